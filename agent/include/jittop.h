@@ -1,0 +1,315 @@
+/* jittop: top for JITs. This is the agent that a VM links. MIT licence.
+ *
+ * Cells. Every statistic is a 64-bit cell. A look-up gets or creates one: it is thread-safe,
+ * copies its strings and works before jittop_start. The address is never NULL and never moves,
+ * so keep it, or bake it into machine code. Past 1,000,000 rows or 1,000 tables, or out of
+ * memory, a look-up gives its table's overflow row. A label is cut at 1 KiB.
+ *
+ * Threads. The agent's threads block every signal and keep their descriptors in a table of their
+ * own, so the host may fork, exec, close any descriptor and exit from any thread.
+ *
+ * What a host must not do:
+ *  - Call anything but the inline cell operations from a signal handler, or fork from a handler
+ *    that interrupted a jittop call.
+ *  - End main with pthread_exit, or unload a module that links the static library, before
+ *    jittop_stop. Calls that need a process with one thread (unshare of a user namespace) also
+ *    have to come before jittop_start or after jittop_stop.
+ *  - Free or leave the scope of bound memory before jittop_unbind or jittop_stop.
+ *  - Close descriptors that it does not own and afterwards use libuv's signals or child processes.
+ *    When the first viewer connects, libuv opens one pipe for the whole process in the host's
+ *    table. The agent keeps libuv from closing files that reuse the pipe's two numbers, at fork
+ *    (given two free descriptors) and at exit, but it cannot give libuv a new pipe. Setting the
+ *    pipe up takes some 100 microseconds, once, and another thread must not close it meanwhile.
+ *
+ * Compatibility. Functions keep their meaning. A struct that you fill in only gains fields at its
+ * end, and zero always means absent. Define JITTOP_DISABLE to compile every call out.
+ */
+#ifndef JITTOP_H
+#define JITTOP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifdef JITTOP_DISABLE
+#define JITTOP_API static inline
+#define JITTOP_ENABLED 0
+#else
+#define JITTOP_API __attribute__((visibility("default")))
+#define JITTOP_ENABLED 1
+#endif
+
+/* ---- Starting and stopping ---------------------------------------------------------------- */
+
+/* Listens on PID.sock in $JITTOP_DIR, by default /tmp/jittop-UID. Returns 0, also when already
+ * started, or a negative errno: -EADDRINUSE if another copy of the library serves this process.
+ * A forked child is silent until it calls this again; its counters start from the fork. */
+JITTOP_API int jittop_start(const char *vm_name);
+
+/* Sends viewers the final values, removes the socket and drops every binding and callback.
+ * Also runs at exit. A viewer that makes no progress is given up after 250 ms. */
+JITTOP_API void jittop_stop(void);
+
+/* Counts from now, for all viewers and reports. It writes no cell, runs no callback, and leaves
+ * gauges, peaks and live code alone. */
+JITTOP_API void jittop_reset(void);
+
+/* ---- Writing a cell ----------------------------------------------------------------------- */
+
+/* These four compile to a load and a store, so a cell has one writer at a time. */
+static inline void jittop_add(uint64_t *cell, uint64_t n)
+{
+    if (JITTOP_ENABLED)
+        __atomic_store_n(cell, __atomic_load_n(cell, __ATOMIC_RELAXED) + n, __ATOMIC_RELAXED);
+}
+
+static inline void jittop_subtract(uint64_t *gauge, uint64_t n)
+{
+    jittop_add(gauge, 0 - n);
+}
+
+/* Setting a counter lower restarts it: it shows the new value, and no negative rate. */
+static inline void jittop_set(uint64_t *cell, int64_t value)
+{
+    if (JITTOP_ENABLED)
+        __atomic_store_n(cell, (uint64_t)value, __ATOMIC_RELAXED);
+}
+
+static inline void jittop_raise(uint64_t *peak, int64_t value)
+{
+    if (JITTOP_ENABLED && value > (int64_t)__atomic_load_n(peak, __ATOMIC_RELAXED))
+        jittop_set(peak, value);
+}
+
+/* Exact from any number of threads, at the price of a locked instruction. */
+static inline void jittop_add_atomic(uint64_t *cell, uint64_t n)
+{
+    if (JITTOP_ENABLED)
+        __atomic_fetch_add(cell, n, __ATOMIC_RELAXED);
+}
+
+/* The calling thread's own part of a counter, gauge or timer: exact and free of contention.
+ * Keep it in thread-local storage. It passes to a later thread when this one ends. */
+JITTOP_API uint64_t *jittop_thread_cell(uint64_t *cell);
+
+/* ---- Looking a cell up -------------------------------------------------------------------- */
+
+/* Rows of the table "counters". A name keeps the kind that it was first looked up with. */
+JITTOP_API uint64_t *jittop_counter(const char *name); /* only grows */
+JITTOP_API uint64_t *jittop_gauge(const char *name);   /* signed; rises and falls */
+JITTOP_API uint64_t *jittop_peak(const char *name);    /* a high-water mark */
+
+/* A counter under a key, in a table of your own. A built-in table's name becomes user.NAME. */
+JITTOP_API uint64_t *jittop_tally(const char *table, const char *key);
+
+/* A tally of which the VM tells only the top few keys. Set a key's running count, and 0 once it
+ * has left the list. It has a rate only between two listed counts, and resets leave it alone. */
+JITTOP_API uint64_t *jittop_ranking(const char *table, const char *key);
+
+/* A gauge in a table of your own that is shown in numeric order. */
+JITTOP_API uint64_t *jittop_bucket(const char *histogram, int64_t bucket);
+
+/* ---- Time --------------------------------------------------------------------------------- */
+
+/* Nanoseconds in a phase. One that runs `within` another (else NULL) stays out of the total.
+ * Either start and stop it, or add time that you measured. "compile" shows in the header. */
+JITTOP_API uint64_t *jittop_timer(const char *phase, const char *within);
+
+/* A running timer counts its open interval. Starting or stopping it twice does nothing. */
+JITTOP_API void jittop_timer_start(uint64_t *timer);
+JITTOP_API void jittop_timer_stop(uint64_t *timer);
+
+/* ---- Machine code ------------------------------------------------------------------------- */
+
+/* Counts one piece of code, exactly from any thread. 0 bytes only lists the profile. */
+JITTOP_API void jittop_code_add(const char *profile, size_t bytes);
+
+/* From the first call on, even of 0 bytes, every profile shows its live size too. */
+JITTOP_API void jittop_code_free(const char *profile, size_t bytes);
+
+/* For a VM that keeps a profile's running totals itself. */
+JITTOP_API void jittop_code_set(const char *profile, uint64_t bytes, uint64_t count);
+
+/* For a VM that knows only a profile's present size. The profile has no count. */
+JITTOP_API uint64_t *jittop_code_gauge(const char *profile);
+
+/* ---- Exits -------------------------------------------------------------------------------- */
+
+enum {
+    JITTOP_HAS_BYTECODE = 1, /* a `bytecode` of 0 is an index, not absent */
+    JITTOP_HAS_ID = 2,       /* likewise for `id` */
+    JITTOP_WATCHPOINT = 4,   /* the site is a watchpoint */
+    JITTOP_NO_WATCHPOINT = 8 /* it is known not to be one */
+};
+
+/* Any field may be absent. Together they identify the site. */
+typedef struct jittop_exit_site {
+    const char *opcode;
+    const char *reason;
+    const char *origin;   /* the inline stack, innermost first, joined by " <- " */
+    const char *function; /* the compiled function that holds the site */
+    const char *tier;
+    uint64_t bytecode; /* the index within `function` */
+    uint64_t id;
+    uint64_t address;
+    uint64_t flags;
+} jittop_exit_site;
+
+JITTOP_API uint64_t *jittop_exit_counter_sized(const jittop_exit_site *site, size_t size);
+
+static inline uint64_t *jittop_exit_counter(const jittop_exit_site *site)
+{
+    return jittop_exit_counter_sized(site, sizeof *site);
+}
+
+/* How often a function was compiled again. Shown beside the exits of the same `function`. */
+JITTOP_API uint64_t *jittop_recompilations(const char *function);
+
+/* ---- Statistics that the VM already keeps -------------------------------------------------- */
+
+typedef enum jittop_bind_as {
+    JITTOP_AS_COUNTERS,
+    JITTOP_AS_GAUGES,
+    JITTOP_AS_PEAKS,
+    JITTOP_AS_OPCODES,  /* executions; the names are opcodes */
+    JITTOP_AS_EXITS,    /* the names are opcodes */
+    JITTOP_AS_CODE,     /* present sizes; the names are profiles */
+    JITTOP_AS_TALLY,    /* the names are keys of `table` */
+    JITTOP_AS_HISTOGRAM /* item i is bucket i of `table`; needs no names */
+} jittop_bind_as;
+
+typedef struct jittop_binding {
+    const void *base;         /* the first item, aligned to its width */
+    const char *const *names; /* one an item; an item with a NULL name is skipped */
+    size_t count;
+    size_t stride; /* bytes from one item to the next; absent: the width */
+    size_t width;  /* 4 or 8 bytes; absent: 8. A 4-byte counter may wrap once a second */
+    const char *table;
+    uint64_t as; /* a jittop_bind_as */
+} jittop_binding;
+
+JITTOP_API int jittop_bind_sized(const jittop_binding *binding, size_t size);
+
+/* Reads the items in place at each sample, until jittop_unbind or jittop_stop, otherwise through
+ * exit. Items of one name add up; binding the same items again changes nothing.
+ * Returns 0, -EINVAL or -ENOMEM. */
+static inline int jittop_bind(const jittop_binding *binding)
+{
+    return jittop_bind_sized(binding, sizeof *binding);
+}
+
+JITTOP_API void jittop_bind_opcodes(const uint64_t *counts, const char *const *names, size_t n);
+
+/* Calls `refresh` before each sample, on a thread of the agent, to bring cells up to date. It
+ * returns 0, or for values that are not fresh the CLOCK_MONOTONIC nanosecond at which they were
+ * taken: rates then use that time, and viewers show the age. A sample waits 200 ms for it at most.
+ * It may use any function here but jittop_start and jittop_stop. Returns 0, -EINVAL or -ENOMEM. */
+JITTOP_API int jittop_on_sample(uint64_t (*refresh)(void *data), void *data);
+
+/* Ends the bindings with this `base` and the callbacks with this `data`, waiting for a read or a
+ * call in progress. The memory may then be freed; the counts stay. */
+JITTOP_API void jittop_unbind(const void *counts);
+
+/* ---- Explaining the numbers ----------------------------------------------------------------
+ * These refer to tables and rows by the names that reports show, in any order with the look-ups.
+ * Saying a thing again replaces it. */
+
+typedef enum jittop_unit {
+    JITTOP_COUNT,
+    JITTOP_BYTES,
+    JITTOP_NANOSECONDS,
+    JITTOP_PERCENT /* for ratios */
+} jittop_unit;
+
+/* Gives a line of help to the rows that have the label `name`, or with NULL to the table. The
+ * unit applies to a row of "counters", and to a whole table of your own. */
+JITTOP_API void jittop_describe(const char *table, const char *name, jittop_unit unit,
+                                const char *help);
+
+/* A row of "counters" that divides two others: over all time, and over each window. */
+JITTOP_API void jittop_ratio(const char *name, const char *numerator, const char *denominator);
+
+/* Says why a table lacks data and what to do, or with a NULL table something about the whole
+ * process, such as a mode that slows it. A NULL text takes the note back. */
+JITTOP_API void jittop_note(const char *table, const char *text);
+
+typedef enum jittop_measure {
+    JITTOP_GROWTH, /* the increase within the window */
+    JITTOP_RATE,   /* the increase a second, kept up through every quarter of the window */
+    JITTOP_VALUE   /* the value now; for a ratio, over the window (0.5 is 50%) */
+} jittop_measure;
+
+enum {
+    JITTOP_BELOW = 1, /* a finding is a measure under the limit, not one that reaches it */
+    JITTOP_TOTAL = 2  /* judge the sum of the rows, not each of them */
+};
+
+/* Viewers raise a finding while the measure of a row reaches the limit. */
+typedef struct jittop_rule {
+    const char *id; /* stable, such as "cache-flushes" */
+    const char *table;
+    const char *row;     /* only the rows that have this label; absent: all */
+    const char *message; /* {value}, {row} and {window} are filled in */
+    const char *advice;  /* what to try */
+    double limit;
+    double window;          /* seconds; absent: 10 */
+    double warm_up;         /* seconds at the start of the process that are not judged */
+    double min_denominator; /* a ratio is judged once its denominator grew this much */
+    uint64_t measure;       /* a jittop_measure */
+    uint64_t flags;
+} jittop_rule;
+
+JITTOP_API int jittop_add_rule_sized(const jittop_rule *rule, size_t size);
+
+/* Returns 0, -ENOMEM, -ENOSPC past 256 rules, or -EINVAL without an id, a table and a message. */
+static inline int jittop_add_rule(const jittop_rule *rule)
+{
+    return jittop_add_rule_sized(rule, sizeof *rule);
+}
+
+#ifdef JITTOP_DISABLE
+/* clang-format off */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+static inline uint64_t *jittop_nowhere_(void) { static uint64_t cell; return &cell; }
+JITTOP_API int jittop_start(const char *vm_name) { return 0; }
+JITTOP_API void jittop_stop(void) {}
+JITTOP_API void jittop_reset(void) {}
+JITTOP_API uint64_t *jittop_thread_cell(uint64_t *cell) { return cell; }
+JITTOP_API uint64_t *jittop_counter(const char *name) { return jittop_nowhere_(); }
+JITTOP_API uint64_t *jittop_gauge(const char *name) { return jittop_nowhere_(); }
+JITTOP_API uint64_t *jittop_peak(const char *name) { return jittop_nowhere_(); }
+JITTOP_API uint64_t *jittop_tally(const char *table, const char *key) { return jittop_nowhere_(); }
+JITTOP_API uint64_t *jittop_ranking(const char *table, const char *key) { return jittop_nowhere_(); }
+JITTOP_API uint64_t *jittop_bucket(const char *histogram, int64_t bucket) { return jittop_nowhere_(); }
+JITTOP_API uint64_t *jittop_timer(const char *phase, const char *within) { return jittop_nowhere_(); }
+JITTOP_API void jittop_timer_start(uint64_t *timer) {}
+JITTOP_API void jittop_timer_stop(uint64_t *timer) {}
+JITTOP_API void jittop_code_add(const char *profile, size_t bytes) {}
+JITTOP_API void jittop_code_free(const char *profile, size_t bytes) {}
+JITTOP_API void jittop_code_set(const char *profile, uint64_t bytes, uint64_t count) {}
+JITTOP_API uint64_t *jittop_code_gauge(const char *profile) { return jittop_nowhere_(); }
+JITTOP_API uint64_t *jittop_exit_counter_sized(const jittop_exit_site *site, size_t size) { return jittop_nowhere_(); }
+JITTOP_API uint64_t *jittop_recompilations(const char *function) { return jittop_nowhere_(); }
+JITTOP_API int jittop_bind_sized(const jittop_binding *binding, size_t size) { return 0; }
+JITTOP_API void jittop_bind_opcodes(const uint64_t *counts, const char *const *names, size_t n) {}
+JITTOP_API int jittop_on_sample(uint64_t (*refresh)(void *data), void *data) { return 0; }
+JITTOP_API void jittop_unbind(const void *counts) {}
+JITTOP_API void jittop_describe(const char *table, const char *name, jittop_unit unit, const char *help) {}
+JITTOP_API void jittop_ratio(const char *name, const char *numerator, const char *denominator) {}
+JITTOP_API void jittop_note(const char *table, const char *text) {}
+JITTOP_API int jittop_add_rule_sized(const jittop_rule *rule, size_t size) { return 0; }
+#pragma GCC diagnostic pop
+/* clang-format on */
+#endif
+
+#undef JITTOP_API
+#undef JITTOP_ENABLED
+
+#ifdef __cplusplus
+}
+#endif
+#endif
