@@ -1,0 +1,51 @@
+"""What the benchmarks share: interleaved runs, ratios with confidence intervals, result lines."""
+import math
+import os
+import statistics
+import subprocess
+from typing import Callable, Mapping, NamedTuple, Optional, Sequence
+
+# Student's t for a two-sided 95% interval, by degrees of freedom.
+STUDENT = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 5: 2.57, 7: 2.36, 9: 2.26, 14: 2.14, 29: 2.05}
+
+
+class Ratio(NamedTuple):
+    mean: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.mean:.3f}x (95%: {self.low:.3f} to {self.high:.3f})"
+
+
+def interleave(rounds: int, cases: Mapping[str, Callable[[], float]]) -> dict[str, list[float]]:
+    """Runs every case once a round, in rotating order, so that drift hits all of them alike."""
+    names = list(cases)
+    results: dict[str, list[float]] = {name: [] for name in names}
+    for turn in range(rounds):
+        for name in names[turn % len(names):] + names[:turn % len(names)]:
+            results[name].append(cases[name]())
+    return results
+
+
+def ratio(ours: Sequence[float], theirs: Sequence[float]) -> Ratio:
+    """The geometric mean of the ratios within each round."""
+    logs = [math.log(a / b) for a, b in zip(ours, theirs)]
+    student = STUDENT[max(freedom for freedom in STUDENT if freedom < len(logs))]
+    mean = statistics.mean(logs)
+    margin = student * statistics.stdev(logs) / math.sqrt(len(logs))
+    return Ratio(math.exp(mean), math.exp(mean - margin), math.exp(mean + margin))
+
+
+def cpu_seconds(command: Sequence[str], env: Optional[Mapping[str, str]] = None) -> float:
+    """User and system time of a command and the children that it waited for."""
+    quiet = subprocess.DEVNULL
+    child = subprocess.Popen(command, env={**os.environ, **(env or {})},
+                             stdin=quiet, stdout=quiet, stderr=quiet)
+    _, child.returncode, usage = os.wait4(child.pid, 0)
+    return usage.ru_utime + usage.ru_stime
+
+
+def show(what: str, figure: object, target: str = "", met: Optional[bool] = None) -> None:
+    verdict = {None: "", True: "met", False: "MISSED"}[met]
+    print(f"{what:<54} {str(figure):<38} {target:<18} {verdict}".rstrip(), flush=True)
