@@ -1,0 +1,213 @@
+#include "agent/registry/cells.h"
+
+#include <jittop.h>
+#include <sys/mman.h>
+
+/* A running timer holds this bit and, modulo 2^63, its total less the time at which it started.
+ * One word says it all, so no reader can see half of a start or a stop. */
+#define RUNNING (UINT64_C(1) << 63)
+
+enum { LINE = 8 }; /* cells in a cache line */
+
+static uint64_t load(const uint64_t *word)
+{
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+void jittop_timer_start(uint64_t *timer)
+{
+    uint64_t word = load(timer);
+    if (!(word & RUNNING))
+        jittop_set(timer, (int64_t)((word - clock_now()) | RUNNING));
+}
+
+void jittop_timer_stop(uint64_t *timer)
+{
+    uint64_t word = load(timer);
+    if (word & RUNNING)
+        jittop_set(timer, (int64_t)((word + clock_now()) & ~RUNNING));
+}
+
+static struct block *block_of(const struct cells *cells, size_t index)
+{
+    return cells->blocks[index / BLOCK_CELLS];
+}
+
+bool cells_reserve(struct cells *cells)
+{
+    cells->blocks[0] = &cells->first;
+    struct block **block = &cells->blocks[(cells->count + MOST_VALUES - 1) / BLOCK_CELLS];
+    if (*block)
+        return true;
+    void *pages =
+        mmap(NULL, sizeof **block, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages != MAP_FAILED)
+        *block = pages;
+    return *block != NULL;
+}
+
+void cells_add(struct cells *cells, enum behaviour behaviour)
+{
+    struct block *block = block_of(cells, cells->count);
+    block->behaviours[cells->count++ % BLOCK_CELLS] = (uint8_t)behaviour;
+    block->adjusted |= behaviour == CELL_TIMER;
+}
+
+uint64_t *cells_address(const struct cells *cells, size_t index)
+{
+    return &block_of(cells, index)->cells[index % BLOCK_CELLS];
+}
+
+enum behaviour cells_behaviour(const struct cells *cells, size_t index)
+{
+    return block_of(cells, index)->behaviours[index % BLOCK_CELLS];
+}
+
+bool cells_find(const struct cells *cells, const uint64_t *address, size_t *index)
+{
+    for (size_t first = 0; first < cells->count; first += BLOCK_CELLS) {
+        size_t slot =
+            ((uintptr_t)address - (uintptr_t)cells_address(cells, first)) / sizeof *address;
+        *index = first + slot;
+        if (slot < BLOCK_CELLS)
+            return true;
+    }
+    return false;
+}
+
+void cells_adjust(struct cells *cells, size_t index, uint64_t change)
+{
+    struct block *block = block_of(cells, index);
+    block->offsets[index % BLOCK_CELLS] += change;
+    block->adjusted = true;
+}
+
+uint64_t cells_read_timer(struct cells *cells, size_t index, const uint64_t *word)
+{
+    uint64_t value = load(word);
+    if (!(value & RUNNING))
+        return value;
+    block_of(cells, index)->behaviours[index % BLOCK_CELLS] = CELL_STOPWATCH;
+    return (value + clock_now()) & ~RUNNING;
+}
+
+static uint64_t value_of(struct cells *cells, size_t index)
+{
+    struct block *block = block_of(cells, index);
+    size_t slot = index % BLOCK_CELLS;
+    const uint8_t *behaviour = &block->behaviours[slot];
+    uint64_t value = *behaviour >= CELL_TIMER ? cells_read_timer(cells, index, &block->cells[slot])
+                                              : load(&block->cells[slot]);
+    value += block->offsets[slot];
+    if (*behaviour == CELL_LEVEL)
+        return value;
+
+    struct ledger *ledger = &block->ledgers[slot];
+    if (value + ledger->origin < ledger->seen + ledger->origin) {
+        /* A sample that raced with a stop counted a moment too much. That is no restart. */
+        if (*behaviour == CELL_STOPWATCH)
+            return ledger->seen;
+        value += ledger->origin;
+        block->offsets[slot] += ledger->origin;
+        if (ledger->baseline)
+            block->revision = ++cells->revision;
+        *ledger = (struct ledger){0};
+    }
+    return ledger->seen = value;
+}
+
+void cells_reset(struct cells *cells)
+{
+    cells->reset_time = clock_now();
+    cells->revision++;
+    for (size_t index = 0; index < cells->count; index++) {
+        struct block *block = block_of(cells, index);
+        if (cells_behaviour(cells, index) == CELL_LEVEL)
+            continue;
+        uint64_t value = value_of(cells, index);
+        block->ledgers[index % BLOCK_CELLS].baseline = value;
+        block->revision = cells->revision;
+        block->adjusted = true;
+    }
+}
+
+void cells_start_from_fork(struct cells *cells)
+{
+    cells->reset_time = 0;
+    for (size_t index = 0; index < cells->count; index++) {
+        struct block *block = block_of(cells, index);
+        /* Most children only exec, so spare them the page faults for cells that are idle. */
+        if (!block->adjusted && load(cells_address(cells, index)) == 0)
+            continue;
+        struct ledger *ledger = &block->ledgers[index % BLOCK_CELLS];
+        uint64_t inherited =
+            cells_behaviour(cells, index) >= CELL_COUNTER ? value_of(cells, index) : 0;
+        if (inherited) {
+            *ledger = (struct ledger){.origin = ledger->origin + inherited};
+            cells_adjust(cells, index, 0 - inherited);
+        } else if (ledger->baseline) {
+            ledger->baseline = 0;
+        }
+    }
+}
+
+/* Plain loads let the compiler use vectors. That races with the host on purpose: the result is
+ * only a hint, and a change that it misses is found by the next scan. */
+__attribute__((no_sanitize("thread"))) static size_t
+skip_equal_lines(const struct block *block, const uint64_t *shadow, size_t slot, size_t end)
+{
+    for (; slot + LINE <= end; slot += LINE) {
+        uint64_t difference = 0;
+        if (block->adjusted) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < LINE; i++)
+                difference |=
+                    (block->cells[slot + i] + block->offsets[slot + i]) ^ shadow[slot + i];
+        } else {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < LINE; i++)
+                difference |= block->cells[slot + i] ^ shadow[slot + i];
+        }
+        if (difference)
+            break;
+    }
+    return slot;
+}
+
+void cells_scan(struct cells *cells, size_t first, size_t end, uint64_t *shadow,
+                struct changes *changes)
+{
+    const struct block *block = block_of(cells, first);
+    uint64_t *told = shadow + first;
+    size_t count = end - first;
+    for (size_t slot = 0; (slot = skip_equal_lines(block, told, slot, count)) < count;) {
+        for (size_t stop = smaller(slot + LINE, count); slot < stop; slot++) {
+            uint64_t value = load(&block->cells[slot]);
+            if (block->adjusted)
+                value = value + block->offsets[slot] == told[slot] ? told[slot]
+                                                                   : value_of(cells, first + slot);
+            if (value == told[slot])
+                continue;
+            pack_uint(changes->out, first + slot - changes->next);
+            pack_int(changes->out, (int64_t)(value - told[slot]));
+            told[slot] = value;
+            changes->next = first + slot + 1;
+            changes->count++;
+        }
+    }
+}
+
+void cells_write_baselines(const struct cells *cells, size_t first, size_t end, uint64_t revision,
+                           struct buffer *out)
+{
+    const struct block *block = block_of(cells, first);
+    if (block->revision <= revision)
+        return;
+    frame_begin(out, "baselines");
+    put_uint(out, "first", first);
+    put_key(out, "values");
+    pack_array(out, end - first);
+    for (size_t slot = 0; slot < end - first; slot++)
+        pack_uint(out, block->ledgers[slot].baseline);
+    frame_end(out);
+}

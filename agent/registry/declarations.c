@@ -1,0 +1,152 @@
+#include "agent/registry/registry.h"
+
+#include <errno.h>
+#include <jittop.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct declaration {
+    struct declaration *older, *newer;
+    uint64_t revision;
+    struct buffer frame;
+    size_t subject_end; /* the frame's fields up to here say what it is about */
+};
+
+enum { FIELDS_START = FRAME_HEADER + 1 };
+
+static int compare_subjects(const void *left, const void *right)
+{
+    const struct declaration *a = left, *b = right;
+    if (a->subject_end != b->subject_end)
+        return a->subject_end < b->subject_end ? -1 : 1;
+    return memcmp(a->frame.data + FIELDS_START, b->frame.data + FIELDS_START,
+                  a->subject_end - FIELDS_START);
+}
+
+static void make_newest(struct declarations *all, struct declaration *declaration)
+{
+    declaration->revision = ++all->revision;
+    if (declaration == all->newest)
+        return;
+    if (declaration->newer)
+        declaration->newer->older = declaration->older;
+    if (declaration->older)
+        declaration->older->newer = declaration->newer;
+    declaration->older = all->newest;
+    declaration->newer = NULL;
+    if (all->newest)
+        all->newest->newer = declaration;
+    all->newest = declaration;
+}
+
+/* Takes the draft's frame, and leaves in its place the one that is no longer needed. */
+static int store(struct declarations *all, struct declaration *draft, bool is_rule)
+{
+    struct declaration **found = tfind(draft, &all->tree, compare_subjects), *kept;
+    struct buffer frame = draft->frame;
+    if (found) {
+        kept = *found;
+        if (kept->frame.size == frame.size && memcmp(kept->frame.data, frame.data, frame.size) == 0)
+            return 0;
+        draft->frame = kept->frame;
+        kept->frame = frame;
+    } else {
+        if (is_rule ? all->rule_count == RULE_LIMIT : all->count == DECLARATION_LIMIT)
+            return -ENOSPC;
+        if (!(kept = malloc(sizeof *kept)))
+            return -ENOMEM;
+        *kept = *draft;
+        if (!tsearch(kept, &all->tree, compare_subjects)) {
+            free(kept);
+            return -ENOMEM;
+        }
+        draft->frame = (struct buffer){0};
+        ++*(is_rule ? &all->rule_count : &all->count);
+    }
+    make_newest(all, kept);
+    return 0;
+}
+
+static struct declaration begin(const char *type, const char *key, const char *subject,
+                                const char *name)
+{
+    struct declaration draft = {0};
+    frame_begin(&draft.frame, type);
+    put_text(&draft.frame, key, subject);
+    put_text(&draft.frame, "name", name);
+    draft.subject_end = draft.frame.size;
+    return draft;
+}
+
+static int declare(struct declaration *draft, bool is_rule)
+{
+    frame_end(&draft->frame);
+    struct registry *registry = registry_lock();
+    int result = draft->frame.failed ? -ENOMEM : store(&registry->declarations, draft, is_rule);
+    registry_unlock(registry);
+    buffer_free(&draft->frame);
+    return result;
+}
+
+void declarations_write(const struct declarations *declarations, uint64_t *revision, size_t piece,
+                        struct buffer *out)
+{
+    const struct declaration *next = NULL;
+    for (const struct declaration *at = declarations->newest; at && at->revision > *revision;
+         at = at->older)
+        next = at;
+    for (; next && out->size < piece; next = next->newer) {
+        buffer_append(out, next->frame.data, next->frame.size);
+        *revision = next->revision;
+    }
+}
+
+void jittop_describe(const char *table, const char *name, jittop_unit unit, const char *help)
+{
+    if (!table)
+        return;
+    struct declaration draft = begin("describe", "table", table, name);
+    put_text(&draft.frame, "unit", (unsigned)unit < UNITS ? unit_names[unit] : NULL);
+    put_text(&draft.frame, "help", help);
+    declare(&draft, false);
+}
+
+void jittop_ratio(const char *name, const char *numerator, const char *denominator)
+{
+    if (!name || !numerator || !denominator)
+        return;
+    struct declaration draft = begin("ratio", NULL, NULL, name);
+    put_text(&draft.frame, "numerator", numerator);
+    put_text(&draft.frame, "denominator", denominator);
+    declare(&draft, false);
+}
+
+void jittop_note(const char *table, const char *text)
+{
+    struct declaration draft = begin("note", "table", table, NULL);
+    put_text(&draft.frame, "text", text);
+    declare(&draft, false);
+}
+
+int jittop_add_rule_sized(const jittop_rule *given, size_t size)
+{
+    jittop_rule rule;
+    copy_sized(&rule, sizeof rule, given, size);
+    if (!rule.id || !rule.table || !rule.message || rule.measure >= MEASURES)
+        return -EINVAL;
+    struct declaration draft = begin("rule", "id", rule.id, NULL);
+    struct buffer *frame = &draft.frame;
+    put_text(frame, "table", rule.table);
+    put_text(frame, "row", rule.row);
+    put_text(frame, "message", rule.message);
+    put_text(frame, "advice", rule.advice);
+    put_text(frame, "measure", measure_names[rule.measure]);
+    put_real(frame, "limit", rule.limit);
+    put_real(frame, "window", rule.window);
+    put_real(frame, "warm_up", rule.warm_up);
+    put_real(frame, "min_denominator", rule.min_denominator);
+    put_flag(frame, "below", rule.flags & JITTOP_BELOW);
+    put_flag(frame, "total", rule.flags & JITTOP_TOTAL);
+    return declare(&draft, true);
+}

@@ -1,0 +1,173 @@
+#include "agent/registry/registry.h"
+
+#include <errno.h>
+#include <jittop.h>
+#include <string.h>
+#include <sys/resource.h>
+
+static struct registry the_registry = {.turnstile = PTHREAD_MUTEX_INITIALIZER,
+                                       .lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void release_parts(void *owned)
+{
+    struct registry *registry = registry_lock();
+    for (struct feed *part = owned; part; part = part->owners_next)
+        feeds_release_part(part);
+    registry_unlock(registry);
+}
+
+static void set_usage(struct registry *registry, enum usage usage, uint64_t value)
+{
+    const struct value_column *column = &usage_rows[usage];
+    struct row_request request = {{column->name}, column->kind, column->unit, NULL};
+    struct table *table = registry->rows.tables[TABLE_PROCESS];
+    const struct row *row = rows_row(&registry->rows, &registry->cells, table, &request);
+    if (row != table->overflow)
+        jittop_set(cells_address(&registry->cells, row->cell), (int64_t)value);
+}
+
+/* The child's kernel counts from zero by itself, so no origin must be taken off. */
+static void clear_usage(struct registry *registry)
+{
+    for (enum usage usage = 0; usage < USAGE_MEMORY; usage++)
+        set_usage(registry, usage, 0);
+}
+
+static uint64_t nanoseconds(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
+}
+
+void registry_read_usage(struct registry *registry, uint64_t memory)
+{
+    struct rusage usage;
+    if (getrusage(RUSAGE_SELF, &usage) != 0)
+        return;
+    set_usage(registry, USAGE_USER_TIME, nanoseconds(usage.ru_utime));
+    set_usage(registry, USAGE_SYSTEM_TIME, nanoseconds(usage.ru_stime));
+    set_usage(registry, USAGE_RECLAIMS, (uint64_t)usage.ru_minflt);
+    set_usage(registry, USAGE_FAULTS, (uint64_t)usage.ru_majflt);
+    set_usage(registry, USAGE_VOLUNTARY, (uint64_t)usage.ru_nvcsw);
+    set_usage(registry, USAGE_INVOLUNTARY, (uint64_t)usage.ru_nivcsw);
+    /* The kernel's peak lags a little behind the present size. */
+    set_usage(registry, USAGE_PEAK_MEMORY, larger((uint64_t)usage.ru_maxrss * 1024, memory));
+    if (memory)
+        set_usage(registry, USAGE_MEMORY, memory);
+}
+
+/* Both locks stay taken across the fork, so that the child inherits neither from a lost thread.
+ * Feeds are read now because the child may lack their memory (MADV_DONTFORK). */
+static void before_fork(void)
+{
+    pthread_mutex_lock(&the_registry.turnstile);
+    pthread_mutex_lock(&the_registry.lock);
+    feeds_fold(&the_registry.feeds, &the_registry.cells);
+}
+
+static void after_fork(void)
+{
+    pthread_mutex_unlock(&the_registry.lock);
+    pthread_mutex_unlock(&the_registry.turnstile);
+}
+
+static void in_child(void)
+{
+    struct registry *registry = &the_registry;
+    registry->fork_time = clock_now();
+    clear_usage(registry);
+    feeds_forget_threads(&registry->feeds);
+    cells_start_from_fork(&registry->cells);
+    after_fork();
+}
+
+static void initialise(void)
+{
+    struct registry *registry = &the_registry;
+    rows_init(&registry->rows, &registry->cells);
+    clear_usage(registry);
+    registry->has_parts_key = pthread_key_create(&registry->parts, release_parts) == 0;
+    pthread_atfork(before_fork, after_fork, in_child);
+}
+
+/* Early, so that fork handlers which the host adds may look cells up: theirs run outside ours. */
+__attribute__((constructor)) static void initialise_once(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, initialise);
+}
+
+struct registry *registry_lock(void)
+{
+    struct registry *registry = &the_registry;
+    initialise_once();
+    pthread_mutex_lock(&registry->turnstile);
+    pthread_mutex_lock(&registry->lock);
+    pthread_mutex_unlock(&registry->turnstile);
+    registry->holders_errno = errno;
+    return registry;
+}
+
+void registry_unlock(struct registry *registry)
+{
+    errno = registry->holders_errno;
+    pthread_mutex_unlock(&registry->lock);
+}
+
+bool registry_is_reachable(void)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    if (pthread_mutex_timedlock(&the_registry.turnstile, &deadline) != 0)
+        return false;
+    bool reachable = pthread_mutex_timedlock(&the_registry.lock, &deadline) == 0;
+    if (reachable)
+        pthread_mutex_unlock(&the_registry.lock);
+    pthread_mutex_unlock(&the_registry.turnstile);
+    return reachable;
+}
+
+void registry_fold(bool only_wrapping)
+{
+    for (bool more = true, started = false; more; started = true) {
+        struct registry *registry = registry_lock();
+        more = (started || !only_wrapping || registry->feeds.wrapping > 0) &&
+               feeds_fold_step(&registry->feeds, &registry->cells, only_wrapping);
+        registry_unlock(registry);
+    }
+}
+
+uint64_t *registry_part(struct registry *registry, size_t index)
+{
+    struct feed *owned = registry->has_parts_key ? pthread_getspecific(registry->parts) : NULL;
+    uint64_t *part = feeds_part(&registry->feeds, &registry->cells, index, &owned);
+    if (registry->has_parts_key)
+        pthread_setspecific(registry->parts, owned);
+    return part ? part : cells_address(&registry->cells, index);
+}
+
+uint64_t *jittop_thread_cell(uint64_t *cell)
+{
+    struct registry *registry = registry_lock();
+    size_t index;
+    if (cells_find(&registry->cells, cell, &index))
+        cell = registry_part(registry, index);
+    registry_unlock(registry);
+    return cell;
+}
+
+void jittop_reset(void)
+{
+    struct registry *registry = registry_lock();
+    registry_read_usage(registry, 0);
+    feeds_fold(&registry->feeds, &registry->cells);
+    cells_reset(&registry->cells);
+    registry_unlock(registry);
+}
+
+void copy_sized(void *ours, size_t our_size, const void *theirs, size_t their_size)
+{
+    memset(ours, 0, our_size);
+    if (theirs)
+        memcpy(ours, theirs, smaller(our_size, their_size));
+}

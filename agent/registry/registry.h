@@ -1,0 +1,44 @@
+/* All that the host has told the agent, behind one lock. */
+#ifndef AGENT_REGISTRY_H
+#define AGENT_REGISTRY_H
+
+#include "agent/registry/declarations.h"
+#include "agent/registry/feeds.h"
+#include "agent/registry/rows.h"
+
+struct registry {
+    /* A thread waits for `lock` while it holds `turnstile`. So a sample, which lets go after every
+     * block, cannot snatch the lock back from a VM thread that is waiting. */
+    pthread_mutex_t turnstile, lock;
+    int holders_errno;
+    pthread_key_t parts; /* each thread's list of the parts that it owns */
+    bool has_parts_key;
+    uint64_t fork_time;
+    uint64_t sink; /* a level that lost its row writes here: it would spoil an overflow row's sum */
+
+    struct declarations declarations;
+    struct rows rows;
+    struct cells cells;
+    struct feeds feeds;
+};
+
+/* The process has one registry, and this is the way to it. Unlocking restores errno. */
+struct registry *registry_lock(void);
+void registry_unlock(struct registry *registry);
+
+/* False if the lock stays taken, as when a signal handler calls exit in the midst of a look-up. */
+bool registry_is_reachable(void);
+
+/* Brings the feeds up to date, in short turns of the lock. */
+void registry_fold(bool only_wrapping);
+
+/* Updates the table "process". `memory` is in bytes, or 0 where it is not known. */
+void registry_read_usage(struct registry *registry, uint64_t memory);
+
+/* The calling thread's part of a cell, or without memory the cell itself. */
+uint64_t *registry_part(struct registry *registry, size_t index);
+
+/* Copies a caller's struct, which may be older or newer than ours. */
+void copy_sized(void *ours, size_t our_size, const void *theirs, size_t their_size);
+
+#endif

@@ -1,0 +1,52 @@
+/* The one thread of the agent that shares the host's descriptors. It runs the host's callbacks,
+ * which may need those and may block, so that the server depends on neither. */
+#ifndef AGENT_HELPER_H
+#define AGENT_HELPER_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct callback;
+
+struct helper {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct callback *callbacks;
+    pthread_t thread;
+    bool is_running;
+
+    void (*job)(void *); /* what the thread is to do, or is doing */
+    void *job_data;
+    uint64_t taken;     /* the oldest time that the last round of callbacks gave, or 0 */
+    uint64_t round_end; /* when that round ended */
+};
+
+#define HELPER_INITIALIZER                                                                         \
+    {                                                                                              \
+        .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER                     \
+    }
+
+/* Returns 0 or a negative errno. */
+int helper_start(struct helper *helper);
+
+/* A thread that is stuck in a callback is left behind. */
+void helper_stop(struct helper *helper);
+
+/* Runs `job` on the thread and waits for it. False if the thread is busy. */
+bool helper_run(struct helper *helper, void (*job)(void *), void *data);
+
+/* Runs the callbacks. Returns when their values were taken, or 0 for just now. */
+uint64_t helper_refresh(struct helper *helper);
+
+int helper_add(struct helper *helper, uint64_t (*refresh)(void *), void *data);
+void helper_remove(struct helper *helper, const void *data); /* waits for a call in progress */
+void helper_remove_all(struct helper *helper);               /* does not */
+
+/* In a forked child, whose parent held the lock. */
+void helper_forget_thread(struct helper *helper);
+
+/* Joins the thread, or detaches it after `patience` nanoseconds and returns false. */
+bool thread_join_within(pthread_t thread, uint64_t patience);
+
+#endif

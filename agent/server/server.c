@@ -1,0 +1,239 @@
+#include "agent/server/server.h"
+
+#include "agent/registry/registry.h"
+#include "agent/server/listener.h"
+#include "agent/server/self.h"
+#include "agent/server/viewer.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum { TICK_MS = 1000, RETRY_MS = 50 };
+
+#define STOP_PATIENCE (11 * SECOND) /* longer than any viewer is given */
+
+struct server {
+    struct server_options options;
+    char vm[TEXT_LIMIT + 2];
+    struct sockaddr_un run_address; /* where `jittop run` waits, if it does */
+    struct listener listener;
+    int error;
+
+    pthread_t thread;
+    sem_t started;
+
+    /* The host has none of our descriptors, so it cannot wake the loop. It posts `stop`, and a
+     * thread that does have them rings the doorbell. */
+    sem_t stop;
+    pthread_t ringer;
+    int doorbell;
+
+    bool has_loop;
+    struct audience audience;
+    uv_poll_t accepting, answering;
+    uv_timer_t ticker;
+};
+
+static void wait_for(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0)
+        continue; /* glibc's own signal for setuid cannot be blocked */
+}
+
+static void *ring_at_stop(void *data)
+{
+    struct server *server = data;
+    wait_for(&server->stop);
+    eventfd_write(server->doorbell, 1);
+    return NULL;
+}
+
+/* The only work that is done while nobody watches. */
+static void tick(struct server *server)
+{
+    if (listener_was_deleted(&server->listener))
+        listener_open(&server->listener);
+    registry_fold(true);
+}
+
+static bool is_out_of_descriptors(int error)
+{
+    return error == -EMFILE || error == -ENFILE || error == -ENOMEM || error == -ENOBUFS;
+}
+
+static void on_connection(uv_poll_t *accepting, int status, int events)
+{
+    struct server *server = accepting->data;
+    int connection = status == 0 && events ? listener_accept(&server->listener) : -ENOBUFS;
+    if (connection >= 0)
+        viewer_admit(&server->audience, connection);
+    else if (is_out_of_descriptors(connection))
+        uv_poll_stop(accepting); /* until the next tick, or it would spin */
+}
+
+static void start_accepting(struct server *server)
+{
+    if (server->listener.is_listening)
+        uv_poll_start(&server->accepting, UV_READABLE, on_connection);
+}
+
+static void on_tick(uv_timer_t *ticker)
+{
+    struct server *server = ticker->data;
+    uv_poll_stop(&server->accepting); /* the socket behind its number may change */
+    tick(server);
+    start_accepting(server);
+}
+
+static void on_doorbell(uv_poll_t *answering, int status, int events)
+{
+    (void)status, (void)events;
+    struct server *server = answering->data;
+    listener_unlink(&server->listener);
+    uv_close((uv_handle_t *)&server->accepting, NULL);
+    uv_close((uv_handle_t *)&server->answering, NULL);
+    uv_close((uv_handle_t *)&server->ticker, NULL);
+    for (size_t seat = 0; seat < VIEWER_LIMIT; seat++)
+        if (server->audience.seats[seat])
+            viewer_finish(server->audience.seats[seat]);
+}
+
+/* libuv is left untouched until now, so a host that nobody watches never has to live with it. */
+static void admit_first(struct server *server, int connection)
+{
+    uv_loop_t *loop = &server->audience.loop;
+    if (!server->options.prepare_libuv() || uv_loop_init(loop) != 0) {
+        viewer_refuse(connection,
+                      "it has too few free file descriptors; raise its limit with prlimit");
+        return;
+    }
+    server->has_loop = true;
+    server->accepting.data = server->answering.data = server->ticker.data = server;
+    uv_poll_init(loop, &server->accepting, server->listener.socket);
+    uv_poll_init(loop, &server->answering, server->doorbell);
+    uv_timer_init(loop, &server->ticker);
+    uv_poll_start(&server->answering, UV_READABLE, on_doorbell);
+    uv_timer_start(&server->ticker, on_tick, TICK_MS, TICK_MS);
+    start_accepting(server);
+    viewer_admit(&server->audience, connection);
+}
+
+/* Returns false if the host stops first. */
+static bool await_first_viewer(struct server *server)
+{
+    while (!server->has_loop) {
+        struct pollfd watched[] = {{server->doorbell, POLLIN, 0},
+                                   {server->listener.socket, POLLIN, 0}};
+        int ready = poll(watched, server->listener.is_listening ? 2 : 1, TICK_MS);
+        eventfd_t rings;
+        if (ready != 0 && eventfd_read(server->doorbell, &rings) == 0)
+            return false;
+        int connection = ready > 0 ? listener_accept(&server->listener) : -EAGAIN;
+        if (connection >= 0)
+            admit_first(server, connection);
+        else if (ready < 0 || is_out_of_descriptors(connection))
+            usleep(RETRY_MS * 1000);
+        if (!server->has_loop)
+            tick(server);
+    }
+    return true;
+}
+
+static int open_descriptors(struct server *server)
+{
+    if (close_range(0, ~0U, CLOSE_RANGE_UNSHARE) != 0)
+        return -errno;
+    /* libuv aborts if it is given 0, 1 or 2. The last placeholder keeps the listener's number. */
+    for (int i = 0; i <= STDERR_FILENO + 1; i++)
+        if ((server->listener.socket = eventfd(0, EFD_NONBLOCK)) < 0)
+            return -errno;
+    server->doorbell = eventfd(0, EFD_NONBLOCK);
+    return server->doorbell < 0 ? -errno : 0;
+}
+
+static int set_up(struct server *server)
+{
+    int error = open_descriptors(server);
+    if (error)
+        return error;
+    struct identity *identity = &server->audience.identity;
+    identity->started = server->options.fork_time ? server->options.fork_time : self_start_time();
+    error = server->error ? server->error : listener_open(&server->listener);
+    if (error == -EADDRINUSE)
+        return error;
+
+    /* Under `run` the report gets out even if the folder is of no use. */
+    int run = *server->run_address.sun_path ? connect_to_viewer(&server->run_address) : -ENOENT;
+    if (error && run < 0)
+        return error;
+    if ((error = -pthread_create(&server->ringer, NULL, ring_at_stop, server)))
+        listener_unlink(&server->listener);
+    else if (run >= 0)
+        admit_first(server, run);
+    return error;
+}
+
+/* Its descriptors close with the last thread that has them. */
+static void *serve(void *data)
+{
+    struct server *server = data;
+    pthread_setname_np(pthread_self(), "jittop");
+    int error = server->error = set_up(server);
+    sem_post(&server->started);
+    if (error)
+        return NULL;
+    if (await_first_viewer(server)) {
+        uv_run(&server->audience.loop, UV_RUN_DEFAULT);
+        uv_loop_close(&server->audience.loop);
+    } else {
+        listener_unlink(&server->listener);
+    }
+    pthread_join(server->ringer, NULL);
+    return NULL;
+}
+
+int server_start(struct server **started, const struct server_options *options)
+{
+    struct server *server = calloc(1, sizeof *server);
+    if (!server)
+        return -ENOMEM;
+    server->options = *options;
+    strncpy(server->vm, options->vm, sizeof server->vm - 1);
+    server->audience.helper = options->helper;
+    server->audience.identity = (struct identity){.vm = server->vm, .parent = getppid()};
+    server->error = listener_locate(&server->listener);
+    const char *run = secure_getenv(RUN_VARIABLE);
+    server->run_address.sun_family = AF_UNIX;
+    strncpy(server->run_address.sun_path, run ? run : "", sizeof server->run_address.sun_path - 1);
+    sem_init(&server->started, 0, 0);
+    sem_init(&server->stop, 0, 0);
+
+    int error = -pthread_create(&server->thread, NULL, serve, server);
+    if (!error) {
+        wait_for(&server->started);
+        if ((error = server->error))
+            pthread_join(server->thread, NULL);
+    }
+    if (error)
+        free(server);
+    else
+        *started = server;
+    return error;
+}
+
+void server_stop(struct server *server)
+{
+    sem_post(&server->stop);
+    if (thread_join_within(server->thread, STOP_PATIENCE))
+        free(server);
+}
+
+void server_abandon(const struct server *server)
+{
+    listener_unlink(&server->listener);
+}

@@ -1,0 +1,26 @@
+/* The thread that serves viewers. It has a descriptor table of its own: the host can neither
+ * close its sockets nor leak them to a child, and never finds a number taken by them. */
+#ifndef AGENT_SERVER_H
+#define AGENT_SERVER_H
+
+#include "agent/server/helper.h"
+
+struct server;
+
+struct server_options {
+    const char *vm;
+    uint64_t fork_time; /* 0 unless this process was forked from the agent's */
+    struct helper *helper;
+    bool (*prepare_libuv)(void); /* called before libuv's first use; false forbids it */
+};
+
+/* Call it with every signal blocked. Returns 0 or a negative errno. */
+int server_start(struct server **started, const struct server_options *options);
+
+/* Waits for the last samples to go out, and frees the server. */
+void server_stop(struct server *server);
+
+/* Only removes the socket, for an exit at which no sample can be taken. */
+void server_abandon(const struct server *server);
+
+#endif

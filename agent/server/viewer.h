@@ -1,0 +1,28 @@
+/* One viewer's connection. At most one write is in flight, and a sample that falls due meanwhile
+ * waits, so a viewer that stops reading costs no more memory and loses no count. */
+#ifndef AGENT_VIEWER_H
+#define AGENT_VIEWER_H
+
+#include "agent/server/helper.h"
+#include "agent/server/stream.h"
+#include "proto/protocol.h"
+
+#include <uv.h>
+
+struct viewer;
+
+struct audience {
+    uv_loop_t loop;
+    struct identity identity;
+    struct helper *helper;
+    struct viewer *seats[VIEWER_LIMIT];
+};
+
+/* Both take over the connection. */
+void viewer_admit(struct audience *audience, int connection);
+void viewer_refuse(int connection, const char *why);
+
+/* Sends the last sample and then closes, unless the viewer is stuck. */
+void viewer_finish(struct viewer *viewer);
+
+#endif

@@ -1,0 +1,129 @@
+/* The numbers and words that both ends of a stream agree on. See docs/protocol.md. */
+#ifndef PROTO_PROTOCOL_H
+#define PROTO_PROTOCOL_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND (1000 * MILLISECOND)
+
+/* Every socket folder is this and a user id, unless the variable names another. */
+#define FOLDER_PREFIX "/tmp/jittop-"
+#define FOLDER_VARIABLE "JITTOP_DIR"
+#define RUN_VARIABLE "JITTOP_RUN"
+
+enum {
+    PROTOCOL_VERSION = 1,
+    FRAME_LIMIT = 1 << 20,
+    TEXT_LIMIT = 1024,
+    ROW_LIMIT = 1000000,
+    TABLE_LIMIT = 1000,
+    RULE_LIMIT = 256,
+    DECLARATION_LIMIT = 100000,
+    VIEWER_LIMIT = 16,
+    DEFAULT_INTERVAL_MS = 1000,
+    SHORTEST_INTERVAL_MS = 10,
+    LONGEST_INTERVAL_MS = 3600 * 1000
+};
+
+enum kind { KIND_COUNTER, KIND_GAUGE, KIND_PEAK, KIND_RANKING, KIND_RATIO, KINDS };
+enum unit { UNIT_COUNT, UNIT_BYTES, UNIT_NANOSECONDS, UNIT_PERCENT, UNITS };
+enum label_type { LABEL_TEXT, LABEL_NUMBER, LABEL_ADDRESS, LABEL_FLAG, LABEL_TYPES };
+enum measure { MEASURE_GROWTH, MEASURE_RATE, MEASURE_VALUE, MEASURES };
+
+extern const char *const kind_names[KINDS];
+extern const char *const unit_names[UNITS];
+extern const char *const label_type_names[LABEL_TYPES];
+extern const char *const measure_names[MEASURES];
+
+/* The tables that mean the same for every VM. The first four are in every report. */
+enum builtin {
+    TABLE_COUNTERS,
+    TABLE_CODE,
+    TABLE_EXITS,
+    TABLE_OPCODES,
+    TABLE_TIMERS,
+    TABLE_PROCESS,
+    TABLE_RECOMPILATIONS,
+    TABLE_OVERFLOW,
+    BUILTINS
+};
+
+enum { CODE_BYTES, CODE_COUNT, CODE_LIVE, MOST_VALUES };
+
+enum {
+    EXIT_OPCODE,
+    EXIT_REASON,
+    EXIT_ORIGIN,
+    EXIT_FUNCTION,
+    EXIT_TIER,
+    EXIT_BYTECODE,
+    EXIT_ID,
+    EXIT_ADDRESS,
+    EXIT_WATCHPOINT,
+    MOST_LABELS
+};
+
+struct label_column {
+    const char *name;
+    enum label_type type;
+};
+
+struct value_column {
+    const char *name;
+    enum kind kind;
+    enum unit unit;
+};
+
+/* A table's columns. Each list ends at the first one without a name. */
+struct shape {
+    const char *name;
+    struct label_column labels[MOST_LABELS + 1];
+    struct value_column values[MOST_VALUES + 1];
+};
+
+extern const struct shape builtin_shapes[BUILTINS];
+
+enum usage {
+    USAGE_USER_TIME,
+    USAGE_SYSTEM_TIME,
+    USAGE_PEAK_MEMORY,
+    USAGE_RECLAIMS,
+    USAGE_FAULTS,
+    USAGE_VOLUNTARY,
+    USAGE_INVOLUNTARY,
+    USAGE_MEMORY,
+    USAGES
+};
+
+/* The rows of the table "process". */
+extern const struct value_column usage_rows[USAGES];
+
+uint32_t hash_bytes(const void *bytes, size_t size);
+
+static inline uint64_t clock_read(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t clock_now(void)
+{
+    return clock_read(CLOCK_MONOTONIC);
+}
+
+static inline size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+#endif
