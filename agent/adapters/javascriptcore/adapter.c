@@ -1,0 +1,182 @@
+/* Decides what this JavaScriptCore can give, turns that on, and says what is missing. */
+#include "adapter.h"
+
+#include "exits.h"
+#include "explain.h"
+#include "library.h"
+#include "log.h"
+#include "sizes.h"
+
+#include <jittop.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+static struct {
+    pthread_mutex_t lock;
+    pid_t started_in;
+    char vm_name[64];
+    struct library library;
+    struct exits exits;
+    struct log log;
+} adapter = {.lock = PTHREAD_MUTEX_INITIALIZER, .exits.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void note_lack(const char *table, const char *what, const char *function)
+{
+    char text[256];
+    snprintf(text, sizeof text, "No %s: this JavaScriptCore does not export %s.", what, function);
+    jittop_note(table, text);
+}
+
+static void name_vm(const struct library *library, char *name, size_t size)
+{
+    if (library_lacks(library, FEATURE_VERSION))
+        snprintf(name, size, "JavaScriptCore");
+    else
+        snprintf(name, size, "JavaScriptCore %u.%u.%u", library->major_version(),
+                 library->minor_version(), library->micro_version());
+}
+
+static uint64_t refresh(void *library)
+{
+    sizes_refresh(library);
+    return 0;
+}
+
+/* Returns how much code there is already. */
+static uint64_t watch_sizes(struct library *library)
+{
+    const char *lacking = library_lacks(library, FEATURE_SIZES);
+    if (lacking) {
+        note_lack("code", "code sizes", lacking);
+        return 0;
+    }
+    struct sizes sizes = sizes_refresh(library);
+    if (!sizes.profiles)
+        jittop_note("code", "No code sizes: jittop cannot read this JavaScriptCore's statistics.");
+    explain_sizes();
+    jittop_on_sample(refresh, library);
+    return sizes.bytes;
+}
+
+static bool option_is_on(const struct library *library, const char *name)
+{
+    int value = 0;
+    return library->get_option(name, &value) && value;
+}
+
+/* A message that we did not know would end up in the program's output. */
+static bool log_is_familiar(const struct library *library)
+{
+    int value;
+    return library->get_option("logJIT", &value) &&
+           library->get_option("printEachOSRExit", &value) &&
+           library_has_text(library, CODE_MESSAGE) &&
+           library_has_text(library, CODE_RANGE_FORMAT) &&
+           library_has_text(library, EXIT_MESSAGE) && library_has_text(library, EXIT_ID_PREFIX);
+}
+
+/* Older ones print an exit as several messages, which cannot be told from the program's own. */
+static bool is_recent(const struct library *library)
+{
+    return !library_lacks(library, FEATURE_VERSION) &&
+           (library->major_version() > 2 || library->minor_version() >= 48);
+}
+
+/* Going ahead despite one of these would crash the program or make it noisy. */
+static const char *obstacle_to_exits(const struct library *library, bool has_code)
+{
+    if (!is_recent(library))
+        return "No exits: they need JavaScriptCore 2.48 or later.";
+    if (!option_is_on(library, "useJIT"))
+        return "No exits: the JIT is off (JSC_useJIT).";
+    if (has_code)
+        return "No exits: JavaScriptCore had started before jittop could set its options.";
+    if (!log_is_familiar(library))
+        return "No exits: jittop cannot read this JavaScriptCore's log.";
+    if (!library_has_address(library, library->get_log()))
+        return "No exits: the program has taken over JavaScriptCore's log.";
+    return NULL;
+}
+
+static void take_log(const struct library *library)
+{
+    adapter.log = (struct log){
+        .stream = {&log_methods},
+        .original = library->get_log(),
+        .user_wants_code = option_is_on(library, "logJIT"),
+        .user_wants_exits = option_is_on(library, "printEachOSRExit"),
+        .listener = exits_listen(&adapter.exits, library),
+    };
+    library->set_log(&(struct stream *){&adapter.log.stream});
+    /* Not by JSC_ variables, which children would inherit. */
+    library->set_option("logJIT", true);
+    library->set_option("printEachOSRExit", true);
+}
+
+static void watch_exits(const struct library *library, bool has_code)
+{
+    const char *lacking = library_lacks(library, FEATURE_EXITS);
+    if (lacking) {
+        note_lack("exits", "exits", lacking);
+        return;
+    }
+    const char *obstacle = obstacle_to_exits(library, has_code);
+    if (obstacle) {
+        jittop_note("exits", obstacle);
+        return;
+    }
+    if ((lacking = library_lacks(library, FEATURE_OPCODES)))
+        note_lack("exits", "opcodes", lacking);
+    jittop_note(NULL, "Counting exits slows each one and enlarges its stub; --light does not.");
+    explain_exits();
+    take_log(library);
+}
+
+static void lock_for_fork(void)
+{
+    pthread_mutex_lock(&adapter.exits.lock);
+}
+
+static void unlock_after_fork(void)
+{
+    pthread_mutex_unlock(&adapter.exits.lock);
+}
+
+static void unlock_in_child(void)
+{
+    unlock_after_fork();
+    pthread_mutex_init(&adapter.lock, NULL);
+}
+
+static void set_up(struct library *library, void *initialize)
+{
+    pthread_atfork(lock_for_fork, unlock_after_fork, unlock_in_child);
+    library_open(library, initialize);
+    name_vm(library, adapter.vm_name, sizeof adapter.vm_name);
+    jittop_note("opcodes", "JavaScriptCore does not count the opcodes that it executes.");
+
+    bool has_code = watch_sizes(library) > 0;
+    const char *mode = getenv("JITTOP_MODE");
+    if (mode && !strcasecmp(mode, "full"))
+        watch_exits(library, has_code);
+    else
+        jittop_note("exits", "Exits are counted by \"jittop run\" without --light, or with "
+                             "JITTOP_MODE=full.");
+}
+
+void jittop_javascriptcore_attach(void *initialize, enum moment moment)
+{
+    if (moment == BEFORE_MAIN && symbol_is_imported(INITIALIZE_SYMBOL))
+        return; /* The loader will call again, at the better moment. */
+
+    pthread_mutex_lock(&adapter.lock);
+    if (!adapter.started_in)
+        set_up(&adapter.library, initialize);
+    if (adapter.started_in != getpid())
+        jittop_start(adapter.vm_name);
+    adapter.started_in = getpid();
+    pthread_mutex_unlock(&adapter.lock);
+}

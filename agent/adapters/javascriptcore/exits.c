@@ -1,0 +1,204 @@
+/* The log names things by the address of a code block, and never says that one has died. Entries
+ * are replaced when an address comes back, as it soon does: code blocks have a heap of their own.
+ */
+#include "exits.h"
+
+#include "opcodes.h"
+
+#include <jittop.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct key {
+    uintptr_t code_block;
+    unsigned exit_id;
+};
+
+struct known_site {
+    struct key key;
+    uint64_t *cell;
+};
+
+struct known_function {
+    struct key key;
+    char *name;
+    char *opcodes;
+    bool was_optimised;
+    bool met_new_type; /* since it was last optimised */
+};
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct key *a = left, *b = right;
+    if (a->code_block != b->code_block)
+        return a->code_block < b->code_block ? -1 : 1;
+    return (a->exit_id > b->exit_id) - (a->exit_id < b->exit_id);
+}
+
+static void *find_entry(void *const *tree, struct key key)
+{
+    void **node = tfind(&key, tree, compare_keys);
+    return node ? *node : NULL;
+}
+
+/* A new entry is zero but for its key. Returns NULL when out of memory. */
+static void *find_or_add_entry(void **tree, struct key key, size_t size)
+{
+    struct key *entry = find_entry(tree, key);
+    if (entry || !(entry = calloc(1, size)))
+        return entry;
+    *entry = key;
+    if (tsearch(entry, tree, compare_keys))
+        return entry;
+    free(entry);
+    return NULL;
+}
+
+/* ---- Functions ----------------------------------------------------------------------------- */
+
+static void forget_function(struct known_function *known)
+{
+    free(known->name);
+    free(known->opcodes);
+    *known = (struct known_function){.key = known->key};
+}
+
+static struct known_function *find_function(struct exits *exits, const struct function *function)
+{
+    struct key key = {.code_block = function->baseline};
+    struct known_function *known = find_or_add_entry(&exits->functions, key, sizeof *known);
+    if (known && (!known->name || strcmp(known->name, function->name) != 0)) {
+        forget_function(known);
+        known->name = strdup(function->name);
+    }
+    return known;
+}
+
+/* Optimised code that is thrown away starts over in the DFG, whereas the FTL compiles a healthy
+ * function a second time to enter its loop. So a recompilation is a DFG compilation but the first.
+ */
+static void compiled(void *data, const struct compilation *compilation)
+{
+    struct exits *exits = data;
+    jittop_add_atomic(exits->compilations[compilation->tier], 1);
+
+    bool again = false, for_type = false;
+    pthread_mutex_lock(&exits->lock);
+    if (compilation->tier == TIER_BASELINE) {
+        struct key key = {.code_block = compilation->function.baseline};
+        struct known_function *predecessor = find_entry(&exits->functions, key);
+        if (predecessor)
+            forget_function(predecessor);
+    } else if (compilation->tier == TIER_DFG) {
+        struct known_function *known = find_function(exits, &compilation->function);
+        if (known) {
+            again = known->was_optimised;
+            for_type = again && known->met_new_type;
+            known->was_optimised = true;
+            known->met_new_type = false;
+        }
+    }
+    pthread_mutex_unlock(&exits->lock);
+
+    if (again)
+        jittop_add_atomic(jittop_recompilations(compilation->function.name), 1);
+    if (for_type)
+        jittop_add_atomic(jittop_tally(TYPE_CHANGES_TABLE, compilation->function.name), 1);
+}
+
+/* Listing a function takes as long as hundreds of exits, so it is done once, and unlocked. */
+static bool find_opcode(struct exits *exits, const struct site *site, char opcode[WORD_SIZE])
+{
+    pthread_mutex_lock(&exits->lock);
+    struct known_function *known = find_function(exits, &site->innermost);
+    bool found =
+        known && known->opcodes && opcodes_find(known->opcodes, site->innermost_bytecode, opcode);
+    pthread_mutex_unlock(&exits->lock);
+    if (found)
+        return true;
+
+    char *list = opcodes_list(exits->library, site->innermost.baseline);
+    found = list && opcodes_find(list, site->innermost_bytecode, opcode);
+    if (!found)
+        jittop_note("exits", "Some exits have no opcode: finding it takes /proc, two free "
+                             "descriptors and no limit on the size of files.");
+
+    pthread_mutex_lock(&exits->lock);
+    free(known ? known->opcodes : list);
+    if (known)
+        known->opcodes = list;
+    pthread_mutex_unlock(&exits->lock);
+    return found;
+}
+
+/* ---- Sites --------------------------------------------------------------------------------- */
+
+static uint64_t *site_cell(struct exits *exits, unsigned id, const struct site *site)
+{
+    char opcode[WORD_SIZE];
+    /* The same test as in JavaScriptCore's profiler. */
+    bool watchpoint = !strcmp(site->kind, "UncountableInvalidation");
+    return jittop_exit_counter(&(jittop_exit_site){
+        .opcode = exits->with_opcodes && find_opcode(exits, site, opcode) ? opcode : NULL,
+        .reason = site->kind,
+        .origin = site->origin,
+        .function = site->compiled.name,
+        .tier = tier_names[site->tier],
+        .bytecode = site->compiled_bytecode,
+        .id = id,
+        .address = site->stub,
+        .flags = JITTOP_HAS_BYTECODE | JITTOP_HAS_ID |
+                 (watchpoint ? JITTOP_WATCHPOINT : JITTOP_NO_WATCHPOINT),
+    });
+}
+
+/* Keeps the total right. */
+static uint64_t *unknown_site_cell(void)
+{
+    jittop_note("exits", "Some exits have no site: this JavaScriptCore describes them in a way "
+                         "that jittop cannot read.");
+    return jittop_exit_counter(&(jittop_exit_site){0});
+}
+
+static bool is_about_types(const char *kind)
+{
+    return !strcmp(kind, "BadType") || !strcmp(kind, "BadIndexingType");
+}
+
+static void site_made(void *data, const struct exit *exit, const struct site *site)
+{
+    struct exits *exits = data;
+    uint64_t *cell = site ? site_cell(exits, exit->id, site) : unknown_site_cell();
+
+    pthread_mutex_lock(&exits->lock);
+    struct key key = {exit->code_block, exit->id};
+    struct known_site *known = find_or_add_entry(&exits->sites, key, sizeof *known);
+    if (known)
+        known->cell = cell;
+    if (site && is_about_types(site->kind)) {
+        struct known_function *function = find_function(exits, &site->compiled);
+        if (function)
+            function->met_new_type = true;
+    }
+    pthread_mutex_unlock(&exits->lock);
+}
+
+static void exited(void *data, const struct exit *exit)
+{
+    struct exits *exits = data;
+    pthread_mutex_lock(&exits->lock);
+    struct known_site *known = find_entry(&exits->sites, (struct key){exit->code_block, exit->id});
+    uint64_t *cell = known ? known->cell : NULL;
+    pthread_mutex_unlock(&exits->lock);
+    jittop_add_atomic(cell ? cell : unknown_site_cell(), 1);
+}
+
+struct log_listener exits_listen(struct exits *exits, const struct library *library)
+{
+    exits->library = library;
+    exits->with_opcodes = !library_lacks(library, FEATURE_OPCODES);
+    for (enum tier tier = 0; tier < TIERS; tier++)
+        exits->compilations[tier] = jittop_tally(COMPILATIONS_TABLE, tier_names[tier]);
+    return (struct log_listener){compiled, site_made, exited, exits};
+}

@@ -1,0 +1,25 @@
+/* Counts what the log tells: exits by site, compilations by tier, recompilations by function. */
+#ifndef JITTOP_JAVASCRIPTCORE_EXITS_H
+#define JITTOP_JAVASCRIPTCORE_EXITS_H
+
+#include "library.h"
+#include "log.h"
+
+#include <pthread.h>
+
+#define COMPILATIONS_TABLE "compilations"
+#define TYPE_CHANGES_TABLE "type changes"
+
+struct exits {
+    const struct library *library;
+    bool with_opcodes;
+    uint64_t *compilations[TIERS];
+
+    /* Guards the two trees. It is never held while calling the VM or the agent. */
+    pthread_mutex_t lock;
+    void *sites, *functions;
+};
+
+struct log_listener exits_listen(struct exits *exits, const struct library *library);
+
+#endif

@@ -1,0 +1,51 @@
+/* The JavaScriptCore library in this process: the functions that we call, and facts about it. */
+#ifndef JITTOP_JAVASCRIPTCORE_LIBRARY_H
+#define JITTOP_JAVASCRIPTCORE_LIBRARY_H
+
+#include "stream.h"
+
+#include <stdbool.h>
+
+/* std::optional<PrintStream *> */
+struct optional_stream {
+    struct stream *stream;
+    bool present;
+};
+
+/* Most of these are private to WebKit, and any may be NULL. A C++ reference is a pointer here. */
+struct library {
+    void *initialize;
+
+    unsigned (*major_version)(void);
+    unsigned (*minor_version)(void);
+    unsigned (*micro_version)(void);
+
+    void (*dump_sizes)(struct optional_stream out);
+
+    int (*get_option)(const char *name, int *value);
+    int (*set_option)(const char *name, int value);
+    struct stream *(*get_log)(void);
+    void (*set_log)(struct stream **owner);
+
+    void *(*vm_for_frame)(void *frame);
+    void (*database_create)(void *database, void *vm);
+    void (*database_log)(void *database, void *code_block, const char *summary, void *detail);
+    bool (*database_save)(void *database, const char *path);
+    void (*database_destroy)(void *database);
+};
+
+enum feature { FEATURE_VERSION, FEATURE_SIZES, FEATURE_EXITS, FEATURE_OPCODES };
+
+/* Looks up everything in the library that defines `initialize`, and keeps that loaded. */
+void library_open(struct library *library, void *initialize);
+
+/* The name of a function that the feature needs and the library lacks, or NULL. */
+const char *library_lacks(const struct library *library, enum feature feature);
+
+bool library_has_address(const struct library *library, const void *address);
+bool library_has_text(const struct library *library, const char *text);
+
+/* Whether any loaded object leaves it to the dynamic linker to find this symbol. */
+bool symbol_is_imported(const char *name);
+
+#endif
