@@ -1,0 +1,18 @@
+/* Files and lines of exits, from the stack samples that --yjit-trace-exits and --zjit-trace-exits
+ * make Ruby keep. */
+#ifndef LOCATIONS_H
+#define LOCATIONS_H
+
+#include "ruby_api.h"
+
+/* Ruby only appends samples, or counts the last one again. This is how far they have been read. */
+struct locations {
+    long last;       /* where the last sample starts */
+    int64_t counted; /* its count at the time */
+};
+
+/* Reads the new samples of a Hash from Ruby's primitive, and with `count` adds them to the table.
+ */
+void locations_absorb(struct locations *locations, VALUE hash, VALUE opcodes, bool count);
+
+#endif

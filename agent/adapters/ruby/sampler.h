@@ -1,0 +1,43 @@
+/* Decides when the probe runs, and hands its samples from Ruby's threads to the agent's.
+ *
+ * Only a thread with the GVL can sample. A Ruby thread of our own would turn off deadlock
+ * detection, so the agent asks for a postponed job, which the running thread does at its next check
+ * for interrupts. While no thread runs, viewers get the last sample and its age. */
+#ifndef SAMPLER_H
+#define SAMPLER_H
+
+#include "probe.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct sampler {
+    struct probe probe;
+    char vm_name[64];
+    unsigned job;
+    bool forked; /* and the child has no agent yet */
+
+    /* Ractors take turns by this, and never wait: one may be stopping all the others. */
+    atomic_flag busy;
+
+    pthread_mutex_t lock; /* guards the probe's statistics and what follows */
+    pthread_cond_t sampled;
+    bool running;
+    uint64_t taken; /* these three are nanoseconds */
+    uint64_t cost;
+    uint64_t rest_until;
+};
+
+/* These need the GVL. */
+void sampler_start(struct sampler *sampler, const char *ruby_version);
+void sampler_before_reset(struct sampler *sampler);
+void sampler_after_reset(struct sampler *sampler);
+void sampler_finish(struct sampler *sampler);
+
+/* For pthread_atfork. */
+void sampler_in_child(struct sampler *sampler);
+
+/* Leaves Ruby alone from now on. */
+void sampler_halt(struct sampler *sampler);
+
+#endif
