@@ -20,8 +20,9 @@ sources = Dir["#{root}/{proto,agent,agent/registry,agent/server}/*.c", '../**/*.
 libraries = [library_flags('libuv1-dev', 'libuv >= 1.44'),
              library_flags('libmsgpack-dev', 'msgpack-c', 'msgpack')]
 
-# RubyGems sets sitearchdir to the folder that it takes the results from.
+# RubyGems takes the results from sitearchdir, which it sets in RbConfig or, if newer, for make.
 File.write('Makefile', <<~MAKE)
+  sitearchdir = #{RbConfig::CONFIG['sitearchdir']}
   CFLAGS ?= -O2
   BUILD = $(CC) $(CFLAGS) $(LDFLAGS) -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -shared
   all: jittop_ruby.so jittop_adapter.so
