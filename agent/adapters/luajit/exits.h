@@ -1,0 +1,26 @@
+/* Turns the trace and exit numbers of a "texit" event into a row. Numbers are reused, so rows are
+ * keyed by source position, and an exit finds its row when it is first taken. */
+#ifndef JITTOP_LUAJIT_EXITS_H
+#define JITTOP_LUAJIT_EXITS_H
+
+#include "vm.h"
+
+typedef struct exits {
+    struct trace_exits *traces; /* by trace number */
+    size_t trace_capacity;
+    uint64_t *unresolved;
+} exits;
+
+/* Notes where the exits of the newest trace lead. `start` is the bytecode that it replaced. */
+void exits_add_trace(exits *self, const vm *machine, unsigned trace, instruction start);
+
+/* Counts the exit if it already has its row. */
+bool exits_count_again(const exits *self, const vm *machine, unsigned trace, unsigned exit);
+
+/* Finds the row and counts the exit. Every "stop" event must have been seen. */
+void exits_count_first(exits *self, const vm *machine, unsigned trace, unsigned exit);
+
+/* From here on the exits of all traces known so far count as unresolved. */
+void exits_forget(exits *self);
+
+#endif

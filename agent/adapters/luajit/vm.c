@@ -1,0 +1,204 @@
+#include "vm.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include <lauxlib.h>
+
+/* The text of a string that something else keeps alive, such as the table on top of the stack. */
+static const char *string_field(lua_State *lua, const char *name)
+{
+    lua_getfield(lua, -1, name);
+    const char *text = lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : NULL;
+    lua_pop(lua, 1);
+    return text;
+}
+
+static int integer_field(lua_State *lua, const char *name)
+{
+    lua_getfield(lua, -1, name);
+    int value = (int)lua_tointeger(lua, -1);
+    lua_pop(lua, 1);
+    return value;
+}
+
+static int keep_field(lua_State *lua, const char *name)
+{
+    lua_getfield(lua, -1, name);
+    return luaL_ref(lua, LUA_REGISTRYINDEX);
+}
+
+static const char *listed_name(lua_State *lua, int list, int number)
+{
+    const char *name = NULL;
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, list);
+    if (lua_istable(lua, -1)) {
+        lua_rawgeti(lua, -1, number);
+        name = lua_tostring(lua, -1);
+        lua_pop(lua, 1);
+    }
+    lua_pop(lua, 1);
+    return name;
+}
+
+static void ask_about_function(lua_State *lua, int question, int function, unsigned position)
+{
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, question);
+    lua_pushvalue(lua, function);
+    lua_pushinteger(lua, position);
+    lua_call(lua, 2, 1);
+}
+
+static void ask_about_trace(lua_State *lua, int question, int trace, unsigned exit, int answers)
+{
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, question);
+    lua_pushinteger(lua, trace);
+    lua_pushinteger(lua, exit);
+    lua_call(lua, 2, answers);
+}
+
+/* Pushes the module, or an empty table. */
+static bool try_require(lua_State *lua, const char *module)
+{
+    lua_getglobal(lua, "require");
+    lua_pushstring(lua, module);
+    if (lua_pcall(lua, 1, 1, 0) == 0 && lua_istable(lua, -1))
+        return true;
+    lua_pop(lua, 1);
+    lua_newtable(lua);
+    return false;
+}
+
+/* `names` gives each opcode six characters, padded with spaces. */
+static void name_opcodes(vm *self, const char *names)
+{
+    enum { WIDTH = 6 };
+    size_t named = names ? strlen(names) / WIDTH : 0;
+    for (unsigned opcode = 0; opcode <= UINT8_MAX; opcode++) {
+        char *name = self->opcode_names[opcode];
+        if (opcode < named) {
+            memcpy(name, names + opcode * WIDTH, WIDTH);
+            name[strcspn(name, " ")] = '\0';
+        } else {
+            snprintf(name, OPCODE_NAME_SIZE, "opcode %u", opcode);
+        }
+    }
+}
+
+/* Opcodes are renumbered between versions, but a chunk always begins with FUNCV. */
+static unsigned find_first_header(const vm *self, lua_State *lua)
+{
+    enum { FUNCF_TO_FUNCV = 3 };
+    if (luaL_loadstring(lua, "") != 0)
+        lua_error(lua);
+    instruction header = vm_bytecode(self, lua, lua_gettop(lua), 0);
+    lua_pop(lua, 1);
+    return opcode_of(header) - FUNCF_TO_FUNCV;
+}
+
+void vm_open(vm *self, lua_State *lua)
+{
+    try_require(lua, "jit.util");
+    self->funcbc = keep_field(lua, "funcbc");
+    self->funcinfo = keep_field(lua, "funcinfo");
+    self->traceinfo = keep_field(lua, "traceinfo");
+    self->tracemc = keep_field(lua, "tracemc");
+    self->tracesnap = keep_field(lua, "tracesnap");
+    if (self->traceinfo == LUA_REFNIL)
+        luaL_error(lua, "this LuaJIT has no JIT compiler, or hides jit.util");
+
+    self->has_names = try_require(lua, "jit.vmdef");
+    self->abort_reasons = keep_field(lua, "traceerr");
+    self->builtin_names = keep_field(lua, "ffnames");
+    name_opcodes(self, string_field(lua, "bcnames"));
+    self->first_header = find_first_header(self, lua);
+    lua_pop(lua, 2);
+}
+
+static evidence describe_trace(const vm *self, lua_State *lua, int trace)
+{
+    evidence facts = {0};
+    ask_about_trace(lua, self->tracemc, trace, 0, 2);
+    facts.summary.bytes = lua_objlen(lua, -2);
+    facts.machine_code = (uintptr_t)lua_tointeger(lua, -1);
+
+    ask_about_trace(lua, self->traceinfo, trace, 0, 1);
+    facts.summary.exit_count = (unsigned)integer_field(lua, "nexit");
+    facts.instructions = (unsigned)integer_field(lua, "nins");
+    facts.constants = (unsigned)integer_field(lua, "nk");
+    facts.link = (unsigned)integer_field(lua, "link");
+    const char *link_type = string_field(lua, "linktype");
+    facts.summary.falls_back = link_type && strcmp(link_type, "interpreter") == 0;
+    lua_pop(lua, 3);
+    return facts;
+}
+
+void vm_check_layout(vm *self, lua_State *lua, int trace, int function, unsigned position)
+{
+    self->layout_checked = true;
+    evidence facts = describe_trace(self, lua, trace);
+    facts.function = lua_topointer(lua, function);
+    facts.start = vm_place(self, lua, function, position);
+    facts.start_bytecode = vm_bytecode(self, lua, function, position);
+
+    /* A snapshot lists its number of slots, its entries and an end mark. */
+    ask_about_trace(lua, self->tracesnap, trace, facts.summary.exit_count - 1, 1);
+    facts.last_snapshot_entries = (unsigned)lua_objlen(lua, -1) - 2;
+    lua_rawgeti(lua, -1, 1);
+    facts.last_snapshot_slots = (unsigned)lua_tointeger(lua, -1);
+    lua_pop(lua, 2);
+
+    facts.heap_bytes =
+        (size_t)lua_gc(lua, LUA_GCCOUNT, 0) * 1024 + (size_t)lua_gc(lua, LUA_GCCOUNTB, 0);
+    self->layout_known = layout_find(&self->layout, lua, &facts);
+}
+
+bool vm_has_trace(const vm *self, lua_State *lua, int trace)
+{
+    ask_about_trace(lua, self->traceinfo, trace, 0, 1);
+    bool exists = lua_istable(lua, -1);
+    lua_pop(lua, 1);
+    return exists;
+}
+
+trace_summary vm_newest_trace(const vm *self, lua_State *lua, int trace)
+{
+    if (self->layout_known)
+        return layout_summary(&self->layout);
+    return describe_trace(self, lua, trace).summary;
+}
+
+place vm_place(const vm *self, lua_State *lua, int function, unsigned position)
+{
+    if (self->layout_known)
+        return layout_place_in(lua_topointer(lua, function), position);
+
+    ask_about_function(lua, self->funcinfo, function, position);
+    place found = {.chunk = string_field(lua, "source"),
+                   .first_line = integer_field(lua, "linedefined"),
+                   .line = integer_field(lua, "currentline"),
+                   .position = position};
+    lua_pop(lua, 1);
+    return found;
+}
+
+instruction vm_bytecode(const vm *self, lua_State *lua, int function, unsigned position)
+{
+    ask_about_function(lua, self->funcbc, function, position);
+    instruction bytecode = (instruction)lua_tointeger(lua, -1);
+    lua_pop(lua, 1);
+    return bytecode;
+}
+
+const char *vm_abort_reason(const vm *self, lua_State *lua, int number)
+{
+    return listed_name(lua, self->abort_reasons, number);
+}
+
+const char *vm_builtin_name(const vm *self, lua_State *lua, int function)
+{
+    ask_about_function(lua, self->funcinfo, function, 0);
+    int builtin = integer_field(lua, "ffid");
+    lua_pop(lua, 1);
+    return listed_name(lua, self->builtin_names, builtin);
+}

@@ -1,0 +1,35 @@
+/* Answers questions about one LuaJIT state: from its private structures once they have passed
+ * their check, and otherwise through jit.util. Functions are given by their stack index. */
+#ifndef JITTOP_LUAJIT_VM_H
+#define JITTOP_LUAJIT_VM_H
+
+#include "layout.h"
+
+enum { OPCODE_NAME_SIZE = sizeof "opcode 255" };
+
+typedef struct vm {
+    /* References in the registry, which the program cannot change under us. */
+    int funcbc, funcinfo, traceinfo, tracemc, tracesnap, abort_reasons, builtin_names;
+    char opcode_names[UINT8_MAX + 1][OPCODE_NAME_SIZE];
+    unsigned first_header; /* FUNCF */
+    bool has_names;        /* jit.vmdef was found */
+    bool layout_checked, layout_known;
+    layout layout;
+} vm;
+
+/* Raises a Lua error if the state has no trace compiler. */
+void vm_open(vm *self, lua_State *lua);
+
+/* Call it in the first "stop" event, with the position at which that trace started. */
+void vm_check_layout(vm *self, lua_State *lua, int trace, int function, unsigned position);
+
+bool vm_has_trace(const vm *self, lua_State *lua, int trace);
+trace_summary vm_newest_trace(const vm *self, lua_State *lua, int trace);
+place vm_place(const vm *self, lua_State *lua, int function, unsigned position);
+instruction vm_bytecode(const vm *self, lua_State *lua, int function, unsigned position);
+
+/* These two give NULL for what jit.vmdef does not name. A reason may hold one %s or %d. */
+const char *vm_abort_reason(const vm *self, lua_State *lua, int number);
+const char *vm_builtin_name(const vm *self, lua_State *lua, int function);
+
+#endif
