@@ -43,7 +43,7 @@ def cpu_seconds(command: Sequence[str], env: Optional[Mapping[str, str]] = None)
     child = subprocess.Popen(command, env={**os.environ, **(env or {})},
                              stdin=quiet, stdout=quiet, stderr=quiet)
     _, child.returncode, usage = os.wait4(child.pid, 0)
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def show(what: str, figure: object, target: str = "", met: Optional[bool] = None) -> None:

@@ -1,0 +1,218 @@
+/* jittop diff. */
+#include "tui/commands/commands.h"
+
+#include "tui/reports/comparison.h"
+#include "tui/reports/json_parts.h"
+#include "tui/reports/prose.h"
+#include "tui/sheet/grid.h"
+#include "tui/sources/player.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_LINES = 25 };
+enum diff_field { DIFF_ROW, DIFF_BEFORE, DIFF_AFTER, DIFF_CHANGE, DIFF_PERCENT, DIFF_VERB };
+
+typedef void finding_visitor(void *data, const char *id, const char *message, const char *verb);
+
+/* Each rule that raised a finding in only one of the recordings. */
+static void visit_findings(const struct comparison *comparison, finding_visitor *visit, void *data)
+{
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct session *session = comparison->sessions[side];
+        for (size_t i = 0; i < session->processes.count; i++) {
+            const struct findings *findings = &session->processes.items[i]->findings;
+            for (size_t j = 0; j < findings->episodes.count; j++) {
+                const struct finding *finding = &findings->episodes.items[j];
+                const char *id = findings->rules.items[finding->rule].id;
+                if (session_finding(session, id) == finding &&
+                    !session_finding(comparison->sessions[!side], id))
+                    visit(data, id, finding->worst_message, side == AFTER ? "came" : "went");
+            }
+        }
+    }
+}
+
+static const char *signed_cell(char room[CELL_ROOM], struct figure figure, bool is_positive)
+{
+    snprintf(room, CELL_ROOM, "%s%s", is_positive && figure.form != FIGURE_ABSENT ? "+" : "",
+             figure_words(figure, false).text);
+    return room;
+}
+
+static const char *cell_text(const struct grid *grid, size_t line, int field, char room[CELL_ROOM])
+{
+    const struct change *change = (const struct change *)grid->data + line;
+    enum unit unit = row_unit(change->process, change->table, change->row);
+    wide difference = change->values[AFTER] - change->values[BEFORE];
+    switch (field) {
+    case DIFF_ROW: {
+        char *phrase = row_phrase(change->process, change->table, change->row);
+        const char *tier = change->table->index == TABLE_EXITS
+                               ? row_label(change->process, change->row, EXIT_TIER)
+                               : NULL;
+        snprintf(room, CELL_ROOM, "%s%s%s", phrase, tier ? " in " : "", tier ? tier : "");
+        free(phrase);
+        return room;
+    }
+    case DIFF_CHANGE:
+        return signed_cell(room, figure_whole(difference, unit), difference > 0);
+    case DIFF_PERCENT:
+        return signed_cell(room, figure_real(relative_change(change->values), UNIT_PERCENT),
+                           difference > 0);
+    case DIFF_VERB:
+        return change_verb(change);
+    default:
+        return cell_of_figure(room, figure_whole(change->values[field - DIFF_BEFORE], unit), false);
+    }
+}
+
+static void print_finding(void *data, const char *id, const char *message, const char *verb)
+{
+    prose_line(data, "finding %s: %s [%s]", verb, message, id);
+}
+
+static void print_text(const struct comparison *comparison)
+{
+    char room[CELL_ROOM];
+    for (const struct gate *gate = comparison->gates;
+         gate < comparison->gates + COUNT_OF(comparison->gates); gate++) {
+        const struct shape *shape = &builtin_shapes[gate->table];
+        double change = relative_change(gate->totals);
+        if (!gate->is_known[BEFORE] || !gate->is_known[AFTER])
+            printf("%s: not compared, since the %s recording did not collect them\n", shape->name,
+                   gate->is_known[BEFORE] ? "second" : "first");
+        else
+            printf(
+                "%s: %s -> %s (%s)\n", shape->name,
+                figure_words(figure_whole(gate->totals[BEFORE], shape->values[0].unit), false).text,
+                figure_words(figure_whole(gate->totals[AFTER], shape->values[0].unit), false).text,
+                isinf(change) ? "new"
+                              : signed_cell(room, figure_real(change, UNIT_PERCENT), change > 0));
+    }
+    visit_findings(comparison, print_finding, stdout);
+    if (comparison->changes.count == 0)
+        puts("No row differs.");
+    for (size_t first = 0, end = 0; first < comparison->changes.count; first = end) {
+        struct change *changes = comparison->changes.items;
+        while (end < comparison->changes.count && changes[end].section == changes[first].section)
+            end++;
+        struct grid grid = {.line_count = end - first, .text = cell_text, .data = &changes[first]};
+        const char *titles[] = {changes[first].table->name, "before", "after", "change", "by", ""};
+        for (int field = 0; field < (int)COUNT_OF(titles); field++)
+            grid_add(&grid, titles[field],
+                     field == DIFF_ROW || field == DIFF_VERB ? LOOK_TEXT : LOOK_NUMBER, field, 0);
+        putchar('\n');
+        grid_print(&grid, MOST_LINES, output_is_ascii(), stdout);
+    }
+}
+
+static void add_finding(void *array, const char *id, const char *message, const char *verb)
+{
+    json_object *object = checked(json_object_new_object());
+    json_put_text(object, "id", id);
+    json_put_text(object, "message", message);
+    json_put_text(object, "status", verb);
+    json_object_array_add(array, object);
+}
+
+static json_object *with_values(json_object *object, const wide values[SIDES])
+{
+    json_put_whole(object, "before", values[BEFORE]);
+    json_put_whole(object, "after", values[AFTER]);
+    json_put_whole(object, "change", values[AFTER] - values[BEFORE]);
+    json_put_real(object, "percent", 100 * relative_change(values));
+    return object;
+}
+
+static void print_json(const struct comparison *comparison)
+{
+    json_object *head = checked(json_object_new_object()),
+                *totals = checked(json_object_new_object()),
+                *findings = checked(json_object_new_array());
+    for (const struct gate *gate = comparison->gates;
+         gate < comparison->gates + COUNT_OF(comparison->gates); gate++)
+        if (gate->is_known[BEFORE] && gate->is_known[AFTER])
+            json_object_object_add(totals, builtin_shapes[gate->table].name,
+                                   with_values(checked(json_object_new_object()), gate->totals));
+    visit_findings(comparison, add_finding, findings);
+    json_put_whole(head, "format", 1);
+    json_object_object_add(head, "totals", totals);
+    json_object_object_add(head, "findings", findings);
+    json_emit(stdout, head, true);
+
+    fputs(",\"changes\":[", stdout);
+    for (size_t i = 0; i < comparison->changes.count; i++) {
+        const struct change *change = &comparison->changes.items[i];
+        json_object *object = checked(json_object_new_object());
+        json_put_text(object, "table", change->table->name);
+        for (size_t label = 0; label < change->table->label_count; label++)
+            if (label_is_stable(change->table, label))
+                json_put_label(object, &change->table->labels[label],
+                               row_label(change->process, change->row, label));
+        json_put_text(object, "status", change_verb(change));
+        fputs(i ? "," : "", stdout);
+        json_emit(stdout, with_values(object, change->values), false);
+    }
+    puts("]}");
+}
+
+/* A gate that passes must mean something, so it does not pass on less than two whole runs. */
+static int judge_gates(const struct comparison *comparison, double percent, bool are_whole)
+{
+    int status = STATUS_OK;
+    for (const struct gate *gate = comparison->gates;
+         gate < comparison->gates + COUNT_OF(comparison->gates); gate++) {
+        const char *name = builtin_shapes[gate->table].name;
+        if (gate_is_exceeded(gate, percent)) {
+            complain("%s grew from %s to %s, which is over the %g%% allowed", name,
+                     digits_of(gate->totals[BEFORE]).text, digits_of(gate->totals[AFTER]).text,
+                     percent);
+            status = STATUS_EXCEEDED;
+        } else if (gate->is_known[BEFORE] != gate->is_known[AFTER] && status == STATUS_OK) {
+            complain("only one of the recordings has %s, so --fail-over cannot judge; record both "
+                     "in the same mode",
+                     name);
+            status = STATUS_FAILED;
+        }
+    }
+    if (status == STATUS_OK && !are_whole) {
+        complain("--fail-over cannot judge a recording that is not whole; record it again");
+        status = STATUS_FAILED;
+    }
+    return status;
+}
+
+static bool load(struct player *player, const char *path, bool *is_whole)
+{
+    if (!player_load(player, path, is_whole))
+        return false;
+    for (size_t i = 0; i < player->session.processes.count; i++)
+        if (player->session.processes.items[i]->sample_count > 0)
+            return true;
+    return complain("%s holds no sample, so there is nothing to compare; did an agent appear?",
+                    player->name);
+}
+
+int command_diff(const struct options *options)
+{
+    struct player players[SIDES] = {0};
+    bool are_whole = true;
+    int status = STATUS_FAILED;
+    if (load(&players[BEFORE], options->operands[0], &are_whole) &&
+        load(&players[AFTER], options->operands[1], &are_whole)) {
+        struct comparison comparison = {
+            .sessions = {&players[BEFORE].session, &players[AFTER].session}};
+        comparison_build(&comparison, options->filter);
+        (options->format == FORMAT_JSON ? print_json : print_text)(&comparison);
+        if (finish_output(stdout, "standard output"))
+            status = options->given & OPTION_FAIL_OVER
+                         ? judge_gates(&comparison, options->fail_over, are_whole)
+                         : STATUS_OK;
+        free(comparison.changes.items);
+    }
+    player_close(&players[BEFORE]);
+    player_close(&players[AFTER]);
+    return status;
+}

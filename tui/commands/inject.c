@@ -1,0 +1,169 @@
+#include "tui/commands/inject.h"
+
+#include "proto/protocol.h"
+#include "tui/commands/commands.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+"
+
+static void set_variable(variable_names *names, const char *name, const char *value)
+{
+    if (value != getenv(name))
+        setenv(name, value, true);
+    for (size_t i = 0; i < names->count; i++)
+        if (strcmp(names->items[i], name) == 0)
+            return;
+    PUSH(*names) = printed("%s", name);
+}
+
+void variable_names_free(variable_names *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        free(names->items[i]);
+    free(names->items);
+}
+
+/* LD_PRELOAD and RUBYOPT have no way to quote a space, so such a folder is reached by a link. */
+static bool make_plain(char **folder)
+{
+    if (!(*folder)[strspn(*folder, PLAIN_CHARACTERS)])
+        return true;
+    char *home = printed(FOLDER_PREFIX "%u", geteuid());
+    char *link = printed("%s/lib-%08x", home, hash_bytes(*folder, strlen(*folder)));
+    char *library = checked(strndup(*folder, (size_t)(strrchr(*folder, '/') - *folder)));
+    struct stat status;
+    mkdir(home, S_IRWXU);
+    bool is_ours = lstat(home, &status) == 0 && S_ISDIR(status.st_mode) &&
+                   status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+    bool is_linked = is_ours && (symlink(library, link) == 0 || errno == EEXIST);
+    if (is_linked)
+        replace(folder, printed("%s/jittop", link));
+    else
+        complain("VMs cannot load from a path such as \"%s\", and %s is not yours alone to link it "
+                 "from; install jittop under a plain path",
+                 *folder, home);
+    free(home);
+    free(link);
+    free(library);
+    return is_linked;
+}
+
+static char *with_folder(const char *value, const char *folder)
+{
+    char *result = printed("%s", "");
+    for (const char *blank; (blank = strstr(value, "{dir}")); value = blank + strlen("{dir}"))
+        replace(&result, printed("%s%.*s%s", result, (int)(blank - value), value, folder));
+    replace(&result, printed("%s%s", result, value));
+    return result;
+}
+
+/* Returns false for a line that makes no sense. */
+static bool obey(char *line, const char *folder, bool is_light, variable_names *names)
+{
+    const char *verb = strsep(&line, " "), *separator = NULL;
+    if (!*verb || *verb == '#' || (is_light && strcmp(verb, "full") == 0))
+        return true;
+    if (strcmp(verb, "full") == 0)
+        verb = strsep(&line, " ");
+    const char *name = strsep(&line, " ");
+    if (line && *line == '"') {
+        line++;
+        separator = strsep(&line, "\"");
+    }
+    if (!line)
+        return false;
+
+    char *value = with_folder(line + strspn(line, " "), folder);
+    const char *old = getenv(name);
+    bool has_old = old && *old, is_known = true;
+    if (strcmp(verb, "replace") == 0) {
+        char *kept = printed("JITTOP_USER_%s", name);
+        if (has_old && strcmp(old, value) != 0)
+            set_variable(names, kept, old);
+        free(kept);
+    } else if (strcmp(verb, "default") == 0) {
+        replace(&value, printed("%s", old ? old : value));
+    } else if (!separator || (strcmp(verb, "append") != 0 && strcmp(verb, "prepend") != 0)) {
+        is_known = false;
+    } else if (has_old && strstr(old, value)) {
+        replace(&value, printed("%s", old));
+    } else if (has_old) {
+        replace(&value, *verb == 'a' ? printed("%s%s%s", old, separator, value)
+                                     : printed("%s%s%s", value, separator, old));
+    }
+    if (is_known)
+        set_variable(names, name, value);
+    free(value);
+    return is_known;
+}
+
+static bool inject_adapter(const char *adapters, const char *adapter, bool is_light,
+                           variable_names *names)
+{
+    char *folder = printed("%s/%s", adapters, adapter), *path = printed("%s/inject", folder),
+         *line = NULL;
+    size_t room = 0;
+    FILE *in = *adapter == '.' ? NULL : fopen(path, "re");
+    bool is_good = true;
+    for (int number = 1; in && is_good && getline(&line, &room, in) > 0; number++) {
+        line[strcspn(line, "\r\n")] = '\0';
+        is_good =
+            obey(line, folder, is_light, names) ||
+            complain("%s:%d: expected append, prepend, replace or default, a variable and a value",
+                     path, number);
+    }
+    if (in)
+        fclose(in);
+    free(line);
+    free(path);
+    free(folder);
+    return is_good;
+}
+
+bool inject_adapters(bool is_light, variable_names *names)
+{
+    char *adapters = installed_path("");
+    struct dirent **entries = NULL;
+    int count = scandir(adapters, &entries, NULL, alphasort);
+    bool is_good = count < 0 || make_plain(&adapters);
+    set_variable(names, "JITTOP_MODE", is_light ? "light" : "full");
+    for (int i = 0; i < count; i++) {
+        is_good = is_good && inject_adapter(adapters, entries[i]->d_name, is_light, names);
+        free(entries[i]);
+    }
+    free(entries);
+    free(adapters);
+    return is_good;
+}
+
+static void print_for_shell(const char *name, const char *value)
+{
+    printf("export %s='", name);
+    for (; *value; value++)
+        fputs(*value == '\'' ? "'\\''" : (char[]){*value, '\0'}, stdout);
+    puts("'");
+}
+
+int command_env(const struct options *options)
+{
+    variable_names names = {0};
+    bool went_well = inject_adapters(options->given & OPTION_LIGHT, &names);
+    for (size_t i = 0; went_well && i < names.count; i++) {
+        const char *name = names.items[i], *value = checked(getenv(name));
+        if (options->format == FORMAT_SHELL)
+            print_for_shell(name, value);
+        else if (strchr(value, '\n'))
+            went_well = complain(
+                "%s holds a newline, which the plain format cannot; use --format shell", name);
+        else
+            printf("%s=%s\n", name, value);
+    }
+    variable_names_free(&names);
+    return went_well && finish_output(stdout, "standard output") ? STATUS_OK : STATUS_FAILED;
+}

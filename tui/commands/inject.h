@@ -1,0 +1,15 @@
+/* The environment that loads the adapters. Each adapter's file `inject` says what it needs;
+ * docs/architecture.md has its syntax. */
+#ifndef TUI_INJECT_H
+#define TUI_INJECT_H
+
+#include "proto/model/memory.h"
+
+typedef VECTOR(char *) variable_names;
+
+/* Changes our own environment, and lists the variables that matter. Says why not, if it fails. */
+bool inject_adapters(bool is_light, variable_names *names);
+
+void variable_names_free(variable_names *names);
+
+#endif

@@ -1,0 +1,247 @@
+/* jittop run: starts a command and follows every agent in it, with or without the dashboard. */
+#include "tui/commands/commands.h"
+
+#include "tui/commands/inject.h"
+#include "tui/reports/report.h"
+#include "tui/screen/dashboard.h"
+#include "tui/sources/inbox.h"
+#include "tui/sources/target.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, KILLED = 128 }; /* as shells have them */
+
+struct run {
+    const struct options *options;
+    struct events events;
+    struct live live;
+    struct inbox inbox;
+    struct capture capture;
+    struct dashboard *dashboard;
+    pid_t child; /* 0 once it has ended */
+    int status;
+    bool was_interrupted;
+};
+
+/* Whatever reads a pipe, such as a pager, has a claim to the terminal too. */
+static bool wants_dashboard(const struct options *options)
+{
+    struct stat output;
+    if ((options->given & OPTION_BATCH) || (fstat(STDOUT_FILENO, &output) == 0 &&
+                                            (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode))))
+        return false;
+    for (int stream = 0; stream <= STDERR_FILENO; stream++)
+        if (tcgetpgrp(stream) == getpgrp() ||
+            (stream == STDOUT_FILENO && tcgetpgrp(stream) < 0 && isatty(stream)))
+            return true;
+    return false;
+}
+
+static void close_dashboard(struct run *run)
+{
+    if (!run->dashboard)
+        return;
+    dashboard_close(run->dashboard);
+    run->dashboard = NULL;
+    live_pause(&run->live, false);
+    capture_release(&run->capture);
+}
+
+/* Not uv_spawn, which would reset the signals that the command is meant to inherit as ignored.
+ * Returns 0 or the errno of the exec. */
+static int start_command(struct run *run)
+{
+    int report[2], error = 0;
+    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
+    if (pipe2(report, O_CLOEXEC) != 0 || (run->child = fork()) < 0)
+        return errno;
+    if (run->child == 0) {
+        if (run->dashboard)
+            capture_redirect(&run->capture);
+        signal(SIGCHLD, inherited);
+        sigprocmask(SIG_SETMASK, &run->events.inherited_mask, NULL);
+        execvp(run->options->operands[0], run->options->operands);
+        error = errno;
+        _exit(write(report[1], &error, sizeof error) < 0 ? CANNOT_EXECUTE : NOT_FOUND);
+    }
+    close(report[1]);
+    if (read(report[0], &error, sizeof error) > 0)
+        waitpid(run->child, NULL, 0);
+    close(report[0]);
+    capture_detach(&run->capture);
+
+    struct rlimit files; /* one for each process that is alive */
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    return error;
+}
+
+static void reap(struct run *run)
+{
+    int status;
+    if (!run->child || waitpid(run->child, &status, WNOHANG) != run->child)
+        return;
+    run->child = 0;
+    run->status = WIFEXITED(status) ? WEXITSTATUS(status) : KILLED + WTERMSIG(status);
+    inbox_accept(&run->inbox, &run->live);
+    if (run->was_interrupted || run->live.last_stream == 0)
+        close_dashboard(run);
+    else if (run->dashboard)
+        dashboard_command_ended(run->dashboard, run->status);
+}
+
+/* The terminal sends its signals to the whole process group, so the command has had those. */
+static void take_signal(struct run *run, const struct signalfd_siginfo *signal)
+{
+    int number = (int)signal->ssi_signo;
+    if (run->dashboard)
+        dashboard_signal(run->dashboard, signal->ssi_signo);
+    if (number == SIGCHLD)
+        reap(run);
+    if (!signal_ends_program(signal->ssi_signo))
+        return;
+    bool is_ours_alone =
+        signal->ssi_code != SI_KERNEL || (number == SIGHUP && getsid(0) == getpid());
+    if (run->child && is_ours_alone)
+        kill(run->child, number);
+    if (number != SIGUSR1 && number != SIGUSR2) {
+        run->was_interrupted = true;
+        close_dashboard(run);
+    }
+}
+
+static void follow(struct run *run)
+{
+    while (run->child || run->dashboard) {
+        if (!run->dashboard)
+            events_wait(&run->events, NEVER);
+        else if (!dashboard_turn(run->dashboard) || run->capture.is_full)
+            close_dashboard(run);
+        if (run->inbox.watch.is_ready)
+            inbox_accept(&run->inbox, &run->live);
+        if (run->capture.watch.is_ready)
+            capture_read(&run->capture);
+        for (struct signalfd_siginfo signal; events_next_signal(&run->events, &signal);)
+            take_signal(run, &signal);
+    }
+    /* What has ended is read to its end, and what lives on gives one more sample. */
+    inbox_accept(&run->inbox, &run->live);
+    live_set_interval(&run->live, SHORTEST_INTERVAL_MS * MILLISECOND);
+    live_await_samples(&run->live, clock_now(), 2 * SECOND);
+}
+
+static bool looks_like_recording(const char *path)
+{
+    struct stat status;
+    char header[RECORDING_HEADER];
+    struct playback probe = {0};
+    int file =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return false;
+    bool has_header = read(file, header, sizeof header) == sizeof header;
+    close(file);
+    if (has_header)
+        playback_feed(&probe, header, sizeof header);
+    has_header = has_header && !probe.refusal;
+    playback_free(&probe);
+    return has_header;
+}
+
+/* Before the command starts, so that a wrong path does not cost a long run. */
+static FILE *open_report(const struct options *options)
+{
+    const char *path = options->output;
+    if (!path || strcmp(path, "-") == 0)
+        return path ? stdout : stderr;
+    if ((options->record && strcmp(path, options->record) == 0) ||
+        (!(options->given & OPTION_FORCE) && looks_like_recording(path))) {
+        complain("%s is a recording, and --output is for the report; choose another name", path);
+        return NULL;
+    }
+    FILE *out = fopen(path, "we");
+    if (!out)
+        complain("cannot create %s: %s", path, strerror(errno));
+    return out;
+}
+
+static bool prepare(struct run *run)
+{
+    const struct options *options = run->options;
+    variable_names names = {0};
+    bool is_ready = inject_adapters(options->given & OPTION_LIGHT, &names) &&
+                    inbox_open(&run->inbox, &run->events);
+    variable_names_free(&names);
+    if (!is_ready)
+        return false;
+    setenv(RUN_VARIABLE, run->inbox.address.sun_path, true);
+    if (wants_dashboard(options) && capture_open(&run->capture, &run->events))
+        run->dashboard = dashboard_open(&(struct dashboard_setup){.options = options,
+                                                                  .events = &run->events,
+                                                                  .live = &run->live,
+                                                                  .capture = &run->capture});
+    return true;
+}
+
+/* Returns whether the command ran. */
+static bool execute(struct run *run)
+{
+    if (!prepare(run))
+        return false;
+    int error = start_command(run);
+    if (!error) {
+        follow(run);
+        return true;
+    }
+    close_dashboard(run);
+    run->status = error == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
+    return complain("cannot run %s: %s", run->options->operands[0], strerror(error));
+}
+
+static bool conclude(const struct run *run, FILE *out)
+{
+    const struct options *options = run->options;
+    const struct session *session = &run->live.session;
+    if (session->processes.count == 0)
+        complain("no agent appeared in %s or its children; it takes a VM that links libjittop or "
+                 "has an adapter, which \"man jittop\" lists",
+                 options->operands[0]);
+    for (size_t i = 0; i < session->processes.count; i++)
+        stream_is_sound(session->processes.items[i]);
+    if (out == stderr)
+        setvbuf(stderr, NULL, _IOFBF, 0);
+    report_write(session, options->format,
+                 &(struct report){out, options->sort, options->filter, false});
+    return finish_output(out, options->output ? options->output : "standard error");
+}
+
+int command_run(const struct options *options)
+{
+    struct run run = {
+        .options = options, .status = STATUS_FAILED, .inbox.socket = -1, .capture = CAPTURE_CLOSED};
+    events_open(&run.events);
+    live_init(&run.live, &run.events, options->interval);
+    bool can_record = !options->record || tape_create(&run.live.recording, options->record,
+                                                      options->given & OPTION_FORCE);
+    FILE *out = can_record ? open_report(options) : NULL;
+    bool has_run = out && execute(&run);
+    if (!has_run)
+        tape_discard(&run.live.recording);
+    inbox_close(&run.inbox);
+    capture_close(&run.capture);
+    bool went_well = live_close(&run.live);
+    events_close(&run.events);
+
+    went_well &= has_run && conclude(&run, out);
+    if (out && out != stdout && out != stderr)
+        fclose(out);
+    session_free(&run.live.session);
+    return run.status == STATUS_OK && !went_well ? STATUS_FAILED : run.status;
+}

@@ -1,0 +1,21 @@
+/* jittop serve hands over to a program of its own. The HTTP library brings a TLS library along,
+ * and loading those would double the memory of every other command. */
+#include "tui/commands/commands.h"
+
+#include "proto/model/figure.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+int command_serve(const struct options *options)
+{
+    char *program = installed_path("exporter");
+    execl(program, program, options->listen ? options->listen : "127.0.0.1:9747",
+          digits_of(options->interval).text, NULL);
+    complain("cannot run %s: %s; it is built only where libmicrohttpd-dev is installed", program,
+             strerror(errno));
+    free(program);
+    return STATUS_FAILED;
+}

@@ -1,0 +1,144 @@
+/* The program behind jittop serve. Its arguments are ADDR:PORT and an interval in nanoseconds. */
+#include "tui/reports/report.h"
+#include "tui/sources/discovery.h"
+
+#include <errno.h>
+#include <microhttpd.h>
+#include <netdb.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_CONNECTIONS = 64, IDLE_SECONDS = 120 };
+
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, char *body)
+{
+    struct MHD_Response *response =
+        checked(MHD_create_response_from_buffer(strlen(body), body, MHD_RESPMEM_MUST_FREE));
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
+                            "text/plain; version=0.0.4; charset=utf-8");
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static char *metrics(struct live *live)
+{
+    char *body = NULL;
+    size_t size;
+    FILE *out = checked(open_memstream(&body, &size));
+    live_drop_ended(live, 0);
+    prometheus_write(&live->session, out);
+    fclose(out);
+    return checked(body);
+}
+
+static enum MHD_Result on_request(void *live, struct MHD_Connection *connection, const char *url,
+                                  const char *method, const char *version, const char *upload,
+                                  size_t *upload_size, void **state)
+{
+    (void)version, (void)upload, (void)upload_size, (void)state;
+    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+        return respond(connection, MHD_HTTP_METHOD_NOT_ALLOWED, printed("Use GET.\n"));
+    if (strcmp(url, "/metrics") != 0)
+        return respond(connection, MHD_HTTP_NOT_FOUND, printed("jittop serves /metrics.\n"));
+    return respond(connection, MHD_HTTP_OK, metrics(live));
+}
+
+/* Takes "HOST:PORT", "[V6]:PORT", and for loopback ":PORT" or "PORT". */
+static struct addrinfo *resolve(const char *address)
+{
+    const char *colon = strrchr(address, ':'), *port = colon ? colon + 1 : address;
+    const char *start = address + (*address == '[');
+    char *host = checked(strndup(start, colon ? (size_t)(colon - start) : 0));
+    host[strcspn(host, "]")] = '\0';
+    struct addrinfo *found = NULL, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    int error;
+    if (!*port || port[strspn(port, "0123456789")] || strtoull(port, NULL, 10) > UINT16_MAX)
+        complain("--listen %s: it must end in a port from 0 to 65535, as in 127.0.0.1:9747",
+                 address);
+    else if ((error = getaddrinfo(*host ? host : "127.0.0.1", port, &hints, &found)))
+        complain("--listen %s: %s; give an address of this machine", address, gai_strerror(error));
+    free(host);
+    return found;
+}
+
+static int listen_on(const struct addrinfo *found, const char *address)
+{
+    struct sockaddr_storage bound;
+    socklen_t size = sizeof bound;
+    char host[NI_MAXHOST], port[NI_MAXSERV];
+    int listener = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (listener < 0 ||
+        setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+        bind(listener, found->ai_addr, found->ai_addrlen) != 0 ||
+        listen(listener, SOMAXCONN) != 0 ||
+        getsockname(listener, (struct sockaddr *)&bound, &size) != 0) {
+        complain("cannot listen on %s: %s; choose another with --listen", address, strerror(errno));
+        return -1;
+    }
+    getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
+                NI_NUMERICHOST | NI_NUMERICSERV);
+    complain(found->ai_family == AF_INET6 ? "serving http://[%s]:%s/metrics"
+                                          : "serving http://%s:%s/metrics",
+             host, port);
+    return listener;
+}
+
+static void serve(struct live *live, struct MHD_Daemon *server)
+{
+    /* A request that comes early waits for the first samples, rather than miss a process. */
+    discover(live);
+    bool is_interrupted = live_await_samples(live, 0, SECOND);
+    struct watch requests;
+    events_watch(live->events, &requests,
+                 MHD_get_daemon_info(server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    for (uint64_t next_look = 0; !is_interrupted;
+         is_interrupted = events_interruption(live->events)) {
+        if (clock_now() >= next_look) {
+            live_drop_ended(live, 0);
+            discover(live);
+            next_look = clock_now() + SECOND;
+        }
+        MHD_UNSIGNED_LONG_LONG timeout;
+        events_wait(live->events, MHD_get_timeout(server, &timeout) == MHD_YES
+                                      ? smaller(next_look, clock_now() + timeout * MILLISECOND)
+                                      : next_look);
+        MHD_run(server);
+    }
+    events_unwatch(&requests);
+    live_close(live);
+    events_close(live->events);
+}
+
+int main(int count, char **words)
+{
+    program_begin();
+    if (count != 3) {
+        complain("this program is not run by hand; use \"jittop serve\"");
+        return STATUS_USAGE;
+    }
+    struct addrinfo *found = resolve(words[1]);
+    if (!found)
+        return STATUS_USAGE;
+    struct events events;
+    struct live live;
+    events_open(&events);
+    live_init(&live, &events, strtoull(words[2], NULL, 10));
+    int listener = listen_on(found, words[1]);
+    freeaddrinfo(found);
+    if (listener < 0)
+        return STATUS_FAILED;
+    struct MHD_Daemon *server =
+        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, &live, MHD_OPTION_LISTEN_SOCKET,
+                         listener, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    if (!server) {
+        complain("cannot start the HTTP server: %s", strerror(errno));
+        return STATUS_FAILED;
+    }
+    serve(&live, server);
+    MHD_stop_daemon(server);
+    session_free(&live.session);
+    return STATUS_OK;
+}

@@ -1,0 +1,89 @@
+/* The report for spreadsheets: one record a row, with the same fields for every table. */
+#include "tui/reports/report.h"
+
+#include "tui/sheet/order.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A spreadsheet runs what begins like a formula, quoted or not, unless an apostrophe comes first.
+ */
+static void write_text(FILE *out, const char *text)
+{
+    fputc(',', out);
+    if (!text)
+        return;
+    char *printable = text_printable(text, false);
+    char first = printable[strspn(printable, " ")];
+    fputs(first && strchr("=+-@", first) ? "\"'" : "\"", out);
+    for (const char *at = printable; *at; at++) {
+        if (*at == '"')
+            fputc('"', out);
+        fputc(*at, out);
+    }
+    fputc('"', out);
+    free(printable);
+}
+
+static void write_real(FILE *out, double value)
+{
+    if (isfinite(value))
+        fprintf(out, ",%.15g", value);
+    else
+        fputc(',', out);
+}
+
+static void write_figure(FILE *out, struct figure figure)
+{
+    if (figure.form == FIGURE_WHOLE)
+        fprintf(out, ",%s", digits_of(figure.whole).text);
+    else
+        write_real(out, figure.form == FIGURE_ABSENT ? NAN : figure.real);
+}
+
+void csv_write_header(const struct report *report)
+{
+    fputs("pid,vm,table,name", report->out);
+    for (size_t i = 0; i < MOST_LABELS; i++)
+        fprintf(report->out, ",%s", builtin_shapes[TABLE_EXITS].labels[i].name);
+    fputs(",kind,unit,value,count,average,live,rate\n", report->out);
+}
+
+static void write_record(const struct report *report, const struct sheet *sheet,
+                         const struct line *line)
+{
+    FILE *out = report->out;
+    const struct process *process = sheet->process;
+    const struct table *table = sheet->table;
+    const struct row *row = line_row(sheet, line);
+    bool is_site = table->index == TABLE_EXITS, is_code = table->index == TABLE_CODE;
+    const struct cell *live = is_code ? row_cell(process, table, row, CODE_LIVE) : NULL;
+    fprintf(out, "%" PRIu64, process->pid);
+    write_text(out, process->vm);
+    write_text(out, table->name);
+    write_text(out, is_site ? NULL : row_label(process, row, 0));
+    for (size_t i = 0; i < MOST_LABELS; i++)
+        write_text(out, is_site ? row_label(process, row, i) : NULL);
+    fprintf(out, ",%s,%s", kind_names[row->kind], unit_names[row_unit(process, table, row)]);
+    write_figure(out, line_figure(sheet, line, FIELD_VALUE));
+    write_figure(out, is_code ? line_figure(sheet, line, FIELD_COUNT) : (struct figure){0});
+    write_figure(out, is_code ? line_figure(sheet, line, FIELD_AVERAGE_SIZE) : (struct figure){0});
+    write_figure(out, live ? figure_whole(cell_shown(live), UNIT_BYTES) : (struct figure){0});
+    write_real(out, report->has_rates ? line_rate(sheet, line) : NAN);
+    fputc('\n', out);
+}
+
+void csv_write_process(const struct report *report, const struct process *process)
+{
+    struct sheet sheet = {0};
+    for (size_t i = 0; i < process->tables.count; i++) {
+        struct query query = query_for(process->tables.items[i]);
+        query.group = NO_LABEL;
+        report_sheet(report, &sheet, process, query, SIZE_MAX);
+        for (size_t line = 0; line < sheet.lines.count; line++)
+            write_record(report, &sheet, sheet_line(&sheet, line));
+    }
+    sheet_free(&sheet);
+}

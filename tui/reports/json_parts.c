@@ -1,0 +1,72 @@
+#include "tui/reports/json_parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void put(json_object *object, const char *key, json_object *value)
+{
+    json_object_object_add(object, key, checked(value));
+}
+
+void json_put_text(json_object *object, const char *key, const char *text)
+{
+    if (text)
+        put(object, key, json_object_new_string(text));
+}
+
+/* Given as digits, since json-c has no integer that holds both the signed and the unsigned. */
+void json_put_whole(json_object *object, const char *key, wide value)
+{
+    put(object, key, json_object_new_double_s((double)value, digits_of(value).text));
+}
+
+void json_put_real(json_object *object, const char *key, double value)
+{
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.15g", value);
+    if (isfinite(value))
+        put(object, key, json_object_new_double_s(value, digits));
+}
+
+void json_put_figure(json_object *object, const char *key, struct figure figure)
+{
+    if (figure.form == FIGURE_WHOLE)
+        json_put_whole(object, key, figure.whole);
+    else if (figure.form != FIGURE_ABSENT)
+        json_put_real(object, key, figure.real);
+}
+
+void json_put_flag(json_object *object, const char *key, bool flag)
+{
+    put(object, key, json_object_new_boolean(flag));
+}
+
+/* A name is always text, so that every table's rows can be read alike. */
+void json_put_label(json_object *object, const struct label_column *column, const char *text)
+{
+    if (text && column->type == LABEL_FLAG)
+        json_put_flag(object, column->name, strcmp(text, "true") == 0);
+    else if (text && column->type == LABEL_NUMBER && strcmp(column->name, "name") != 0)
+        json_put_whole(object, column->name,
+                       *text == '-' ? (wide)strtoll(text, NULL, 10)
+                                    : (wide)strtoull(text, NULL, 10));
+    else
+        json_put_text(object, column->name, text);
+}
+
+void json_emit(FILE *out, json_object *value, bool is_open)
+{
+    size_t size;
+    const char *text = json_object_to_json_string_length(
+        value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &size);
+    const unsigned char *at = checked((void *)text), *end = at + size - is_open;
+    /* JSON allows DEL and the C1 controls as they are, but a terminal would obey them. */
+    for (; at < end; at++) {
+        if (*at == 0x7f || (*at == 0xc2 && at[1] < 0xa0))
+            fprintf(out, "\\u%04x", *at == 0x7f ? *at : *++at);
+        else
+            putc_unlocked(*at, out);
+    }
+    json_object_put(value);
+}

@@ -1,0 +1,36 @@
+#include "tui/reports/report.h"
+
+#include "tui/sheet/columns.h"
+#include "tui/sheet/order.h"
+
+void report_sheet(const struct report *report, struct sheet *sheet, const struct process *process,
+                  struct query query, size_t limit)
+{
+    query.filter = report->filter;
+    query_sort_by_name(&query, process->tables.items[query.table], report->sort);
+    sheet_build(sheet, process, &query);
+    order_range(sheet, 0, limit);
+}
+
+void report_write(const struct session *session, enum format format, const struct report *report)
+{
+    if (format == FORMAT_PROMETHEUS) {
+        prometheus_write(session, report->out);
+        return;
+    }
+    if (format == FORMAT_CSV)
+        csv_write_header(report);
+    for (size_t i = 0, written = 0; i < session->processes.count; i++) {
+        const struct process *process = session->processes.items[i];
+        if (!process->vm)
+            continue;
+        if (format == FORMAT_JSON) {
+            json_write_process(report, process);
+        } else if (format == FORMAT_CSV) {
+            csv_write_process(report, process);
+        } else {
+            fputs(written++ ? "\n\n" : "", report->out);
+            text_write_process(report, process);
+        }
+    }
+}

@@ -1,0 +1,31 @@
+/* A session, written out in one of the formats. */
+#ifndef TUI_REPORT_H
+#define TUI_REPORT_H
+
+#include "proto/model/session.h"
+#include "tui/options.h"
+#include "tui/sheet/sheet.h"
+
+struct report {
+    FILE *out;
+    const char *sort, *filter;
+    bool has_rates; /* the last window is the time that was watched */
+};
+
+void report_write(const struct session *session, enum format format, const struct report *report);
+
+/* For the formats: builds a sheet as the user asked, and sorts its first `limit` lines. */
+void report_sheet(const struct report *report, struct sheet *sheet, const struct process *process,
+                  struct query query, size_t limit);
+
+/* What the viewer itself has to say about a table that overflowed. */
+#define OVERFLOW_NOTE                                                                              \
+    "Past the limit of 1,000,000 rows, or out of memory: new rows count as (overflow)."
+
+void text_write_process(const struct report *report, const struct process *process);
+void json_write_process(const struct report *report, const struct process *process);
+void csv_write_header(const struct report *report);
+void csv_write_process(const struct report *report, const struct process *process);
+void prometheus_write(const struct session *session, FILE *out);
+
+#endif

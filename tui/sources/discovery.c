@@ -1,0 +1,166 @@
+#include "tui/sources/discovery.h"
+
+#include "tui/sources/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+static const char *chosen_folder(void)
+{
+    const char *folder = getenv(FOLDER_VARIABLE);
+    return folder && *folder ? folder : NULL;
+}
+
+char *socket_folder(void)
+{
+    return chosen_folder() ? printed("%s", chosen_folder())
+                           : printed(FOLDER_PREFIX "%u", geteuid());
+}
+
+static void consider(candidates *found, char *path, pid_t pid)
+{
+    struct stat status;
+    if (pid && lstat(path, &status) == 0 && S_ISSOCK(status.st_mode))
+        PUSH(*found) = (struct candidate){path, pid, status.st_ino};
+    else
+        free(path);
+}
+
+static void look_in_folder(candidates *found, const char *path)
+{
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        consider(found, printed("%s/%s", path, entry->d_name), parse_pid(entry->d_name, ".sock"));
+    if (folder)
+        closedir(folder);
+}
+
+static void look_in_private_folders(candidates *found)
+{
+    struct stat ours, theirs;
+    DIR *processes = stat("/tmp", &ours) == 0 ? opendir("/proc") : NULL;
+    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+        char tmp[sizeof "/proc/2147483647/root/tmp"];
+        struct proc_info info;
+        pid_t pid = parse_pid(entry->d_name, "");
+        snprintf(tmp, sizeof tmp, "/proc/%d/root/tmp", pid);
+        if (pid && stat(tmp, &theirs) == 0 &&
+            (theirs.st_dev != ours.st_dev || theirs.st_ino != ours.st_ino) && proc_read(pid, &info))
+            consider(found, proc_socket_path(pid, &info), pid);
+    }
+    if (processes)
+        closedir(processes);
+}
+
+static int by_pid(const void *left, const void *right)
+{
+    return ((const struct candidate *)left)->pid - ((const struct candidate *)right)->pid;
+}
+
+candidates candidates_find(void)
+{
+    candidates found = {0};
+    if (geteuid() != 0 || chosen_folder()) {
+        char *folder = socket_folder();
+        look_in_folder(&found, folder);
+        free(folder);
+    } else {
+        glob_t folders = {0};
+        glob(FOLDER_PREFIX "[0-9]*", GLOB_ONLYDIR, NULL, &folders);
+        for (size_t i = 0; i < folders.gl_pathc; i++)
+            look_in_folder(&found, folders.gl_pathv[i]);
+        globfree(&folders);
+        look_in_private_folders(&found);
+    }
+    if (found.count > 1)
+        qsort(found.items, found.count, sizeof *found.items, by_pid);
+    return found;
+}
+
+void candidates_free(candidates *found)
+{
+    for (size_t i = 0; i < found->count; i++)
+        free(found->items[i].path);
+    free(found->items);
+}
+
+/* By way of a descriptor, since a path through /proc can be too long for an address. */
+static int connect_by_path(struct link *link, const char *path)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    struct stat status;
+    int file = open(path, O_PATH | O_CLOEXEC), error = 0;
+    if (file < 0)
+        return errno;
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", file);
+    if (fstat(file, &status) != 0 ||
+        connect(link->socket, (struct sockaddr *)&address, sizeof address) != 0)
+        error = errno;
+    else
+        link->inode = status.st_ino;
+    close(file);
+    return error;
+}
+
+static int check_peer(struct link *link, pid_t pid)
+{
+    struct ucred peer;
+    struct proc_info info;
+    if (getsockopt(link->socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0)
+        return errno;
+    if (peer.uid != geteuid() && peer.uid != 0 && geteuid() != 0)
+        return EPERM;
+    /* The kernel gives 0 for a process outside our PID namespace. */
+    if (pid && peer.pid && peer.pid != pid &&
+        !(proc_read(peer.pid, &info) && info.inner_pid == pid))
+        return EADDRINUSE;
+    link->pid = pid ? peer.pid : 0;
+    return 0;
+}
+
+int link_connect(struct link *link, const char *path, pid_t pid)
+{
+    *link = (struct link){.socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
+    if (link->socket < 0)
+        return errno;
+    int error = connect_by_path(link, path);
+    if (error || (error = check_peer(link, pid)))
+        close(link->socket);
+    return error;
+}
+
+/* A process that is killed leaves its socket. Without this they would pile up for ever. */
+static void remove_if_long_stale(const struct candidate *candidate)
+{
+    enum { GRACE_SECONDS = 60 };
+    struct stat status;
+    if (kill(candidate->pid, 0) != 0 && errno == ESRCH && lstat(candidate->path, &status) == 0 &&
+        status.st_uid == geteuid() && status.st_mtime + GRACE_SECONDS < time(NULL))
+        unlink(candidate->path);
+}
+
+void discover(struct live *live)
+{
+    candidates found = candidates_find();
+    for (size_t i = 0; i < found.count; i++) {
+        const struct candidate *candidate = &found.items[i];
+        struct link link;
+        if (live_has(live, candidate->inode))
+            continue;
+        int error = link_connect(&link, candidate->path, candidate->pid);
+        if (!error)
+            live_add(live, link);
+        else if (error == ECONNREFUSED)
+            remove_if_long_stale(candidate);
+    }
+    candidates_free(&found);
+}

@@ -1,0 +1,144 @@
+#include "tui/sources/player.h"
+
+#include "proto/model/sample.h"
+#include "tui/program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CHUNK = 64 * 1024 };
+
+void player_read_pipe(struct player *player)
+{
+    char bytes[CHUNK];
+    poll(&(struct pollfd){player->pipe, POLLIN, 0}, 1, -1);
+    ssize_t size = read(player->pipe, bytes, sizeof bytes);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR))
+        return;
+    player->error = size < 0 ? errno : write_all(player->file, bytes, (size_t)size);
+    if (size <= 0 || player->error)
+        player->pipe = -1;
+}
+
+/* Returns the time of the first sample after `until`, or 0 at the end of what there is. */
+static uint64_t advance(struct player *player, struct pass *pass, struct session *session,
+                        uint64_t until)
+{
+    char bytes[CHUNK];
+    uint64_t next;
+    while (!(next = playback_advance(&pass->playback, session, until))) {
+        ssize_t size = pread(player->file, bytes, sizeof bytes, pass->offset);
+        player->error = size < 0 ? errno : player->error;
+        if (size <= 0 || pass->playback.refusal || pass->playback.reader.error)
+            break;
+        pass->offset += size;
+        playback_feed(&pass->playback, bytes, (size_t)size);
+    }
+    return next;
+}
+
+static bool check_header(struct player *player)
+{
+    struct playback probe = {0};
+    char header[RECORDING_HEADER];
+    ssize_t size;
+    while ((size = pread(player->file, header, sizeof header, 0)) >= 0 && size < RECORDING_HEADER &&
+           player->pipe >= 0)
+        player_read_pipe(player);
+    if (size < 0 || player->error)
+        return complain("cannot read %s: %s", player->name,
+                        strerror(size < 0 ? errno : player->error));
+    playback_feed(&probe, header, (size_t)size);
+    bool is_good = !probe.refusal && size == RECORDING_HEADER;
+    if (probe.refusal)
+        complain("%s %s", player->name, probe.refusal);
+    else if (!is_good)
+        complain("%s %s, so it is no jittop recording", player->name,
+                 size ? "is cut short within its header" : "is empty");
+    playback_free(&probe);
+    return is_good;
+}
+
+bool player_open(struct player *player, const char *path)
+{
+    bool is_input = strcmp(path, "-") == 0;
+    *player = (struct player){.name = is_input ? "standard input" : path, .pipe = -1};
+    if (is_input && isatty(STDIN_FILENO))
+        return complain("standard input is a terminal; pipe a recording in, or name a file");
+    struct stat status;
+    player->file = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (player->file < 0 || fstat(player->file, &status) != 0)
+        return complain("cannot open %s: %s", player->name, strerror(errno));
+    if (!S_ISREG(status.st_mode)) {
+        player->pipe = player->file;
+        if ((player->file = temporary_file()) < 0)
+            return complain("cannot make a temporary file for %s: %s", player->name,
+                            strerror(errno));
+    }
+    return check_header(player);
+}
+
+void player_survey(struct player *player)
+{
+    uint64_t time = player->times.count ? player->times.items[player->times.count - 1] : 0;
+    while ((time = advance(player, &player->survey, NULL, time)))
+        PUSH(player->times) = time;
+}
+
+static void play_to(struct player *player, uint64_t position)
+{
+    bool is_at_end = advance(player, &player->pass, &player->session, position) == 0;
+    if (is_at_end && player->pipe < 0)
+        session_end_all(&player->session, STATE_LOST);
+    player->position = position;
+}
+
+void player_seek(struct player *player, uint64_t position)
+{
+    if (position < player->position) {
+        session_free(&player->session);
+        playback_free(&player->pass.playback);
+        player->pass.offset = 0;
+        player->marked = player->marked <= position ? player->marked : 0;
+        if (player->marked)
+            play_to(player, player->marked);
+        for (size_t i = 0; i < player->session.processes.count; i++)
+            process_mark(player->session.processes.items[i]);
+    }
+    play_to(player, position);
+}
+
+char *player_shortfall(const struct player *player, const struct pass *pass)
+{
+    if (player->error)
+        return printed("could not be read to its end: %s", strerror(player->error));
+    return player->pipe < 0 || pass->playback.reader.error ? playback_shortfall(&pass->playback)
+                                                           : NULL;
+}
+
+bool player_load(struct player *player, const char *path, bool *is_whole)
+{
+    if (!player_open(player, path))
+        return false;
+    while (player->pipe >= 0)
+        player_read_pipe(player);
+    player_seek(player, NEVER);
+    char *shortfall = player_shortfall(player, &player->pass);
+    if (shortfall)
+        *is_whole = complain("%s %s", player->name, shortfall);
+    free(shortfall);
+    return true;
+}
+
+void player_close(struct player *player)
+{
+    playback_free(&player->survey.playback);
+    playback_free(&player->pass.playback);
+    session_free(&player->session);
+    free(player->times.items);
+}

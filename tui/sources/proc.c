@@ -1,0 +1,111 @@
+#include "tui/sources/proc.h"
+
+#include "proto/model/memory.h"
+#include "proto/protocol.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Hands each line or NUL-ended word of a process's file to `take`, until that returns true. */
+static bool search_file(pid_t pid, const char *file, int delimiter, bool (*take)(char *, void *),
+                        void *data)
+{
+    char path[64], *item = NULL;
+    size_t room = 0;
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
+    FILE *in = fopen(path, "re");
+    bool found = false;
+    while (in && !found && getdelim(&item, &room, delimiter, in) > 0)
+        found = take(item, data);
+    if (in)
+        fclose(in);
+    free(item);
+    return found;
+}
+
+static const char *after(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static bool take_status(char *line, void *data)
+{
+    struct proc_info *info = data;
+    const char *value;
+    line[strcspn(line, "\n")] = '\0';
+    if ((value = after(line, "Name:\t")))
+        snprintf(info->name, sizeof info->name, "%s", value);
+    else if ((value = after(line, "Uid:\t")) && (value = strchr(value, '\t')))
+        info->user = (uid_t)strtoul(value, NULL, 10); /* the effective one */
+    else if ((value = after(line, "PPid:\t")))
+        info->parent = parse_pid(value, "");
+    else if (after(line, "NSpid:\t"))
+        info->inner_pid = parse_pid(strrchr(line, '\t') + 1, "");
+    else if (after(line, "State:\tZ"))
+        info->is_zombie = true;
+    return false;
+}
+
+bool proc_read(pid_t pid, struct proc_info *info)
+{
+    *info = (struct proc_info){.inner_pid = pid};
+    search_file(pid, "status", '\n', take_status, info);
+    return *info->name && !info->is_zombie;
+}
+
+struct naming {
+    const char *name;
+    int words; /* that were not options */
+    bool matches;
+};
+
+static bool take_word(char *word, void *data)
+{
+    struct naming *naming = data;
+    if (*word == '-')
+        return false;
+    if (naming->words == 0)
+        word[strcspn(word, " :")] = '\0'; /* a title that the process gave itself */
+    const char *base = basename(word), *extension = strrchr(base, '.');
+    size_t length = strlen(naming->name);
+    naming->matches = strncasecmp(base, naming->name, length) == 0 &&
+                      (!base[length] || base + length == extension);
+    return naming->matches || ++naming->words == 2;
+}
+
+bool proc_is_called(pid_t pid, const char *name)
+{
+    struct proc_info info;
+    struct naming naming = {.name = name};
+    search_file(pid, "cmdline", '\0', take_word, &naming);
+    return proc_read(pid, &info) && (naming.matches || strcasecmp(info.name, name) == 0);
+}
+
+static bool take_folder(char *variable, void *data)
+{
+    const char *folder = after(variable, FOLDER_VARIABLE "=");
+    if (folder && *folder)
+        *(char **)data = printed("%s", folder);
+    return folder != NULL;
+}
+
+char *proc_socket_path(pid_t pid, const struct proc_info *info)
+{
+    char *folder = NULL;
+    search_file(pid, "environ", '\0', take_folder, &folder);
+    if (!folder)
+        folder = printed(FOLDER_PREFIX "%u", info->user);
+    replace(&folder, printed("/proc/%d/%s%s/%d.sock", pid, *folder == '/' ? "root" : "cwd/", folder,
+                             info->inner_pid));
+    return folder;
+}
+
+pid_t parse_pid(const char *text, const char *suffix)
+{
+    size_t digits = strspn(text, "0123456789");
+    unsigned long long pid = strtoull(text, NULL, 10);
+    return digits > 0 && strcmp(text + digits, suffix) == 0 && pid <= INT_MAX ? (pid_t)pid : 0;
+}
