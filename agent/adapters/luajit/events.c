@@ -17,11 +17,11 @@ typedef enum event { TRACE, TRACE_EXIT, EVENTS } event;
 typedef struct watch {
     traces traces;
     events_options options;
-    int original_attach; /* a reference in the registry */
+    int original_attach, handlers; /* references in the registry */
     struct {
-        int key;         /* in LuaJIT's table of handlers */
-        int next;        /* a reference to the program's own handler, or LUA_REFNIL */
-        bool is_watched; /* whether ours is in its place */
+        int key; /* in LuaJIT's table of handlers */
+        bool is_ours;
+        int next; /* a reference to the program's own handler, or LUA_REFNIL */
     } slots[EVENTS];
 } watch;
 
@@ -56,32 +56,29 @@ static int on_trace(lua_State *lua)
     return pass_on(self, lua, TRACE);
 }
 
-/* A program that kept the original jit.attach can still take our place. */
-static bool sees_every_trace(const watch *self, lua_State *lua)
+/* A program that kept the original jit.attach can still take our place. Trace numbers would then be
+ * reused unseen, and lead to the wrong row or to bytecode that is gone. */
+static void notice_displacement(watch *self, lua_State *lua)
 {
-    lua_getfield(lua, LUA_REGISTRYINDEX, HANDLERS);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, self->handlers);
     lua_rawgeti(lua, -1, self->slots[TRACE].key);
-    bool ours = lua_tocfunction(lua, -1) == on_trace;
+    if (lua_tocfunction(lua, -1) != on_trace) {
+        self->slots[TRACE].is_ours = false;
+        exits_forget(&self->traces.exits);
+        jittop_note(NULL, "Traces are no longer counted: the program kept jit.attach from before "
+                          "require(\"jittop\"). Require jittop first.");
+    }
     lua_pop(lua, 2);
-    return ours;
 }
 
 static int on_trace_exit(lua_State *lua)
 {
     watch *self = this_watch(lua);
-    exits *sites = &self->traces.exits;
-    unsigned trace = (unsigned)lua_tointeger(lua, 1);
-    unsigned exit = (unsigned)lua_tointeger(lua, 2);
     agent_follow_fork();
-    if (!exits_count_again(sites, &self->traces.vm, trace, exit)) {
-        /* A trace number that was reused unseen would lead to bytecode that may be gone. */
-        if (!sees_every_trace(self, lua)) {
-            exits_forget(sites);
-            jittop_note(NULL, "Traces are no longer counted: the program kept jit.attach from "
-                              "before require(\"jittop\"). Require jittop first.");
-        }
-        exits_count_first(sites, &self->traces.vm, trace, exit);
-    }
+    if (self->slots[TRACE].is_ours)
+        notice_displacement(self, lua);
+    exits_count(&self->traces.exits, &self->traces.vm, (unsigned)lua_tointeger(lua, 1),
+                (unsigned)lua_tointeger(lua, 2));
     return pass_on(self, lua, TRACE_EXIT);
 }
 
@@ -101,7 +98,7 @@ static int attach(lua_State *lua)
     const char *name = luaL_optstring(lua, 2, NULL);
     lua_settop(lua, 2);
     for (event which = 0; which < EVENTS; which++) {
-        if (name && self->slots[which].is_watched && strcmp(name, events[which].name) == 0) {
+        if (name && self->slots[which].is_ours && strcmp(name, events[which].name) == 0) {
             lua_pushvalue(lua, 1);
             set_next(self, lua, which);
             return 0;
@@ -147,18 +144,16 @@ static int key_of(const char *name)
 static void take_place(watch *self, lua_State *lua, int owner, event which)
 {
     self->slots[which].key = key_of(events[which].name);
-    lua_getfield(lua, LUA_REGISTRYINDEX, HANDLERS);
-    if (lua_istable(lua, -1)) {
-        lua_rawgeti(lua, -1, self->slots[which].key);
-        set_next(self, lua, which);
-    }
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, self->handlers);
+    lua_rawgeti(lua, -1, self->slots[which].key);
+    set_next(self, lua, which);
     lua_pop(lua, 1);
 
     lua_rawgeti(lua, LUA_REGISTRYINDEX, self->original_attach);
     push_method(lua, owner, events[which].handler);
     lua_pushstring(lua, events[which].name);
     lua_call(lua, 2, 0);
-    self->slots[which].is_watched = true;
+    self->slots[which].is_ours = true;
 }
 
 void events_attach(lua_State *lua, int jit, events_options options)
@@ -180,6 +175,8 @@ void events_attach(lua_State *lua, int jit, events_options options)
 
     lua_getfield(lua, jit, "attach");
     self->original_attach = luaL_ref(lua, LUA_REGISTRYINDEX);
+    luaL_findtable(lua, LUA_REGISTRYINDEX, HANDLERS, 0);
+    self->handlers = luaL_ref(lua, LUA_REGISTRYINDEX);
     take_place(self, lua, owner, TRACE);
     if (options.counts_exits)
         take_place(self, lua, owner, TRACE_EXIT);

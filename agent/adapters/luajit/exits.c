@@ -91,26 +91,22 @@ static uint64_t *look_up(const exits *self, const vm *machine, const instruction
     return jittop_exit_counter(&site);
 }
 
-bool exits_count_again(const exits *self, const vm *machine, unsigned trace, unsigned exit)
+static uint64_t *cell_of(exits *self, const vm *machine, struct exit *exit)
 {
-    const struct exit *known = find(self, trace, exit);
-    uint64_t *cell =
-        known ? known->cells[layout_collector_is_waiting(&machine->layout)] : self->unresolved;
-    if (cell)
-        jittop_add_atomic(cell, 1);
-    return cell != NULL;
+    if (!exit) {
+        static const jittop_exit_site nowhere = {.opcode = UNRESOLVED, .reason = UNRESOLVED};
+        if (!self->unresolved)
+            self->unresolved = jittop_exit_counter(&nowhere);
+        return self->unresolved;
+    }
+    bool collector = layout_collector_is_waiting(&machine->layout);
+    uint64_t **cell = &exit->cells[collector];
+    if (!*cell)
+        *cell = look_up(self, machine, exit->target, collector ? COLLECTOR : FAILED_GUARD);
+    return *cell;
 }
 
-void exits_count_first(exits *self, const vm *machine, unsigned trace, unsigned exit)
+void exits_count(exits *self, const vm *machine, unsigned trace, unsigned exit)
 {
-    struct exit *known = find(self, trace, exit);
-    if (known) {
-        bool collector = layout_collector_is_waiting(&machine->layout);
-        known->cells[collector] =
-            look_up(self, machine, known->target, collector ? COLLECTOR : FAILED_GUARD);
-    } else {
-        jittop_exit_site nowhere = {.opcode = UNRESOLVED, .reason = UNRESOLVED};
-        self->unresolved = jittop_exit_counter(&nowhere);
-    }
-    exits_count_again(self, machine, trace, exit);
+    jittop_add_atomic(cell_of(self, machine, find(self, trace, exit)), 1);
 }

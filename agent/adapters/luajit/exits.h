@@ -14,11 +14,8 @@ typedef struct exits {
 /* Notes where the exits of the newest trace lead. `start` is the bytecode that it replaced. */
 void exits_add_trace(exits *self, const vm *machine, unsigned trace, instruction start);
 
-/* Counts the exit if it already has its row. */
-bool exits_count_again(const exits *self, const vm *machine, unsigned trace, unsigned exit);
-
-/* Finds the row and counts the exit. Every "stop" event must have been seen. */
-void exits_count_first(exits *self, const vm *machine, unsigned trace, unsigned exit);
+/* No "stop" event may have been missed since that trace was added. */
+void exits_count(exits *self, const vm *machine, unsigned trace, unsigned exit);
 
 /* From here on the exits of all traces known so far count as unresolved. */
 void exits_forget(exits *self);

@@ -85,8 +85,8 @@ static const jittop_rule rules[] = {
      .window = 5,
      .measure = JITTOP_GROWTH,
      .message = "{value} exits in {window} at {row}",
-     .advice = "This exit gets no side trace. Check whether jit.off() was called for this code, "
-               "and look for its line among the abort sites."},
+     .advice = "This exit gets no side trace. Look for a jit.off() that came after this code was "
+               "compiled; jit.flush() then removes the trace."},
 };
 
 static void declare_notes(bool counts_exits)

@@ -1,0 +1,5 @@
+pkg_check_modules(JITTOP_EMBEDDED_LUAJIT QUIET IMPORTED_TARGET luajit)
+if(JITTOP_EMBEDDED_LUAJIT_FOUND)
+  add_executable(luajit-embedder embedder.c)
+  target_link_libraries(luajit-embedder PRIVATE PkgConfig::JITTOP_EMBEDDED_LUAJIT Threads::Threads)
+endif()

@@ -1,0 +1,190 @@
+"""The LuaJIT adapter's figures, against jit.dump's in the same process."""
+import json
+import re
+from collections import Counter
+
+import pytest
+
+from luajit.vms import (DEMO, PROGRAMS, Dump, every_luajit, line_of, notes, one_luajit, totals,
+                        watch)
+from support import by_name
+
+# Older versions of jit.dump give these bytecodes by number, as listed in jit.vmdef.
+NUMBERED = {"50": "UCLO", "51": "FNEW", "71": "VARG", "72": "ISNEXT"}
+UNPATCHED = {"JFORI": "FORI", "JFORL": "FORL", "JITERL": "ITERL", "JFUNCF": "FUNCF"}
+
+# Gives the adapter a wrong address for every trace, which is how an unknown layout would look.
+UNKNOWN_LAYOUT = """
+    local util = require("jit.util")
+    local tracemc = util.tracemc
+    util.tracemc = function(trace) return tracemc(trace), 1 end
+    require("jittop")
+    util.tracemc = tracemc
+"""
+
+
+def dumped(sandbox, luajit, mode, *arguments, flags=(), options=()):
+    dump = sandbox.folder / "dump"
+    result = watch(sandbox, [luajit, *options, f"-jdump=T{mode},{dump}", *arguments], *flags)
+    return result.report, Dump(dump)
+
+
+def without_folder(label):
+    return re.sub(r"^[^/:]*/", "", label)
+
+
+def tally(report, table):
+    counts = Counter()
+    for name, count in by_name(report, table, "count").items():
+        counts[without_folder(name)] += count
+    return counts
+
+
+def assert_traces_match(report, dump):
+    counters = by_name(report, "counters", "value")
+    ours = [counters[name] for name in
+            ("traces started", "traces compiled", "traces aborted", "flushes")]
+    assert ours == [dump.events[what] for what in ("start", "stop", "abort", "flush")]
+    assert +Counter(by_name(report, "code", "count")) == dump.traces
+    assert tally(report, "fallbacks") == dump.fallbacks
+
+    reasons, sites = Counter(), Counter()
+    for (line, reason), count in dump.aborts.items():
+        reason = re.sub(r"(?<=bytecode )\d+", lambda number: NUMBERED[number[0]], reason)
+        reasons[reason] += count
+        sites[f"{line}: {reason}"] += count
+    assert by_name(report, "aborts", "count") == reasons
+    assert tally(report, "abort sites") == sites
+
+
+@every_luajit
+def test_luacheck_matches_jit_dump(sandbox, luajit):
+    report, dump = dumped(sandbox, luajit, "tx", DEMO, 1)
+    assert dump.events["flush"] > 0 and dump.events["abort"] > 1000
+    assert_traces_match(report, dump)
+    assert totals(report)["exits"] == dump.events["exit"]
+
+    # jit.dump tells the line only of an exit from which a side trace starts.
+    ours, theirs = Counter(), Counter()
+    for row in report["tables"]["exits"]:
+        ours[without_folder(row["origin"])] += row["count"]
+    for site in dump.exits.keys() & dump.exit_lines.keys():
+        theirs[dump.exit_lines[site]] += dump.exits[site]
+    assert sum(theirs.values()) > dump.events["exit"] / 2
+    assert theirs - ours == {}
+
+
+@every_luajit
+def test_code_sizes_match_jit_dump_for_each_kind_of_trace(sandbox, luajit):
+    twice = f"dofile('{PROGRAMS}/mixed.lua') jit.flush() dofile('{PROGRAMS}/mixed.lua')"
+    report, dump = dumped(sandbox, luajit, "tm", "-e", twice)
+    assert len(dump.bytes) == 3 and dump.live != dump.bytes
+    assert by_name(report, "code", "bytes") == dump.bytes
+    assert by_name(report, "code", "live") == dump.live
+    assert_traces_match(report, dump)
+    assert line_of("mixed.lua", "falls back") in by_name(report, "fallbacks")
+
+
+@every_luajit
+def test_every_exit_has_the_line_and_bytecode_at_which_its_side_trace_starts(sandbox, luajit):
+    report, dump = dumped(sandbox, luajit, "tbx", PROGRAMS / "mixed.lua",
+                          options=["-Ohotexit=1", "-e", "collectgarbage('stop')"])
+    ours, theirs = Counter(), Counter()
+    for row in report["tables"]["exits"]:
+        ours[without_folder(row["origin"]), row["bytecode"], row["opcode"]] += row["count"]
+    for site, count in dump.exits.items():
+        position, opcode = dump.exit_bytecodes[site]
+        opcode = "ITERN" if opcode == "JLOOP" else UNPATCHED.get(opcode, opcode)
+        theirs[dump.exit_lines[site], position, opcode] += count
+    assert ours == theirs
+    inlined = {row["function"] for row in report["tables"]["exits"]
+               if row["origin"] == "luajit/mixed.lua:4"}
+    assert inlined == {"luajit/mixed.lua:2"}
+
+
+@every_luajit
+def test_light_mode_counts_all_but_exits_and_says_so(sandbox, luajit):
+    report, dump = dumped(sandbox, luajit, "tx", PROGRAMS / "mixed.lua", flags=["--light"])
+    assert_traces_match(report, dump)
+    assert dump.events["exit"] > 0 and report["tables"]["exits"] == []
+    assert "--light" in notes(report, "exits")
+
+
+@every_luajit
+def test_an_unknown_layout_loses_only_the_places_of_exits(sandbox, luajit):
+    report, dump = dumped(sandbox, luajit, "txm", PROGRAMS / "mixed.lua",
+                          options=["-E", "-e", f"package.cpath = os.getenv('LUA_CPATH')"
+                                               f"{UNKNOWN_LAYOUT}"])
+    assert_traces_match(report, dump)
+    assert by_name(report, "code", "bytes") == dump.bytes
+    assert report["tables"]["exits"] == [
+        {"opcode": "unresolved", "reason": "unresolved", "count": dump.events["exit"]}]
+    assert "not located" in notes(report, "exits")
+
+
+@every_luajit
+def test_rows_do_not_multiply_when_trace_numbers_are_reused(sandbox, luajit):
+    code = f"for _ = 1, 50 do dofile('{PROGRAMS}/mixed.lua') collectgarbage() end"
+    report = watch(sandbox, [luajit, "-e", code]).report
+    assert totals(report)["stop"] > 400
+    assert len(report["tables"]["exits"]) < 40
+
+
+@every_luajit
+def test_a_blacklisted_function_is_listed_apart_from_loops(sandbox, luajit):
+    code = """local function make(i)
+                 return function() return i end
+              end
+              local function drive() for i = 1, 300000 do make(i) end end
+              jit.off(drive) drive()"""
+    report = watch(sandbox, [luajit, "-e", code]).report
+    assert by_name(report, "blacklisted functions", "count") == {
+        "(command line):1: NYI: bytecode FNEW at (command line):2": 1}
+    assert by_name(report, "blacklisted loops") == {}
+
+
+@one_luajit
+def test_a_call_that_blocks_during_recording_is_not_compile_time(sandbox, luajit):
+    # The loop is hot after one turn, so the recorder sleeps through the next ones.
+    code = """local ffi = require("ffi") ffi.cdef("int usleep(int)") ffi.C.usleep(0)
+              for _ = 1, 4 do ffi.C.usleep(100000) end
+              io.write(os.clock())"""
+    result = watch(sandbox, [luajit, "-Ohotloop=1", "-e", code])
+    compile_seconds = by_name(result.report, "timers", "nanoseconds")["compile"] / 1e9
+    assert totals(result.report)["stop"] > 0
+    assert 0 < compile_seconds < float(result.stdout)
+
+
+@one_luajit
+@pytest.mark.parametrize("chunk, padding, label", [
+    ('"@/srv/app/cache/init.lua"', 0, "cache/init.lua:1"),
+    ('"@./main.lua"', 300, "main.lua:301"),
+    ('"@main.lua"', 70000, "main.lua:70001"),
+    ('"=a name"', 0, "a name:1"),
+    ('("é"):rep(15) .. "aé and more"', 0, '[string "' + "é" * 15 + 'a..."]:1'),
+    ('"first line\\nsecond line"', 0, '[string "first line..."]:1'),
+])
+def test_exits_are_labelled_by_file_and_line(sandbox, luajit, chunk, padding, label):
+    code = f'loadstring(("\\n"):rep({padding}) .. "for i = 1, 100 do end", {chunk})()'
+    report = watch(sandbox, [luajit, "-e", code]).report
+    assert [row["origin"] for row in report["tables"]["exits"]] == [label]
+
+
+@one_luajit
+def test_stripped_and_built_in_functions_have_no_made_up_line(sandbox, luajit):
+    code = """local plain = loadstring("for i = 1, 100 do end", "=plain")
+              loadstring(string.dump(plain, true), "=stripped")()
+              table.move({}, 1, 100, 2)"""
+    report = watch(sandbox, [luajit, "-e", code]).report
+    stripped, builtin = sorted((row["origin"] for row in report["tables"]["exits"]),
+                               key=lambda origin: "builtin" in origin)
+    assert stripped in ("stripped", "?") and builtin == "builtin:move"
+
+
+@every_luajit
+def test_without_jit_vmdef_counts_stay_exact_and_a_note_tells_how_to_get_names(sandbox, luajit):
+    code = "io.write(require('count')(function() require('mixed') end))"
+    result = watch(sandbox, [luajit, "-e", code], env={"LUA_PATH": f"{PROGRAMS}/?.lua"})
+    assert totals(result.report) == json.loads(result.stdout)
+    assert "trace error 7" in by_name(result.report, "aborts")
+    assert "LUA_PATH" in notes(result.report)
