@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_LINES = 100, MOST_SITES = 20, FEW_ROWS = 40 };
+enum { MOST_LINES = 100, MOST_KEYS = 30, MOST_SITES = 20, FEW_ROWS = 40 };
 
 static void write_heading(const struct report *report, const struct process *process)
 {
@@ -106,7 +106,8 @@ static void write_table(const struct report *report, const struct process *proce
     if (table->index == TABLE_EXITS)
         write_exits(report, process);
     else if (table->index != TABLE_RECOMPILATIONS)
-        write_sheet(report, process, query_for(table), MOST_LINES);
+        write_sheet(report, process, query_for(table),
+                    table->index < BUILTINS ? MOST_LINES : MOST_KEYS);
     if (note) {
         char *text = printed("%s: %s", table->name, note);
         fputs(table_is_empty(process, table) ? "\n" : "", report->out);

@@ -133,10 +133,13 @@ static void add_labels(struct grid *grid, const struct sheet *sheet)
             priority = 0;
         if (are_sites && i == EXIT_BYTECODE && query->scope == EXIT_FUNCTION)
             priority = 0;
-        if (is_shown)
-            grid_add(grid, title,
-                     table->labels[i].type == LABEL_NUMBER && i > 0 ? LOOK_NUMBER : LOOK_TEXT, i,
-                     priority);
+        if (!is_shown)
+            continue;
+        struct column *column = grid_add(
+            grid, title, table->labels[i].type == LABEL_NUMBER && i > 0 ? LOOK_NUMBER : LOOK_TEXT,
+            i, priority);
+        if (are_sites && priority == 0)
+            column->readable = 28;
     }
     if (grid->column_count == 0)
         grid_add(grid,

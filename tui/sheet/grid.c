@@ -5,12 +5,11 @@
 #include <string.h>
 
 enum {
-    READABLE_TEXT = 24, /* columns are dropped rather than cut below this */
-    ALIGNED_TEXT = 72,  /* in a report, longer text pushes its own line out, not all of them */
+    ALIGNED_TEXT = 72, /* in a report, longer text pushes its own line out, not all of them */
     SHORTEST_BAR = 6,
     LONGEST_BAR = 14,
     SHORTEST_TREND = 11,
-    LONGEST_TREND = 60
+    LONGEST_TREND = 30
 };
 
 struct column *grid_add(struct grid *grid, const char *title, enum look look, int field,
@@ -18,6 +17,7 @@ struct column *grid_add(struct grid *grid, const char *title, enum look look, in
 {
     struct column *column = &grid->columns[grid->column_count++];
     *column = (struct column){.look = look, .field = field, .priority = priority};
+    column->readable = priority == 0 ? 40 : 20;
     for (size_t i = 0; title[i] && i + 1 < sizeof column->title; i++)
         column->title[i] = (char)(title[i] & 0x80 ? title[i] : toupper(title[i]));
     return column;
@@ -62,8 +62,8 @@ static int narrowest(const struct column *column)
 {
     if (column->look == LOOK_BAR || column->look == LOOK_TREND)
         return column->look == LOOK_BAR ? SHORTEST_BAR : SHORTEST_TREND;
-    return column->look == LOOK_TEXT && column->natural > READABLE_TEXT ? READABLE_TEXT
-                                                                        : column->natural;
+    bool may_be_cut = column->look == LOOK_TEXT && column->natural > column->readable;
+    return may_be_cut ? column->readable : column->natural;
 }
 
 static int widest(const struct column *column)

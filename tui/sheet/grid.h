@@ -15,6 +15,7 @@ struct column {
     int field;          /* what the grid's owner knows it by */
     int priority;       /* the highest is the first to go when there is too little room */
     bool is_echo;       /* it would sort just as another does */
+    int readable;       /* other columns are dropped before its text is cut shorter than this */
     int natural, width; /* a width of 0: dropped */
 };
 

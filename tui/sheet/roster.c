@@ -29,7 +29,7 @@ void roster_sort_by_name(struct roster *roster, const char *name)
 {
     for (size_t i = 0; name && i < COUNT_OF(roster_columns); i++)
         if (name_is_among(name, roster_columns[i].sort_names))
-            roster->sort = (enum roster_field)i;
+            roster->sort = (int)i;
 }
 
 static struct figure live_code(const struct process *process)
@@ -199,19 +199,20 @@ void roster_build(struct roster *roster, const struct session *session, const ch
                   bool with_rates)
 {
     struct grid *grid = &roster->grid;
-    *grid = (struct grid){.sorted = (int)roster->sort, .text = cell_text, .data = roster};
+    *grid = (struct grid){.sorted = roster->sort, .text = cell_text, .data = roster};
     grid->is_descending = (roster->sort > ROSTER_VM) != roster->is_inverted;
     for (int i = 0; i < (int)COUNT_OF(roster_columns); i++)
         if (with_rates || (i != ROSTER_CPU && i != ROSTER_EXIT_RATE))
             grid_add(grid, roster_columns[i].title, roster_columns[i].look, i,
                      roster_columns[i].priority);
+    grid_column(grid, ROSTER_COMMAND)->readable = 24;
 
     roster->members.count = 0;
     for (size_t i = 0; i < session->processes.count; i++) {
         const struct process *process = session->processes.items[i];
         if (!is_wanted(process, filter))
             continue;
-        struct figure figure = listed_figure(process, roster->sort);
+        struct figure figure = listed_figure(process, (enum roster_field)roster->sort);
         double key = figure.form == FIGURE_WHOLE ? (double)figure.whole : figure.real;
         PUSH(roster->members) = (struct member){
             .process = process, .key = figure.form == FIGURE_ABSENT ? -INFINITY : key};

@@ -28,7 +28,7 @@ struct member {
 struct roster {
     struct grid grid;
     VECTOR(struct member) members; /* in the order shown */
-    enum roster_field sort;
+    int sort;                      /* a roster_field */
     bool is_inverted, is_exact;
 };
 

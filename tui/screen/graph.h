@@ -1,0 +1,12 @@
+/* One line's history, with axes, resets and findings. */
+#ifndef TUI_GRAPH_H
+#define TUI_GRAPH_H
+
+#include "tui/screen/state.h"
+
+enum { GRAPH_LEAST_HEIGHT = 7 };
+
+void graph_draw(const struct dashboard *dashboard, const struct sheet *sheet,
+                const struct line *line, struct area area);
+
+#endif

@@ -1,0 +1,213 @@
+#include "tui/screen/header.h"
+
+#include "tui/screen/replay.h"
+#include "tui/sheet/series.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* How long the agents have been silent, once that is clearly more than the interval. */
+static uint64_t silence_of(const struct live *live)
+{
+    uint64_t silence = clock_now() - live->last_heard;
+    return silence > live->interval + 2 * SECOND ? silence : 0;
+}
+
+static enum style describe_state(const struct dashboard *dashboard, char *text, size_t size)
+{
+    const struct live *live = dashboard->setup.live;
+    const struct process *process = dashboard->process;
+    bool has_ended = process && (process->state == STATE_ENDED || process->state == STATE_LOST);
+    if (!live) {
+        bool is_over = replay_elapsed(dashboard) == replay_length(dashboard) &&
+                       dashboard->setup.player->pipe < 0;
+        snprintf(text, size, "replay %s/%s %gx%s", clock_words(replay_elapsed(dashboard)).text,
+                 clock_words(replay_length(dashboard)).text, replay_speed(dashboard),
+                 dashboard->replay.is_paused ? " paused"
+                 : is_over || has_ended      ? " ended"
+                                             : "");
+    } else if (live_is_paused(live)) {
+        snprintf(text, size, "paused");
+    } else if (dashboard->command_status >= 0 && (has_ended || !process)) {
+        snprintf(text, size, "ended with status %d", dashboard->command_status);
+    } else if (has_ended) {
+        snprintf(text, size, "ended");
+    } else if (process && silence_of(live)) {
+        snprintf(text, size, "no answer for %s", span_words(silence_of(live)).text);
+    } else {
+        snprintf(text, size, "live %s", span_words(live->interval).text);
+        return STYLE_GOOD;
+    }
+    return STYLE_NOTICE;
+}
+
+/* The state goes on the right, and is the last to give way. */
+static void draw_title(const struct dashboard *dashboard, struct pen pen)
+{
+    const struct process *process = dashboard->process;
+    const char *dot = symbol(" · ", " | ");
+    char state[192], usage[160] = "";
+    enum style style = describe_state(dashboard, state, sizeof state);
+    if (process && process->sample_count > 0)
+        snprintf(usage, sizeof usage, "cpu %s  %s  ",
+                 figure_words(process_figure(process, ROSTER_CPU), false).text,
+                 figure_words(process_figure(process, ROSTER_MEMORY), false).text);
+    int needed = process ? width_of(process_name(process).text) + width_of(process->vm) + 30 : 0;
+    if (pen.end - pen.x - width_of(usage) - width_of(state) < needed)
+        *usage = '\0';
+    struct pen right = pen;
+    pen_skip_to(&right, pen.end - width_of(usage) - width_of(state), STYLE_PLAIN);
+    pen.end = right.x - 1;
+    pen_text(&right, STYLE_PLAIN, usage);
+    pen_text(&right, style, state);
+
+    pen_text(&pen, STYLE_STRONG, "jittop");
+    if (!process)
+        return;
+    pen_format(&pen, STYLE_PLAIN, "  %" PRIu64 " ", process->pid);
+    pen_text(&pen, STYLE_STRONG, process_name(process).text);
+    pen_format(&pen, STYLE_PLAIN, "%s%s%sup %s", dot, process->vm, dot,
+               clock_words(time_between(process->started, process->time)).text);
+}
+
+struct headline {
+    const char *name;
+    char figures[160];
+    const struct table *table; /* to draw a sparkline of */
+};
+
+static bool table_headline(struct headline *headline, const struct dashboard *dashboard,
+                           enum builtin index)
+{
+    const struct table *table = dashboard->process->tables.items[index];
+    struct sum sum = table_sum(dashboard->process, table, 0);
+    struct figure rate = figure_rate(sum.rate, table->values[0].unit);
+    *headline = (struct headline){.name = table->name, .table = table};
+    snprintf(headline->figures, sizeof headline->figures, " %s %s%s",
+             figure_words(figure_whole(sum.value, table->values[0].unit), false).text,
+             sum.rate > 0 ? "+" : "",
+             rate.form == FIGURE_ABSENT ? "" : figure_words(rate, false).text);
+    return sum.is_known;
+}
+
+static bool compile_headline(struct headline *headline, const struct process *process)
+{
+    const struct row *row = process_row(process, TABLE_TIMERS, "compile");
+    double rate =
+        row ? row->growth / table_window(process, process->tables.items[TABLE_TIMERS]) : 0;
+    *headline = (struct headline){.name = "compile"};
+    snprintf(headline->figures, sizeof headline->figures, " %s",
+             figure_words(figure_rate(rate, UNIT_NANOSECONDS), false).text);
+    return row != NULL;
+}
+
+static void draw_headlines(const struct dashboard *dashboard, struct pen pen)
+{
+    enum { GAP = 2, SHORTEST = 4, LONGEST = 30, USUAL_WIDTH = 27 };
+    struct headline headlines[3];
+    int count = table_headline(&headlines[0], dashboard, TABLE_CODE);
+    count += table_headline(&headlines[count], dashboard, TABLE_EXITS);
+    if (count < 2)
+        count += table_headline(&headlines[count], dashboard, TABLE_OPCODES);
+    int charts = count;
+    count += compile_headline(&headlines[count], dashboard->process);
+
+    /* Widths hardly depend on the figures, so that the line holds still. */
+    int share =
+        charts ? (pen.end - pen.x - (count - charts) * (int)strlen("compile 100.0%")) / charts : 0;
+    for (const struct headline *headline = headlines; headline < headlines + count; headline++) {
+        int start = pen.x, width = width_of(headline->name) + width_of(headline->figures);
+        if (width > pen.end - pen.x)
+            return;
+        pen_text(&pen, STYLE_FAINT, headline->name);
+        pen_text(&pen, STYLE_STRONG, headline->figures);
+        width = share > USUAL_WIDTH + 12 && width < USUAL_WIDTH ? USUAL_WIDTH : width;
+        int steps = share - width - 1 - GAP < LONGEST ? share - width - 1 - GAP : LONGEST;
+        if (headline->table && steps >= SHORTEST) {
+            double *values = series_of_table(headline->table,
+                                             period_for_sparkline(headline->table, (size_t)steps));
+            pen_skip_to(&pen, start + width + 1, STYLE_PLAIN);
+            pen_sparkline(&pen, values, (size_t)steps);
+            free(values);
+        }
+        pen_skip_to(&pen, pen.x + GAP, STYLE_PLAIN);
+    }
+}
+
+static void draw_health(struct dashboard *dashboard, struct pen pen)
+{
+    const struct findings *findings = &dashboard->process->findings;
+    size_t active = findings_active_count(findings);
+    char more[48] = "";
+    int x = pen.x;
+    if (active > 1)
+        snprintf(more, sizeof more, " +%zu more", active - 1);
+    if (active == 0) {
+        pen_text(&pen, STYLE_GOOD, findings->episodes.count ? "No findings now" : "No findings");
+        if (findings->episodes.count)
+            pen_format(&pen, STYLE_PLAIN, "; %zu earlier", findings->episodes.count);
+    } else {
+        pen.end -= width_of(more);
+        pen_format(&pen, STYLE_ALARM, "! %s", findings_ranked(findings, 0)->message);
+        pen.end += width_of(more);
+        pen_text(&pen, STYLE_PLAIN, more);
+    }
+    hotspot_add(dashboard, &pen, x, SPOT_KEY, '1' + VIEW_FINDINGS);
+}
+
+PRINTF_LIKE(2) static void add_notice(char *line, const char *format, ...)
+{
+    enum { ROOM = 256 };
+    va_list arguments;
+    va_start(arguments, format);
+    line = *line ? stpcpy(strchr(line, '\0'), symbol(" · ", " | ")) : line;
+    vsnprintf(line, ROOM, format, arguments);
+    va_end(arguments);
+}
+
+/* All that changes how the numbers must be read. */
+static void draw_notices(const struct dashboard *dashboard, struct area *area)
+{
+    const struct process *process = dashboard->process;
+    const struct player *player = dashboard->setup.player;
+    const struct live *live = dashboard->setup.live;
+    char line[8 * 264] = "", *shortfall = player ? player_shortfall(player, &player->survey) : NULL;
+    if (shortfall)
+        add_notice(line, "The recording %s", shortfall);
+    free(shortfall);
+    if (live && live->recording.error)
+        add_notice(line, "Recording has stopped: %s", strerror(live->recording.error));
+    if (process && process->state == STATE_LOST)
+        add_notice(line, "Incomplete: %s",
+                   process->error ? process->error : "it ended without a last sample");
+    if (process && (process->is_marked || process->reset_time))
+        add_notice(
+            line,
+            process->is_marked ? "Since your reset %s ago; u undoes it"
+                               : "Since the VM's reset %s ago",
+            span_words(time_between(table_since(process, process->tables.items[TABLE_PROCESS]),
+                                    process->time))
+                .text);
+    if (process && process_staleness(process))
+        add_notice(line, "The VM is idle: its values are %s old",
+                   span_words(process_staleness(process)).text);
+    area_paragraph(area, STYLE_NOTICE, line, 2);
+}
+
+void header_draw(struct dashboard *dashboard, struct area *area)
+{
+    const struct process *process = dashboard->process;
+    bool has_values = process && process->sample_count > 0;
+    int height = area->height;
+    draw_title(dashboard, area_pen(area));
+    if (has_values && height >= 12)
+        draw_headlines(dashboard, area_pen(area));
+    if (has_values && height >= 8)
+        draw_health(dashboard, area_pen(area));
+    draw_notices(dashboard, area);
+    if (process && process_note(process, NULL) && height >= 16)
+        area_paragraph(area, STYLE_FAINT, process_note(process, NULL),
+                       dashboard->view == VIEW_OVERVIEW || height > 30 ? 2 : 1);
+}

@@ -1,0 +1,97 @@
+#include "tui/screen/list.h"
+
+size_t cursor_settle(struct cursor *cursor, size_t count, int height, size_t found)
+{
+    size_t room = height > 0 ? (size_t)height : 1;
+    cursor->position = smaller(found == SIZE_MAX ? cursor->position : found, count - (count > 0));
+    cursor->top = smaller(cursor->top, smaller(cursor->position, count - smaller(count, room)));
+    cursor->top = larger(cursor->top + room, cursor->position + 1) - room;
+    cursor->count = count;
+    cursor->height = height;
+    cursor->has_moved = false;
+    return height > 0 ? smaller(count, cursor->top + room) : cursor->top;
+}
+
+void cursor_move(struct cursor *cursor, long lines)
+{
+    size_t distance = lines < 0 ? (size_t)-lines : (size_t)lines;
+    cursor->position =
+        lines < 0 ? cursor->position - smaller(cursor->position, distance)
+                  : smaller(cursor->position + distance, cursor->count - (cursor->count > 0));
+    cursor->is_anchored = cursor->has_moved = true;
+}
+
+static void draw_cell(struct pen *pen, const struct column *column, enum style style,
+                      const char *text)
+{
+    struct pen cell = {pen->y, pen->x,
+                       pen->x + column->width < pen->end ? pen->x + column->width : pen->end,
+                       pen->is_selected};
+    if (column->look == LOOK_NUMBER)
+        pen_skip_to(&cell, cell.end - width_of(text), style);
+    pen_text(&cell, style, text);
+    pen_skip_to(&cell, cell.end, style);
+    pen->x = cell.x;
+}
+
+static void draw_titles(struct dashboard *dashboard, const struct list *list, struct pen pen)
+{
+    const struct grid *grid = list->grid;
+    for (const struct column *column = grid->columns; column < grid->columns + grid->column_count;
+         column++) {
+        if (!column->width)
+            continue;
+        char title[sizeof column->title + 4];
+        const char *arrow = grid->is_descending ? symbol("▼", "v") : symbol("▲", "^");
+        snprintf(title, sizeof title, "%.31s%s", column->title,
+                 column->field == grid->sorted ? arrow : "");
+        int x = pen.x;
+        draw_cell(&pen, column, STYLE_TITLE, title);
+        pen_skip_to(&pen, pen.x + COLUMN_GAP, STYLE_TITLE);
+        if (column->look != LOOK_TEXT && column->look != LOOK_NUMBER)
+            continue;
+        hotspot_add(dashboard, &pen, x, SPOT_SORT, (size_t)column->field);
+        if (list->is_focused && (!column->is_echo || column->field == grid->sorted))
+            dashboard->focus.sortable[dashboard->focus.sortable_count++] = column->field;
+    }
+    pen_skip_to(&pen, pen.end, STYLE_TITLE);
+}
+
+static void draw_line(const struct list *list, struct pen *pen, size_t line)
+{
+    const struct grid *grid = list->grid;
+    char room[CELL_ROOM];
+    for (const struct column *column = grid->columns; column < grid->columns + grid->column_count;
+         column++) {
+        if (!column->width)
+            continue;
+        int next = pen->x + column->width + COLUMN_GAP;
+        enum style style =
+            line == grid->line_count ? STYLE_STRONG : list->style_of(list, line, column);
+        if (column->look == LOOK_TEXT || column->look == LOOK_NUMBER)
+            draw_cell(pen, column, style, grid->text(grid, line, column->field, room));
+        else
+            list->draw_chart(list, pen, line, column);
+        pen_skip_to(pen, next, STYLE_PLAIN);
+    }
+    pen_skip_to(pen, pen->end, STYLE_PLAIN);
+}
+
+void list_draw(struct dashboard *dashboard, const struct list *list, struct area *area)
+{
+    const struct cursor *cursor = list->cursor;
+    if (list->is_focused)
+        dashboard->focus.cursor = list->cursor;
+    draw_titles(dashboard, list, area_pen(area));
+    for (size_t line = cursor->top;
+         line < cursor->count && (int)(line - cursor->top) < cursor->height; line++) {
+        struct pen pen = area_pen(area);
+        pen.is_selected = list->is_focused && line == cursor->position;
+        draw_line(list, &pen, line);
+        hotspot_add(dashboard, &pen, area->x, SPOT_LINE, line);
+    }
+    if (list->grid->has_total) {
+        struct pen pen = area_pen(area);
+        draw_line(list, &pen, list->grid->line_count);
+    }
+}

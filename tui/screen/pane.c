@@ -1,0 +1,198 @@
+#include "tui/screen/pane.h"
+
+#include "tui/reports/report.h"
+#include "tui/screen/list.h"
+#include "tui/sheet/order.h"
+#include "tui/sheet/series.h"
+
+#include <stdlib.h>
+
+enum { NOTE_LINES = 3 };
+
+static const char *const nothing_yet[BUILTINS] = {
+    [TABLE_COUNTERS] = "This VM has reported no counters.",
+    [TABLE_CODE] = "No machine code has been reported yet.",
+    [TABLE_EXITS] = "No exits have been reported yet.",
+    [TABLE_OPCODES] =
+        "This VM does not count executions of opcodes. The Exits view has the opcodes that exit.",
+};
+
+struct drawing {
+    struct sheet_grid view;
+    double *series; /* of the visible lines, then of the total */
+    size_t first, series_count, steps;
+};
+
+struct pane *pane_of(struct dashboard *dashboard, uint32_t index, bool in_overview)
+{
+    const struct table *table = dashboard->process->tables.items[index];
+    size_t slot = 2 * index + in_overview;
+    /* All at once, so that a pane does not move while another is being looked up. */
+    EXTEND(dashboard->panes, 2 * dashboard->process->tables.count);
+    struct pane *pane = &dashboard->panes.items[slot];
+    if (!pane->is_set_up) {
+        *pane = (struct pane){.is_set_up = true, .query = query_for(table)};
+        query_sort_by_name(&pane->query, table, dashboard->setup.options->sort);
+    }
+    return pane;
+}
+
+void pane_build(const struct dashboard *dashboard, const struct pane *pane, struct sheet *sheet,
+                bool hides_zero)
+{
+    struct query query = pane->query;
+    query.filter = dashboard->filter;
+    query.hides_zero = hides_zero;
+    sheet_build(sheet, dashboard->process, &query);
+}
+
+/* Why the table is empty, or what it lacks; NULL if there is nothing to say. */
+static const char *remark_on(const struct sheet *sheet)
+{
+    const struct table *table = sheet->table;
+    const char *note =
+        table->overflowed ? OVERFLOW_NOTE : process_note(sheet->process, table->name);
+    if (note || sheet->lines.count > 0)
+        return note;
+    if (!table_is_empty(sheet->process, table))
+        return sheet->query.filter ? "No row matches the filter. Esc clears it."
+                                   : "Every row is zero. The key z shows them.";
+    return table->index < BUILTINS && nothing_yet[table->index] ? nothing_yet[table->index]
+                                                                : "Nothing has been counted yet.";
+}
+
+static int remark_height(const struct sheet *sheet, int width)
+{
+    const char *remark = remark_on(sheet);
+    int lines = remark ? paragraph_height(remark, width) : 0;
+    return lines < NOTE_LINES || sheet->lines.count == 0 ? lines : NOTE_LINES;
+}
+
+int pane_height(const struct sheet *sheet, int width)
+{
+    enum { PLENTY = 10000 };
+    bool has_total = table_adds_up(sheet->table) && sheet->lines.count > 1;
+    return 1 + (int)smaller(sheet->lines.count, PLENTY) + has_total + remark_height(sheet, width);
+}
+
+const char *line_help(const struct sheet *sheet, const struct line *line)
+{
+    /* A site's reason says more than its opcode. */
+    for (int label = (int)sheet->table->label_count; label-- > 0;) {
+        uint32_t text = line_label_id(sheet, line, label);
+        const char *help = text ? table_help(sheet->process, sheet->table, text) : NULL;
+        if (help)
+            return help;
+    }
+    return table_help(sheet->process, sheet->table, 0);
+}
+
+static void draw_chart(const struct list *list, struct pen *pen, size_t position,
+                       const struct column *column)
+{
+    const struct drawing *drawing = list->data;
+    const struct sheet *sheet = drawing->view.sheet;
+    bool is_total = position == list->grid->line_count;
+    size_t series = is_total ? drawing->series_count - 1 : position - drawing->first;
+    if (column->look == LOOK_BAR && !is_total) {
+        struct figure share = line_figure(sheet, sheet_line(sheet, position), FIELD_BAR);
+        pen_bar(pen, column->width, share.form == FIGURE_ABSENT ? 0 : share.real);
+    } else if (column->look == LOOK_TREND && series < drawing->series_count - !is_total) {
+        pen_sparkline(pen, &drawing->series[series * drawing->steps], drawing->steps);
+    }
+}
+
+static bool has_active_finding(const struct sheet *sheet, size_t position)
+{
+    const struct findings *findings = &sheet->process->findings;
+    for (size_t i = 0; i < findings->episodes.count; i++) {
+        const struct finding *finding = &findings->episodes.items[i];
+        if (!finding->ended && finding->table == sheet->table->index &&
+            finding->row < sheet->table->row_count &&
+            sheet->line_of_row.items[finding->row] == sheet->ranks.items[position].line)
+            return true;
+    }
+    return false;
+}
+
+static enum style style_of(const struct list *list, size_t position, const struct column *column)
+{
+    const struct sheet *sheet = ((const struct drawing *)list->data)->view.sheet;
+    const struct line *line = sheet_line(sheet, position);
+    const struct row *row = line_row(sheet, line);
+    if (column->field < FIELD_VALUE && has_active_finding(sheet, position))
+        return STYLE_ALARM;
+    if (row && row->kind == KIND_RATIO)
+        return column->field == FIELD_KIND ? STYLE_FAINT : STYLE_PLAIN;
+    bool is_idle = column->field == FIELD_RATE ? line->growth == 0 : line->value == 0;
+    return is_idle || column->field == FIELD_KIND ? STYLE_FAINT : STYLE_PLAIN;
+}
+
+static void gather_series(struct drawing *drawing, struct column *column, size_t first, size_t end)
+{
+    const struct sheet *sheet = drawing->view.sheet;
+    const struct line *lines[MOST_SERIES];
+    struct period period = period_for_sparkline(sheet->table, (size_t)column->width);
+    for (size_t position = first; position < smaller(end, first + MOST_SERIES - 1); position++)
+        lines[drawing->series_count++] = sheet_line(sheet, position);
+    lines[drawing->series_count++] = &sheet->total;
+    drawing->first = first;
+    drawing->steps = period.steps;
+    drawing->series = series_of_lines(sheet, lines, drawing->series_count, period);
+    snprintf(column->title, sizeof column->title, "LAST %.20s",
+             period.length == 60 * SECOND ? "MINUTE" : span_words(period.length).text);
+}
+
+static void lay_out(struct pane *pane, struct grid *grid, size_t first, size_t end, int width)
+{
+    grid_measure(grid, first, end, output_is_ascii());
+    for (struct column *column = grid->columns; column < grid->columns + grid->column_count;
+         column++) {
+        if (column->look == LOOK_BAR || column->look == LOOK_TREND)
+            continue;
+        int *widest = &pane->widths[column->field];
+        column->natural = *widest = column->natural > *widest ? column->natural : *widest;
+    }
+    grid_fit(grid, width);
+}
+
+void pane_draw(struct dashboard *dashboard, struct pane *pane, struct sheet *sheet,
+               struct area *area, unsigned flags)
+{
+    struct cursor *cursor = &pane->cursor;
+    struct drawing drawing = {.view.is_exact = dashboard->is_exact};
+    struct grid *grid = &drawing.view.grid;
+    columns_choose(&drawing.view, sheet,
+                   WITH_RATES | (flags & PANE_IN_OVERVIEW ? 0 : WITH_DETAILS));
+    int remark_lines =
+        area->height > 6 || sheet->lines.count == 0 ? remark_height(sheet, area->width) : 0;
+    grid->has_total &= area->height > 2 && (sheet->lines.count > 1 || !(flags & PANE_IN_OVERVIEW));
+    int height = area->height - 1 - grid->has_total - remark_lines;
+
+    /* The overview always shows the top of each table. */
+    size_t found =
+        cursor_follows_item(cursor) ? order_position(sheet, (uint32_t)cursor->id) : SIZE_MAX;
+    size_t count = flags & PANE_IN_OVERVIEW
+                       ? smaller(sheet->lines.count, height > 0 ? (size_t)height : 0)
+                       : sheet->lines.count;
+    size_t end = cursor_settle(cursor, count, height, found);
+    order_range(sheet, cursor->top, larger(end, cursor->position + 1));
+    cursor->id = sheet_line(sheet, cursor->position)->id;
+    lay_out(pane, grid, cursor->top, end, area->width);
+    struct column *trend = grid_column(grid, FIELD_TREND);
+    if (trend->width)
+        gather_series(&drawing, trend, cursor->top, end);
+
+    if (flags & PANE_FOCUSED) {
+        dashboard->focus = (struct focus){
+            .pane = pane, .sort = &pane->query.sort, .is_inverted = &pane->query.is_inverted};
+        dashboard->help = line_help(sheet, sheet_line(sheet, cursor->position));
+    }
+    list_draw(dashboard,
+              &(struct list){grid, cursor, flags & PANE_FOCUSED, draw_chart, style_of, &drawing},
+              area);
+    if (remark_lines > 0)
+        area_paragraph(area, sheet->table->overflowed ? STYLE_NOTICE : STYLE_PLAIN,
+                       remark_on(sheet), remark_lines);
+    free(drawing.series);
+}

@@ -1,0 +1,35 @@
+/* The list of keys. */
+#include "tui/screen/list.h"
+#include "tui/screen/views/views.h"
+
+enum { NAME_WIDTH = 11, HELP_WIDTH = 58 };
+
+static const struct {
+    const char *name, *help;
+} entries[] = {
+#define KEY(action, argument, name, help, ...) {name, help},
+#include "tui/screen/keys.def"
+#undef KEY
+    {"Mouse", "select, open, scroll, or sort by a heading"},
+};
+
+void help_draw(struct dashboard *dashboard, struct area area)
+{
+    struct cursor *cursor = &dashboard->help_cursor;
+    size_t columns = area.width >= 2 * HELP_WIDTH ? 2 : 1,
+           lines = (COUNT_OF(entries) + columns - 1) / columns;
+    cursor_settle(cursor, lines - smaller(lines, (size_t)area.height) + 1, area.height, SIZE_MAX);
+    dashboard->focus = (struct focus){.cursor = cursor};
+    dashboard->help = cursor->position + 1 < cursor->count
+                          ? "Down shows more keys. Esc closes the help."
+                          : "Esc closes the help. The manual is \"man jittop\".";
+    for (size_t line = cursor->position; line < lines && area.height > 0; line++) {
+        struct pen pen = area_pen(&area);
+        for (size_t i = line; i < COUNT_OF(entries); i += lines) {
+            int x = pen.x;
+            pen_format(&pen, STYLE_STRONG, "%-*s", NAME_WIDTH, entries[i].name);
+            pen_text(&pen, STYLE_PLAIN, entries[i].help);
+            pen_skip_to(&pen, x + HELP_WIDTH, STYLE_PLAIN);
+        }
+    }
+}
