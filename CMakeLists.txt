@@ -47,7 +47,7 @@ if(JITTOP_VIEWER)
 endif()
 
 if(standalone)
-  include(cmake/Package.cmake)
+  include(packaging/Package.cmake)
   include(CTest)
   if(BUILD_TESTING AND JITTOP_VIEWER)
     add_subdirectory(tests)
