@@ -1,5 +1,6 @@
 """luajit.py PREFIX: what watching LuaJIT costs, on luacheck and on nothing but exits."""
 import statistics
+import subprocess
 import sys
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,9 @@ TARGETS = {"with exits": 1.10, "with --light": 1.05}
 def compare(jittop: Path, rounds: int, command: list[str]) -> dict[str, list[float]]:
     """CPU seconds. Those of a watched run include the agent's threads and jittop itself."""
     run = [str(jittop), "run", "--batch"]
+    trial = subprocess.run([*run, "--", *command], capture_output=True, text=True, check=False)
+    if trial.returncode != 0 or "root trace" not in trial.stderr:
+        sys.exit(f"jittop did not watch {' '.join(command)}:\n{trial.stderr}")
     return interleave(rounds, {
         "alone": partial(cpu_seconds, command),
         "with exits": partial(cpu_seconds, [*run, "--", *command]),
