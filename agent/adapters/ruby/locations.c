@@ -1,6 +1,5 @@
 #include "locations.h"
 
-#include <jittop.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,6 +7,7 @@
  * outermost first, and then the opcode. `lines` has each frame's line at the same index. */
 struct samples {
     VALUE raw, lines, frames, opcodes;
+    bool has_lines;
 };
 
 static long number_at(VALUE array, long index)
@@ -35,17 +35,21 @@ static void count_sample(const struct samples *samples, long opcode_index, uint6
     const char *method = ruby_text(ruby_field(frame, "name"));
     const char *opcode =
         ruby_text(rb_ary_entry(samples->opcodes, number_at(samples->raw, opcode_index)));
+
+    /* Where Ruby has no line for the exit, as before 4.0, give the method's first with a plus. */
+    long line = samples->has_lines ? number_at(samples->lines, opcode_index - 1) : 0;
     char key[1024];
-    snprintf(key, sizeof key, "%s:%ld %s in %s", file ? short_path(file) : "?",
-             number_at(samples->lines, opcode_index - 1), opcode ? opcode : "?",
-             method ? method : "?");
+    snprintf(key, sizeof key, "%s:%ld%s %s in %s", file ? short_path(file) : "?",
+             line > 0 ? line : (long)ruby_number(frame, "line"), line > 0 ? "" : "+",
+             opcode ? opcode : "?", method ? method : "?");
     jittop_add(jittop_tally("exit_locations", key), count);
 }
 
-void locations_absorb(struct locations *locations, VALUE hash, VALUE opcodes, bool count)
+void locations_absorb(struct locations *locations, const struct jit *jit, VALUE opcodes, VALUE hash,
+                      bool count)
 {
     struct samples samples = {ruby_field(hash, "raw"), ruby_field(hash, "lines"),
-                              ruby_field(hash, "frames"), opcodes};
+                              ruby_field(hash, "frames"), opcodes, jit->knows_exit_lines};
     if (!ruby_is(samples.raw, rb_cArray) || !ruby_is(samples.lines, rb_cArray) ||
         !ruby_is(samples.frames, rb_cHash))
         return;

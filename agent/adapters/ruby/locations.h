@@ -3,7 +3,7 @@
 #ifndef LOCATIONS_H
 #define LOCATIONS_H
 
-#include "ruby_api.h"
+#include "jits/jit.h"
 
 /* Ruby only appends samples, or counts the last one again. This is how far they have been read. */
 struct locations {
@@ -13,6 +13,7 @@ struct locations {
 
 /* Reads the new samples of a Hash from Ruby's primitive, and with `count` adds them to the table.
  */
-void locations_absorb(struct locations *locations, VALUE hash, VALUE opcodes, bool count);
+void locations_absorb(struct locations *locations, const struct jit *jit, VALUE opcodes, VALUE hash,
+                      bool count);
 
 #endif

@@ -86,7 +86,7 @@ static void read_locations(struct probe *probe, VALUE stats, bool count)
     if (ruby_number(stats, source->jit->heap_key) <= MOST_HEAP_FOR_LOCATIONS) {
         VALUE samples = source->locations(NULL, probe->nil, probe->nil);
         if (ruby_is(samples, rb_cHash))
-            locations_absorb(&probe->locations, samples, probe->opcodes, count);
+            locations_absorb(&probe->locations, source->jit, probe->opcodes, samples, count);
     } else if (probe->locations.counted) {
         jittop_note("exit_locations", "No longer updated: Ruby holds too many samples to read "
                                       "without a pause. Use a higher sample rate.");

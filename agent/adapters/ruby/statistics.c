@@ -10,6 +10,7 @@ struct statistic {
     ID group; /* the key of the inner Hash that holds this one, or 0 */
     ID key;
     enum motion motion;
+    bool is_known;
     int64_t value;
     uint64_t growth;
     uint64_t *cells[MOST_CELLS];
@@ -70,6 +71,7 @@ static void attach_shown(struct statistic *statistic, const struct key_pattern *
     }
 }
 
+/* Most of the hundreds of opcodes and reasons never occur, so each gets its row when it does. */
 static void find_cells(struct statistic *statistic, const struct walk *walk)
 {
     const char *key = rb_id2name(statistic->key);
@@ -80,8 +82,11 @@ static void find_cells(struct statistic *statistic, const struct walk *walk)
 
     char name[LONGEST_NAME];
     const struct key_pattern *fit = jit_classify(walk->jit, walk->opcodes, key, name, sizeof name);
+    bool is_operand = jit_divides(walk->jit, key);
+    if (fit->as >= AS_TALLY && !statistic->value && !is_operand)
+        return;
     attach_shown(statistic, fit, name);
-    if (fit->as != AS_COUNTER && jit_divides(walk->jit, key))
+    if (fit->as != AS_COUNTER && is_operand)
         attach(statistic, GROWING, jittop_counter(key));
     if (fit->as == AS_BYTES || fit->as == AS_NANOSECONDS) {
         jittop_describe("counters", name, fit->as == AS_BYTES ? JITTOP_BYTES : JITTOP_NANOSECONDS,
@@ -115,23 +120,31 @@ static struct statistic *statistic_for(const struct walk *walk, ID key)
         return NULL;
     }
     statistics->first = statistic;
-    find_cells(statistic, walk);
     return statistic;
+}
+
+static void absorb_number(const struct walk *walk, ID key, int64_t number)
+{
+    struct statistic *statistic = statistic_for(walk, key);
+    if (!statistic)
+        return;
+    if (number > statistic->value)
+        statistic->growth += (uint64_t)(number - statistic->value);
+    statistic->value = number;
+    if (!statistic->cell_count && (number || !statistic->is_known))
+        find_cells(statistic, walk);
+    statistic->is_known = true;
 }
 
 /* Floats are left out: they are ratios over the whole run, and viewers work out better ones. */
 static int absorb_pair(VALUE key, VALUE value, VALUE data)
 {
     const struct walk *walk = (const struct walk *)data;
-    struct statistic *statistic;
     if (!ruby_is(key, rb_cSymbol))
         return RUBY_CONTINUE;
 
-    if (ruby_is(value, rb_cInteger) && (statistic = statistic_for(walk, rb_sym2id(key)))) {
-        int64_t number = rb_num2ll(value);
-        if (number > statistic->value)
-            statistic->growth += (uint64_t)(number - statistic->value);
-        statistic->value = number;
+    if (ruby_is(value, rb_cInteger)) {
+        absorb_number(walk, rb_sym2id(key), rb_num2ll(value));
     } else if (ruby_is(value, rb_cHash) && !walk->group) {
         struct walk inner = *walk;
         inner.group = rb_sym2id(key);

@@ -31,7 +31,7 @@ static const struct help help[] = {
     {"exit_reasons", NULL, "Why compiled code left to the interpreter.", JITTOP_COUNT},
     {"fallback_reasons", NULL, "Why compiled code took a slow, generic path, without leaving.",
      JITTOP_COUNT},
-    {"exit_locations", NULL, "Where the sampled exits happened. These count samples, not exits.",
+    {"exit_locations", NULL, "Only the sampled exits. Line 12+ means the method that starts there.",
      JITTOP_COUNT},
     {0},
 };

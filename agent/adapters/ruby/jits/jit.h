@@ -15,7 +15,7 @@ enum shown_as {
     AS_PEAK,
     AS_CODE,
     AS_TIMER,
-    AS_TALLY,
+    AS_TALLY,       /* from here on, a row appears with its first count */
     AS_OPCODE_EXIT, /* only if the `*` stands for an opcode */
     AS_REASON_EXIT  /* a row of "exits", and a tally too */
 };
@@ -65,6 +65,7 @@ struct jit {
     const char *name;
     const char *heap_key;      /* the JIT's own allocations, exit locations included */
     const char *exhausted_key; /* above 0 once code memory has run out */
+    bool knows_exit_lines;     /* ZJIT samples an exit before it has stored where it is */
     const struct key_pattern *patterns;
     const struct derived_key *derived;
     const struct ratio *ratios;

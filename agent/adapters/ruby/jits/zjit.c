@@ -48,9 +48,7 @@ static const struct ratio ratios[] = {
 
 static const struct help help[] = {
     {"code", "code region", "Memory mapped for machine code (code_region_bytes).", JITTOP_BYTES},
-    {"exits", NULL,
-     "Side exits. Most have only a reason; an opcode is one that ZJIT cannot compile.",
-     JITTOP_COUNT},
+    {"exits", NULL, "Side exits. Most have no opcode, so group them by reason.", JITTOP_COUNT},
     {"exit_reasons", "guard_type_failure",
      "A value was not of the type that ZJIT saw while profiling.", JITTOP_COUNT},
     {"exit_reasons", "guard_shape_failure",
@@ -119,7 +117,7 @@ static const jittop_rule rules[] = {
         .measure = JITTOP_GROWTH,
         .limit = 50000,
         .window = 5,
-        .message = "{row} left ZJIT code {value} times in {window}",
+        .message = "{value} side exits in {window} at {row}",
         .advice = "The rest of the method is interpreted each time. See exit_reasons, and find the "
                   "line with --zjit-trace-exits-sample-rate=101.",
     },

@@ -1,0 +1,5 @@
+# frozen_string_literal: true
+
+require_relative 'workload'
+
+run(->(_request) { [200, {}, ["#{Process.pid} #{fib(15)}"]] })

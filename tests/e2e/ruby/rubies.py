@@ -1,0 +1,99 @@
+"""The Rubies under test: the one on PATH, and those that JITTOP_TEST_RUBIES lists."""
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from support import LIBDIR, by_name, sanitizer_preload
+
+PROGRAMS = Path(__file__).parent
+ADAPTER = LIBDIR / "jittop" / "ruby"
+ENV = sanitizer_preload()
+
+
+class Ruby(NamedTuple):
+    path: str
+    release: tuple
+    jits: list
+    options: tuple = ()
+
+    def __str__(self):
+        return "".join([".".join(map(str, self.release)), *self.options])
+
+    def plus(self, *options):
+        return self._replace(options=self.options + options)
+
+    def command(self, program, *arguments):
+        """`program` is a file of this folder, or else code."""
+        what = [PROGRAMS / program] if program.endswith(".rb") else ["-e", program]
+        return [self.path, *self.options, f"-I{PROGRAMS}", *what, *arguments]
+
+
+def inspect(path):
+    code = "puts RUBY_VERSION, RubyVM.constants & %i[YJIT ZJIT]"
+    version, *jits = subprocess.check_output([path, "-e", code], text=True).split()
+    return Ruby(path, tuple(int(part) for part in version.split(".")[:2]), jits)
+
+
+PATHS = [shutil.which("ruby"), *os.environ.get("JITTOP_TEST_RUBIES", "").split(":")]
+ALL = [ruby for ruby in map(inspect, dict.fromkeys(filter(None, PATHS))) if ruby.release >= (3, 1)]
+STOCK = [ruby for ruby in ALL if "YJIT" in ruby.jits]
+
+# Ruby 3.1 is slow to start because it fills all 256 MB of its code memory.
+YJIT = [ruby.plus("--yjit-exec-mem-size=8") if ruby.release == (3, 1) else ruby for ruby in STOCK]
+OLDEST_AND_NEWEST = sorted(YJIT, key=lambda ruby: ruby.release)[::max(1, len(YJIT) - 1)]
+ZJIT = [ruby for ruby in ALL if "ZJIT" in ruby.jits]
+
+
+def since(*release):
+    return [ruby for ruby in YJIT if ruby.release >= release]
+
+
+# Under `jittop run`, each of these counts exits.
+ZJIT_STATS = [ruby.plus("--zjit-stats-quiet") for ruby in ZJIT]
+COUNTING = since(3, 3) + ZJIT_STATS
+
+
+def each(rubies):
+    """Runs a test once for each Ruby; pytest skips it if there is none."""
+    return pytest.mark.parametrize("ruby", rubies, ids=str)
+
+
+def run(sandbox, command, *flags, env=None):
+    """`jittop run` of a command that must succeed without a word on standard error."""
+    result = sandbox.run(command, *flags, env={**ENV, **(env or {})})
+    assert (result.returncode, result.stderr) == (0, ""), result
+    return result
+
+
+def start(sandbox, command, *flags):
+    """Starts a program with the variables of `jittop env`, and waits for its first line."""
+    process = sandbox.spawn(command, env={**ENV, **sandbox.adapter_env(*flags)})
+    assert process.stdout.readline(), process.stderr.read()
+    return process
+
+
+def own_stats(sandbox):
+    """What workload.rb's save_stats wrote."""
+    code = "puts Marshal.load(File.binread('stats')).to_json(allow_nan: true)"
+    return json.loads(sandbox.execute([ALL[0].path, "-rjson", "-e", code]).stdout)
+
+
+def counters(report):
+    return by_name(report, "counters", "value")
+
+
+def exits(report):
+    return {row["opcode"]: row["count"] for row in report["tables"]["exits"] if "opcode" in row}
+
+
+def notes(report, table=None):
+    return " ".join(note["text"] for note in report["notes"] if note.get("table") == table)
+
+
+def findings(report):
+    return {finding["id"]: finding for finding in report["findings"]}

@@ -1,0 +1,226 @@
+"""The Ruby adapter's numbers, against Ruby's own in the same process, and its modes."""
+import re
+
+import pytest
+
+from ruby.rubies import (ADAPTER, ALL, COUNTING, ENV, PROGRAMS, STOCK, YJIT, ZJIT, ZJIT_STATS,
+                         counters, each, exits, findings, notes, own_stats, run, since, start)
+from support import by_name, wait_for
+
+WORK = "require 'workload'; mixed_work; save_stats"
+STATE = "puts RubyVM::YJIT.enabled?, RubyVM::YJIT.stats_enabled?"
+
+# These go on growing while the interpreter saves the statistics and finishes the program.
+RUNNING = {"vm_insns_count", "total_insns_count", "yjit_active_ns"}
+
+# What to put before a row's name to get Ruby's key.
+PREFIXES = {"exit_reasons": ["", "exit_"], "fallback_reasons": ["", "send_fallback_"],
+            "invalidations": ["invalidate_"], "compile_errors": ["compile_error_"],
+            "cfunc_calls": ["ccall_"], "not_inlined_cfuncs": ["not_inlined_cfuncs_"],
+            "not_annotated_cfuncs": ["not_annotated_cfuncs_"]}
+CODE = {"inline": "inline_code_size", "outlined": "outlined_code_size",
+        "code region": "code_region_bytes"}
+
+
+def by_rubys_keys(report):
+    shown = counters(report)
+    shown.update({CODE[name]: size for name, size in by_name(report, "code", "bytes").items()})
+    shown.update({f"{name}_time_ns": time
+                  for name, time in by_name(report, "timers", "nanoseconds").items()})
+    for table, prefixes in PREFIXES.items():
+        for name, count in by_name(report, table, "count").items():
+            shown.update({prefix + name: count for prefix in prefixes})
+    prefix = "unhandled_yarv_insn_" if "ZJIT" in report["vm"] else "exit_"
+    return {**shown, **{prefix + opcode: count for opcode, count in exits(report).items()}}
+
+
+def assert_same(report, stats):
+    shown = by_rubys_keys(report)
+    exact = {key: value for key, value in stats.items()
+             if type(value) is int and key not in RUNNING}
+    assert exact and {key: shown.get(key, 0) for key in exact} == exact
+    for key in RUNNING & stats.keys():
+        assert shown[key] >= 0.99 * stats[key]
+    for key, top in stats.items():
+        if isinstance(top, dict):
+            listed = by_name(report, key, "count")
+            assert sorted(filter(None, listed.values())) == sorted(filter(None, top.values()))
+            assert all(listed[name] == count for name, count in top.items()
+                       if count > min(top.values()))  # Ruby breaks a tie for last at random
+
+
+@each(YJIT + ZJIT_STATS + [ruby.plus("--zjit") for ruby in ZJIT] +
+      [ruby.plus("--yjit") for ruby in since(3, 3)])
+def test_every_key_has_rubys_own_value_at_exit(sandbox, ruby):
+    report = run(sandbox, ruby.command(WORK), "--interval", "10ms").reports[0]
+    assert report["complete"]
+    assert_same(report, own_stats(sandbox))
+
+
+@each(YJIT + ZJIT_STATS)
+def test_a_late_viewer_gets_rubys_own_values_live(sandbox, ruby):
+    process = start(sandbox, ruby.command(WORK + "; puts; wait_for_file('never')"))
+    stats = own_stats(sandbox)
+    size = "code_region_bytes" if "code_region_bytes" in stats else "inline_code_size"
+    report = wait_for(lambda: by_rubys_keys(now := sandbox.report(process.pid))[size]
+                      == stats[size] and now)
+    assert_same(report, stats)
+
+
+@each(COUNTING)
+def test_exits_have_bare_opcodes_and_add_up_to_rubys_total(sandbox, ruby):
+    report = run(sandbox, ruby.command(WORK)).reports[0]
+    stats = own_stats(sandbox)
+    assert exits(report)["once"] > 1900
+    assert "from_branch_stub" not in exits(report)
+    stubs = stats["exit_from_branch_stub"] if ruby.release == (3, 3) else 0
+    total = sum(row["count"] for row in report["tables"]["exits"])
+    assert total + stubs == stats["side_exit_count"]
+    overflow = "fixnum_add_overflow" if ruby in ZJIT_STATS else "opt_plus_overflow"
+    assert by_name(report, "exit_reasons", "count")[overflow] > 900
+    assert sum(by_name(report, "fallback_reasons", "count").values()) > 1000
+
+
+@each(since(3, 4))
+def test_keys_have_the_right_kind_and_unit(sandbox, ruby):
+    rows = by_name(run(sandbox, ruby.command(WORK)).reports[0], "counters")
+    expected = {"code_region_size": ("gauge", "bytes"), "context_data_bytes": ("gauge", "bytes"),
+                "live_iseq_count": ("gauge", "count"), "freed_page_count": ("gauge", "count"),
+                "object_shape_count": ("gauge", "count"), "max_inline_versions": ("peak", "count"),
+                "yjit_active_ns": ("counter", "nanoseconds"), "num_send": ("counter", "count"),
+                "dynamic_send_ratio": ("ratio", "percent")}
+    assert {name: (rows[name]["kind"], rows[name]["unit"]) for name in expected} == expected
+    assert "all_stats" not in rows and rows["code_gc_count"]["value"] == 0
+
+
+@each(since(3, 3))
+def test_ratios_over_the_whole_run_are_rubys_own(sandbox, ruby):
+    shown = counters(run(sandbox, ruby.command(WORK)).reports[0])
+    stats = own_stats(sandbox)
+    assert shown["avg_len_in_yjit"] == pytest.approx(stats["avg_len_in_yjit"])
+    assert shown["dynamic_send_ratio"] == pytest.approx(stats["num_send_dynamic"]
+                                                        / stats["num_send"])
+    if "ratio_in_yjit" in stats:
+        assert 100 * shown["ratio_in_yjit"] == pytest.approx(stats["ratio_in_yjit"], rel=0.01)
+    else:
+        assert "ratio_in_yjit" not in shown
+
+
+@each(STOCK)
+def test_run_turns_on_yjit_and_says_so(sandbox, ruby):
+    result = run(sandbox, ruby.command(STATE))
+    has_stats = ruby.release >= (3, 3)
+    assert result.stdout.split() == ["true", str(has_stats).lower()]
+    report, = result.reports
+    assert re.fullmatch(r"Ruby \d\.\d\.\d+ YJIT", report["vm"])
+    assert "jittop turned on YJIT" in notes(report)
+    assert ("stats mode" in notes(report)) == has_stats
+    assert bool(notes(report, "exits")) != has_stats
+
+
+@each(since(3, 3))
+@pytest.mark.parametrize("options, env, state", [
+    (["--disable-yjit"], {}, "false"), (["--disable", "gems,YJIT"], {}, "false"),
+    (["--yjit-disable"], {}, "false"), ([], {"RUBYOPT": "--disable=jit"}, "false"),
+    ([], {"RUBY_YJIT_ENABLE": "0"}, "false"), ([], {"RUBY_YJIT_ENABLE": "1"}, "true"),
+    (["--yjit"], {}, "true")], ids=str)
+def test_run_keeps_the_users_choice(sandbox, ruby, options, env, state):
+    result = run(sandbox, ruby.plus(*options).command(STATE), env=env)
+    assert result.stdout.split() == [state, "false"]
+    assert "turned on" not in notes(result.reports[0])
+    assert ("--yjit-stats=quiet" if state == "true" else "off") in notes(result.reports[0], "exits")
+
+
+@each(since(3, 3))
+def test_a_scripts_own_arguments_are_no_choice_of_jit(sandbox, ruby):
+    command = ruby.command(STATE + " # --zjit", "--", "--disable-yjit", "")
+    assert run(sandbox, command).stdout.split() == ["true", "true"]
+
+
+@each(ZJIT)
+def test_run_leaves_zjit_in_place_and_names_its_stats_option(sandbox, ruby):
+    report, = run(sandbox, ruby.command("nil"), env={"RUBY_ZJIT_ENABLE": "1"}).reports
+    assert report["vm"].endswith("ZJIT")
+    assert "--zjit-stats-quiet" in notes(report, "exits")
+
+
+@each(STOCK)
+def test_light_mode_and_a_plain_require_change_no_setting(sandbox, ruby):
+    result = run(sandbox, ruby.command(STATE), "--light")
+    assert result.stdout.split() == ["false", "false"]
+    assert "--yjit" in notes(result.reports[0], "code")
+    assert result.reports[0]["tables"]["code"] == []
+
+    program = f"require 'jittop'; {STATE}; $stdout.flush; gets"
+    process = sandbox.spawn(ruby.plus(f"-I{ADAPTER}").command(program), env=ENV)
+    assert [process.stdout.readline() for _ in range(2)] == ["false\n"] * 2
+    assert "off" in notes(sandbox.report(process.pid))
+
+
+@each(ALL)
+def test_a_ruby_without_a_jit_says_so(sandbox, ruby):
+    hide = sandbox.folder / "hide.rb"
+    hide.write_text("(RubyVM.constants & %i[YJIT ZJIT]).each { RubyVM.send(:remove_const, _1) }")
+    report, = run(sandbox, ruby.plus(f"-r{hide}").command("nil"), "--light").reports
+    assert "built without YJIT" in notes(report)
+
+
+@each(since(3, 3))
+def test_a_jit_that_the_application_turns_on_later_appears(sandbox, ruby):
+    command = ruby.command("RubyVM::YJIT.enable(stats: :quiet);" + WORK)
+    report = run(sandbox, command, "--light").reports[0]
+    assert_same(report, own_stats(sandbox))
+    assert notes(report) == notes(report, "code") == notes(report, "exits") == ""
+
+
+@each(YJIT[-1:])
+def test_an_idle_process_shows_its_last_values_and_their_age(sandbox, ruby):
+    process = start(sandbox, ruby.command(WORK + "; puts; wait_for_file('idle'); gets"))
+    size = own_stats(sandbox)["inline_code_size"]
+    wait_for(lambda: by_rubys_keys(sandbox.report(process.pid))["inline_code_size"] == size)
+    assert "age" not in sandbox.report(process.pid)
+    (sandbox.folder / "idle").touch()
+    report = wait_for(lambda: "age" in (now := sandbox.report(process.pid)) and now)
+    assert by_rubys_keys(report)["inline_code_size"] == size
+
+
+@each(COUNTING)
+def test_totals_start_again_when_the_application_resets_its_stats(sandbox, ruby):
+    program = """require 'workload'; 5000.times { exits_once('a') }
+                 JIT.reset_stats!; 7000.times { exits_once('a') }; save_stats"""
+    report = run(sandbox, ruby.command(program)).reports[0]
+    assert exits(report)["once"] == 7000
+    assert counters(report)["side_exit_count"] == own_stats(sandbox)["side_exit_count"]
+
+
+@each(COUNTING)
+def test_resets_between_two_samples_hide_no_exit_from_rates(sandbox, ruby):
+    program = """require 'workload'; 100.times { exits_once('a') }
+                 60.times { JIT.reset_stats!; 1000.times { exits_once('a') } }"""
+    report, = run(sandbox, ruby.command(program), "--interval", "10s").reports
+    assert exits(report)["once"] == 1000
+    assert re.search(r"\b60,0\d\d ", findings(report)["exit-storm"]["message"])
+
+
+@each(COUNTING)
+def test_sampled_exits_name_their_file_and_line(sandbox, ruby):
+    jit = "zjit" if ruby in ZJIT_STATS else "yjit"
+    ruby = ruby.plus(f"--{jit}-trace-exits-sample-rate=101")
+    program = "require 'workload'; 102_000.times { exits_once('a') }"
+    report, = sandbox.run(ruby.command(program), "--interval", "10ms", env=ENV).reports
+    lines = (PROGRAMS / "workload.rb").read_text().splitlines()
+    line = f"{lines.index('def exits_once(text)') + 1}+"
+    if jit == "yjit" and ruby.release >= (4, 0):
+        line = next(number for number, text in enumerate(lines, 1) if text.endswith("/o)"))
+    samples = by_name(report, "exit_locations", "count")
+    assert samples[f"ruby/workload.rb:{line} once in Object#exits_once"] in (999, 1000)
+
+
+@each(since(3, 4))
+def test_a_hot_method_with_a_name_outside_ascii_loses_no_count(sandbox, ruby):
+    program = """require 'workload'; def café() = exits_once('a')
+                 100.times { café }; JIT.reset_stats!; 9000.times { café }"""
+    report, = run(sandbox, ruby.command(program), "--interval", "10ms").reports
+    assert exits(report)["once"] == 9000
+    assert (any(name.startswith("café@") for name in by_name(report, "iseq_calls"))
+            or "not ASCII" in notes(report, "iseq_calls"))

@@ -1,0 +1,129 @@
+"""Forked workers, daemons, Bundler, the gem, and a Puma cluster."""
+import http.client
+import json
+import re
+import shutil
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from ruby.rubies import ALL, COUNTING, ENV, OLDEST_AND_NEWEST, PROGRAMS, YJIT, each, exits, run
+from support import JITTOP, SOURCE, by_name, wait_for
+
+
+def code_size(report):
+    return sum(by_name(report, "code", "bytes").values())
+
+
+def bundle(ruby):
+    return [ruby.path, "-e", "load Gem.bin_path('bundler', 'bundle')", "--"]
+
+
+@each(COUNTING)
+def test_workers_count_from_the_fork_and_keep_the_code(sandbox, ruby):
+    program = """require 'workload'; 5000.times { exits_once('a') }; puts stats.values_at(
+                   :inline_code_size, :code_region_bytes).compact
+                 [300, 700].each { |n| Process.wait(fork { n.times { exits_once('a') } }) }"""
+    result = run(sandbox, ruby.command(program))
+    parent, *workers = result.reports
+    assert [exits(worker)["once"] for worker in workers] == [300, 700]
+    assert 4900 < exits(parent)["once"] < 5000
+    for worker in workers:
+        assert worker["parent"] == parent["pid"]
+        assert code_size(worker) >= int(result.stdout)
+
+
+@each(ALL)
+def test_a_child_that_only_runs_a_command_gets_no_agent(sandbox, ruby):
+    assert len(run(sandbox, ruby.command("system('true'); `true`")).reports) == 1
+
+
+@each(YJIT)
+def test_a_daemon_and_its_idle_worker_appear_by_themselves(sandbox, ruby):
+    program = """require 'workload'; Process.daemon(true, true); fib(15)
+                 worker = fork { $stdin.read }; puts "#{$$} #{worker}"; $stdin.read"""
+    process = sandbox.spawn(ruby.command(program), env={**ENV, **sandbox.adapter_env()})
+    try:
+        daemon, worker = map(int, process.stdout.readline().split())
+        for pid in daemon, worker:
+            sandbox.wait_for_agent(pid)
+            assert code_size(sandbox.report(pid)) > 0
+        assert sandbox.report(worker)["parent"] == daemon
+    finally:
+        assert process.communicate() == ("", "")
+
+
+@each(YJIT)
+def test_bundle_exec_is_watched_without_the_gem(sandbox, ruby):
+    (sandbox.folder / "Gemfile").write_text("")
+    program = "require 'workload'; fib(15); p defined?(Bundler)"
+    result = run(sandbox, [*bundle(ruby), "exec", *ruby.command(program)])
+    assert result.stdout == '"constant"\n'
+    assert result.reports[-1]["complete"] and code_size(result.reports[-1]) > 0
+
+
+@each(OLDEST_AND_NEWEST)
+def test_the_gem_builds_and_serves_from_a_gemfile(sandbox, ruby):
+    gem = [ruby.path, "-rrubygems/gem_runner", "-e", "Gem::GemRunner.new.run(ARGV)", "--"]
+    package, env = sandbox.folder / "jittop.gem", {"GEM_HOME": str(sandbox.folder / "gems")}
+    build = ["build", "jittop.gemspec", "--output", package]
+    install = ["install", "--local", "--no-document", "--install-dir", env["GEM_HOME"], package]
+    for arguments, folder in [(build, SOURCE), (install, sandbox.folder)]:
+        result = sandbox.execute([*gem, *arguments], env={**env, "CFLAGS": "-O0"}, cwd=folder)
+        assert result.returncode == 0, result.stdout + result.stderr
+
+    (sandbox.folder / "Gemfile").write_text("source 'file:///'\ngem 'jittop'\n")
+    result = sandbox.execute([*bundle(ruby), "install", "--local"], env=env)
+    assert result.returncode == 0, result.stdout + result.stderr
+    program = """require 'bundler'; Bundler.require; require 'workload'; fib(15)
+                 warn $LOADED_FEATURES.grep(/jittop_ruby/).size; wait_for_file('done')"""
+    process = sandbox.spawn(ruby.plus("--yjit").command(program), env=env)
+    assert process.stderr.readline() == "1\n"
+    assert code_size(sandbox.report(process.pid)) > 0
+
+    # Under `run` the adapter is there first, and the gem stands back.
+    (sandbox.folder / "done").touch()
+    result = sandbox.run(ruby.command(program), env={**ENV, **env})
+    assert (result.stderr, len(result.reports)) == ("1\n", 1)
+
+
+def ask(port):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+    connection.request("GET", "/", headers={"Connection": "close"})
+    pid, answer = connection.getresponse().read().split()
+    connection.close()
+    assert answer == b"610"
+    return int(pid)
+
+
+@pytest.mark.skipif(not shutil.which("puma"), reason="needs Puma (Debian: puma)")
+def test_run_follows_every_worker_of_a_puma_cluster_under_load(sandbox):
+    output = sandbox.folder / "run.json"
+    viewer = sandbox.spawn([JITTOP, "run", "--batch", "--format", "json", "--output", output,
+                            "--interval", "50ms", "--", "puma", "--workers", "2", "--preload",
+                            "--bind", "tcp://127.0.0.1:0", PROGRAMS / "config.ru"], env=ENV)
+    log = ""
+    while len(workers := {int(pid) for pid in re.findall(r"\(PID: (\d+)\) booted", log)}) < 2:
+        log += (line := viewer.stdout.readline())
+        assert line, log
+    port = int(re.search(r"127\.0\.0\.1:(\d+)", log)[1])
+    master = sandbox.report(min(workers))["parent"]
+    at_boot = {pid: code_size(sandbox.report(pid)) for pid in workers}
+
+    served = []
+
+    def every_worker_is_warm():
+        with ThreadPoolExecutor(8) as pool:
+            served.extend(pool.map(ask, [port] * 100))
+        return all(served.count(pid) > 50 and code_size(sandbox.report(pid)) > at_boot[pid]
+                   for pid in workers)
+
+    wait_for(every_worker_is_warm)
+    viewer.send_signal(signal.SIGINT)
+    assert viewer.communicate()[1] == ""
+    reports = {report["pid"]: report for report in map(json.loads, output.read_text().splitlines())}
+    assert reports.keys() == {master, *workers}
+    for pid in workers:
+        assert reports[pid]["parent"] == master and reports[pid]["findings"] == []
+        assert code_size(reports[pid]) > at_boot[pid]
