@@ -60,7 +60,7 @@ static void site_made(void *data, const struct exit *exit, const struct site *si
     require(site->tier == TIER_DFG || site->tier == TIER_FTL);
     require(site->kind[0] && memchr(site->kind, 0, WORD_SIZE));
     require(memchr(site->origin, 0, LABEL_SIZE) && memchr(site->compiled.name, 0, LABEL_SIZE));
-    require(!strncmp(site->origin, site->innermost.name, strlen(site->innermost.name)));
+    require(strstr(site->origin, " bc#") || strlen(site->origin) == LABEL_SIZE - 1);
 }
 
 static void exited(void *data, const struct exit *exit)

@@ -3,8 +3,6 @@
  */
 #include "exits.h"
 
-#include "opcodes.h"
-
 #include <jittop.h>
 #include <search.h>
 #include <stdlib.h>
@@ -15,18 +13,21 @@ struct key {
     unsigned exit_id;
 };
 
-struct known_site {
-    struct key key;
-    uint64_t *cell;
-};
-
 struct known_function {
     struct key key;
     char *name;
-    char *opcodes;
     bool was_optimised;
-    bool met_new_type; /* since it was last optimised */
+    uint64_t type_exits, other_exits; /* since it was last optimised */
 };
+
+struct known_site {
+    struct key key;
+    uint64_t *cell;
+    uint64_t *function_exits; /* one of its function's two counts, or NULL */
+};
+
+/* The VM throws code away for no fewer exits than this. */
+enum { FEWEST_FATAL_EXITS = 5 };
 
 static int compare_keys(const void *left, const void *right)
 {
@@ -60,7 +61,6 @@ static void *find_or_add_entry(void **tree, struct key key, size_t size)
 static void forget_function(struct known_function *known)
 {
     free(known->name);
-    free(known->opcodes);
     *known = (struct known_function){.key = known->key};
 }
 
@@ -94,9 +94,10 @@ static void compiled(void *data, const struct compilation *compilation)
         struct known_function *known = find_function(exits, &compilation->function);
         if (known) {
             again = known->was_optimised;
-            for_type = again && known->met_new_type;
+            for_type = again && known->type_exits >= FEWEST_FATAL_EXITS &&
+                       known->type_exits > known->other_exits;
             known->was_optimised = true;
-            known->met_new_type = false;
+            known->type_exits = known->other_exits = 0;
         }
     }
     pthread_mutex_unlock(&exits->lock);
@@ -107,32 +108,31 @@ static void compiled(void *data, const struct compilation *compilation)
         jittop_add_atomic(jittop_tally(TYPE_CHANGES_TABLE, compilation->function.name), 1);
 }
 
-/* Listing a function takes as long as hundreds of exits, so it is done once, and unlocked. */
+/* ---- Sites --------------------------------------------------------------------------------- */
+
 static bool find_opcode(struct exits *exits, const struct site *site, char opcode[WORD_SIZE])
 {
+    uintptr_t code_block = site->innermost_code_block;
     pthread_mutex_lock(&exits->lock);
-    struct known_function *known = find_function(exits, &site->innermost);
-    bool found =
-        known && known->opcodes && opcodes_find(known->opcodes, site->innermost_bytecode, opcode);
+    bool found = opcodes_recall(&exits->opcodes, code_block, site->innermost_bytecode, opcode);
     pthread_mutex_unlock(&exits->lock);
     if (found)
         return true;
 
-    char *list = opcodes_list(exits->library, site->innermost.baseline);
-    found = list && opcodes_find(list, site->innermost_bytecode, opcode);
+    char *listing = listing_make(exits->library, code_block);
+    if (listing) {
+        found = listing_find(listing, site->innermost_bytecode, opcode);
+        pthread_mutex_lock(&exits->lock);
+        opcodes_learn(&exits->opcodes, code_block, listing);
+        pthread_mutex_unlock(&exits->lock);
+        free(listing);
+    }
     if (!found)
-        jittop_note("exits", "Some exits have no opcode: finding it takes /proc, two free "
-                             "descriptors and no limit on the size of files.");
-
-    pthread_mutex_lock(&exits->lock);
-    free(known ? known->opcodes : list);
-    if (known)
-        known->opcodes = list;
-    pthread_mutex_unlock(&exits->lock);
+        jittop_note("exits",
+                    "Some exits have no opcode: finding it takes /proc, two free "
+                    "descriptors, no limit on file size, and a profiler that jittop can read.");
     return found;
 }
-
-/* ---- Sites --------------------------------------------------------------------------------- */
 
 static uint64_t *site_cell(struct exits *exits, unsigned id, const struct site *site)
 {
@@ -161,9 +161,13 @@ static uint64_t *unknown_site_cell(void)
     return jittop_exit_counter(&(jittop_exit_site){0});
 }
 
-static bool is_about_types(const char *kind)
+static uint64_t *function_exits(struct exits *exits, const struct site *site)
 {
-    return !strcmp(kind, "BadType") || !strcmp(kind, "BadIndexingType");
+    struct known_function *function = find_function(exits, &site->compiled);
+    if (!function)
+        return NULL;
+    bool about_types = !strcmp(site->kind, "BadType") || !strcmp(site->kind, "BadIndexingType");
+    return about_types ? &function->type_exits : &function->other_exits;
 }
 
 static void site_made(void *data, const struct exit *exit, const struct site *site)
@@ -175,12 +179,7 @@ static void site_made(void *data, const struct exit *exit, const struct site *si
     struct key key = {exit->code_block, exit->id};
     struct known_site *known = find_or_add_entry(&exits->sites, key, sizeof *known);
     if (known)
-        known->cell = cell;
-    if (site && is_about_types(site->kind)) {
-        struct known_function *function = find_function(exits, &site->compiled);
-        if (function)
-            function->met_new_type = true;
-    }
+        *known = (struct known_site){key, cell, site ? function_exits(exits, site) : NULL};
     pthread_mutex_unlock(&exits->lock);
 }
 
@@ -190,6 +189,8 @@ static void exited(void *data, const struct exit *exit)
     pthread_mutex_lock(&exits->lock);
     struct known_site *known = find_entry(&exits->sites, (struct key){exit->code_block, exit->id});
     uint64_t *cell = known ? known->cell : NULL;
+    if (known && known->function_exits)
+        ++*known->function_exits;
     pthread_mutex_unlock(&exits->lock);
     jittop_add_atomic(cell ? cell : unknown_site_cell(), 1);
 }

@@ -4,6 +4,7 @@
 
 #include "library.h"
 #include "log.h"
+#include "opcodes.h"
 
 #include <pthread.h>
 
@@ -15,9 +16,10 @@ struct exits {
     bool with_opcodes;
     uint64_t *compilations[TIERS];
 
-    /* Guards the two trees. It is never held while calling the VM or the agent. */
+    /* Guards what follows. It is never held while calling the VM or the agent. */
     pthread_mutex_t lock;
-    void *sites, *functions;
+    void *sites, *functions; /* trees of tsearch */
+    struct opcodes opcodes;
 };
 
 struct log_listener exits_listen(struct exits *exits, const struct library *library);

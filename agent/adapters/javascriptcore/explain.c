@@ -73,10 +73,24 @@ static const struct help compilations[] = {
 };
 
 static const struct help type_changes[] = {
-    {NULL, "How often a function was optimised again after it met a new type."},
+    {NULL, "How often a function was optimised again because it met new types."},
 };
 
-static const jittop_rule rules[] = {
+/* Replaces the viewer's: with three tiers, a large program takes most of a minute to warm up. */
+static const jittop_rule size_rule = {
+    .id = "endless-compiling",
+    .table = "code",
+    .message = "Compiling does not settle: {value} of new code for {window}",
+    .advice = "See which profile grows. Baseline: code from eval or new Function. DFG and FTL: "
+              "recompilations, by function under Exits. YarrJIT: patterns built at run time.",
+    .measure = JITTOP_RATE,
+    .flags = JITTOP_TOTAL,
+    .limit = 256 * 1024,
+    .window = 30,
+    .warm_up = 60,
+};
+
+static const jittop_rule exit_rules[] = {
     {
         .id = "changing-types",
         .table = TYPE_CHANGES_TABLE,
@@ -110,6 +124,7 @@ static void describe(const char *table, const struct help *help)
 void explain_sizes(void)
 {
     describe("code", profiles);
+    jittop_add_rule(&size_rule);
 }
 
 void explain_exits(void)
@@ -117,6 +132,6 @@ void explain_exits(void)
     describe("exits", exit_kinds);
     describe(COMPILATIONS_TABLE, compilations);
     describe(TYPE_CHANGES_TABLE, type_changes);
-    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
-        jittop_add_rule(&rules[i]);
+    for (size_t i = 0; i < sizeof exit_rules / sizeof *exit_rules; i++)
+        jittop_add_rule(&exit_rules[i]);
 }

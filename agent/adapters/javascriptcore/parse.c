@@ -256,7 +256,7 @@ static bool parse_origin(struct span frames, struct site *site)
     if (!take_position(&frames, &outermost))
         return false;
     site->origin[0] = '\0';
-    site->innermost = site->compiled;
+    site->innermost_code_block = site->compiled.baseline;
     site->innermost_bytecode = site->compiled_bytecode = outermost.bytecode;
 
     for (bool innermost = true; length_of(frames) > 0; innermost = false) {
@@ -267,7 +267,7 @@ static bool parse_origin(struct span frames, struct site *site)
         set_name(&inlined, frame.name);
         append_frame(site, &inlined, frame.position);
         if (innermost) {
-            site->innermost = inlined;
+            site->innermost_code_block = inlined.baseline;
             site->innermost_bytecode = frame.bytecode;
         }
     }
@@ -328,16 +328,26 @@ bool parse_profile(const char **statistics, struct profile *profile)
     return false;
 }
 
-/* `{"bytecodeIndex":7,"opcode":"op_add"`, which no JSON string holds: it would escape the quotes.
- */
+/* `{"bytecodeIndex":7,"opcode":"op_add","description":"[   7] *add`, with the star if it is wide.
+ * No JSON string holds such text, since it would escape the quotes. */
+static bool parse_instruction_object(struct span text, struct instruction *instruction)
+{
+    if (!take(&text, "{\"bytecodeIndex\":") || !take_number(&text, &instruction->bytecode) ||
+        !take(&text, ",\"opcode\":\"") ||
+        !to_word(take_run(&text, WORD_LETTERS), instruction->opcode) ||
+        !take(&text, "\",\"description\":\"["))
+        return false;
+    take_run(&text, DIGITS " ]");
+    instruction->is_wide = take(&text, "*");
+    return true;
+}
+
 bool parse_instruction(const char **json, struct instruction *instruction)
 {
     for (const char *brace; (brace = strchr(*json, '{'));) {
-        struct span rest = {brace, brace + strnlen(brace, 2 * WORD_SIZE)};
         *json = brace + 1;
-        if (take(&rest, "{\"bytecodeIndex\":") && take_number(&rest, &instruction->bytecode) &&
-            take(&rest, ",\"opcode\":\"") &&
-            to_word(take_run(&rest, WORD_LETTERS), instruction->opcode) && take(&rest, "\""))
+        struct span text = {brace, brace + strnlen(brace, 3 * WORD_SIZE)};
+        if (parse_instruction_object(text, instruction))
             return true;
     }
     return false;

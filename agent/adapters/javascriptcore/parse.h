@@ -35,8 +35,10 @@ struct site {
     char kind[WORD_SIZE];
     char origin[LABEL_SIZE];
     uintptr_t stub;
-    struct function compiled, innermost;
-    uint64_t compiled_bytecode, innermost_bytecode;
+    struct function compiled;
+    uint64_t compiled_bytecode;
+    uintptr_t innermost_code_block;
+    uint64_t innermost_bytecode;
 };
 
 struct profile {
@@ -47,6 +49,7 @@ struct profile {
 struct instruction {
     uint64_t bytecode;
     char opcode[WORD_SIZE];
+    bool is_wide; /* A byte before the opcode says that the operands take 16 or 32 bits. */
 };
 
 /* These three take a message of the option logJIT, from after its "Generated JIT code for ". */

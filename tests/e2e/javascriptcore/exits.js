@@ -36,6 +36,11 @@ function measure(shape) {
 }
 measure(new Shape());
 
+// With this many locals, a prefix byte before an opcode widens its operands.
+const locals = Array.from({ length: 200 }, (_, index) => `local${index} = 1`).join();
+for (const step of ["y * 2", "y - 2", "y & 2", "y * 3", "y - 3", "y & 3"])
+    repeat(new Function("x", `let ${locals}, y = x.y; return ${step};`), { y: 1 }, { y: "2" });
+
 // Code blocks die here, and new ones take their addresses.
 for (let copy = 0; copy < 12; copy++) {
     const operator = "+-*|"[copy % 4];
