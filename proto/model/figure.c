@@ -86,11 +86,17 @@ static struct words at_least_a_trace(double value, int decimals, const char *uni
     return rounded(value, decimals, unit);
 }
 
+/* Half of the last digit that is shown: so close to the next unit, a value would round up to it. */
+static double slack(enum unit unit, size_t step)
+{
+    return step == 0 || unit == UNIT_COUNT ? 0.5 : 0.005;
+}
+
 static struct words scaled(double value, enum unit unit)
 {
     const struct scale *scale = &scales[unit];
     size_t step = 0;
-    for (; fabs(value) >= scale->step - 0.005 && step + 1 < COUNT_OF(scale->names) &&
+    for (; fabs(value) >= scale->step - slack(unit, step) && step + 1 < COUNT_OF(scale->names) &&
            scale->names[step + 1];
          step++)
         value /= scale->step;

@@ -68,8 +68,10 @@ static void draw_title(const struct dashboard *dashboard, struct pen pen)
         return;
     pen_format(&pen, STYLE_PLAIN, "  %" PRIu64 " ", process->pid);
     pen_text(&pen, STYLE_STRONG, process_name(process).text);
-    pen_format(&pen, STYLE_PLAIN, "%s%s%sup %s", dot, process->vm, dot,
-               clock_words(time_between(process->started, process->time)).text);
+    pen_format(&pen, STYLE_PLAIN, "%s%s", dot, process->vm);
+    snprintf(usage, sizeof usage, "%sup %s", dot,
+             clock_words(time_between(process->started, process->time)).text);
+    pen_whole(&pen, STYLE_PLAIN, usage);
 }
 
 struct headline {

@@ -73,10 +73,28 @@ bool terminal_open(struct terminal *terminal, struct events *events)
     return true;
 }
 
+/* A key that the terminal's description lacks comes as its escape sequence, whose digits and
+ * letters must not be taken for commands. */
+static bool skip_unknown_sequence(void)
+{
+    int next = getch();
+    if (next != '[') {
+        if (next != ERR)
+            ungetch(next);
+        return false;
+    }
+    do
+        next = getch();
+    while (next != ERR && (next < '@' || next > '~'));
+    return true;
+}
+
 int terminal_key(struct terminal *terminal)
 {
     wint_t key;
     int kind = terminal->input.is_ready ? get_wch(&key) : ERR;
+    if (kind == OK && key == ESCAPE && skip_unknown_sequence())
+        return SPECIAL(KEY_UNDO); /* which nothing is bound to */
     if (kind != ERR)
         return kind == KEY_CODE_YES ? SPECIAL((int)key) : key ? (int)key : ' ';
     /* One that has hung up is for ever readable. */
