@@ -1,0 +1,75 @@
+"""Builds the benchmarks' programs against an installed jittop, and looks at running ones."""
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Iterator
+
+HERE = Path(__file__).resolve().parent
+PREFIX = Path(sys.argv[1])
+JITTOP = str(PREFIX / "bin" / "jittop")
+_folder = tempfile.TemporaryDirectory(prefix="jittop-bench-")
+FOLDER = Path(_folder.name)
+os.environ.update(JITTOP_DIR=str(FOLDER / "sockets"), LANG="C.UTF-8")
+
+
+def output(*command: object) -> str:
+    return subprocess.check_output([str(word) for word in command], text=True)
+
+
+def numbers(*command: object) -> list[float]:
+    return [float(word) for word in output(*command).split()]
+
+
+def build(name: str, *arguments: object) -> Path:
+    flags = output("pkg-config", "--cflags", "--libs", next(PREFIX.rglob("jittop.pc"))).split()
+    output("cc", "-O2", "-D_GNU_SOURCE", "-pthread", "-o", FOLDER / name, *arguments, *flags)
+    return FOLDER / name
+
+
+class Host:
+    def __init__(self, *command: object) -> None:
+        self.process = subprocess.Popen([str(word) for word in command], text=True,
+                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.pid = self.process.pid
+        self.first = self.read()
+
+    def read(self) -> float:
+        assert self.process.stdout
+        return float(self.process.stdout.readline())
+
+    def ask(self) -> float:
+        print(file=self.process.stdin, flush=True)
+        return self.read()
+
+
+@contextlib.contextmanager
+def running(*command: object) -> Iterator[Host]:
+    host = Host(*command)
+    try:
+        yield host
+    finally:
+        host.process.communicate()
+
+
+def field(path: Path, name: str) -> int:
+    return next(int(line.split()[1]) for line in path.read_text().splitlines()
+                if line.startswith(name + ":"))
+
+
+def anonymous_kilobytes(pid: int) -> int:
+    return field(Path(f"/proc/{pid}/smaps_rollup"), "Anonymous")
+
+
+def resident_kilobytes(pid: int) -> int:
+    return field(Path(f"/proc/{pid}/smaps_rollup"), "Rss")
+
+
+def threads(pid: int) -> list[Path]:
+    return sorted(Path(f"/proc/{pid}/task").iterdir(), key=lambda task: int(task.name))
+
+
+def cpu_nanoseconds(*tasks: Path) -> int:
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks)
