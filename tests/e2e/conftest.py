@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from puppet import Puppet
 from support import Sandbox, Terminal
 
 
@@ -17,6 +18,11 @@ def sandbox():
         box.close()
     finally:
         shutil.rmtree(box.folder, ignore_errors=True)
+
+
+@pytest.fixture
+def host(sandbox):
+    return Puppet(sandbox)
 
 
 @pytest.fixture

@@ -34,6 +34,14 @@ def wait_for(condition, explain=lambda: ""):
     return result
 
 
+def has_ended(pid):
+    stat = Path(f"/proc/{pid}/stat")
+    try:
+        return stat.read_text().split(") ")[1][0] == "Z"
+    except OSError:
+        return True
+
+
 def by_name(report, table, key=None):
     """A table of a JSON report as {name: row}, or as {name: row[key]}."""
     return {row["name"]: row.get(key) if key else row for row in report["tables"].get(table, [])}

@@ -1,0 +1,93 @@
+"""Replays. Their clock is the test's, so whole screens can be compared."""
+import pytest
+
+from screens import lines, shows
+from support import JITTOP
+from wire import SECOND, START, Stream, save
+
+
+@pytest.fixture
+def recording(sandbox):
+    """100 samples, 10 minutes apart but for the last 20, so nothing plays unless it is asked to."""
+    stream = Stream()
+    for number in range(1, 101):
+        stream.sample(600 * min(number, 80) + max(0, number - 80), {
+            ("code", "DFG"): (2048 * number, number), ("code", "Thunk"): (512, 4),
+            ("exits", ("op_add", "Overflow", "f.js:3")): 30 * number,
+            ("exits", ("op_call", "BadType", "g.js:9")): 10 * number}, last=number == 100)
+    return save(sandbox.folder / "recording", stream)
+
+
+def at_sample(number):
+    return shows(f"op_add {30 * number:,}")
+
+
+def test_the_first_screen_answers_without_a_key(terminal, recording):
+    terminal.open([JITTOP, "replay", recording])
+    terminal.wait_for(at_sample(1))
+    terminal.press("}")
+    assert lines(terminal.wait_for("ended"))[:12] == [
+        "jittop 4121 program.js · Test VM replay 13:10:20/13:10:20 1x ended",
+        "code 200.50 KB +2.00 KB/s exits 4,000 +40/s",
+        "No findings",
+        "1 Overview 2 Code 3 Exits 4 Opcodes 5 Counters 6 Findings 7 Tables 8 Processes",
+        "PROFILE SIZE▼ COUNT AVG SHARE GROWTH LAST MINUTE",
+        "DFG 200.00 KB 100 2,048 99.8% 2.00 KB/s",
+        "Thunk 512 B 4 128 0.2% 0 B/s",
+        "Total 200.50 KB 104 1,974 100.0% 2.00 KB/s",
+        "EXITING OPCODE EXITS▼ RATE SHARE LAST MINUTE",
+        "op_add 3,000 30/s 75.0%",
+        "op_call 1,000 10/s 25.0%",
+        "Total 4,000 40/s 100.0%"]
+
+
+@pytest.mark.parametrize("source", ["{jittop} replay recording", "cat recording | {jittop} replay -"])
+def test_step_seek_and_speed(terminal, recording, source):
+    terminal.open(source.format(jittop=JITTOP))
+    terminal.wait_for("/13:10:20")
+    for keys, number in ((". . .", 4), (",", 3), ("]", 10), ("}", 100), ("Left", 90), ("{", 1)):
+        terminal.press(*keys.split())
+        terminal.wait_for(at_sample(number))
+    terminal.press("}", "Left", "Left", *"++++++", "p")
+    assert "300x" in terminal.wait_for(at_sample(100))
+
+
+def test_a_reset_holds_while_the_replay_goes_back_and_forth(terminal, recording):
+    terminal.open([JITTOP, "replay", recording])
+    terminal.wait_for(at_sample(1))
+    terminal.press(*"....r....,")
+    terminal.wait_for(at_sample(3))
+    terminal.press("u")
+    terminal.wait_for(at_sample(8))
+
+
+def test_a_history_has_axes_and_marks_resets_and_findings(sandbox, terminal):
+    stream, count = Stream(), 0
+    for second in range(1, 131):
+        count += 60_000 if 100 < second <= 110 else 600
+        stream.sample(second, {("exits", ("op_add", None, "f.js:3")): count},
+                      **{"reset": START + 30 * SECOND} if second >= 30 else {})
+    terminal.open([JITTOP, "replay", save(sandbox.folder / "recording", stream)])
+    terminal.wait_for("1 Overview")
+    terminal.press("}", "3", "Enter", "Enter")
+    screen = terminal.wait_for(lambda screen: "at most 60.0k/s" in screen and "origin" in screen)
+    top = next(line for line in screen.splitlines() if "60.0k/s┤" in line).split("┤")[1]
+    axis = next(line for line in screen.splitlines() if "0/s└" in line).split("└")[1]
+    # 65 columns for 130 seconds.
+    assert (top, axis.index("R"), axis.index("!")) == (" " * 50 + "█" * 5, 15, 50)
+    assert shows("0:02 0:34 1:06 1:38 2:10")(screen)
+
+
+def test_a_cut_recording_says_so(sandbox, terminal, recording):
+    recording.write_bytes(recording.read_bytes()[:-100])
+    terminal.open([JITTOP, recording])
+    terminal.wait_for("The recording is cut short")
+
+
+def test_a_live_process_can_be_watched_through_a_pipe(terminal, host):
+    terminal.open(f"{JITTOP} record --interval 50ms --output - {host.pid} | {JITTOP} replay -")
+    terminal.wait_for("1 Overview")
+    host("add", 30, "exit", "op_add")
+    terminal.wait_for(at_sample(1))
+    terminal.press("q")
+    terminal.wait_for(lambda screen: screen.rstrip().endswith("$"))

@@ -1,0 +1,108 @@
+"""jittop run without the dashboard, and jittop env."""
+import json
+import shlex
+import signal
+from pathlib import Path
+
+import pytest
+
+from puppet import PUPPET, line, script
+from support import JITTOP, by_name, wait_for
+
+COUNT_ONE = script(("add", 1, "counter", "events"))
+
+
+def test_nothing_of_processes_that_live_for_a_moment_is_missed(sandbox):
+    (sandbox.folder / "script").write_text(COUNT_ONE)
+    result = sandbox.run(["sh", "-c", f"for i in $(seq 60); do {PUPPET} quiet <script & done; wait"])
+    assert len({report["pid"] for report in result.reports}) == 60
+    for report in result.reports:
+        assert report["complete"] and by_name(report, "counters", "value") == {"events": 1}
+
+
+def test_the_command_keeps_its_streams_and_the_report_goes_to_standard_error(sandbox):
+    result = sandbox.jittop("run", "--", "sh", "-c", f"{PUPPET}; echo mine >&2; exit 5",
+                            input=COUNT_ONE)
+    assert (result.returncode, result.stdout) == (5, "0\n0\n")
+    assert result.stderr.startswith("mine\nProcess ") and "lifetime average" in result.stderr
+
+
+@pytest.mark.parametrize("ending", [("_exit", 0), ("exec",)])
+def test_a_process_that_ends_without_a_last_sample_is_incomplete(sandbox, ending):
+    result = sandbox.run([PUPPET, "quiet"], input=script(ending))
+    assert [report["complete"] for report in result.reports] == [False]
+
+
+def test_an_agent_that_is_started_again_is_reported_once(sandbox):
+    result = sandbox.run([PUPPET, "quiet"], input=COUNT_ONE + line("stop") + COUNT_ONE)
+    assert [by_name(report, "counters", "value") for report in result.reports] == [{"events": 2}]
+
+
+def test_it_says_so_if_no_agent_appears(sandbox):
+    result = sandbox.jittop("run", "--", "sh", "-c", "exit 3")
+    assert result.returncode == 3
+    assert result.stderr.startswith("jittop: no agent appeared") and result.stderr.count("\n") == 1
+
+
+def test_a_command_that_cannot_be_run_gives_a_shells_status(sandbox):
+    (sandbox.folder / "plain").touch()
+    missing = sandbox.jittop("run", "--record", "kept", "--", "no-such-command")
+    assert missing.returncode == 127 and "cannot run no-such-command" in missing.stderr
+    assert not (sandbox.folder / "kept").exists()
+    assert sandbox.jittop("run", "--", "./plain").returncode == 126
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1])
+def test_a_signal_is_passed_on_and_its_status_comes_back(sandbox, number):
+    run = sandbox.spawn([JITTOP, "run", "--", "sh", "-c", "echo ready; exec sleep 600"],
+                        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
+    assert run.stdout.readline() == "ready\n"
+    run.send_signal(number)
+    assert run.wait() == 128 + number
+
+
+def test_the_command_inherits_signals_and_descriptors_as_without_jittop(sandbox):
+    probe = ["sh", "-c", "ls /proc/self/fd; grep -E 'SigBlk|SigIgn' /proc/self/status; ulimit -n"]
+    assert sandbox.execute(["nohup", JITTOP, "run", "--", *probe]).stdout == sandbox.execute(
+        ["nohup", *probe]).stdout
+
+
+def test_a_process_that_outlives_the_command_is_reported_and_left_running(sandbox):
+    (sandbox.folder / "script").write_text(COUNT_ONE)
+    daemon = f"(cat script; cat <&3) | {PUPPET} >answers &"
+    wait = 'until [ "$(cat answers 2>/dev/null | wc -l)" = 2 ]; do sleep 0.02; done'
+    run = sandbox.spawn([JITTOP, "run", "--format=json", "--output=report", "--", "sh", "-c",
+                         f"exec 3<&0; {daemon} {wait}"])
+    assert run.wait() == 0
+    report = json.loads((sandbox.folder / "report").read_text())
+    assert by_name(report, "counters", "value") == {"events": 1}
+    assert sandbox.report(report["pid"])["complete"]
+    run.stdin.close()
+    wait_for(lambda: not list(sandbox.sockets.iterdir()))
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_the_command_runs(sandbox):
+    result = sandbox.jittop("run", "--output", "missing/report", "--", "touch", "ran")
+    assert result.returncode == 1 and "missing/report" in result.stderr
+    assert not (sandbox.folder / "ran").exists()
+
+
+def test_the_private_socket_is_removed(sandbox):
+    path = sandbox.jittop("run", "--", "sh", "-c", "echo $JITTOP_RUN").stdout.strip()
+    assert path and not Path(path).parent.exists()
+
+
+def test_env_keeps_the_users_variables_and_can_be_applied_twice(sandbox):
+    mine = {"RUBYOPT": "-w", "LUA_INIT": "x = 'it''s $(not run)'\n"}
+    env = f'eval "$({shlex.quote(str(JITTOP))} env)"'
+    show = 'printf "%s|" "$RUBYOPT" "$JITTOP_USER_LUA_INIT" "$LUA_INIT" "$JITTOP_MODE"'
+    once = sandbox.execute(["sh", "-c", f"{env}; {show}"], env=mine).stdout
+    assert sandbox.execute(["sh", "-c", f"{env}; {env}; {show}"], env=mine).stdout == once
+    options, kept, _, mode, _ = once.split("|")
+    assert "-w" in options.split() and (kept, mode) == (mine["LUA_INIT"], "full")
+
+
+def test_env_for_a_unit_has_no_quotes(sandbox):
+    lines = sandbox.jittop("env", "--light", "--format", "plain").stdout.splitlines()
+    assert dict(each.split("=", 1) for each in lines) == sandbox.adapter_env("--light")
+    assert "JITTOP_MODE=light" in lines

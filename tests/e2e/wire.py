@@ -1,0 +1,126 @@
+"""A client and a writer of recordings, made from docs/protocol.md alone."""
+import socket
+import struct
+
+import msgpack
+
+SECOND = 10**9
+START = 1000 * SECOND
+HEADER = b"\x89jittop\n" + struct.pack(">I", 1)
+
+
+def frame(kind, **fields):
+    body = msgpack.packb({"type": kind, **fields})
+    return struct.pack(">I", len(body)) + body
+
+
+class Client:
+    def __init__(self, path, interval=None):
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.settimeout(60)
+        self.socket.connect(str(path))
+        self.input = self.socket.makefile("rb")
+        self.tables, self.rows, self.cells, self.frames = {}, [], [], []
+        self.largest = 0
+        if interval:
+            self.socket.sendall(frame("interval", milliseconds=interval))
+
+    def next_frame(self):
+        try:
+            header = self.input.read(4)
+        except ConnectionResetError:
+            return None
+        if not header:
+            return None
+        size, = struct.unpack(">I", header)
+        self.largest = max(self.largest, size)
+        return msgpack.unpackb(self.input.read(size), unicode_errors="surrogateescape")
+
+    def sample(self):
+        """Reads up to the next sample and returns it; `frames` has all that came with it."""
+        self.frames = []
+        while each := self.next_frame():
+            self.frames.append(each)
+            if each["type"] == "sample":
+                return each
+            self.apply(each)
+        return None
+
+    def apply(self, each):
+        if each["type"] == "table":
+            self.tables[each["id"]] = each
+        for table, labels, attributes in each.get("rows", []):
+            self.rows.append((self.tables[table]["name"], tuple(labels), len(self.cells)))
+            self.cells += [0] * attributes.get("width", len(self.tables[table]["values"]))
+        index, pairs = 0, each.get("cells", [])
+        for gap, delta in zip(pairs[::2], pairs[1::2]):
+            index += gap
+            self.cells[index] = (self.cells[index] + delta) % 2**64
+            index += 1
+
+    def values(self, table):
+        return {labels[0]: self.cells[cell] for name, labels, cell in self.rows
+                if name == table and labels[0] != "(overflow)"}
+
+    def close(self):
+        self.input.close()
+        self.socket.close()
+
+
+EXIT_LABELS = "opcode reason origin function tier bytecode id address watchpoint".split()
+EXIT_TYPES = ["text"] * 5 + ["number", "number", "address", "flag"]
+SHAPES = {
+    "counters": [("value", "counter", "count")],
+    "code": [("bytes", "counter", "bytes"), ("count", "counter", "count")],
+    "timers": [("nanoseconds", "counter", "nanoseconds")],
+}
+
+
+class Stream:
+    """What an agent would send, on a clock that the test sets."""
+
+    def __init__(self, pid=4121, command="vm program.js", **hello):
+        fields = {"protocol": 1, "pid": pid, "parent": 1, "vm": "Test VM", "command": command,
+                  "started": START, **hello}
+        self.data = bytearray(frame("hello", **fields))
+        self.tables, self.rows, self.cells = {}, {}, []
+
+    def declare(self, kind, **fields):
+        self.data += frame(kind, **fields)
+
+    def row(self, table, labels, **attributes):
+        labels = (labels,) if isinstance(labels, str) else labels
+        values = SHAPES.get(table, [("count", "counter", "count")])
+        if table not in self.tables:
+            self.tables[table] = len(self.tables)
+            columns = zip(EXIT_LABELS, EXIT_TYPES) if table == "exits" else [("name", "text")]
+            self.declare("table", id=self.tables[table], name=table,
+                         labels=[{"name": name, "type": kind} for name, kind in columns],
+                         values=[dict(zip(("name", "kind", "unit"), each)) for each in values])
+        if (table, labels) not in self.rows:
+            self.rows[table, labels] = len(self.cells)
+            self.cells += [0] * len(values)
+            self.declare("rows", rows=[[self.tables[table], labels, attributes]])
+        return self.rows[table, labels]
+
+    def sample(self, seconds, values=None, **fields):
+        """`values` maps (table, labels) to a value, or for code to (bytes, count)."""
+        new = {}
+        for (table, labels), value in (values or {}).items():
+            first = self.row(table, labels)
+            new.update(enumerate(value if isinstance(value, tuple) else (value,), first))
+        pairs, index = [], 0
+        for cell, value in sorted(new.items()):
+            pairs += [cell - index, value - self.cells[cell]]
+            self.cells[cell], index = value, cell + 1
+        self.declare("cells", cells=pairs)
+        self.declare("sample", time=START + int(seconds * SECOND), **fields)
+
+
+def save(path, *streams, from_start=True):
+    data = HEADER
+    for number, stream in enumerate(streams, 1):
+        data += frame("stream", id=number, from_start=from_start) + stream.data
+        data += frame("closed", detached=True)
+    path.write_bytes(data + frame("end"))
+    return path

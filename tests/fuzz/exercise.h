@@ -1,0 +1,57 @@
+/* Whatever the decoder has accepted, all that reads the model must cope with. */
+#ifndef FUZZ_EXERCISE_H
+#define FUZZ_EXERCISE_H
+
+#include "tui/reports/comparison.h"
+#include "tui/reports/report.h"
+#include "tui/sheet/series.h"
+
+#include "proto/model/sample.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void plot_tables(const struct process *process)
+{
+    struct sheet sheet = {0};
+    for (size_t i = 0; i < process->tables.count; i++) {
+        struct query query = query_for(process->tables.items[i]);
+        sheet_build(&sheet, process, &query);
+        const struct line *lines[] = {&sheet.total, sheet.lines.items};
+        free(series_of_lines(&sheet, lines, 1 + (sheet.lines.count > 0),
+                             period_for_sparkline(sheet.table, 7)));
+    }
+    sheet_free(&sheet);
+}
+
+/* Also checks that no control character of the host gets out. */
+static void write_report(const struct session *session, enum format format)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = checked(open_memstream(&text, &size));
+    report_write(session, format, &(struct report){.out = out, .has_rates = true});
+    fclose(out);
+    for (size_t i = 0; i < size; i++)
+        if ((unsigned char)text[i] < ' ' && text[i] != '\n')
+            abort();
+    free(text);
+}
+
+/* Frees the session. `choice` picks a format, since all four would make each run slow. */
+static void exercise(struct session *session, size_t choice)
+{
+    program_begin();
+    for (size_t i = 0; i < session->processes.count; i++) {
+        plot_tables(session->processes.items[i]);
+        (choice & 4 ? process_mark : process_widen_window)(session->processes.items[i]);
+    }
+    write_report(session, (enum format)(choice % 4));
+    static const struct session nothing;
+    struct comparison comparison = {.sessions = {&nothing, session}};
+    comparison_build(&comparison, NULL);
+    free(comparison.changes.items);
+    session_free(session);
+}
+
+#endif

@@ -1,0 +1,20 @@
+add_executable(puppet puppet.c)
+target_link_libraries(puppet PRIVATE jittop::jittop)
+
+# It can be copied anywhere, and its agent's allocations can be made to fail.
+add_executable(puppet_static puppet.c)
+target_link_libraries(puppet_static PRIVATE jittop::static)
+target_compile_definitions(puppet_static PRIVATE WRAPS_ALLOCATION)
+foreach(function malloc calloc realloc reallocarray aligned_alloc mmap)
+  target_link_options(puppet_static PRIVATE "LINKER:--wrap=${function}")
+endforeach()
+target_link_libraries(puppet_static PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(hazards hazards.c)
+target_link_libraries(hazards PRIVATE jittop::jittop PkgConfig::JITTOP_UV Threads::Threads)
+
+# The same host without the agent shows what its output and status must be.
+add_executable(hazards_alone hazards.c)
+target_include_directories(hazards_alone PRIVATE "${PROJECT_SOURCE_DIR}/agent/include")
+target_compile_definitions(hazards_alone PRIVATE JITTOP_DISABLE)
+target_link_libraries(hazards_alone PRIVATE PkgConfig::JITTOP_UV Threads::Threads)
