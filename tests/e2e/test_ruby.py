@@ -222,5 +222,7 @@ def test_a_hot_method_with_a_name_outside_ascii_loses_no_count(sandbox, ruby):
                  100.times { café }; JIT.reset_stats!; 9000.times { café }"""
     report, = run(sandbox, ruby.command(program), "--interval", "10ms").reports
     assert exits(report)["once"] == 9000
-    assert (any(name.startswith("café@") for name in by_name(report, "iseq_calls"))
-            or "not ASCII" in notes(report, "iseq_calls"))
+    if ruby.release == (3, 4):
+        assert "not ASCII" in notes(report, "iseq_calls")
+    else:
+        assert any(name.startswith("café@") for name in by_name(report, "iseq_calls"))

@@ -12,7 +12,7 @@ EAGERLY = ["--interval", "10ms"]
 
 @each(YJIT + ZJIT_STATS)
 def test_no_timeout_or_raise_from_another_thread_is_lost(sandbox, ruby):
-    assert run(sandbox, ruby.command("interrupts.rb"), *EAGERLY).stdout.split() == ["10", "10"]
+    assert run(sandbox, ruby.command("interrupts.rb"), *EAGERLY).stdout.split() == ["10", "10", "2"]
 
 
 @each(ALL)

@@ -1,6 +1,9 @@
 #include "probe.h"
 
 #include <string.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 /* Ruby copies all its exit locations at each look. Past this size the pause would be felt. */
 static const int64_t MOST_HEAP_FOR_LOCATIONS = 64 << 20;
@@ -132,7 +135,7 @@ static VALUE sample(VALUE data)
     return RUBY_FALSE;
 }
 
-/* Ruby 4.0 fails, and leaks memory, when a most-called method or its file has a name that is not
+/* Ruby 3.4 fails, and leaks memory, when a most-called method or its file has a name that is not
  * ASCII. Single keys can still be had, much more slowly, given a list of them. */
 static void do_without_methods(struct probe *probe)
 {
@@ -153,6 +156,9 @@ bool probe_sample(struct probe *probe, bool count)
     if (!failed)
         return true;
 
+#ifdef __SANITIZE_ADDRESS__
+    __asan_handle_no_return(); /* it cannot see Ruby's own kind of longjmp */
+#endif
     bool is_name = ruby_is(rb_errinfo(), rb_eEncodingError);
     rb_set_errinfo(applications_error);
     if (!is_name || probe->key_by_key)

@@ -3,11 +3,6 @@
 # Counts the exceptions from other threads that arrive while a viewer keeps asking for samples.
 require 'timeout'
 
-def spin
-  deadline = Process.clock_gettime(Process::CLOCK_MONOTONIC) + 5
-  nil while Process.clock_gettime(Process::CLOCK_MONOTONIC) < deadline
-end
-
 def arrives?(error)
   yield
   false
@@ -15,13 +10,23 @@ rescue error
   true
 end
 
-def raise_from_a_thread
-  target = Thread.current
-  Thread.new { target.raise(IOError) }
-  spin
+def spin(seconds)
+  deadline = Time.now + seconds
+  nil while Time.now < deadline
 end
 
-# A low priority shortens the time slices, after each of which the other thread can raise.
-Thread.current.priority = -3
-puts(10.times.count { arrives?(Timeout::Error) { Timeout.timeout(0.001) { spin } } })
-puts(10.times.count { arrives?(IOError) { raise_from_a_thread } })
+# The short sleep makes this the last thread to run, which is the one that gets asked.
+def doze
+  sleep(0.001)
+  sleep(5)
+end
+
+def raise_while_dozing
+  target = Thread.current
+  Thread.new { sleep(0.04) && target.raise(IOError) }
+  doze
+end
+
+puts(10.times.count { arrives?(Timeout::Error) { Timeout.timeout(0.04) { doze } } })
+puts(10.times.count { arrives?(IOError) { raise_while_dozing } })
+puts(2.times.count { arrives?(Timeout::Error) { Timeout.timeout(0.01) { spin(5) } } })

@@ -13,6 +13,8 @@ from support import LIBDIR, by_name, sanitizer_preload
 PROGRAMS = Path(__file__).parent
 ADAPTER = LIBDIR / "jittop" / "ruby"
 ENV = sanitizer_preload()
+if ENV:  # Ruby gives each thread a signal stack, which the sanitizer would take for its own.
+    ENV["LSAN_OPTIONS"] += ":use_sigaltstack=0"
 
 
 class Ruby(NamedTuple):
