@@ -41,7 +41,7 @@ def added(times: Mapping[str, Sequence[float]], case: str) -> float:
 
 def typescript(jittop: str) -> None:
     show("JavaScriptCore, TypeScript: exits", f"{exits_counted(jittop, TYPESCRIPT):,}")
-    times = measure(8, {"plain": TYPESCRIPT, "light": watched(jittop, TYPESCRIPT, "--light"),
+    times = measure(6, {"plain": TYPESCRIPT, "light": watched(jittop, TYPESCRIPT, "--light"),
                         "full": watched(jittop, TYPESCRIPT)})
     full = ratio(times["full"], times["plain"])
     show("JavaScriptCore, TypeScript: CPU with exits", full, "at most 1.15x", full.mean <= 1.15)

@@ -60,11 +60,12 @@ static const struct help exit_kinds[] = {
     {"UncountableInvalidation", "A watchpoint fired: the code was thrown away while it ran."},
     {"WatchdogTimerFired", "The time limit on scripts had to be checked."},
     {"DebuggerEvent", "The debugger needed unoptimised code."},
-    {"ExceptionCheck", "A built-in threw, and this function catches: each catch is an exit."},
-    {"GenericUnwind", "A callee threw, and this function catches: each catch is an exit."},
+    {"ExceptionCheck", "This function caught an exception, which always takes an exit."},
+    {"GenericUnwind", "This function caught a callee's exception, which always takes an exit."},
     {"WillThrowOutOfMemoryError", "An allocation was too large."},
     {"UnexpectedResizableArrayBufferView", "A typed array had a resizable buffer."},
     {"op_enter", "The start of a function, where the types of its arguments are checked."},
+    {"op_catch", "Every exception that optimised code catches is an exit. Throw less often."},
     {NULL, "OSR exits: optimised code lost a bet, and went on unoptimised at this opcode."},
 };
 
