@@ -1,5 +1,6 @@
 /* Starting, stopping, forking and exiting. */
 #include "agent/registry/registry.h"
+#include "agent/server/sanitizer.h"
 #include "agent/server/server.h"
 #include "agent/server/uv_guard.h"
 
@@ -82,8 +83,10 @@ __attribute__((constructor)) static void initialise_once(void)
 static void prime(void *data)
 {
     struct uv_guard *guard = data;
+    sanitizer_look_away(true);
     guard->is_guarding =
         uv_guard_prime(guard) && pthread_atfork(NULL, NULL, in_child_after_libuv) == 0;
+    sanitizer_look_away(false);
 }
 
 static bool prepare_libuv(void)

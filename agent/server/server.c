@@ -2,6 +2,7 @@
 
 #include "agent/registry/registry.h"
 #include "agent/server/listener.h"
+#include "agent/server/sanitizer.h"
 #include "agent/server/self.h"
 #include "agent/server/viewer.h"
 
@@ -148,6 +149,7 @@ static int open_descriptors(struct server *server)
 {
     if (close_range(0, ~0U, CLOSE_RANGE_UNSHARE) != 0)
         return -errno;
+    sanitizer_take_low_numbers();
     /* libuv aborts if it is given 0, 1 or 2. The last placeholder keeps the listener's number. */
     for (int i = 0; i <= STDERR_FILENO + 1; i++)
         if ((server->listener.socket = eventfd(0, EFD_NONBLOCK)) < 0)

@@ -193,7 +193,9 @@ static int uses_libuv_after_a_viewer(void)
     fflush(stdout);
     pid_t child = fork();
     if (child == 0) {
+#ifndef __SANITIZE_THREAD__ /* which delivers no signal in the child of a process with threads */
         use_libuv();
+#endif
         exit(0);
     }
     return status_of(child);
