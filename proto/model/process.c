@@ -185,6 +185,10 @@ char *row_phrase(const struct process *process, const struct table *table, const
         return printed("%s", name ? name : "");
     const char *reason = row_label(process, row, EXIT_REASON),
                *place = row_label(process, row, EXIT_ORIGIN);
+    if (!name) {
+        name = reason;
+        reason = NULL;
+    }
     if (!place)
         place = row_label(process, row, EXIT_FUNCTION);
     return printed("%s%s%s%s%s%s", name ? name : "an exit", place ? " at " : "", place ? place : "",

@@ -77,7 +77,8 @@ struct process {
     uint64_t stream;
     bool is_seen_from_start;
     enum state state;
-    char *error; /* why the stream was given up */
+    bool was_replaced; /* by an exec, after which its pid had a new stream */
+    char *error;       /* why the stream was given up */
 
     const char *vm, *command; /* NULL until the hello */
     uint64_t pid, parent;

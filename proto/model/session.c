@@ -31,14 +31,16 @@ struct process *session_open(struct session *session, const struct stream_info *
     return PUSH(session->processes) = process;
 }
 
-/* An agent that is stopped and started again goes on counting, so its new stream has it all. */
-static void drop_earlier_stream(struct session *session, const struct process *process)
+/* An agent that is stopped and started again goes on counting, so its new stream has it all.
+ * After an exec it is a new agent, and both streams stay. */
+static void succeed_earlier_stream(struct session *session, const struct process *process)
 {
     for (size_t i = session->processes.count; i-- > 0;) {
-        const struct process *old = session->processes.items[i];
+        struct process *old = session->processes.items[i];
         uint64_t apart = time_between(old->started, process->started) +
                          time_between(process->started, old->started);
         if (old->stream < process->stream && old->pid == process->pid) {
+            old->was_replaced = true;
             if (old->state == STATE_ENDED && apart < MILLISECOND &&
                 old->row_count <= process->row_count && old->command &&
                 strcmp(old->command, process->command) == 0)
@@ -57,7 +59,7 @@ void session_apply(struct session *session, const struct stream_info *stream,
     bool had_sample = process->sample_count > 0;
     decode_frame(process, frame);
     if (!had_sample && process->sample_count > 0)
-        drop_earlier_stream(session, process);
+        succeed_earlier_stream(session, process);
 }
 
 void session_end(struct session *session, const struct stream_info *stream, enum state state,

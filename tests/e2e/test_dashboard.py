@@ -126,6 +126,13 @@ def test_a_function_shows_its_recompilations_and_its_exits_in_bytecode_order(ter
         "op_call BadType inner:1 <- f:100"))
 
 
+def test_exits_that_mostly_lack_an_opcode_are_shown_by_reason(terminal, host):
+    host("add", 9, "exit", None, "guard_shape")
+    host("add", 1, "exit", "once")
+    attach(terminal, host)
+    terminal.wait_for(shows("guard_shape 9", "(not given) 1"))
+
+
 def test_a_pause_holds_the_screen_and_loses_nothing_of_a_host_that_ends(terminal, code):
     attach(terminal, code, "2", "p")
     paused = terminal.wait_for("paused")

@@ -31,7 +31,9 @@ static void write_heading(const struct report *report, const struct process *pro
     if (report->has_rates)
         prose_line(out, "RATE, GROWTH and NOW are current: over the %s watched.",
                    span_words(usage->span).text);
-    if (!process_is_complete(process))
+    if (!process_is_complete(process) && process->was_replaced)
+        prose_line(out, "Incomplete: it went on as another program, by exec, after this sample.");
+    else if (!process_is_complete(process))
         prose_line(
             out,
             "Incomplete: it ended without a last sample, so these values are from the one before.");

@@ -167,7 +167,7 @@ static void group_by_next(struct press press)
     query.group = groups[at];
     if (query.sort != FIELD_RATE)
         query.sort = FIELD_VALUE;
-    *pane = (struct pane){.is_set_up = true, .query = query};
+    *pane = (struct pane){.is_set_up = true, .is_grouped_by_user = true, .query = query};
 }
 
 static void toggle_zero(struct press press)

@@ -37,13 +37,27 @@ struct pane *pane_of(struct dashboard *dashboard, uint32_t index, bool in_overvi
     return pane;
 }
 
-void pane_build(const struct dashboard *dashboard, const struct pane *pane, struct sheet *sheet,
+/* Some VMs give most exits a reason but no opcode. */
+static bool says_little(const struct sheet *sheet)
+{
+    if (sheet->query.group != EXIT_OPCODE || !sheet->table->is_label_used[EXIT_REASON])
+        return false;
+    uint32_t without_opcode = sheet->line_of_text.items[0];
+    return without_opcode && 2 * sheet->lines.items[without_opcode - 1].value > sheet->whole;
+}
+
+void pane_build(const struct dashboard *dashboard, struct pane *pane, struct sheet *sheet,
                 bool hides_zero)
 {
     struct query query = pane->query;
     query.filter = dashboard->filter;
     query.hides_zero = hides_zero;
     sheet_build(sheet, dashboard->process, &query);
+    if (!pane->is_grouped_by_user && says_little(sheet)) {
+        *pane = (struct pane){.is_set_up = true, .query = pane->query};
+        pane->query.group = query.group = EXIT_REASON;
+        sheet_build(sheet, dashboard->process, &query);
+    }
 }
 
 /* Why the table is empty, or what it lacks; NULL if there is nothing to say. */

@@ -8,7 +8,7 @@
 struct pane *pane_of(struct dashboard *dashboard, uint32_t table, bool in_overview);
 
 /* Applies the dashboard's filter too. */
-void pane_build(const struct dashboard *dashboard, const struct pane *pane, struct sheet *sheet,
+void pane_build(const struct dashboard *dashboard, struct pane *pane, struct sheet *sheet,
                 bool hides_zero);
 
 /* How many lines it takes to show all of it. */

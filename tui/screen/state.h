@@ -21,6 +21,7 @@ struct cursor {
 /* One way of looking at one table. */
 struct pane {
     bool is_set_up;
+    bool is_grouped_by_user;
     struct query query;
     struct cursor cursor;
     int widths[FIELD_TREND]; /* the widest yet, so that columns hold still */

@@ -97,7 +97,7 @@ static const char *state_text(const struct process *process, char room[CELL_ROOM
 {
     size_t findings = findings_active_count(&process->findings);
     if (process->state == STATE_ENDED || process->state == STATE_LOST)
-        return process->state == STATE_ENDED ? "ended" : "lost";
+        return process->state == STATE_ENDED ? "ended" : process->was_replaced ? "exec" : "lost";
     if (findings == 0)
         return process_staleness(process) ? "idle" : "live";
     snprintf(room, CELL_ROOM, "%zu finding%s", findings, findings == 1 ? "" : "s");
