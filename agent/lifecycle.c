@@ -15,6 +15,7 @@ static struct agent {
     pthread_mutex_t lock; /* over a start or a stop */
     _Atomic pid_t owner;  /* the process whose server this is; 0 if there is none */
     struct server *server;
+    bool is_server_joined; /* and so may be freed */
     bool has_exit_handler;
     struct helper helper;
     struct uv_guard guard;
@@ -104,14 +105,30 @@ __attribute__((destructor)) static void before_libuv_ends(void)
     unshield(&host);
 }
 
+/* Call it with the lock. The server stays in memory until the next start. */
+static void stop_threads(void)
+{
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    agent.is_server_joined = server_stop(agent.server);
+    helper_stop(&agent.helper);
+    agent.owner = 0;
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+/* Hosts call exit from signal handlers, whatever those have interrupted. So this frees nothing,
+ * and waits for no lock for long. */
 static void at_exit(void)
 {
     if (agent.owner != getpid()) /* also true of a child of vfork or clone */
         return;
-    if (registry_is_reachable())
-        jittop_stop();
-    else
+    if (!registry_is_reachable() || !lock_within_a_second(&agent.lock)) {
         server_abandon(agent.server);
+        return;
+    }
+    if (agent.owner)
+        stop_threads();
+    pthread_mutex_unlock(&agent.lock);
 }
 
 static int start(const char *vm_name)
@@ -123,6 +140,10 @@ static int start(const char *vm_name)
     struct server_options options = {vm_name, registry->fork_time, &agent.helper, prepare_libuv};
     registry_unlock(registry);
 
+    if (agent.is_server_joined)
+        free(agent.server);
+    agent.is_server_joined = false;
+    agent.server = NULL;
     int error = helper_start(&agent.helper);
     if (!error && (error = server_start(&agent.server, &options)))
         helper_stop(&agent.helper);
@@ -151,17 +172,14 @@ static void unbind(const void *base)
 
 void jittop_stop(void)
 {
-    struct host_state host = shield();
+    int error = errno;
     pthread_mutex_lock(&agent.lock);
-    if (agent.owner == getpid()) {
-        server_stop(agent.server);
-        helper_stop(&agent.helper);
-        agent.owner = 0;
-    }
-    helper_remove_all(&agent.helper);
-    unbind(NULL);
+    if (agent.owner == getpid())
+        stop_threads();
     pthread_mutex_unlock(&agent.lock);
-    unshield(&host);
+    helper_remove(&agent.helper, NULL, true);
+    unbind(NULL);
+    errno = error;
 }
 
 int jittop_on_sample(uint64_t (*refresh)(void *data), void *data)
@@ -172,7 +190,7 @@ int jittop_on_sample(uint64_t (*refresh)(void *data), void *data)
 
 void jittop_unbind(const void *counts)
 {
-    helper_remove(&agent.helper, counts);
+    helper_remove(&agent.helper, counts, false);
     if (counts)
         unbind(counts);
 }

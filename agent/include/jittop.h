@@ -12,14 +12,20 @@
  *  - Call anything but the inline cell operations from a signal handler, or fork from a handler
  *    that interrupted a jittop call.
  *  - End main with pthread_exit, or unload a module that links the static library, before
- *    jittop_stop. Calls that need a process with one thread (unshare of a user namespace) also
- *    have to come before jittop_start or after jittop_stop.
+ *    jittop_stop.
+ *  - Between jittop_start and jittop_stop, do what needs a process with one thread: unshare a user
+ *    namespace, or change user with the help of capset. A seccomp or Landlock rule that it sets for
+ *    its own thread does not bind the agent's.
+ *  - Call jittop while holding a lock that a fork handler takes, if that handler was added before
+ *    this library was loaded. The agent's own handler takes the look-ups' lock.
  *  - Free or leave the scope of bound memory before jittop_unbind or jittop_stop.
  *  - Close descriptors that it does not own and afterwards use libuv's signals or child processes.
  *    When the first viewer connects, libuv opens one pipe for the whole process in the host's
  *    table. The agent keeps libuv from closing files that reuse the pipe's two numbers, at fork
- *    (given two free descriptors) and at exit, but it cannot give libuv a new pipe. Setting the
- *    pipe up takes some 100 microseconds, once, and another thread must not close it meanwhile.
+ *    and at exit, but it cannot give libuv a new pipe. Setting the pipe up takes some 100
+ *    microseconds, once, and another thread must not close it meanwhile.
+ *  - Once a viewer has come, fork with a hard limit on descriptors that leaves fewer than three
+ *    free. libuv opens its pipe anew in the child, and aborts if it cannot.
  *
  * Compatibility. Functions keep their meaning. A struct that you fill in only gains fields at its
  * end, and zero always means absent. Define JITTOP_DISABLE to compile every call out.
@@ -29,6 +35,9 @@
 
 #include <stddef.h>
 #include <stdint.h>
+
+/* Rises when this header gains something. */
+#define JITTOP_API_LEVEL 1
 
 #ifdef __cplusplus
 extern "C" {
@@ -46,15 +55,17 @@ extern "C" {
 
 /* Listens on PID.sock in $JITTOP_DIR, by default /tmp/jittop-UID. Returns 0, also when already
  * started, or a negative errno: -EADDRINUSE if another copy of the library serves this process.
- * A forked child is silent until it calls this again; its counters start from the fork. */
+ * A forked child is silent until it calls this again; its counters start from the fork.
+ * If the child sets them to zero itself, it calls jittop_reset next. */
 JITTOP_API int jittop_start(const char *vm_name);
 
-/* Sends viewers the final values, removes the socket and drops every binding and callback.
- * Also runs at exit. A viewer that makes no progress is given up after 250 ms. */
+/* Sends viewers the final values, removes the socket, and drops every binding and callback as
+ * jittop_unbind does. Viewers get the final values at exit too. One that makes no progress is given
+ * up after 250 ms, and one that is slow after 5 s. */
 JITTOP_API void jittop_stop(void);
 
 /* Counts from now, for all viewers and reports. It writes no cell, runs no callback, and leaves
- * gauges, peaks and live code alone. */
+ * gauges, peaks and live code alone. A host that also zeroes its counters does that first. */
 JITTOP_API void jittop_reset(void);
 
 /* ---- Writing a cell ----------------------------------------------------------------------- */
@@ -194,8 +205,8 @@ typedef struct jittop_binding {
 JITTOP_API int jittop_bind_sized(const jittop_binding *binding, size_t size);
 
 /* Reads the items in place at each sample, until jittop_unbind or jittop_stop, otherwise through
- * exit. Items of one name add up; binding the same items again changes nothing.
- * Returns 0, -EINVAL or -ENOMEM. */
+ * exit. Items of one name add up; binding the same items again, even after an unbind, does not
+ * count them twice. Returns 0, -EINVAL or -ENOMEM. */
 static inline int jittop_bind(const jittop_binding *binding)
 {
     return jittop_bind_sized(binding, sizeof *binding);
@@ -205,8 +216,12 @@ JITTOP_API void jittop_bind_opcodes(const uint64_t *counts, const char *const *n
 
 /* Calls `refresh` before each sample, on a thread of the agent, to bring cells up to date. It
  * returns 0, or for values that are not fresh the CLOCK_MONOTONIC nanosecond at which they were
- * taken: rates then use that time, and viewers show the age. A sample waits 200 ms for it at most.
- * It may use any function here but jittop_start and jittop_stop. Returns 0, -EINVAL or -ENOMEM. */
+ * taken: all of the VM's rates then use that time, and viewers show the age. A sample waits 200 ms
+ * for it at most. It may use any function here but jittop_start and jittop_stop.
+ *
+ * It also runs for the last sample, at exit: unbind it before you tear down what it reads. It does
+ * not run for a reset or a fork, so bring its cells up to date before those; and a lock that it
+ * takes needs a fork handler, like any other thread's. Returns 0, -EINVAL or -ENOMEM. */
 JITTOP_API int jittop_on_sample(uint64_t (*refresh)(void *data), void *data);
 
 /* Ends the bindings with this `base` and the callbacks with this `data`, waiting for a read or a
@@ -272,6 +287,7 @@ static inline int jittop_add_rule(const jittop_rule *rule)
 
 #ifdef JITTOP_DISABLE
 /* clang-format off */
+/* NOLINTBEGIN(misc-unused-parameters) */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 static inline uint64_t *jittop_nowhere_(void) { static uint64_t cell; return &cell; }
@@ -303,6 +319,7 @@ JITTOP_API void jittop_ratio(const char *name, const char *numerator, const char
 JITTOP_API void jittop_note(const char *table, const char *text) {}
 JITTOP_API int jittop_add_rule_sized(const jittop_rule *rule, size_t size) { return 0; }
 #pragma GCC diagnostic pop
+/* NOLINTEND(misc-unused-parameters) */
 /* clang-format on */
 #endif
 

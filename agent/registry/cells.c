@@ -1,5 +1,7 @@
 #include "agent/registry/cells.h"
 
+#include "agent/registry/lines.h"
+
 #include <jittop.h>
 #include <sys/mman.h>
 
@@ -7,7 +9,7 @@
  * One word says it all, so no reader can see half of a start or a stop. */
 #define RUNNING (UINT64_C(1) << 63)
 
-enum { LINE = 8 }; /* cells in a cache line */
+_Static_assert(BLOCK_CELLS <= LINE * MOST_LINES, "a block is searched in one call");
 
 static uint64_t load(const uint64_t *word)
 {
@@ -151,27 +153,26 @@ void cells_start_from_fork(struct cells *cells)
     }
 }
 
-/* Plain loads let the compiler use vectors. That races with the host on purpose: the result is
- * only a hint, and a change that it misses is found by the next scan. */
-__attribute__((no_sanitize("thread"))) static size_t
-skip_equal_lines(const struct block *block, const uint64_t *shadow, size_t slot, size_t end)
+static void tell(struct changes *changes, size_t index, uint64_t value, uint64_t *told)
 {
-    for (; slot + LINE <= end; slot += LINE) {
-        uint64_t difference = 0;
-        if (block->adjusted) {
-#pragma GCC unroll 8
-            for (size_t i = 0; i < LINE; i++)
-                difference |=
-                    (block->cells[slot + i] + block->offsets[slot + i]) ^ shadow[slot + i];
-        } else {
-#pragma GCC unroll 8
-            for (size_t i = 0; i < LINE; i++)
-                difference |= block->cells[slot + i] ^ shadow[slot + i];
-        }
-        if (difference)
-            break;
-    }
-    return slot;
+    pack_uint(changes->out, index - changes->next);
+    pack_int(changes->out, (int64_t)(value - *told));
+    *told = value;
+    changes->next = index + 1;
+    changes->count++;
+}
+
+/* A bit for each cell of the line that seems to differ. */
+static unsigned suspects_in(const struct block *block, const uint64_t *told, size_t slot,
+                            size_t count)
+{
+    unsigned suspects = 0;
+    for (size_t i = 0; i < smaller(LINE, count - slot); i++)
+        suspects |= (unsigned)(load(&block->cells[slot + i]) +
+                                   (block->adjusted ? block->offsets[slot + i] : 0) !=
+                               told[slot + i])
+                    << i;
+    return suspects;
 }
 
 void cells_scan(struct cells *cells, size_t first, size_t end, uint64_t *shadow,
@@ -179,20 +180,19 @@ void cells_scan(struct cells *cells, size_t first, size_t end, uint64_t *shadow,
 {
     const struct block *block = block_of(cells, first);
     uint64_t *told = shadow + first;
-    size_t count = end - first;
-    for (size_t slot = 0; (slot = skip_equal_lines(block, told, slot, count)) < count;) {
-        for (size_t stop = smaller(slot + LINE, count); slot < stop; slot++) {
-            uint64_t value = load(&block->cells[slot]);
-            if (block->adjusted)
-                value = value + block->offsets[slot] == told[slot] ? told[slot]
-                                                                   : value_of(cells, first + slot);
-            if (value == told[slot])
-                continue;
-            pack_uint(changes->out, first + slot - changes->next);
-            pack_int(changes->out, (int64_t)(value - told[slot]));
-            told[slot] = value;
-            changes->next = first + slot + 1;
-            changes->count++;
+    uint8_t lines[MOST_LINES];
+    /* Two calls, so that each gets a loop without the test for offsets. */
+    size_t found = block->adjusted
+                       ? find_changed_lines(block->cells, block->offsets, told, end - first, lines)
+                       : find_changed_lines(block->cells, NULL, told, end - first, lines);
+    for (size_t i = 0; i < found; i++) {
+        size_t start = (size_t)lines[i] * LINE;
+        for (unsigned left = suspects_in(block, told, start, end - first); left; left &= left - 1) {
+            size_t slot = start + (size_t)__builtin_ctz(left);
+            uint64_t value =
+                block->adjusted ? value_of(cells, first + slot) : load(&block->cells[slot]);
+            if (value != told[slot])
+                tell(changes, first + slot, value, &told[slot]);
         }
     }
 }

@@ -1,5 +1,7 @@
 #include "agent/registry/feeds.h"
 
+#include "agent/registry/lines.h"
+
 #include <jittop.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,14 +54,8 @@ static void release(struct feeds *feeds, struct feed *feed)
         free(allocation_of(feed));
 }
 
-void feeds_insert(struct feeds *feeds, struct feed *feed)
+static void link_in(struct feeds *feeds, struct feed *feed)
 {
-    while (feed->count > 0 && feed->cells[feed->count - 1] == NO_CELL)
-        feed->count--;
-    if (feed->count == 0) {
-        release(feeds, feed);
-        return;
-    }
     feed->next = *bucket_of(feeds, feed->key);
     *bucket_of(feeds, feed->key) = feed;
     feeds->wrapping += feed->type == ITEM_WRAPPING_32;
@@ -76,18 +72,69 @@ __attribute__((no_sanitize("thread"))) static uint64_t read_item(const struct fe
     return *(const volatile uint64_t *)item;
 }
 
-static void fold(struct feed *feed, struct cells *cells, size_t first, size_t end)
+/* What an earlier binding of the same item has counted must not count again. A counter that is
+ * lower than it was is another one at the same address. */
+static void resume(struct feed *feed, struct feed *old, const struct cells *cells)
+{
+    if (!old || old->base != feed->base || old->stride != feed->stride || old->type != feed->type)
+        return;
+    for (size_t i = 0; i < smaller(old->count, feed->count); i++) {
+        if (feed->cells[i] == NO_CELL || old->cells[i] != feed->cells[i])
+            continue;
+        uint64_t before =
+            feed->type == ITEM_WRAPPING_32 ? (uint32_t)old->folded[i] : old->folded[i];
+        if (cells_behaviour(cells, feed->cells[i]) == CELL_LEVEL || read_item(feed, i) >= before)
+            feed->folded[i] = old->folded[i];
+        old->cells[i] = NO_CELL;
+    }
+}
+
+static void retire(struct feeds *feeds, struct feed *feed)
+{
+    struct feed **place = &feeds->retired[feeds->retired_count++ % COUNT_OF(feeds->retired)];
+    if (*place)
+        release(feeds, *place);
+    *place = feed;
+}
+
+/* One that feeds nothing is not kept, so binding the same items again and again costs nothing. */
+void feeds_insert(struct feeds *feeds, const struct cells *cells, struct feed *feed)
+{
+    for (size_t i = 0; i < COUNT_OF(feeds->retired); i++)
+        resume(feed, feeds->retired[i], cells);
+    while (feed->count > 0 && feed->cells[feed->count - 1] == NO_CELL)
+        feed->count--;
+    if (feed->count > 0)
+        link_in(feeds, feed);
+    else
+        release(feeds, feed);
+}
+
+static void fold_items(struct feed *feed, struct cells *cells, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++) {
-        if (feed->cells[i] == NO_CELL)
-            continue;
         uint64_t value = feed->type == ITEM_TIMER
                              ? cells_read_timer(cells, feed->cells[i], &allocation_of(feed)->part)
                              : read_item(feed, i);
-        if (value != feed->folded[i]) {
+        if (value != feed->folded[i] && feed->cells[i] != NO_CELL)
             cells_adjust(cells, feed->cells[i], value - feed->folded[i]);
-            feed->folded[i] = value;
-        }
+        feed->folded[i] = value;
+    }
+}
+
+static void fold(struct feed *feed, struct cells *cells, size_t first, size_t end)
+{
+    if (feed->type != ITEM_64 || feed->stride != sizeof(uint64_t)) {
+        fold_items(feed, cells, first, end);
+        return;
+    }
+    for (uint8_t lines[MOST_LINES]; first < end; first += LINE * MOST_LINES) {
+        size_t count = smaller(end - first, LINE * MOST_LINES);
+        size_t found = find_changed_lines((const uint64_t *)feed->base + first, NULL,
+                                          feed->folded + first, count, lines);
+        for (size_t i = 0; i < found; i++)
+            fold_items(feed, cells, first + lines[i] * LINE,
+                       smaller(first + (lines[i] + 1U) * LINE, end));
     }
 }
 
@@ -138,16 +185,15 @@ static void unbind_in(struct feeds *feeds, struct cells *cells, struct feed **li
             advance(feeds);
         feeds->wrapping -= feed->type == ITEM_WRAPPING_32;
         *link = feed->next;
-        release(feeds, feed);
+        retire(feeds, feed);
     }
 }
 
 void feeds_unbind(struct feeds *feeds, struct cells *cells, const void *base)
 {
-    if (base)
-        unbind_in(feeds, cells, bucket_of(feeds, base), base);
-    for (size_t bucket = 0; !base && bucket < FEED_BUCKETS; bucket++)
-        unbind_in(feeds, cells, &feeds->buckets[bucket], NULL);
+    struct feed **first = base ? bucket_of(feeds, base) : feeds->buckets;
+    for (size_t i = 0; i < (base ? 1 : FEED_BUCKETS); i++)
+        unbind_in(feeds, cells, &first[i], base);
 }
 
 static struct feed *add_part(struct feeds *feeds, struct cells *cells, size_t index)
@@ -159,7 +205,7 @@ static struct feed *add_part(struct feeds *feeds, struct cells *cells, size_t in
         part->base = (const char *)&allocation_of(part)->part;
         part->type = cells_behaviour(cells, index) >= CELL_TIMER ? ITEM_TIMER : ITEM_64;
         part->cells[0] = (uint32_t)index;
-        feeds_insert(feeds, part);
+        link_in(feeds, part);
     }
     return part;
 }

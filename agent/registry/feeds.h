@@ -35,6 +35,10 @@ struct feeds {
     size_t bucket, item;
     struct feed *cursor;
 
+    /* The latest that were unbound, in case the same memory is bound again. */
+    struct feed *retired[64];
+    size_t retired_count;
+
     /* For when malloc fails, so that counts are still not lost. */
     size_t reserve_used;
     _Alignas(64) char reserve[64 * 1024];
@@ -42,7 +46,7 @@ struct feeds {
 
 /* Returns a feed of `count` zeroed items, or NULL. Fill it in, then hand it to feeds_insert. */
 struct feed *feeds_allocate(struct feeds *feeds, size_t count);
-void feeds_insert(struct feeds *feeds, struct feed *feed);
+void feeds_insert(struct feeds *feeds, const struct cells *cells, struct feed *feed);
 
 /* The first feed that may have this key; follow `next` for the others. */
 struct feed *feeds_bucket(struct feeds *feeds, const void *key);

@@ -241,7 +241,7 @@ int jittop_bind_sized(const jittop_binding *given, size_t size)
             feed->type =
                 targets[binding.as].kind == KIND_COUNTER ? ITEM_WRAPPING_32 : ITEM_SIGNED_32;
         name_items(registry, &binding, feed);
-        feeds_insert(&registry->feeds, feed);
+        feeds_insert(&registry->feeds, &registry->cells, feed);
     }
     registry_unlock(registry);
     return feed ? 0 : -ENOMEM;

@@ -113,14 +113,19 @@ void registry_unlock(struct registry *registry)
     pthread_mutex_unlock(&registry->lock);
 }
 
-bool registry_is_reachable(void)
+bool lock_within_a_second(pthread_mutex_t *lock)
 {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
-    if (pthread_mutex_timedlock(&the_registry.turnstile, &deadline) != 0)
+    return pthread_mutex_timedlock(lock, &deadline) == 0;
+}
+
+bool registry_is_reachable(void)
+{
+    if (!lock_within_a_second(&the_registry.turnstile))
         return false;
-    bool reachable = pthread_mutex_timedlock(&the_registry.lock, &deadline) == 0;
+    bool reachable = lock_within_a_second(&the_registry.lock);
     if (reachable)
         pthread_mutex_unlock(&the_registry.lock);
     pthread_mutex_unlock(&the_registry.turnstile);
@@ -146,11 +151,25 @@ uint64_t *registry_part(struct registry *registry, size_t index)
     return part ? part : cells_address(&registry->cells, index);
 }
 
+/* A look-up past a limit gives a thread's part of an overflow row, not a cell. */
+static bool find_overflow(struct registry *registry, const uint64_t *part, size_t *index)
+{
+    for (size_t i = 0; i < registry->rows.table_count; i++) {
+        *index = registry->rows.tables[i]->overflow->cell;
+        for (const struct feed *feed =
+                 feeds_bucket(&registry->feeds, cells_address(&registry->cells, *index));
+             feed; feed = feed->next)
+            if (feed->is_part && feed->base == (const char *)part && feed->cells[0] == *index)
+                return true;
+    }
+    return false;
+}
+
 uint64_t *jittop_thread_cell(uint64_t *cell)
 {
     struct registry *registry = registry_lock();
     size_t index;
-    if (cells_find(&registry->cells, cell, &index))
+    if (cells_find(&registry->cells, cell, &index) || find_overflow(registry, cell, &index))
         cell = registry_part(registry, index);
     registry_unlock(registry);
     return cell;

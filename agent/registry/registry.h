@@ -28,6 +28,7 @@ void registry_unlock(struct registry *registry);
 
 /* False if the lock stays taken, as when a signal handler calls exit in the midst of a look-up. */
 bool registry_is_reachable(void);
+bool lock_within_a_second(pthread_mutex_t *lock);
 
 /* Brings the feeds up to date, in short turns of the lock. */
 void registry_fold(bool only_wrapping);

@@ -117,15 +117,6 @@ void helper_stop(struct helper *helper)
         thread_join_within(helper->thread, PATIENCE);
 }
 
-void helper_remove_all(struct helper *helper)
-{
-    pthread_mutex_lock(&helper->lock);
-    for (struct callback *callback = helper->callbacks; callback; callback = callback->next)
-        callback->is_dropped = true;
-    sweep(helper);
-    pthread_mutex_unlock(&helper->lock);
-}
-
 static bool assign(struct helper *helper, void (*job)(void *), void *data)
 {
     if (helper->job || !helper->is_running)
@@ -179,11 +170,11 @@ int helper_add(struct helper *helper, uint64_t (*refresh)(void *), void *data)
 }
 
 /* Returns whether another thread is still inside one of them. */
-static bool drop(struct helper *helper, const void *data)
+static bool drop(struct helper *helper, const void *data, bool all)
 {
     bool in_use = false;
     for (struct callback *callback = helper->callbacks; callback; callback = callback->next) {
-        if (callback->data == data) {
+        if (all || callback->data == data) {
             callback->is_dropped = true;
             in_use |= callback->is_running && !pthread_equal(callback->runner, pthread_self());
         }
@@ -191,12 +182,12 @@ static bool drop(struct helper *helper, const void *data)
     return in_use;
 }
 
-void helper_remove(struct helper *helper, const void *data)
+void helper_remove(struct helper *helper, const void *data, bool all)
 {
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&helper->lock);
-    while (drop(helper, data))
+    while (drop(helper, data, all))
         pthread_cond_wait(&helper->changed, &helper->lock);
     sweep(helper);
     pthread_mutex_unlock(&helper->lock);

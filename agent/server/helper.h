@@ -40,8 +40,9 @@ bool helper_run(struct helper *helper, void (*job)(void *), void *data);
 uint64_t helper_refresh(struct helper *helper);
 
 int helper_add(struct helper *helper, uint64_t (*refresh)(void *), void *data);
-void helper_remove(struct helper *helper, const void *data); /* waits for a call in progress */
-void helper_remove_all(struct helper *helper);               /* does not */
+
+/* Drops the callbacks with this data, or all, and waits for a call in progress. */
+void helper_remove(struct helper *helper, const void *data, bool all);
 
 /* In a forked child, whose parent held the lock. */
 void helper_forget_thread(struct helper *helper);

@@ -20,12 +20,16 @@ static inline void sanitizer_look_away(bool away)
         (away ? AnnotateIgnoreWritesBegin : AnnotateIgnoreWritesEnd)(__FILE__, __LINE__);
 }
 
-/* Fills an empty table, unseen, so that its owner gets numbers which few hosts reach. */
+/* Fills an empty table, unseen, so that its owner gets numbers which few hosts reach. They vary
+ * with the thread, since a second copy of the library has a table too. */
 static inline void sanitizer_take_low_numbers(void)
 {
-    enum { LEFT_FREE = 48, HIGHEST = 4096 };
-    long end = AnnotateIgnoreWritesBegin ? sysconf(_SC_OPEN_MAX) - LEFT_FREE : 0;
-    for (long taken = 0; taken < end && taken < HIGHEST; taken++)
+    enum { NEEDED = 32, HIGHEST = 4096, VARIANTS = 16 };
+    if (!AnnotateIgnoreWritesBegin)
+        return;
+    long limit = sysconf(_SC_OPEN_MAX);
+    long end = (limit < HIGHEST ? limit : HIGHEST) - NEEDED * (1 + gettid() % VARIANTS);
+    for (long taken = 0; taken < end; taken++)
         syscall(taken ? SYS_dup : SYS_eventfd2, 0, 0);
 }
 

@@ -16,7 +16,7 @@
 
 enum { TICK_MS = 1000, RETRY_MS = 50 };
 
-#define STOP_PATIENCE (11 * SECOND) /* longer than any viewer is given */
+#define STOP_PATIENCE (6 * SECOND) /* longer than any viewer is given */
 
 struct server {
     struct server_options options;
@@ -228,11 +228,10 @@ int server_start(struct server **started, const struct server_options *options)
     return error;
 }
 
-void server_stop(struct server *server)
+bool server_stop(struct server *server)
 {
     sem_post(&server->stop);
-    if (thread_join_within(server->thread, STOP_PATIENCE))
-        free(server);
+    return thread_join_within(server->thread, STOP_PATIENCE);
 }
 
 void server_abandon(const struct server *server)

@@ -17,8 +17,8 @@ struct server_options {
 /* Call it with every signal blocked. Returns 0 or a negative errno. */
 int server_start(struct server **started, const struct server_options *options);
 
-/* Waits for the last samples to go out, and frees the server. */
-void server_stop(struct server *server);
+/* Waits for the last samples to go out. Returns whether the server may now be passed to free. */
+bool server_stop(struct server *server);
 
 /* Only removes the socket, for an exit at which no sample can be taken. */
 void server_abandon(const struct server *server);

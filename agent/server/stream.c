@@ -101,12 +101,13 @@ static size_t write_cells(struct stream *stream, size_t first, struct buffer *ou
 static bool write_baselines(struct stream *stream, uint64_t reset_time, struct buffer *out)
 {
     uint64_t revision = 0;
-    bool agrees = true;
+    bool agrees = true, has_every_row = true;
     for (size_t first = 0; agrees && first < stream->cell_count; first += BLOCK_CELLS) {
         struct registry *registry = registry_lock();
         const struct cells *cells = &registry->cells;
         revision = first == 0 ? cells->revision : revision;
         agrees = cells->reset_time == reset_time;
+        has_every_row = cells->count == stream->cell_count;
         if (agrees)
             cells_write_baselines(cells, first, smaller(first + BLOCK_CELLS, stream->cell_count),
                                   stream->baselines_revision, out);
@@ -114,7 +115,7 @@ static bool write_baselines(struct stream *stream, uint64_t reset_time, struct b
         if (revision == stream->baselines_revision)
             break;
     }
-    if (agrees)
+    if (agrees && has_every_row) /* a row that is not yet sent may have a baseline too */
         stream->baselines_revision = revision;
     return agrees;
 }

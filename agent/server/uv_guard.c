@@ -77,6 +77,8 @@ void uv_guard_before_reopening(struct uv_guard *guard)
 {
     if (!guard->is_guarding)
         return;
+    getrlimit(RLIMIT_NOFILE, &guard->limit); /* libuv aborts if it cannot have its pipe */
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){guard->limit.rlim_max, guard->limit.rlim_max});
     for (size_t end = 0; end < 2; end++) {
         guard->saved_flags[end] = fcntl(guard->ends[end], F_GETFD);
         guard->saved[end] = is_hosts_file(guard, end)
@@ -111,6 +113,7 @@ void uv_guard_after_reopening(struct uv_guard *guard)
             close(gap);
         }
     }
+    setrlimit(RLIMIT_NOFILE, &guard->limit);
 }
 
 static void *shut_down_elsewhere(void *unused)

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 enum { GUARDED_NUMBERS = 1 << 16 };
@@ -20,6 +21,7 @@ struct uv_guard {
     ino_t inode;
 
     /* Used between the two fork handlers. */
+    struct rlimit limit;
     int saved[2], saved_flags[2];
     uint8_t filled[GUARDED_NUMBERS / 8];
 };

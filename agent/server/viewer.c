@@ -11,7 +11,7 @@ enum {
     KEPT_BUFFER = 64 * 1024,
     PROGRESS_CHECK_MS = 25,
     STALL_LIMIT_MS = 250,
-    FINISH_LIMIT_MS = 10000
+    FINISH_LIMIT_MS = 5000
 };
 
 struct viewer {

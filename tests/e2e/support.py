@@ -70,6 +70,7 @@ class Sandbox:
         self.env.update(JITTOP_DIR=str(self.sockets), LANG="C.UTF-8")
         for sanitizer in ("ASAN", "UBSAN", "TSAN"):
             self.env[f"{sanitizer}_OPTIONS"] = f"log_path={folder}/sanitizer:die_after_fork=0"
+        self.env["TSAN_OPTIONS"] += ":atexit_sleep_ms=0"
 
     def execute(self, command, env=None, **options):
         """Runs any command to its end."""

@@ -11,7 +11,9 @@ from wire import Client
 HAZARDS = """forks_while_threads_register forks_and_execs closes_all_before_a_viewer
     closes_all_after_a_viewer daemonises has_standard_streams_closed has_no_descriptor_free
     uses_libuv_after_a_viewer uses_libuv_before_a_viewer exits_from_a_thread
-    starts_and_stops_twice waits_for_signals relies_on_errno""".split()
+    starts_and_stops_twice waits_for_signals relies_on_errno forks_under_a_low_limit""".split()
+if not SANITIZE:  # whose own allocator cannot be left by a signal handler
+    HAZARDS.append("exits_from_a_handler_within_malloc")
 
 
 def behaviour(sandbox, program, hazard, attach):
@@ -134,10 +136,11 @@ def test_a_long_label_is_cut_between_characters_and_marked(host):
 
 def test_rows_past_a_million_go_to_an_overflow_row(sandbox, host):
     host("many", 1_000_500, 2, "table")
-    host("add", 5, "counter", "one too many")
+    host("threads", 100_000, "counter", "one too many")
     text = sandbox.jittop("report", "--filter=overflow", host.pid).stdout
     assert "(overflow) 1,000 " in " ".join(text.split()) and "1,000,000 rows" in text
-    assert by_name(host.report("--filter=overflow"), "counters", "value") == {"(overflow)": 5}
+    counters = by_name(host.report("--filter=overflow"), "counters", "value")
+    assert counters == {"(overflow)": 2 * 4 * 100_000}
 
 
 def test_no_frame_is_over_a_mebibyte(host):

@@ -107,6 +107,18 @@ def test_bound_memory_is_read_in_place_and_its_counts_outlive_it(host, how, tabl
         "A": 4001, "B": 300}
 
 
+def test_binding_again_after_a_restart_counts_nothing_twice(host):
+    for amount in (100, 5):
+        host("start", "Test VM")
+        host("bind", AS_COUNTERS, 8, None, "events")
+        host("bind", AS_GAUGES, 4, None, None, "level")
+        host("bump", 0, amount)
+        host("bump", 1, amount)
+        host("stop")
+    host("start", "Test VM")
+    assert counters(host) == {"events": 105, "level": 105}
+
+
 def test_a_binding_that_makes_no_sense_is_refused(host):
     assert host.ask("bind", AS_COUNTERS, 2, None, "A") == -errno.EINVAL
     assert host.ask("bind", AS_TALLY, 8, None, "A") == -errno.EINVAL

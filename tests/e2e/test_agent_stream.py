@@ -5,6 +5,7 @@ import signal
 import socket
 import struct
 import time
+from pathlib import Path
 
 import pytest
 
@@ -134,6 +135,18 @@ def test_a_stuck_viewer_does_not_keep_the_host_from_exiting(host):
     stuck.connect(str(host.socket))
     stuck.recv(1)
     host.finish()
+
+
+def test_a_reset_reaches_rows_that_are_made_during_a_sample(sandbox, host):
+    host("many", 200_000, 1, "table")
+    viewer = sandbox.spawn([JITTOP, "report", "--format=json", "--filter=new", "--interval=10ms",
+                            "--duration=1h", host.pid])
+    wait_for(lambda: len(list(Path(f"/proc/{host.pid}/fd").iterdir())) > 3)  # libuv's pipe
+    for number in range(100):
+        host("add", 100, "counter", f"new {number}")
+        host("reset")
+    host.finish()
+    assert set(by_name(json.load(viewer.stdout), "counters", "value").values()) == {0}
 
 
 @pytest.mark.parametrize("seed", range(4))

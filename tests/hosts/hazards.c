@@ -263,6 +263,34 @@ static int relies_on_errno(void)
     return 0;
 }
 
+static void exit_at_once(int number)
+{
+    exit(number == SIGALRM ? 0 : 1); /* NOLINT(bugprone-signal-handler): hosts do this */
+}
+
+static int exits_from_a_handler_within_malloc(void)
+{
+    attach();
+    signal(SIGALRM, exit_at_once);
+    ualarm(20000, 0);
+    for (void *volatile block = NULL;; block = malloc(50000))
+        free(block);
+    return 1;
+}
+
+static int forks_under_a_low_limit(void)
+{
+    struct rlimit limit;
+    attach();
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, limit.rlim_max});
+    pid_t child = fork();
+    if (child == 0)
+        _exit(dup(STDIN_FILENO) >= 0);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return status_of(child);
+}
+
 #define HAZARD(name)                                                                               \
     {                                                                                              \
 #name, name                                                                                \
@@ -285,6 +313,8 @@ static const struct {
     HAZARD(starts_and_stops_twice),
     HAZARD(waits_for_signals),
     HAZARD(relies_on_errno),
+    HAZARD(forks_under_a_low_limit),
+    HAZARD(exits_from_a_handler_within_malloc),
 };
 
 int main(int count, char **arguments)
