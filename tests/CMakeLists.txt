@@ -32,13 +32,15 @@ endif()
 file(GLOB files CONFIGURE_DEPENDS e2e/test_*.py)
 if(JITTOP_SANITIZE MATCHES "thread")
   list(FILTER files INCLUDE REGEX "/test_agent_[a-z]*.py$") # only the agent has threads
+  # ThreadSanitizer cannot follow a thread that the child of a process with threads starts.
+  set(selection -k "not forked_child and not closes_all_after and not daemonises")
 elseif(JITTOP_SANITIZE)
   list(FILTER files EXCLUDE REGEX "/test_packaging.py$") # nobody installs such a build
 endif()
 foreach(file IN LISTS files)
   get_filename_component(name "${file}" NAME_WE)
   string(REGEX REPLACE "^test_" "" name "${name}")
-  add_test(NAME ${name} COMMAND "${JITTOP_PYTHON}" -B -m pytest -q -rs "${file}"
+  add_test(NAME ${name} COMMAND "${JITTOP_PYTHON}" -B -m pytest -q -rs ${selection} "${file}"
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "JITTOP_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 600)
 endforeach()

@@ -155,6 +155,9 @@ static bool check_operands(const struct options *options, const struct command *
         return true;
     if (options->operand_count < command->fewest_operands)
         return complain("something is missing; the usage is: jittop %s", command->usage);
+    if (options->operand_count > command->most_operands && !command->name)
+        return complain("\"%s\" is no command, and a target comes alone; see \"jittop --help\"",
+                        options->operands[0]);
     if (options->operand_count > command->most_operands)
         return complain("\"%s\" is one word too many; the usage is: jittop %s",
                         options->operands[command->most_operands], command->usage);

@@ -122,7 +122,8 @@ struct words process_name(const struct process *process)
     for (int position = 0; *word; position++) {
         size_t length = strcspn(word, " ");
         const char *slash = memrchr(word, '/', length), *dot = memchr(word, '.', length);
-        bool is_file = (slash || dot) && *word != '-' && strcspn(word, "()[]:=;,'\"") >= length &&
+        bool is_file = (slash || dot) && *word != '-' &&
+                       strcspn(word, "()[]{}|$:=;,'\"") >= length &&
                        (!slash || slash + 1 < word + length);
         if (position == 0 || is_file)
             name = slash ? slash + 1 : word;
@@ -151,6 +152,12 @@ static const struct description *description_of(const struct process *process,
 {
     uint32_t index = map_get(&process->described, texts_find(&process->texts, table->name), label);
     return index == NONE ? NULL : &process->descriptions.items[index];
+}
+
+const char *table_title(const struct table *table)
+{
+    const char *dot = table->index < BUILTINS ? strchr(table->name, '.') : NULL;
+    return dot ? dot + 1 : table->name;
 }
 
 enum unit table_unit(const struct process *process, const struct table *table)

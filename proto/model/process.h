@@ -77,6 +77,7 @@ struct process {
     uint64_t stream;
     bool is_seen_from_start;
     enum state state;
+    bool is_cut;       /* it is lost because its recording ends */
     bool was_replaced; /* by an exec, after which its pid had a new stream */
     char *error;       /* why the stream was given up */
 
@@ -166,6 +167,9 @@ static inline bool row_exists(const struct process *process, const struct table 
 /* NULL where the value is absent. */
 const struct cell *row_cell(const struct process *process, const struct table *table,
                             const struct row *row, size_t column);
+
+/* Its name for people. */
+const char *table_title(const struct table *table);
 
 enum unit table_unit(const struct process *process, const struct table *table);
 enum unit row_unit(const struct process *process, const struct table *table, const struct row *row);

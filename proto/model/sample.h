@@ -10,7 +10,7 @@ struct sample {
 };
 
 /* Nothing shows until the commit, so half a sample is never seen. */
-void sample_add(struct process *process, size_t cell, uint64_t delta);
+void sample_add(struct process *process, size_t index, uint64_t delta);
 void sample_commit(struct process *process, const struct sample *sample);
 
 /* The viewer's own reset, and its undoing. */

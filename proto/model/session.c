@@ -70,10 +70,13 @@ void session_end(struct session *session, const struct stream_info *stream, enum
         decode_end(process, state, error ? printed("%s", error) : NULL);
 }
 
-void session_end_all(struct session *session, enum state state)
+void session_cut(struct session *session)
 {
-    for (size_t i = 0; i < session->processes.count; i++)
-        decode_end(session->processes.items[i], state, NULL);
+    for (size_t i = 0; i < session->processes.count; i++) {
+        struct process *process = session->processes.items[i];
+        process->is_cut |= process->state == STATE_LIVE;
+        decode_end(process, STATE_LOST, NULL);
+    }
 }
 
 void session_drop(struct session *session, size_t index)

@@ -29,8 +29,8 @@ void session_apply(struct session *session, const struct stream_info *stream,
 void session_end(struct session *session, const struct stream_info *stream, enum state state,
                  const char *error);
 
-/* Ends every stream that is still open. */
-void session_end_all(struct session *session, enum state state);
+/* At the end of a recording: ends every stream that is still open. */
+void session_cut(struct session *session);
 
 void session_drop(struct session *session, size_t index);
 void session_free(struct session *session);

@@ -40,7 +40,7 @@ def increments() -> None:
 def samples() -> None:
     program = build("sample", HERE / "sample.c")
     runs = [[numbers(program, *arguments) for arguments in ((0,), (100_000,), (100_000, "bound"))]
-            for _ in range(8)]
+            for _ in range(10)]
     show("A sample of no counters: wake-up, /proc and write",
          f"{statistics.median(run[0][0] for run in runs) / 1000:.0f} us")
     for what, case in (("A sample of 100,000 counters", 1), ("  the same, bound in place", 2)):

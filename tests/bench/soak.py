@@ -40,8 +40,9 @@ def main() -> None:
                 dashboard.cpu_during(0.05, "12357"[next(visits) % 5])
                 lowest.append(anonymous_kilobytes(vm.pid))
             descriptors = len(os.listdir(threads(vm.pid)[-1] / "fd"))
+            viewer = anonymous_kilobytes(dashboard.process.pid)
             show(f"Minute {minute}: host, its agent's descriptors, dashboard",
-                 f"{min(lowest)} KB, {descriptors}, {anonymous_kilobytes(dashboard.process.pid)} KB")
+                 f"{min(lowest)} KB, {descriptors}, {viewer} KB")
     show("Viewers that came and went", next(visits))
     vm.terminate()
     vm.wait()

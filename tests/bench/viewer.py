@@ -9,7 +9,7 @@ import struct
 import subprocess
 import termios
 import time
-from typing import Iterator
+from typing import Callable, Iterator
 
 import msgpack  # type: ignore
 
@@ -76,7 +76,7 @@ def compare(htop: Screen, rows: int, changes: int, limit: float) -> None:
             JITTOP, "--interval", INTERVAL, host.pid) as ours:
         ours.wait_for("Overview")
         ours.cpu_during(15, "5")
-        cases = {"htop": htop.refresh, "refresh": ours.refresh}
+        cases: dict[str, Callable[[], float]] = {"htop": htop.refresh, "refresh": ours.refresh}
         if rows > 1000:
             cases["sort"] = lambda: keystroke(ours, "<", ">")
             cases["filter"] = lambda: keystroke(ours, "/77", "\x15\r") * 3 / 2
@@ -93,7 +93,7 @@ def compare(htop: Screen, rows: int, changes: int, limit: float) -> None:
 
 
 def frame(kind: str, **fields: object) -> bytes:
-    body: bytes = msgpack.packb({"type": kind, **fields})
+    body: bytes = msgpack.packb(dict(type=kind, **fields))
     return struct.pack(">I", len(body)) + body
 
 
@@ -106,7 +106,8 @@ def replay() -> None:
                    values=[{"name": "count"}]),
              frame("rows", rows=[[0, [f"op{i % 50}", f"reason {i}"], {}] for i in range(10_000)])]
     for second in range(1, 3602):
-        pairs = [each for _ in range(1000) for each in (chance.randrange(10), chance.randrange(999))]
+        pairs = [each for _ in range(1000)
+                 for each in (chance.randrange(10), chance.randrange(999))]
         parts += [frame("cells", cells=pairs), frame("sample", time=second * 10**9)]
     path = FOLDER / "hour.jittop"
     path.write_bytes(b"".join(parts) + frame("closed", detached=True) + frame("end"))
@@ -123,15 +124,9 @@ def replay() -> None:
 
 
 if __name__ == "__main__":
-    # htop's work depends on the number of processes, so it is given as many as a small server has.
-    running_now = sum(name.isdigit() for name in os.listdir("/proc"))
-    crowd = [subprocess.Popen(["sleep", "3600"]) for _ in range(200 - running_now)]
-    try:
-        with screen("htop", "--delay", round(10 * INTERVAL)) as peer:
-            compare(peer, 1000, 1000, 1 / 3)
-            compare(peer, 100_000, 1000, 3)
-            compare(peer, 1_000_000, 10_000, 30)
-    finally:
-        for member in crowd:
-            member.terminate()
+    with screen("htop", "--delay", round(10 * INTERVAL)) as peer:
+        show("Processes for htop to read", sum(name.isdigit() for name in os.listdir("/proc")))
+        compare(peer, 1000, 1000, 1 / 3)
+        compare(peer, 100_000, 1000, 3)
+        compare(peer, 1_000_000, 10_000, 30)
     replay()

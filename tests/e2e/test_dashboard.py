@@ -59,6 +59,17 @@ def test_a_reset_counts_from_now_in_this_viewer_alone_and_can_be_undone(terminal
     terminal.wait_for(shows("Total 10,024 9.79 KB 15"))
 
 
+def test_a_reset_counts_from_the_key_and_not_from_the_last_sample(terminal, code):
+    terminal.open([JITTOP, "--interval=1h", code.pid])
+    terminal.wait_for("1 Overview")
+    code("code_add", "DFG", 7)
+    terminal.press("2", "r")
+    terminal.wait_for("Since your reset")
+    code("code_add", "DFG", 1)
+    code.finish()
+    terminal.wait_for(shows("Total 1 1 B"))
+
+
 def test_undoing_returns_to_the_hosts_reset(terminal, code):
     attach(terminal, code, "2")
     code("reset")

@@ -32,7 +32,8 @@ def report_of_fake_agent(sandbox, data):
 
 @pytest.mark.parametrize("arguments, cause", [
     ("--bogus", "unknown option --bogus"), ("-x", "unknown option -x"),
-    ("list --light", "does not apply"), ("report", "missing"), ("report 1 2", "one word too many"),
+    ("rpeort x", "is no command"), ("list --light", "does not apply"),
+    ("report", "missing"), ("report 1 2", "one word too many"),
     ("run --", "missing"), ("record 1", "--output"), ("diff a", "missing"),
     ("report 1 --format", "needs a value"), ("report --format xml 1", "text, json, csv"),
     ("diff --format csv a b", "text, json"), ("report --sort colour 1", "no such column"),

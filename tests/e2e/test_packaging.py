@@ -74,7 +74,8 @@ def build_project(sandbox, text, *flags):
     (sandbox.folder / "CMakeLists.txt").write_text(
         f"cmake_minimum_required(VERSION 3.18)\nproject(user C)\n{text}\n" + "".join(
             f"add_executable({name}-user main.c)\n"
-            f"target_link_libraries({name}-user jittop::{name})\n" for name in ("jittop", "static")))
+            f"target_link_libraries({name}-user jittop::{name})\n"
+            for name in ("jittop", "static")))
     succeeds(sandbox, "cmake", "-S", ".", "-B", "build", *flags)
     succeeds(sandbox, "cmake", "--build", "build")
     assert_is_readme_program(sandbox, "build/jittop-user")
@@ -134,7 +135,8 @@ def test_bash_completes(sandbox, prefix, host, typed, offered):
 
 @pytest.fixture(scope="module")
 def demo_build(tmp_path_factory):
-    return {"BUILD": str(tmp_path_factory.mktemp("demo")), "CMAKE_OPTIONS": "-DCMAKE_BUILD_TYPE=None"}
+    return {"BUILD": str(tmp_path_factory.mktemp("demo")),
+            "CMAKE_OPTIONS": "-DCMAKE_BUILD_TYPE=None"}
 
 
 def test_without_a_terminal_the_demo_prints_a_report(sandbox, demo_build):

@@ -108,6 +108,16 @@ def test_a_file_is_not_overwritten_unasked(sandbox, host):
     assert forced.returncode == 0 and sandbox.report(path)["pid"] == host.pid
 
 
+def test_a_report_replaces_a_file_only_when_there_is_one_and_never_the_recording(sandbox):
+    clash = sandbox.jittop("run", "--record", "file", "--output", "./file", "true")
+    assert clash.returncode == 1 and "both" in clash.stderr
+    (sandbox.folder / "file").write_text("old")
+    assert sandbox.jittop("run", "--output", "file", "no-such-command").returncode == 127
+    assert (sandbox.folder / "file").read_text() == "old"
+    sandbox.jittop("run", "--output", "file", PUPPET, input=script())
+    assert (sandbox.folder / "file").read_text().startswith("Process ")
+
+
 def recording(sandbox, name, *processes, note=None):
     streams = [Stream(pid) for pid in range(1, len(processes) + 1)]
     for stream, values in zip(streams, processes):
@@ -143,6 +153,7 @@ def test_fail_over_gates_code_size_and_exits(sandbox, code, exits, limit, status
 def test_the_gate_does_not_pass_on_what_was_not_measured(sandbox):
     full = recording(sandbox, "full", {("code", "DFG"): (1000, 1), site("op", 1): 100})
     light = recording(sandbox, "light", {("code", "DFG"): (1000, 1)}, note="Not collected.")
+    assert json.loads(sandbox.jittop("diff", "--format=json", light, full).stdout)["changes"] == []
     (sandbox.folder / "cut").write_bytes(full.read_bytes()[:-3])
     for other in (light, "cut", save(sandbox.folder / "empty")):
         assert sandbox.jittop("diff", "--fail-over=5", full, other).returncode == 1

@@ -41,9 +41,9 @@ def test_the_first_screen_answers_without_a_key(terminal, recording):
         "Total 4,000 40/s 100.0%"]
 
 
-@pytest.mark.parametrize("source", ["{jittop} replay recording", "cat recording | {jittop} replay -"])
+@pytest.mark.parametrize("source", ["{0} replay recording", "cat recording | {0} replay -"])
 def test_step_seek_and_speed(terminal, recording, source):
-    terminal.open(source.format(jittop=JITTOP))
+    terminal.open(source.format(JITTOP))
     terminal.wait_for("/13:10:20")
     for keys, number in ((". . .", 4), (",", 3), ("]", 10), ("}", 100), ("Left", 90), ("{", 1)):
         terminal.press(*keys.split())
@@ -76,6 +76,16 @@ def test_a_history_has_axes_and_marks_resets_and_findings(sandbox, terminal):
     # 65 columns for 130 seconds.
     assert (top, axis.index("R"), axis.index("!")) == (" " * 50 + "█" * 5, 15, 50)
     assert shows("0:02 0:34 1:06 1:38 2:10")(screen)
+
+
+def test_a_finding_in_a_worker_shows_on_the_first_screen_and_first_in_a_report(sandbox, terminal):
+    parent, worker = Stream(pid=10), Stream(pid=11, parent=10)
+    parent.sample(1)
+    worker.sample(1, {("exits", ("op_add",)): 10**6})
+    path = save(sandbox.folder / "recording", parent, worker)
+    terminal.open([JITTOP, "replay", path])
+    terminal.wait_for("! Findings in 1 other process")
+    assert sandbox.jittop("report", path).stdout.splitlines()[3].startswith("! 11: Exit storm")
 
 
 def test_a_cut_recording_says_so(sandbox, terminal, recording):

@@ -14,7 +14,8 @@ COUNT_ONE = script(("add", 1, "counter", "events"))
 
 def test_nothing_of_processes_that_live_for_a_moment_is_missed(sandbox):
     (sandbox.folder / "script").write_text(COUNT_ONE)
-    result = sandbox.run(["sh", "-c", f"for i in $(seq 60); do {PUPPET} quiet <script & done; wait"])
+    many = f"for i in $(seq 60); do {PUPPET} quiet <script & done; wait"
+    result = sandbox.run(["sh", "-c", many])
     assert len({report["pid"] for report in result.reports}) == 60
     for report in result.reports:
         assert report["complete"] and by_name(report, "counters", "value") == {"events": 1}

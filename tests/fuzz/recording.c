@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         for (uint64_t time = 0; (time = playback_advance(&playback, &session, time));)
             continue;
     }
-    session_end_all(&session, STATE_LOST);
+    session_cut(&session);
     free(playback_shortfall(&playback));
     playback_free(&playback);
     exercise(&session, size);

@@ -19,7 +19,7 @@ typedef void finding_visitor(void *data, const char *id, const char *message, co
 /* Each rule that raised a finding in only one of the recordings. */
 static void visit_findings(const struct comparison *comparison, finding_visitor *visit, void *data)
 {
-    for (enum side side = 0; side < SIDES; side++) {
+    for (enum side side = 0; side < SIDES && !comparison_mixes_modes(comparison); side++) {
         const struct session *session = comparison->sessions[side];
         for (size_t i = 0; i < session->processes.count; i++) {
             const struct findings *findings = &session->processes.items[i]->findings;
@@ -99,7 +99,8 @@ static void print_text(const struct comparison *comparison)
         while (end < comparison->changes.count && changes[end].section == changes[first].section)
             end++;
         struct grid grid = {.line_count = end - first, .text = cell_text, .data = &changes[first]};
-        const char *titles[] = {changes[first].table->name, "before", "after", "change", "by", ""};
+        const char *titles[] = {
+            table_title(changes[first].table), "before", "after", "change", "by", ""};
         for (int field = 0; field < (int)COUNT_OF(titles); field++)
             grid_add(&grid, titles[field],
                      field == DIFF_ROW || field == DIFF_VERB ? LOOK_TEXT : LOOK_NUMBER, field, 0);

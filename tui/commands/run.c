@@ -155,18 +155,32 @@ static bool looks_like_recording(const char *path)
     return has_header;
 }
 
-/* Before the command starts, so that a wrong path does not cost a long run. */
-static FILE *open_report(const struct options *options)
+static bool is_same_file(const char *path, int descriptor)
+{
+    struct stat named, opened;
+    return stat(path, &named) == 0 && fstat(descriptor, &opened) == 0 && S_ISREG(named.st_mode) &&
+           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+/* Before the command starts, so that a wrong path does not cost a long run. What the file holds
+ * stays until there is a report. */
+static FILE *open_report(const struct options *options, const struct tape *recording)
 {
     const char *path = options->output;
-    if (!path || strcmp(path, "-") == 0)
-        return path ? stdout : stderr;
-    if ((options->record && strcmp(path, options->record) == 0) ||
-        (!(options->given & OPTION_FORCE) && looks_like_recording(path))) {
+    if (!path || is_same_file(path, STDERR_FILENO))
+        return stderr;
+    if (recording->is_open &&
+        (strcmp(path, options->record) == 0 || is_same_file(path, recording->file))) {
+        complain("%s cannot hold both the recording and the report; choose another name", path);
+        return NULL;
+    }
+    if (strcmp(path, "-") == 0 || is_same_file(path, STDOUT_FILENO))
+        return stdout;
+    if (!(options->given & OPTION_FORCE) && looks_like_recording(path)) {
         complain("%s is a recording, and --output is for the report; choose another name", path);
         return NULL;
     }
-    FILE *out = fopen(path, "we");
+    FILE *out = fopen(path, "ae");
     if (!out)
         complain("cannot create %s: %s", path, strerror(errno));
     return out;
@@ -217,6 +231,8 @@ static bool conclude(const struct run *run, FILE *out)
         stream_is_sound(session->processes.items[i]);
     if (out == stderr)
         setvbuf(stderr, NULL, _IOFBF, 0);
+    else if (out != stdout && ftruncate(fileno(out), 0) != 0 && errno != EINVAL) /* as for a pipe */
+        return complain("cannot write to %s: %s", options->output, strerror(errno));
     report_write(session, options->format,
                  &(struct report){out, options->sort, options->filter, false});
     return finish_output(out, options->output ? options->output : "standard error");
@@ -230,7 +246,7 @@ int command_run(const struct options *options)
     live_init(&run.live, &run.events, options->interval);
     bool can_record = !options->record || tape_create(&run.live.recording, options->record,
                                                       options->given & OPTION_FORCE);
-    FILE *out = can_record ? open_report(options) : NULL;
+    FILE *out = can_record ? open_report(options, &run.live.recording) : NULL;
     bool has_run = out && execute(&run);
     if (!has_run)
         tape_discard(&run.live.recording);

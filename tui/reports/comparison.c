@@ -104,14 +104,30 @@ static int by_section_and_size(const void *left, const void *right)
     return (magnitude(a) < magnitude(b)) - (magnitude(a) > magnitude(b));
 }
 
+bool comparison_mixes_modes(const struct comparison *comparison)
+{
+    for (size_t i = 0; i < COUNT_OF(comparison->gates); i++)
+        if (comparison->gates[i].is_known[BEFORE] != comparison->gates[i].is_known[AFTER])
+            return true;
+    return false;
+}
+
+static bool has_rows(const struct session *session, const char *name)
+{
+    for (size_t i = 0; i < session->processes.count; i++) {
+        const struct table *table = process_table(session->processes.items[i], name);
+        if (table && !table_is_empty(session->processes.items[i], table))
+            return true;
+    }
+    return false;
+}
+
 /* Against a recording that did not collect a table, all of its rows would seem to come or go. */
 static bool is_comparable(const struct comparison *comparison, const struct change *change)
 {
-    for (const struct gate *gate = comparison->gates;
-         gate < comparison->gates + COUNT_OF(comparison->gates); gate++)
-        if (gate->table == change->table->index)
-            return gate->is_known[BEFORE] && gate->is_known[AFTER];
-    return true;
+    return !comparison_mixes_modes(comparison) ||
+           has_rows(comparison->sessions[change->exists[BEFORE] ? AFTER : BEFORE],
+                    change->table->name);
 }
 
 void comparison_build(struct comparison *comparison, const char *filter)

@@ -31,6 +31,9 @@ struct comparison {
 
 void comparison_build(struct comparison *comparison, const char *filter);
 
+/* Whether only one of them collected code sizes or exits, as with and without --light. */
+bool comparison_mixes_modes(const struct comparison *comparison);
+
 bool label_is_stable(const struct table *table, size_t label);
 
 /* "grew", "shrank", "came" or "went". */

@@ -20,6 +20,8 @@ void report_write(const struct session *session, enum format format, const struc
     }
     if (format == FORMAT_CSV)
         csv_write_header(report);
+    if (format == FORMAT_TEXT && session->processes.count > 1)
+        text_write_summary(report, session);
     for (size_t i = 0, written = 0; i < session->processes.count; i++) {
         const struct process *process = session->processes.items[i];
         if (!process->vm)

@@ -22,6 +22,7 @@ void report_sheet(const struct report *report, struct sheet *sheet, const struct
 #define OVERFLOW_NOTE                                                                              \
     "Past the limit of 1,000,000 rows, or out of memory: new rows count as (overflow)."
 
+void text_write_summary(const struct report *report, const struct session *session);
 void text_write_process(const struct report *report, const struct process *process);
 void json_write_process(const struct report *report, const struct process *process);
 void csv_write_header(const struct report *report);

@@ -3,8 +3,10 @@
 
 #include "tui/reports/prose.h"
 #include "tui/sheet/columns.h"
+#include "tui/sheet/roster.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum { MOST_LINES = 100, MOST_KEYS = 30, MOST_SITES = 20, FEW_ROWS = 40 };
 
@@ -31,7 +33,9 @@ static void write_heading(const struct report *report, const struct process *pro
     if (report->has_rates)
         prose_line(out, "RATE, GROWTH and NOW are current: over the %s watched.",
                    span_words(usage->span).text);
-    if (!process_is_complete(process) && process->was_replaced)
+    if (process->is_cut)
+        prose_line(out, "Incomplete: the recording ends before the process did.");
+    else if (!process_is_complete(process) && process->was_replaced)
         prose_line(out, "Incomplete: it went on as another program, by exec, after this sample.");
     else if (!process_is_complete(process))
         prose_line(
@@ -118,6 +122,21 @@ static void write_table(const struct report *report, const struct process *proce
     }
     if (table->overflowed)
         prose_line(report->out, "%s: " OVERFLOW_NOTE, table->name);
+}
+
+void text_write_summary(const struct report *report, const struct session *session)
+{
+    struct roster roster = {0};
+    roster_build(&roster, session, NULL, false);
+    grid_print(&roster.grid, MOST_LINES, output_is_ascii(), report->out);
+    for (size_t i = 0; i < roster.members.count; i++) {
+        const struct process *process = roster.members.items[i].process;
+        for (size_t rank = 0; rank < process->findings.episodes.count; rank++)
+            prose_line(report->out, "! %" PRIu64 ": %s", process->pid,
+                       findings_ranked(&process->findings, rank)->message);
+    }
+    fputs("\n\n", report->out);
+    free(roster.members.items);
 }
 
 void text_write_process(const struct report *report, const struct process *process)

@@ -67,7 +67,7 @@ static bool is_running(const struct process *process)
 }
 
 /* Until the user chooses, it shows the oldest process that runs, else the one that compiled most.
- * So a launcher that has done its work gives way to the program. */
+ * So a launcher that has done its work gives way to the program, and an idle parent to a worker. */
 static void follow_main_process(struct dashboard *dashboard)
 {
     const struct process *best = session_find(dashboard->session, dashboard->stream);
@@ -78,11 +78,17 @@ static void follow_main_process(struct dashboard *dashboard)
              process_figure(process, ROSTER_CODE).whole > process_figure(best, ROSTER_CODE).whole))
             best = process;
     }
+    for (size_t i = 0; best && process_staleness(best) && i < dashboard->session->processes.count;
+         i++) {
+        const struct process *worker = dashboard->session->processes.items[i];
+        if (is_running(worker) && worker->parent == best->pid && !process_staleness(worker))
+            best = worker;
+    }
     if (best)
         dashboard_choose(dashboard, best->stream);
 }
 
-void hotspot_add(struct dashboard *dashboard, const struct pen *pen, int x, int kind,
+void hotspot_add(struct dashboard *dashboard, const struct pen *pen, int x, enum spot_kind kind,
                  size_t argument)
 {
     PUSH(dashboard->hotspots) =
@@ -182,6 +188,15 @@ static uint64_t live_turn(struct dashboard *dashboard)
     return live->connections.count == 0 ? NEVER : now < overdue ? overdue : now + SECOND;
 }
 
+/* A command can still open the terminal itself and write over us. */
+static void repair_now_and_then(struct dashboard *dashboard)
+{
+    if (dashboard->setup.capture && dashboard->last_drawn >= dashboard->next_repair) {
+        redrawwin(stdscr);
+        dashboard->next_repair = dashboard->last_drawn + 2 * SECOND;
+    }
+}
+
 bool dashboard_turn(struct dashboard *dashboard)
 {
     uint64_t deadline = dashboard->setup.live ? live_turn(dashboard) : replay_turn(dashboard);
@@ -194,6 +209,7 @@ bool dashboard_turn(struct dashboard *dashboard)
         dashboard->last_drawn = clock_now();
         dashboard->is_dirty = false;
         dashboard_draw(dashboard);
+        repair_now_and_then(dashboard);
         refresh();
     }
     events_wait(dashboard->setup.events, deadline);
@@ -225,6 +241,7 @@ void dashboard_signal(struct dashboard *dashboard, uint32_t signal)
 void dashboard_command_ended(struct dashboard *dashboard, int status)
 {
     dashboard->command_status = status;
+    dashboard->next_repair = 0;
     dashboard->is_dirty = true;
 }
 

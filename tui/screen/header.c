@@ -138,6 +138,24 @@ static void draw_headlines(const struct dashboard *dashboard, struct pen pen)
     }
 }
 
+/* The process on the screen may be an idle parent whose workers are in trouble. */
+static void draw_relatives(struct dashboard *dashboard, struct pen *pen)
+{
+    size_t others = 0, troubled = 0;
+    for (size_t i = 0; i < dashboard->session->processes.count; i++) {
+        const struct process *other = dashboard->session->processes.items[i];
+        bool is_other = other != dashboard->process && other->vm && !other->was_replaced;
+        others += is_other;
+        troubled += is_other && findings_active_count(&other->findings) > 0;
+    }
+    char text[96];
+    int x = pen->x;
+    snprintf(text, sizeof text, "  %s%zu other process%s (8)", troubled ? "! Findings in " : "",
+             troubled ? troubled : others, (troubled ? troubled : others) == 1 ? "" : "es");
+    if (others > 0 && pen_whole(pen, troubled ? STYLE_ALARM : STYLE_FAINT, text))
+        hotspot_add(dashboard, pen, x, SPOT_KEY, '1' + VIEW_PROCESSES);
+}
+
 static void draw_health(struct dashboard *dashboard, struct pen pen)
 {
     const struct findings *findings = &dashboard->process->findings;
@@ -157,6 +175,7 @@ static void draw_health(struct dashboard *dashboard, struct pen pen)
         pen_text(&pen, STYLE_PLAIN, more);
     }
     hotspot_add(dashboard, &pen, x, SPOT_KEY, '1' + VIEW_FINDINGS);
+    draw_relatives(dashboard, &pen);
 }
 
 PRINTF_LIKE(2) static void add_notice(char *line, const char *format, ...)
@@ -181,7 +200,9 @@ static void draw_notices(const struct dashboard *dashboard, struct area *area)
     free(shortfall);
     if (live && live->recording.error)
         add_notice(line, "Recording has stopped: %s", strerror(live->recording.error));
-    if (process && process->state == STATE_LOST)
+    if (dashboard->command_status > 0 && dashboard->setup.capture->size > 0)
+        add_notice(line, "The command failed; 9 shows its output");
+    if (process && process->state == STATE_LOST && !process->is_cut)
         add_notice(line, "Incomplete: %s",
                    process->error ? process->error : "it ended without a last sample");
     if (process && (process->is_marked || process->reset_time))

@@ -23,6 +23,8 @@ static void reset(struct press press)
 {
     const struct session *session = press.dashboard->session;
     struct player *player = press.dashboard->setup.player;
+    if (press.argument && !player)
+        live_freshen(press.dashboard->setup.live);
     for (size_t i = 0; i < session->processes.count; i++)
         (press.argument ? process_mark : process_unmark)(session->processes.items[i]);
     if (player)

@@ -5,7 +5,7 @@
 #include "tui/screen/state.h"
 
 /* The pane that remembers how a table is shown, in the overview or in its own view. */
-struct pane *pane_of(struct dashboard *dashboard, uint32_t table, bool in_overview);
+struct pane *pane_of(struct dashboard *dashboard, uint32_t index, bool in_overview);
 
 /* Applies the dashboard's filter too. */
 void pane_build(const struct dashboard *dashboard, struct pane *pane, struct sheet *sheet,

@@ -56,10 +56,12 @@ struct focus {
     size_t sortable_count;
 };
 
+enum spot_kind { SPOT_KEY, SPOT_SORT, SPOT_LINE, SPOT_TABLE };
+
 /* A stretch of a line that answers the mouse. */
 struct hotspot {
     int y, x, end;
-    enum { SPOT_KEY, SPOT_SORT, SPOT_LINE, SPOT_TABLE } kind;
+    enum spot_kind kind;
     size_t argument;
     size_t pane; /* of the overview, or NONE */
 };
@@ -79,7 +81,7 @@ struct dashboard {
     struct session *session;
     struct terminal terminal;
     bool is_done, is_dirty;
-    uint64_t last_drawn, next_discovery;
+    uint64_t last_drawn, next_discovery, next_repair;
     uint64_t output_size; /* as last drawn */
     int command_status;   /* under `run`; -1 while it runs */
     struct replay replay;
@@ -128,7 +130,7 @@ void dashboard_forget_widths(struct dashboard *dashboard);
 void dashboard_draw(struct dashboard *dashboard);
 
 /* From `x` to where the pen is now. */
-void hotspot_add(struct dashboard *dashboard, const struct pen *pen, int x, int kind,
+void hotspot_add(struct dashboard *dashboard, const struct pen *pen, int x, enum spot_kind kind,
                  size_t argument);
 
 #endif

@@ -164,7 +164,7 @@ void grid_print(struct grid *grid, size_t limit, bool ascii, FILE *out)
         print_line(grid, line, ascii, out);
     if (limit < grid->line_count)
         fprintf(
-            out, "... and %s more; the json and csv formats have them all\n",
+            out, "... and %s more; --format json has them all\n",
             figure_words(figure_whole((wide)(grid->line_count - limit), UNIT_COUNT), true).text);
     if (grid->has_total)
         print_line(grid, grid->line_count, ascii, out);

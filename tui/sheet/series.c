@@ -16,7 +16,7 @@ bool line_is_level(const struct sheet *sheet, const struct line *line)
 {
     const struct row *row = line_row(sheet, line);
     enum kind kind = row ? row->kind : sheet->table->values[0].kind;
-    return kind != KIND_COUNTER && kind != KIND_RANKING;
+    return kind != KIND_COUNTER && kind != KIND_RANKING && sheet->table->index != TABLE_CODE;
 }
 
 static struct trend trend_over(const struct table *table, struct period period, size_t count,

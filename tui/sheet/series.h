@@ -13,7 +13,7 @@ struct period {
 /* Up to the last minute: as much as has been watched, and room for a few samples at least. */
 struct period period_for_sparkline(const struct table *table, size_t steps);
 
-/* Whether a line is plotted as its value. Counters are plotted as their rate. */
+/* Whether a line is plotted as its value. Counters and code are plotted as their rate. */
 bool line_is_level(const struct sheet *sheet, const struct line *line);
 
 /* Gives an allocated [line][step], NaN for the time before it was watched. The sheet's total may

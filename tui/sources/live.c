@@ -210,6 +210,17 @@ int live_await_samples(struct live *live, uint64_t since, uint64_t patience)
     return interruption;
 }
 
+void live_freshen(struct live *live)
+{
+    uint64_t now = clock_now(), interval = live->interval, deadline = now + 300 * MILLISECOND;
+    if (live_is_paused(live))
+        return;
+    live_set_interval(live, SHORTEST_INTERVAL_MS * MILLISECOND);
+    while (!has_samples_since(live, now) && clock_now() < deadline)
+        events_wait(live->events, deadline);
+    live_set_interval(live, interval);
+}
+
 void live_drop_ended(struct live *live, uint64_t kept_stream)
 {
     for (size_t i = live->session.processes.count; i-- > 0;) {

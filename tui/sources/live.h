@@ -47,6 +47,9 @@ static inline bool live_is_paused(const struct live *live)
  * have been silent for `patience`. Returns the number of a signal that cut it short, or 0. */
 int live_await_samples(struct live *live, uint64_t since, uint64_t patience);
 
+/* Gets a sample of this moment from the agents, if they answer soon. It takes no signal. */
+void live_freshen(struct live *live);
+
 /* Forgets the processes that are gone, but for one. */
 void live_drop_ended(struct live *live, uint64_t kept_stream);
 

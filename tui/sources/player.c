@@ -94,7 +94,7 @@ static void play_to(struct player *player, uint64_t position)
 {
     bool is_at_end = advance(player, &player->pass, &player->session, position) == 0;
     if (is_at_end && player->pipe < 0)
-        session_end_all(&player->session, STATE_LOST);
+        session_cut(&player->session);
     player->position = position;
 }
 

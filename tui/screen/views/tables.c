@@ -48,10 +48,10 @@ static void draw_names(struct dashboard *dashboard, struct pen pen)
     const struct process *process = dashboard->process;
     uint32_t first = next_other(process, BUILTINS - 1, 1), start = dashboard->other_table;
     /* Begins as far back as leaves room for the chosen one and a part of the next. */
-    for (int room = pen.end - pen.x - 16 - width_of(process->tables.items[start]->name);
+    for (int room = pen.end - pen.x - 16 - width_of(table_title(process->tables.items[start]));
          start != first;) {
         uint32_t before = next_other(process, start, -1);
-        if ((room -= width_of(process->tables.items[before]->name) + 2) < 0)
+        if ((room -= width_of(table_title(process->tables.items[before])) + 2) < 0)
             break;
         start = before;
     }
@@ -59,7 +59,7 @@ static void draw_names(struct dashboard *dashboard, struct pen pen)
     for (uint32_t index = start; pen.x < pen.end;) {
         int x = pen.x;
         pen_format(&pen, index == dashboard->other_table ? STYLE_CHOSEN : STYLE_PLAIN, " %s ",
-                   process->tables.items[index]->name);
+                   table_title(process->tables.items[index]));
         hotspot_add(dashboard, &pen, x, SPOT_TABLE, index);
         if ((index = next_other(process, index, 1)) == first)
             break;
