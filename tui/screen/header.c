@@ -107,7 +107,7 @@ static bool compile_headline(struct headline *headline, const struct process *pr
 
 static void draw_headlines(const struct dashboard *dashboard, struct pen pen)
 {
-    enum { GAP = 2, SHORTEST = 4, LONGEST = 30, USUAL_WIDTH = 27 };
+    enum { GAP = 2, SHORTEST = 3, LONGEST = 30 };
     struct headline headlines[3];
     int count = table_headline(&headlines[0], dashboard, TABLE_CODE);
     count += table_headline(&headlines[count], dashboard, TABLE_EXITS);
@@ -116,21 +116,19 @@ static void draw_headlines(const struct dashboard *dashboard, struct pen pen)
     int charts = count;
     count += compile_headline(&headlines[count], dashboard->process);
 
-    /* Widths hardly depend on the figures, so that the line holds still. */
-    int share =
-        charts ? (pen.end - pen.x - (count - charts) * (int)strlen("compile 100.0%")) / charts : 0;
+    int spare = pen.end - pen.x + GAP - charts;
+    for (const struct headline *headline = headlines; headline < headlines + count; headline++)
+        spare -= width_of(headline->name) + width_of(headline->figures) + GAP;
+    int steps = charts && spare / charts < LONGEST ? spare / charts : LONGEST;
     for (const struct headline *headline = headlines; headline < headlines + count; headline++) {
-        int start = pen.x, width = width_of(headline->name) + width_of(headline->figures);
-        if (width > pen.end - pen.x)
+        if (width_of(headline->name) + width_of(headline->figures) > pen.end - pen.x)
             return;
         pen_text(&pen, STYLE_FAINT, headline->name);
         pen_text(&pen, STYLE_STRONG, headline->figures);
-        width = share > USUAL_WIDTH + 12 && width < USUAL_WIDTH ? USUAL_WIDTH : width;
-        int steps = share - width - 1 - GAP < LONGEST ? share - width - 1 - GAP : LONGEST;
         if (headline->table && steps >= SHORTEST) {
             double *values = series_of_table(headline->table,
                                              period_for_sparkline(headline->table, (size_t)steps));
-            pen_skip_to(&pen, start + width + 1, STYLE_PLAIN);
+            pen_skip_to(&pen, pen.x + 1, STYLE_PLAIN);
             pen_sparkline(&pen, values, (size_t)steps);
             free(values);
         }

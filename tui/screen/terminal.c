@@ -56,6 +56,9 @@ bool terminal_open(struct terminal *terminal, struct events *events)
             getenv("TERM") ? getenv("TERM") : "");
     }
     atexit(leave_curses);
+    /* Until it has once been suspended, ncurses 6.4 makes a write for every move of the cursor. */
+    endwin();
+    refresh();
     cbreak();
     noecho();
     nonl();
