@@ -169,7 +169,7 @@ static FILE *open_report(const struct options *options, const struct tape *recor
     const char *path = options->output;
     if (!path || is_same_file(path, STDERR_FILENO))
         return stderr;
-    if (recording->is_open &&
+    if (options->record &&
         (strcmp(path, options->record) == 0 || is_same_file(path, recording->file))) {
         complain("%s cannot hold both the recording and the report; choose another name", path);
         return NULL;
