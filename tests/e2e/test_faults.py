@@ -87,6 +87,23 @@ def test_a_stopped_process_is_said_not_to_answer(sandbox, host):
     assert_fails(sandbox.jittop(host.pid), 1, "does not answer")
 
 
+def test_a_signal_that_comes_with_the_first_sample_is_not_lost(sandbox):
+    stream = Stream()
+    stream.sample(1)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(sandbox.folder / "fake"))
+        listener.listen()
+        viewer = sandbox.spawn([JITTOP, "record", "--output=recording", "./fake"])
+        with listener.accept()[0] as connection:
+            connection.recv(100)
+            viewer.send_signal(signal.SIGSTOP)
+            os.waitpid(viewer.pid, os.WUNTRACED)
+            connection.sendall(stream.data)
+            viewer.terminate()
+            viewer.send_signal(signal.SIGCONT)
+            assert viewer.wait(timeout=60) == 1
+
+
 def test_a_newer_protocol_asks_for_an_upgrade(sandbox):
     assert_fails(report_of_fake_agent(sandbox, Stream(protocol=2).data), 1, "newer", "upgrade")
 

@@ -170,7 +170,7 @@ struct process *target_greet(struct live *live, struct link link, const char *ta
     uint64_t stream = live_add(live, link);
     int interruption = live_await_samples(live, 0, PATIENCE);
     struct process *process = session_find(&live->session, stream);
-    if (process->sample_count > 0)
+    if (process->sample_count > 0 && !interruption)
         return process;
     if (interruption || !stream_is_sound(process))
         return NULL;
