@@ -136,14 +136,16 @@ static int start(const char *vm_name)
     if (!agent.has_exit_handler && atexit(at_exit) != 0)
         return -ENOMEM;
     agent.has_exit_handler = true;
+    if (agent.is_server_joined) {
+        free(agent.server);
+        agent.server = NULL;
+        agent.is_server_joined = false;
+    }
     struct registry *registry = registry_lock();
-    struct server_options options = {vm_name, registry->fork_time, &agent.helper, prepare_libuv};
+    struct server_options options = {vm_name, registry->fork_time, agent.server, &agent.helper,
+                                     prepare_libuv};
     registry_unlock(registry);
 
-    if (agent.is_server_joined)
-        free(agent.server);
-    agent.is_server_joined = false;
-    agent.server = NULL;
     int error = helper_start(&agent.helper);
     if (!error && (error = server_start(&agent.server, &options)))
         helper_stop(&agent.helper);

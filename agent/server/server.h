@@ -9,7 +9,8 @@ struct server;
 
 struct server_options {
     const char *vm;
-    uint64_t fork_time; /* 0 unless this process was forked from the agent's */
+    uint64_t fork_time;       /* 0 unless this process was forked from the agent's */
+    struct server *inherited; /* kept in reach, or a leak checker would fail a forked child */
     struct helper *helper;
     bool (*prepare_libuv)(void); /* called before libuv's first use; false forbids it */
 };

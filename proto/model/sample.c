@@ -30,13 +30,20 @@ static double growth_of(const struct cell *cell, bool is_new)
     }
 }
 
-static void take_values(struct process *process, bool has_window)
+/* Code is left out because a forked child starts with its parent's. */
+static bool has_first_window(const struct process *process, const struct table *table)
+{
+    return process->is_seen_from_start && table->index != TABLE_CODE;
+}
+
+static void take_values(struct process *process, bool is_first)
 {
     for (size_t i = 0; i < process->incoming.count; i++) {
         struct cell *cell = &process->cells.items[process->incoming.items[i]];
         struct table *table = process->tables.items[cell->table];
         struct row *row = &table->rows.items[cell->row];
-        if (has_window && row->cell == process->incoming.items[i]) {
+        if ((!is_first || has_first_window(process, table)) &&
+            row->cell == process->incoming.items[i]) {
             row->pending += growth_of(cell, cell->row >= table->row_count);
             if (!row->is_pending)
                 PUSH(table->pending_rows) = cell->row;
@@ -136,7 +143,7 @@ void sample_commit(struct process *process, const struct sample *sample)
     process->taken = larger(process->taken,
                             smaller(sample->taken ? sample->taken : sample->time, process->time));
     process->taken = larger(process->taken, process->started);
-    take_values(process, !is_first || process->is_seen_from_start);
+    take_values(process, is_first);
 
     if (sample->reset_time != process->reset_time) {
         process->reset_time = sample->reset_time;
@@ -152,9 +159,13 @@ void sample_commit(struct process *process, const struct sample *sample)
         /* The kernel's figures are always fresh. The VM's window stays open until its own are. */
         uint64_t end = i == TABLE_PROCESS ? process->time : process->taken;
         if (is_first)
-            table->time = table->first_time = process->is_seen_from_start ? process->started : end;
+            table->time = table->first_time =
+                has_first_window(process, table) ? process->started : end;
         if (end > table->time)
             close_window(table, end, sample->is_last);
+        if (is_first)
+            table->span =
+                0; /* the start is known to a clock tick: enough for a rule, not for a rate */
         table->row_count = table->rows.count;
     }
     findings_update(process);

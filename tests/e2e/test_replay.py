@@ -88,6 +88,16 @@ def test_a_finding_in_a_worker_shows_on_the_first_screen_and_first_in_a_report(s
     assert sandbox.jittop("report", path).stdout.splitlines()[3].startswith("! 11: Exit storm")
 
 
+def test_the_code_that_a_child_inherits_is_no_growth(sandbox, terminal):
+    stream = Stream()
+    stream.sample(0.001, {("code", "DFG"): (2**20, 1)})
+    stream.sample(1.001, {("code", "DFG"): (2**20 + 1024, 2)})
+    terminal.open([JITTOP, "replay", save(sandbox.folder / "recording", stream)])
+    terminal.wait_for("1 Overview")
+    terminal.press("}", "2", "Enter")
+    terminal.wait_for("at most 1.00 KB/s")
+
+
 def test_a_cut_recording_says_so(sandbox, terminal, recording):
     recording.write_bytes(recording.read_bytes()[:-100])
     terminal.open([JITTOP, recording])

@@ -12,8 +12,9 @@ enum { ESCAPE_DELAY_MS = 25 };
 /* Opened anew, since polling makes a descriptor non-blocking for all who share it. */
 static FILE *open_terminal(const char *mode)
 {
-    FILE *file = fopen("/dev/tty", mode);
-    return file || !isatty(STDOUT_FILENO) ? file : fopen(ttyname(STDOUT_FILENO), mode);
+    const char *name = ttyname(STDOUT_FILENO);
+    FILE *file = name ? fopen(name, mode) : NULL;
+    return file ? file : fopen("/dev/tty", mode); /* when output is redirected, or after su */
 }
 
 static void leave_curses(void)
