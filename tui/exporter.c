@@ -121,10 +121,7 @@ int main(int count, char **words)
     struct addrinfo *found = resolve(words[1]);
     if (!found)
         return STATUS_USAGE;
-    struct events events;
     struct live live;
-    events_open(&events);
-    live_init(&live, &events, strtoull(words[2], NULL, 10));
     int listener = listen_on(found, words[1]);
     freeaddrinfo(found);
     if (listener < 0)
@@ -137,6 +134,9 @@ int main(int count, char **words)
         complain("cannot start the HTTP server: %s", strerror(errno));
         return STATUS_FAILED;
     }
+    struct events events;
+    events_open(&events);
+    live_init(&live, &events, strtoull(words[2], NULL, 10));
     serve(&live, server);
     MHD_stop_daemon(server);
     session_free(&live.session);

@@ -1,6 +1,7 @@
 """Drives the built programs: the jittop command, hosts, and a real terminal."""
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -120,7 +121,9 @@ class Sandbox:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         logs = [path.read_text(errors="replace") for path in self.folder.glob("sanitizer.*")]
-        assert not logs, "\n".join(logs)
+        # LeakSanitizer remarks on the parent's threads in every forked child. That is no finding.
+        log = re.sub(r"==\d+==Running thread \d+ was not suspended.*\n", "", "".join(logs))
+        assert not log, log
 
 
 class Terminal:

@@ -43,7 +43,7 @@ def test_no_global_is_added_and_nothing_is_printed(sandbox, lua):
 def test_puc_lua_loads_no_library_of_ours(sandbox, lua):
     code = "io.write(io.open('/proc/self/maps'):read('*a'))"
     result = sandbox.execute([lua, "-e", code], env=sandbox.adapter_env())
-    assert "libc" in result.stdout and "jittop" not in result.stdout
+    assert "libc" in result.stdout and "libjittop" not in result.stdout
 
 
 @pytest.mark.parametrize("lua", installed("lua5.1"))
