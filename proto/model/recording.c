@@ -59,7 +59,7 @@ static char *check_header(const struct playback *playback)
 {
     uint32_t format;
     if (memcmp(playback->header, magic, smaller(playback->header_size, sizeof magic)) != 0)
-        return printed("is not a jittop recording; make one with \"jittop record\"");
+        return printed("is not a jittop recording; make one with \"jittop record\", or give a pid");
     if (playback->header_size < RECORDING_HEADER)
         return NULL;
     memcpy(&format, playback->header + sizeof magic, sizeof format);
