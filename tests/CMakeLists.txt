@@ -42,5 +42,5 @@ foreach(file IN LISTS files)
   string(REGEX REPLACE "^test_" "" name "${name}")
   add_test(NAME ${name} COMMAND "${JITTOP_PYTHON}" -B -m pytest -q -rs ${selection} "${file}"
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "JITTOP_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "JITTOP_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 300)
 endforeach()

@@ -1,5 +1,6 @@
 #include "agent/server/uv_guard.h"
 
+#include "agent/server/helper.h"
 #include "proto/protocol.h"
 
 #include <fcntl.h>
@@ -129,5 +130,5 @@ void uv_guard_before_exit(struct uv_guard *guard)
     pthread_t thread;
     if (guard->is_guarding && (is_hosts_file(guard, 0) || is_hosts_file(guard, 1)) &&
         pthread_create(&thread, NULL, shut_down_elsewhere, NULL) == 0)
-        pthread_join(thread, NULL);
+        thread_join_within(thread, SECOND);
 }

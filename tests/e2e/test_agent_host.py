@@ -5,7 +5,7 @@ import os
 import pytest
 
 from puppet import AS_COUNTERS, STATIC_PUPPET, Puppet
-from support import BUILD, LIBDIR, SANITIZE, by_name, wait_for
+from support import BUILD, LIBDIR, SANITIZE, by_name, wait_for, wait_until_agent_sleeps
 from wire import Client
 
 HAZARDS = """forks_while_threads_register forks_and_execs closes_all_before_a_viewer
@@ -41,6 +41,7 @@ def test_a_host_behaves_as_it_does_without_the_agent(sandbox, hazard):
             assert "too few free file descriptors" in viewers[0].next_frame()["message"]
         else:
             assert viewers[-1].sample() and viewers[-1].values("counters")["answer"] == 42
+        wait_until_agent_sleeps(pid)
 
     alone = behaviour(sandbox, "hazards_alone", hazard, lambda pid: None)
     assert alone[0] == (7 if hazard == "exits_from_a_thread" else 0)
@@ -54,7 +55,7 @@ def test_a_forked_child_is_silent_until_it_starts_and_counts_from_the_fork(sandb
     host("code_add", "DFG", 64)
     host("bind", AS_COUNTERS, 8, None, "bound")
     host("bump", 0, 50)
-    viewer = Client(host.socket, interval=10)
+    viewer = Client(host.socket)
     viewer.sample()
 
     child = host.ask("fork")

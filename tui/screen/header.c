@@ -163,7 +163,10 @@ static void draw_health(struct dashboard *dashboard, struct pen pen)
     if (active > 1)
         snprintf(more, sizeof more, " +%zu more", active - 1);
     if (active == 0) {
-        pen_text(&pen, STYLE_GOOD, findings->episodes.count ? "No findings now" : "No findings");
+        pen_text(&pen, STYLE_GOOD,
+                 findings->episodes.count                  ? "No findings now"
+                 : dashboard->session->processes.count > 1 ? "No findings here"
+                                                           : "No findings");
         if (findings->episodes.count)
             pen_format(&pen, STYLE_PLAIN, "; %zu earlier", findings->episodes.count);
     } else {
