@@ -1,6 +1,8 @@
 """JavaScriptCore's link buffer statistics, as WebKit published them in its bug 226151.
 
 Each is bytes, count and average as printed there, and the size printed there, to two decimals."""
+from screens import shows
+
 PROFILES = {
     "BaselineJIT": (61092032, 11621, 5257, "58.26 MB"),
     "DFG": (35387904, 11143, 3175, "33.75 MB"),
@@ -35,9 +37,5 @@ def feed(host):
         host("code_add", name, size - (average or 0) * (count - 1))
 
 
-def assert_shown(text):
-    lines = [" ".join(line.split()) for line in text.splitlines()]
-    wanted = [f"{name} {size:,} {scaled} {count:,} {'-' if average is None else f'{average:,}'} "
-              for name, (size, count, average, scaled) in PROFILES.items()] + [TOTAL]
-    first = next(at for at, line in enumerate(lines) if line.startswith("BaselineJIT"))
-    assert [line[:len(start)] for line, start in zip(lines[first:], wanted)] == wanted
+are_shown = shows(*(f"{name} {size:,} {scaled} {count:,} {f'{average:,}' if count else '-'}"
+                    for name, (size, count, average, scaled) in PROFILES.items()), TOTAL)

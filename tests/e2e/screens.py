@@ -1,6 +1,8 @@
 """Reads what the dashboard shows."""
 import re
 
+from support import wait_for
+
 
 def lines(screen):
     """Without charts, and with single spaces."""
@@ -17,6 +19,14 @@ def shows(*starts):
     return holds
 
 
+def lacks(text):
+    return lambda screen: text not in screen
+
+
+def at_prompt(screen):
+    return screen.rstrip().endswith("$")
+
+
 def selected(terminal):
     """The first word of the line that is drawn in reverse."""
     found = re.findall(r"^(?:\x1b\[[\d;]*m| )*?\x1b\[(?:\d;)?7m(?:\x1b\[[\d;]*m| )*([^\s\x1b]+)",
@@ -24,7 +34,12 @@ def selected(terminal):
     return found[-1] if found else None
 
 
+def wait_for_selection(terminal, name):
+    wait_for(lambda: selected(terminal) == name, terminal.screen)
+
+
 def click(terminal, text, button=0):
+    terminal.wait_for(text)
     y, line = next(each for each in enumerate(terminal.screen().splitlines()) if text in each[1])
     place = f"{button};{line.index(text) + 1};{y + 1}"
     terminal.press("-l", f"\x1b[<{place}M" + ("" if button else f"\x1b[<{place}m"))

@@ -167,10 +167,14 @@ class Terminal:
     def screen(self, *flags):
         return self.tmux("capture-pane", "-p", *flags)
 
-    def wait_for(self, wanted):
-        """Returns the first screen that holds the text, or satisfies the function."""
-        holds = wanted if callable(wanted) else lambda screen: wanted in screen
-        return wait_for(lambda: holds(screen := self.screen()) and screen, self.screen)
+    def wait_for(self, *wanted):
+        """Waits for one screen that holds all these texts and satisfies all these functions.
+
+        It returns no screen to assert more about: one that meets half of what a test expects
+        may be half drawn, or from between two keys."""
+        def holds(screen):
+            return all(each(screen) if callable(each) else each in screen for each in wanted)
+        wait_for(lambda: holds(self.screen()), self.screen)
 
     def close(self):
         if self.socket.exists():

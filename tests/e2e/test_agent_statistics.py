@@ -41,7 +41,7 @@ def test_values_are_exact_to_64_bits(host):
 
 def test_the_published_profiles_give_the_published_figures(sandbox, host):
     profiles.feed(host)
-    profiles.assert_shown(sandbox.jittop("report", host.pid).stdout)
+    assert profiles.are_shown(sandbox.jittop("report", host.pid).stdout)
     assert {name: (row["bytes"], row["count"], row.get("average"))
             for name, row in by_name(host.report(), "code").items()} == {
                 name: figures[:3] for name, figures in profiles.PROFILES.items()}

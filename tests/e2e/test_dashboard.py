@@ -3,8 +3,8 @@ import pytest
 
 import profiles
 from puppet import HAS_BYTECODE, HAS_ID, PERCENT, WATCHPOINT, Puppet
-from screens import click, lines, selected, shows
-from support import JITTOP, wait_for
+from screens import click, lacks, lines, shows, wait_for_selection
+from support import JITTOP
 
 
 def attach(terminal, host, *keys, **options):
@@ -35,7 +35,7 @@ def exits(host):
 def test_the_code_view_gives_the_published_figures(terminal, host):
     profiles.feed(host)
     attach(terminal, host, "2", size=(100, 32))
-    profiles.assert_shown(terminal.wait_for("BYTES"))
+    terminal.wait_for("BYTES", profiles.are_shown)
 
 
 def test_keys_change_the_order(terminal, code):
@@ -46,7 +46,7 @@ def test_keys_change_the_order(terminal, code):
                        ("F6", "Thunk Baseline DFG")):
         terminal.press(key)
         terminal.wait_for(shows(*order.split()))
-    assert "AVG▼" in terminal.screen()
+    terminal.wait_for("AVG▼")
 
 
 def test_a_reset_counts_from_now_in_this_viewer_alone_and_can_be_undone(terminal, code):
@@ -74,7 +74,7 @@ def test_undoing_returns_to_the_hosts_reset(terminal, code):
     attach(terminal, code, "2")
     code("reset")
     code("code_add", "DFG", 7)
-    assert "Since the VM's reset" in terminal.wait_for(shows("Total 7 7 B 1"))
+    terminal.wait_for("Since the VM's reset", shows("Total 7 7 B 1"))
     terminal.press("r")
     terminal.wait_for(shows("Total 0 0 B"))
     terminal.press("u")
@@ -87,7 +87,7 @@ def test_the_selection_stays_on_its_row_and_shows_its_help(terminal, code):
     terminal.wait_for("The first tier.")
     code("code_add", "Baseline", 10**6)
     terminal.wait_for(shows("Baseline", "DFG", "Thunk"))
-    assert selected(terminal) == "Baseline"
+    wait_for_selection(terminal, "Baseline")
 
 
 def test_a_long_table_scrolls_and_keeps_its_total(terminal, host):
@@ -97,8 +97,8 @@ def test_a_long_table_scrolls_and_keeps_its_total(terminal, host):
     for key, name in (("G", "f0"), ("Up", "f1"), ("Home", "f199"), ("NPage", "f184"),
                       ("PPage", "f199"), ("End", "f0"), ("g", "f199")):
         terminal.press(key)
-        wait_for(lambda: selected(terminal) == name, terminal.screen)
-        assert shows("Total 19,900")(terminal.screen())
+        wait_for_selection(terminal, name)
+        terminal.wait_for(shows("Total 19,900"))
 
 
 def test_filter_zero_rows_and_exact_numbers(terminal, code):
@@ -117,8 +117,8 @@ def test_enter_drills_from_an_opcode_to_a_site_and_escape_goes_back(terminal, ex
     terminal.press("Enter")
     terminal.wait_for(shows("BadType inner:1 <- g:7", "BadType inner:1 <- f:30", "Total 55"))
     terminal.press("Down", "Enter")
-    text = " ".join(lines(terminal.wait_for("Rate over the last")))
-    assert "bytecode 30 id 3 address 0xbeef watchpoint yes origin inner:1 inlined in f:30" in text
+    details = "bytecode 30 id 3 address 0xbeef watchpoint yes origin inner:1 inlined in f:30"
+    terminal.wait_for("Rate over the last", lambda screen: details in " ".join(lines(screen)))
     terminal.press("Escape")
     terminal.wait_for("Sites of the opcode op_add")
     terminal.press("Escape")
@@ -129,10 +129,10 @@ def test_a_function_shows_its_recompilations_and_its_exits_in_bytecode_order(ter
     attach(terminal, exits, "3", "b")
     terminal.wait_for(shows("BadType 76"))
     terminal.press("b")
-    screen = terminal.wait_for(shows("g 50", "f 26", "never exits 0"))
-    assert [line.split()[-1] for line in lines(screen) if line[:2] in ("f ", "ne")] == ["2", "1"]
+    terminal.wait_for(shows("g 50", "f 26", "never exits 0"), lambda screen: ["2", "1"] == [
+        line.split()[-1] for line in lines(screen) if line[:2] in ("f ", "ne")])
     terminal.press("j", "Enter")
-    assert "recompiled 2 times" in terminal.wait_for(shows(
+    terminal.wait_for("recompiled 2 times", shows(
         "op_call BadType inner:1 <- f:4", "op_add BadType inner:1 <- f:30",
         "op_call BadType inner:1 <- f:100"))
 
@@ -146,13 +146,15 @@ def test_exits_that_mostly_lack_an_opcode_are_shown_by_reason(terminal, host):
 
 def test_a_pause_holds_the_screen_and_loses_nothing_of_a_host_that_ends(terminal, code):
     attach(terminal, code, "2", "p")
-    paused = terminal.wait_for("paused")
+    held = ("paused", lacks("ended"), shows("Thunk 2,000", "Total 10,000"))
+    terminal.wait_for(*held)
     code("many", 20_000, 1, "table")
     code("code_add", "Late", 1)
     code.finish()
-    assert terminal.screen() == paused
+    terminal.press("e")  # its effect shows that the screen was drawn again since
+    terminal.wait_for("2,000 B", *held)
     terminal.press("p")
-    assert "ended" in terminal.wait_for(shows("Late 1", "Total 10,001"))
+    terminal.wait_for("ended", shows("Late 1", "Total 10,001"))
 
 
 def test_plus_and_minus_change_the_interval(terminal, host):
@@ -166,7 +168,7 @@ def test_the_values_of_a_killed_process_stay_and_are_marked_incomplete(terminal,
     attach(terminal, code)
     terminal.wait_for(shows("DFG 4.88 KB"))
     code.process.kill()
-    assert shows("DFG 4.88 KB")(terminal.wait_for("Incomplete"))
+    terminal.wait_for("Incomplete", shows("DFG 4.88 KB"))
 
 
 def test_the_mouse_picks_views_sorts_selects_and_scrolls(terminal, code):
@@ -176,9 +178,9 @@ def test_the_mouse_picks_views_sorts_selects_and_scrolls(terminal, code):
     click(terminal, "PROFILE")
     terminal.wait_for(shows("Baseline", "DFG", "Thunk"))
     click(terminal, "Thunk")
-    wait_for(lambda: selected(terminal) == "Thunk")
+    wait_for_selection(terminal, "Thunk")
     click(terminal, "Thunk", button=64)
-    wait_for(lambda: selected(terminal) == "Baseline")
+    wait_for_selection(terminal, "Baseline")
 
 
 def test_a_missing_table_says_why_and_a_finding_is_in_the_header(terminal, host):
@@ -186,10 +188,10 @@ def test_a_missing_table_says_why_and_a_finding_is_in_the_header(terminal, host)
     host("rule", "deep", "counters", "depth", "Depth {value}", "Recurse less.", 10, 0, 0, 0, 2)
     host("set", 15, "gauge", "depth")
     attach(terminal, host)
-    assert "Exits need stats mode." in terminal.wait_for("! Depth 15")
+    terminal.wait_for("! Depth 15", "Exits need stats mode.")
     host("set", 1, "gauge", "depth")
     terminal.press("6")
-    assert "Recurse less." in terminal.wait_for("cleared 0:")
+    terminal.wait_for("cleared 0:", "Recurse less.")
 
 
 def test_counters_show_ratios_and_other_tables_are_a_key_away(terminal, host):
@@ -225,7 +227,7 @@ def test_the_list_follows_processes_and_enter_attaches(sandbox, terminal):
 def test_an_unknown_key_is_not_taken_for_the_characters_of_its_sequence(terminal, code):
     attach(terminal, code, "2")
     terminal.press("-l", "\x1b[3;9qI")
-    assert "BYTES" in terminal.wait_for(shows("Thunk", "Baseline", "DFG"))
+    terminal.wait_for("BYTES", shows("Thunk", "Baseline", "DFG"))
 
 
 def test_the_help_lists_the_keys(terminal, host):

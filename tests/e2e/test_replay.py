@@ -1,7 +1,9 @@
 """Replays. Their clock is the test's, so whole screens can be compared."""
+import re
+
 import pytest
 
-from screens import lines, shows
+from screens import at_prompt, lacks, lines, shows
 from support import JITTOP
 from wire import SECOND, START, Stream, save
 
@@ -26,7 +28,7 @@ def test_the_first_screen_answers_without_a_key(terminal, recording):
     terminal.open([JITTOP, "replay", recording])
     terminal.wait_for(at_sample(1))
     terminal.press("}")
-    assert lines(terminal.wait_for("ended"))[:12] == [
+    terminal.wait_for(lambda screen: lines(screen)[:12] == [
         "jittop 4121 program.js · Test VM replay 13:10:20/13:10:20 1x ended",
         "code 200.50 KB +2.00 KB/s exits 4,000 +40/s",
         "No findings",
@@ -38,7 +40,7 @@ def test_the_first_screen_answers_without_a_key(terminal, recording):
         "EXITING OPCODE EXITS▼ RATE SHARE LAST MINUTE",
         "op_add 3,000 30/s 75.0%",
         "op_call 1,000 10/s 25.0%",
-        "Total 4,000 40/s 100.0%"]
+        "Total 4,000 40/s 100.0%"])
 
 
 @pytest.mark.parametrize("source", ["{0} replay recording", "cat recording | {0} replay -"])
@@ -48,17 +50,20 @@ def test_step_seek_and_speed(terminal, recording, source):
     for keys, number in ((". . .", 4), (",", 3), ("]", 10), ("}", 100), ("Left", 90), ("{", 1)):
         terminal.press(*keys.split())
         terminal.wait_for(at_sample(number))
-    terminal.press("}", "Left", "Left", *"++++++", "p")
-    assert "300x" in terminal.wait_for(at_sample(100))
+    terminal.press("}", "Left", "Left", *"++++++")
+    terminal.wait_for(at_sample(80), "300x", "paused")
+    terminal.press("p")
+    terminal.wait_for(at_sample(100), "300x", "ended")
 
 
 def test_a_reset_holds_while_the_replay_goes_back_and_forth(terminal, recording):
     terminal.open([JITTOP, "replay", recording])
     terminal.wait_for(at_sample(1))
-    terminal.press(*"....r....,")
-    terminal.wait_for(at_sample(3))
+    for keys, number in (("....r....", 4), (",", 3)):
+        terminal.press(*keys)
+        terminal.wait_for(at_sample(number), "Since your reset")
     terminal.press("u")
-    terminal.wait_for(at_sample(8))
+    terminal.wait_for(at_sample(8), lacks("Since your reset"))
 
 
 def test_a_history_has_axes_and_marks_resets_and_findings(sandbox, terminal):
@@ -70,12 +75,9 @@ def test_a_history_has_axes_and_marks_resets_and_findings(sandbox, terminal):
     terminal.open([JITTOP, "replay", save(sandbox.folder / "recording", stream)])
     terminal.wait_for("1 Overview")
     terminal.press("}", "3", "Enter", "Enter")
-    screen = terminal.wait_for(lambda screen: "at most 60.0k/s" in screen and "origin" in screen)
-    top = next(line for line in screen.splitlines() if "60.0k/s┤" in line).split("┤")[1]
-    axis = next(line for line in screen.splitlines() if "0/s└" in line).split("└")[1]
     # 65 columns for 130 seconds.
-    assert (top, axis.index("R"), axis.index("!")) == (" " * 50 + "█" * 5, 15, 50)
-    assert shows("0:02 0:34 1:06 1:38 2:10")(screen)
+    terminal.wait_for("at most 60.0k/s", "origin", f"60.0k/s┤{' ' * 50}{'█' * 5}\n",
+                      re.compile("0/s└.{15}R.{34}!").search, shows("0:02 0:34 1:06 1:38 2:10"))
 
 
 def test_a_finding_in_a_worker_shows_on_the_first_screen_and_first_in_a_report(sandbox, terminal):
@@ -110,4 +112,4 @@ def test_a_live_process_can_be_watched_through_a_pipe(terminal, host):
     host("add", 30, "exit", "op_add")
     terminal.wait_for(at_sample(1))
     terminal.press("q")
-    terminal.wait_for(lambda screen: screen.rstrip().endswith("$"))
+    terminal.wait_for(at_prompt)

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from puppet import PUPPET, script
-from screens import lines, shows
+from screens import at_prompt, lacks, lines, shows
 from support import JITTOP, has_ended, wait_for
 
 
@@ -19,7 +19,7 @@ def start(sandbox, terminal, *arguments, **options):
 
 
 def assert_sane(terminal, status):
-    terminal.wait_for(lambda screen: screen.rstrip().endswith("$"))
+    terminal.wait_for(at_prompt)
     terminal.enter('echo "status $?"; stty -g | cmp - before && echo same modes')
     terminal.wait_for(shows(f"status {status}", "same modes"))
     flags = "#{alternate_on} #{mouse_any_flag} #{cursor_flag}"
@@ -60,36 +60,38 @@ def test_every_view_survives_any_size_and_never_cuts_a_number(sandbox, terminal,
         terminal.resize(*size)
         terminal.press(*"2 4 5 6 7 8 ? 1 Down Enter 3 Enter Enter 3".split())
         if size[0] == 25:
-            screen = terminal.wait_for(shows("op_add 123,456,789"))
-            assert set(re.findall(r"123[\d,]*", screen)) == {"123,456,789"}
+            terminal.wait_for(shows("op_add 123,456,789"), lambda screen: set(
+                re.findall(r"123[\d,]*", screen)) == {"123,456,789"})
     terminal.resize(80, 24)
-    terminal.wait_for(lambda screen: shows("op_add 123,456,789")(screen) and "6 Findings" in screen)
+    terminal.wait_for(shows("op_add 123,456,789"), "6 Findings")
 
 
 def test_a_hosts_text_cannot_break_the_screen(sandbox, terminal, host):
     for count, label in enumerate([b"\x1b[2J\x1b]0;x\x07", b"a\nb\tc\xff", "日本語のラベル".encode(),
                                    "e\u0301\u202e\x9b".encode(), "広".encode() * 300], 1):
         host("add", 1000 + count, "counter", label)
+
+    def numbers_line_up(screen):
+        cells = re.sub("[日本語のラベル広]", "..", screen).replace("\u0301", "").splitlines()
+        return len({line.index("1,00") for line in cells if "1,00" in line}) == 1
+
     start(sandbox, terminal, host.pid)
     terminal.press("5")
-    screen = terminal.wait_for("AVG RATE")
-    assert shows("e\u0301\\u202e\\u009b 1,004", "日本語のラベル 1,003", "a\\nb\\tc\\xff 1,002",
-                 "\\x1b[2J\\x1b]0;x\\x07 1,001")(screen)
-    cells = [re.sub("[日本語のラベル広]", "..", line).replace("\u0301", "")
-             for line in screen.splitlines()]
-    assert len({line.index("1,00") for line in cells if "1,00" in line}) == 1
+    terminal.wait_for("AVG RATE", "1,005", numbers_line_up, shows(
+        "e\u0301\\u202e\\u009b 1,004", "日本語のラベル 1,003", "a\\nb\\tc\\xff 1,002",
+        "\\x1b[2J\\x1b]0;x\\x07 1,001"))
 
 
 def test_outside_utf8_the_screen_is_ascii_and_no_color_is_obeyed(sandbox, terminal, host):
     host("code_add", "héllo", 100)
     start(sandbox, terminal, host.pid, env={"LANG": "C", "NO_COLOR": "1"})
-    assert terminal.wait_for("h\\u00e9llo").isascii()
+    terminal.wait_for("h\\u00e9llo", "quit", str.isascii)
     assert not re.search(r"\x1b\[(\d+;)*3[0-7]m", terminal.screen("-e"))
 
 
 def test_a_terminal_that_cannot_do_it_is_named(terminal, host):
     terminal.open(f"TERM=dumb {JITTOP} {host.pid}; echo status $?")
-    assert '"dumb"' in terminal.wait_for("status 1")
+    terminal.wait_for('"dumb"', "status 1")
 
 
 def command(sandbox, text):
@@ -98,13 +100,13 @@ def command(sandbox, text):
     return "run -- sh command"
 
 
-WAIT = "until [ -e go ]; do sleep 0.02; done"
+# Without `true`, the status would be that of the last sleep, which Ctrl-C may have ended.
+WAIT = "until [ -e go ]; do sleep 0.02; done; true"
 
 
 def test_output_is_kept_off_the_dashboard_and_printed_afterwards(sandbox, terminal):
     start(sandbox, terminal, command(sandbox, "seq 1500; echo error >&2; read x; exit 3"))
-    screen = terminal.wait_for("ended with status 3")
-    assert shows("DFG 2.00 KB")(screen) and "error" not in screen
+    terminal.wait_for("ended with status 3", shows("DFG 2.00 KB"), lacks("error"))
     terminal.press("9")
     terminal.wait_for(shows("1499", "1500", "error"))
     terminal.press("q")
@@ -128,7 +130,7 @@ def test_ctrl_c_reaches_the_command_once(sandbox, terminal):
     start(sandbox, terminal, command(sandbox, f"trap 'echo caught >>log' INT; touch log; {WAIT}"))
     wait_for((sandbox.folder / "log").exists)
     terminal.press("C-c")
-    terminal.wait_for(lambda screen: "1 Overview" not in screen)
+    terminal.wait_for(lacks("1 Overview"))
     (sandbox.folder / "go").touch()
     assert_sane(terminal, 0)
     assert (sandbox.folder / "log").read_text() == "caught\n"
