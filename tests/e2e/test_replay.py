@@ -62,6 +62,10 @@ def test_a_reset_holds_while_the_replay_goes_back_and_forth(terminal, recording)
     for keys, number in (("....r....", 4), (",", 3)):
         terminal.press(*keys)
         terminal.wait_for(at_sample(number), "Since your reset")
+    terminal.press("{")
+    terminal.wait_for(at_sample(1), lacks("Since your reset"))
+    terminal.press(*".......")
+    terminal.wait_for(at_sample(3), "Since your reset")
     terminal.press("u")
     terminal.wait_for(at_sample(8), lacks("Since your reset"))
 

@@ -104,9 +104,10 @@ void player_seek(struct player *player, uint64_t position)
         session_free(&player->session);
         playback_free(&player->pass.playback);
         player->pass.offset = 0;
-        player->marked = player->marked <= position ? player->marked : 0;
-        if (player->marked)
-            play_to(player, player->marked);
+        player->position = 0;
+    }
+    if (player->position < player->marked && player->marked <= position) {
+        play_to(player, player->marked);
         for (size_t i = 0; i < player->session.processes.count; i++)
             process_mark(player->session.processes.items[i]);
     }
