@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 enum status { STATUS_OK, STATUS_FAILED, STATUS_USAGE, STATUS_EXCEEDED };
+enum { STATUS_KILLED = 128 }; /* plus the signal, as shells have it */
 
 /* Sets up what every part relies on: a UTF-8 LC_CTYPE. */
 void program_begin(void);

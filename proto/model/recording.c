@@ -9,6 +9,11 @@
 /* The first byte is not text and the last is a newline, so a transfer that alters either shows. */
 static const char magic[8] = "\x89jittop\n";
 
+bool recording_begins_with(const void *bytes, size_t size)
+{
+    return memcmp(bytes, magic, smaller(size, sizeof magic)) == 0;
+}
+
 void recorder_begin(struct recorder *recorder)
 {
     uint32_t format = htonl(RECORDING_FORMAT);
@@ -58,7 +63,7 @@ void recorder_finish(struct recorder *recorder)
 static char *check_header(const struct playback *playback)
 {
     uint32_t format;
-    if (memcmp(playback->header, magic, smaller(playback->header_size, sizeof magic)) != 0)
+    if (!recording_begins_with(playback->header, playback->header_size))
         return printed("is not a jittop recording; make one with \"jittop record\", or give a pid");
     if (playback->header_size < RECORDING_HEADER)
         return NULL;

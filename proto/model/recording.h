@@ -6,6 +6,9 @@
 
 enum { RECORDING_FORMAT = 1, RECORDING_HEADER = 12 };
 
+/* Whether a file that begins with these bytes may be a recording, of any format. */
+bool recording_begins_with(const void *bytes, size_t size);
+
 /* Turns what happens to a session into bytes, which the caller takes out of `out`. */
 struct recorder {
     struct buffer out;

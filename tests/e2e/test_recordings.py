@@ -108,6 +108,11 @@ def test_a_file_is_not_overwritten_unasked(sandbox, host):
     assert forced.returncode == 0 and sandbox.report(path)["pid"] == host.pid
 
 
+def test_a_report_does_not_overwrite_a_recording_of_a_newer_format(sandbox):
+    (sandbox.folder / "newer").write_bytes(HEADER[:8] + struct.pack(">I", 2))
+    assert "is a recording" in sandbox.jittop("run", "--output", "newer", "true").stderr
+
+
 def test_a_report_replaces_a_file_only_when_there_is_one_and_never_the_recording(sandbox):
     clash = sandbox.jittop("run", "--record", "file", "--output", "./file", "true")
     assert clash.returncode == 1 and "both" in clash.stderr

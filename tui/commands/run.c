@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, KILLED = 128 }; /* as shells have them */
+enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127 }; /* as shells have them */
 
 struct run {
     const struct options *options;
@@ -89,7 +89,7 @@ static void reap(struct run *run)
     if (!run->child || waitpid(run->child, &status, WNOHANG) != run->child)
         return;
     run->child = 0;
-    run->status = WIFEXITED(status) ? WEXITSTATUS(status) : KILLED + WTERMSIG(status);
+    run->status = WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_KILLED + WTERMSIG(status);
     inbox_accept(&run->inbox, &run->live);
     if (run->was_interrupted || run->live.last_stream == 0)
         close_dashboard(run);
@@ -141,18 +141,13 @@ static bool looks_like_recording(const char *path)
 {
     struct stat status;
     char header[RECORDING_HEADER];
-    struct playback probe = {0};
     int file =
         stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0)
         return false;
     bool has_header = read(file, header, sizeof header) == sizeof header;
     close(file);
-    if (has_header)
-        playback_feed(&probe, header, sizeof header);
-    has_header = has_header && !probe.refusal;
-    playback_free(&probe);
-    return has_header;
+    return has_header && recording_begins_with(header, sizeof header);
 }
 
 static bool is_same_file(const char *path, int descriptor)

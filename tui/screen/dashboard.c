@@ -260,7 +260,6 @@ void dashboard_close(struct dashboard *dashboard)
 
 int dashboard_run(const struct dashboard_setup *setup)
 {
-    enum { KILLED = 128 };
     struct dashboard *dashboard = dashboard_open(setup);
     int status = STATUS_OK;
     if (!dashboard)
@@ -268,8 +267,8 @@ int dashboard_run(const struct dashboard_setup *setup)
     while (status == STATUS_OK && dashboard_turn(dashboard)) {
         for (struct signalfd_siginfo signal; events_next_signal(setup->events, &signal);) {
             dashboard_signal(dashboard, signal.ssi_signo);
-            status =
-                signal_ends_program(signal.ssi_signo) ? KILLED + (int)signal.ssi_signo : status;
+            if (signal_ends_program(signal.ssi_signo))
+                status = STATUS_KILLED + (int)signal.ssi_signo;
         }
     }
     dashboard_close(dashboard);
