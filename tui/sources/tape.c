@@ -53,10 +53,11 @@ bool tape_create(struct tape *tape, const char *path, bool may_overwrite)
     /* A pipe, a device or an empty file has nothing to lose. */
     struct stat status;
     may_overwrite |= stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || status.st_size == 0);
-    if (begin(tape,
-              open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (may_overwrite ? O_TRUNC : O_EXCL), 0666),
-              path))
+    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (may_overwrite ? O_TRUNC : O_EXCL);
+    if (begin(tape, open(path, flags, 0666), path)) {
+        tape->is_name_a_path = true;
         return true;
+    }
     if (errno == EEXIST)
         return complain("%s exists already; choose another name, or add --force to overwrite it",
                         path);
@@ -82,8 +83,8 @@ void tape_discard(struct tape *tape)
     struct stat status;
     if (!tape->is_open)
         return;
-    if (tape->size == 0 && lstat(tape->name, &status) == 0 && S_ISREG(status.st_mode) &&
-        status.st_size == 0)
+    if (tape->is_name_a_path && tape->size == 0 && lstat(tape->name, &status) == 0 &&
+        S_ISREG(status.st_mode) && status.st_size == 0)
         unlink(tape->name);
     close(tape->file);
     buffer_free(&tape->recorder.out);

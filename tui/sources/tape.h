@@ -8,6 +8,7 @@ struct tape {
     bool is_open;
     int file;
     const char *name;
+    bool is_name_a_path;
     struct recorder recorder;
     uint64_t size;
     int error; /* of the first write that failed; none is tried after it */
