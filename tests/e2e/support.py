@@ -176,6 +176,11 @@ class Terminal:
             return all(each(screen) if callable(each) else each in screen for each in wanted)
         wait_for(lambda: holds(self.screen()), self.screen)
 
+    def hang_up(self):
+        self.tmux("kill-server")
+
     def close(self):
-        if self.socket.exists():
-            self.tmux("kill-server")
+        """Kills first: the SIGCONT of a hang-up can leave LeakSanitizer spinning for ever."""
+        if shell := self.tmux("display", "-p", "#{pane_pid}").strip():
+            self.sandbox.execute(["pkill", "-KILL", "--session", shell])
+            self.hang_up()

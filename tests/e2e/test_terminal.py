@@ -46,9 +46,10 @@ def test_ctrl_z_gives_the_terminal_back_and_fg_takes_it_again(sandbox, terminal,
 
 @pytest.mark.parametrize("prefix", ["", "trap '' HUP; "])
 def test_a_closed_terminal_ends_the_viewer(sandbox, terminal, host, prefix):
-    terminal.open(f"sh -c \"{prefix}echo \\$\\$ >pid; exec {JITTOP} {host.pid}\"")
+    terminal.open(f"sh -c \"{prefix}echo \\$\\$ >pid; exec {JITTOP} {host.pid}\"",
+                  env={"LSAN_OPTIONS": "detect_leaks=0"})  # see Terminal.close
     terminal.wait_for("1 Overview")
-    terminal.close()
+    terminal.hang_up()
     wait_for(lambda: has_ended(int((sandbox.folder / "pid").read_text())))
 
 
