@@ -127,6 +127,16 @@ def test_q_goes_on_as_batch(sandbox, terminal):
     assert shows("early", "late", "Process")(terminal.screen("-S", "-"))
 
 
+def test_a_reset_in_the_dashboard_leaves_the_report_whole(sandbox, terminal):
+    start(sandbox, terminal, command(sandbox, "").replace("run", "run --output report"))
+    terminal.wait_for("ended with status 0", shows("DFG 2.00 KB"))
+    terminal.press("r")
+    terminal.wait_for("Since your reset", lacks("2.00 KB"))
+    terminal.press("q")
+    assert_sane(terminal, 0)
+    assert shows("DFG 2,048 2.00 KB")((sandbox.folder / "report").read_text())
+
+
 def test_ctrl_c_reaches_the_command_once(sandbox, terminal):
     start(sandbox, terminal, command(sandbox, f"trap 'echo caught >>log' INT; touch log; {WAIT}"))
     wait_for((sandbox.folder / "log").exists)

@@ -1,6 +1,7 @@
 /* jittop run: starts a command and follows every agent in it, with or without the dashboard. */
 #include "tui/commands/commands.h"
 
+#include "proto/model/sample.h"
 #include "tui/commands/inject.h"
 #include "tui/reports/report.h"
 #include "tui/screen/dashboard.h"
@@ -222,8 +223,10 @@ static bool conclude(const struct run *run, FILE *out)
         complain("no agent appeared in %s or its children; it takes a VM that links libjittop or "
                  "has an adapter, which \"man jittop\" lists",
                  options->operands[0]);
-    for (size_t i = 0; i < session->processes.count; i++)
+    for (size_t i = 0; i < session->processes.count; i++) {
         stream_is_sound(session->processes.items[i]);
+        process_unmark(session->processes.items[i]); /* a reset by key was the dashboard's own */
+    }
     if (out == stderr)
         setvbuf(stderr, NULL, _IOFBF, 0);
     else if (out != stdout && ftruncate(fileno(out), 0) != 0 && errno != EINVAL) /* as for a pipe */
