@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from puppet import PUPPET, script
+from puppet import PUPPET, line, script
 from support import JITTOP, SOURCE, by_name, wait_for
 from wire import HEADER, Stream, save
 
@@ -162,3 +162,17 @@ def test_the_gate_does_not_pass_on_what_was_not_measured(sandbox):
     (sandbox.folder / "cut").write_bytes(full.read_bytes()[:-3])
     for other in (light, "cut", save(sandbox.folder / "empty")):
         assert sandbox.jittop("diff", "--fail-over=5", full, other).returncode == 1
+
+
+@pytest.mark.parametrize("ending, cause", [(("_exit", 0), "without a last sample"),
+                                           (("reset",), "reset its counters")])
+def test_the_gate_does_not_pass_a_run_that_lost_its_counts(sandbox, ending, cause):
+    sandbox.run([PUPPET, "quiet"], "--record=whole", input=script(("code_add", "DFG", 10)))
+    less = sandbox.spawn([JITTOP, "run", "--interval=10ms", "--record=less", PUPPET, "quiet"])
+    less.stdin.write(script(("code_add", "DFG", 10)))
+    less.stdin.flush()
+    wait_for(lambda: "DFG" in sandbox.jittop("report", "less").stdout)
+    less.communicate(line(*ending), timeout=60)
+    for before, after, status in (("whole", "less", 1), ("less", "less", 0)):
+        result = sandbox.jittop("diff", "--fail-over=5", before, after)
+        assert result.returncode == status and cause in result.stderr

@@ -159,6 +159,45 @@ static void print_json(const struct comparison *comparison)
     puts("]}");
 }
 
+static bool ended_abruptly(const struct process *process)
+{
+    return process->vm && !process_is_complete(process) && !process->is_cut &&
+           !process->was_replaced;
+}
+
+static bool was_reset(const struct process *process)
+{
+    return process->reset_time != 0;
+}
+
+/* Why a process's totals may be less than what it did. */
+static const struct {
+    bool (*applies)(const struct process *process);
+    const char *words;
+} omissions[] = {
+    {ended_abruptly, "ended without a last sample, so its last counts are missing"},
+    {was_reset, "reset its counters, so only what came later is compared"},
+};
+
+/* Returns whether the second recording has a kind of omission that the first has not. Where both
+ * have it, as when workers always end by _exit, they can still be judged. */
+static bool tell_omissions(const struct player players[SIDES])
+{
+    bool omits_more = false;
+    for (size_t i = 0; i < COUNT_OF(omissions); i++) {
+        size_t counts[SIDES] = {0};
+        for (enum side side = 0; side < SIDES; side++) {
+            const struct session *session = &players[side].session;
+            for (size_t j = 0; j < session->processes.count; j++)
+                if (omissions[i].applies(session->processes.items[j]) && counts[side]++ == 0)
+                    complain("in %s, process %s %s", players[side].name,
+                             digits_of(session->processes.items[j]->pid).text, omissions[i].words);
+        }
+        omits_more |= counts[BEFORE] == 0 && counts[AFTER] > 0;
+    }
+    return omits_more;
+}
+
 /* A gate that passes must mean something, so it does not pass on less than two whole runs. */
 static int judge_gates(const struct comparison *comparison, double percent, bool are_whole)
 {
@@ -179,7 +218,8 @@ static int judge_gates(const struct comparison *comparison, double percent, bool
         }
     }
     if (status == STATUS_OK && !are_whole) {
-        complain("--fail-over cannot judge a recording that is not whole; record it again");
+        complain(
+            "--fail-over cannot judge a recording that lacks part of its run; record it again");
         status = STATUS_FAILED;
     }
     return status;
@@ -207,10 +247,12 @@ int command_diff(const struct options *options)
             .sessions = {&players[BEFORE].session, &players[AFTER].session}};
         comparison_build(&comparison, options->filter);
         (options->format == FORMAT_JSON ? print_json : print_text)(&comparison);
-        if (finish_output(stdout, "standard output"))
+        if (finish_output(stdout, "standard output")) {
+            are_whole &= !tell_omissions(players);
             status = options->given & OPTION_FAIL_OVER
                          ? judge_gates(&comparison, options->fail_over, are_whole)
                          : STATUS_OK;
+        }
         free(comparison.changes.items);
     }
     player_close(&players[BEFORE]);
