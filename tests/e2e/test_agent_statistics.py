@@ -53,7 +53,7 @@ def test_live_size_is_absent_until_code_is_freed(host):
     host("code_free", "DFG", 100)
     host("set", 4096, "code", "inline")
     assert host.report()["tables"]["code"] == [
-        {"name": "inline", "bytes": 4096},
+        {"name": "inline", "bytes": 4096, "live": 4096},
         {"name": "DFG", "bytes": 300, "count": 3, "live": 200, "average": 100}]
 
 

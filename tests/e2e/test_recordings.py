@@ -29,7 +29,7 @@ def test_a_recording_of_format_1_opens_whole(sandbox):
     assert by_name(parent, "counters", "value") == {
         "hits": 3, "tries": 4, "hit rate": 0.75, "level": -7, "most": 9}
     assert parent["tables"]["code"] == [
-        {"name": "inline", "bytes": 8192},
+        {"name": "inline", "bytes": 8192, "live": 8192},
         {"name": "DFG", "bytes": 4096, "count": 2, "live": 3072, "average": 2048}]
     assert parent["tables"]["exits"] == [
         {"opcode": "op_add", "reason": "Overflow", "origin": "g.js:1 <- f.js:3", "function": "f",

@@ -54,12 +54,12 @@ void csv_write_header(const struct report *report)
 static void write_record(const struct report *report, const struct sheet *sheet,
                          const struct line *line)
 {
+    static const int code_fields[] = {FIELD_COUNT, FIELD_AVERAGE_SIZE, FIELD_LIVE};
     FILE *out = report->out;
     const struct process *process = sheet->process;
     const struct table *table = sheet->table;
     const struct row *row = line_row(sheet, line);
     bool is_site = table->index == TABLE_EXITS, is_code = table->index == TABLE_CODE;
-    const struct cell *live = is_code ? row_cell(process, table, row, CODE_LIVE) : NULL;
     fprintf(out, "%" PRIu64, process->pid);
     write_text(out, process->vm);
     write_text(out, table->name);
@@ -68,9 +68,8 @@ static void write_record(const struct report *report, const struct sheet *sheet,
         write_text(out, is_site ? row_label(process, row, i) : NULL);
     fprintf(out, ",%s,%s", kind_names[row->kind], unit_names[row_unit(process, table, row)]);
     write_figure(out, line_figure(sheet, line, FIELD_VALUE));
-    write_figure(out, is_code ? line_figure(sheet, line, FIELD_COUNT) : (struct figure){0});
-    write_figure(out, is_code ? line_figure(sheet, line, FIELD_AVERAGE_SIZE) : (struct figure){0});
-    write_figure(out, live ? figure_whole(cell_shown(live), UNIT_BYTES) : (struct figure){0});
+    for (size_t i = 0; i < COUNT_OF(code_fields); i++)
+        write_figure(out, is_code ? line_figure(sheet, line, code_fields[i]) : (struct figure){0});
     write_real(out, report->has_rates ? line_rate(sheet, line) : NAN);
     fputc('\n', out);
 }

@@ -67,8 +67,10 @@ static json_object *row_of(const struct report *report, const struct sheet *shee
         if (row_cell(process, table, row, i))
             json_put_whole(object, table->values[i].name,
                            cell_shown(row_cell(process, table, row, i)));
-    if (table->index == TABLE_CODE)
+    if (table->index == TABLE_CODE) {
+        json_put_figure(object, "live", line_figure(sheet, line, FIELD_LIVE));
         json_put_figure(object, "average", line_figure(sheet, line, FIELD_AVERAGE_SIZE));
+    }
     if (table->index == TABLE_COUNTERS) {
         json_put_text(object, "kind", kind_names[row->kind]);
         json_put_text(object, "unit", unit_names[row_unit(process, table, row)]);
