@@ -104,8 +104,12 @@ def test_a_file_is_not_overwritten_unasked(sandbox, host):
                     ["record", "--force", "--output", path, "no-such-name"]):
         assert sandbox.jittop(*command).returncode == 1
         assert path.read_bytes() == content
+    assert sandbox.jittop("run", "--force", "--record", path, "no-such-name").returncode == 127
+    assert path.read_bytes() == content
+    path.write_bytes(content * 1000)
     forced = sandbox.jittop("record", "--force", "--duration=10ms", "--output", path, host.pid)
     assert forced.returncode == 0 and sandbox.report(path)["pid"] == host.pid
+    assert content not in path.read_bytes()
 
 
 def test_a_report_does_not_overwrite_a_recording_of_a_newer_format(sandbox):

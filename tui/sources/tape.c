@@ -53,7 +53,7 @@ bool tape_create(struct tape *tape, const char *path, bool may_overwrite)
     /* A pipe, a device or an empty file has nothing to lose. */
     struct stat status;
     may_overwrite |= stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || status.st_size == 0);
-    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (may_overwrite ? O_TRUNC : O_EXCL);
+    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (may_overwrite ? 0 : O_EXCL);
     if (begin(tape, open(path, flags, 0666), path)) {
         tape->is_name_a_path = true;
         return true;
@@ -72,6 +72,10 @@ bool tape_create_temporary(struct tape *tape)
 void tape_flush(struct tape *tape)
 {
     struct buffer *out = &tape->recorder.out;
+    /* What the file held stays until there is something to replace it. A pipe gives EINVAL. */
+    if (tape->is_open && tape->is_name_a_path && tape->size == 0 && ftruncate(tape->file, 0) != 0 &&
+        errno != EINVAL)
+        tape->error = errno;
     if (tape->is_open && !tape->error)
         tape->error = out->failed ? ENOMEM : write_all(tape->file, out->data, out->size);
     tape->size += out->size;
