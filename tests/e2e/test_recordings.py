@@ -21,6 +21,12 @@ def test_a_recording_gives_the_same_report_as_the_run(sandbox):
     assert [json.loads(line) for line in again.stdout.splitlines()] == live.reports
 
 
+def test_a_commands_output_stays_out_of_a_recording_on_standard_output(sandbox):
+    command = f"{JITTOP} run --record - -- sh -c 'echo own words; {PUPPET} quiet' >recording"
+    assert "own words" in sandbox.execute(["sh", "-c", command], input=script()).stderr
+    assert sandbox.report("recording")["complete"]
+
+
 def test_a_recording_of_format_1_opens_whole(sandbox):
     result = sandbox.jittop("report", "--format=json", RELEASED / "format-1.jittop")
     assert (result.returncode, result.stderr) == (0, "")

@@ -64,6 +64,8 @@ static int start_command(struct run *run)
     if (pipe2(report, O_CLOEXEC) != 0 || (run->child = fork()) < 0)
         return errno;
     if (run->child == 0) {
+        if (run->options->record && strcmp(run->options->record, "-") == 0)
+            dup2(STDERR_FILENO, STDOUT_FILENO); /* or its output would ruin the recording */
         if (run->dashboard)
             capture_redirect(&run->capture);
         signal(SIGCHLD, inherited);
