@@ -73,11 +73,8 @@ static bool parse_time(const char *option, const char *text, uint64_t longest, u
     const char *unit = parse_number(option, text, &number);
     if (!unit)
         return false;
-    char word[24];
-    snprintf(word, sizeof word, " %.*s ", (int)smaller(strcspn(unit, " "), 20), unit);
-    bool is_last_word = unit[strcspn(unit, " ") + strspn(unit + strcspn(unit, " "), " ")] == '\0';
-    for (size_t i = 0; is_last_word && i < COUNT_OF(time_units); i++) {
-        if (!strcasestr(time_units[i].spellings, word))
+    for (size_t i = 0; i < COUNT_OF(time_units); i++) {
+        if (!name_is_among(unit, time_units[i].spellings))
             continue;
         double nanoseconds = number * time_units[i].seconds * (double)SECOND + 0.5;
         if (nanoseconds < (double)(SHORTEST_INTERVAL_MS * MILLISECOND) ||
@@ -156,7 +153,8 @@ static bool check_operands(const struct options *options, const struct command *
     if (options->operand_count < command->fewest_operands)
         return complain("something is missing; the usage is: jittop %s", command->usage);
     if (options->operand_count > command->most_operands && !command->name)
-        return complain("\"%s\" is no command, and a target comes alone; see \"jittop --help\"",
+        return complain("\"%s\" is no command or not the first word, and a target comes alone; see "
+                        "\"jittop --help\"",
                         options->operands[0]);
     if (options->operand_count > command->most_operands)
         return complain("\"%s\" is one word too many; the usage is: jittop %s",

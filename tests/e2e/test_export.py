@@ -73,6 +73,20 @@ def test_sort_and_filter_apply_to_reports(host):
         assert "".join(name[0] for name in by_name(host.report(*flags), "code")) == expected
 
 
+def test_every_heading_names_a_column_however_it_is_typed(sandbox, host):
+    host("code_add", "DFG", 100)
+    host("add", 1, "exit", "op_add", "BadType", "f.js:3", "f")
+    host("add", 1, "timer", "compile")
+    host("add", 1, "counter", "hits")
+    text = sandbox.jittop("report", "--duration=10ms", host.pid).stdout
+    text += sandbox.jittop("list").stdout
+    headings = {heading for line in text.splitlines() if re.fullmatch("[A-Z ]+", line)
+                for heading in re.split("  +", line.strip())}
+    assert {"AVG RATE", "OF WALL", "EXITING OPCODE", "COMMAND"} <= headings
+    for heading in [*headings, "avg-rate", "Avg_Rate"]:
+        assert sandbox.jittop("report", "--sort", heading, host.pid).returncode == 0, heading
+
+
 def test_rates_come_only_with_a_duration(host):
     host("run", 1, "timer", "execute")
     host("add", 10**6, "counter", "idle")

@@ -3,7 +3,6 @@
 #include "tui/sheet/order.h"
 
 #include <string.h>
-#include <strings.h>
 
 #define ANY_TABLE UINT32_MAX
 
@@ -34,14 +33,14 @@ static const struct {
     uint32_t table;
     int field;
 } sort_names[] = {
-    {" name key profile opcode counter phase bucket ", ANY_TABLE, 0},
+    {" name key profile opcode exitingopcode counter phase process bucket command ", ANY_TABLE, 0},
     {" count ", TABLE_CODE, FIELD_COUNT},
     {" average avg ", TABLE_CODE, FIELD_AVERAGE_SIZE},
     {" live ", TABLE_CODE, FIELD_LIVE},
-    {" size bytes value count total exits executions time nanoseconds share code ", ANY_TABLE,
-     FIELD_VALUE},
-    {" average avg ", ANY_TABLE, FIELD_AVERAGE_RATE},
-    {" rate growth now ", ANY_TABLE, FIELD_RATE},
+    {" size bytes value count amount total exits executions time nanoseconds share ofwall code ",
+     ANY_TABLE, FIELD_VALUE},
+    {" average avg averagerate avgrate ", ANY_TABLE, FIELD_AVERAGE_RATE},
+    {" rate exitrate growth now ", ANY_TABLE, FIELD_RATE},
     {" kind ", TABLE_COUNTERS, FIELD_KIND},
     {" sites ", TABLE_EXITS, FIELD_SITES},
     {" recompiled recompilations ", TABLE_EXITS, FIELD_RECOMPILED},
@@ -52,16 +51,19 @@ static const struct {
     {" bytecode ", TABLE_EXITS, EXIT_BYTECODE},
     {" id ", TABLE_EXITS, EXIT_ID},
     {" address ", TABLE_EXITS, EXIT_ADDRESS},
-    {" pid vm cpu memory findings ", NONE - 1, 0}, /* of the process list */
+    {" watchpoint ", TABLE_EXITS, EXIT_WATCHPOINT},
+    {" pid vm cpu memory up state findings ", NONE - 1, 0}, /* of the process list */
 };
 
 bool name_is_among(const char *name, const char *names)
 {
-    size_t length = strlen(name);
-    for (const char *at = names; length > 0 && (at = strchr(at, ' ')); at++)
-        if (strncasecmp(at + 1, name, length) == 0 && at[length + 1] == ' ')
-            return true;
-    return false;
+    char word[32] = " ";
+    size_t length = 1;
+    for (; *name && length + 2 < sizeof word; name++)
+        if (!strchr(" -_", *name))
+            word[length++] = *name;
+    word[length] = ' ';
+    return strcasestr(names, word) != NULL;
 }
 
 bool column_name_is_known(const char *name)

@@ -19,7 +19,7 @@ enum column_choice {
 
 void columns_choose(struct sheet_grid *view, const struct sheet *sheet, unsigned choice);
 
-/* Whether a word, in any letter case, is in a list such as " size bytes ". */
+/* Whether a name is in a list such as " size avgrate ", whatever its case and separators. */
 bool name_is_among(const char *name, const char *names);
 
 /* For --sort. A name that this table has no column for leaves the query as it is. */

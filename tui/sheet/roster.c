@@ -14,15 +14,15 @@ static const struct {
     int priority;
 } roster_columns[] = {
     [ROSTER_PID] = {"pid", " pid ", LOOK_NUMBER, 0},
-    [ROSTER_COMMAND] = {"command", " name ", LOOK_TEXT, 0},
+    [ROSTER_COMMAND] = {"command", " command name ", LOOK_TEXT, 0},
     [ROSTER_VM] = {"vm", " vm ", LOOK_TEXT, 5},
     [ROSTER_CODE] = {"code", " code size bytes live ", LOOK_NUMBER, 1},
     [ROSTER_EXITS] = {"exits", " exits count ", LOOK_NUMBER, 7},
-    [ROSTER_EXIT_RATE] = {"exit rate", " rate ", LOOK_NUMBER, 2},
+    [ROSTER_EXIT_RATE] = {"exit rate", " exitrate rate ", LOOK_NUMBER, 2},
     [ROSTER_CPU] = {"cpu", " cpu ", LOOK_NUMBER, 3},
     [ROSTER_MEMORY] = {"memory", " memory ", LOOK_NUMBER, 6},
-    [ROSTER_UPTIME] = {"up", " time ", LOOK_NUMBER, 8},
-    [ROSTER_STATE] = {"state", " findings ", LOOK_TEXT, 4},
+    [ROSTER_UPTIME] = {"up", " up time ", LOOK_NUMBER, 8},
+    [ROSTER_STATE] = {"state", " state findings ", LOOK_TEXT, 4},
 };
 
 void roster_sort_by_name(struct roster *roster, const char *name)
