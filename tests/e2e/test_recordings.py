@@ -80,6 +80,8 @@ def test_a_recording_that_is_cut_anywhere_opens_up_to_its_last_whole_sample(sand
         report, samples = json.loads(result.stdout), sum(end <= size for end in ends)
         assert result.returncode == 0 and "cut short" in result.stderr and not report["complete"]
         assert by_name(report, "counters", "value") == {"a": samples, "b": samples}
+    (sandbox.folder / "cut").write_bytes(whole[:start + ends[0] - 1])
+    assert "the recording ends before its first sample" in sandbox.jittop("report", "cut").stdout
 
 
 def test_a_full_disk_ends_the_recording_but_not_the_command(sandbox):

@@ -22,7 +22,8 @@ static void write_heading(const struct report *report, const struct process *pro
                process->vm, states[process->state],
                span_words(time_between(process->started, process->time)).text);
     if (process->sample_count == 0) {
-        prose_line(out, "Incomplete: it was killed or replaced before its first sample.");
+        prose_line(out, "Incomplete: %s before its first sample.",
+                   process->is_cut ? "the recording ends" : "it was killed or replaced");
         return;
     }
     if (process->reset_time)
