@@ -35,6 +35,11 @@ static struct block *block_of(const struct cells *cells, size_t index)
     return cells->blocks[index / BLOCK_CELLS];
 }
 
+static uint64_t sum_at(const struct block *block, size_t slot)
+{
+    return load(&block->cells[slot]) + (block->has_offsets ? block->offsets[slot] : 0);
+}
+
 bool cells_reserve(struct cells *cells)
 {
     cells->blocks[0] = &cells->first;
@@ -52,7 +57,7 @@ void cells_add(struct cells *cells, enum behaviour behaviour)
 {
     struct block *block = block_of(cells, cells->count);
     block->behaviours[cells->count++ % BLOCK_CELLS] = (uint8_t)behaviour;
-    block->adjusted |= behaviour == CELL_TIMER;
+    block->has_ledgers |= behaviour == CELL_TIMER;
 }
 
 uint64_t *cells_address(const struct cells *cells, size_t index)
@@ -81,7 +86,7 @@ void cells_adjust(struct cells *cells, size_t index, uint64_t change)
 {
     struct block *block = block_of(cells, index);
     block->offsets[index % BLOCK_CELLS] += change;
-    block->adjusted = true;
+    block->has_offsets = true;
 }
 
 uint64_t cells_read_timer(struct cells *cells, size_t index, const uint64_t *word)
@@ -129,7 +134,7 @@ void cells_reset(struct cells *cells)
         uint64_t value = value_of(cells, index);
         block->ledgers[index % BLOCK_CELLS].baseline = value;
         block->revision = cells->revision;
-        block->adjusted = true;
+        block->has_ledgers = true;
     }
 }
 
@@ -139,13 +144,14 @@ void cells_start_from_fork(struct cells *cells)
     for (size_t index = 0; index < cells->count; index++) {
         struct block *block = block_of(cells, index);
         /* Most children only exec, so spare them the page faults for cells that are idle. */
-        if (!block->adjusted && load(cells_address(cells, index)) == 0)
+        if (!block->has_ledgers && sum_at(block, index % BLOCK_CELLS) == 0)
             continue;
         struct ledger *ledger = &block->ledgers[index % BLOCK_CELLS];
         uint64_t inherited =
             cells_behaviour(cells, index) >= CELL_COUNTER ? value_of(cells, index) : 0;
         if (inherited) {
             *ledger = (struct ledger){.origin = ledger->origin + inherited};
+            block->has_ledgers = true;
             cells_adjust(cells, index, 0 - inherited);
         } else if (ledger->baseline) {
             ledger->baseline = 0;
@@ -168,10 +174,7 @@ static unsigned suspects_in(const struct block *block, const uint64_t *told, siz
 {
     unsigned suspects = 0;
     for (size_t i = 0; i < smaller(LINE, count - slot); i++)
-        suspects |= (unsigned)(load(&block->cells[slot + i]) +
-                                   (block->adjusted ? block->offsets[slot + i] : 0) !=
-                               told[slot + i])
-                    << i;
+        suspects |= (unsigned)(sum_at(block, slot + i) != told[slot + i]) << i;
     return suspects;
 }
 
@@ -182,7 +185,7 @@ void cells_scan(struct cells *cells, size_t first, size_t end, uint64_t *shadow,
     uint64_t *told = shadow + first;
     uint8_t lines[MOST_LINES];
     /* Two calls, so that each gets a loop without the test for offsets. */
-    size_t found = block->adjusted
+    size_t found = block->has_offsets
                        ? find_changed_lines(block->cells, block->offsets, told, end - first, lines)
                        : find_changed_lines(block->cells, NULL, told, end - first, lines);
     for (size_t i = 0; i < found; i++) {
@@ -190,7 +193,7 @@ void cells_scan(struct cells *cells, size_t first, size_t end, uint64_t *shadow,
         for (unsigned left = suspects_in(block, told, start, end - first); left; left &= left - 1) {
             size_t slot = start + (size_t)__builtin_ctz(left);
             uint64_t value =
-                block->adjusted ? value_of(cells, first + slot) : load(&block->cells[slot]);
+                block->has_ledgers ? value_of(cells, first + slot) : sum_at(block, slot);
             if (value != told[slot])
                 tell(changes, first + slot, value, &told[slot]);
         }

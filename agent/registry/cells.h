@@ -30,7 +30,8 @@ struct ledger {
 /* One array for each field, so that pages which nobody needs are never touched. */
 struct block {
     _Alignas(64) uint64_t cells[BLOCK_CELLS];
-    bool adjusted;     /* some value here may differ from its cell */
+    bool has_offsets;
+    bool has_ledgers;  /* or timers: without any, a value is just its cell and its offset */
     uint64_t revision; /* of its baselines */
     uint8_t behaviours[BLOCK_CELLS];
     _Alignas(64) uint64_t offsets[BLOCK_CELLS];
