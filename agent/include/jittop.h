@@ -197,7 +197,7 @@ typedef struct jittop_binding {
     const char *const *names; /* one an item; an item with a NULL name is skipped */
     size_t count;
     size_t stride; /* bytes from one item to the next; absent: the width */
-    size_t width;  /* 4 or 8 bytes; absent: 8. A 4-byte counter may wrap once a second */
+    size_t width;  /* 4 or 8 bytes; absent: 8 */
     const char *table;
     uint64_t as; /* a jittop_bind_as */
 } jittop_binding;
@@ -205,8 +205,11 @@ typedef struct jittop_binding {
 JITTOP_API int jittop_bind_sized(const jittop_binding *binding, size_t size);
 
 /* Reads the items in place at each sample, until jittop_unbind or jittop_stop, otherwise through
- * exit. Items of one name add up; binding the same items again, even after an unbind, does not
- * count them twice. Returns 0, -EINVAL or -ENOMEM. */
+ * exit. Returns 0, -EINVAL or -ENOMEM.
+ *  - Items of one name add up; of peaks, the highest counts.
+ *  - A 4-byte counter may wrap once a second. Gauges, peaks, sizes and buckets are signed.
+ *  - Binding the same items again, even after an unbind, does not count them twice. Their address
+ *    is what tells, so bind memory that may have had an earlier use before it starts counting. */
 static inline int jittop_bind(const jittop_binding *binding)
 {
     return jittop_bind_sized(binding, sizeof *binding);

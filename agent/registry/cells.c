@@ -89,6 +89,13 @@ void cells_adjust(struct cells *cells, size_t index, uint64_t change)
     block->has_offsets = true;
 }
 
+void cells_raise(struct cells *cells, size_t index, int64_t peak)
+{
+    uint64_t present = sum_at(block_of(cells, index), index % BLOCK_CELLS);
+    if (peak > (int64_t)present)
+        cells_adjust(cells, index, (uint64_t)peak - present);
+}
+
 uint64_t cells_read_timer(struct cells *cells, size_t index, const uint64_t *word)
 {
     uint64_t value = load(word);

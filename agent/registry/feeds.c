@@ -116,7 +116,11 @@ static void fold_items(struct feed *feed, struct cells *cells, size_t first, siz
         uint64_t value = feed->type == ITEM_TIMER
                              ? cells_read_timer(cells, feed->cells[i], &allocation_of(feed)->part)
                              : read_item(feed, i);
-        if (value != feed->folded[i] && feed->cells[i] != NO_CELL)
+        if (value == feed->folded[i] || feed->cells[i] == NO_CELL)
+            continue;
+        if (feed->are_peaks)
+            cells_raise(cells, feed->cells[i], (int64_t)value);
+        else
             cells_adjust(cells, feed->cells[i], value - feed->folded[i]);
         feed->folded[i] = value;
     }

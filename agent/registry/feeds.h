@@ -17,6 +17,7 @@ struct feed {
     const char *base;
     size_t stride, count;
     enum item_type type;
+    bool are_peaks;   /* then an item raises its cell instead of adding to it */
     uint64_t *folded; /* each item as it was when last folded */
     uint32_t *cells;  /* each item's index, or NO_CELL */
 

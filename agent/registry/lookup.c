@@ -237,6 +237,7 @@ int jittop_bind_sized(const jittop_binding *given, size_t size)
     if (feed) {
         feed->key = feed->base = binding.base;
         feed->stride = binding.stride;
+        feed->are_peaks = binding.as == JITTOP_AS_PEAKS;
         if (binding.width == 4)
             feed->type =
                 targets[binding.as].kind == KIND_COUNTER ? ITEM_WRAPPING_32 : ITEM_SIGNED_32;

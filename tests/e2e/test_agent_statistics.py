@@ -5,8 +5,9 @@ import time
 import pytest
 
 import profiles
-from puppet import (AS_COUNTERS, AS_EXITS, AS_GAUGES, AS_HISTOGRAM, AS_OPCODES, AS_TALLY, BYTES,
-                    HAS_BYTECODE, HAS_ID, NO_WATCHPOINT, PERCENT, WATCHPOINT, Puppet)
+from puppet import (AS_COUNTERS, AS_EXITS, AS_GAUGES, AS_HISTOGRAM, AS_OPCODES, AS_PEAKS,
+                    AS_TALLY, BYTES, HAS_BYTECODE, HAS_ID, NO_WATCHPOINT, PERCENT, WATCHPOINT,
+                    Puppet)
 from support import BUILD, by_name, wait_for
 
 
@@ -105,6 +106,13 @@ def test_bound_memory_is_read_in_place_and_its_counts_outlive_it(host, how, tabl
     host("unbind")
     assert {row[label]: row[value] for row in host.report()["tables"][table]} == {
         "A": 4001, "B": 300}
+
+
+def test_of_bound_peaks_with_one_name_the_highest_counts(host):
+    host("bind", AS_PEAKS, 8, None, "deepest", "deepest")
+    for slot, amount, highest in ((0, 5, 5), (1, 7, 7), (0, 1, 7), (0, 3, 9)):
+        host("bump", slot, amount)
+        assert counters(host) == {"deepest": highest}
 
 
 def test_binding_again_after_a_restart_counts_nothing_twice(host):
