@@ -231,7 +231,10 @@ bool table_is_empty(const struct process *process, const struct table *table)
 
 struct sum table_sum(const struct process *process, const struct table *table, size_t column)
 {
-    struct sum sum = {0};
+    /* A host that explains its exits and names no obstacle counts them, so no row means none. */
+    struct sum sum = {.is_known = table->index == TABLE_EXITS &&
+                                  description_of(process, table, 0) &&
+                                  !process_note(process, table->name)};
     double growth = 0;
     for (const struct row *row = table->rows.items;
          table->row_count && row < table->rows.items + table->row_count; row++) {

@@ -121,9 +121,9 @@ static void note_gaps(const struct gap *gaps, VALUE stats)
 
 void jit_explain(const struct jit *jit, VALUE stats)
 {
+    note_gaps(jit->gaps, stats); /* first, or exits would seem to be counted for a moment */
     declare(&jit_common);
     declare(jit);
-    note_gaps(jit->gaps, stats);
     for (const struct ratio *ratio = jit->ratios; ratio->name; ratio++) {
         if (ruby_has(stats, ratio->numerator) && ruby_has(stats, ratio->denominator)) {
             jittop_ratio(ratio->name, ratio->numerator, ratio->denominator);
