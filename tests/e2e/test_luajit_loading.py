@@ -219,3 +219,10 @@ def test_the_demo_goes_on_quietly_without_a_number_of_rounds(sandbox, luajit):
 def test_the_demo_explains_a_wrong_argument(sandbox, luajit, arguments):
     result = sandbox.execute([luajit, DEMO, *arguments])
     assert result.returncode == 2 and "number of rounds" in result.stderr
+
+
+@every_luajit
+@pytest.mark.parametrize("option, is_said", [("-joff", True), ("-jon", False)])
+def test_a_jit_that_is_off_is_named_as_a_cause_of_no_code(sandbox, luajit, option, is_said):
+    report = watch(sandbox, [luajit, option, "-e", "for _ = 1, 1000 do end"]).report
+    assert ("the JIT is off" in notes(report, "code")) == is_said

@@ -141,6 +141,11 @@ void statistics_count(const statistics *self, counter which)
     jittop_add_atomic(self->counters[which], 1);
 }
 
+bool statistics_has_any(const statistics *self, counter which)
+{
+    return __atomic_load_n(self->counters[which], __ATOMIC_RELAXED) > 0;
+}
+
 void statistics_tally(const char *table, const char *key)
 {
     jittop_add_atomic(jittop_tally(table, key), 1);

@@ -40,6 +40,7 @@ extern const char *const trace_kind_names[TRACE_KINDS];
 void statistics_declare(statistics *self, bool counts_exits);
 
 void statistics_count(const statistics *self, counter which);
+bool statistics_has_any(const statistics *self, counter which);
 void statistics_tally(const char *table, const char *key);
 
 #endif

@@ -29,6 +29,9 @@ void traces_open(traces *self, lua_State *lua, bool counts_exits)
     if (vm_has_trace(&self->vm, lua, 1))
         jittop_note("code", "Traces from before require(\"jittop\") are not counted, and their "
                             "exits are unresolved: require it first.");
+    else if ((self->has_idle_note = !statistics_has_any(&self->statistics, TRACES_STARTED)))
+        jittop_note("code", "No trace has been started: no loop is hot yet, or the JIT is off. "
+                            "Look for -joff or jit.off().");
 }
 
 static unsigned event_position(lua_State *lua)
@@ -50,6 +53,9 @@ static int end_attempt(traces *self, lua_State *lua)
 static void on_start(traces *self, lua_State *lua)
 {
     attempt *next = &self->attempt;
+    if (self->has_idle_note)
+        jittop_note("code", NULL);
+    self->has_idle_note = false;
     next->active = true;
     if (lua_isnoneornil(lua, PARENT))
         next->kind = ROOT_TRACE;

@@ -22,6 +22,7 @@ typedef struct traces {
     statistics statistics;
     exits exits;
     bool counts_exits;
+    bool has_idle_note; /* since LuaJIT has no event for being turned off */
     attempt attempt;
     lua_State *main_thread; /* NULL if the module was loaded from a coroutine */
     /* Since the last flush: */
