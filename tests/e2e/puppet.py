@@ -2,7 +2,7 @@
 from pathlib import Path
 from urllib.parse import quote
 
-from support import BUILD, wait_until_agent_sleeps
+from support import BUILD
 
 PUPPET = BUILD / "bin" / "puppet"
 STATIC_PUPPET = BUILD / "bin" / "puppet_static"
@@ -32,8 +32,6 @@ class Puppet:
             self("start", "Test VM")
 
     def ask(self, *words):
-        if words == ("fork",):
-            wait_until_agent_sleeps(self.pid)
         self.process.stdin.write(line(*words))
         self.process.stdin.flush()
         return int(self.process.stdout.readline())

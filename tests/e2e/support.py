@@ -43,14 +43,6 @@ def has_ended(pid):
         return True
 
 
-def wait_until_agent_sleeps(pid):
-    """Before a fork: gcc's AddressSanitizer hangs a child whose parent was allocating just then."""
-    def states():
-        stats = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/stat")]
-        return {stat.split(") ")[1][0] for stat in stats if "(jittop" in stat}
-    wait_for(lambda: states() <= {"S"})
-
-
 def by_name(report, table, key=None):
     """A table of a JSON report as {name: row}, or as {name: row[key]}."""
     return {row["name"]: row.get(key) if key else row for row in report["tables"].get(table, [])}
@@ -65,7 +57,8 @@ def sanitizer_preload():
     if "address" not in SANITIZE:
         return {}
     runtime = subprocess.check_output([cached("CMAKE_C_COMPILER"), "-print-file-name=libasan.so"])
-    return {"LD_PRELOAD": runtime.decode().strip(), "LSAN_OPTIONS": "detect_leaks=0"}
+    return {"LD_PRELOAD": f"{runtime.decode().strip()} {LIBDIR}/libcalm_fork.so",
+            "LSAN_OPTIONS": "detect_leaks=0"}
 
 
 class Sandbox:

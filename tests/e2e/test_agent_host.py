@@ -5,7 +5,7 @@ import os
 import pytest
 
 from puppet import AS_COUNTERS, STATIC_PUPPET, Puppet
-from support import BUILD, LIBDIR, SANITIZE, by_name, wait_for, wait_until_agent_sleeps
+from support import BUILD, LIBDIR, SANITIZE, by_name, wait_for
 from wire import Client
 
 HAZARDS = """forks_while_threads_register forks_and_execs closes_all_before_a_viewer
@@ -41,7 +41,6 @@ def test_a_host_behaves_as_it_does_without_the_agent(sandbox, hazard):
             assert "too few free file descriptors" in viewers[0].next_frame()["message"]
         else:
             assert viewers[-1].sample() and viewers[-1].values("counters")["answer"] == 42
-        wait_until_agent_sleeps(pid)
 
     alone = behaviour(sandbox, "hazards_alone", hazard, lambda pid: None)
     assert alone[0] == (7 if hazard == "exits_from_a_thread" else 0)

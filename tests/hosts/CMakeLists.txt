@@ -18,3 +18,12 @@ add_executable(hazards_alone hazards.c)
 target_include_directories(hazards_alone PRIVATE "${PROJECT_SOURCE_DIR}/agent/include")
 target_compile_definitions(hazards_alone PRIVATE JITTOP_DISABLE)
 target_link_libraries(hazards_alone PRIVATE PkgConfig::JITTOP_UV Threads::Threads)
+
+# Stock VMs get it by LD_PRELOAD.
+add_library(calm_fork SHARED calm_fork.c)
+target_link_options(calm_fork PRIVATE LINKER:-z,initfirst)
+if(JITTOP_SANITIZE MATCHES "address")
+  foreach(host puppet hazards)
+    target_link_libraries(${host} PRIVATE -Wl,--no-as-needed calm_fork)
+  endforeach()
+endif()
