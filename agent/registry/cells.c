@@ -89,6 +89,15 @@ void cells_adjust(struct cells *cells, size_t index, uint64_t change)
     block->has_offsets = true;
 }
 
+void cells_expect_adjustment(const struct cells *cells, size_t index)
+{
+    if (index >= cells->count)
+        return;
+    const uint64_t *offset = &block_of(cells, index)->offsets[index % BLOCK_CELLS];
+    __builtin_prefetch(offset);
+    __builtin_prefetch((const void *)((uintptr_t)offset + (LINE - 1) * sizeof *offset));
+}
+
 void cells_raise(struct cells *cells, size_t index, int64_t peak)
 {
     uint64_t present = sum_at(block_of(cells, index), index % BLOCK_CELLS);
@@ -185,6 +194,14 @@ static unsigned suspects_in(const struct block *block, const uint64_t *told, siz
     return suspects;
 }
 
+/* Blocks lie apart, so the processor cannot guess where the next one begins. */
+static void expect_scan(const struct block *block)
+{
+    __builtin_prefetch(&block->has_offsets);
+    for (size_t slot = 0; slot < LINES_AHEAD * LINE; slot += LINE)
+        __builtin_prefetch(&block->cells[slot]);
+}
+
 void cells_scan(struct cells *cells, size_t first, size_t end, uint64_t *shadow,
                 struct changes *changes)
 {
@@ -195,6 +212,8 @@ void cells_scan(struct cells *cells, size_t first, size_t end, uint64_t *shadow,
     size_t found = block->has_offsets
                        ? find_changed_lines(block->cells, block->offsets, told, end - first, lines)
                        : find_changed_lines(block->cells, NULL, told, end - first, lines);
+    if (first + BLOCK_CELLS < cells->count)
+        expect_scan(block_of(cells, first + BLOCK_CELLS));
     for (size_t i = 0; i < found; i++) {
         size_t start = (size_t)lines[i] * LINE;
         for (unsigned left = suspects_in(block, told, start, end - first); left; left &= left - 1) {

@@ -57,6 +57,7 @@ enum behaviour cells_behaviour(const struct cells *cells, size_t index);
 bool cells_find(const struct cells *cells, const uint64_t *address, size_t *index);
 
 void cells_adjust(struct cells *cells, size_t index, uint64_t change);
+void cells_expect_adjustment(const struct cells *cells, size_t index);
 void cells_raise(struct cells *cells, size_t index, int64_t peak);
 
 /* Reads a word that is part of the timer at `index`, with its open interval. */

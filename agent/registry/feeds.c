@@ -136,6 +136,9 @@ static void fold(struct feed *feed, struct cells *cells, size_t first, size_t en
         size_t count = smaller(end - first, LINE * MOST_LINES);
         size_t found = find_changed_lines((const uint64_t *)feed->base + first, NULL,
                                           feed->folded + first, count, lines);
+        /* Each change costs two cache misses, the second behind the first. So they overlap. */
+        for (size_t i = 0; i < found; i++)
+            cells_expect_adjustment(cells, feed->cells[first + lines[i] * LINE]);
         for (size_t i = 0; i < found; i++)
             fold_items(feed, cells, first + lines[i] * LINE,
                        smaller(first + (lines[i] + 1U) * LINE, end));

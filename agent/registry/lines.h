@@ -6,6 +6,12 @@
 #include <stdint.h>
 
 enum { LINE = 8, MOST_LINES = 128 }; /* words in a line, and lines in one call */
+enum { LINES_AHEAD = 32 };           /* a scan follows a sleep, so it finds the cache cold */
+
+static inline void fetch_ahead(const uint64_t *words)
+{
+    __builtin_prefetch((const void *)((uintptr_t)words + LINES_AHEAD * LINE * sizeof *words));
+}
 
 /* Lists the lines in which words, plus offsets if there are any, differ from what is known, and a
  * last line that is not full. Returns how many it listed.
@@ -17,12 +23,13 @@ find_changed_lines(const uint64_t *words, const uint64_t *offsets, const uint64_
                    size_t count, uint8_t lines[MOST_LINES])
 {
     typedef uint64_t pair __attribute__((vector_size(16), aligned(8), may_alias));
-    enum { AHEAD = 16 * LINE };
     size_t found = 0, at = 0;
     for (; at + LINE <= count; at += LINE) {
         pair difference = {0, 0};
-        __builtin_prefetch((const void *)((uintptr_t)(words + at) + AHEAD * sizeof *words));
-        __builtin_prefetch((const void *)((uintptr_t)(known + at) + AHEAD * sizeof *known));
+        fetch_ahead(words + at);
+        fetch_ahead(known + at);
+        if (offsets)
+            fetch_ahead(offsets + at);
 #pragma GCC unroll 4
         for (size_t i = at; i < at + LINE; i += 2) {
             pair now = *(const pair *)&words[i];
