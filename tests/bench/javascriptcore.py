@@ -41,8 +41,8 @@ def added(times: Mapping[str, Sequence[float]], case: str) -> float:
 
 def typescript(jittop: str) -> None:
     show("JavaScriptCore, TypeScript: exits", f"{exits_counted(jittop, TYPESCRIPT):,}")
-    times = measure(6, {"plain": TYPESCRIPT, "light": watched(jittop, TYPESCRIPT, "--light"),
-                        "full": watched(jittop, TYPESCRIPT)})
+    times = measure(30, {"plain": TYPESCRIPT, "light": watched(jittop, TYPESCRIPT, "--light"),
+                         "full": watched(jittop, TYPESCRIPT)})
     full = ratio(times["full"], times["plain"])
     show("JavaScriptCore, TypeScript: CPU with exits", full, "at most 1.15x", full.mean <= 1.15)
     show("JavaScriptCore, TypeScript: CPU with --light", ratio(times["light"], times["plain"]))
