@@ -23,10 +23,6 @@ def lacks(text):
     return lambda screen: text not in screen
 
 
-def at_prompt(screen):
-    return screen.rstrip().endswith("$")
-
-
 def selected(terminal):
     """The first word of the line that is drawn in reverse."""
     found = re.findall(r"^(?:\x1b\[[\d;]*m| )*?\x1b\[(?:\d;)?7m(?:\x1b\[[\d;]*m| )*([^\s\x1b]+)",

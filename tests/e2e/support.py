@@ -138,16 +138,19 @@ class Terminal:
         return self.sandbox.execute(["tmux", "-u", "-f", "/dev/null", "-S", self.socket,
                                      *arguments]).stdout
 
-    def open(self, command=None, size=(80, 24), env=None):
+    def open(self, command, size=(80, 24), env=None):
         """Starts a shell and types `command`, a list of words or a line, into it."""
         self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], "env", "PS1=$ ", "HISTFILE=",
                   *(f"{name}={value}" for name, value in (env or {}).items()),
                   "bash", "--norc", "--noprofile")
-        self.wait_for("$")
-        if command:
-            self.enter(command if isinstance(command, str) else shlex.join(words(command)))
+        self.enter(command if isinstance(command, str) else shlex.join(words(command)))
+
+    def wait_for_prompt(self):
+        self.wait_for(lambda screen: screen.rstrip().endswith("$"))
 
     def enter(self, line):
+        """What is typed ahead of the prompt is echoed twice, which garbles the screen."""
+        self.wait_for_prompt()
         self.tmux("send-keys", "-l", line)
         self.press("Enter")
 

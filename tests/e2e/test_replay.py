@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from screens import at_prompt, lacks, lines, shows
+from screens import lacks, lines, shows
 from support import JITTOP
 from wire import SECOND, START, Stream, save
 
@@ -116,4 +116,4 @@ def test_a_live_process_can_be_watched_through_a_pipe(terminal, host):
     host("add", 30, "exit", "op_add")
     terminal.wait_for(at_sample(1))
     terminal.press("q")
-    terminal.wait_for(at_prompt)
+    terminal.wait_for_prompt()

@@ -6,20 +6,19 @@ import signal
 import pytest
 
 from puppet import PUPPET, script
-from screens import at_prompt, lacks, lines, shows
-from support import JITTOP, has_ended, wait_for
+from screens import lacks, lines, shows
+from support import JITTOP, has_ended, wait_for, words
 
 
 def start(sandbox, terminal, *arguments, **options):
     """Returns the pid of jittop."""
-    terminal.open("stty -g >before", **options)
-    terminal.enter(f"sh -c 'echo $$ >pid; exec \"$@\"' sh {JITTOP} {' '.join(map(str, arguments))}")
+    line = " ".join(words([JITTOP, *arguments]))
+    terminal.open(f"stty -g >before; sh -c 'echo $$ >pid; exec \"$@\"' sh {line}", **options)
     terminal.wait_for("1 Overview")
     return int((sandbox.folder / "pid").read_text())
 
 
 def assert_sane(terminal, status):
-    terminal.wait_for(at_prompt)
     terminal.enter('echo "status $?"; stty -g | cmp - before && echo same modes')
     terminal.wait_for(shows(f"status {status}", "same modes"))
     flags = "#{alternate_on} #{mouse_any_flag} #{cursor_flag}"
