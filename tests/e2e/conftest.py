@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from puppet import Puppet
-from support import Sandbox, Terminal
+from support import Sandbox
 
 
 @pytest.fixture
@@ -27,9 +27,7 @@ def host(sandbox):
 
 @pytest.fixture
 def terminal(sandbox):
-    window = Terminal(sandbox)
-    yield window
-    window.close()
+    return sandbox.terminal
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -68,6 +68,7 @@ class Sandbox:
         self.folder = folder
         self.sockets = folder / "sockets"
         self.processes = []
+        self.terminal = Terminal(self)
         self.env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
         self.env.update(JITTOP_DIR=str(self.sockets), LANG="C.UTF-8")
         for sanitizer in ("ASAN", "UBSAN", "TSAN"):
@@ -117,11 +118,13 @@ class Sandbox:
         wait_for((self.sockets / f"{pid}.sock").exists)
 
     def close(self):
+        """Reads the sanitizers' logs first: LeakSanitizer complains if it is killed at work."""
+        logs = [path.read_text(errors="replace") for path in self.folder.glob("sanitizer.*")]
+        self.terminal.close()
         for process in self.processes:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-        logs = [path.read_text(errors="replace") for path in self.folder.glob("sanitizer.*")]
         # LeakSanitizer remarks on the parent's threads in every forked child. That is no finding.
         log = re.sub(r"==\d+==Running thread \d+ was not suspended.*\n", "", "".join(logs))
         assert not log, log
@@ -177,6 +180,6 @@ class Terminal:
 
     def close(self):
         """Kills first: the SIGCONT of a hang-up can leave LeakSanitizer spinning for ever."""
-        if shell := self.tmux("display", "-p", "#{pane_pid}").strip():
+        if self.socket.exists() and (shell := self.tmux("display", "-p", "#{pane_pid}").strip()):
             self.sandbox.execute(["pkill", "-KILL", "--session", shell])
             self.hang_up()
