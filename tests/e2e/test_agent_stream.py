@@ -5,7 +5,6 @@ import signal
 import socket
 import struct
 import time
-from pathlib import Path
 
 import pytest
 
@@ -137,16 +136,18 @@ def test_a_stuck_viewer_does_not_keep_the_host_from_exiting(host):
     host.finish()
 
 
-def test_a_reset_reaches_rows_that_are_made_during_a_sample(sandbox, host):
-    host("many", 200_000, 1, "table")
-    viewer = sandbox.spawn([JITTOP, "report", "--format=json", "--filter=new", "--interval=10ms",
-                            "--duration=1h", host.pid])
-    wait_for(lambda: len(list(Path(f"/proc/{host.pid}/fd").iterdir())) > 3)  # libuv's pipe
-    for number in range(100):
-        host("add", 100, "counter", f"new {number}")
-        host("reset")
-    host.finish()
-    assert set(by_name(json.load(viewer.stdout), "counters", "value").values()) == {0}
+def test_a_reset_reaches_rows_that_are_made_during_a_sample(host):
+    host("many", 30_000, 1, "table")  # so that a sample takes a while
+    client = Client(host.socket, interval=10)
+    for turn in range(1, 41):  # bursts of every length, so that some end within a sample
+        for number in range(turn):
+            host("add", 100, "counter", f"{turn}.{number}")
+            host("reset")
+        now = time.monotonic_ns()
+        while client.sample()["time"] < now:
+            pass
+        client.sample()  # the one before may have listed its rows earlier
+        assert client.values("counters")[f"{turn}.{number}"] == 0
 
 
 @pytest.mark.parametrize("seed", range(4))

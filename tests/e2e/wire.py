@@ -21,6 +21,7 @@ class Client:
         self.socket.connect(str(path))
         self.input = self.socket.makefile("rb")
         self.tables, self.rows, self.cells, self.frames = {}, [], [], []
+        self.baselines = {}
         self.largest = 0
         if interval:
             self.socket.sendall(frame("interval", milliseconds=interval))
@@ -57,9 +58,12 @@ class Client:
             index += gap
             self.cells[index] = (self.cells[index] + delta) % 2**64
             index += 1
+        if each["type"] == "baselines":
+            self.baselines.update(enumerate(each["values"], each["first"]))
 
     def values(self, table):
-        return {labels[0]: self.cells[cell] for name, labels, cell in self.rows
+        return {labels[0]: self.cells[cell] - self.baselines.get(cell, 0)
+                for name, labels, cell in self.rows
                 if name == table and labels[0] != "(overflow)"}
 
     def close(self):
