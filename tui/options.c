@@ -1,7 +1,7 @@
 #include "tui/options.h"
 
 #include "proto/protocol.h"
-#include "tui/sheet/columns.h"
+#include "tui/query/columns.h"
 
 #include <ctype.h>
 #include <getopt.h>

@@ -2,7 +2,7 @@
 #ifndef TUI_OPTIONS_H
 #define TUI_OPTIONS_H
 
-#include "tui/program.h"
+#include "tui/base/program.h"
 
 /* Bits, so that a command can say which ones it takes. */
 enum option_bit {

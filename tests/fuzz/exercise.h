@@ -2,11 +2,11 @@
 #ifndef FUZZ_EXERCISE_H
 #define FUZZ_EXERCISE_H
 
+#include "tui/query/series.h"
 #include "tui/reports/comparison.h"
 #include "tui/reports/report.h"
-#include "tui/sheet/series.h"
 
-#include "proto/model/sample.h"
+#include "tui/model/sample.h"
 
 #include <stdlib.h>
 #include <string.h>

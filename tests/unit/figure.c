@@ -1,4 +1,4 @@
-#include "proto/model/figure.h"
+#include "tui/base/figure.h"
 
 #include "tests/unit/unit.h"
 

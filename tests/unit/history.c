@@ -1,4 +1,4 @@
-#include "proto/model/history.h"
+#include "tui/model/history.h"
 
 #include "proto/protocol.h"
 #include "tests/unit/unit.h"

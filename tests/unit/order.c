@@ -1,4 +1,4 @@
-#include "tui/sheet/order.h"
+#include "tui/query/order.h"
 
 #include "tests/unit/unit.h"
 

@@ -1,10 +1,10 @@
 /* jittop diff. */
 #include "tui/commands/commands.h"
 
+#include "tui/base/prose.h"
+#include "tui/query/grid.h"
 #include "tui/reports/comparison.h"
 #include "tui/reports/json_parts.h"
-#include "tui/reports/prose.h"
-#include "tui/sheet/grid.h"
 #include "tui/sources/player.h"
 
 #include <math.h>

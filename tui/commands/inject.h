@@ -3,7 +3,7 @@
 #ifndef TUI_INJECT_H
 #define TUI_INJECT_H
 
-#include "proto/model/memory.h"
+#include "tui/base/memory.h"
 
 typedef VECTOR(char *) variable_names;
 

@@ -1,9 +1,9 @@
 /* jittop report, record and list: those that look at running processes without a dashboard. */
 #include "tui/commands/commands.h"
 
-#include "proto/model/sample.h"
+#include "tui/model/sample.h"
+#include "tui/query/roster.h"
 #include "tui/reports/report.h"
-#include "tui/sheet/roster.h"
 #include "tui/sources/discovery.h"
 #include "tui/sources/player.h"
 #include "tui/sources/target.h"

@@ -1,8 +1,8 @@
 /* jittop run: starts a command and follows every agent in it, with or without the dashboard. */
 #include "tui/commands/commands.h"
 
-#include "proto/model/sample.h"
 #include "tui/commands/inject.h"
+#include "tui/model/sample.h"
 #include "tui/reports/report.h"
 #include "tui/screen/dashboard.h"
 #include "tui/sources/inbox.h"

@@ -2,7 +2,7 @@
  * and loading those would double the memory of every other command. */
 #include "tui/commands/commands.h"
 
-#include "proto/model/figure.h"
+#include "tui/base/figure.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef TUI_COMPARISON_H
 #define TUI_COMPARISON_H
 
-#include "proto/model/session.h"
+#include "tui/model/session.h"
 
 enum side { BEFORE, AFTER, SIDES };
 

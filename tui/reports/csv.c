@@ -1,7 +1,7 @@
 /* The report for spreadsheets: one record a row, with the same fields for every table. */
 #include "tui/reports/report.h"
 
-#include "tui/sheet/order.h"
+#include "tui/query/order.h"
 
 #include <inttypes.h>
 #include <math.h>

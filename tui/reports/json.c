@@ -1,8 +1,8 @@
 /* The report for programs: one line a process. docs/reports.md lists the keys. */
 #include "tui/reports/report.h"
 
+#include "tui/query/order.h"
 #include "tui/reports/json_parts.h"
-#include "tui/sheet/order.h"
 
 enum { JSON_FORMAT = 1 };
 

@@ -2,7 +2,7 @@
 #ifndef TUI_JSON_PARTS_H
 #define TUI_JSON_PARTS_H
 
-#include "proto/model/process.h"
+#include "tui/model/process.h"
 
 #include <json.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "tui/reports/report.h"
 
-#include "tui/sheet/columns.h"
-#include "tui/sheet/order.h"
+#include "tui/query/columns.h"
+#include "tui/query/order.h"
 
 void report_sheet(const struct report *report, struct sheet *sheet, const struct process *process,
                   struct query query, size_t limit)

@@ -2,9 +2,9 @@
 #ifndef TUI_REPORT_H
 #define TUI_REPORT_H
 
-#include "proto/model/session.h"
+#include "tui/model/session.h"
 #include "tui/options.h"
-#include "tui/sheet/sheet.h"
+#include "tui/query/sheet.h"
 
 struct report {
     FILE *out;

@@ -1,9 +1,9 @@
 /* The report for people. */
 #include "tui/reports/report.h"
 
-#include "tui/reports/prose.h"
-#include "tui/sheet/columns.h"
-#include "tui/sheet/roster.h"
+#include "tui/base/prose.h"
+#include "tui/query/columns.h"
+#include "tui/query/roster.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

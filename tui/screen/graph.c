@@ -1,6 +1,6 @@
 #include "tui/screen/graph.h"
 
-#include "tui/sheet/series.h"
+#include "tui/query/series.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "tui/screen/header.h"
 
+#include "tui/query/series.h"
 #include "tui/screen/replay.h"
-#include "tui/sheet/series.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "tui/screen/keys.h"
 
-#include "proto/model/sample.h"
+#include "tui/model/sample.h"
 #include "tui/screen/list.h"
 #include "tui/screen/replay.h"
 #include "tui/screen/views/views.h"

@@ -1,7 +1,7 @@
 #include "tui/screen/paint.h"
 
-#include "proto/model/text.h"
-#include "tui/reports/prose.h"
+#include "tui/base/prose.h"
+#include "tui/base/text.h"
 
 #include <ctype.h>
 #include <curses.h>

@@ -2,7 +2,7 @@
 #ifndef TUI_PAINT_H
 #define TUI_PAINT_H
 
-#include "tui/program.h"
+#include "tui/base/program.h"
 
 /* Colour says what a thing means, and each meaning shows without it too. */
 enum style {

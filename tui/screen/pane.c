@@ -1,9 +1,9 @@
 #include "tui/screen/pane.h"
 
+#include "tui/query/order.h"
+#include "tui/query/series.h"
 #include "tui/reports/report.h"
 #include "tui/screen/list.h"
-#include "tui/sheet/order.h"
-#include "tui/sheet/series.h"
 
 #include <stdlib.h>
 

@@ -2,11 +2,11 @@
 #ifndef TUI_STATE_H
 #define TUI_STATE_H
 
+#include "tui/query/columns.h"
+#include "tui/query/roster.h"
 #include "tui/screen/dashboard.h"
 #include "tui/screen/paint.h"
 #include "tui/screen/terminal.h"
-#include "tui/sheet/columns.h"
-#include "tui/sheet/roster.h"
 
 /* A selection in a list. Once the user has moved it, it follows its item when the order changes. */
 struct cursor {

@@ -1,6 +1,6 @@
 #include "tui/screen/terminal.h"
 
-#include "tui/program.h"
+#include "tui/base/program.h"
 #include "tui/screen/paint.h"
 
 #include <stdlib.h>

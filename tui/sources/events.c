@@ -1,7 +1,7 @@
 #include "tui/sources/events.h"
 
-#include "proto/model/figure.h"
-#include "tui/program.h"
+#include "tui/base/figure.h"
+#include "tui/base/program.h"
 
 #include <stdlib.h>
 #include <unistd.h>

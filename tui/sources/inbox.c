@@ -1,6 +1,6 @@
 #include "tui/sources/inbox.h"
 
-#include "tui/program.h"
+#include "tui/base/program.h"
 #include "tui/sources/proc.h"
 
 #include <errno.h>

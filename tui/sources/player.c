@@ -1,7 +1,7 @@
 #include "tui/sources/player.h"
 
-#include "proto/model/sample.h"
-#include "tui/program.h"
+#include "tui/base/program.h"
+#include "tui/model/sample.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "tui/sources/proc.h"
 
-#include "proto/model/memory.h"
 #include "proto/protocol.h"
+#include "tui/base/memory.h"
 
 #include <limits.h>
 #include <stdio.h>

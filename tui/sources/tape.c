@@ -1,6 +1,6 @@
 #include "tui/sources/tape.h"
 
-#include "tui/program.h"
+#include "tui/base/program.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef TUI_TAPE_H
 #define TUI_TAPE_H
 
-#include "proto/model/recording.h"
+#include "tui/model/recording.h"
 
 struct tape {
     bool is_open;

@@ -1,6 +1,6 @@
 #include "tui/sources/target.h"
 
-#include "tui/program.h"
+#include "tui/base/program.h"
 #include "tui/sources/discovery.h"
 #include "tui/sources/proc.h"
 

@@ -1,8 +1,8 @@
 /* What Enter opens: a group's sites, and then one row with all its labels and its history. */
+#include "tui/query/order.h"
 #include "tui/screen/graph.h"
 #include "tui/screen/pane.h"
 #include "tui/screen/views/views.h"
-#include "tui/sheet/order.h"
 
 #include <ctype.h>
 #include <stdlib.h>

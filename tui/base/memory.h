@@ -1,0 +1,69 @@
+/* Containers for the viewer, which unlike the agent may simply end when memory runs out. */
+#ifndef TUI_MEMORY_H
+#define TUI_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+__attribute__((returns_nonnull)) void *checked(void *allocated);
+__attribute__((returns_nonnull)) void *zeroed(size_t count, size_t size);
+PRINTF_LIKE(1) __attribute__((returns_nonnull)) char *printed(const char *format, ...);
+
+/* Frees `*slot` and puts `text` there. */
+void replace(char **slot, char *text);
+
+#define VECTOR(type)                                                                               \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+__attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity, size_t wanted,
+                                                   size_t size);
+
+#define RESERVE(vector, wanted)                                                                    \
+    ((void)((wanted) > (vector).capacity &&                                                        \
+            ((vector).items = vector_grow((vector).items, &(vector).capacity, (wanted),            \
+                                          sizeof *(vector).items))))
+
+/* Appends an item, and is that item: PUSH(numbers) = 3. */
+#define PUSH(vector) (*(RESERVE(vector, (vector).count + 1), &(vector).items[(vector).count++]))
+
+/* Lengthens a vector to at least `wanted` items, the new ones zero. */
+#define EXTEND(vector, wanted)                                                                     \
+    (RESERVE(vector, wanted),                                                                      \
+     vector_extend((vector).items, &(vector).count, (wanted), sizeof *(vector).items))
+
+void vector_extend(void *items, size_t *count, size_t wanted, size_t size);
+
+#define REMOVE(vector, index)                                                                      \
+    vector_remove((vector).items, &(vector).count, (index), sizeof *(vector).items)
+
+void vector_remove(void *items, size_t *count, size_t index, size_t size);
+
+/* Small allocations that never move and are freed together. */
+struct arena {
+    VECTOR(char *) chunks;
+    char *spare;
+    size_t spare_size;
+};
+
+void *arena_allocate(struct arena *arena, size_t size);
+void arena_free(struct arena *arena);
+
+#define NONE UINT32_MAX
+
+/* From a pair of numbers to a number. */
+struct map {
+    struct map_slot *slots;
+    size_t count, capacity;
+};
+
+uint32_t map_get(const struct map *map, uint32_t a, uint32_t b); /* NONE if absent */
+void map_put(struct map *map, uint32_t a, uint32_t b, uint32_t value);
+void map_free(struct map *map);
+
+#endif

@@ -1,0 +1,137 @@
+#include "tui/model/history.h"
+
+#include "tui/base/figure.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* At 12 bytes an entry: some 250 KB, and 150 bytes for each row. */
+enum { MOST_SLICES = 300, BASE_ENTRIES = 20 * 1024, ENTRIES_A_ROW = 12 };
+
+struct slice slice_allocate(uint64_t start, uint64_t end, size_t count)
+{
+    struct slice slice = {.start = start, .end = end, .count = count};
+    slice.growths =
+        checked(malloc(larger(count, 1) * (sizeof *slice.growths + sizeof *slice.rows)));
+    slice.rows = (uint32_t *)(slice.growths + count);
+    return slice;
+}
+
+/* Walks two slices in step. Without `merged` it only counts. */
+static size_t unite(const struct slice *a, const struct slice *b, struct slice *merged)
+{
+    size_t count = 0;
+    for (size_t i = 0, j = 0; i < a->count || j < b->count; count++) {
+        uint32_t left = i < a->count ? a->rows[i] : NONE, right = j < b->count ? b->rows[j] : NONE;
+        if (merged) {
+            merged->rows[count] = left < right ? left : right;
+            merged->growths[count] =
+                (left <= right ? a->growths[i] : 0) + (right <= left ? b->growths[j] : 0);
+        }
+        i += left <= right;
+        j += right <= left;
+    }
+    return count;
+}
+
+/* Merges the two neighbours that are shortest for their age. */
+static void coarsen(struct history *history)
+{
+    struct slice *slices = history->slices.items;
+    uint64_t now = slices[history->slices.count - 1].end;
+    size_t best = 0;
+    double lowest = INFINITY;
+    for (size_t i = 0; i + 1 < history->slices.count; i++) {
+        double cost =
+            (double)(slices[i + 1].end - slices[i].start) / ((double)(now - slices[i + 1].end) + 1);
+        if (cost < lowest) {
+            lowest = cost;
+            best = i;
+        }
+    }
+    struct slice *a = &slices[best], *b = a + 1;
+    struct slice merged = slice_allocate(a->start, b->end, unite(a, b, NULL));
+    unite(a, b, &merged);
+    merged.total = a->total + b->total;
+    history->entries -= a->count + b->count - merged.count;
+    free(a->growths);
+    free(b->growths);
+    *a = merged;
+    REMOVE(history->slices, best + 1);
+}
+
+void history_append(struct history *history, struct slice slice, size_t table_size)
+{
+    for (size_t i = 0; i < slice.count; i++)
+        slice.total += slice.growths[i];
+    PUSH(history->slices) = slice;
+    history->entries += slice.count;
+    while (history->slices.count > MOST_SLICES ||
+           history->entries > BASE_ENTRIES + ENTRIES_A_ROW * table_size)
+        coarsen(history);
+}
+
+static size_t first_ending_after(const struct history *history, uint64_t time)
+{
+    size_t first = history->slices.count;
+    while (first > 0 && history->slices.items[first - 1].end > time)
+        first--;
+    return first;
+}
+
+uint64_t history_align(const struct history *history, uint64_t time)
+{
+    size_t first = first_ending_after(history, time);
+    if (first == history->slices.count || history->slices.items[first].start >= time)
+        return time;
+    const struct slice *cut = &history->slices.items[first];
+    return first + 1 == history->slices.count ? cut->start : cut->end;
+}
+
+static double part_within(const struct slice *slice, uint64_t from, uint64_t to)
+{
+    uint64_t overlap = time_between(larger(from, slice->start), smaller(to, slice->end));
+    return (double)overlap / (double)(slice->end - slice->start);
+}
+
+void history_sum(const struct history *history, uint64_t from, uint64_t to, double *by_row)
+{
+    for (size_t at = first_ending_after(history, from); at < history->slices.count; at++) {
+        const struct slice *slice = &history->slices.items[at];
+        double part = part_within(slice, from, to);
+        for (size_t i = 0; part > 0 && i < slice->count; i++)
+            by_row[slice->rows[i]] += part * slice->growths[i];
+    }
+}
+
+void history_trend(const struct history *history, const struct trend *trend)
+{
+    uint64_t step = time_between(trend->from, trend->to) / trend->steps;
+    for (size_t at = first_ending_after(history, trend->from); step && at < history->slices.count;
+         at++) {
+        const struct slice *slice = &history->slices.items[at];
+        double sums[MOST_SERIES + 1];
+        memset(sums, 0, (trend->series_count + 1) * sizeof *sums);
+        if (!trend->series_of_row)
+            sums[1] = slice->total;
+        for (size_t i = 0; trend->series_of_row && i < slice->count; i++)
+            if (trend->series_of_row[slice->rows[i]])
+                sums[trend->series_of_row[slice->rows[i]]] += slice->growths[i];
+
+        for (size_t i = time_between(trend->from, slice->start) / step; i < trend->steps; i++) {
+            double part = part_within(slice, trend->from + i * step, trend->from + (i + 1) * step);
+            if (part == 0)
+                break;
+            for (size_t series = 0; series < trend->series_count; series++)
+                trend->growths[series * trend->steps + i] += part * sums[series + 1];
+        }
+    }
+}
+
+void history_free(struct history *history)
+{
+    for (size_t i = 0; i < history->slices.count; i++)
+        free(history->slices.items[i].growths);
+    free(history->slices.items);
+}

@@ -1,0 +1,52 @@
+/* A recording: a header, then the frames of any number of streams. See docs/protocol.md. */
+#ifndef TUI_RECORDING_H
+#define TUI_RECORDING_H
+
+#include "tui/model/session.h"
+
+enum { RECORDING_FORMAT = 1, RECORDING_HEADER = 12 };
+
+/* Whether a file that begins with these bytes may be a recording, of any format. */
+bool recording_begins_with(const void *bytes, size_t size);
+
+/* Turns what happens to a session into bytes, which the caller takes out of `out`. */
+struct recorder {
+    struct buffer out;
+    uint64_t current;
+};
+
+void recorder_begin(struct recorder *recorder);
+
+/* Says that the stream exists; streams must be opened in the order of their ids. */
+void recorder_open(struct recorder *recorder, const struct stream_info *stream);
+void recorder_frame(struct recorder *recorder, const struct stream_info *stream,
+                    const struct frame *frame);
+void recorder_close(struct recorder *recorder, const struct stream_info *stream, enum state state,
+                    const char *error);
+void recorder_finish(struct recorder *recorder);
+
+/* Turns those bytes back into what happened. */
+struct playback {
+    struct reader reader;
+    unsigned char header[RECORDING_HEADER];
+    size_t header_size;
+    char *refusal; /* why these bytes are not a recording that we can read */
+    struct stream_info current;
+    bool is_finished;
+    bool is_holding; /* `held` is a sample that is not due yet */
+    struct frame held;
+};
+
+/* Feed it only after playback_advance has asked for more. */
+void playback_feed(struct playback *playback, const char *bytes, size_t size);
+
+/* Applies frames up to the first sample that is later than `until`, and returns that one's time.
+ * Returns 0 if it needs more bytes or cannot go on. With no session it applies nothing. */
+uint64_t playback_advance(struct playback *playback, struct session *session, uint64_t until);
+
+/* When no more bytes will come: an allocated message if the recording is not whole, or NULL. */
+char *playback_shortfall(const struct playback *playback);
+
+void playback_free(struct playback *playback);
+
+#endif

@@ -1,0 +1,38 @@
+/* The processes that one viewer follows.
+ * Live sources and recordings both come through here. */
+#ifndef TUI_SESSION_H
+#define TUI_SESSION_H
+
+#include "proto/reader.h"
+#include "tui/model/process.h"
+
+/* What the viewer knows about a stream before the agent speaks. */
+struct stream_info {
+    uint64_t id;
+    uint64_t pid; /* as the viewer's namespace has it; 0: believe the hello */
+    bool is_seen_from_start;
+};
+
+struct session {
+    VECTOR(struct process *) processes; /* by ascending stream */
+    uint64_t last_stream;
+};
+
+/* NULL if there is none. */
+struct process *session_find(const struct session *session, uint64_t stream);
+
+/* A stream is new if its id is higher than any before. One that was dropped gives NULL. */
+struct process *session_open(struct session *session, const struct stream_info *stream);
+
+void session_apply(struct session *session, const struct stream_info *stream,
+                   const struct frame *frame);
+void session_end(struct session *session, const struct stream_info *stream, enum state state,
+                 const char *error);
+
+/* At the end of a recording: ends every stream that is still open. */
+void session_cut(struct session *session);
+
+void session_drop(struct session *session, size_t index);
+void session_free(struct session *session);
+
+#endif
