@@ -14,7 +14,7 @@ enum { MOST_CONNECTIONS = 64, IDLE_SECONDS = 120 };
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, char *body)
 {
     struct MHD_Response *response =
-        checked(MHD_create_response_from_buffer(strlen(body), body, MHD_RESPMEM_MUST_FREE));
+        must(MHD_create_response_from_buffer(strlen(body), body, MHD_RESPMEM_MUST_FREE));
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
                             "text/plain; version=0.0.4; charset=utf-8");
     enum MHD_Result result = MHD_queue_response(connection, status, response);
@@ -26,11 +26,11 @@ static char *metrics(struct live *live)
 {
     char *body = NULL;
     size_t size;
-    FILE *out = checked(open_memstream(&body, &size));
+    FILE *out = must(open_memstream(&body, &size));
     live_drop_ended(live, 0);
     prometheus_write(&live->session, out);
     fclose(out);
-    return checked(body);
+    return must(body);
 }
 
 static enum MHD_Result on_request(void *live, struct MHD_Connection *connection, const char *url,
@@ -39,9 +39,9 @@ static enum MHD_Result on_request(void *live, struct MHD_Connection *connection,
 {
     (void)version, (void)upload, (void)upload_size, (void)state;
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
-        return respond(connection, MHD_HTTP_METHOD_NOT_ALLOWED, printed("Use GET.\n"));
+        return respond(connection, MHD_HTTP_METHOD_NOT_ALLOWED, xasprintf("Use GET.\n"));
     if (strcmp(url, "/metrics") != 0)
-        return respond(connection, MHD_HTTP_NOT_FOUND, printed("jittop serves /metrics.\n"));
+        return respond(connection, MHD_HTTP_NOT_FOUND, xasprintf("jittop serves /metrics.\n"));
     return respond(connection, MHD_HTTP_OK, metrics(live));
 }
 
@@ -50,7 +50,7 @@ static struct addrinfo *resolve(const char *address)
 {
     const char *colon = strrchr(address, ':'), *port = colon ? colon + 1 : address;
     const char *start = address + (*address == '[');
-    char *host = checked(strndup(start, colon ? (size_t)(colon - start) : 0));
+    char *host = must(strndup(start, colon ? (size_t)(colon - start) : 0));
     host[strcspn(host, "]")] = '\0';
     struct addrinfo *found = NULL, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     int error;

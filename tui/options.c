@@ -80,7 +80,7 @@ static bool parse_time(const char *option, const char *text, uint64_t longest, u
         if (nanoseconds < (double)(SHORTEST_INTERVAL_MS * MILLISECOND) ||
             nanoseconds >= (double)longest + 1)
             return complain("--%s %s: it must be from 10 ms to %s", option, text,
-                            span_words(longest).text);
+                            format_duration(longest).text);
         *time = (uint64_t)nanoseconds;
         return true;
     }
@@ -179,8 +179,8 @@ bool options_parse(struct options *options, const struct command *command, int c
 
     /* The words after a command to run are its own. */
     const char *letters = command->most_operands == INT_MAX ? "+:h" : ":h";
-    char *help = printed("see \"jittop %s%s--help\"", command->name ? command->name : "",
-                         command->name ? " " : "");
+    char *help = xasprintf("see \"jittop %s%s--help\"", command->name ? command->name : "",
+                           command->name ? " " : "");
     bool is_good = true;
     for (int code; is_good && (code = getopt_long(count, words, letters, known, NULL)) != -1;) {
         const struct option_row *row = code >= FIRST_CODE ? &option_rows[code - FIRST_CODE] : NULL;

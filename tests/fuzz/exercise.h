@@ -13,15 +13,15 @@
 
 static void plot_tables(const struct process *process)
 {
-    struct sheet sheet = {0};
+    struct result result = {0};
     for (size_t i = 0; i < process->tables.count; i++) {
         struct query query = query_for(process->tables.items[i]);
-        sheet_build(&sheet, process, &query);
-        const struct line *lines[] = {&sheet.total, sheet.lines.items};
-        free(series_of_lines(&sheet, lines, 1 + (sheet.lines.count > 0),
-                             period_for_sparkline(sheet.table, 7)));
+        query_run(&result, process, &query);
+        const struct line *lines[] = {&result.total, result.lines.items};
+        free(series_of_lines(&result, lines, 1 + (result.lines.count > 0),
+                             period_for_sparkline(result.table, 7)));
     }
-    sheet_free(&sheet);
+    result_free(&result);
 }
 
 /* Also checks that no control character of the host gets out. */
@@ -29,7 +29,7 @@ static void write_report(const struct session *session, enum format format)
 {
     char *text = NULL;
     size_t size;
-    FILE *out = checked(open_memstream(&text, &size));
+    FILE *out = must(open_memstream(&text, &size));
     report_write(session, format, &(struct report){.out = out, .has_rates = true});
     fclose(out);
     for (size_t i = 0; i < size; i++)

@@ -48,16 +48,16 @@ TEST(any_range_of_lines_is_as_in_a_full_sort)
         struct query query = query_for(process->tables.items[TABLE_OPCODES]);
         query.sort = round & 1 ? FIELD_VALUE : 0;
         query.is_inverted = round & 2;
-        struct sheet sheet = {0};
+        struct result result = {0};
         size_t first = random_below(&seed, ROWS), end = smaller(first + 30, ROWS);
-        sheet_build(&sheet, process, &query);
-        order_range(&sheet, first, end);
+        query_run(&result, process, &query);
+        order_range(&result, first, end);
         for (size_t position = first; position < end; position++) {
-            uint32_t id = sheet_line(&sheet, position)->id;
+            uint32_t id = result_line(&result, position)->id;
             assert_int_equal(plain_position(process, &query, id), position);
-            assert_int_equal(order_position(&sheet, id), position);
+            assert_int_equal(order_position(&result, id), position);
         }
-        sheet_free(&sheet);
+        result_free(&result);
         process_destroy(process);
     }
 }

@@ -8,26 +8,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *checked(void *allocated)
+void *must(void *allocated)
 {
     if (!allocated)
         errx(EXIT_FAILURE, "out of memory");
     return allocated;
 }
 
-void *zeroed(size_t count, size_t size)
+void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(larger(count, 1), size));
+    return must(calloc(larger(count, 1), size));
 }
 
-char *printed(const char *format, ...)
+char *xstrdup(const char *text)
+{
+    return must(strdup(text));
+}
+
+char *xasprintf(const char *format, ...)
 {
     char *text;
     va_list arguments;
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return must(length < 0 ? NULL : text);
 }
 
 void replace(char **slot, char *text)
@@ -39,7 +44,7 @@ void replace(char **slot, char *text)
 void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 {
     *capacity = larger(wanted, *capacity + *capacity / 2 + 4);
-    return checked(reallocarray(items, *capacity, size));
+    return must(reallocarray(items, *capacity, size));
 }
 
 void vector_extend(void *items, size_t *count, size_t wanted, size_t size)
@@ -61,7 +66,7 @@ void *arena_allocate(struct arena *arena, size_t size)
     size = (size + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
     if (size > arena->spare_size) {
         arena->spare_size = larger(size, (size_t)4096 << smaller(arena->chunks.count, 6));
-        PUSH(arena->chunks) = arena->spare = checked(malloc(arena->spare_size));
+        PUSH(arena->chunks) = arena->spare = must(malloc(arena->spare_size));
     }
     arena->spare += size;
     arena->spare_size -= size;
@@ -99,7 +104,7 @@ void map_put(struct map *map, uint32_t a, uint32_t b, uint32_t value)
     if (4 * map->count >= 3 * map->capacity) {
         struct map old = *map;
         map->capacity = larger(16, 2 * old.capacity);
-        map->slots = zeroed(map->capacity, sizeof *map->slots);
+        map->slots = xcalloc(map->capacity, sizeof *map->slots);
         for (size_t i = 0; i < old.capacity; i++)
             if (old.slots[i].successor)
                 *slot_for(map, old.slots[i].key[0], old.slots[i].key[1]) = old.slots[i];

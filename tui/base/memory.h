@@ -8,9 +8,11 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
-__attribute__((returns_nonnull)) void *checked(void *allocated);
-__attribute__((returns_nonnull)) void *zeroed(size_t count, size_t size);
-PRINTF_LIKE(1) __attribute__((returns_nonnull)) char *printed(const char *format, ...);
+/* All of these end the program when memory runs out; `must` does so for any other allocator. */
+__attribute__((returns_nonnull)) void *must(void *allocated);
+__attribute__((returns_nonnull)) char *xstrdup(const char *text);
+__attribute__((returns_nonnull)) void *xcalloc(size_t count, size_t size);
+PRINTF_LIKE(1) __attribute__((returns_nonnull)) char *xasprintf(const char *format, ...);
 
 /* Frees `*slot` and puts `text` there. */
 void replace(char **slot, char *text);

@@ -55,7 +55,7 @@ char *installed_path(const char *name)
 {
     char *program = realpath("/proc/self/exe", NULL);
     char *path =
-        printed("%s/" JITTOP_BIN_TO_LIB "/jittop/%s", program ? dirname(program) : ".", name);
+        xasprintf("%s/" JITTOP_BIN_TO_LIB "/jittop/%s", program ? dirname(program) : ".", name);
     char *tidy = realpath(path, NULL);
     free(program);
     if (tidy)

@@ -83,7 +83,7 @@ int text_width(const char *text, bool ascii)
 
 char *text_printable(const char *text, bool ascii)
 {
-    char *printable = checked(malloc(4 * strlen(text) + 1)), *out = printable;
+    char *printable = must(malloc(4 * strlen(text) + 1)), *out = printable;
     while (*text) {
         struct glyph glyph = text_next_glyph(&text, ascii);
         out = mempcpy(out, glyph.bytes, glyph.size);

@@ -1,7 +1,7 @@
 /* jittop diff. */
 #include "tui/commands/commands.h"
 
-#include "tui/base/prose.h"
+#include "tui/base/print.h"
 #include "tui/query/grid.h"
 #include "tui/reports/comparison.h"
 #include "tui/reports/json_parts.h"
@@ -34,10 +34,10 @@ static void visit_findings(const struct comparison *comparison, finding_visitor 
     }
 }
 
-static const char *signed_cell(char room[CELL_ROOM], struct figure figure, bool is_positive)
+static const char *signed_cell(char room[CELL_ROOM], struct quantity quantity, bool is_positive)
 {
-    snprintf(room, CELL_ROOM, "%s%s", is_positive && figure.form != FIGURE_ABSENT ? "+" : "",
-             figure_words(figure, false).text);
+    snprintf(room, CELL_ROOM, "%s%s", is_positive && quantity.form != QUANTITY_ABSENT ? "+" : "",
+             format_quantity(quantity, false).text);
     return room;
 }
 
@@ -57,20 +57,21 @@ static const char *cell_text(const struct grid *grid, size_t line, int field, ch
         return room;
     }
     case DIFF_CHANGE:
-        return signed_cell(room, figure_whole(difference, unit), difference > 0);
+        return signed_cell(room, quantity_whole(difference, unit), difference > 0);
     case DIFF_PERCENT:
-        return signed_cell(room, figure_real(relative_change(change->values), UNIT_PERCENT),
+        return signed_cell(room, quantity_real(relative_change(change->values), UNIT_PERCENT),
                            difference > 0);
     case DIFF_VERB:
         return change_verb(change);
     default:
-        return cell_of_figure(room, figure_whole(change->values[field - DIFF_BEFORE], unit), false);
+        return cell_of_quantity(room, quantity_whole(change->values[field - DIFF_BEFORE], unit),
+                                false);
     }
 }
 
 static void print_finding(void *data, const char *id, const char *message, const char *verb)
 {
-    prose_line(data, "finding %s: %s [%s]", verb, message, id);
+    print_line(data, "finding %s: %s [%s]", verb, message, id);
 }
 
 static void print_text(const struct comparison *comparison)
@@ -86,10 +87,12 @@ static void print_text(const struct comparison *comparison)
         else
             printf(
                 "%s: %s -> %s (%s)\n", shape->name,
-                figure_words(figure_whole(gate->totals[BEFORE], shape->values[0].unit), false).text,
-                figure_words(figure_whole(gate->totals[AFTER], shape->values[0].unit), false).text,
+                format_quantity(quantity_whole(gate->totals[BEFORE], shape->values[0].unit), false)
+                    .text,
+                format_quantity(quantity_whole(gate->totals[AFTER], shape->values[0].unit), false)
+                    .text,
                 isinf(change) ? "new"
-                              : signed_cell(room, figure_real(change, UNIT_PERCENT), change > 0));
+                              : signed_cell(room, quantity_real(change, UNIT_PERCENT), change > 0));
     }
     visit_findings(comparison, print_finding, stdout);
     if (comparison->changes.count == 0)
@@ -111,7 +114,7 @@ static void print_text(const struct comparison *comparison)
 
 static void add_finding(void *array, const char *id, const char *message, const char *verb)
 {
-    json_object *object = checked(json_object_new_object());
+    json_object *object = must(json_object_new_object());
     json_put_text(object, "id", id);
     json_put_text(object, "message", message);
     json_put_text(object, "status", verb);
@@ -129,14 +132,13 @@ static json_object *with_values(json_object *object, const wide values[SIDES])
 
 static void print_json(const struct comparison *comparison)
 {
-    json_object *head = checked(json_object_new_object()),
-                *totals = checked(json_object_new_object()),
-                *findings = checked(json_object_new_array());
+    json_object *head = must(json_object_new_object()), *totals = must(json_object_new_object()),
+                *findings = must(json_object_new_array());
     for (const struct gate *gate = comparison->gates;
          gate < comparison->gates + COUNT_OF(comparison->gates); gate++)
         if (gate->is_known[BEFORE] && gate->is_known[AFTER])
             json_object_object_add(totals, builtin_shapes[gate->table].name,
-                                   with_values(checked(json_object_new_object()), gate->totals));
+                                   with_values(must(json_object_new_object()), gate->totals));
     visit_findings(comparison, add_finding, findings);
     json_put_whole(head, "format", 1);
     json_object_object_add(head, "totals", totals);
@@ -146,7 +148,7 @@ static void print_json(const struct comparison *comparison)
     fputs(",\"changes\":[", stdout);
     for (size_t i = 0; i < comparison->changes.count; i++) {
         const struct change *change = &comparison->changes.items[i];
-        json_object *object = checked(json_object_new_object());
+        json_object *object = must(json_object_new_object());
         json_put_text(object, "table", change->table->name);
         for (size_t label = 0; label < change->table->label_count; label++)
             if (label_is_stable(change->table, label))
@@ -191,7 +193,8 @@ static bool tell_omissions(const struct player players[SIDES])
             for (size_t j = 0; j < session->processes.count; j++)
                 if (omissions[i].applies(session->processes.items[j]) && counts[side]++ == 0)
                     complain("in %s, process %s %s", players[side].name,
-                             digits_of(session->processes.items[j]->pid).text, omissions[i].words);
+                             format_digits(session->processes.items[j]->pid).text,
+                             omissions[i].words);
         }
         omits_more |= counts[BEFORE] == 0 && counts[AFTER] > 0;
     }
@@ -199,7 +202,7 @@ static bool tell_omissions(const struct player players[SIDES])
 }
 
 /* A gate that passes must mean something, so it does not pass on less than two whole runs. */
-static int judge_gates(const struct comparison *comparison, double percent, bool are_whole)
+static int check_gates(const struct comparison *comparison, double percent, bool are_whole)
 {
     int status = STATUS_OK;
     for (const struct gate *gate = comparison->gates;
@@ -207,8 +210,8 @@ static int judge_gates(const struct comparison *comparison, double percent, bool
         const char *name = builtin_shapes[gate->table].name;
         if (gate_is_exceeded(gate, percent)) {
             complain("%s grew from %s to %s, which is over the %g%% allowed", name,
-                     digits_of(gate->totals[BEFORE]).text, digits_of(gate->totals[AFTER]).text,
-                     percent);
+                     format_digits(gate->totals[BEFORE]).text,
+                     format_digits(gate->totals[AFTER]).text, percent);
             status = STATUS_EXCEEDED;
         } else if (gate->is_known[BEFORE] != gate->is_known[AFTER] && status == STATUS_OK) {
             complain("only one of the recordings has %s, so --fail-over cannot judge; record both "
@@ -250,7 +253,7 @@ int command_diff(const struct options *options)
         if (finish_output(stdout, "standard output")) {
             are_whole &= !tell_omissions(players);
             status = options->given & OPTION_FAIL_OVER
-                         ? judge_gates(&comparison, options->fail_over, are_whole)
+                         ? check_gates(&comparison, options->fail_over, are_whole)
                          : STATUS_OK;
         }
         free(comparison.changes.items);

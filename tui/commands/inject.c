@@ -19,7 +19,7 @@ static void set_variable(variable_names *names, const char *name, const char *va
     for (size_t i = 0; i < names->count; i++)
         if (strcmp(names->items[i], name) == 0)
             return;
-    PUSH(*names) = printed("%s", name);
+    PUSH(*names) = xasprintf("%s", name);
 }
 
 void variable_names_free(variable_names *names)
@@ -34,16 +34,16 @@ static bool make_plain(char **folder)
 {
     if (!(*folder)[strspn(*folder, PLAIN_CHARACTERS)])
         return true;
-    char *home = printed(FOLDER_PREFIX "%u", geteuid());
-    char *link = printed("%s/lib-%08x", home, hash_bytes(*folder, strlen(*folder)));
-    char *library = checked(strndup(*folder, (size_t)(strrchr(*folder, '/') - *folder)));
+    char *home = xasprintf(FOLDER_PREFIX "%u", geteuid());
+    char *link = xasprintf("%s/lib-%08x", home, hash_bytes(*folder, strlen(*folder)));
+    char *library = must(strndup(*folder, (size_t)(strrchr(*folder, '/') - *folder)));
     struct stat status;
     mkdir(home, S_IRWXU);
     bool is_ours = lstat(home, &status) == 0 && S_ISDIR(status.st_mode) &&
                    status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
     bool is_linked = is_ours && (symlink(library, link) == 0 || errno == EEXIST);
     if (is_linked)
-        replace(folder, printed("%s/jittop", link));
+        replace(folder, xasprintf("%s/jittop", link));
     else
         complain("VMs cannot load from a path such as \"%s\", and %s is not yours alone to link it "
                  "from; install jittop under a plain path",
@@ -56,10 +56,10 @@ static bool make_plain(char **folder)
 
 static char *with_folder(const char *value, const char *folder)
 {
-    char *result = printed("%s", "");
+    char *result = xasprintf("%s", "");
     for (const char *blank; (blank = strstr(value, "{dir}")); value = blank + strlen("{dir}"))
-        replace(&result, printed("%s%.*s%s", result, (int)(blank - value), value, folder));
-    replace(&result, printed("%s%s", result, value));
+        replace(&result, xasprintf("%s%.*s%s", result, (int)(blank - value), value, folder));
+    replace(&result, xasprintf("%s%s", result, value));
     return result;
 }
 
@@ -83,19 +83,19 @@ static bool obey(char *line, const char *folder, bool is_light, variable_names *
     const char *old = getenv(name);
     bool has_old = old && *old, is_known = true;
     if (strcmp(verb, "replace") == 0) {
-        char *kept = printed("JITTOP_USER_%s", name);
+        char *kept = xasprintf("JITTOP_USER_%s", name);
         if (has_old && strcmp(old, value) != 0)
             set_variable(names, kept, old);
         free(kept);
     } else if (strcmp(verb, "default") == 0) {
-        replace(&value, printed("%s", old ? old : value));
+        replace(&value, xasprintf("%s", old ? old : value));
     } else if (!separator || (strcmp(verb, "append") != 0 && strcmp(verb, "prepend") != 0)) {
         is_known = false;
     } else if (has_old && strstr(old, value)) {
-        replace(&value, printed("%s", old));
+        replace(&value, xasprintf("%s", old));
     } else if (has_old) {
-        replace(&value, *verb == 'a' ? printed("%s%s%s", old, separator, value)
-                                     : printed("%s%s%s", value, separator, old));
+        replace(&value, *verb == 'a' ? xasprintf("%s%s%s", old, separator, value)
+                                     : xasprintf("%s%s%s", value, separator, old));
     }
     if (is_known)
         set_variable(names, name, value);
@@ -106,7 +106,7 @@ static bool obey(char *line, const char *folder, bool is_light, variable_names *
 static bool inject_adapter(const char *adapters, const char *adapter, bool is_light,
                            variable_names *names)
 {
-    char *folder = printed("%s/%s", adapters, adapter), *path = printed("%s/inject", folder),
+    char *folder = xasprintf("%s/%s", adapters, adapter), *path = xasprintf("%s/inject", folder),
          *line = NULL;
     size_t room = 0;
     FILE *in = *adapter == '.' ? NULL : fopen(path, "re");
@@ -155,7 +155,7 @@ int command_env(const struct options *options)
     variable_names names = {0};
     bool went_well = inject_adapters(options->given & OPTION_LIGHT, &names);
     for (size_t i = 0; went_well && i < names.count; i++) {
-        const char *name = names.items[i], *value = checked(getenv(name));
+        const char *name = names.items[i], *value = must(getenv(name));
         if (options->format == FORMAT_SHELL)
             print_for_shell(name, value);
         else if (strchr(value, '\n'))

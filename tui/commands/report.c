@@ -2,7 +2,7 @@
 #include "tui/commands/commands.h"
 
 #include "tui/model/sample.h"
-#include "tui/query/roster.h"
+#include "tui/query/process_list.h"
 #include "tui/reports/report.h"
 #include "tui/sources/discovery.h"
 #include "tui/sources/player.h"
@@ -94,7 +94,7 @@ int command_record(const struct options *options)
     /* In this order, a wrong target does not cost the file that --force would overwrite. */
     const struct process *process = NULL;
     if (target_connect(&link, options->operands[0]) &&
-        tape_create(&live.recording, options->output, options->given & OPTION_FORCE))
+        recording_file_create(&live.recording, options->output, options->given & OPTION_FORCE))
         process = target_greet(&live, link, options->operands[0]);
     if (process)
         follow(&live, process, options->duration);
@@ -116,19 +116,19 @@ int command_list(const struct options *options)
         const struct process *process = live.session.processes.items[i];
         if (stream_is_sound(process) && !process->vm && process->state == STATE_LIVE)
             complain("process %s has an agent but does not answer; it may be stopped",
-                     digits_of(process->pid).text);
+                     format_digits(process->pid).text);
     }
     live_close(&live);
     events_close(&events);
 
-    struct roster roster = {0};
-    roster_sort_by_name(&roster, options->sort);
-    roster_build(&roster, &live.session, options->filter, false);
-    if (roster.members.count > 0)
-        grid_print(&roster.grid, SIZE_MAX, output_is_ascii(), stdout);
+    struct process_list process_list = {0};
+    process_list_sort_by_name(&process_list, options->sort);
+    process_list_build(&process_list, &live.session, options->filter, false);
+    if (process_list.members.count > 0)
+        grid_print(&process_list.grid, SIZE_MAX, output_is_ascii(), stdout);
     else if (live.session.processes.count == 0)
         complain("no process has an agent; start one with \"jittop run -- COMMAND\"");
-    free(roster.members.items);
+    free(process_list.members.items);
     session_free(&live.session);
     return status_of(finish_output(stdout, "standard output"));
 }

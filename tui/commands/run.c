@@ -5,7 +5,7 @@
 #include "tui/model/sample.h"
 #include "tui/reports/report.h"
 #include "tui/screen/dashboard.h"
-#include "tui/sources/inbox.h"
+#include "tui/sources/run_socket.h"
 #include "tui/sources/target.h"
 
 #include <errno.h>
@@ -23,8 +23,8 @@ struct run {
     const struct options *options;
     struct events events;
     struct live live;
-    struct inbox inbox;
-    struct capture capture;
+    struct run_socket run_socket;
+    struct child_output child_output;
     struct dashboard *dashboard;
     pid_t child; /* 0 once it has ended */
     int status;
@@ -52,7 +52,7 @@ static void close_dashboard(struct run *run)
     dashboard_close(run->dashboard);
     run->dashboard = NULL;
     live_pause(&run->live, false);
-    capture_release(&run->capture);
+    child_output_release(&run->child_output);
 }
 
 /* Not uv_spawn, which would reset the signals that the command is meant to inherit as ignored.
@@ -67,7 +67,7 @@ static int start_command(struct run *run)
         if (run->options->record && strcmp(run->options->record, "-") == 0)
             dup2(STDERR_FILENO, STDOUT_FILENO); /* or its output would ruin the recording */
         if (run->dashboard)
-            capture_redirect(&run->capture);
+            child_output_redirect(&run->child_output);
         signal(SIGCHLD, inherited);
         sigprocmask(SIG_SETMASK, &run->events.inherited_mask, NULL);
         execvp(run->options->operands[0], run->options->operands);
@@ -78,7 +78,7 @@ static int start_command(struct run *run)
     if (read(report[0], &error, sizeof error) > 0)
         waitpid(run->child, NULL, 0);
     close(report[0]);
-    capture_detach(&run->capture);
+    child_output_detach(&run->child_output);
 
     struct rlimit files; /* one for each process that is alive */
     getrlimit(RLIMIT_NOFILE, &files);
@@ -93,7 +93,7 @@ static void reap(struct run *run)
         return;
     run->child = 0;
     run->status = WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_KILLED + WTERMSIG(status);
-    inbox_accept(&run->inbox, &run->live);
+    run_socket_accept(&run->run_socket, &run->live);
     if (run->was_interrupted || run->live.last_stream == 0)
         close_dashboard(run);
     else if (run->dashboard)
@@ -125,17 +125,17 @@ static void follow(struct run *run)
     while (run->child || run->dashboard) {
         if (!run->dashboard)
             events_wait(&run->events, NEVER);
-        else if (!dashboard_turn(run->dashboard) || run->capture.is_full)
+        else if (!dashboard_turn(run->dashboard) || run->child_output.is_full)
             close_dashboard(run);
-        if (run->inbox.watch.is_ready)
-            inbox_accept(&run->inbox, &run->live);
-        if (run->capture.watch.is_ready)
-            capture_read(&run->capture);
+        if (run->run_socket.watch.is_ready)
+            run_socket_accept(&run->run_socket, &run->live);
+        if (run->child_output.watch.is_ready)
+            child_output_read(&run->child_output);
         for (struct signalfd_siginfo signal; events_next_signal(&run->events, &signal);)
             take_signal(run, &signal);
     }
     /* What has ended is read to its end, and what lives on gives one more sample. */
-    inbox_accept(&run->inbox, &run->live);
+    run_socket_accept(&run->run_socket, &run->live);
     live_set_interval(&run->live, SHORTEST_INTERVAL_MS * MILLISECOND);
     live_await_samples(&run->live, clock_now(), 2 * SECOND);
 }
@@ -162,7 +162,7 @@ static bool is_same_file(const char *path, int descriptor)
 
 /* Before the command starts, so that a wrong path does not cost a long run. What the file holds
  * stays until there is a report. */
-static FILE *open_report(const struct options *options, const struct tape *recording)
+static FILE *open_report(const struct options *options, const struct recording_file *recording)
 {
     const char *path = options->output;
     if (!path || is_same_file(path, STDERR_FILENO))
@@ -189,16 +189,17 @@ static bool prepare(struct run *run)
     const struct options *options = run->options;
     variable_names names = {0};
     bool is_ready = inject_adapters(options->given & OPTION_LIGHT, &names) &&
-                    inbox_open(&run->inbox, &run->events);
+                    run_socket_open(&run->run_socket, &run->events);
     variable_names_free(&names);
     if (!is_ready)
         return false;
-    setenv(RUN_VARIABLE, run->inbox.address.sun_path, true);
-    if (wants_dashboard(options) && capture_open(&run->capture, &run->events))
-        run->dashboard = dashboard_open(&(struct dashboard_setup){.options = options,
-                                                                  .events = &run->events,
-                                                                  .live = &run->live,
-                                                                  .capture = &run->capture});
+    setenv(RUN_VARIABLE, run->run_socket.address.sun_path, true);
+    if (wants_dashboard(options) && child_output_open(&run->child_output, &run->events))
+        run->dashboard =
+            dashboard_open(&(struct dashboard_setup){.options = options,
+                                                     .events = &run->events,
+                                                     .live = &run->live,
+                                                     .child_output = &run->child_output});
     return true;
 }
 
@@ -240,18 +241,21 @@ static bool conclude(const struct run *run, FILE *out)
 
 int command_run(const struct options *options)
 {
-    struct run run = {
-        .options = options, .status = STATUS_FAILED, .inbox.socket = -1, .capture = CAPTURE_CLOSED};
+    struct run run = {.options = options,
+                      .status = STATUS_FAILED,
+                      .run_socket.socket = -1,
+                      .child_output = CHILD_OUTPUT_CLOSED};
     events_open(&run.events);
     live_init(&run.live, &run.events, options->interval);
-    bool can_record = !options->record || tape_create(&run.live.recording, options->record,
-                                                      options->given & OPTION_FORCE);
+    bool can_record =
+        !options->record ||
+        recording_file_create(&run.live.recording, options->record, options->given & OPTION_FORCE);
     FILE *out = can_record ? open_report(options, &run.live.recording) : NULL;
     bool has_run = out && execute(&run);
     if (!has_run)
-        tape_discard(&run.live.recording);
-    inbox_close(&run.inbox);
-    capture_close(&run.capture);
+        recording_file_discard(&run.live.recording);
+    run_socket_close(&run.run_socket);
+    child_output_close(&run.child_output);
     bool went_well = live_close(&run.live);
     events_close(&run.events);
 

@@ -2,7 +2,7 @@
  * and loading those would double the memory of every other command. */
 #include "tui/commands/commands.h"
 
-#include "tui/base/figure.h"
+#include "tui/base/quantity.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ int command_serve(const struct options *options)
 {
     char *program = installed_path("exporter");
     execl(program, program, options->listen ? options->listen : "127.0.0.1:9747",
-          digits_of(options->interval).text, NULL);
+          format_digits(options->interval).text, NULL);
     complain("cannot run %s: %s; it is built only where libmicrohttpd-dev is installed", program,
              strerror(errno));
     free(program);

@@ -23,7 +23,7 @@ char *copy_text(const msgpack_object *map, const char *key)
     if (field->type != MSGPACK_OBJECT_STR)
         return NULL;
     text_repair(text, field->via.str.ptr, field->via.str.size);
-    return checked(strdup(text));
+    return xstrdup(text);
 }
 
 static uint32_t intern(struct process *process, const msgpack_object *object)
@@ -45,9 +45,9 @@ static const char *decode_hello(struct process *process, const msgpack_object *f
     uint64_t protocol = get_uint(frame, "protocol"), pid = get_uint(frame, "pid");
     if (protocol > PROTOCOL_VERSION) {
         decode_end(process, STATE_LOST,
-                   printed("its agent speaks protocol %" PRIu64
-                           ", which is newer than this jittop's %d; upgrade jittop",
-                           protocol, PROTOCOL_VERSION));
+                   xasprintf("its agent speaks protocol %" PRIu64
+                             ", which is newer than this jittop's %d; upgrade jittop",
+                             protocol, PROTOCOL_VERSION));
         return NULL;
     }
     if (process->vm || !protocol)
@@ -333,7 +333,8 @@ static const char *decode_rule(struct process *process, const msgpack_object *fr
 static const char *decode_error(struct process *process, const msgpack_object *frame)
 {
     char *message = copy_text(frame, "message");
-    decode_end(process, STATE_LOST, message ? message : printed("its agent closed the connection"));
+    decode_end(process, STATE_LOST,
+               message ? message : xasprintf("its agent closed the connection"));
     return NULL;
 }
 
@@ -360,7 +361,7 @@ void decode_frame(struct process *process, const struct frame *frame)
                                   : decoders[i].decode(process, frame->map);
         if (problem)
             decode_end(process, STATE_LOST,
-                       printed("a \"%s\" frame is malformed: %s", decoders[i].type, problem));
+                       xasprintf("a \"%s\" frame is malformed: %s", decoders[i].type, problem));
         return;
     }
 }

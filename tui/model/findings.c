@@ -1,6 +1,6 @@
 #include "tui/model/findings.h"
 
-#include "tui/model/judge.h"
+#include "tui/model/rule_engine.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,7 +53,7 @@ void findings_init(struct findings *findings)
         struct rule rule = general_rules[i];
         char **strings[] = {&rule.id, &rule.table, &rule.message, &rule.advice};
         for (size_t j = 0; j < COUNT_OF(strings); j++)
-            *strings[j] = checked(strdup(*strings[j]));
+            *strings[j] = xstrdup(*strings[j]);
         PUSH(findings->rules) = rule;
     }
 }
@@ -77,12 +77,13 @@ bool findings_add_rule(struct findings *findings, struct rule rule)
 
 static char *fill_in(const char *template, const struct breach *breach, const char *place)
 {
-    struct words value = figure_words(breach->figure, false), window = span_words(breach->span);
+    struct short_text value = format_quantity(breach->quantity, false),
+                      window = format_duration(breach->span);
     const char *const blanks[][2] = {
         {"{value}", value.text}, {"{window}", window.text}, {"{row}", place ? place : "all rows"}};
     char *message = NULL;
     size_t size;
-    FILE *out = checked(open_memstream(&message, &size));
+    FILE *out = must(open_memstream(&message, &size));
     for (const char *at = template; *at && ftell(out) < 4L * TEXT_ROOM;) {
         size_t i = 0;
         while (i < COUNT_OF(blanks) && strncmp(at, blanks[i][0], strlen(blanks[i][0])) != 0)
@@ -95,7 +96,7 @@ static char *fill_in(const char *template, const struct breach *breach, const ch
         }
     }
     fclose(out);
-    return checked(message);
+    return must(message);
 }
 
 static void finding_free(struct finding *finding)
@@ -148,7 +149,7 @@ static void raise_finding(struct process *process, size_t rule, const struct tab
             fill_in(process->findings.rules.items[rule].message, breach, finding->place));
     if (!finding->worst_message || breach->severity >= finding->worst) {
         finding->worst = breach->severity;
-        replace(&finding->worst_message, checked(strdup(finding->message)));
+        replace(&finding->worst_message, xstrdup(finding->message));
     }
 }
 
@@ -161,7 +162,7 @@ static void clear_others(struct process *process, size_t rule, const struct verd
             stands |= verdict->breaches[j].row == finding->row;
         if (!stands) {
             finding->ended = larger(process->taken, 1);
-            replace(&finding->message, checked(strdup(finding->worst_message)));
+            replace(&finding->message, xstrdup(finding->worst_message));
         }
     }
 }
@@ -171,7 +172,7 @@ void findings_update(struct process *process)
     for (size_t i = 0; i < process->findings.rules.count; i++) {
         const struct rule *rule = &process->findings.rules.items[i];
         const struct table *table = process_table(process, rule->table);
-        struct verdict verdict = table ? judge(process, table, rule) : (struct verdict){0};
+        struct verdict verdict = table ? rule_evaluate(process, table, rule) : (struct verdict){0};
         clear_others(process, i, &verdict);
         for (size_t j = 0; j < verdict.count; j++)
             raise_finding(process, i, table, &verdict.breaches[j]);

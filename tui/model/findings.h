@@ -20,7 +20,7 @@ struct finding {
     size_t rule;
     uint32_t table, row; /* the row is NONE for a total */
     char *place;         /* the row in words, or NULL */
-    char *message;       /* with the latest figure; once it has cleared, with the worst */
+    char *message;       /* with the latest quantity; once it has cleared, with the worst */
     char *worst_message;
     double worst;
     uint64_t began, ended; /* it is active while `ended` is 0 */

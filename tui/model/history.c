@@ -1,6 +1,6 @@
 #include "tui/model/history.h"
 
-#include "tui/base/figure.h"
+#include "tui/base/quantity.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,8 +12,7 @@ enum { MOST_SLICES = 300, BASE_ENTRIES = 20 * 1024, ENTRIES_A_ROW = 12 };
 struct slice slice_allocate(uint64_t start, uint64_t end, size_t count)
 {
     struct slice slice = {.start = start, .end = end, .count = count};
-    slice.growths =
-        checked(malloc(larger(count, 1) * (sizeof *slice.growths + sizeof *slice.rows)));
+    slice.growths = must(malloc(larger(count, 1) * (sizeof *slice.growths + sizeof *slice.rows)));
     slice.rows = (uint32_t *)(slice.growths + count);
     return slice;
 }

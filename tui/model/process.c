@@ -20,7 +20,7 @@ static const char *const builtin_help[BUILTINS] = {
 
 struct table *process_add_table(struct process *process, const char *name)
 {
-    struct table *table = zeroed(1, sizeof *table);
+    struct table *table = xcalloc(1, sizeof *table);
     table->name = name;
     table->index = (uint32_t)process->tables.count;
     table->time = table->marked_time = process->taken;
@@ -34,7 +34,7 @@ struct table *process_add_table(struct process *process, const char *name)
 
 struct process *process_create(uint64_t stream)
 {
-    struct process *process = zeroed(1, sizeof *process);
+    struct process *process = xcalloc(1, sizeof *process);
     process->stream = stream;
     for (const struct shape *shape = builtin_shapes; shape < builtin_shapes + BUILTINS; shape++) {
         struct table *table = process_add_table(process, shape->name);
@@ -114,7 +114,7 @@ uint64_t process_staleness(const struct process *process)
     return age > STALE ? age : 0;
 }
 
-struct words process_name(const struct process *process)
+struct short_text process_name(const struct process *process)
 {
     const char *command = process->command ? process->command : "";
     const char *word = command, *name = command;
@@ -131,12 +131,12 @@ struct words process_name(const struct process *process)
             break;
         word += length + (word[length] != '\0');
     }
-    struct words words;
-    size_t length = smaller(strcspn(name, " "), sizeof words.text - 1);
+    struct short_text formatted;
+    size_t length = smaller(strcspn(name, " "), sizeof formatted.text - 1);
     while (length > 0 && (name[length] & 0xc0) == 0x80)
         length--;
-    snprintf(words.text, sizeof words.text, "%.*s", (int)length, name);
-    return words;
+    snprintf(formatted.text, sizeof formatted.text, "%.*s", (int)length, name);
+    return formatted;
 }
 
 const struct cell *row_cell(const struct process *process, const struct table *table,
@@ -189,7 +189,7 @@ char *row_phrase(const struct process *process, const struct table *table, const
 {
     const char *name = row_label(process, row, 0);
     if (table->index != TABLE_EXITS)
-        return printed("%s", name ? name : "");
+        return xasprintf("%s", name ? name : "");
     const char *reason = row_label(process, row, EXIT_REASON),
                *place = row_label(process, row, EXIT_ORIGIN);
     if (!name) {
@@ -198,8 +198,9 @@ char *row_phrase(const struct process *process, const struct table *table, const
     }
     if (!place)
         place = row_label(process, row, EXIT_FUNCTION);
-    return printed("%s%s%s%s%s%s", name ? name : "an exit", place ? " at " : "", place ? place : "",
-                   reason ? " (" : "", reason ? reason : "", reason ? ")" : "");
+    return xasprintf("%s%s%s%s%s%s", name ? name : "an exit", place ? " at " : "",
+                     place ? place : "", reason ? " (" : "", reason ? reason : "",
+                     reason ? ")" : "");
 }
 
 uint64_t table_since(const struct process *process, const struct table *table)

@@ -2,7 +2,7 @@
 #ifndef TUI_PROCESS_H
 #define TUI_PROCESS_H
 
-#include "tui/base/figure.h"
+#include "tui/base/quantity.h"
 #include "tui/base/text.h"
 #include "tui/model/findings.h"
 #include "tui/model/history.h"
@@ -123,7 +123,7 @@ const char *process_note(const struct process *process, const char *table);
 uint64_t process_staleness(const struct process *process);
 
 /* From its command line: "luacheck" for "luajit -O3 /usr/bin/luacheck src". */
-struct words process_name(const struct process *process);
+struct short_text process_name(const struct process *process);
 
 static inline bool process_is_complete(const struct process *process)
 {

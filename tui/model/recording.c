@@ -64,12 +64,13 @@ static char *check_header(const struct playback *playback)
 {
     uint32_t format;
     if (!recording_begins_with(playback->header, playback->header_size))
-        return printed("is not a jittop recording; make one with \"jittop record\", or give a pid");
+        return xasprintf(
+            "is not a jittop recording; make one with \"jittop record\", or give a pid");
     if (playback->header_size < RECORDING_HEADER)
         return NULL;
     memcpy(&format, playback->header + sizeof magic, sizeof format);
     if (ntohl(format) > RECORDING_FORMAT)
-        return printed(
+        return xasprintf(
             "is a recording of format %u, which is newer than this jittop's %d; upgrade jittop",
             ntohl(format), RECORDING_FORMAT);
     return NULL;
@@ -124,9 +125,9 @@ uint64_t playback_advance(struct playback *playback, struct session *session, ui
 char *playback_shortfall(const struct playback *playback)
 {
     if (playback->reader.error)
-        return printed("is damaged (%s); showing what comes before that", playback->reader.error);
+        return xasprintf("is damaged (%s); showing what comes before that", playback->reader.error);
     if (!playback->is_finished || reader_is_mid_frame(&playback->reader))
-        return printed("is cut short; showing it up to its last whole frame");
+        return xasprintf("is cut short; showing it up to its last whole frame");
     return NULL;
 }
 

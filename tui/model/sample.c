@@ -156,7 +156,8 @@ void sample_commit(struct process *process, const struct sample *sample)
 
     for (size_t i = 0; i < process->tables.count; i++) {
         struct table *table = process->tables.items[i];
-        /* The kernel's figures are always fresh. The VM's window stays open until its own are. */
+        /* The kernel's quantities are always fresh. The VM's window stays open until its own are.
+         */
         uint64_t end = i == TABLE_PROCESS ? process->time : process->taken;
         if (is_first)
             table->time = table->first_time =
@@ -179,7 +180,7 @@ void process_widen_window(struct process *process)
         struct table *table = process->tables.items[i];
         if (table->values[0].kind == KIND_RANKING)
             continue; /* its rows may have been unlisted for some of the time */
-        double *growths = zeroed(table->row_count, sizeof *growths);
+        double *growths = xcalloc(table->row_count, sizeof *growths);
         history_sum(&table->history, table->first_time, table->time, growths);
         table->grown_rows.count = 0;
         for (size_t row = 0; row < table->row_count; row++)

@@ -67,7 +67,7 @@ void session_end(struct session *session, const struct stream_info *stream, enum
 {
     struct process *process = session_open(session, stream);
     if (process)
-        decode_end(process, state, error ? printed("%s", error) : NULL);
+        decode_end(process, state, error ? xasprintf("%s", error) : NULL);
 }
 
 void session_cut(struct session *session)

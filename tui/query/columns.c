@@ -85,21 +85,23 @@ void query_sort_by_name(struct query *query, const struct table *table, const ch
     }
 }
 
-static const char *label_text(const struct sheet_grid *view, const struct line *line, int label,
+static const char *label_text(const struct result_grid *view, const struct line *line, int label,
                               char room[CELL_ROOM])
 {
-    const struct sheet *sheet = view->sheet;
-    const struct row *row = line_row(sheet, line);
-    if (line == &sheet->total)
-        return label != view->total_field ? "" : sheet->query.filter ? "Total of matches" : "Total";
-    const char *text = texts_get(&sheet->process->texts, line_label_id(sheet, line, label));
+    const struct result *result = view->result;
+    const struct row *row = line_row(result, line);
+    if (line == &result->total)
+        return label != view->total_field ? ""
+               : result->query.filter     ? "Total of matches"
+                                          : "Total";
+    const char *text = texts_get(&result->process->texts, line_label_id(result, line, label));
     if (!text)
         return row ? "-" : "(not given)";
-    if (sheet->table->labels[label].type == LABEL_FLAG)
+    if (result->table->labels[label].type == LABEL_FLAG)
         return strcmp(text, "true") == 0 ? "yes" : "no";
     if (row && row->within) {
         snprintf(room, CELL_ROOM, "%s (in %s)", text,
-                 texts_get(&sheet->process->texts, row->within));
+                 texts_get(&result->process->texts, row->within));
         return room;
     }
     return text;
@@ -108,20 +110,20 @@ static const char *label_text(const struct sheet_grid *view, const struct line *
 static const char *cell_text(const struct grid *grid, size_t position, int field,
                              char room[CELL_ROOM])
 {
-    const struct sheet_grid *view = grid->data;
-    const struct line *line = sheet_line(view->sheet, position);
-    const struct row *row = line_row(view->sheet, line);
+    const struct result_grid *view = grid->data;
+    const struct line *line = result_line(view->result, position);
+    const struct row *row = line_row(view->result, line);
     if (field < FIELD_VALUE)
         return label_text(view, line, field, room);
     if (field == FIELD_KIND)
         return row ? kind_names[row->kind] : "";
-    return cell_of_figure(room, line_figure(view->sheet, line, field), view->is_exact);
+    return cell_of_quantity(room, line_quantity(view->result, line, field), view->is_exact);
 }
 
-static void add_labels(struct grid *grid, const struct sheet *sheet)
+static void add_labels(struct grid *grid, const struct result *result)
 {
-    const struct table *table = sheet->table;
-    const struct query *query = &sheet->query;
+    const struct table *table = result->table;
+    const struct query *query = &result->query;
     bool are_sites = table->index == TABLE_EXITS && query->group == NO_LABEL;
     for (int i = 0; i < (int)table->label_count; i++) {
         bool is_shown = query->group == NO_LABEL ? table->is_label_used[i] && i != query->scope
@@ -165,68 +167,68 @@ static void add_share(struct grid *grid, const char *title, int priority)
     grid_add(grid, "", LOOK_BAR, FIELD_BAR, 13);
 }
 
-static void add_code_columns(struct grid *grid, const struct sheet *sheet, unsigned choice)
+static void add_code_columns(struct grid *grid, const struct result *result, unsigned choice)
 {
     if (choice & WITH_DETAILS)
         add_number(grid, "bytes", FIELD_BYTES, 9);
     add_number(grid, "size", FIELD_VALUE, 0);
     bool has_counts = false;
-    for (size_t i = 0; i < sheet->table->row_count && !has_counts; i++)
+    for (size_t i = 0; i < result->table->row_count && !has_counts; i++)
         has_counts =
-            sheet->table->rows.items[i].width > 1 && !sheet->table->rows.items[i].is_overflow;
+            result->table->rows.items[i].width > 1 && !result->table->rows.items[i].is_overflow;
     if (has_counts) {
         add_number(grid, "count", FIELD_COUNT, 2);
         add_number(grid, "avg", FIELD_AVERAGE_SIZE, 4);
     }
-    if (sheet->table->value_count > CODE_LIVE && !sheet->table->is_value_absent[CODE_LIVE])
+    if (result->table->value_count > CODE_LIVE && !result->table->is_value_absent[CODE_LIVE])
         add_number(grid, "live", FIELD_LIVE, 5);
     add_share(grid, "share", 6);
     if (choice & WITH_RATES)
         add_number(grid, "growth", FIELD_RATE, 3);
 }
 
-static void add_value_columns(struct grid *grid, const struct sheet *sheet, unsigned choice)
+static void add_value_columns(struct grid *grid, const struct result *result, unsigned choice)
 {
-    const struct table *table = sheet->table;
+    const struct table *table = result->table;
     bool is_timers = table->index == TABLE_TIMERS, is_exits = table->index == TABLE_EXITS;
-    const char *title = table_unit(sheet->process, table) == UNIT_COUNT ? "count" : "amount";
+    const char *title = table_unit(result->process, table) == UNIT_COUNT ? "count" : "amount";
     add_number(grid, table->index < BUILTINS ? headings[table->index].value : title, FIELD_VALUE,
                0);
     if (choice & WITH_RATES)
         add_number(grid, is_timers ? "now" : "rate", FIELD_RATE, 3);
-    bool is_crowded = is_exits && sheet->query.group == NO_LABEL && (choice & WITH_RATES);
+    bool is_crowded = is_exits && result->query.group == NO_LABEL && (choice & WITH_RATES);
     if ((choice & WITH_DETAILS) && !is_timers && !is_crowded &&
         table->values[0].kind == KIND_COUNTER)
         add_number(grid, "avg rate", FIELD_AVERAGE_RATE, is_exits ? 14 : 7);
     if (table_adds_up(table))
         add_share(grid, is_timers ? "of wall" : "share", 4);
-    if (is_exits && sheet->query.group != NO_LABEL && (choice & WITH_DETAILS))
+    if (is_exits && result->query.group != NO_LABEL && (choice & WITH_DETAILS))
         add_number(grid, "sites", FIELD_SITES, 8);
-    if (is_exits && sheet->query.group == EXIT_FUNCTION &&
-        !table_is_empty(sheet->process, sheet->process->tables.items[TABLE_RECOMPILATIONS]))
+    if (is_exits && result->query.group == EXIT_FUNCTION &&
+        !table_is_empty(result->process, result->process->tables.items[TABLE_RECOMPILATIONS]))
         add_number(grid, "recompiled", FIELD_RECOMPILED, 2);
     if (table->index == TABLE_COUNTERS && (choice & WITH_DETAILS))
         grid_add(grid, "kind", LOOK_TEXT, FIELD_KIND, 13);
 }
 
-void columns_choose(struct sheet_grid *view, const struct sheet *sheet, unsigned choice)
+void columns_choose(struct result_grid *view, const struct result *result, unsigned choice)
 {
     struct grid *grid = &view->grid;
-    view->sheet = sheet;
+    view->result = result;
     grid->column_count = 0;
-    grid->line_count = sheet->lines.count;
-    grid->has_total = table_adds_up(sheet->table) && sheet->lines.count > 0;
-    grid->sorted = sheet->query.sort;
-    grid->is_descending = query_is_descending(&sheet->query);
+    grid->line_count = result->lines.count;
+    grid->has_total = table_adds_up(result->table) && result->lines.count > 0;
+    grid->sorted = result->query.sort;
+    grid->is_descending = query_is_descending(&result->query);
     grid->text = cell_text;
     grid->data = view;
 
-    add_labels(grid, sheet);
+    add_labels(grid, result);
     view->total_field = grid->columns[0].field;
-    if (sheet->table->index == TABLE_CODE)
-        add_code_columns(grid, sheet, choice);
+    if (result->table->index == TABLE_CODE)
+        add_code_columns(grid, result, choice);
     else
-        add_value_columns(grid, sheet, choice);
+        add_value_columns(grid, result, choice);
     if (choice & WITH_RATES)
         grid_add(grid, "", LOOK_TREND, FIELD_TREND, 12);
 }

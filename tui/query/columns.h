@@ -1,13 +1,13 @@
-/* Which columns a sheet has, and what stands in them. */
+/* Which columns a result has, and what stands in them. */
 #ifndef TUI_COLUMNS_H
 #define TUI_COLUMNS_H
 
 #include "tui/query/grid.h"
-#include "tui/query/sheet.h"
+#include "tui/query/query.h"
 
-struct sheet_grid {
+struct result_grid {
     struct grid grid;
-    const struct sheet *sheet;
+    const struct result *result;
     bool is_exact;
     int total_field; /* where the word "Total" stands */
 };
@@ -17,7 +17,7 @@ enum column_choice {
     WITH_DETAILS = 2, /* what an overview leaves out */
 };
 
-void columns_choose(struct sheet_grid *view, const struct sheet *sheet, unsigned choice);
+void columns_choose(struct result_grid *view, const struct result *result, unsigned choice);
 
 /* Whether a name is in a list such as " size avgrate ", whatever its case and separators. */
 bool name_is_among(const char *name, const char *names);

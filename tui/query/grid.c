@@ -31,10 +31,10 @@ struct column *grid_column(struct grid *grid, int field)
     return NULL;
 }
 
-const char *cell_of_figure(char room[CELL_ROOM], struct figure figure, bool exact)
+const char *cell_of_quantity(char room[CELL_ROOM], struct quantity quantity, bool exact)
 {
-    struct words words = figure_words(figure, exact);
-    return memcpy(room, words.text, sizeof words.text);
+    struct short_text formatted = format_quantity(quantity, exact);
+    return memcpy(room, formatted.text, sizeof formatted.text);
 }
 
 static void widen(int *width, int wanted)
@@ -129,7 +129,7 @@ void grid_fit(struct grid *grid, int width)
 }
 
 /* Titles are line SIZE_MAX. Spaces are owed until text follows, so that no line ends in them. */
-static void print_line(const struct grid *grid, size_t line, bool ascii, FILE *out)
+static void print_grid_line(const struct grid *grid, size_t line, bool ascii, FILE *out)
 {
     char room[CELL_ROOM];
     int owed = 0;
@@ -159,13 +159,13 @@ void grid_print(struct grid *grid, size_t limit, bool ascii, FILE *out)
     limit = smaller(limit, grid->line_count);
     grid->sorted = -1;
     grid_measure(grid, 0, limit, ascii);
-    print_line(grid, SIZE_MAX, ascii, out);
+    print_grid_line(grid, SIZE_MAX, ascii, out);
     for (size_t line = 0; line < limit; line++)
-        print_line(grid, line, ascii, out);
+        print_grid_line(grid, line, ascii, out);
     if (limit < grid->line_count)
-        fprintf(
-            out, "... and %s more; --format json has them all\n",
-            figure_words(figure_whole((wide)(grid->line_count - limit), UNIT_COUNT), true).text);
+        fprintf(out, "... and %s more; --format json has them all\n",
+                format_quantity(quantity_whole((wide)(grid->line_count - limit), UNIT_COUNT), true)
+                    .text);
     if (grid->has_total)
-        print_line(grid, grid->line_count, ascii, out);
+        print_grid_line(grid, grid->line_count, ascii, out);
 }

@@ -2,7 +2,7 @@
 #ifndef TUI_GRID_H
 #define TUI_GRID_H
 
-#include "tui/base/figure.h"
+#include "tui/base/quantity.h"
 #include "tui/base/text.h"
 
 #include <stdio.h>
@@ -50,6 +50,6 @@ void grid_fit(struct grid *grid, int width);
 void grid_print(struct grid *grid, size_t limit, bool ascii, FILE *out);
 
 /* For a `text` function. */
-const char *cell_of_figure(char room[CELL_ROOM], struct figure figure, bool exact);
+const char *cell_of_quantity(char room[CELL_ROOM], struct quantity quantity, bool exact);
 
 #endif

@@ -27,23 +27,23 @@ static uint64_t key_of_text(const char *text)
     return key;
 }
 
-static const char *sorted_label(const struct sheet *sheet, const struct line *line)
+static const char *sorted_label(const struct result *result, const struct line *line)
 {
-    return texts_get(&sheet->process->texts, line_label_id(sheet, line, sheet->query.sort));
+    return texts_get(&result->process->texts, line_label_id(result, line, result->query.sort));
 }
 
-static bool is_sorted_by_text(const struct sheet *sheet)
+static bool is_sorted_by_text(const struct result *result)
 {
-    int sort = sheet->query.sort;
-    return sort < FIELD_VALUE && sheet->table->labels[sort].type != LABEL_NUMBER &&
-           sheet->table->labels[sort].type != LABEL_ADDRESS;
+    int sort = result->query.sort;
+    return sort < FIELD_VALUE && result->table->labels[sort].type != LABEL_NUMBER &&
+           result->table->labels[sort].type != LABEL_ADDRESS;
 }
 
-/* Skips the cost of a figure for the fields that large tables are sorted by. */
-static double number_of(const struct sheet *sheet, const struct line *line)
+/* Skips the cost of a quantity for the fields that large tables are sorted by. */
+static double number_of(const struct result *result, const struct line *line)
 {
-    const struct row *row = line_row(sheet, line);
-    switch (sheet->query.sort) {
+    const struct row *row = line_row(result, line);
+    switch (result->query.sort) {
     case FIELD_VALUE:
     case FIELD_BYTES:
     case FIELD_SHARE:
@@ -56,19 +56,19 @@ static double number_of(const struct sheet *sheet, const struct line *line)
     case FIELD_KIND:
         return row ? row->kind : 0;
     default: {
-        struct figure figure = line_figure(sheet, line, sheet->query.sort);
-        return figure.form == FIGURE_ABSENT ? NAN : (double)figure.whole;
+        struct quantity quantity = line_quantity(result, line, result->query.sort);
+        return quantity.form == QUANTITY_ABSENT ? NAN : (double)quantity.whole;
     }
     }
 }
 
 /* Labels often begin alike, as paths do. Keys made of what follows tell more of them apart. */
-static size_t common_prefix(const struct sheet *sheet)
+static size_t common_prefix(const struct result *result)
 {
     const char *first = NULL;
     size_t length = 0;
-    for (size_t i = 0; i < sheet->lines.count; i++) {
-        const char *label = sorted_label(sheet, &sheet->lines.items[i]);
+    for (size_t i = 0; i < result->lines.count; i++) {
+        const char *label = sorted_label(result, &result->lines.items[i]);
         if (label && !first)
             length = strlen(first = label);
         while (label && length > 0 && strncmp(first, label, length) != 0)
@@ -77,57 +77,57 @@ static size_t common_prefix(const struct sheet *sheet)
     return length;
 }
 
-static uint64_t key_of(struct sheet *sheet, const struct line *line, size_t prefix, uint64_t flip)
+static uint64_t key_of(struct result *result, const struct line *line, size_t prefix, uint64_t flip)
 {
     const double exact_limit = 9007199254740992.0;
     double number;
-    if (sheet->query.sort < FIELD_VALUE) {
-        const char *label = sorted_label(sheet, line);
+    if (result->query.sort < FIELD_VALUE) {
+        const char *label = sorted_label(result, line);
         if (!label)
             return LAST;
-        if (is_sorted_by_text(sheet))
+        if (is_sorted_by_text(result))
             return key_of_text(label + prefix) ^ flip;
         char *end;
         number = strtod(label, &end);
         number = *end ? NAN : number;
     } else {
-        const struct row *row = line_row(sheet, line);
-        if (row && row->kind == KIND_RATIO && sheet->query.sort != FIELD_KIND)
+        const struct row *row = line_row(result, line);
+        if (row && row->kind == KIND_RATIO && result->query.sort != FIELD_KIND)
             return FIRST;
-        number = number_of(sheet, line);
-        sheet->keys_can_tie |= fabs(number) >= exact_limit;
+        number = number_of(result, line);
+        result->keys_can_tie |= fabs(number) >= exact_limit;
     }
     return isnan(number) ? LAST : key_of_number(number) ^ flip;
 }
 
-void order_prepare(struct sheet *sheet)
+void order_prepare(struct result *result)
 {
-    uint64_t flip = query_is_descending(&sheet->query) ? UINT64_MAX : 0;
-    sheet->keys_can_tie = is_sorted_by_text(sheet);
-    size_t prefix = sheet->keys_can_tie ? common_prefix(sheet) : 0;
-    RESERVE(sheet->ranks, sheet->lines.count);
-    for (uint32_t i = 0; i < sheet->lines.count; i++)
-        sheet->ranks.items[i] =
-            (struct rank){key_of(sheet, &sheet->lines.items[i], prefix, flip), i};
+    uint64_t flip = query_is_descending(&result->query) ? UINT64_MAX : 0;
+    result->keys_can_tie = is_sorted_by_text(result);
+    size_t prefix = result->keys_can_tie ? common_prefix(result) : 0;
+    RESERVE(result->ranks, result->lines.count);
+    for (uint32_t i = 0; i < result->lines.count; i++)
+        result->ranks.items[i] =
+            (struct rank){key_of(result, &result->lines.items[i], prefix, flip), i};
 }
 
-static int break_tie(const struct sheet *sheet, const struct line *a, const struct line *b)
+static int break_tie(const struct result *result, const struct line *a, const struct line *b)
 {
     int order = (a->value > b->value) - (a->value < b->value);
-    if (is_sorted_by_text(sheet)) {
-        const char *left = sorted_label(sheet, a), *right = sorted_label(sheet, b);
+    if (is_sorted_by_text(result)) {
+        const char *left = sorted_label(result, a), *right = sorted_label(result, b);
         order = left && right && left != right ? strcasecmp(left, right) : 0;
     }
-    return query_is_descending(&sheet->query) ? -order : order;
+    return query_is_descending(&result->query) ? -order : order;
 }
 
 /* Equal lines keep the order in which the host made them. */
-static inline bool precedes(const struct sheet *sheet, struct rank a, struct rank b)
+static inline bool precedes(const struct result *result, struct rank a, struct rank b)
 {
     if (a.key != b.key)
         return a.key < b.key;
-    int order = sheet->keys_can_tie
-                    ? break_tie(sheet, &sheet->lines.items[a.line], &sheet->lines.items[b.line])
+    int order = result->keys_can_tie
+                    ? break_tie(result, &result->lines.items[a.line], &result->lines.items[b.line])
                     : 0;
     return order ? order < 0 : a.line < b.line;
 }
@@ -140,13 +140,13 @@ static void swap(struct rank *a, struct rank *b)
 }
 
 /* Returns where the pivot went. */
-static size_t partition(const struct sheet *sheet, size_t low, size_t high, size_t pivot)
+static size_t partition(const struct result *result, size_t low, size_t high, size_t pivot)
 {
-    struct rank *ranks = sheet->ranks.items;
+    struct rank *ranks = result->ranks.items;
     swap(&ranks[pivot], &ranks[high - 1]);
     struct rank bound = ranks[high - 1];
     for (size_t i = low; i + 1 < high; i++) {
-        bool goes_left = precedes(sheet, ranks[i], bound);
+        bool goes_left = precedes(result, ranks[i], bound);
         swap(&ranks[i], &ranks[low]); /* always, since a branch here could not be predicted */
         low += goes_left;
     }
@@ -155,36 +155,36 @@ static size_t partition(const struct sheet *sheet, size_t low, size_t high, size
 }
 
 /* Quicksort that leaves alone each part which lies outside the range. */
-static void sort_part(struct sheet *sheet, size_t low, size_t high, size_t first, size_t end)
+static void sort_part(struct result *result, size_t low, size_t high, size_t first, size_t end)
 {
     while (high - low > 1 && low < end && high > first) {
         size_t pivot = low + hash_bytes((size_t[]){low, high}, 2 * sizeof low) % (high - low);
-        size_t middle = partition(sheet, low, high, pivot);
-        sort_part(sheet, low, middle, first, end);
+        size_t middle = partition(result, low, high, pivot);
+        sort_part(result, low, middle, first, end);
         low = middle + 1;
     }
 }
 
-void order_range(struct sheet *sheet, size_t first, size_t end)
+void order_range(struct result *result, size_t first, size_t end)
 {
-    sort_part(sheet, 0, sheet->lines.count, first, end);
+    sort_part(result, 0, result->lines.count, first, end);
 }
 
-size_t order_position(const struct sheet *sheet, uint32_t id)
+size_t order_position(const struct result *result, uint32_t id)
 {
     uint32_t line = NONE;
-    if (sheet->query.group != NO_LABEL && id < sheet->line_of_text.count)
-        line = sheet->line_of_text.items[id] - 1;
-    else if (sheet->query.group == NO_LABEL && id < sheet->table->row_count)
-        line = sheet->line_of_row.items[id];
+    if (result->query.group != NO_LABEL && id < result->line_of_text.count)
+        line = result->line_of_text.items[id] - 1;
+    else if (result->query.group == NO_LABEL && id < result->table->row_count)
+        line = result->line_of_row.items[id];
     if (line == NONE)
         return SIZE_MAX;
 
-    const struct rank *own = sheet->ranks.items;
+    const struct rank *own = result->ranks.items;
     while (own->line != line)
         own++;
     size_t position = 0;
-    for (size_t i = 0; i < sheet->lines.count; i++)
-        position += precedes(sheet, sheet->ranks.items[i], *own);
+    for (size_t i = 0; i < result->lines.count; i++)
+        position += precedes(result, result->ranks.items[i], *own);
     return position;
 }

@@ -1,23 +1,23 @@
-/* The order of a sheet's lines. */
+/* The order of a result's lines. */
 #ifndef TUI_ORDER_H
 #define TUI_ORDER_H
 
-#include "tui/query/sheet.h"
+#include "tui/query/query.h"
 
-/* Gives each line its key. Part of sheet_build. */
-void order_prepare(struct sheet *sheet);
+/* Gives each line its key. Part of query_run. */
+void order_prepare(struct result *result);
 
 /* Puts the right lines at these positions, in time that is linear if they are few. */
-void order_range(struct sheet *sheet, size_t first, size_t end);
+void order_range(struct result *result, size_t first, size_t end);
 
 /* Where the line with this id belongs, or SIZE_MAX. */
-size_t order_position(const struct sheet *sheet, uint32_t id);
+size_t order_position(const struct result *result, uint32_t id);
 
 /* The line at a position that has been ordered; past the last one, the total. */
-static inline const struct line *sheet_line(const struct sheet *sheet, size_t position)
+static inline const struct line *result_line(const struct result *result, size_t position)
 {
-    return position < sheet->lines.count ? &sheet->lines.items[sheet->ranks.items[position].line]
-                                         : &sheet->total;
+    return position < result->lines.count ? &result->lines.items[result->ranks.items[position].line]
+                                          : &result->total;
 }
 
 /* Numbers go from the largest unless inverted, labels from the smallest. */

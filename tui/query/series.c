@@ -12,11 +12,11 @@ struct period period_for_sparkline(const struct table *table, size_t steps)
     return (struct period){table->span ? smaller(length, MINUTE) : MINUTE, steps};
 }
 
-bool line_is_level(const struct sheet *sheet, const struct line *line)
+bool line_is_level(const struct result *result, const struct line *line)
 {
-    const struct row *row = line_row(sheet, line);
-    enum kind kind = row ? row->kind : sheet->table->values[0].kind;
-    return kind != KIND_COUNTER && kind != KIND_RANKING && sheet->table->index != TABLE_CODE;
+    const struct row *row = line_row(result, line);
+    enum kind kind = row ? row->kind : result->table->values[0].kind;
+    return kind != KIND_COUNTER && kind != KIND_RANKING && result->table->index != TABLE_CODE;
 }
 
 static struct trend trend_over(const struct table *table, struct period period, size_t count,
@@ -27,7 +27,7 @@ static struct trend trend_over(const struct table *table, struct period period, 
                           period.steps,
                           count,
                           series_of_row,
-                          zeroed(count * period.steps, sizeof(double))};
+                          xcalloc(count * period.steps, sizeof(double))};
     history_trend(&table->history, &trend);
     return trend;
 }
@@ -53,82 +53,82 @@ double *series_of_table(const struct table *table, struct period period)
     return trend.growths;
 }
 
-static void plot_row(const struct sheet *sheet, uint32_t index, struct period period,
+static void plot_row(const struct result *result, uint32_t index, struct period period,
                      uint8_t *series_of_row, double *values)
 {
-    const struct row *row = &sheet->table->rows.items[index];
+    const struct row *row = &result->table->rows.items[index];
     series_of_row[index] = 1;
-    struct trend trend = trend_over(sheet->table, period, 1, series_of_row);
+    struct trend trend = trend_over(result->table, period, 1, series_of_row);
     series_of_row[index] = 0;
-    finish(sheet->table, &trend, trend.growths, row->kind != KIND_COUNTER,
-           (double)cell_shown(&sheet->process->cells.items[row->cell]));
+    finish(result->table, &trend, trend.growths, row->kind != KIND_COUNTER,
+           (double)cell_shown(&result->process->cells.items[row->cell]));
     memcpy(values, trend.growths, period.steps * sizeof *values);
     free(trend.growths);
 }
 
-static void plot_ratio(const struct sheet *sheet, const struct row *ratio, struct period period,
+static void plot_ratio(const struct result *result, const struct row *ratio, struct period period,
                        uint8_t *series_of_row, double *values)
 {
     uint32_t operands[2];
-    double *divisors = zeroed(period.steps, sizeof *divisors);
-    if (ratio_operands(sheet->process, ratio, operands)) {
-        plot_row(sheet, operands[0], period, series_of_row, values);
-        plot_row(sheet, operands[1], period, series_of_row, divisors);
+    double *divisors = xcalloc(period.steps, sizeof *divisors);
+    if (ratio_operands(result->process, ratio, operands)) {
+        plot_row(result, operands[0], period, series_of_row, values);
+        plot_row(result, operands[1], period, series_of_row, divisors);
     }
     for (size_t i = 0; i < period.steps; i++)
         values[i] = divisors[i] != 0 ? values[i] / divisors[i] : NAN;
     free(divisors);
 }
 
-static void plot_total(const struct sheet *sheet, struct period period, uint8_t *series_of_row,
+static void plot_total(const struct result *result, struct period period, uint8_t *series_of_row,
                        double *values)
 {
-    const struct table *table = sheet->table;
+    const struct table *table = result->table;
     bool is_whole_table =
-        !sheet->query.filter && sheet->query.scope == NO_LABEL && table->index != TABLE_TIMERS;
+        !result->query.filter && result->query.scope == NO_LABEL && table->index != TABLE_TIMERS;
     for (size_t i = 0; !is_whole_table && i < table->row_count; i++)
-        series_of_row[i] = sheet->line_of_row.items[i] != NONE && !table->rows.items[i].within;
+        series_of_row[i] = result->line_of_row.items[i] != NONE && !table->rows.items[i].within;
     struct trend trend = trend_over(table, period, 1, is_whole_table ? NULL : series_of_row);
     memset(series_of_row, 0, table->row_count);
-    finish(table, &trend, trend.growths, line_is_level(sheet, &sheet->total),
-           (double)sheet->total.value);
+    finish(table, &trend, trend.growths, line_is_level(result, &result->total),
+           (double)result->total.value);
     memcpy(values, trend.growths, period.steps * sizeof *values);
     free(trend.growths);
 }
 
-static void mark_rows(const struct sheet *sheet, const struct line *const *lines, size_t count,
+static void mark_rows(const struct result *result, const struct line *const *lines, size_t count,
                       uint8_t *series_of_row)
 {
-    bool is_grouped = sheet->query.group != NO_LABEL;
-    uint8_t *series_of_line = is_grouped ? zeroed(sheet->lines.count, 1) : series_of_row;
+    bool is_grouped = result->query.group != NO_LABEL;
+    uint8_t *series_of_line = is_grouped ? xcalloc(result->lines.count, 1) : series_of_row;
     for (size_t i = 0; i < count; i++)
-        if (lines[i] != &sheet->total)
-            series_of_line[is_grouped ? (size_t)(lines[i] - sheet->lines.items) : lines[i]->row] =
+        if (lines[i] != &result->total)
+            series_of_line[is_grouped ? (size_t)(lines[i] - result->lines.items) : lines[i]->row] =
                 (uint8_t)(i + 1);
     if (!is_grouped)
         return;
-    for (size_t row = 0; row < sheet->table->row_count; row++)
-        if (sheet->line_of_row.items[row] != NONE)
-            series_of_row[row] = series_of_line[sheet->line_of_row.items[row]];
+    for (size_t row = 0; row < result->table->row_count; row++)
+        if (result->line_of_row.items[row] != NONE)
+            series_of_row[row] = series_of_line[result->line_of_row.items[row]];
     free(series_of_line);
 }
 
-double *series_of_lines(const struct sheet *sheet, const struct line *const *lines, size_t count,
+double *series_of_lines(const struct result *result, const struct line *const *lines, size_t count,
                         struct period period)
 {
-    uint8_t *series_of_row = zeroed(sheet->table->row_count, 1);
-    mark_rows(sheet, lines, count, series_of_row);
-    struct trend trend = trend_over(sheet->table, period, count, series_of_row);
-    memset(series_of_row, 0, sheet->table->row_count);
+    uint8_t *series_of_row = xcalloc(result->table->row_count, 1);
+    mark_rows(result, lines, count, series_of_row);
+    struct trend trend = trend_over(result->table, period, count, series_of_row);
+    memset(series_of_row, 0, result->table->row_count);
     for (size_t i = 0; i < count; i++) {
-        const struct row *row = line_row(sheet, lines[i]);
+        const struct row *row = line_row(result, lines[i]);
         double *values = &trend.growths[i * period.steps];
-        if (lines[i] == &sheet->total)
-            plot_total(sheet, period, series_of_row, values);
+        if (lines[i] == &result->total)
+            plot_total(result, period, series_of_row, values);
         else if (row && row->kind == KIND_RATIO)
-            plot_ratio(sheet, row, period, series_of_row, values);
+            plot_ratio(result, row, period, series_of_row, values);
         else
-            finish(sheet->table, &trend, values, line_is_level(sheet, lines[i]),
+            finish(result->table, &trend, values, line_is_level(result, lines[i]),
                    (double)lines[i]->value);
     }
     free(series_of_row);

@@ -1,8 +1,8 @@
-/* What a sheet's lines did over time, ready to plot. */
+/* What a result's lines did over time, ready to plot. */
 #ifndef TUI_SERIES_H
 #define TUI_SERIES_H
 
-#include "tui/query/sheet.h"
+#include "tui/query/query.h"
 
 /* It ends at the table's last sample. */
 struct period {
@@ -14,14 +14,14 @@ struct period {
 struct period period_for_sparkline(const struct table *table, size_t steps);
 
 /* Whether a line is plotted as its value. Counters and code are plotted as their rate. */
-bool line_is_level(const struct sheet *sheet, const struct line *line);
+bool line_is_level(const struct result *result, const struct line *line);
 
-/* Gives an allocated [line][step], NaN for the time before it was watched. The sheet's total may
+/* Gives an allocated [line][step], NaN for the time before it was watched. The result's total may
  * be among the lines, of which there are at most MOST_SERIES. */
-double *series_of_lines(const struct sheet *sheet, const struct line *const *lines, size_t count,
+double *series_of_lines(const struct result *result, const struct line *const *lines, size_t count,
                         struct period period);
 
-/* The rate of a whole table, without a sheet. */
+/* The rate of a whole table, without a result. */
 double *series_of_table(const struct table *table, struct period period);
 
 #endif

@@ -35,12 +35,12 @@ static void write_real(FILE *out, double value)
         fputc(',', out);
 }
 
-static void write_figure(FILE *out, struct figure figure)
+static void write_quantity(FILE *out, struct quantity quantity)
 {
-    if (figure.form == FIGURE_WHOLE)
-        fprintf(out, ",%s", digits_of(figure.whole).text);
+    if (quantity.form == QUANTITY_WHOLE)
+        fprintf(out, ",%s", format_digits(quantity.whole).text);
     else
-        write_real(out, figure.form == FIGURE_ABSENT ? NAN : figure.real);
+        write_real(out, quantity.form == QUANTITY_ABSENT ? NAN : quantity.real);
 }
 
 void csv_write_header(const struct report *report)
@@ -51,14 +51,14 @@ void csv_write_header(const struct report *report)
     fputs(",kind,unit,value,count,average,live,rate\n", report->out);
 }
 
-static void write_record(const struct report *report, const struct sheet *sheet,
+static void write_record(const struct report *report, const struct result *result,
                          const struct line *line)
 {
     static const int code_fields[] = {FIELD_COUNT, FIELD_AVERAGE_SIZE, FIELD_LIVE};
     FILE *out = report->out;
-    const struct process *process = sheet->process;
-    const struct table *table = sheet->table;
-    const struct row *row = line_row(sheet, line);
+    const struct process *process = result->process;
+    const struct table *table = result->table;
+    const struct row *row = line_row(result, line);
     bool is_site = table->index == TABLE_EXITS, is_code = table->index == TABLE_CODE;
     fprintf(out, "%" PRIu64, process->pid);
     write_text(out, process->vm);
@@ -67,22 +67,23 @@ static void write_record(const struct report *report, const struct sheet *sheet,
     for (size_t i = 0; i < MOST_LABELS; i++)
         write_text(out, is_site ? row_label(process, row, i) : NULL);
     fprintf(out, ",%s,%s", kind_names[row->kind], unit_names[row_unit(process, table, row)]);
-    write_figure(out, line_figure(sheet, line, FIELD_VALUE));
+    write_quantity(out, line_quantity(result, line, FIELD_VALUE));
     for (size_t i = 0; i < COUNT_OF(code_fields); i++)
-        write_figure(out, is_code ? line_figure(sheet, line, code_fields[i]) : (struct figure){0});
-    write_real(out, report->has_rates ? line_rate(sheet, line) : NAN);
+        write_quantity(out, is_code ? line_quantity(result, line, code_fields[i])
+                                    : (struct quantity){0});
+    write_real(out, report->has_rates ? line_rate(result, line) : NAN);
     fputc('\n', out);
 }
 
 void csv_write_process(const struct report *report, const struct process *process)
 {
-    struct sheet sheet = {0};
+    struct result result = {0};
     for (size_t i = 0; i < process->tables.count; i++) {
         struct query query = query_for(process->tables.items[i]);
         query.group = NO_LABEL;
-        report_sheet(report, &sheet, process, query, SIZE_MAX);
-        for (size_t line = 0; line < sheet.lines.count; line++)
-            write_record(report, &sheet, sheet_line(&sheet, line));
+        report_result(report, &result, process, query, SIZE_MAX);
+        for (size_t line = 0; line < result.lines.count; line++)
+            write_record(report, &result, result_line(&result, line));
     }
-    sheet_free(&sheet);
+    result_free(&result);
 }

@@ -8,7 +8,7 @@ enum { JSON_FORMAT = 1 };
 
 static json_object *new_object_in(json_object *array)
 {
-    json_object *object = checked(json_object_new_object());
+    json_object *object = must(json_object_new_object());
     json_object_array_add(array, object);
     return object;
 }
@@ -22,7 +22,7 @@ static void add_note(json_object *notes, const char *table, const char *text)
 
 static json_object *notes_of(const struct process *process)
 {
-    json_object *notes = checked(json_object_new_array());
+    json_object *notes = must(json_object_new_array());
     for (size_t i = 0; i < process->notes.count; i++)
         if (process->notes.items[i].text)
             add_note(notes, process->notes.items[i].table, process->notes.items[i].text);
@@ -34,7 +34,7 @@ static json_object *notes_of(const struct process *process)
 
 static json_object *findings_of(const struct process *process)
 {
-    json_object *findings = checked(json_object_new_array());
+    json_object *findings = must(json_object_new_array());
     const struct finding *finding;
     for (size_t rank = 0; (finding = findings_ranked(&process->findings, rank)); rank++) {
         const struct rule *rule = &process->findings.rules.items[finding->rule];
@@ -52,13 +52,13 @@ static json_object *findings_of(const struct process *process)
     return findings;
 }
 
-static json_object *row_of(const struct report *report, const struct sheet *sheet,
+static json_object *row_of(const struct report *report, const struct result *result,
                            const struct line *line)
 {
-    const struct process *process = sheet->process;
-    const struct table *table = sheet->table;
-    const struct row *row = line_row(sheet, line);
-    json_object *object = checked(json_object_new_object());
+    const struct process *process = result->process;
+    const struct table *table = result->table;
+    const struct row *row = line_row(result, line);
+    json_object *object = must(json_object_new_object());
     for (size_t i = 0; i < row->label_count; i++)
         json_put_label(object, &table->labels[i], row_label(process, row, i));
     if (row->kind == KIND_RATIO)
@@ -68,8 +68,8 @@ static json_object *row_of(const struct report *report, const struct sheet *shee
             json_put_whole(object, table->values[i].name,
                            cell_shown(row_cell(process, table, row, i)));
     if (table->index == TABLE_CODE) {
-        json_put_figure(object, "live", line_figure(sheet, line, FIELD_LIVE));
-        json_put_figure(object, "average", line_figure(sheet, line, FIELD_AVERAGE_SIZE));
+        json_put_quantity(object, "live", line_quantity(result, line, FIELD_LIVE));
+        json_put_quantity(object, "average", line_quantity(result, line, FIELD_AVERAGE_SIZE));
     }
     if (table->index == TABLE_COUNTERS) {
         json_put_text(object, "kind", kind_names[row->kind]);
@@ -79,30 +79,30 @@ static json_object *row_of(const struct report *report, const struct sheet *shee
     if (row->is_overflow)
         json_put_flag(object, "overflow", true);
     if (report->has_rates)
-        json_put_real(object, "rate", line_rate(sheet, line));
+        json_put_real(object, "rate", line_rate(result, line));
     return object;
 }
 
 static void write_table(const struct report *report, const struct process *process,
                         const struct table *table)
 {
-    struct sheet sheet = {0};
+    struct result result = {0};
     struct query query = query_for(table);
     query.group = NO_LABEL;
-    report_sheet(report, &sheet, process, query, SIZE_MAX);
-    json_emit(report->out, checked(json_object_new_string(table->name)), false);
+    report_result(report, &result, process, query, SIZE_MAX);
+    json_emit(report->out, must(json_object_new_string(table->name)), false);
     fputs(":[", report->out);
-    for (size_t i = 0; i < sheet.lines.count; i++) {
+    for (size_t i = 0; i < result.lines.count; i++) {
         fputs(i ? "," : "", report->out);
-        json_emit(report->out, row_of(report, &sheet, sheet_line(&sheet, i)), false);
+        json_emit(report->out, row_of(report, &result, result_line(&result, i)), false);
     }
     fputc(']', report->out);
-    sheet_free(&sheet);
+    result_free(&result);
 }
 
 void json_write_process(const struct report *report, const struct process *process)
 {
-    json_object *object = checked(json_object_new_object());
+    json_object *object = must(json_object_new_object());
     json_put_whole(object, "format", JSON_FORMAT);
     json_put_whole(object, "pid", process->pid);
     if (process->parent)

@@ -6,7 +6,7 @@
 
 static void put(json_object *object, const char *key, json_object *value)
 {
-    json_object_object_add(object, key, checked(value));
+    json_object_object_add(object, key, must(value));
 }
 
 void json_put_text(json_object *object, const char *key, const char *text)
@@ -18,7 +18,7 @@ void json_put_text(json_object *object, const char *key, const char *text)
 /* Given as digits, since json-c has no integer that holds both the signed and the unsigned. */
 void json_put_whole(json_object *object, const char *key, wide value)
 {
-    put(object, key, json_object_new_double_s((double)value, digits_of(value).text));
+    put(object, key, json_object_new_double_s((double)value, format_digits(value).text));
 }
 
 void json_put_real(json_object *object, const char *key, double value)
@@ -29,12 +29,12 @@ void json_put_real(json_object *object, const char *key, double value)
         put(object, key, json_object_new_double_s(value, digits));
 }
 
-void json_put_figure(json_object *object, const char *key, struct figure figure)
+void json_put_quantity(json_object *object, const char *key, struct quantity quantity)
 {
-    if (figure.form == FIGURE_WHOLE)
-        json_put_whole(object, key, figure.whole);
-    else if (figure.form != FIGURE_ABSENT)
-        json_put_real(object, key, figure.real);
+    if (quantity.form == QUANTITY_WHOLE)
+        json_put_whole(object, key, quantity.whole);
+    else if (quantity.form != QUANTITY_ABSENT)
+        json_put_real(object, key, quantity.real);
 }
 
 void json_put_flag(json_object *object, const char *key, bool flag)
@@ -60,7 +60,7 @@ void json_emit(FILE *out, json_object *value, bool is_open)
     size_t size;
     const char *text = json_object_to_json_string_length(
         value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &size);
-    const unsigned char *at = checked((void *)text), *end = at + size - is_open;
+    const unsigned char *at = must((void *)text), *end = at + size - is_open;
     /* JSON allows DEL and the C1 controls as they are, but a terminal would obey them. */
     for (; at < end; at++) {
         if (*at == 0x7f || (*at == 0xc2 && at[1] < 0xa0))

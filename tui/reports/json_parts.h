@@ -11,7 +11,7 @@
 void json_put_text(json_object *object, const char *key, const char *text);
 void json_put_whole(json_object *object, const char *key, wide value);
 void json_put_real(json_object *object, const char *key, double value);
-void json_put_figure(json_object *object, const char *key, struct figure figure);
+void json_put_quantity(json_object *object, const char *key, struct quantity quantity);
 void json_put_flag(json_object *object, const char *key, bool flag);
 void json_put_label(json_object *object, const struct label_column *column, const char *text);
 

@@ -204,13 +204,13 @@ static void write_series(FILE *out, const struct process *process, const struct 
     if (strstr(family->name, "_seconds"))
         fprintf(out, "} %.9f\n", (double)series->value / (double)SECOND);
     else
-        fprintf(out, "} %s\n", digits_of(series->value).text);
+        fprintf(out, "} %s\n", format_digits(series->value).text);
 }
 
 static void write_process(FILE *const *outs, const struct process *process)
 {
     struct gathering all = {0};
-    struct words name = process_name(process);
+    struct short_text name = process_name(process);
     for (size_t i = 0; i < process->cells.count; i++)
         gather_cell(&all, process, i);
     for (size_t rule = 0; rule < process->findings.rules.count; rule++) {
@@ -234,7 +234,7 @@ void prometheus_write(const struct session *session, FILE *out)
     char *texts[FAMILIES];
     size_t sizes[FAMILIES];
     for (size_t i = 0; i < FAMILIES; i++)
-        outs[i] = checked(open_memstream(&texts[i], &sizes[i]));
+        outs[i] = must(open_memstream(&texts[i], &sizes[i]));
 
     /* After an exec a pid has had two streams. The later one counts. */
     struct map latest = {0};

@@ -3,13 +3,13 @@
 #include "tui/query/columns.h"
 #include "tui/query/order.h"
 
-void report_sheet(const struct report *report, struct sheet *sheet, const struct process *process,
-                  struct query query, size_t limit)
+void report_result(const struct report *report, struct result *result,
+                   const struct process *process, struct query query, size_t limit)
 {
     query.filter = report->filter;
     query_sort_by_name(&query, process->tables.items[query.table], report->sort);
-    sheet_build(sheet, process, &query);
-    order_range(sheet, 0, limit);
+    query_run(result, process, &query);
+    order_range(result, 0, limit);
 }
 
 void report_write(const struct session *session, enum format format, const struct report *report)

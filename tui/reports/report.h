@@ -4,7 +4,7 @@
 
 #include "tui/model/session.h"
 #include "tui/options.h"
-#include "tui/query/sheet.h"
+#include "tui/query/query.h"
 
 struct report {
     FILE *out;
@@ -14,9 +14,9 @@ struct report {
 
 void report_write(const struct session *session, enum format format, const struct report *report);
 
-/* For the formats: builds a sheet as the user asked, and sorts its first `limit` lines. */
-void report_sheet(const struct report *report, struct sheet *sheet, const struct process *process,
-                  struct query query, size_t limit);
+/* For the formats: builds a result as the user asked, and sorts its first `limit` lines. */
+void report_result(const struct report *report, struct result *result,
+                   const struct process *process, struct query query, size_t limit);
 
 /* What the viewer itself has to say about a table that overflowed. */
 #define OVERFLOW_NOTE                                                                              \

@@ -22,13 +22,13 @@ const struct view views[VIEWS] = {
 /* Under `run` agents come to us, and a replay has what it has. */
 static bool looks_for_agents(const struct dashboard *dashboard)
 {
-    return dashboard->setup.live && !dashboard->setup.capture;
+    return dashboard->setup.live && !dashboard->setup.child_output;
 }
 
 bool view_is_available(const struct dashboard *dashboard, enum view_id view)
 {
     if (view == VIEW_OUTPUT)
-        return dashboard->setup.capture != NULL;
+        return dashboard->setup.child_output != NULL;
     return view == VIEW_PROCESSES || dashboard->stream || !looks_for_agents(dashboard);
 }
 
@@ -75,7 +75,7 @@ static void follow_main_process(struct dashboard *dashboard)
         const struct process *process = dashboard->session->processes.items[i];
         if (process->vm &&
             (!best || is_running(process) ||
-             process_figure(process, ROSTER_CODE).whole > process_figure(best, ROSTER_CODE).whole))
+             process_quantity(process, LIST_CODE).whole > process_quantity(best, LIST_CODE).whole))
             best = process;
     }
     for (size_t i = 0; best && process_staleness(best) && i < dashboard->session->processes.count;
@@ -103,7 +103,7 @@ static void draw_body(struct dashboard *dashboard, struct area area)
     else if (dashboard->view < VIEW_PROCESSES && (!process || process->sample_count == 0))
         area_paragraph(
             &area, STYLE_PLAIN,
-            dashboard->setup.capture
+            dashboard->setup.child_output
                 ? "No agent has appeared yet. One does when the command starts a VM that has an "
                   "adapter or links libjittop. The key 9 shows the command's output."
                 : "There is no sample of this process at this moment.",
@@ -139,7 +139,7 @@ void dashboard_draw(struct dashboard *dashboard)
 
 struct dashboard *dashboard_open(const struct dashboard_setup *setup)
 {
-    struct dashboard *dashboard = zeroed(1, sizeof *dashboard);
+    struct dashboard *dashboard = xcalloc(1, sizeof *dashboard);
     if (!terminal_open(&dashboard->terminal, setup->events)) {
         free(dashboard);
         return NULL;
@@ -154,7 +154,7 @@ struct dashboard *dashboard_open(const struct dashboard_setup *setup)
     dashboard->is_dirty = true;
     if (setup->options->filter)
         snprintf(dashboard->filter, sizeof dashboard->filter, "%s", setup->options->filter);
-    roster_sort_by_name(&dashboard->roster, setup->options->sort);
+    process_list_sort_by_name(&dashboard->process_list, setup->options->sort);
     if (setup->player)
         replay_begin(dashboard);
     return dashboard;
@@ -168,8 +168,8 @@ static uint64_t live_turn(struct dashboard *dashboard)
     dashboard->is_dirty |= live->has_news;
     live->has_news = false;
     if (dashboard->view == VIEW_OUTPUT &&
-        dashboard->setup.capture->size != dashboard->output_size) {
-        dashboard->output_size = dashboard->setup.capture->size;
+        dashboard->setup.child_output->size != dashboard->output_size) {
+        dashboard->output_size = dashboard->setup.child_output->size;
         dashboard->is_dirty = true;
     }
     if (looks_for_agents(dashboard) && dashboard->view == VIEW_PROCESSES && !live_is_paused(live)) {
@@ -191,7 +191,7 @@ static uint64_t live_turn(struct dashboard *dashboard)
 /* A command can still open the terminal itself and write over us. */
 static void repair_now_and_then(struct dashboard *dashboard)
 {
-    if (dashboard->setup.capture && dashboard->last_drawn >= dashboard->next_repair) {
+    if (dashboard->setup.child_output && dashboard->last_drawn >= dashboard->next_repair) {
         redrawwin(stdscr);
         dashboard->next_repair = dashboard->last_drawn + 2 * SECOND;
     }
@@ -250,11 +250,11 @@ void dashboard_close(struct dashboard *dashboard)
     terminal_close(&dashboard->terminal);
     events_unwatch(&dashboard->replay.pipe);
     events_wait(dashboard->setup.events, 0); /* the loop lets go of those two watches */
-    for (size_t i = 0; i < COUNT_OF(dashboard->sheets); i++)
-        sheet_free(&dashboard->sheets[i]);
+    for (size_t i = 0; i < COUNT_OF(dashboard->results); i++)
+        result_free(&dashboard->results[i]);
     free(dashboard->panes.items);
     free(dashboard->hotspots.items);
-    free(dashboard->roster.members.items);
+    free(dashboard->process_list.members.items);
     free(dashboard);
 }
 

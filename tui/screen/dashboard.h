@@ -3,7 +3,7 @@
 #define TUI_DASHBOARD_H
 
 #include "tui/options.h"
-#include "tui/sources/capture.h"
+#include "tui/sources/child_output.h"
 #include "tui/sources/live.h"
 #include "tui/sources/player.h"
 
@@ -12,10 +12,10 @@ struct dashboard;
 struct dashboard_setup {
     const struct options *options;
     struct events *events;
-    struct live *live;       /* either this... */
-    struct player *player;   /* ...or this */
-    struct capture *capture; /* under `run`: the command's output */
-    uint64_t stream;         /* the process to show; 0: choose, or under a plain `jittop` list */
+    struct live *live;                 /* either this... */
+    struct player *player;             /* ...or this */
+    struct child_output *child_output; /* under `run`: the command's output */
+    uint64_t stream; /* the process to show; 0: choose, or under a plain `jittop` list */
 };
 
 /* Says why not and gives NULL if the terminal is of no use. */

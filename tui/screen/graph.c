@@ -12,7 +12,7 @@ enum { LABEL_WIDTH = 12, TALLEST = 24 };
 static const uint64_t windows[] = {600 * SECOND, 3600 * SECOND, UINT64_MAX, 60 * SECOND};
 
 struct graph {
-    const struct sheet *sheet;
+    const struct result *result;
     struct period period;
     const double *values;
     double lowest, highest;
@@ -20,10 +20,11 @@ struct graph {
     enum unit unit;
 };
 
-static struct words words_for(const struct graph *graph, double value)
+static struct short_text words_for(const struct graph *graph, double value)
 {
-    return figure_words(
-        graph->is_level ? figure_real(value, graph->unit) : figure_rate(value, graph->unit), false);
+    return format_quantity(graph->is_level ? quantity_real(value, graph->unit)
+                                           : quantity_rate(value, graph->unit),
+                           false);
 }
 
 static void draw_plot(const struct graph *graph, struct area *area, int height)
@@ -33,7 +34,7 @@ static void draw_plot(const struct graph *graph, struct area *area, int height)
         struct pen pen = area_pen(area);
         /* A label is the value at the top edge of its line. */
         bool is_labelled = range > 0 && (height - 1 - level) % 4 == 0;
-        struct words label = words_for(graph, graph->lowest + range * (level + 1) / height);
+        struct short_text label = words_for(graph, graph->lowest + range * (level + 1) / height);
         pen_format(&pen, STYLE_FAINT, "%*s%s", LABEL_WIDTH,
                    is_labelled && width_of(label.text) <= LABEL_WIDTH ? label.text : "",
                    is_labelled ? symbol("┤", "+") : symbol("│", "|"));
@@ -49,7 +50,7 @@ static void draw_plot(const struct graph *graph, struct area *area, int height)
 static void mark(const struct graph *graph, struct pen axis, uint64_t time, enum style style,
                  const char *sign)
 {
-    uint64_t end = graph->sheet->table->time, age = time_between(time, end);
+    uint64_t end = graph->result->table->time, age = time_between(time, end);
     if (time == 0 || age > graph->period.length)
         return;
     axis.x += (int)smaller((size_t)((double)(graph->period.length - age) /
@@ -61,20 +62,20 @@ static void mark(const struct graph *graph, struct pen axis, uint64_t time, enum
 static void draw_axis(const struct graph *graph, struct area *area)
 {
     enum { TICK_DISTANCE = 16 };
-    const struct process *process = graph->sheet->process;
+    const struct process *process = graph->result->process;
     size_t steps = graph->period.steps;
     struct pen axis = area_pen(area), times = area_pen(area);
     pen_format(&axis, STYLE_FAINT, "%*s%s", LABEL_WIDTH, words_for(graph, graph->lowest).text,
                symbol("└", "+"));
     struct pen line = axis;
-    struct words previous = {""};
+    struct short_text previous = {""};
     for (size_t step = 0; step < steps; step++) {
         bool is_tick = (steps - 1 - step) % TICK_DISTANCE == 0;
         pen_text(&line, STYLE_FAINT, is_tick ? symbol("┬", "+") : symbol("─", "-"));
         uint64_t age =
             (uint64_t)((double)graph->period.length * (double)(steps - 1 - step) / (double)steps);
-        struct words clock =
-            clock_words(time_between(process->started + age, graph->sheet->table->time));
+        struct short_text clock =
+            format_clock(time_between(process->started + age, graph->result->table->time));
         if (is_tick && strcmp(clock.text, previous.text) != 0) {
             pen_skip_to(&times, line.x - width_of(clock.text), STYLE_PLAIN);
             pen_whole(&times, STYLE_FAINT, clock.text);
@@ -90,7 +91,7 @@ static void draw_axis(const struct graph *graph, struct area *area)
 static void draw_caption(const struct graph *graph, struct pen pen)
 {
     pen_format(&pen, STYLE_STRONG, "%s over the last %s", graph->is_level ? "Value" : "Rate",
-               span_words(graph->period.length).text);
+               format_duration(graph->period.length).text);
     pen_format(&pen, STYLE_PLAIN, ", at most %s", words_for(graph, graph->highest).text);
     if (pen.end - pen.x < width_of("   R reset  ! finding"))
         return;
@@ -100,23 +101,23 @@ static void draw_caption(const struct graph *graph, struct pen pen)
     pen_text(&pen, STYLE_FAINT, " finding");
 }
 
-void graph_draw(const struct dashboard *dashboard, const struct sheet *sheet,
+void graph_draw(const struct dashboard *dashboard, const struct result *result,
                 const struct line *line, struct area area)
 {
-    const struct table *table = sheet->table;
+    const struct table *table = result->table;
     if (area.height < GRAPH_LEAST_HEIGHT - 2 || area.width < 2 * LABEL_WIDTH)
         return;
     if (table->time == table->first_time) {
         area_paragraph(&area, STYLE_FAINT, "The history begins with the next sample.", 1);
         return;
     }
-    struct graph graph = {.sheet = sheet,
-                          .is_level = line_is_level(sheet, line),
-                          .unit = line_figure(sheet, line, FIELD_VALUE).unit};
+    struct graph graph = {.result = result,
+                          .is_level = line_is_level(result, line),
+                          .unit = line_quantity(result, line, FIELD_VALUE).unit};
     graph.period.length = smaller(table->time - table->first_time,
                                   windows[dashboard->graph_window % COUNT_OF(windows)]);
     graph.period.steps = (size_t)(area.width - LABEL_WIDTH - 1);
-    double *values = series_of_lines(sheet, &line, 1, graph.period);
+    double *values = series_of_lines(result, &line, 1, graph.period);
     graph.values = values;
     for (size_t i = 0; i < graph.period.steps; i++) {
         graph.lowest = values[i] < graph.lowest ? values[i] : graph.lowest;

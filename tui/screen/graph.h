@@ -6,7 +6,7 @@
 
 enum { GRAPH_LEAST_HEIGHT = 7 };
 
-void graph_draw(const struct dashboard *dashboard, const struct sheet *sheet,
+void graph_draw(const struct dashboard *dashboard, const struct result *result,
                 const struct line *line, struct area area);
 
 #endif

@@ -23,8 +23,8 @@ static enum style describe_state(const struct dashboard *dashboard, char *text, 
     if (!live) {
         bool is_over = replay_elapsed(dashboard) == replay_length(dashboard) &&
                        dashboard->setup.player->pipe < 0;
-        snprintf(text, size, "replay %s/%s %gx%s", clock_words(replay_elapsed(dashboard)).text,
-                 clock_words(replay_length(dashboard)).text, replay_speed(dashboard),
+        snprintf(text, size, "replay %s/%s %gx%s", format_clock(replay_elapsed(dashboard)).text,
+                 format_clock(replay_length(dashboard)).text, replay_speed(dashboard),
                  dashboard->replay.is_paused ? " paused"
                  : is_over || has_ended      ? " ended"
                                              : "");
@@ -35,9 +35,9 @@ static enum style describe_state(const struct dashboard *dashboard, char *text, 
     } else if (has_ended) {
         snprintf(text, size, "ended");
     } else if (process && silence_of(live)) {
-        snprintf(text, size, "no answer for %s", span_words(silence_of(live)).text);
+        snprintf(text, size, "no answer for %s", format_duration(silence_of(live)).text);
     } else {
-        snprintf(text, size, "live %s", span_words(live->interval).text);
+        snprintf(text, size, "live %s", format_duration(live->interval).text);
         return STYLE_GOOD;
     }
     return STYLE_NOTICE;
@@ -52,8 +52,8 @@ static void draw_title(const struct dashboard *dashboard, struct pen pen)
     enum style style = describe_state(dashboard, state, sizeof state);
     if (process && process->sample_count > 0)
         snprintf(usage, sizeof usage, "cpu %s  %s  ",
-                 figure_words(process_figure(process, ROSTER_CPU), false).text,
-                 figure_words(process_figure(process, ROSTER_MEMORY), false).text);
+                 format_quantity(process_quantity(process, LIST_CPU), false).text,
+                 format_quantity(process_quantity(process, LIST_MEMORY), false).text);
     int needed = process ? width_of(process_name(process).text) + width_of(process->vm) + 30 : 0;
     if (pen.end - pen.x - width_of(usage) - width_of(state) < needed)
         *usage = '\0';
@@ -70,13 +70,13 @@ static void draw_title(const struct dashboard *dashboard, struct pen pen)
     pen_text(&pen, STYLE_STRONG, process_name(process).text);
     pen_format(&pen, STYLE_PLAIN, "%s%s", dot, process->vm);
     snprintf(usage, sizeof usage, "%sup %s", dot,
-             clock_words(time_between(process->started, process->time)).text);
+             format_clock(time_between(process->started, process->time)).text);
     pen_whole(&pen, STYLE_PLAIN, usage);
 }
 
 struct headline {
     const char *name;
-    char figures[160];
+    char quantities[160];
     const struct table *table; /* to draw a sparkline of */
 };
 
@@ -85,12 +85,12 @@ static bool table_headline(struct headline *headline, const struct dashboard *da
 {
     const struct table *table = dashboard->process->tables.items[index];
     struct sum sum = table_sum(dashboard->process, table, 0);
-    struct figure rate = figure_rate(sum.rate, table->values[0].unit);
+    struct quantity rate = quantity_rate(sum.rate, table->values[0].unit);
     *headline = (struct headline){.name = table->name, .table = table};
-    snprintf(headline->figures, sizeof headline->figures, " %s %s%s",
-             figure_words(figure_whole(sum.value, table->values[0].unit), false).text,
+    snprintf(headline->quantities, sizeof headline->quantities, " %s %s%s",
+             format_quantity(quantity_whole(sum.value, table->values[0].unit), false).text,
              sum.rate > 0 ? "+" : "",
-             rate.form == FIGURE_ABSENT ? "" : figure_words(rate, false).text);
+             rate.form == QUANTITY_ABSENT ? "" : format_quantity(rate, false).text);
     return sum.is_known;
 }
 
@@ -100,8 +100,8 @@ static bool compile_headline(struct headline *headline, const struct process *pr
     double rate =
         row ? row->growth / table_window(process, process->tables.items[TABLE_TIMERS]) : 0;
     *headline = (struct headline){.name = "compile"};
-    snprintf(headline->figures, sizeof headline->figures, " %s",
-             figure_words(figure_rate(rate, UNIT_NANOSECONDS), false).text);
+    snprintf(headline->quantities, sizeof headline->quantities, " %s",
+             format_quantity(quantity_rate(rate, UNIT_NANOSECONDS), false).text);
     return row != NULL;
 }
 
@@ -118,13 +118,13 @@ static void draw_headlines(const struct dashboard *dashboard, struct pen pen)
 
     int spare = pen.end - pen.x + GAP - charts;
     for (const struct headline *headline = headlines; headline < headlines + count; headline++)
-        spare -= width_of(headline->name) + width_of(headline->figures) + GAP;
+        spare -= width_of(headline->name) + width_of(headline->quantities) + GAP;
     int steps = charts && spare / charts < LONGEST ? spare / charts : LONGEST;
     for (const struct headline *headline = headlines; headline < headlines + count; headline++) {
-        if (width_of(headline->name) + width_of(headline->figures) > pen.end - pen.x)
+        if (width_of(headline->name) + width_of(headline->quantities) > pen.end - pen.x)
             return;
         pen_text(&pen, STYLE_FAINT, headline->name);
-        pen_text(&pen, STYLE_STRONG, headline->figures);
+        pen_text(&pen, STYLE_STRONG, headline->quantities);
         if (headline->table && steps >= SHORTEST) {
             double *values = series_of_table(headline->table,
                                              period_for_sparkline(headline->table, (size_t)steps));
@@ -201,7 +201,7 @@ static void draw_notices(const struct dashboard *dashboard, struct area *area)
     free(shortfall);
     if (live && live->recording.error)
         add_notice(line, "Recording has stopped: %s", strerror(live->recording.error));
-    if (dashboard->command_status > 0 && dashboard->setup.capture->size > 0)
+    if (dashboard->command_status > 0 && dashboard->setup.child_output->size > 0)
         add_notice(line, "The command failed; 9 shows its output");
     if (process && process->state == STATE_LOST && !process->is_cut)
         add_notice(line, "Incomplete: %s",
@@ -211,12 +211,12 @@ static void draw_notices(const struct dashboard *dashboard, struct area *area)
             line,
             process->is_marked ? "Since your reset %s ago; u undoes it"
                                : "Since the VM's reset %s ago",
-            span_words(time_between(table_since(process, process->tables.items[TABLE_PROCESS]),
-                                    process->time))
+            format_duration(time_between(table_since(process, process->tables.items[TABLE_PROCESS]),
+                                         process->time))
                 .text);
     if (process && process_staleness(process))
         add_notice(line, "The VM is idle: its values are %s old",
-                   span_words(process_staleness(process)).text);
+                   format_duration(process_staleness(process)).text);
     area_paragraph(area, STYLE_NOTICE, line, 2);
 }
 

@@ -3,21 +3,21 @@
 
 enum tab_size { TAB_ROOMY, TAB_TIGHT, TAB_SHORT, TAB_NUMBER, TAB_SIZES };
 
-static struct words tab_text(const struct dashboard *dashboard, enum view_id view,
-                             enum tab_size size)
+static struct short_text tab_text(const struct dashboard *dashboard, enum view_id view,
+                                  enum tab_size size)
 {
-    struct words words;
+    struct short_text formatted;
     const char *name =
         size >= TAB_SHORT && views[view].short_name ? views[view].short_name : views[view].name;
     bool is_named = size < TAB_NUMBER || view == dashboard->view;
     size_t processes = dashboard->session->processes.count;
     /* Where there are several, their number is worth more than the whole word. */
     if (view == VIEW_PROCESSES && processes > 1 && is_named && size < TAB_SHORT)
-        snprintf(words.text, sizeof words.text, "%u %s (%zu)", view + 1, name, processes);
+        snprintf(formatted.text, sizeof formatted.text, "%u %s (%zu)", view + 1, name, processes);
     else
-        snprintf(words.text, sizeof words.text, "%u%s%s", view + 1, is_named ? " " : "",
+        snprintf(formatted.text, sizeof formatted.text, "%u%s%s", view + 1, is_named ? " " : "",
                  is_named ? name : "");
-    return words;
+    return formatted;
 }
 
 static bool tabs_fit(const struct dashboard *dashboard, enum tab_size size, int room)
@@ -65,8 +65,8 @@ static void draw_position(const struct dashboard *dashboard, struct pen *pen)
     if (!cursor || !dashboard->focus.sort || (int)cursor->count <= cursor->height)
         return;
     snprintf(text, sizeof text, "  %s/%s",
-             figure_words(figure_whole((wide)cursor->position + 1, UNIT_COUNT), true).text,
-             figure_words(figure_whole((wide)cursor->count, UNIT_COUNT), true).text);
+             format_quantity(quantity_whole((wide)cursor->position + 1, UNIT_COUNT), true).text,
+             format_quantity(quantity_whole((wide)cursor->count, UNIT_COUNT), true).text);
     struct pen right = *pen;
     pen_skip_to(&right, pen->end - width_of(text), STYLE_PLAIN);
     pen->end = right.x;

@@ -1,6 +1,6 @@
 #include "tui/screen/paint.h"
 
-#include "tui/base/prose.h"
+#include "tui/base/print.h"
 #include "tui/base/text.h"
 
 #include <ctype.h>
@@ -184,7 +184,7 @@ void area_paragraph(struct area *area, enum style style, const char *text, int m
     for (size_t length; *text && area->height > 0; text += length + strspn(text + length, " ")) {
         struct pen pen = area_pen(area);
         length =
-            --most_lines > 0 && area->height > 0 ? prose_break(text, area->width) : strlen(text);
+            --most_lines > 0 && area->height > 0 ? wrap_length(text, area->width) : strlen(text);
         pen_format(&pen, style, "%.*s", (int)length, text);
     }
 }
@@ -193,7 +193,7 @@ int paragraph_height(const char *text, int width)
 {
     int lines = 0;
     for (; *text; lines++) {
-        text += prose_break(text, width);
+        text += wrap_length(text, width);
         text += strspn(text, " ");
     }
     return lines;

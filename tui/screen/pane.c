@@ -18,7 +18,7 @@ static const char *const nothing_yet[BUILTINS] = {
 };
 
 struct drawing {
-    struct sheet_grid view;
+    struct result_grid view;
     double *series; /* of the visible lines, then of the total */
     size_t first, series_count, steps;
 };
@@ -38,92 +38,92 @@ struct pane *pane_of(struct dashboard *dashboard, uint32_t index, bool in_overvi
 }
 
 /* Some VMs give most exits a reason but no opcode. */
-static bool says_little(const struct sheet *sheet)
+static bool says_little(const struct result *result)
 {
-    if (sheet->query.group != EXIT_OPCODE || !sheet->table->is_label_used[EXIT_REASON])
+    if (result->query.group != EXIT_OPCODE || !result->table->is_label_used[EXIT_REASON])
         return false;
-    uint32_t without_opcode = sheet->line_of_text.items[0];
-    return without_opcode && 2 * sheet->lines.items[without_opcode - 1].value > sheet->whole;
+    uint32_t without_opcode = result->line_of_text.items[0];
+    return without_opcode && 2 * result->lines.items[without_opcode - 1].value > result->whole;
 }
 
-void pane_build(const struct dashboard *dashboard, struct pane *pane, struct sheet *sheet,
+void pane_build(const struct dashboard *dashboard, struct pane *pane, struct result *result,
                 bool hides_zero)
 {
     struct query query = pane->query;
     query.filter = dashboard->filter;
     query.hides_zero = hides_zero;
-    sheet_build(sheet, dashboard->process, &query);
-    if (!pane->is_grouped_by_user && says_little(sheet)) {
+    query_run(result, dashboard->process, &query);
+    if (!pane->is_grouped_by_user && says_little(result)) {
         *pane = (struct pane){.is_set_up = true, .query = pane->query};
         pane->query.group = query.group = EXIT_REASON;
-        sheet_build(sheet, dashboard->process, &query);
+        query_run(result, dashboard->process, &query);
     }
 }
 
 /* Why the table is empty, or what it lacks; NULL if there is nothing to say. */
-static const char *remark_on(const struct sheet *sheet)
+static const char *remark_on(const struct result *result)
 {
-    const struct table *table = sheet->table;
+    const struct table *table = result->table;
     const char *note =
-        table->overflowed ? OVERFLOW_NOTE : process_note(sheet->process, table->name);
-    if (note || sheet->lines.count > 0)
+        table->overflowed ? OVERFLOW_NOTE : process_note(result->process, table->name);
+    if (note || result->lines.count > 0)
         return note;
-    if (!table_is_empty(sheet->process, table))
-        return sheet->query.filter ? "No row matches the filter. Esc clears it."
-                                   : "Every row is zero. The key z shows them.";
+    if (!table_is_empty(result->process, table))
+        return result->query.filter ? "No row matches the filter. Esc clears it."
+                                    : "Every row is zero. The key z shows them.";
     return table->index < BUILTINS && nothing_yet[table->index] ? nothing_yet[table->index]
                                                                 : "Nothing has been counted yet.";
 }
 
-static int remark_height(const struct sheet *sheet, int width)
+static int remark_height(const struct result *result, int width)
 {
-    const char *remark = remark_on(sheet);
+    const char *remark = remark_on(result);
     int lines = remark ? paragraph_height(remark, width) : 0;
-    return lines < NOTE_LINES || sheet->lines.count == 0 ? lines : NOTE_LINES;
+    return lines < NOTE_LINES || result->lines.count == 0 ? lines : NOTE_LINES;
 }
 
-int pane_height(const struct sheet *sheet, int width)
+int pane_height(const struct result *result, int width)
 {
     enum { PLENTY = 10000 };
-    bool has_total = table_adds_up(sheet->table) && sheet->lines.count > 1;
-    return 1 + (int)smaller(sheet->lines.count, PLENTY) + has_total + remark_height(sheet, width);
+    bool has_total = table_adds_up(result->table) && result->lines.count > 1;
+    return 1 + (int)smaller(result->lines.count, PLENTY) + has_total + remark_height(result, width);
 }
 
-const char *line_help(const struct sheet *sheet, const struct line *line)
+const char *line_help(const struct result *result, const struct line *line)
 {
     /* A site's reason says more than its opcode. */
-    for (int label = (int)sheet->table->label_count; label-- > 0;) {
-        uint32_t text = line_label_id(sheet, line, label);
-        const char *help = text ? table_help(sheet->process, sheet->table, text) : NULL;
+    for (int label = (int)result->table->label_count; label-- > 0;) {
+        uint32_t text = line_label_id(result, line, label);
+        const char *help = text ? table_help(result->process, result->table, text) : NULL;
         if (help)
             return help;
     }
-    return table_help(sheet->process, sheet->table, 0);
+    return table_help(result->process, result->table, 0);
 }
 
 static void draw_chart(const struct list *list, struct pen *pen, size_t position,
                        const struct column *column)
 {
     const struct drawing *drawing = list->data;
-    const struct sheet *sheet = drawing->view.sheet;
+    const struct result *result = drawing->view.result;
     bool is_total = position == list->grid->line_count;
     size_t series = is_total ? drawing->series_count - 1 : position - drawing->first;
     if (column->look == LOOK_BAR && !is_total) {
-        struct figure share = line_figure(sheet, sheet_line(sheet, position), FIELD_BAR);
-        pen_bar(pen, column->width, share.form == FIGURE_ABSENT ? 0 : share.real);
+        struct quantity share = line_quantity(result, result_line(result, position), FIELD_BAR);
+        pen_bar(pen, column->width, share.form == QUANTITY_ABSENT ? 0 : share.real);
     } else if (column->look == LOOK_TREND && series < drawing->series_count - !is_total) {
         pen_sparkline(pen, &drawing->series[series * drawing->steps], drawing->steps);
     }
 }
 
-static bool has_active_finding(const struct sheet *sheet, size_t position)
+static bool has_active_finding(const struct result *result, size_t position)
 {
-    const struct findings *findings = &sheet->process->findings;
+    const struct findings *findings = &result->process->findings;
     for (size_t i = 0; i < findings->episodes.count; i++) {
         const struct finding *finding = &findings->episodes.items[i];
-        if (!finding->ended && finding->table == sheet->table->index &&
-            finding->row < sheet->table->row_count &&
-            sheet->line_of_row.items[finding->row] == sheet->ranks.items[position].line)
+        if (!finding->ended && finding->table == result->table->index &&
+            finding->row < result->table->row_count &&
+            result->line_of_row.items[finding->row] == result->ranks.items[position].line)
             return true;
     }
     return false;
@@ -131,10 +131,10 @@ static bool has_active_finding(const struct sheet *sheet, size_t position)
 
 static enum style style_of(const struct list *list, size_t position, const struct column *column)
 {
-    const struct sheet *sheet = ((const struct drawing *)list->data)->view.sheet;
-    const struct line *line = sheet_line(sheet, position);
-    const struct row *row = line_row(sheet, line);
-    if (column->field < FIELD_VALUE && has_active_finding(sheet, position))
+    const struct result *result = ((const struct drawing *)list->data)->view.result;
+    const struct line *line = result_line(result, position);
+    const struct row *row = line_row(result, line);
+    if (column->field < FIELD_VALUE && has_active_finding(result, position))
         return STYLE_ALARM;
     if (row && row->kind == KIND_RATIO)
         return column->field == FIELD_KIND ? STYLE_FAINT : STYLE_PLAIN;
@@ -144,17 +144,17 @@ static enum style style_of(const struct list *list, size_t position, const struc
 
 static void gather_series(struct drawing *drawing, struct column *column, size_t first, size_t end)
 {
-    const struct sheet *sheet = drawing->view.sheet;
+    const struct result *result = drawing->view.result;
     const struct line *lines[MOST_SERIES];
-    struct period period = period_for_sparkline(sheet->table, (size_t)column->width);
+    struct period period = period_for_sparkline(result->table, (size_t)column->width);
     for (size_t position = first; position < smaller(end, first + MOST_SERIES - 1); position++)
-        lines[drawing->series_count++] = sheet_line(sheet, position);
-    lines[drawing->series_count++] = &sheet->total;
+        lines[drawing->series_count++] = result_line(result, position);
+    lines[drawing->series_count++] = &result->total;
     drawing->first = first;
     drawing->steps = period.steps;
-    drawing->series = series_of_lines(sheet, lines, drawing->series_count, period);
+    drawing->series = series_of_lines(result, lines, drawing->series_count, period);
     snprintf(column->title, sizeof column->title, "LAST %.20s",
-             period.length == 60 * SECOND ? "MINUTE" : span_words(period.length).text);
+             period.length == 60 * SECOND ? "MINUTE" : format_duration(period.length).text);
 }
 
 static void lay_out(struct pane *pane, struct grid *grid, size_t first, size_t end, int width)
@@ -170,28 +170,28 @@ static void lay_out(struct pane *pane, struct grid *grid, size_t first, size_t e
     grid_fit(grid, width);
 }
 
-void pane_draw(struct dashboard *dashboard, struct pane *pane, struct sheet *sheet,
+void pane_draw(struct dashboard *dashboard, struct pane *pane, struct result *result,
                struct area *area, unsigned flags)
 {
     struct cursor *cursor = &pane->cursor;
     struct drawing drawing = {.view.is_exact = dashboard->is_exact};
     struct grid *grid = &drawing.view.grid;
-    columns_choose(&drawing.view, sheet,
+    columns_choose(&drawing.view, result,
                    WITH_RATES | (flags & PANE_IN_OVERVIEW ? 0 : WITH_DETAILS));
     int remark_lines =
-        area->height > 6 || sheet->lines.count == 0 ? remark_height(sheet, area->width) : 0;
-    grid->has_total &= area->height > 2 && (sheet->lines.count > 1 || !(flags & PANE_IN_OVERVIEW));
+        area->height > 6 || result->lines.count == 0 ? remark_height(result, area->width) : 0;
+    grid->has_total &= area->height > 2 && (result->lines.count > 1 || !(flags & PANE_IN_OVERVIEW));
     int height = area->height - 1 - grid->has_total - remark_lines;
 
     /* The overview always shows the top of each table. */
     size_t found =
-        cursor_follows_item(cursor) ? order_position(sheet, (uint32_t)cursor->id) : SIZE_MAX;
+        cursor_follows_item(cursor) ? order_position(result, (uint32_t)cursor->id) : SIZE_MAX;
     size_t count = flags & PANE_IN_OVERVIEW
-                       ? smaller(sheet->lines.count, height > 0 ? (size_t)height : 0)
-                       : sheet->lines.count;
+                       ? smaller(result->lines.count, height > 0 ? (size_t)height : 0)
+                       : result->lines.count;
     size_t end = cursor_settle(cursor, count, height, found);
-    order_range(sheet, cursor->top, larger(end, cursor->position + 1));
-    cursor->id = sheet_line(sheet, cursor->position)->id;
+    order_range(result, cursor->top, larger(end, cursor->position + 1));
+    cursor->id = result_line(result, cursor->position)->id;
     lay_out(pane, grid, cursor->top, end, area->width);
     struct column *trend = grid_column(grid, FIELD_TREND);
     if (trend->width)
@@ -200,13 +200,13 @@ void pane_draw(struct dashboard *dashboard, struct pane *pane, struct sheet *she
     if (flags & PANE_FOCUSED) {
         dashboard->focus = (struct focus){
             .pane = pane, .sort = &pane->query.sort, .is_inverted = &pane->query.is_inverted};
-        dashboard->help = line_help(sheet, sheet_line(sheet, cursor->position));
+        dashboard->help = line_help(result, result_line(result, cursor->position));
     }
     list_draw(dashboard,
               &(struct list){grid, cursor, flags & PANE_FOCUSED, draw_chart, style_of, &drawing},
               area);
     if (remark_lines > 0)
-        area_paragraph(area, sheet->table->overflowed ? STYLE_NOTICE : STYLE_PLAIN,
-                       remark_on(sheet), remark_lines);
+        area_paragraph(area, result->table->overflowed ? STYLE_NOTICE : STYLE_PLAIN,
+                       remark_on(result), remark_lines);
     free(drawing.series);
 }

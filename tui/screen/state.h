@@ -3,7 +3,7 @@
 #define TUI_STATE_H
 
 #include "tui/query/columns.h"
-#include "tui/query/roster.h"
+#include "tui/query/process_list.h"
 #include "tui/screen/dashboard.h"
 #include "tui/screen/paint.h"
 #include "tui/screen/terminal.h"
@@ -101,9 +101,9 @@ struct dashboard {
     uint32_t other_table; /* of the Tables view */
     struct level levels[3];
     size_t depth;
-    struct sheet sheets[OVERVIEW_PANES];
-    struct roster roster;
-    struct cursor roster_cursor, findings_cursor, output_cursor, help_cursor;
+    struct result results[OVERVIEW_PANES];
+    struct process_list process_list;
+    struct cursor process_list_cursor, findings_cursor, output_cursor, help_cursor;
 
     struct focus focus;
     size_t drawing_pane;

@@ -22,8 +22,8 @@ static const char *chosen_folder(void)
 
 char *socket_folder(void)
 {
-    return chosen_folder() ? printed("%s", chosen_folder())
-                           : printed(FOLDER_PREFIX "%u", geteuid());
+    return chosen_folder() ? xasprintf("%s", chosen_folder())
+                           : xasprintf(FOLDER_PREFIX "%u", geteuid());
 }
 
 static void consider(candidates *found, char *path, pid_t pid)
@@ -39,7 +39,7 @@ static void look_in_folder(candidates *found, const char *path)
 {
     DIR *folder = opendir(path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        consider(found, printed("%s/%s", path, entry->d_name), parse_pid(entry->d_name, ".sock"));
+        consider(found, xasprintf("%s/%s", path, entry->d_name), parse_pid(entry->d_name, ".sock"));
     if (folder)
         closedir(folder);
 }

@@ -1,7 +1,7 @@
 #include "tui/sources/events.h"
 
-#include "tui/base/figure.h"
 #include "tui/base/program.h"
+#include "tui/base/quantity.h"
 
 #include <stdlib.h>
 #include <unistd.h>

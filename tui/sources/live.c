@@ -59,7 +59,7 @@ static void deliver(struct connection *connection, const struct frame *frame)
 /* With a full disk the pause ends early, and nothing is lost. */
 static void spill(struct live *live)
 {
-    struct tape *backlog = &live->backlog;
+    struct recording_file *backlog = &live->backlog;
     struct buffer *out = &backlog->recorder.out;
     if (backlog->size > BACKLOG_LIMIT || write_all(backlog->file, out->data, out->size) != 0) {
         live_pause(live, false);
@@ -93,7 +93,7 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *bytes)
     else if (size < 0 || (process && process->state != STATE_LIVE))
         hang_up(connection, STATE_LOST, NULL);
 
-    tape_flush(&live->recording);
+    recording_file_flush(&live->recording);
     if (live_is_paused(live) && live->backlog.recorder.out.size > sizeof live->input)
         spill(live);
 }
@@ -111,7 +111,7 @@ static void ask_for_interval(const struct connection *connection)
 
 uint64_t live_add(struct live *live, struct link link)
 {
-    struct connection *connection = zeroed(1, sizeof *connection);
+    struct connection *connection = xcalloc(1, sizeof *connection);
     connection->live = live;
     connection->link = link;
     connection->stream =
@@ -174,10 +174,10 @@ void live_pause(struct live *live, bool paused)
         return;
     live->has_news = true;
     if (paused) {
-        tape_create_temporary(&live->backlog);
+        recording_file_create_temporary(&live->backlog);
     } else {
         catch_up(live);
-        tape_discard(&live->backlog);
+        recording_file_discard(&live->backlog);
     }
 }
 
@@ -239,5 +239,5 @@ bool live_close(struct live *live)
         hang_up(live->connections.items[live->connections.count - 1], STATE_DETACHED, NULL);
     free(live->connections.items);
     live->connections.items = NULL;
-    return tape_close(&live->recording);
+    return recording_file_close(&live->recording);
 }

@@ -3,7 +3,7 @@
 #define TUI_LIVE_H
 
 #include "tui/sources/events.h"
-#include "tui/sources/tape.h"
+#include "tui/sources/recording_file.h"
 
 /* A connected socket, before anything has been read from it. */
 struct link {
@@ -22,9 +22,9 @@ struct live {
     uint64_t last_heard; /* when the last bytes came */
     bool has_news;       /* a sample came or a stream ended; the reader clears it */
 
-    struct tape recording;
+    struct recording_file recording;
     /* While paused, frames wait here. Not reading them would hold up a host that exits. */
-    struct tape backlog;
+    struct recording_file backlog;
     char input[32 * 1024];
 };
 

@@ -117,7 +117,7 @@ void player_seek(struct player *player, uint64_t position)
 char *player_shortfall(const struct player *player, const struct pass *pass)
 {
     if (player->error)
-        return printed("could not be read to its end: %s", strerror(player->error));
+        return xasprintf("could not be read to its end: %s", strerror(player->error));
     return player->pipe < 0 || pass->playback.reader.error ? playback_shortfall(&pass->playback)
                                                            : NULL;
 }

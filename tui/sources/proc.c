@@ -88,7 +88,7 @@ static bool take_folder(char *variable, void *data)
 {
     const char *folder = after(variable, FOLDER_VARIABLE "=");
     if (folder && *folder)
-        *(char **)data = printed("%s", folder);
+        *(char **)data = xasprintf("%s", folder);
     return folder != NULL;
 }
 
@@ -97,9 +97,9 @@ char *proc_socket_path(pid_t pid, const struct proc_info *info)
     char *folder = NULL;
     search_file(pid, "environ", '\0', take_folder, &folder);
     if (!folder)
-        folder = printed(FOLDER_PREFIX "%u", info->user);
-    replace(&folder, printed("/proc/%d/%s%s/%d.sock", pid, *folder == '/' ? "root" : "cwd/", folder,
-                             info->inner_pid));
+        folder = xasprintf(FOLDER_PREFIX "%u", info->user);
+    replace(&folder, xasprintf("/proc/%d/%s%s/%d.sock", pid, *folder == '/' ? "root" : "cwd/",
+                               folder, info->inner_pid));
     return folder;
 }
 

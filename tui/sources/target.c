@@ -69,7 +69,7 @@ static bool connect_to_pid(struct link *link, pid_t pid)
     struct proc_info info;
     bool exists = proc_read(pid, &info);
     char *path = socket_folder(), *theirs = exists ? proc_socket_path(pid, &info) : NULL;
-    replace(&path, printed("%s/%d.sock", path, pid));
+    replace(&path, xasprintf("%s/%d.sock", path, pid));
     int error = connect_to_either(link, path, theirs, pid);
     if (!error)
         ;
@@ -110,7 +110,7 @@ static bool connect_to_name(struct link *link, const char *name)
 {
     enum { LISTED = 8 };
     candidates found = candidates_find();
-    char *pids = printed("%s", "");
+    char *pids = xasprintf("%s", "");
     size_t matches = 0;
     for (size_t i = 0; i < found.count; i++) {
         struct link each;
@@ -121,7 +121,7 @@ static bool connect_to_name(struct link *link, const char *name)
             close(link->socket);
         *link = each;
         if (matches <= LISTED)
-            replace(&pids, printed("%s%s%d", pids, *pids ? ", " : "", found.items[i].pid));
+            replace(&pids, xasprintf("%s%s%d", pids, *pids ? ", " : "", found.items[i].pid));
     }
     if (matches > 1) {
         close(link->socket);

@@ -30,34 +30,35 @@ void drill_enter(struct dashboard *dashboard)
     dashboard->levels[dashboard->depth++] = level;
 }
 
-static void draw_scope(const struct sheet *sheet, struct pen pen)
+static void draw_scope(const struct result *result, struct pen pen)
 {
-    const struct process *process = sheet->process;
-    const char *name = texts_get(&process->texts, sheet->query.scope_text);
-    const struct row *recompiled = name && sheet->query.scope == EXIT_FUNCTION
+    const struct process *process = result->process;
+    const char *name = texts_get(&process->texts, result->query.scope_text);
+    const struct row *recompiled = name && result->query.scope == EXIT_FUNCTION
                                        ? process_row(process, TABLE_RECOMPILATIONS, name)
                                        : NULL;
     pen_format(&pen, STYLE_PLAIN, "Sites of the %s ",
-               sheet->table->labels[sheet->query.scope].name);
+               result->table->labels[result->query.scope].name);
     pen_text(&pen, STYLE_STRONG, name ? name : "(not given)");
     if (recompiled)
         pen_format(
             &pen, STYLE_PLAIN, ", recompiled %s times",
-            figure_words(
-                figure_whole(cell_shown(&process->cells.items[recompiled->cell]), UNIT_COUNT), true)
+            format_quantity(
+                quantity_whole(cell_shown(&process->cells.items[recompiled->cell]), UNIT_COUNT),
+                true)
                 .text);
 }
 
 static void draw_rows(struct dashboard *dashboard, struct pane *pane, struct area area)
 {
-    struct sheet *sheet = &dashboard->sheets[0];
-    pane_build(dashboard, pane, sheet, dashboard->hides_zero);
+    struct result *result = &dashboard->results[0];
+    pane_build(dashboard, pane, result, dashboard->hides_zero);
     if (pane->query.scope != NO_LABEL)
-        draw_scope(sheet, area_pen(&area));
-    pane_draw(dashboard, pane, sheet, &area, PANE_FOCUSED);
+        draw_scope(result, area_pen(&area));
+    pane_draw(dashboard, pane, result, &area, PANE_FOCUSED);
     area_take(&area, 1);
-    if (area.height >= GRAPH_LEAST_HEIGHT && table_adds_up(sheet->table))
-        graph_draw(dashboard, sheet, &sheet->total, area);
+    if (area.height >= GRAPH_LEAST_HEIGHT && table_adds_up(result->table))
+        graph_draw(dashboard, result, &result->total, area);
 }
 
 static void draw_fact(struct area *area, const char *name, const char *text)
@@ -85,7 +86,7 @@ static void flow(struct area *area, struct pen *pen, const char *name, const cha
 
 static void draw_origin(struct area *area, const char *origin)
 {
-    char *frames = checked(strdup(origin));
+    char *frames = xstrdup(origin);
     const char *name = "origin";
     for (char *frame = frames, *next; frame; frame = next, name = "inlined in") {
         if ((next = strstr(frame, " <- "))) {
@@ -97,14 +98,14 @@ static void draw_origin(struct area *area, const char *origin)
     free(frames);
 }
 
-static void draw_labels(struct area *area, const struct sheet *sheet, const struct row *row)
+static void draw_labels(struct area *area, const struct result *result, const struct row *row)
 {
-    const struct table *table = sheet->table;
+    const struct table *table = result->table;
     const char *origin =
-        table->index == TABLE_EXITS ? row_label(sheet->process, row, EXIT_ORIGIN) : NULL;
+        table->index == TABLE_EXITS ? row_label(result->process, row, EXIT_ORIGIN) : NULL;
     struct pen pen = {0};
     for (size_t i = 0; i < row->label_count; i++) {
-        const char *text = row_label(sheet->process, row, i);
+        const char *text = row_label(result->process, row, i);
         if (!text || (origin && i == EXIT_ORIGIN))
             continue;
         if (table->labels[i].type == LABEL_FLAG)
@@ -121,12 +122,12 @@ static void draw_labels(struct area *area, const struct sheet *sheet, const stru
         draw_origin(area, origin);
 }
 
-static void draw_figures(struct area *area, const struct sheet *sheet, const struct line *line,
-                         bool is_exact)
+static void draw_quantities(struct area *area, const struct result *result, const struct line *line,
+                            bool is_exact)
 {
-    struct sheet_grid view = {0};
+    struct result_grid view = {0};
     struct pen pen = {0};
-    columns_choose(&view, sheet, WITH_RATES | WITH_DETAILS);
+    columns_choose(&view, result, WITH_RATES | WITH_DETAILS);
     for (struct column *column = view.grid.columns;
          column < view.grid.columns + view.grid.column_count; column++) {
         if (column->look != LOOK_NUMBER || column->field < FIELD_VALUE)
@@ -134,32 +135,32 @@ static void draw_figures(struct area *area, const struct sheet *sheet, const str
         for (char *letter = column->title; *letter; letter++)
             *letter = (char)tolower((unsigned char)*letter);
         flow(area, &pen, column->title,
-             figure_words(line_figure(sheet, line, column->field), is_exact).text);
+             format_quantity(line_quantity(result, line, column->field), is_exact).text);
     }
 }
 
 static void draw_detail(struct dashboard *dashboard, const struct pane *pane, struct area area)
 {
-    struct sheet *sheet = &dashboard->sheets[0];
+    struct result *result = &dashboard->results[0];
     struct query query = query_for(dashboard->process->tables.items[pane->query.table]);
     query.group = NO_LABEL;
-    sheet_build(sheet, dashboard->process, &query);
-    uint32_t index = pane->cursor.id < sheet->table->row_count
-                         ? sheet->line_of_row.items[pane->cursor.id]
+    query_run(result, dashboard->process, &query);
+    uint32_t index = pane->cursor.id < result->table->row_count
+                         ? result->line_of_row.items[pane->cursor.id]
                          : NONE;
     if (index == NONE) {
         area_paragraph(&area, STYLE_PLAIN, "This row is not there at this moment. Esc goes back.",
                        2);
         return;
     }
-    const struct line *line = &sheet->lines.items[index];
-    const char *help = line_help(sheet, line);
-    draw_labels(&area, sheet, line_row(sheet, line));
-    draw_figures(&area, sheet, line, dashboard->is_exact);
+    const struct line *line = &result->lines.items[index];
+    const char *help = line_help(result, line);
+    draw_labels(&area, result, line_row(result, line));
+    draw_quantities(&area, result, line, dashboard->is_exact);
     if (help)
         area_paragraph(&area, STYLE_PLAIN, help, 4);
     area_take(&area, area.height > GRAPH_LEAST_HEIGHT);
-    graph_draw(dashboard, sheet, line, area);
+    graph_draw(dashboard, result, line, area);
 }
 
 void drill_draw(struct dashboard *dashboard, struct area area)

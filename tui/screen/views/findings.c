@@ -15,8 +15,8 @@ static const char *cell_text(const struct grid *grid, size_t rank, int field, ch
     if (field == FINDING_STATE && !finding->ended)
         return "active";
     snprintf(room, CELL_ROOM, "%s%s", field == FINDING_STATE ? "cleared " : "",
-             clock_words(time_between(process->started,
-                                      field == FINDING_STATE ? finding->ended : finding->began))
+             format_clock(time_between(process->started,
+                                       field == FINDING_STATE ? finding->ended : finding->began))
                  .text);
     return room;
 }

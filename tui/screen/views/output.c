@@ -35,11 +35,12 @@ static const char *line_end(const char *at, const char *end)
 
 void output_draw(struct dashboard *dashboard, struct area area)
 {
-    const struct capture *capture = dashboard->setup.capture;
+    const struct child_output *child_output = dashboard->setup.child_output;
     struct cursor *cursor = &dashboard->output_cursor;
-    size_t wanted = smaller(capture->size, TAIL), count = 0;
-    char *tail = zeroed(wanted + 2, 1);
-    ssize_t size = wanted ? pread(capture->kept, tail, wanted, (off_t)(capture->size - wanted)) : 0;
+    size_t wanted = smaller(child_output->size, TAIL), count = 0;
+    char *tail = xcalloc(wanted + 2, 1);
+    ssize_t size =
+        wanted ? pread(child_output->kept, tail, wanted, (off_t)(child_output->size - wanted)) : 0;
     const char *end = tail + (size > 0 ? size : 0);
     for (const char *at = tail; at < end; at = line_end(at, end) + 1)
         count++;

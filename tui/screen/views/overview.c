@@ -20,13 +20,13 @@ static void consider(struct dashboard *dashboard, struct layout *layout, uint32_
     if (table_is_empty(dashboard->process, table) &&
         (!is_main || !process_note(dashboard->process, table->name)))
         return;
-    struct sheet *sheet = &dashboard->sheets[layout->count];
+    struct result *result = &dashboard->results[layout->count];
     struct pane *pane = pane_of(dashboard, index, true);
-    pane_build(dashboard, pane, sheet, dashboard->hides_zero);
-    int wish = pane_height(sheet, width),
+    pane_build(dashboard, pane, result, dashboard->hides_zero);
+    int wish = pane_height(result, width),
         height = is_main ? COMFORTABLE_HEIGHT + LINES / 10 : LEAST_HEIGHT;
     height = wish < height ? wish : height;
-    if (!is_main && (height > layout->spare || sheet->lines.count == 0))
+    if (!is_main && (height > layout->spare || result->lines.count == 0))
         return;
     layout->panes[layout->count] = pane;
     layout->wishes[layout->count] = wish;
@@ -70,7 +70,7 @@ void overview_draw(struct dashboard *dashboard, struct area area)
     for (size_t i = 0; i < layout.count; i++) {
         struct area part = area_take(&area, layout.heights[i]);
         dashboard->drawing_pane = i;
-        pane_draw(dashboard, layout.panes[i], &dashboard->sheets[i], &part,
+        pane_draw(dashboard, layout.panes[i], &dashboard->results[i], &part,
                   PANE_IN_OVERVIEW | (i == dashboard->overview_focus ? PANE_FOCUSED : 0));
         area_take(&area, LINES > 30);
     }

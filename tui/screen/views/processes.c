@@ -5,31 +5,33 @@
 static enum style style_of(const struct list *list, size_t line, const struct column *column)
 {
     const struct dashboard *dashboard = list->data;
-    const struct process *process = dashboard->roster.members.items[line].process;
+    const struct process *process = dashboard->process_list.members.items[line].process;
     if (process->state == STATE_ENDED || process->state == STATE_LOST)
         return STYLE_FAINT;
-    if (column->field == ROSTER_STATE && findings_active_count(&process->findings) > 0)
+    if (column->field == LIST_STATE && findings_active_count(&process->findings) > 0)
         return STYLE_ALARM;
     return process == dashboard->process ? STYLE_STRONG : STYLE_PLAIN;
 }
 
 void processes_draw(struct dashboard *dashboard, struct area area)
 {
-    struct roster *roster = &dashboard->roster;
-    struct cursor *cursor = &dashboard->roster_cursor;
-    roster->is_exact = dashboard->is_exact;
-    roster_build(roster, dashboard->session, *dashboard->filter ? dashboard->filter : NULL, true);
-    const struct member *members = roster->members.items;
+    struct process_list *process_list = &dashboard->process_list;
+    struct cursor *cursor = &dashboard->process_list_cursor;
+    process_list->is_exact = dashboard->is_exact;
+    process_list_build(process_list, dashboard->session,
+                       *dashboard->filter ? dashboard->filter : NULL, true);
+    const struct member *members = process_list->members.items;
     size_t found = SIZE_MAX;
-    for (size_t i = 0; cursor_follows_item(cursor) && i < roster->members.count; i++)
+    for (size_t i = 0; cursor_follows_item(cursor) && i < process_list->members.count; i++)
         found = members[i].process->stream == cursor->id ? i : found;
-    size_t end = cursor_settle(cursor, roster->members.count, area.height - 1, found);
+    size_t end = cursor_settle(cursor, process_list->members.count, area.height - 1, found);
     cursor->id = cursor->count ? members[cursor->position].process->stream : 0;
-    grid_measure(&roster->grid, cursor->top, end, output_is_ascii());
-    grid_fit(&roster->grid, area.width);
-    dashboard->focus = (struct focus){.sort = &roster->sort, .is_inverted = &roster->is_inverted};
+    grid_measure(&process_list->grid, cursor->top, end, output_is_ascii());
+    grid_fit(&process_list->grid, area.width);
+    dashboard->focus =
+        (struct focus){.sort = &process_list->sort, .is_inverted = &process_list->is_inverted};
     list_draw(dashboard,
-              &(struct list){.grid = &roster->grid,
+              &(struct list){.grid = &process_list->grid,
                              .cursor = cursor,
                              .is_focused = true,
                              .style_of = style_of,
@@ -53,9 +55,9 @@ void processes_draw(struct dashboard *dashboard, struct area area)
 
 void processes_enter(struct dashboard *dashboard)
 {
-    if (dashboard->roster_cursor.count == 0)
+    if (dashboard->process_list_cursor.count == 0)
         return;
-    dashboard_choose(dashboard, dashboard->roster_cursor.id);
+    dashboard_choose(dashboard, dashboard->process_list_cursor.id);
     dashboard->is_stream_chosen = true;
     *dashboard->filter = '\0';
     dashboard_show(dashboard, VIEW_OVERVIEW);

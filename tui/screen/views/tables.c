@@ -5,8 +5,8 @@
 static void draw_one(struct dashboard *dashboard, uint32_t table, struct area area)
 {
     struct pane *pane = pane_of(dashboard, table, false);
-    pane_build(dashboard, pane, &dashboard->sheets[0], dashboard->hides_zero);
-    pane_draw(dashboard, pane, &dashboard->sheets[0], &area, PANE_FOCUSED);
+    pane_build(dashboard, pane, &dashboard->results[0], dashboard->hides_zero);
+    pane_draw(dashboard, pane, &dashboard->results[0], &area, PANE_FOCUSED);
 }
 
 void table_draw(struct dashboard *dashboard, struct area area)

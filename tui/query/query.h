@@ -1,7 +1,7 @@
 /* One table of one process, filtered, grouped and totalled. It is built anew for each use, and
  * only the lines that are looked at get sorted, so a refresh is linear in the table's size. */
-#ifndef TUI_SHEET_H
-#define TUI_SHEET_H
+#ifndef TUI_QUERY_H
+#define TUI_QUERY_H
 
 #include "tui/model/process.h"
 
@@ -49,7 +49,7 @@ struct rank {
     uint32_t line;
 };
 
-struct sheet {
+struct result {
     const struct process *process;
     const struct table *table;
     struct query query;
@@ -74,17 +74,17 @@ struct sheet {
 /* How a table is best shown, before the user has said anything. */
 struct query query_for(const struct table *table);
 
-void sheet_build(struct sheet *sheet, const struct process *process, const struct query *query);
-void sheet_free(struct sheet *sheet);
+void query_run(struct result *result, const struct process *process, const struct query *query);
+void result_free(struct result *result);
 
 /* NULL for the total and for a group. */
-const struct row *line_row(const struct sheet *sheet, const struct line *line);
-uint32_t line_label_id(const struct sheet *sheet, const struct line *line, int label);
+const struct row *line_row(const struct result *result, const struct line *line);
+uint32_t line_label_id(const struct result *result, const struct line *line, int label);
 
 /* In its own unit a second, over the last window; for a ratio, that window's. NaN if absent. */
-double line_rate(const struct sheet *sheet, const struct line *line);
+double line_rate(const struct result *result, const struct line *line);
 
 /* Of a field that is a number. */
-struct figure line_figure(const struct sheet *sheet, const struct line *line, int field);
+struct quantity line_quantity(const struct result *result, const struct line *line, int field);
 
 #endif

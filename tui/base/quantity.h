@@ -1,6 +1,6 @@
 /* Numbers as people read them. */
-#ifndef TUI_FIGURE_H
-#define TUI_FIGURE_H
+#ifndef TUI_QUANTITY_H
+#define TUI_QUANTITY_H
 
 #include "proto/protocol.h"
 
@@ -9,38 +9,38 @@
 /* Holds any counter, any gauge and any total of them. */
 __extension__ typedef __int128 wide;
 
-struct figure {
-    enum { FIGURE_ABSENT, FIGURE_WHOLE, FIGURE_REAL, FIGURE_RATE } form;
+struct quantity {
+    enum { QUANTITY_ABSENT, QUANTITY_WHOLE, QUANTITY_REAL, QUANTITY_RATE } form;
     enum unit unit;
     double real; /* unless it is whole; as a percentage, 0.5 is 50% */
     wide whole;
 };
 
 /* Returned by value, so that a call can be an argument of printf. */
-struct words {
+struct short_text {
     char text[64];
 };
 
-static inline struct figure figure_whole(wide value, enum unit unit)
+static inline struct quantity quantity_whole(wide value, enum unit unit)
 {
-    return (struct figure){.form = FIGURE_WHOLE, .unit = unit, .whole = value};
+    return (struct quantity){.form = QUANTITY_WHOLE, .unit = unit, .whole = value};
 }
 
-/* Both give an absent figure for a NaN or an infinity. */
-struct figure figure_real(double value, enum unit unit);
-struct figure figure_rate(double per_second, enum unit unit);
+/* Both give an absent quantity for a NaN or an infinity. */
+struct quantity quantity_real(double value, enum unit unit);
+struct quantity quantity_rate(double per_second, enum unit unit);
 
 /* "18.78 MB", "175,629", "14.6k/s", "-" if absent. With `exact`, nothing whole is scaled. */
-struct words figure_words(struct figure figure, bool exact);
+struct short_text format_quantity(struct quantity quantity, bool exact);
 
 /* All the digits and nothing else. */
-struct words digits_of(wide value);
+struct short_text format_digits(wide value);
 
 /* "0:42", "1:05:09", "3d 04:10:00". */
-struct words clock_words(uint64_t nanoseconds);
+struct short_text format_clock(uint64_t nanoseconds);
 
 /* "250 ms", "12 s", "5 min". */
-struct words span_words(uint64_t nanoseconds);
+struct short_text format_duration(uint64_t nanoseconds);
 
 static inline double seconds_of(uint64_t nanoseconds)
 {

@@ -1,23 +1,23 @@
 /* The private socket of `jittop run`. Agents connect to it as they start, so none is missed. */
-#ifndef TUI_INBOX_H
-#define TUI_INBOX_H
+#ifndef TUI_RUN_SOCKET_H
+#define TUI_RUN_SOCKET_H
 
 #include "tui/sources/live.h"
 
 #include <sys/un.h>
 
-struct inbox {
+struct run_socket {
     struct sockaddr_un address;
     int socket;
     struct watch watch;
 };
 
 /* Says why not, if it cannot. */
-bool inbox_open(struct inbox *inbox, struct events *events);
+bool run_socket_open(struct run_socket *listener, struct events *events);
 
 /* Adds every agent that is waiting. */
-void inbox_accept(struct inbox *inbox, struct live *live);
+void run_socket_accept(struct run_socket *listener, struct live *live);
 
-void inbox_close(struct inbox *inbox);
+void run_socket_close(struct run_socket *listener);
 
 #endif

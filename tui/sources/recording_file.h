@@ -1,10 +1,10 @@
 /* A recording on its way to a file. */
-#ifndef TUI_TAPE_H
-#define TUI_TAPE_H
+#ifndef TUI_RECORDING_FILE_H
+#define TUI_RECORDING_FILE_H
 
 #include "tui/model/recording.h"
 
-struct tape {
+struct recording_file {
     bool is_open;
     int file;
     const char *name;
@@ -15,18 +15,18 @@ struct tape {
 };
 
 /* Says why not, if it cannot. "-" is standard output. */
-bool tape_create(struct tape *tape, const char *path, bool may_overwrite);
+bool recording_file_create(struct recording_file *recording, const char *path, bool may_overwrite);
 
 /* On a file without a name, to be read back. */
-bool tape_create_temporary(struct tape *tape);
+bool recording_file_create_temporary(struct recording_file *recording);
 
-void tape_flush(struct tape *tape);
+void recording_file_flush(struct recording_file *recording);
 
 /* Ends the recording, and says so if some of it was lost. */
-bool tape_close(struct tape *tape);
+bool recording_file_close(struct recording_file *recording);
 
 /* Closes it without a word, and removes a file that holds no frame. */
-void tape_discard(struct tape *tape);
+void recording_file_discard(struct recording_file *recording);
 
 /* A descriptor, or -1. */
 int temporary_file(void);

@@ -1,4 +1,4 @@
-#include "tui/base/figure.h"
+#include "tui/base/quantity.h"
 
 #include "tui/base/memory.h"
 
@@ -16,38 +16,39 @@ static const struct scale {
     [UNIT_NANOSECONDS] = {1000, {" ns", " us", " ms", " s"}},
 };
 
-PRINTF_LIKE(1) static struct words words_of(const char *format, ...)
+PRINTF_LIKE(1) static struct short_text format_short(const char *format, ...)
 {
-    struct words words;
+    struct short_text formatted;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(words.text, sizeof words.text, format, arguments);
+    vsnprintf(formatted.text, sizeof formatted.text, format, arguments);
     va_end(arguments);
-    return words;
+    return formatted;
 }
 
-struct figure figure_real(double value, enum unit unit)
+struct quantity quantity_real(double value, enum unit unit)
 {
-    return (struct figure){
-        .form = isfinite(value) ? FIGURE_REAL : FIGURE_ABSENT, .unit = unit, .real = value};
+    return (struct quantity){
+        .form = isfinite(value) ? QUANTITY_REAL : QUANTITY_ABSENT, .unit = unit, .real = value};
 }
 
-struct figure figure_rate(double per_second, enum unit unit)
+struct quantity quantity_rate(double per_second, enum unit unit)
 {
     /* Time a second is a share of the wall clock. */
     if (unit == UNIT_NANOSECONDS)
-        return figure_real(per_second / (double)SECOND, UNIT_PERCENT);
-    struct figure figure = figure_real(per_second, unit == UNIT_BYTES ? UNIT_BYTES : UNIT_COUNT);
-    if (figure.form == FIGURE_REAL)
-        figure.form = FIGURE_RATE;
-    return figure;
+        return quantity_real(per_second / (double)SECOND, UNIT_PERCENT);
+    struct quantity quantity =
+        quantity_real(per_second, unit == UNIT_BYTES ? UNIT_BYTES : UNIT_COUNT);
+    if (quantity.form == QUANTITY_REAL)
+        quantity.form = QUANTITY_RATE;
+    return quantity;
 }
 
 /* The last `decimals` digits of `value` go behind a point. No locale changes the separators. */
-static struct words spell(wide value, int decimals, bool grouped, const char *unit)
+static struct short_text spell(wide value, int decimals, bool grouped, const char *unit)
 {
-    struct words words;
-    char reversed[sizeof words.text], *out = words.text;
+    struct short_text formatted;
+    char reversed[sizeof formatted.text], *out = formatted.text;
     size_t length = 0;
     wide rest = value < 0 ? -value : value;
     for (int place = -decimals; rest > 0 || place <= 0; place++, rest /= 10) {
@@ -62,27 +63,27 @@ static struct words spell(wide value, int decimals, bool grouped, const char *un
     while (length > 0)
         *out++ = reversed[--length];
     memcpy(out, unit, strlen(unit) + 1);
-    return words;
+    return formatted;
 }
 
-struct words digits_of(wide value)
+struct short_text format_digits(wide value)
 {
     return spell(value, 0, false, "");
 }
 
-static struct words rounded(double value, int decimals, const char *unit)
+static struct short_text rounded(double value, int decimals, const char *unit)
 {
     static const double shifts[] = {1, 10, 100, 1000};
     if (fabs(value) > 1e24)
-        return words_of("%.3g%s", value, unit);
+        return format_short("%.3g%s", value, unit);
     return spell((wide)(value * shifts[decimals] + (value < 0 ? -0.5 : 0.5)), decimals, true, unit);
 }
 
 /* Something is never shown as nothing. */
-static struct words at_least_a_trace(double value, int decimals, const char *unit)
+static struct short_text at_least_a_trace(double value, int decimals, const char *unit)
 {
     if (value != 0 && fabs(value) < (decimals == 1 ? 0.05 : 0.005))
-        return words_of("%s0.%s1%s", value < 0 ? ">-" : "<", decimals == 1 ? "" : "0", unit);
+        return format_short("%s0.%s1%s", value < 0 ? ">-" : "<", decimals == 1 ? "" : "0", unit);
     return rounded(value, decimals, unit);
 }
 
@@ -92,7 +93,7 @@ static double slack(enum unit unit, size_t step)
     return step == 0 || unit == UNIT_COUNT ? 0.5 : 0.005;
 }
 
-static struct words scaled(double value, enum unit unit)
+static struct short_text scaled(double value, enum unit unit)
 {
     const struct scale *scale = &scales[unit];
     size_t step = 0;
@@ -107,44 +108,44 @@ static struct words scaled(double value, enum unit unit)
     return at_least_a_trace(value, fabs(value) < 9.995 ? 2 : 1, scale->names[0]);
 }
 
-struct words figure_words(struct figure figure, bool exact)
+struct short_text format_quantity(struct quantity quantity, bool exact)
 {
     const wide too_long = 1000000000000;
-    struct words words;
-    switch (figure.form) {
-    case FIGURE_ABSENT:
+    struct short_text formatted;
+    switch (quantity.form) {
+    case QUANTITY_ABSENT:
         break;
-    case FIGURE_WHOLE:
-        figure.unit = figure.unit == UNIT_PERCENT ? UNIT_COUNT : figure.unit;
-        if (exact ||
-            (figure.unit == UNIT_COUNT && figure.whole < too_long && figure.whole > -too_long))
-            return spell(figure.whole, 0, true, scales[figure.unit].names[0]);
-        return scaled((double)figure.whole, figure.unit);
-    case FIGURE_REAL:
-    case FIGURE_RATE:
-        if (figure.unit == UNIT_PERCENT)
-            return at_least_a_trace(100 * figure.real, exact ? 2 : 1, "%");
-        words = exact ? at_least_a_trace(figure.real, 2, scales[figure.unit].names[0])
-                      : scaled(figure.real, figure.unit);
-        if (figure.form == FIGURE_RATE)
-            memcpy(words.text + strlen(words.text), "/s", sizeof "/s");
-        return words;
+    case QUANTITY_WHOLE:
+        quantity.unit = quantity.unit == UNIT_PERCENT ? UNIT_COUNT : quantity.unit;
+        if (exact || (quantity.unit == UNIT_COUNT && quantity.whole < too_long &&
+                      quantity.whole > -too_long))
+            return spell(quantity.whole, 0, true, scales[quantity.unit].names[0]);
+        return scaled((double)quantity.whole, quantity.unit);
+    case QUANTITY_REAL:
+    case QUANTITY_RATE:
+        if (quantity.unit == UNIT_PERCENT)
+            return at_least_a_trace(100 * quantity.real, exact ? 2 : 1, "%");
+        formatted = exact ? at_least_a_trace(quantity.real, 2, scales[quantity.unit].names[0])
+                          : scaled(quantity.real, quantity.unit);
+        if (quantity.form == QUANTITY_RATE)
+            memcpy(formatted.text + strlen(formatted.text), "/s", sizeof "/s");
+        return formatted;
     }
-    return (struct words){"-"};
+    return (struct short_text){"-"};
 }
 
-struct words clock_words(uint64_t nanoseconds)
+struct short_text format_clock(uint64_t nanoseconds)
 {
     unsigned long long all = nanoseconds / SECOND, days = all / 86400;
     unsigned today = (unsigned)(all % 86400);
     unsigned hours = today / 3600, minutes = today / 60 % 60, seconds = today % 60;
     if (days > 0)
-        return words_of("%llud %02u:%02u:%02u", days, hours, minutes, seconds);
-    return hours > 0 ? words_of("%u:%02u:%02u", hours, minutes, seconds)
-                     : words_of("%u:%02u", minutes, seconds);
+        return format_short("%llud %02u:%02u:%02u", days, hours, minutes, seconds);
+    return hours > 0 ? format_short("%u:%02u:%02u", hours, minutes, seconds)
+                     : format_short("%u:%02u", minutes, seconds);
 }
 
-struct words span_words(uint64_t nanoseconds)
+struct short_text format_duration(uint64_t nanoseconds)
 {
     static const struct {
         double size, below;

@@ -1,4 +1,4 @@
-#include "tui/model/judge.h"
+#include "tui/model/rule_engine.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -80,17 +80,17 @@ static double severity_of(const struct trial *trial, const struct evidence *evid
     return mildest * QUARTERS / seconds_of(trial->span);
 }
 
-static struct figure figure_for(const struct trial *trial, const struct row *row,
-                                const struct evidence *evidence)
+static struct quantity quantity_for(const struct trial *trial, const struct row *row,
+                                    const struct evidence *evidence)
 {
     enum unit unit = row_unit(trial->process, trial->table, row);
     if (row->kind == KIND_RATIO)
-        return figure_real(evidence->value, unit);
+        return quantity_real(evidence->value, unit);
     double amount =
         trial->rule->measure == MEASURE_VALUE ? evidence->value : growth_in(trial, evidence);
     if (trial->rule->measure == MEASURE_RATE)
-        return figure_rate(amount / seconds_of(trial->span), unit);
-    return figure_whole((wide)(amount + (amount < 0 ? -0.5 : 0.5)), unit);
+        return quantity_rate(amount / seconds_of(trial->span), unit);
+    return quantity_whole((wide)(amount + (amount < 0 ? -0.5 : 0.5)), unit);
 }
 
 static void weigh(const struct trial *trial, uint32_t index, const struct row *example,
@@ -105,7 +105,7 @@ static void weigh(const struct trial *trial, uint32_t index, const struct row *e
             verdict->breaches[place] = verdict->breaches[place - 1];
     if (place < room)
         verdict->breaches[place] =
-            (struct breach){index, figure_for(trial, example, evidence), trial->span, severity};
+            (struct breach){index, quantity_for(trial, example, evidence), trial->span, severity};
     verdict->count = smaller(verdict->count + 1, room);
 }
 
@@ -144,8 +144,8 @@ static bool cannot_reach_limit(const struct table *table, const struct rule *rul
     return total < rule->limit;
 }
 
-struct verdict judge(const struct process *process, const struct table *table,
-                     const struct rule *rule)
+struct verdict rule_evaluate(const struct process *process, const struct table *table,
+                             const struct rule *rule)
 {
     struct verdict none = {0};
     uint32_t label = rule->row ? texts_find(&process->texts, rule->row) : 0;
@@ -156,7 +156,7 @@ struct verdict judge(const struct process *process, const struct table *table,
         (needs_whole_window && table->time - earliest < rule->window))
         return none;
 
-    /* Only whole slices count, so that the figure is one that was observed. */
+    /* Only whole slices count, so that the quantity is one that was observed. */
     uint64_t from =
         history_align(&table->history, larger(earliest, time_between(rule->window, table->time)));
     struct trial trial = {
@@ -165,7 +165,7 @@ struct verdict judge(const struct process *process, const struct table *table,
     if ((trial.span == 0 && rule->measure != MEASURE_VALUE) ||
         cannot_reach_limit(table, rule, from))
         return none;
-    trial.growths = zeroed(trial.parts * table->row_count, sizeof *trial.growths);
+    trial.growths = xcalloc(trial.parts * table->row_count, sizeof *trial.growths);
     for (size_t part = 0; part < trial.parts; part++) {
         uint64_t start = from + trial.span / trial.parts * part;
         uint64_t end = part + 1 == trial.parts ? table->time : start + trial.span / trial.parts;

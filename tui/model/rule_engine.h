@@ -1,13 +1,13 @@
 /* Measures a table against one rule. */
-#ifndef TUI_JUDGE_H
-#define TUI_JUDGE_H
+#ifndef TUI_RULE_ENGINE_H
+#define TUI_RULE_ENGINE_H
 
 #include "tui/model/process.h"
 
 struct breach {
     uint32_t row; /* NONE for the total */
-    struct figure figure;
-    uint64_t span;   /* over which the figure was observed */
+    struct quantity quantity;
+    uint64_t span;   /* over which the quantity was observed */
     double severity; /* higher is worse */
 };
 
@@ -17,7 +17,7 @@ struct verdict {
     size_t count;
 };
 
-struct verdict judge(const struct process *process, const struct table *table,
-                     const struct rule *rule);
+struct verdict rule_evaluate(const struct process *process, const struct table *table,
+                             const struct rule *rule);
 
 #endif

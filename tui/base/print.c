@@ -1,4 +1,4 @@
-#include "tui/base/prose.h"
+#include "tui/base/print.h"
 
 #include "tui/base/text.h"
 
@@ -6,19 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-void prose_line(FILE *out, const char *format, ...)
+void print_line(FILE *out, const char *format, ...)
 {
     char *line;
     va_list arguments;
     va_start(arguments, format);
     int length = vasprintf(&line, format, arguments);
     va_end(arguments);
-    replace(&line, text_printable(checked(length < 0 ? NULL : line), output_is_ascii()));
+    replace(&line, text_printable(must(length < 0 ? NULL : line), output_is_ascii()));
     fprintf(out, "%s\n", line);
     free(line);
 }
 
-size_t prose_break(const char *text, int width)
+size_t wrap_length(const char *text, int width)
 {
     const char *at = text, *space = NULL;
     while (*at) {
@@ -31,11 +31,11 @@ size_t prose_break(const char *text, int width)
     return (size_t)(at - text);
 }
 
-void prose_paragraph(FILE *out, const char *indent, const char *text)
+void print_paragraph(FILE *out, const char *indent, const char *text)
 {
     enum { WIDTH = 80 };
     for (size_t length; *text; text += length + strspn(text + length, " ")) {
-        length = prose_break(text, WIDTH - (int)strlen(indent));
-        prose_line(out, "%s%.*s", indent, (int)length, text);
+        length = wrap_length(text, WIDTH - (int)strlen(indent));
+        print_line(out, "%s%.*s", indent, (int)length, text);
     }
 }

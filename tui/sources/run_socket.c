@@ -1,4 +1,4 @@
-#include "tui/sources/inbox.h"
+#include "tui/sources/run_socket.h"
 
 #include "tui/base/program.h"
 #include "tui/sources/proc.h"
@@ -11,25 +11,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool inbox_open(struct inbox *inbox, struct events *events)
+bool run_socket_open(struct run_socket *listener, struct events *events)
 {
     /* Not $TMPDIR, which may be too long for a socket's address. */
     char folder[] = FOLDER_PREFIX "run-XXXXXX";
-    *inbox = (struct inbox){.address.sun_family = AF_UNIX, .socket = -1};
+    *listener = (struct run_socket){.address.sun_family = AF_UNIX, .socket = -1};
     if (!mkdtemp(folder))
         return complain("cannot make a folder in /tmp: %s", strerror(errno));
-    char *path = inbox->address.sun_path;
-    snprintf(path, sizeof inbox->address.sun_path, "%s/run.sock", folder);
-    inbox->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (inbox->socket < 0 || chmod(folder, S_IRWXU) != 0 ||
-        bind(inbox->socket, (struct sockaddr *)&inbox->address, sizeof inbox->address) != 0 ||
-        listen(inbox->socket, SOMAXCONN) != 0)
+    char *path = listener->address.sun_path;
+    snprintf(path, sizeof listener->address.sun_path, "%s/run.sock", folder);
+    listener->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (listener->socket < 0 || chmod(folder, S_IRWXU) != 0 ||
+        bind(listener->socket, (struct sockaddr *)&listener->address, sizeof listener->address) !=
+            0 ||
+        listen(listener->socket, SOMAXCONN) != 0)
         return complain("cannot listen on %s: %s", path, strerror(errno));
     /* Root's command may become another user. */
     chmod(path, 0666);
     if (geteuid() == 0)
         chmod(folder, 0711);
-    return events_watch(events, &inbox->watch, inbox->socket);
+    return events_watch(events, &listener->watch, listener->socket);
 }
 
 static bool is_welcome(const struct ucred *peer)
@@ -42,10 +43,10 @@ static bool is_welcome(const struct ucred *peer)
     return info.parent == getpid();
 }
 
-void inbox_accept(struct inbox *inbox, struct live *live)
+void run_socket_accept(struct run_socket *listener, struct live *live)
 {
     int socket;
-    while ((socket = accept4(inbox->socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0) {
+    while ((socket = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0) {
         struct ucred peer;
         if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
             is_welcome(&peer))
@@ -56,16 +57,16 @@ void inbox_accept(struct inbox *inbox, struct live *live)
     }
     if (errno == EMFILE || errno == ENFILE)
         usleep(10 * 1000); /* it stays readable until a stream ends, and the loop would spin */
-    inbox->watch.is_ready = false;
+    listener->watch.is_ready = false;
 }
 
-void inbox_close(struct inbox *inbox)
+void run_socket_close(struct run_socket *listener)
 {
-    events_unwatch(&inbox->watch);
-    if (inbox->socket >= 0)
-        close(inbox->socket);
-    if (*inbox->address.sun_path) {
-        unlink(inbox->address.sun_path);
-        rmdir(dirname(inbox->address.sun_path));
+    events_unwatch(&listener->watch);
+    if (listener->socket >= 0)
+        close(listener->socket);
+    if (*listener->address.sun_path) {
+        unlink(listener->address.sun_path);
+        rmdir(dirname(listener->address.sun_path));
     }
 }
