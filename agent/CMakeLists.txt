@@ -1,8 +1,8 @@
 add_library(jittop_agent OBJECT
   lifecycle.c
-  registry/cells.c registry/declarations.c registry/feeds.c registry/lookup.c
+  registry/cells.c registry/declarations.c registry/inputs.c registry/lookup.c
   registry/registry.c registry/rows.c
-  server/helper.c server/listener.c server/self.c server/server.c server/stream.c
+  server/callback_thread.c server/listener.c server/self.c server/server.c server/stream.c
   server/uv_guard.c server/viewer.c)
 target_include_directories(jittop_agent PUBLIC include)
 target_link_libraries(jittop_agent PUBLIC jittop_wire PkgConfig::JITTOP_UV)

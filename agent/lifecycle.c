@@ -17,9 +17,9 @@ static struct agent {
     struct server *server;
     bool is_server_joined; /* and so may be freed */
     bool has_exit_handler;
-    struct helper helper;
+    struct callback_thread callbacks;
     struct uv_guard guard;
-} agent = {.lock = PTHREAD_MUTEX_INITIALIZER, .helper = HELPER_INITIALIZER};
+} agent = {.lock = PTHREAD_MUTEX_INITIALIZER, .callbacks = CALLBACK_THREAD_INITIALIZER};
 
 /* What a host's thread gets back afterwards. New threads inherit the blocked signals. */
 struct host_state {
@@ -46,12 +46,12 @@ static void unshield(const struct host_state *host)
 
 static void before_fork(void)
 {
-    pthread_mutex_lock(&agent.helper.lock);
+    pthread_mutex_lock(&agent.callbacks.lock);
 }
 
 static void in_parent(void)
 {
-    pthread_mutex_unlock(&agent.helper.lock);
+    pthread_mutex_unlock(&agent.callbacks.lock);
 }
 
 /* The child has none of the server's descriptors, so it has nothing to close. */
@@ -59,7 +59,7 @@ static void in_child(void)
 {
     agent.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     agent.owner = 0;
-    helper_forget_thread(&agent.helper);
+    callback_thread_forget_thread(&agent.callbacks);
     uv_guard_before_reopening(&agent.guard);
 }
 
@@ -93,7 +93,7 @@ static void prime(void *data)
 static bool prepare_libuv(void)
 {
     if (!agent.guard.is_primed)
-        helper_run(&agent.helper, prime, &agent.guard);
+        callback_thread_run(&agent.callbacks, prime, &agent.guard);
     return agent.guard.is_primed;
 }
 
@@ -111,7 +111,7 @@ static void stop_threads(void)
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     agent.is_server_joined = server_stop(agent.server);
-    helper_stop(&agent.helper);
+    callback_thread_stop(&agent.callbacks);
     agent.owner = 0;
     pthread_setcancelstate(cancel_state, NULL);
 }
@@ -142,13 +142,13 @@ static int start(const char *vm_name)
         agent.is_server_joined = false;
     }
     struct registry *registry = registry_lock();
-    struct server_options options = {vm_name, registry->fork_time, agent.server, &agent.helper,
+    struct server_options options = {vm_name, registry->fork_time, agent.server, &agent.callbacks,
                                      prepare_libuv};
     registry_unlock(registry);
 
-    int error = helper_start(&agent.helper);
+    int error = callback_thread_start(&agent.callbacks);
     if (!error && (error = server_start(&agent.server, &options)))
-        helper_stop(&agent.helper);
+        callback_thread_stop(&agent.callbacks);
     if (!error)
         agent.owner = getpid();
     return error;
@@ -168,7 +168,7 @@ int jittop_start(const char *vm_name)
 static void unbind(const void *base)
 {
     struct registry *registry = registry_lock();
-    feeds_unbind(&registry->feeds, &registry->cells, base);
+    inputs_unbind(&registry->inputs, &registry->cells, base);
     registry_unlock(registry);
 }
 
@@ -179,7 +179,7 @@ void jittop_stop(void)
     if (agent.owner == getpid())
         stop_threads();
     pthread_mutex_unlock(&agent.lock);
-    helper_remove(&agent.helper, NULL, true);
+    callback_thread_remove(&agent.callbacks, NULL, true);
     unbind(NULL);
     errno = error;
 }
@@ -187,12 +187,12 @@ void jittop_stop(void)
 int jittop_on_sample(uint64_t (*refresh)(void *data), void *data)
 {
     initialise_once();
-    return refresh ? helper_add(&agent.helper, refresh, data) : -EINVAL;
+    return refresh ? callback_thread_add(&agent.callbacks, refresh, data) : -EINVAL;
 }
 
 void jittop_unbind(const void *counts)
 {
-    helper_remove(&agent.helper, counts, false);
+    callback_thread_remove(&agent.callbacks, counts, false);
     if (counts)
         unbind(counts);
 }

@@ -1,6 +1,6 @@
 #include "agent/registry/cells.h"
 
-#include "agent/registry/lines.h"
+#include "agent/registry/changed_lines.h"
 
 #include <jittop.h>
 #include <sys/mman.h>

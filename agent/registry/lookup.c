@@ -202,24 +202,26 @@ static bool is_valid(const jittop_binding *binding)
            binding->count < NO_CELL;
 }
 
-/* Makes each item's row, and drops an item that an earlier binding already feeds to that row. */
-static void name_items(struct registry *registry, const jittop_binding *binding, struct feed *feed)
+/* Makes each item's row, and drops an item that an earlier binding already adds to that row. */
+static void name_items(struct registry *registry, const jittop_binding *binding,
+                       struct input *input)
 {
     struct row_request request = {.kind = targets[binding->as].kind};
     struct table *table =
         table_of(registry, targets[binding->as].builtin, binding->table, request.kind);
     char number[NUMBER_SIZE];
-    for (size_t i = 0; i < feed->count; i++) {
+    for (size_t i = 0; i < input->count; i++) {
         request.labels[0] =
             binding->as == JITTOP_AS_HISTOGRAM ? number_label(number, i, true) : binding->names[i];
-        feed->cells[i] = request.labels[0] ? index_of(registry, table, &request) : NO_CELL;
+        input->cells[i] = request.labels[0] ? index_of(registry, table, &request) : NO_CELL;
     }
-    for (const struct feed *old = feeds_bucket(&registry->feeds, feed->key); old; old = old->next) {
-        if (old->base != feed->base || old->stride != feed->stride)
+    for (const struct input *old = inputs_bucket(&registry->inputs, input->key); old;
+         old = old->next) {
+        if (old->base != input->base || old->stride != input->stride)
             continue;
-        for (size_t i = 0; i < smaller(old->count, feed->count); i++)
-            if (old->cells[i] == feed->cells[i])
-                feed->cells[i] = NO_CELL;
+        for (size_t i = 0; i < smaller(old->count, input->count); i++)
+            if (old->cells[i] == input->cells[i])
+                input->cells[i] = NO_CELL;
     }
 }
 
@@ -233,19 +235,19 @@ int jittop_bind_sized(const jittop_binding *given, size_t size)
         return -EINVAL;
 
     struct registry *registry = registry_lock();
-    struct feed *feed = feeds_allocate(&registry->feeds, binding.count);
-    if (feed) {
-        feed->key = feed->base = binding.base;
-        feed->stride = binding.stride;
-        feed->are_peaks = binding.as == JITTOP_AS_PEAKS;
+    struct input *input = inputs_allocate(&registry->inputs, binding.count);
+    if (input) {
+        input->key = input->base = binding.base;
+        input->stride = binding.stride;
+        input->are_peaks = binding.as == JITTOP_AS_PEAKS;
         if (binding.width == 4)
-            feed->type =
+            input->type =
                 targets[binding.as].kind == KIND_COUNTER ? ITEM_WRAPPING_32 : ITEM_SIGNED_32;
-        name_items(registry, &binding, feed);
-        feeds_insert(&registry->feeds, &registry->cells, feed);
+        name_items(registry, &binding, input);
+        inputs_insert(&registry->inputs, &registry->cells, input);
     }
     registry_unlock(registry);
-    return feed ? 0 : -ENOMEM;
+    return input ? 0 : -ENOMEM;
 }
 
 void jittop_bind_opcodes(const uint64_t *counts, const char *const *names, size_t n)

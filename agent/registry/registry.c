@@ -11,8 +11,8 @@ static struct registry the_registry = {.turnstile = PTHREAD_MUTEX_INITIALIZER,
 static void release_parts(void *owned)
 {
     struct registry *registry = registry_lock();
-    for (struct feed *part = owned; part; part = part->owners_next)
-        feeds_release_part(part);
+    for (struct input *part = owned; part; part = part->owners_next)
+        inputs_release_part(part);
     registry_unlock(registry);
 }
 
@@ -56,12 +56,12 @@ void registry_read_usage(struct registry *registry, uint64_t memory)
 }
 
 /* Both locks stay taken across the fork, so that the child inherits neither from a lost thread.
- * Feeds are read now because the child may lack their memory (MADV_DONTFORK). */
+ * Inputs are read now because the child may lack their memory (MADV_DONTFORK). */
 static void before_fork(void)
 {
     pthread_mutex_lock(&the_registry.turnstile);
     pthread_mutex_lock(&the_registry.lock);
-    feeds_fold(&the_registry.feeds, &the_registry.cells);
+    inputs_fold(&the_registry.inputs, &the_registry.cells);
 }
 
 static void after_fork(void)
@@ -75,7 +75,7 @@ static void in_child(void)
     struct registry *registry = &the_registry;
     registry->fork_time = clock_now();
     clear_usage(registry);
-    feeds_forget_threads(&registry->feeds);
+    inputs_forget_threads(&registry->inputs);
     cells_start_from_fork(&registry->cells);
     after_fork();
 }
@@ -136,16 +136,16 @@ void registry_fold(bool only_wrapping)
 {
     for (bool more = true, started = false; more; started = true) {
         struct registry *registry = registry_lock();
-        more = (started || !only_wrapping || registry->feeds.wrapping > 0) &&
-               feeds_fold_step(&registry->feeds, &registry->cells, only_wrapping);
+        more = (started || !only_wrapping || registry->inputs.wrapping > 0) &&
+               inputs_fold_step(&registry->inputs, &registry->cells, only_wrapping);
         registry_unlock(registry);
     }
 }
 
 uint64_t *registry_part(struct registry *registry, size_t index)
 {
-    struct feed *owned = registry->has_parts_key ? pthread_getspecific(registry->parts) : NULL;
-    uint64_t *part = feeds_part(&registry->feeds, &registry->cells, index, &owned);
+    struct input *owned = registry->has_parts_key ? pthread_getspecific(registry->parts) : NULL;
+    uint64_t *part = inputs_part(&registry->inputs, &registry->cells, index, &owned);
     if (registry->has_parts_key)
         pthread_setspecific(registry->parts, owned);
     return part ? part : cells_address(&registry->cells, index);
@@ -156,10 +156,10 @@ static bool find_overflow(struct registry *registry, const uint64_t *part, size_
 {
     for (size_t i = 0; i < registry->rows.table_count; i++) {
         *index = registry->rows.tables[i]->overflow->cell;
-        for (const struct feed *feed =
-                 feeds_bucket(&registry->feeds, cells_address(&registry->cells, *index));
-             feed; feed = feed->next)
-            if (feed->is_part && feed->base == (const char *)part && feed->cells[0] == *index)
+        for (const struct input *input =
+                 inputs_bucket(&registry->inputs, cells_address(&registry->cells, *index));
+             input; input = input->next)
+            if (input->is_part && input->base == (const char *)part && input->cells[0] == *index)
                 return true;
     }
     return false;
@@ -179,7 +179,7 @@ void jittop_reset(void)
 {
     struct registry *registry = registry_lock();
     registry_read_usage(registry, 0);
-    feeds_fold(&registry->feeds, &registry->cells);
+    inputs_fold(&registry->inputs, &registry->cells);
     cells_reset(&registry->cells);
     registry_unlock(registry);
 }

@@ -3,7 +3,7 @@
 #define AGENT_REGISTRY_H
 
 #include "agent/registry/declarations.h"
-#include "agent/registry/feeds.h"
+#include "agent/registry/inputs.h"
 #include "agent/registry/rows.h"
 
 struct registry {
@@ -19,7 +19,7 @@ struct registry {
     struct declarations declarations;
     struct rows rows;
     struct cells cells;
-    struct feeds feeds;
+    struct inputs inputs;
 };
 
 /* The process has one registry, and this is the way to it. Unlocking restores errno. */
@@ -30,7 +30,7 @@ void registry_unlock(struct registry *registry);
 bool registry_is_reachable(void);
 bool lock_within_a_second(pthread_mutex_t *lock);
 
-/* Brings the feeds up to date, in short turns of the lock. */
+/* Brings the inputs up to date, in short turns of the lock. */
 void registry_fold(bool only_wrapping);
 
 /* Updates the table "process". `memory` is in bytes, or 0 where it is not known. */

@@ -29,14 +29,14 @@ struct server {
     sem_t started;
 
     /* The host has none of our descriptors, so it cannot wake the loop. It posts `stop`, and a
-     * thread that does have them rings the doorbell. */
+     * thread that does have them writes to `stop_event`. */
     sem_t stop;
-    pthread_t ringer;
-    int doorbell;
+    pthread_t stop_relay;
+    int stop_event;
 
     bool has_loop;
-    struct audience audience;
-    uv_poll_t accepting, answering;
+    struct viewer_set viewers;
+    uv_poll_t accepting, stopping;
     uv_timer_t ticker;
 };
 
@@ -46,11 +46,11 @@ static void wait_for(sem_t *semaphore)
         continue; /* glibc's own signal for setuid cannot be blocked */
 }
 
-static void *ring_at_stop(void *data)
+static void *relay_stop(void *data)
 {
     struct server *server = data;
     wait_for(&server->stop);
-    eventfd_write(server->doorbell, 1);
+    eventfd_write(server->stop_event, 1);
     return NULL;
 }
 
@@ -72,7 +72,7 @@ static void on_connection(uv_poll_t *accepting, int status, int events)
     struct server *server = accepting->data;
     int connection = status == 0 && events ? listener_accept(&server->listener) : -ENOBUFS;
     if (connection >= 0)
-        viewer_admit(&server->audience, connection);
+        viewer_admit(&server->viewers, connection);
     else if (is_out_of_descriptors(connection))
         uv_poll_stop(accepting); /* until the next tick, or it would spin */
 }
@@ -91,48 +91,48 @@ static void on_tick(uv_timer_t *ticker)
     start_accepting(server);
 }
 
-static void on_doorbell(uv_poll_t *answering, int status, int events)
+static void on_stop(uv_poll_t *stopping, int status, int events)
 {
     (void)status, (void)events;
-    struct server *server = answering->data;
+    struct server *server = stopping->data;
     listener_unlink(&server->listener);
     uv_close((uv_handle_t *)&server->accepting, NULL);
-    uv_close((uv_handle_t *)&server->answering, NULL);
+    uv_close((uv_handle_t *)&server->stopping, NULL);
     uv_close((uv_handle_t *)&server->ticker, NULL);
-    for (size_t seat = 0; seat < VIEWER_LIMIT; seat++)
-        if (server->audience.seats[seat])
-            viewer_finish(server->audience.seats[seat]);
+    for (size_t slot = 0; slot < VIEWER_LIMIT; slot++)
+        if (server->viewers.slots[slot])
+            viewer_finish(server->viewers.slots[slot]);
 }
 
 /* libuv is left untouched until now, so a host that nobody watches never has to live with it. */
 static void admit_first(struct server *server, int connection)
 {
-    uv_loop_t *loop = &server->audience.loop;
+    uv_loop_t *loop = &server->viewers.loop;
     if (!server->options.prepare_libuv() || uv_loop_init(loop) != 0) {
         viewer_refuse(connection,
                       "it has too few free file descriptors; raise its limit with prlimit");
         return;
     }
     server->has_loop = true;
-    server->accepting.data = server->answering.data = server->ticker.data = server;
+    server->accepting.data = server->stopping.data = server->ticker.data = server;
     uv_poll_init(loop, &server->accepting, server->listener.socket);
-    uv_poll_init(loop, &server->answering, server->doorbell);
+    uv_poll_init(loop, &server->stopping, server->stop_event);
     uv_timer_init(loop, &server->ticker);
-    uv_poll_start(&server->answering, UV_READABLE, on_doorbell);
+    uv_poll_start(&server->stopping, UV_READABLE, on_stop);
     uv_timer_start(&server->ticker, on_tick, TICK_MS, TICK_MS);
     start_accepting(server);
-    viewer_admit(&server->audience, connection);
+    viewer_admit(&server->viewers, connection);
 }
 
 /* Returns false if the host stops first. */
 static bool await_first_viewer(struct server *server)
 {
     while (!server->has_loop) {
-        struct pollfd watched[] = {{server->doorbell, POLLIN, 0},
+        struct pollfd watched[] = {{server->stop_event, POLLIN, 0},
                                    {server->listener.socket, POLLIN, 0}};
         int ready = poll(watched, server->listener.is_listening ? 2 : 1, TICK_MS);
-        eventfd_t rings;
-        if (ready != 0 && eventfd_read(server->doorbell, &rings) == 0)
+        eventfd_t count;
+        if (ready != 0 && eventfd_read(server->stop_event, &count) == 0)
             return false;
         int connection = ready > 0 ? listener_accept(&server->listener) : -EAGAIN;
         if (connection >= 0)
@@ -154,8 +154,8 @@ static int open_descriptors(struct server *server)
     for (int i = 0; i <= STDERR_FILENO + 1; i++)
         if ((server->listener.socket = eventfd(0, EFD_NONBLOCK)) < 0)
             return -errno;
-    server->doorbell = eventfd(0, EFD_NONBLOCK);
-    return server->doorbell < 0 ? -errno : 0;
+    server->stop_event = eventfd(0, EFD_NONBLOCK);
+    return server->stop_event < 0 ? -errno : 0;
 }
 
 static int set_up(struct server *server)
@@ -163,7 +163,7 @@ static int set_up(struct server *server)
     int error = open_descriptors(server);
     if (error)
         return error;
-    struct identity *identity = &server->audience.identity;
+    struct identity *identity = &server->viewers.identity;
     identity->started = server->options.fork_time ? server->options.fork_time : self_start_time();
     error = server->error ? server->error : listener_open(&server->listener);
     if (error == -EADDRINUSE)
@@ -173,7 +173,7 @@ static int set_up(struct server *server)
     int run = *server->run_address.sun_path ? connect_to_viewer(&server->run_address) : -ENOENT;
     if (error && run < 0)
         return error;
-    if ((error = -pthread_create(&server->ringer, NULL, ring_at_stop, server)))
+    if ((error = -pthread_create(&server->stop_relay, NULL, relay_stop, server)))
         listener_unlink(&server->listener);
     else if (run >= 0)
         admit_first(server, run);
@@ -190,12 +190,12 @@ static void *serve(void *data)
     if (error)
         return NULL;
     if (await_first_viewer(server)) {
-        uv_run(&server->audience.loop, UV_RUN_DEFAULT);
-        uv_loop_close(&server->audience.loop);
+        uv_run(&server->viewers.loop, UV_RUN_DEFAULT);
+        uv_loop_close(&server->viewers.loop);
     } else {
         listener_unlink(&server->listener);
     }
-    pthread_join(server->ringer, NULL);
+    pthread_join(server->stop_relay, NULL);
     return NULL;
 }
 
@@ -206,8 +206,8 @@ int server_start(struct server **started, const struct server_options *options)
         return -ENOMEM;
     server->options = *options;
     strncpy(server->vm, options->vm, sizeof server->vm - 1);
-    server->audience.helper = options->helper;
-    server->audience.identity = (struct identity){.vm = server->vm, .parent = getppid()};
+    server->viewers.callbacks = options->callbacks;
+    server->viewers.identity = (struct identity){.vm = server->vm, .parent = getppid()};
     server->error = listener_locate(&server->listener);
     const char *run = secure_getenv(RUN_VARIABLE);
     server->run_address.sun_family = AF_UNIX;

@@ -3,7 +3,7 @@
 #ifndef AGENT_SERVER_H
 #define AGENT_SERVER_H
 
-#include "agent/server/helper.h"
+#include "agent/server/callback_thread.h"
 
 struct server;
 
@@ -11,7 +11,7 @@ struct server_options {
     const char *vm;
     uint64_t fork_time;       /* 0 unless this process was forked from the agent's */
     struct server *inherited; /* kept in reach, or a leak checker would fail a forked child */
-    struct helper *helper;
+    struct callback_thread *callbacks;
     bool (*prepare_libuv)(void); /* called before libuv's first use; false forbids it */
 };
 

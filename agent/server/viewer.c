@@ -15,8 +15,8 @@ enum {
 };
 
 struct viewer {
-    struct audience *audience;
-    struct viewer **seat; /* NULL once it is closing */
+    struct viewer_set *viewers;
+    struct viewer **slot; /* NULL once it is closing */
     uv_pipe_t pipe;
     uv_timer_t timer;
     uv_write_t write;
@@ -67,14 +67,14 @@ static void on_closed(uv_handle_t *handle)
 static void dismiss(struct viewer *viewer, const char *why)
 {
     int connection;
-    if (!viewer->seat)
+    if (!viewer->slot)
         return;
     /* In the midst of a frame, a message would only garble the stream. */
     if (why && uv_stream_get_write_queue_size((uv_stream_t *)&viewer->pipe) == 0 &&
         uv_fileno((uv_handle_t *)&viewer->pipe, &connection) == 0)
         send_error(connection, why);
-    *viewer->seat = NULL;
-    viewer->seat = NULL;
+    *viewer->slot = NULL;
+    viewer->slot = NULL;
     uv_close((uv_handle_t *)&viewer->pipe, on_closed);
     uv_close((uv_handle_t *)&viewer->timer, on_closed);
 }
@@ -94,7 +94,7 @@ static void flush(struct viewer *viewer)
 
 static void pump(struct viewer *viewer)
 {
-    if (viewer->is_writing || !viewer->seat)
+    if (viewer->is_writing || !viewer->slot)
         return;
     if (!viewer->is_due) {
         if (viewer->is_finishing)
@@ -102,7 +102,7 @@ static void pump(struct viewer *viewer)
         return;
     }
     if (!viewer->is_refreshed)
-        viewer->taken = helper_refresh(viewer->audience->helper);
+        viewer->taken = callback_thread_refresh(viewer->viewers->callbacks);
     viewer->is_refreshed = true;
     if (stream_write_definitions(&viewer->stream, &viewer->out)) {
         stream_write_sample(&viewer->stream, viewer->taken, viewer->is_finishing, &viewer->out);
@@ -158,25 +158,25 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *bytes)
         dismiss(viewer, viewer->requests.error);
 }
 
-void viewer_admit(struct audience *audience, int connection)
+void viewer_admit(struct viewer_set *viewers, int connection)
 {
-    size_t seat = 0;
-    while (seat < VIEWER_LIMIT && audience->seats[seat])
-        seat++;
-    struct viewer *viewer = seat < VIEWER_LIMIT ? calloc(1, sizeof *viewer) : NULL;
+    size_t slot = 0;
+    while (slot < VIEWER_LIMIT && viewers->slots[slot])
+        slot++;
+    struct viewer *viewer = slot < VIEWER_LIMIT ? calloc(1, sizeof *viewer) : NULL;
     if (!viewer) {
-        viewer_refuse(connection, seat < VIEWER_LIMIT
+        viewer_refuse(connection, slot < VIEWER_LIMIT
                                       ? "the process is out of memory"
                                       : "it already has 16 viewers; close one of them");
         return;
     }
-    viewer->audience = audience;
-    viewer->seat = &audience->seats[seat];
-    *viewer->seat = viewer->pipe.data = viewer->timer.data = viewer;
+    viewer->viewers = viewers;
+    viewer->slot = &viewers->slots[slot];
+    *viewer->slot = viewer->pipe.data = viewer->timer.data = viewer;
     viewer->requests.limit = REQUEST_LIMIT;
     viewer->open_handles = 2;
-    uv_pipe_init(&audience->loop, &viewer->pipe, 0);
-    uv_timer_init(&audience->loop, &viewer->timer);
+    uv_pipe_init(&viewers->loop, &viewer->pipe, 0);
+    uv_timer_init(&viewers->loop, &viewer->timer);
     if (uv_pipe_open(&viewer->pipe, connection) != 0) {
         close(connection);
         dismiss(viewer, NULL);
@@ -186,7 +186,7 @@ void viewer_admit(struct audience *audience, int connection)
     set_interval(viewer, DEFAULT_INTERVAL_MS);
     /* The hello goes alone, so one who has already left costs the host no sample. */
     viewer->is_due = true;
-    stream_write_hello(&audience->identity, &viewer->out);
+    stream_write_hello(&viewers->identity, &viewer->out);
     flush(viewer);
 }
 

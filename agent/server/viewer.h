@@ -3,7 +3,7 @@
 #ifndef AGENT_VIEWER_H
 #define AGENT_VIEWER_H
 
-#include "agent/server/helper.h"
+#include "agent/server/callback_thread.h"
 #include "agent/server/stream.h"
 #include "proto/protocol.h"
 
@@ -11,15 +11,15 @@
 
 struct viewer;
 
-struct audience {
+struct viewer_set {
     uv_loop_t loop;
     struct identity identity;
-    struct helper *helper;
-    struct viewer *seats[VIEWER_LIMIT];
+    struct callback_thread *callbacks;
+    struct viewer *slots[VIEWER_LIMIT];
 };
 
 /* Both take over the connection. */
-void viewer_admit(struct audience *audience, int connection);
+void viewer_admit(struct viewer_set *viewers, int connection);
 void viewer_refuse(int connection, const char *why);
 
 /* Sends the last sample and then closes, unless the viewer is stuck. */

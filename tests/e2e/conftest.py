@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from puppet import Puppet
+from scripted_host import ScriptedHost
 from support import Sandbox
 
 
@@ -22,7 +22,7 @@ def sandbox():
 
 @pytest.fixture
 def host(sandbox):
-    return Puppet(sandbox)
+    return ScriptedHost(sandbox)
 
 
 @pytest.fixture

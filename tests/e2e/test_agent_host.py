@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from puppet import AS_COUNTERS, STATIC_PUPPET, Puppet
+from scripted_host import AS_COUNTERS, STATIC_HOST, ScriptedHost
 from support import BUILD, LIBDIR, SANITIZE, by_name, wait_for
 from wire import Client
 
@@ -92,7 +92,7 @@ def test_after_an_exec_the_same_pid_starts_afresh(host):
 
 
 def test_a_second_copy_of_the_library_leaves_the_live_socket_alone(sandbox):
-    host = Puppet(sandbox, command=[STATIC_PUPPET])
+    host = ScriptedHost(sandbox, command=[STATIC_HOST])
     assert host.ask("second", LIBDIR / "libjittop.so") == -errno.EADDRINUSE
     assert host.report()["vm"] == "Test VM"
     host.finish()
@@ -115,7 +115,7 @@ def test_a_bad_folder_gives_an_error_code_and_nothing_else(sandbox, folder, erro
     (sandbox.folder / "file").touch()
     (sandbox.folder / "open").mkdir()
     (sandbox.folder / "open").chmod(0o777)
-    host = Puppet(sandbox, start=False, env={"JITTOP_DIR": f"{sandbox.folder}/{folder}"})
+    host = ScriptedHost(sandbox, start=False, env={"JITTOP_DIR": f"{sandbox.folder}/{folder}"})
     assert host.ask("start", "Test VM") == -error
     host("add", 1, "counter", "still works")
     wait_for(lambda: SANITIZE or len(host.threads()) == 1)
@@ -123,7 +123,7 @@ def test_a_bad_folder_gives_an_error_code_and_nothing_else(sandbox, folder, erro
 
 
 def test_a_relative_folder_is_found(sandbox):
-    host = Puppet(sandbox, env={"JITTOP_DIR": "elsewhere/"})
+    host = ScriptedHost(sandbox, env={"JITTOP_DIR": "elsewhere/"})
     assert (sandbox.folder / "elsewhere" / f"{host.pid}.sock").exists()
     assert host.report()["pid"] == host.pid
 
@@ -164,7 +164,7 @@ def test_rules_past_the_limit_or_without_an_id_are_refused(host):
 
 
 def test_without_memory_only_the_new_rows_names_are_lost(sandbox):
-    host = Puppet(sandbox, command=[STATIC_PUPPET])
+    host = ScriptedHost(sandbox, command=[STATIC_HOST])
     host("add", 1, "tally", "table", "early")
     host("bind", AS_COUNTERS, 4, None)
     host("starve", 1)

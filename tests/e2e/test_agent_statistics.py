@@ -5,9 +5,9 @@ import time
 import pytest
 
 import profiles
-from puppet import (AS_COUNTERS, AS_EXITS, AS_GAUGES, AS_HISTOGRAM, AS_OPCODES, AS_PEAKS,
+from scripted_host import (AS_COUNTERS, AS_EXITS, AS_GAUGES, AS_HISTOGRAM, AS_OPCODES, AS_PEAKS,
                     AS_TALLY, BYTES, HAS_BYTECODE, HAS_ID, NO_WATCHPOINT, PERCENT, WATCHPOINT,
-                    Puppet)
+                    ScriptedHost)
 from support import BUILD, by_name, wait_for
 
 
@@ -24,7 +24,7 @@ def test_an_empty_report_has_the_four_fixed_tables(host):
 
 
 def test_look_ups_work_before_the_start_and_share_rows_by_name(sandbox):
-    host = Puppet(sandbox, start=False)
+    host = ScriptedHost(sandbox, start=False)
     host("add", 2, "counter", "blocks")
     host("start", "Test VM")
     host("start", "Another name")

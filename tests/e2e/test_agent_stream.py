@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from puppet import AS_COUNTERS, Puppet
+from scripted_host import AS_COUNTERS, ScriptedHost
 from support import JITTOP, SANITIZE, by_name, wait_for
 from wire import Client, frame
 
@@ -153,7 +153,7 @@ def test_a_reset_reaches_rows_that_are_made_during_a_sample(host):
 @pytest.mark.parametrize("seed", range(4))
 def test_totals_equal_the_hosts_under_any_mix_of_events(sandbox, seed):
     chance = random.Random(seed)
-    host = Puppet(sandbox)
+    host = ScriptedHost(sandbox)
     host("bind", AS_COUNTERS, 4, None, "narrow")
     expected = {"narrow": 0}
     recording = sandbox.folder / "recording"

@@ -2,7 +2,7 @@
 import pytest
 
 import profiles
-from puppet import HAS_BYTECODE, HAS_ID, PERCENT, WATCHPOINT, Puppet
+from scripted_host import HAS_BYTECODE, HAS_ID, PERCENT, WATCHPOINT, ScriptedHost
 from screens import click, lacks, lines, shows, wait_for_selection
 from support import JITTOP
 
@@ -211,13 +211,13 @@ def test_counters_show_ratios_and_other_tables_are_a_key_away(terminal, host):
 def test_the_list_follows_processes_and_enter_attaches(sandbox, terminal):
     terminal.open([JITTOP, "--interval=50ms"], env={"TERM": "xterm-256color"})
     terminal.wait_for("No process has an agent yet")
-    parent, other = Puppet(sandbox), Puppet(sandbox)
+    parent, other = ScriptedHost(sandbox), ScriptedHost(sandbox)
     other("code_add", "DFG", 2048)
     child = parent.ask("fork")
     parent("start", "Worker")
-    terminal.wait_for(shows(f"{parent.pid} puppet", f"{child} └ puppet", f"{other.pid} puppet"))
+    terminal.wait_for(shows(f"{parent.pid} scripted_host", f"{child} └ scripted_host", f"{other.pid} scripted_host"))
     click(terminal, "CODE")
-    terminal.wait_for(shows(f"{other.pid} puppet Test VM 2.00 KB", f"{parent.pid}", f"{child}"))
+    terminal.wait_for(shows(f"{other.pid} scripted_host Test VM 2.00 KB", f"{parent.pid}", f"{child}"))
     terminal.press("Enter")
     terminal.wait_for(shows("DFG 2.00 KB"))
     terminal.press("Escape")

@@ -10,7 +10,7 @@ import urllib.request
 
 import pytest
 
-from puppet import BYTES, NANOSECONDS, Puppet
+from scripted_host import BYTES, NANOSECONDS, ScriptedHost
 from support import BUILD, JITTOP, by_name, sanitizer_preload, wait_for
 
 NASTY = {
@@ -27,7 +27,7 @@ fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
 
 @pytest.fixture
 def nasty(sandbox):
-    host = Puppet(sandbox, start=False)
+    host = ScriptedHost(sandbox, start=False)
     host("start", "VM\x1b[2J")
     for label in NASTY:
         host("add", 1, "counter", label)
@@ -136,7 +136,7 @@ def test_serve_follows_agents_as_they_come_and_go(sandbox):
         return set(re.findall(r'pid="(\d+)"', fetch(f"http://{address}/metrics").read().decode()))
 
     assert pids() == set()
-    host = Puppet(sandbox)
+    host = ScriptedHost(sandbox)
     wait_for(lambda: pids() == {str(host.pid)})
     host.finish()
     wait_for(lambda: pids() == set())

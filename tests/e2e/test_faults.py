@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from puppet import Puppet
+from scripted_host import ScriptedHost
 from support import JITTOP
 from wire import Stream, frame
 
@@ -60,9 +60,9 @@ def test_a_target_that_cannot_be_watched_is_explained(sandbox, target, cause):
 
 
 def test_a_name_must_match_one_process(sandbox, host):
-    assert sandbox.report("PUPPET")["pid"] == host.pid
-    other = Puppet(sandbox)
-    assert_fails(sandbox.jittop("puppet"), 1, "matches 2", str(host.pid), str(other.pid))
+    assert sandbox.report("SCRIPTED_HOST")["pid"] == host.pid
+    other = ScriptedHost(sandbox)
+    assert_fails(sandbox.jittop("scripted_host"), 1, "matches 2", str(host.pid), str(other.pid))
 
 
 def test_a_stale_socket_misleads_nobody(sandbox, host):

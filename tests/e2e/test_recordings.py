@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from puppet import PUPPET, line, script
+from scripted_host import SCRIPTED_HOST, line, script
 from support import JITTOP, SOURCE, by_name, wait_for
 from wire import HEADER, Stream, save
 
@@ -15,14 +15,14 @@ RELEASED = SOURCE / "tests" / "e2e" / "recordings"
 def test_a_recording_gives_the_same_report_as_the_run(sandbox):
     commands = script(("add", 5, "exit", "op_add"), ("reset",), ("add", 2, "exit", "op_add"),
                       ("code_add", "DFG", 64), ("fork",), ("start", "Child"), ("exit", 0))
-    live = sandbox.run([PUPPET, "quiet"], "--record", "recording", input=commands)
+    live = sandbox.run([SCRIPTED_HOST, "quiet"], "--record", "recording", input=commands)
     again = sandbox.jittop("report", "--format=json", "recording")
     assert len(live.reports) == 2 and again.stderr == ""
     assert [json.loads(line) for line in again.stdout.splitlines()] == live.reports
 
 
 def test_a_commands_output_stays_out_of_a_recording_on_standard_output(sandbox):
-    command = f"{JITTOP} run --record - -- sh -c 'echo own words; {PUPPET} quiet' >recording"
+    command = f"{JITTOP} run --record - -- sh -c 'echo own words; {SCRIPTED_HOST} quiet' >recording"
     assert "own words" in sandbox.execute(["sh", "-c", command], input=script()).stderr
     assert sandbox.report("recording")["complete"]
 
@@ -86,7 +86,7 @@ def test_a_recording_that_is_cut_anywhere_opens_up_to_its_last_whole_sample(sand
 
 def test_a_full_disk_ends_the_recording_but_not_the_command(sandbox):
     result = sandbox.execute(
-        ["sh", "-c", f"ulimit -f 8; {JITTOP} run --record recording -- {PUPPET} quiet"],
+        ["sh", "-c", f"ulimit -f 8; {JITTOP} run --record recording -- {SCRIPTED_HOST} quiet"],
         input=script(("many", 5000, 1, "table")))
     assert result.returncode == 1 and "the recording ends there" in result.stderr
     assert "Total 5,000" in " ".join(result.stderr.split())
@@ -131,7 +131,7 @@ def test_a_report_replaces_a_file_only_when_there_is_one_and_never_the_recording
     (sandbox.folder / "file").write_text("old")
     assert sandbox.jittop("run", "--output", "file", "no-such-command").returncode == 127
     assert (sandbox.folder / "file").read_text() == "old"
-    sandbox.jittop("run", "--output", "file", PUPPET, input=script())
+    sandbox.jittop("run", "--output", "file", SCRIPTED_HOST, input=script())
     assert (sandbox.folder / "file").read_text().startswith("Process ")
 
 
@@ -179,8 +179,8 @@ def test_the_gate_does_not_pass_on_what_was_not_measured(sandbox):
 @pytest.mark.parametrize("ending, cause", [(("_exit", 0), "without a last sample"),
                                            (("reset",), "reset its counters")])
 def test_the_gate_does_not_pass_a_run_that_lost_its_counts(sandbox, ending, cause):
-    sandbox.run([PUPPET, "quiet"], "--record=whole", input=script(("code_add", "DFG", 10)))
-    less = sandbox.spawn([JITTOP, "run", "--interval=10ms", "--record=less", PUPPET, "quiet"])
+    sandbox.run([SCRIPTED_HOST, "quiet"], "--record=whole", input=script(("code_add", "DFG", 10)))
+    less = sandbox.spawn([JITTOP, "run", "--interval=10ms", "--record=less", SCRIPTED_HOST, "quiet"])
     less.stdin.write(script(("code_add", "DFG", 10)))
     less.stdin.flush()
     wait_for(lambda: "DFG" in sandbox.jittop("report", "less").stdout)

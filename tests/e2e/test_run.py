@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from puppet import PUPPET, line, script
+from scripted_host import SCRIPTED_HOST, line, script
 from support import JITTOP, by_name, wait_for
 
 COUNT_ONE = script(("add", 1, "counter", "events"))
@@ -14,7 +14,7 @@ COUNT_ONE = script(("add", 1, "counter", "events"))
 
 def test_nothing_of_processes_that_live_for_a_moment_is_missed(sandbox):
     (sandbox.folder / "script").write_text(COUNT_ONE)
-    many = f"for i in $(seq 60); do {PUPPET} quiet <script & done; wait"
+    many = f"for i in $(seq 60); do {SCRIPTED_HOST} quiet <script & done; wait"
     result = sandbox.run(["sh", "-c", many])
     assert len({report["pid"] for report in result.reports}) == 60
     for report in result.reports:
@@ -22,7 +22,7 @@ def test_nothing_of_processes_that_live_for_a_moment_is_missed(sandbox):
 
 
 def test_the_command_keeps_its_streams_and_the_report_goes_to_standard_error(sandbox):
-    result = sandbox.jittop("run", "--", "sh", "-c", f"{PUPPET}; echo mine >&2; exit 5",
+    result = sandbox.jittop("run", "--", "sh", "-c", f"{SCRIPTED_HOST}; echo mine >&2; exit 5",
                             input=COUNT_ONE)
     assert (result.returncode, result.stdout) == (5, "0\n0\n")
     assert result.stderr.startswith("mine\nProcess ") and "lifetime average" in result.stderr
@@ -30,12 +30,12 @@ def test_the_command_keeps_its_streams_and_the_report_goes_to_standard_error(san
 
 @pytest.mark.parametrize("ending", [("_exit", 0), ("exec",)])
 def test_a_process_that_ends_without_a_last_sample_is_incomplete(sandbox, ending):
-    result = sandbox.run([PUPPET, "quiet"], input=script(ending))
+    result = sandbox.run([SCRIPTED_HOST, "quiet"], input=script(ending))
     assert [report["complete"] for report in result.reports] == [False]
 
 
 def test_an_agent_that_is_started_again_is_reported_once(sandbox):
-    result = sandbox.run([PUPPET, "quiet"], input=COUNT_ONE + line("stop") + COUNT_ONE)
+    result = sandbox.run([SCRIPTED_HOST, "quiet"], input=COUNT_ONE + line("stop") + COUNT_ONE)
     assert [by_name(report, "counters", "value") for report in result.reports] == [{"events": 2}]
 
 
@@ -70,7 +70,7 @@ def test_the_command_inherits_signals_and_descriptors_as_without_jittop(sandbox)
 
 def test_a_process_that_outlives_the_command_is_reported_and_left_running(sandbox):
     (sandbox.folder / "script").write_text(COUNT_ONE)
-    daemon = f"(cat script; cat <&3) | {PUPPET} >answers &"
+    daemon = f"(cat script; cat <&3) | {SCRIPTED_HOST} >answers &"
     wait = 'until [ "$(cat answers 2>/dev/null | wc -l)" = 2 ]; do sleep 0.02; done'
     run = sandbox.spawn([JITTOP, "run", "--format=json", "--output=report", "--", "sh", "-c",
                          f"exec 3<&0; {daemon} {wait}"])

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from puppet import PUPPET, script
+from scripted_host import SCRIPTED_HOST, script
 from screens import lacks, lines, shows
 from support import JITTOP, has_ended, wait_for, words
 
@@ -96,7 +96,7 @@ def test_a_terminal_that_cannot_do_it_is_named(terminal, host):
 
 def command(sandbox, text):
     (sandbox.folder / "script").write_text(script(("code_add", "DFG", 2048)))
-    (sandbox.folder / "command").write_text(f"{PUPPET} quiet <script\n{text}\n")
+    (sandbox.folder / "command").write_text(f"{SCRIPTED_HOST} quiet <script\n{text}\n")
     return "run -- sh command"
 
 

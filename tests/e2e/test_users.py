@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from puppet import STATIC_PUPPET, Puppet, script
+from scripted_host import STATIC_HOST, ScriptedHost, script
 from support import JITTOP
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
@@ -22,23 +22,23 @@ def as_user(user):
 @pytest.fixture(autouse=True)
 def programs_for_everyone(sandbox):
     sandbox.folder.chmod(0o1777)
-    for program in (JITTOP, STATIC_PUPPET):
+    for program in (JITTOP, STATIC_HOST):
         shutil.copy(program, sandbox.folder)
 
 
-def puppet_of(sandbox, user, **options):
-    return Puppet(sandbox, command=[*as_user(user), "./puppet_static"], **options)
+def scripted_host_of(sandbox, user, **options):
+    return ScriptedHost(sandbox, command=[*as_user(user), "./scripted_host_static"], **options)
 
 
 def test_another_user_is_told_that_it_has_no_permission(sandbox):
-    host = puppet_of(sandbox, ALICE)
+    host = scripted_host_of(sandbox, ALICE)
     for target in (host.pid, host.socket):
         result = sandbox.execute([*as_user(BOB), "./jittop", "report", target])
         assert result.returncode == 1 and "no permission" in result.stderr
 
 
 def test_another_user_gets_nothing_even_where_the_modes_let_it_connect(sandbox):
-    host = puppet_of(sandbox, ALICE)
+    host = scripted_host_of(sandbox, ALICE)
     sandbox.sockets.chmod(0o755)
     host.socket.chmod(0o666)
     client = ("import socket, sys; s = socket.socket(socket.AF_UNIX); s.connect(sys.argv[1]);"
@@ -48,7 +48,7 @@ def test_another_user_gets_nothing_even_where_the_modes_let_it_connect(sandbox):
 
 
 def test_another_user_cannot_pose_as_an_agent(sandbox):
-    impostor = puppet_of(sandbox, BOB)
+    impostor = scripted_host_of(sandbox, BOB)
     sandbox.sockets.chmod(0o755)
     impostor.socket.chmod(0o666)
     refused = sandbox.execute([*as_user(ALICE), "./jittop", "report", impostor.socket])
@@ -62,21 +62,21 @@ def test_a_folder_that_is_someone_elses_or_read_only_gives_an_error(sandbox, own
     sandbox.sockets.mkdir()
     os.chown(sandbox.sockets, owner, owner)
     sandbox.sockets.chmod(mode)
-    host = puppet_of(sandbox, ALICE, start=False)
+    host = scripted_host_of(sandbox, ALICE, start=False)
     assert host.ask("start", "Test VM") == -error
     host.finish()
 
 
 def test_root_attaches_to_anyones_process(sandbox):
-    host = puppet_of(sandbox, ALICE)
+    host = scripted_host_of(sandbox, ALICE)
     assert host.report()["pid"] == host.pid
 
 
 def test_root_attaches_by_the_outside_pid_across_namespaces(sandbox):
     inside = 'mount -t tmpfs none /tmp && exec /proc/self/fd/9'
-    wrapper = Puppet(sandbox, env={"JITTOP_DIR": ""}, command=[
+    wrapper = ScriptedHost(sandbox, env={"JITTOP_DIR": ""}, command=[
         "unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c",
-        f"exec 9<puppet_static && {inside}"])
+        f"exec 9<scripted_host_static && {inside}"])
     wrapper("add", 3, "counter", "inside")
     pid = int(Path(f"/proc/{wrapper.pid}/task/{wrapper.pid}/children").read_text())
     result = sandbox.jittop("report", "--format=json", pid)
@@ -85,6 +85,6 @@ def test_root_attaches_by_the_outside_pid_across_namespaces(sandbox):
 
 
 def test_run_follows_a_command_that_becomes_another_user(sandbox):
-    result = sandbox.run([*as_user(ALICE), "./puppet_static", "quiet"],
+    result = sandbox.run([*as_user(ALICE), "./scripted_host_static", "quiet"],
                          input=script(("add", 1, "counter", "dropped")))
     assert result.reports[0]["tables"]["counters"][0]["name"] == "dropped"

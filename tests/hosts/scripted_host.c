@@ -234,7 +234,7 @@ static long obey(void)
     if (is(0, "exit") || is(0, "_exit"))
         (is(0, "exit") ? exit : _exit)((int)number(1));
     if (is(0, "exec"))
-        execl("/proc/self/exe", "puppet", "announce", NULL);
+        execl("/proc/self/exe", "scripted_host", "announce", NULL);
     return obey_silent_command() ? 0 : -ENOSYS;
 }
 

@@ -1,11 +1,11 @@
-"""Drives tests/hosts/puppet.c, a host that calls the agent as it is told."""
+"""Drives tests/hosts/scripted_host.c, a host that calls the agent as it is told."""
 from pathlib import Path
 from urllib.parse import quote
 
 from support import BUILD
 
-PUPPET = BUILD / "bin" / "puppet"
-STATIC_PUPPET = BUILD / "bin" / "puppet_static"
+SCRIPTED_HOST = BUILD / "bin" / "scripted_host"
+STATIC_HOST = BUILD / "bin" / "scripted_host_static"
 
 COUNT, BYTES, NANOSECONDS, PERCENT = range(4)
 AS_COUNTERS, AS_GAUGES, AS_PEAKS, AS_OPCODES, AS_EXITS, AS_CODE, AS_TALLY, AS_HISTOGRAM = range(8)
@@ -19,12 +19,12 @@ def line(*words):
 
 
 def script(*commands):
-    """The whole input of a puppet that starts its agent, obeys and ends."""
+    """The whole input of a scripted host that starts its agent, obeys and ends."""
     return "".join(line(*command) for command in [("start", "Test VM"), *commands])
 
 
-class Puppet:
-    def __init__(self, sandbox, start=True, command=(PUPPET,), env=None):
+class ScriptedHost:
+    def __init__(self, sandbox, start=True, command=(SCRIPTED_HOST,), env=None):
         self.sandbox = sandbox
         self.process = sandbox.spawn(command, env)
         self.pid = self.process.pid

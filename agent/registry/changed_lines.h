@@ -1,6 +1,6 @@
 /* Finding the few cache lines of an array that have changed, about as fast as memcmp. */
-#ifndef AGENT_LINES_H
-#define AGENT_LINES_H
+#ifndef AGENT_CHANGED_LINES_H
+#define AGENT_CHANGED_LINES_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* The one thread of the agent that shares the host's descriptors. It runs the host's callbacks,
  * which may need those and may block, so that the server depends on neither. */
-#ifndef AGENT_HELPER_H
-#define AGENT_HELPER_H
+#ifndef AGENT_CALLBACK_THREAD_H
+#define AGENT_CALLBACK_THREAD_H
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -9,10 +9,10 @@
 
 struct callback;
 
-struct helper {
+struct callback_thread {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    struct callback *callbacks;
+    struct callback *first;
     pthread_t thread;
     bool is_running;
 
@@ -22,30 +22,30 @@ struct helper {
     uint64_t round_end; /* when that round ended */
 };
 
-#define HELPER_INITIALIZER                                                                         \
+#define CALLBACK_THREAD_INITIALIZER                                                                \
     {                                                                                              \
         .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER                     \
     }
 
 /* Returns 0 or a negative errno. */
-int helper_start(struct helper *helper);
+int callback_thread_start(struct callback_thread *callbacks);
 
 /* A thread that is stuck in a callback is left behind. */
-void helper_stop(struct helper *helper);
+void callback_thread_stop(struct callback_thread *callbacks);
 
 /* Runs `job` on the thread and waits for it. False if the thread is busy. */
-bool helper_run(struct helper *helper, void (*job)(void *), void *data);
+bool callback_thread_run(struct callback_thread *callbacks, void (*job)(void *), void *data);
 
 /* Runs the callbacks. Returns when their values were taken, or 0 for just now. */
-uint64_t helper_refresh(struct helper *helper);
+uint64_t callback_thread_refresh(struct callback_thread *callbacks);
 
-int helper_add(struct helper *helper, uint64_t (*refresh)(void *), void *data);
+int callback_thread_add(struct callback_thread *callbacks, uint64_t (*refresh)(void *), void *data);
 
 /* Drops the callbacks with this data, or all, and waits for a call in progress. */
-void helper_remove(struct helper *helper, const void *data, bool all);
+void callback_thread_remove(struct callback_thread *callbacks, const void *data, bool all);
 
 /* In a forked child, whose parent held the lock. */
-void helper_forget_thread(struct helper *helper);
+void callback_thread_forget_thread(struct callback_thread *callbacks);
 
 /* Joins the thread, or detaches it after `patience` nanoseconds and returns false. */
 bool thread_join_within(pthread_t thread, uint64_t patience);
