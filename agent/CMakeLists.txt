@@ -1,9 +1,5 @@
-add_library(jittop_agent OBJECT
-  lifecycle.c
-  registry/cells.c registry/declarations.c registry/inputs.c registry/lookup.c
-  registry/registry.c registry/rows.c
-  server/callback_thread.c server/listener.c server/self.c server/server.c server/stream.c
-  server/uv_guard.c server/viewer.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c registry/*.c server/*.c)
+add_library(jittop_agent OBJECT ${sources})
 target_include_directories(jittop_agent PUBLIC include)
 target_link_libraries(jittop_agent PUBLIC jittop_wire PkgConfig::JITTOP_UV)
 set_target_properties(jittop_agent PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)

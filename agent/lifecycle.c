@@ -1,6 +1,7 @@
-/* Starting, stopping, forking and exiting. */
+/* Starting, stopping, resetting, forking and exiting. */
 #include "agent/registry/registry.h"
 #include "agent/server/sanitizer.h"
+#include "agent/server/self.h"
 #include "agent/server/server.h"
 #include "agent/server/uv_guard.h"
 
@@ -182,6 +183,17 @@ void jittop_stop(void)
     callback_thread_remove(&agent.callbacks, NULL, true);
     unbind(NULL);
     errno = error;
+}
+
+void jittop_reset(void)
+{
+    uint64_t usage[USAGES];
+    struct registry *registry = registry_lock();
+    if (self_usage(usage))
+        registry_set_usage(registry, usage);
+    inputs_fold(&registry->inputs, &registry->cells);
+    cells_reset(&registry->cells);
+    registry_unlock(registry);
 }
 
 int jittop_on_sample(uint64_t (*refresh)(void *data), void *data)

@@ -5,7 +5,11 @@
 const char *const kind_names[KINDS] = {"counter", "gauge", "peak", "ranking", "ratio"};
 const char *const unit_names[UNITS] = {"count", "bytes", "nanoseconds", "percent"};
 const char *const label_type_names[LABEL_TYPES] = {"text", "number", "address", "flag"};
-const char *const measure_names[MEASURES] = {"growth", "rate", "value"};
+const char *const measure_names[MEASURES] = {"growth", "rate", "value", "share"};
+const char *const selected_measure_names[MEASURES] = {"selected growth", "selected rate",
+                                                      "selected value", "selected share"};
+const char *const cpu_state_names[CPU_STATES] = {"compiled", "interpreted", "runtime", "compiler",
+                                                 "gc",       "kernel",      "unknown"};
 
 const struct shape builtin_shapes[BUILTINS] = {
     [TABLE_COUNTERS] = {"counters", {{"name", LABEL_TEXT}}, {{"value", KIND_COUNTER, UNIT_COUNT}}},
@@ -23,7 +27,9 @@ const struct shape builtin_shapes[BUILTINS] = {
                       [EXIT_BYTECODE] = {"bytecode", LABEL_NUMBER},
                       [EXIT_ID] = {"id", LABEL_NUMBER},
                       [EXIT_ADDRESS] = {"address", LABEL_ADDRESS},
-                      [EXIT_WATCHPOINT] = {"watchpoint", LABEL_FLAG}},
+                      [EXIT_WATCHPOINT] = {"watchpoint", LABEL_FLAG},
+                      [EXIT_FILE] = {"file", LABEL_TEXT},
+                      [EXIT_LINE] = {"line", LABEL_NUMBER}},
                      {{"count", KIND_COUNTER, UNIT_COUNT}}},
     [TABLE_OPCODES] = {"opcodes", {{"name", LABEL_TEXT}}, {{"count", KIND_COUNTER, UNIT_COUNT}}},
     [TABLE_TIMERS] = {"timers",
@@ -36,7 +42,35 @@ const struct shape builtin_shapes[BUILTINS] = {
     [TABLE_OVERFLOW] = {"jittop.overflow",
                         {{"name", LABEL_TEXT}},
                         {{"count", KIND_COUNTER, UNIT_COUNT}}},
+    [TABLE_CPU] = {"jittop.cpu",
+                   {[CPU_STATE] = {"state", LABEL_TEXT},
+                    [CPU_TIER] = {"tier", LABEL_TEXT},
+                    [CPU_FUNCTION] = {"function", LABEL_TEXT},
+                    [CPU_FILE] = {"file", LABEL_TEXT},
+                    [CPU_LINE] = {"line", LABEL_NUMBER},
+                    [CPU_SYMBOL] = {"symbol", LABEL_TEXT},
+                    [CPU_OPCODE] = {"opcode", LABEL_TEXT}},
+                   {{"nanoseconds", KIND_COUNTER, UNIT_NANOSECONDS}}},
+    [TABLE_THREADS] = {"jittop.threads",
+                       {{"name", LABEL_TEXT}},
+                       {{"nanoseconds", KIND_COUNTER, UNIT_NANOSECONDS}}},
 };
+
+size_t shape_label_count(const struct shape *shape)
+{
+    size_t count = 0;
+    while (count < COLUMN_LIMIT && shape->labels[count].name)
+        count++;
+    return count;
+}
+
+size_t shape_value_count(const struct shape *shape)
+{
+    size_t count = 0;
+    while (count < COLUMN_LIMIT && shape->values[count].name)
+        count++;
+    return count;
+}
 
 const struct value_column usage_rows[USAGES] = {
     [USAGE_USER_TIME] = {"user_time", KIND_COUNTER, UNIT_NANOSECONDS},

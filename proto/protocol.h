@@ -17,8 +17,10 @@
 
 enum {
     PROTOCOL_VERSION = 1,
+    PROTOCOL_LEVEL = 2, /* rises with additions that older viewers skip */
     FRAME_LIMIT = 1 << 20,
     TEXT_LIMIT = 1024,
+    COLUMN_LIMIT = 16, /* of labels, and of values */
     ROW_LIMIT = 1000000,
     TABLE_LIMIT = 1000,
     RULE_LIMIT = 256,
@@ -32,12 +34,13 @@ enum {
 enum kind { KIND_COUNTER, KIND_GAUGE, KIND_PEAK, KIND_RANKING, KIND_RATIO, KINDS };
 enum unit { UNIT_COUNT, UNIT_BYTES, UNIT_NANOSECONDS, UNIT_PERCENT, UNITS };
 enum label_type { LABEL_TEXT, LABEL_NUMBER, LABEL_ADDRESS, LABEL_FLAG, LABEL_TYPES };
-enum measure { MEASURE_GROWTH, MEASURE_RATE, MEASURE_VALUE, MEASURES };
+enum measure { MEASURE_GROWTH, MEASURE_RATE, MEASURE_VALUE, MEASURE_SHARE, MEASURES };
 
 extern const char *const kind_names[KINDS];
 extern const char *const unit_names[UNITS];
 extern const char *const label_type_names[LABEL_TYPES];
 extern const char *const measure_names[MEASURES];
+extern const char *const selected_measure_names[MEASURES]; /* of a rule with `where` or `by` */
 
 /* The tables that mean the same for every VM. The first four are in every report. */
 enum builtin {
@@ -49,10 +52,12 @@ enum builtin {
     TABLE_PROCESS,
     TABLE_RECOMPILATIONS,
     TABLE_OVERFLOW,
+    TABLE_CPU,
+    TABLE_THREADS,
     BUILTINS
 };
 
-enum { CODE_BYTES, CODE_COUNT, CODE_LIVE, MOST_VALUES };
+enum { CODE_BYTES, CODE_COUNT, CODE_LIVE, CODE_VALUES };
 
 enum {
     EXIT_OPCODE,
@@ -64,8 +69,25 @@ enum {
     EXIT_ID,
     EXIT_ADDRESS,
     EXIT_WATCHPOINT,
-    MOST_LABELS
+    EXIT_FILE,
+    EXIT_LINE
 };
+
+enum { CPU_STATE, CPU_TIER, CPU_FUNCTION, CPU_FILE, CPU_LINE, CPU_SYMBOL, CPU_OPCODE, CPU_LABELS };
+
+/* The texts of the label "state". The first five are those of jittop_state. */
+enum cpu_state {
+    CPU_COMPILED,
+    CPU_INTERPRETED,
+    CPU_RUNTIME,
+    CPU_COMPILER,
+    CPU_GC,
+    CPU_KERNEL,
+    CPU_UNKNOWN,
+    CPU_STATES
+};
+
+extern const char *const cpu_state_names[CPU_STATES];
 
 struct label_column {
     const char *name;
@@ -81,9 +103,12 @@ struct value_column {
 /* A table's columns. Each list ends at the first one without a name. */
 struct shape {
     const char *name;
-    struct label_column labels[MOST_LABELS + 1];
-    struct value_column values[MOST_VALUES + 1];
+    struct label_column labels[COLUMN_LIMIT];
+    struct value_column values[COLUMN_LIMIT];
 };
+
+size_t shape_label_count(const struct shape *shape);
+size_t shape_value_count(const struct shape *shape);
 
 extern const struct shape builtin_shapes[BUILTINS];
 

@@ -37,7 +37,7 @@
 #include <stdint.h>
 
 /* Rises when this header gains something. */
-#define JITTOP_API_LEVEL 1
+#define JITTOP_API_LEVEL 2
 
 #ifdef __cplusplus
 extern "C" {
@@ -123,6 +123,59 @@ JITTOP_API uint64_t *jittop_ranking(const char *table, const char *key);
 /* A gauge in a table of your own that is shown in numeric order. */
 JITTOP_API uint64_t *jittop_bucket(const char *histogram, int64_t bucket);
 
+/* ---- Tables with several columns ----------------------------------------------------------- */
+
+typedef enum jittop_unit {
+    JITTOP_COUNT,
+    JITTOP_BYTES,
+    JITTOP_NANOSECONDS,
+    JITTOP_PERCENT /* for ratios */
+} jittop_unit;
+
+enum { JITTOP_MOST_COLUMNS = 16 };
+
+enum {
+    JITTOP_GAUGE = 1, /* a value that is signed, and rises and falls; otherwise it only grows */
+    JITTOP_PEAK = 2   /* a value that is a high-water mark */
+};
+
+typedef struct jittop_value {
+    const char *name;
+    uint32_t unit; /* a jittop_unit */
+    uint32_t flags;
+} jittop_value;
+
+enum { JITTOP_NO_TOTAL = 1 /* the rows are not parts of one whole, so they have no shares */ };
+
+/* Labels identify a row, and viewers group by them in this order. The labels "file" and "line"
+ * are a place in the source: a whole path, absolute if you know it, and a number. */
+typedef struct jittop_table {
+    const char *name;
+    const char *labels[JITTOP_MOST_COLUMNS];
+    jittop_value values[JITTOP_MOST_COLUMNS]; /* rules, shares and graphs use the first */
+    uint64_t flags;
+} jittop_table;
+
+JITTOP_API int jittop_add_table_sized(const jittop_table *table, size_t size);
+
+/* Returns 0, also for the same table again; -EEXIST if the name has other columns or is a built-in
+ * table's; -ENOSPC past 1,000 tables; -ENOMEM; or -EINVAL unless it has a name, a label and a
+ * value, and no two columns are named alike. A tally of that name is the first label and value. */
+static inline int jittop_add_table(const jittop_table *table)
+{
+    return jittop_add_table_sized(table, sizeof *table);
+}
+
+/* The cell of the column `value` in the row with these first `count` labels, of which any may be
+ * NULL. For a table or value that was not added, it gives an overflow row. */
+JITTOP_API uint64_t *jittop_cell(const char *table, const char *value, const char *const *labels,
+                                 size_t count);
+
+/* Says that any table, built in or your own, holds all that there was to count, so that no rows
+ * means zero and not unknown. `taken` is the CLOCK_MONOTONIC nanosecond as of which it does, for
+ * this table's rates and age; with 0 it is as fresh as each sample. */
+JITTOP_API void jittop_complete(const char *table, uint64_t taken);
+
 /* ---- Time --------------------------------------------------------------------------------- */
 
 /* Nanoseconds in a phase. One that runs `within` another (else NULL) stays out of the total.
@@ -147,6 +200,36 @@ JITTOP_API void jittop_code_set(const char *profile, uint64_t bytes, uint64_t co
 /* For a VM that knows only a profile's present size. The profile has no count. */
 JITTOP_API uint64_t *jittop_code_gauge(const char *profile);
 
+typedef enum jittop_state {
+    JITTOP_COMPILED,
+    JITTOP_INTERPRETED,
+    JITTOP_RUNTIME,
+    JITTOP_COMPILER,
+    JITTOP_GC
+} jittop_state;
+
+/* What the machine code at some addresses is. Any field but the first two may be absent. */
+typedef struct jittop_code_range {
+    const void *start;
+    size_t size;
+    uint64_t state; /* a jittop_state */
+    const char *tier;
+    const char *function;
+    const char *file;
+    uint64_t line;
+    const char *opcode; /* that this part of an interpreter carries out */
+} jittop_code_range;
+
+JITTOP_API int jittop_name_code_sized(const jittop_code_range *range, size_t size);
+
+/* Names generated code or the interpreter, so that CPU time in it, and in the native code that it
+ * calls, is shown under that name. It replaces the ranges that it overlaps, so a range with no
+ * other field forgets code that was freed. Returns 0, -EINVAL, -ENOSPC or -ENOMEM. */
+static inline int jittop_name_code(const jittop_code_range *range)
+{
+    return jittop_name_code_sized(range, sizeof *range);
+}
+
 /* ---- Exits -------------------------------------------------------------------------------- */
 
 enum {
@@ -167,6 +250,8 @@ typedef struct jittop_exit_site {
     uint64_t id;
     uint64_t address;
     uint64_t flags;
+    const char *file; /* of the innermost frame: a whole path, absolute if you know it */
+    uint64_t line;
 } jittop_exit_site;
 
 JITTOP_API uint64_t *jittop_exit_counter_sized(const jittop_exit_site *site, size_t size);
@@ -235,13 +320,6 @@ JITTOP_API void jittop_unbind(const void *counts);
  * These refer to tables and rows by the names that reports show, in any order with the look-ups.
  * Saying a thing again replaces it. */
 
-typedef enum jittop_unit {
-    JITTOP_COUNT,
-    JITTOP_BYTES,
-    JITTOP_NANOSECONDS,
-    JITTOP_PERCENT /* for ratios */
-} jittop_unit;
-
 /* Gives a line of help to the rows that have the label `name`, or with NULL to the table. The
  * unit applies to a row of "counters", and to a whole table of your own. */
 JITTOP_API void jittop_describe(const char *table, const char *name, jittop_unit unit,
@@ -254,10 +332,15 @@ JITTOP_API void jittop_ratio(const char *name, const char *numerator, const char
  * process, such as a mode that slows it. A NULL text takes the note back. */
 JITTOP_API void jittop_note(const char *table, const char *text);
 
+/* Says that a mode of the VM changes where its CPU time goes, and how to do without it. Viewers
+ * then mark that time, and rest no finding or check on it. A NULL text takes this back. */
+JITTOP_API void jittop_note_distortion(const char *text);
+
 typedef enum jittop_measure {
     JITTOP_GROWTH, /* the increase within the window */
     JITTOP_RATE,   /* the increase a second, kept up through every quarter of the window */
-    JITTOP_VALUE   /* the value now; for a ratio, over the window (0.5 is 50%) */
+    JITTOP_VALUE,  /* the value now; for a ratio, over the window (0.5 is 50%) */
+    JITTOP_SHARE   /* the increase within the window, as a fraction of the whole table's */
 } jittop_measure;
 
 enum {
@@ -265,19 +348,39 @@ enum {
     JITTOP_TOTAL = 2  /* judge the sum of the rows, not each of them */
 };
 
-/* Viewers raise a finding while the measure of a row reaches the limit. */
+/* Viewers raise a finding while the measure of a row reaches the limit.
+ *
+ * A selector picks rows by their labels, as in "state=runtime & symbol=get_*|put_* & tier!=top".
+ * Its patterns are the shell's, and an absent label is the empty text. `cost` and `blame` pick
+ * from "jittop.cpu", whose labels are state, tier, function, file, line, symbol and opcode.
+ *
+ * In the message and the advice, {value}, {row}, {window} and {place} are filled in. So are
+ * {LABEL}, for a label of the largest row, and {LABEL.help}, for the help that its text has.
+ * Findings rank by their share of CPU, which viewers put before the message. Of those in one
+ * function, only that of the rule which was added first is shown. */
 typedef struct jittop_rule {
     const char *id; /* stable, such as "cache-flushes" */
     const char *table;
-    const char *row;     /* only the rows that have this label; absent: all */
-    const char *message; /* {value}, {row} and {window} are filled in */
-    const char *advice;  /* what to try */
+    const char *row; /* only the rows that have this label; absent: all */
+    const char *message;
+    const char *advice; /* what to try */
     double limit;
-    double window;          /* seconds; absent: 10 */
-    double warm_up;         /* seconds at the start of the process that are not judged */
-    double min_denominator; /* a ratio is judged once its denominator grew this much */
-    uint64_t measure;       /* a jittop_measure */
+    double window;  /* seconds; absent: 10 */
+    double warm_up; /* seconds at the start of the process that are not judged */
+    /* A ratio or share is judged once its denominator grew this much. For a share of CPU time it
+     * is at least half a second. */
+    double min_denominator;
+    uint64_t measure; /* a jittop_measure */
     uint64_t flags;
+
+    const char *where; /* a selector: only these rows */
+    const char *by;    /* labels, as in "function file": judge the sum of rows that share them */
+    /* A selector: the CPU time that the trouble costs, among the rows that agree with the finding
+     * in the labels of `by`. A rule on "jittop.cpu" costs the time that it judges. */
+    const char *cost;
+    double min_share;  /* no finding while CPU time is known and the cost is under this fraction */
+    const char *blame; /* a selector: if the finding has no place, the costliest of these rows' */
+    const char *hides; /* ids of the rules that follow from this trouble, as in "flush-*|storm" */
 } jittop_rule;
 
 JITTOP_API int jittop_add_rule_sized(const jittop_rule *rule, size_t size);
@@ -304,6 +407,9 @@ JITTOP_API uint64_t *jittop_peak(const char *name) { return jittop_nowhere_(); }
 JITTOP_API uint64_t *jittop_tally(const char *table, const char *key) { return jittop_nowhere_(); }
 JITTOP_API uint64_t *jittop_ranking(const char *table, const char *key) { return jittop_nowhere_(); }
 JITTOP_API uint64_t *jittop_bucket(const char *histogram, int64_t bucket) { return jittop_nowhere_(); }
+JITTOP_API int jittop_add_table_sized(const jittop_table *table, size_t size) { return 0; }
+JITTOP_API uint64_t *jittop_cell(const char *table, const char *value, const char *const *labels, size_t count) { return jittop_nowhere_(); }
+JITTOP_API void jittop_complete(const char *table, uint64_t taken) {}
 JITTOP_API uint64_t *jittop_timer(const char *phase, const char *within) { return jittop_nowhere_(); }
 JITTOP_API void jittop_timer_start(uint64_t *timer) {}
 JITTOP_API void jittop_timer_stop(uint64_t *timer) {}
@@ -311,6 +417,7 @@ JITTOP_API void jittop_code_add(const char *profile, size_t bytes) {}
 JITTOP_API void jittop_code_free(const char *profile, size_t bytes) {}
 JITTOP_API void jittop_code_set(const char *profile, uint64_t bytes, uint64_t count) {}
 JITTOP_API uint64_t *jittop_code_gauge(const char *profile) { return jittop_nowhere_(); }
+JITTOP_API int jittop_name_code_sized(const jittop_code_range *range, size_t size) { return 0; }
 JITTOP_API uint64_t *jittop_exit_counter_sized(const jittop_exit_site *site, size_t size) { return jittop_nowhere_(); }
 JITTOP_API uint64_t *jittop_recompilations(const char *function) { return jittop_nowhere_(); }
 JITTOP_API int jittop_bind_sized(const jittop_binding *binding, size_t size) { return 0; }
@@ -320,6 +427,7 @@ JITTOP_API void jittop_unbind(const void *counts) {}
 JITTOP_API void jittop_describe(const char *table, const char *name, jittop_unit unit, const char *help) {}
 JITTOP_API void jittop_ratio(const char *name, const char *numerator, const char *denominator) {}
 JITTOP_API void jittop_note(const char *table, const char *text) {}
+JITTOP_API void jittop_note_distortion(const char *text) {}
 JITTOP_API int jittop_add_rule_sized(const jittop_rule *rule, size_t size) { return 0; }
 #pragma GCC diagnostic pop
 /* NOLINTEND(misc-unused-parameters) */

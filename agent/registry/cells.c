@@ -40,10 +40,13 @@ static uint64_t sum_at(const struct block *block, size_t slot)
     return load(&block->cells[slot]) + (block->has_offsets ? block->offsets[slot] : 0);
 }
 
-bool cells_reserve(struct cells *cells)
+bool cells_reserve(struct cells *cells, size_t width)
 {
+    size_t last = (cells->count + width - 1) / BLOCK_CELLS;
+    if (last >= MOST_BLOCKS)
+        return false;
     cells->blocks[0] = &cells->first;
-    struct block **block = &cells->blocks[(cells->count + MOST_VALUES - 1) / BLOCK_CELLS];
+    struct block **block = &cells->blocks[last];
     if (*block)
         return true;
     void *pages =

@@ -10,7 +10,7 @@
 
 enum {
     BLOCK_CELLS = 1024,
-    MOST_BLOCKS = MOST_VALUES * (ROW_LIMIT + 2 * TABLE_LIMIT) / BLOCK_CELLS + 1
+    MOST_BLOCKS = CODE_VALUES * (ROW_LIMIT + 2 * TABLE_LIMIT) / BLOCK_CELLS + 1
 };
 
 enum behaviour {
@@ -47,7 +47,7 @@ struct cells {
 };
 
 /* Makes room for the cells of one more row. The first block needs no allocation. */
-bool cells_reserve(struct cells *cells);
+bool cells_reserve(struct cells *cells, size_t width);
 void cells_add(struct cells *cells, enum behaviour behaviour);
 
 uint64_t *cells_address(const struct cells *cells, size_t index);

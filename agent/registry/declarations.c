@@ -129,6 +129,43 @@ void jittop_note(const char *table, const char *text)
     declare(&draft, false);
 }
 
+void jittop_note_distortion(const char *text)
+{
+    struct declaration draft = begin("distortion", NULL, NULL, NULL);
+    put_text(&draft.frame, "text", text);
+    declare(&draft, false);
+}
+
+void declare_complete(const char *table)
+{
+    struct declaration draft = begin("complete", "table", table, NULL);
+    declare(&draft, false);
+}
+
+/* The selectors share one field, since a frame holds fewer than 16. */
+static void put_selectors(struct buffer *frame, const jittop_rule *rule)
+{
+    const char *const texts[][2] = {{"where", rule->where},
+                                    {"by", rule->by},
+                                    {"cost", rule->cost},
+                                    {"blame", rule->blame},
+                                    {"hides", rule->hides}};
+    put_key(frame, "select");
+    pack_map(frame, COUNT_OF(texts));
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        pack_text(frame, texts[i][0]);
+        pack_text(frame, texts[i][1]);
+    }
+}
+
+/* A viewer that knows no selectors would judge the wrong rows. It skips a rule whose measure it
+ * does not know, so such a rule's measure has another spelling. */
+static void put_measure(struct buffer *frame, const jittop_rule *rule)
+{
+    bool selects = rule->where || rule->by;
+    put_text(frame, "measure", (selects ? selected_measure_names : measure_names)[rule->measure]);
+}
+
 int jittop_add_rule_sized(const jittop_rule *given, size_t size)
 {
     jittop_rule rule;
@@ -141,12 +178,14 @@ int jittop_add_rule_sized(const jittop_rule *given, size_t size)
     put_text(frame, "row", rule.row);
     put_text(frame, "message", rule.message);
     put_text(frame, "advice", rule.advice);
-    put_text(frame, "measure", measure_names[rule.measure]);
+    put_measure(frame, &rule);
     put_real(frame, "limit", rule.limit);
     put_real(frame, "window", rule.window);
     put_real(frame, "warm_up", rule.warm_up);
     put_real(frame, "min_denominator", rule.min_denominator);
     put_flag(frame, "below", rule.flags & JITTOP_BELOW);
     put_flag(frame, "total", rule.flags & JITTOP_TOTAL);
+    put_real(frame, "min_share", rule.min_share);
+    put_selectors(frame, &rule);
     return declare(&draft, true);
 }

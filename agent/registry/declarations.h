@@ -13,6 +13,9 @@ struct declarations {
     size_t count, rule_count;
 };
 
+/* Says that no rows in this table means zero. */
+void declare_complete(const char *table);
+
 /* Writes a piece of what is newer than `*revision`, and moves that on. */
 void declarations_write(const struct declarations *declarations, uint64_t *revision, size_t piece,
                         struct buffer *out);

@@ -5,6 +5,8 @@
 #include <jittop.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { CACHE_LINE = 64, ITEMS_A_STEP = 4096 };
 
@@ -249,12 +251,24 @@ void inputs_release_part(struct input *part)
         jittop_timer_stop(&allocation_of(part)->part);
 }
 
-void inputs_forget_threads(struct inputs *inputs)
+/* A child lacks the memory that its parent marked with MADV_DONTFORK. */
+static bool is_mapped(const struct input *input)
+{
+    size_t into_page = (uintptr_t)input->base % (size_t)getpagesize();
+    size_t size = into_page + (input->count - 1) * input->stride + 1;
+    return msync((char *)input->base - into_page, size, MS_ASYNC) == 0;
+}
+
+void inputs_forget_threads(struct inputs *inputs, struct cells *cells)
 {
     inputs->bucket = inputs->item = 0;
     inputs->cursor = NULL;
-    for (size_t bucket = 0; bucket < INPUT_BUCKETS; bucket++)
-        for (struct input *input = inputs->buckets[bucket]; input; input = input->next)
+    for (size_t bucket = 0; bucket < INPUT_BUCKETS; bucket++) {
+        for (struct input *input = inputs->buckets[bucket]; input; input = input->next) {
             if (input->is_owned && !pthread_equal(input->owner, pthread_self()))
                 inputs_release_part(input);
+            if (input->is_part || is_mapped(input))
+                fold(input, cells, 0, input->count);
+        }
+    }
 }

@@ -65,7 +65,8 @@ uint64_t *inputs_part(struct inputs *inputs, struct cells *cells, size_t index,
                       struct input **owned);
 void inputs_release_part(struct input *part);
 
-/* In a forked child, the other threads and their sample in progress are gone. */
-void inputs_forget_threads(struct inputs *inputs);
+/* In a forked child, the other threads and their sample in progress are gone. What they counted
+ * while the fork was under way is folded, so that it is not taken for the child's. */
+void inputs_forget_threads(struct inputs *inputs, struct cells *cells);
 
 #endif

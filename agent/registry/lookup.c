@@ -109,8 +109,8 @@ static void count_code(const char *profile, enum code_event event, uint64_t byte
     const struct row *row = rows_row(&registry->rows, &registry->cells, table, &request);
 
     /* A profile that began as a gauge has only a size, which is its live size. */
-    uint64_t unused[MOST_VALUES] = {0}, *cells[MOST_VALUES];
-    for (size_t i = 0; i < MOST_VALUES; i++)
+    uint64_t unused[CODE_VALUES] = {0}, *cells[CODE_VALUES];
+    for (size_t i = 0; i < CODE_VALUES; i++)
         cells[i] = row->width > 1 ? cells_address(&registry->cells, row->cell + i) : &unused[i];
     if (row->width == 1)
         cells[CODE_LIVE] = cells_address(&registry->cells, row->cell);
@@ -157,7 +157,7 @@ uint64_t *jittop_exit_counter_sized(const jittop_exit_site *given, size_t size)
 {
     jittop_exit_site site;
     copy_sized(&site, sizeof site, given, size);
-    char bytecode[NUMBER_SIZE], id[NUMBER_SIZE], address[NUMBER_SIZE];
+    char bytecode[NUMBER_SIZE], id[NUMBER_SIZE], address[NUMBER_SIZE], line[NUMBER_SIZE];
     struct row_request request = {
         .labels = {
             [EXIT_OPCODE] = site.opcode,
@@ -168,6 +168,8 @@ uint64_t *jittop_exit_counter_sized(const jittop_exit_site *given, size_t size)
             [EXIT_BYTECODE] =
                 number_label(bytecode, site.bytecode, site.flags & JITTOP_HAS_BYTECODE),
             [EXIT_ID] = number_label(id, site.id, site.flags & JITTOP_HAS_ID),
+            [EXIT_FILE] = site.file,
+            [EXIT_LINE] = number_label(line, site.line, false),
         }};
     if (site.address) {
         snprintf(address, sizeof address, "0x%" PRIx64, site.address);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <jittop.h>
 #include <string.h>
-#include <sys/resource.h>
 
 static struct registry the_registry = {.turnstile = PTHREAD_MUTEX_INITIALIZER,
                                        .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -33,30 +32,15 @@ static void clear_usage(struct registry *registry)
         set_usage(registry, usage, 0);
 }
 
-static uint64_t nanoseconds(struct timeval time)
+void registry_set_usage(struct registry *registry, const uint64_t usage[USAGES])
 {
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
-}
-
-void registry_read_usage(struct registry *registry, uint64_t memory)
-{
-    struct rusage usage;
-    if (getrusage(RUSAGE_SELF, &usage) != 0)
-        return;
-    set_usage(registry, USAGE_USER_TIME, nanoseconds(usage.ru_utime));
-    set_usage(registry, USAGE_SYSTEM_TIME, nanoseconds(usage.ru_stime));
-    set_usage(registry, USAGE_RECLAIMS, (uint64_t)usage.ru_minflt);
-    set_usage(registry, USAGE_FAULTS, (uint64_t)usage.ru_majflt);
-    set_usage(registry, USAGE_VOLUNTARY, (uint64_t)usage.ru_nvcsw);
-    set_usage(registry, USAGE_INVOLUNTARY, (uint64_t)usage.ru_nivcsw);
-    /* The kernel's peak lags a little behind the present size. */
-    set_usage(registry, USAGE_PEAK_MEMORY, larger((uint64_t)usage.ru_maxrss * 1024, memory));
-    if (memory)
-        set_usage(registry, USAGE_MEMORY, memory);
+    for (enum usage row = 0; row < USAGES; row++)
+        if (row != USAGE_MEMORY || usage[row])
+            set_usage(registry, row, usage[row]);
 }
 
 /* Both locks stay taken across the fork, so that the child inherits neither from a lost thread.
- * Inputs are read now because the child may lack their memory (MADV_DONTFORK). */
+ * Inputs are read now too, because the child may lack their memory (MADV_DONTFORK). */
 static void before_fork(void)
 {
     pthread_mutex_lock(&the_registry.turnstile);
@@ -73,10 +57,12 @@ static void after_fork(void)
 static void in_child(void)
 {
     struct registry *registry = &the_registry;
+    int error = errno;
     registry->fork_time = clock_now();
     clear_usage(registry);
-    inputs_forget_threads(&registry->inputs);
+    inputs_forget_threads(&registry->inputs, &registry->cells);
     cells_start_from_fork(&registry->cells);
+    errno = error;
     after_fork();
 }
 
@@ -173,15 +159,6 @@ uint64_t *jittop_thread_cell(uint64_t *cell)
         cell = registry_part(registry, index);
     registry_unlock(registry);
     return cell;
-}
-
-void jittop_reset(void)
-{
-    struct registry *registry = registry_lock();
-    registry_read_usage(registry, 0);
-    inputs_fold(&registry->inputs, &registry->cells);
-    cells_reset(&registry->cells);
-    registry_unlock(registry);
 }
 
 void copy_sized(void *ours, size_t our_size, const void *theirs, size_t their_size)

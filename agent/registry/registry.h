@@ -33,8 +33,11 @@ bool lock_within_a_second(pthread_mutex_t *lock);
 /* Brings the inputs up to date, in short turns of the lock. */
 void registry_fold(bool only_wrapping);
 
-/* Updates the table "process". `memory` is in bytes, or 0 where it is not known. */
-void registry_read_usage(struct registry *registry, uint64_t memory);
+/* Updates the table "process". A memory of 0 is not known, and leaves that row as it is. */
+void registry_set_usage(struct registry *registry, const uint64_t usage[USAGES]);
+
+/* Looks a row of a built-in table up, for the probe. Call it without the lock. */
+uint64_t *builtin_cell(enum builtin table, const char *const *labels, size_t count);
 
 /* The calling thread's part of a cell, or without memory the cell itself. */
 uint64_t *registry_part(struct registry *registry, size_t index);

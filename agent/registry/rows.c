@@ -4,29 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_SIZE = 64 * 1024 };
+#define OWN_PREFIX "user."
+
+/* A table's name is kept a little past the point where the wire cuts it. */
+enum { CHUNK_SIZE = 64 * 1024, NAME_LIMIT = TEXT_LIMIT + 1 };
 
 static const struct shape own_shapes[] = {
     [KIND_COUNTER] = {NULL, {{"name", LABEL_TEXT}}, {{"count", KIND_COUNTER, UNIT_COUNT}}},
     [KIND_GAUGE] = {NULL, {{"name", LABEL_NUMBER}}, {{"count", KIND_GAUGE, UNIT_COUNT}}},
     [KIND_RANKING] = {NULL, {{"name", LABEL_TEXT}}, {{"count", KIND_RANKING, UNIT_COUNT}}},
 };
-
-static size_t label_count(const struct shape *shape)
-{
-    size_t count = 0;
-    while (shape->labels[count].name)
-        count++;
-    return count;
-}
-
-static size_t value_count(const struct shape *shape)
-{
-    size_t count = 0;
-    while (shape->values[count].name)
-        count++;
-    return count;
-}
 
 static void *allocate(struct rows *rows, size_t size)
 {
@@ -74,7 +61,7 @@ static struct buffer encode_key(struct rows *rows, const struct table *table,
                                 const char *const *labels)
 {
     struct buffer out = BUFFER_OVER(rows->scratch);
-    size_t count = label_count(table->shape);
+    size_t count = shape_label_count(table->shape);
     while (count > 0 && !labels[count - 1])
         count--;
     pack_array(&out, 3);
@@ -96,7 +83,7 @@ static size_t encode_attributes(struct buffer *out, const struct table *table,
                                 const struct row_request *request)
 {
     bool own_kind = request->kind != table->shape->values[0].kind;
-    bool narrow = own_kind && value_count(table->shape) > 1;
+    bool narrow = own_kind && shape_value_count(table->shape) > 1;
     pack_map(out,
              (size_t)own_kind + narrow + (request->unit != UNIT_COUNT) + (request->within != NULL));
     if (own_kind)
@@ -109,13 +96,14 @@ static size_t encode_attributes(struct buffer *out, const struct table *table,
         pack_text(out, "width");
         pack_uint(out, 1);
     }
-    return narrow ? 1 : value_count(table->shape);
+    return narrow ? 1 : shape_value_count(table->shape);
 }
 
 static struct row *append_row(struct rows *rows, struct cells *cells, const struct table *table,
                               const struct buffer *encoded, enum kind kind, size_t width)
 {
-    struct row *row = cells_reserve(cells) ? allocate(rows, sizeof *row + encoded->size) : NULL;
+    struct row *row =
+        cells_reserve(cells, width) ? allocate(rows, sizeof *row + encoded->size) : NULL;
     if (!row)
         return NULL;
     *row = (struct row){
@@ -157,21 +145,26 @@ const struct row *rows_row(struct rows *rows, struct cells *cells, struct table 
 
 /* The overflow row is made with its table, since it is needed when nothing can be made. */
 static struct table *add_table(struct rows *rows, struct cells *cells, const struct shape *shape,
-                               const char *prefix, const char *name)
+                               const char *name)
 {
-    size_t size = strlen(prefix) + strnlen(name, TEXT_LIMIT + 1) + 1;
+    if (rows->table_count == COUNT_OF(rows->tables))
+        return NULL;
+    size_t size = strnlen(name, NAME_LIMIT) + 1;
     struct table *table = allocate(rows, sizeof *table + size);
     if (!table)
         return NULL;
-    *table = (struct table){.shape = shape, .id = (uint32_t)rows->table_count};
-    snprintf(table->name, size, "%s%s", prefix, name);
+    *table = (struct table){.shape = shape,
+                            .id = (uint32_t)rows->table_count,
+                            .hash = hash_bytes(name, size - 1),
+                            .has_total = true};
+    snprintf(table->name, size, "%s", name);
 
-    struct buffer encoded = encode_key(rows, table, (const char *[MOST_LABELS]){"(overflow)"});
+    struct buffer encoded = encode_key(rows, table, (const char *[COLUMN_LIMIT]){"(overflow)"});
     pack_map(&encoded, 1);
     pack_text(&encoded, "overflow");
     pack_bool(&encoded, true);
     table->overflow =
-        append_row(rows, cells, table, &encoded, shape->values[0].kind, value_count(shape));
+        append_row(rows, cells, table, &encoded, shape->values[0].kind, shape_value_count(shape));
     if (!table->overflow)
         return NULL;
     table->revision = ++rows->revision;
@@ -185,10 +178,10 @@ void rows_init(struct rows *rows, struct cells *cells)
     rows->spare = rows->first_chunk;
     rows->spare_size = sizeof rows->first_chunk;
     for (size_t i = 0; i < BUILTINS; i++)
-        add_table(rows, cells, &builtin_shapes[i], "", builtin_shapes[i].name);
+        add_table(rows, cells, &builtin_shapes[i], builtin_shapes[i].name);
 }
 
-static bool is_reserved(const char *name)
+bool table_name_is_reserved(const char *name)
 {
     for (size_t i = 0; i < BUILTINS; i++)
         if (strcmp(name, builtin_shapes[i].name) == 0)
@@ -196,24 +189,50 @@ static bool is_reserved(const char *name)
     return strncmp(name, "jittop.", strlen("jittop.")) == 0;
 }
 
+struct table *rows_find_table(const struct rows *rows, const char *name)
+{
+    uint32_t hash = hash_bytes(name, strnlen(name, NAME_LIMIT));
+    for (size_t i = 0; i < rows->table_count; i++)
+        if (rows->tables[i]->hash == hash && strncmp(rows->tables[i]->name, name, NAME_LIMIT) == 0)
+            return rows->tables[i];
+    return NULL;
+}
+
+/* Replaces a name by a copy that lasts. */
+static bool keep_name(struct rows *rows, const char **name)
+{
+    size_t size = strnlen(*name, NAME_LIMIT) + 1;
+    char *copy = allocate(rows, size);
+    if (copy)
+        snprintf(copy, size, "%s", *name);
+    *name = copy;
+    return copy != NULL;
+}
+
+struct table *rows_add_table(struct rows *rows, struct cells *cells, const struct shape *shape)
+{
+    struct shape *kept = allocate(rows, sizeof *kept);
+    if (!kept)
+        return NULL;
+    *kept = *shape;
+    for (size_t i = 0; i < COLUMN_LIMIT; i++)
+        if ((kept->labels[i].name && !keep_name(rows, &kept->labels[i].name)) ||
+            (kept->values[i].name && !keep_name(rows, &kept->values[i].name)))
+            return NULL;
+    kept->name = NULL; /* the table has its own copy */
+    return add_table(rows, cells, kept, shape->name);
+}
+
 struct table *rows_table(struct rows *rows, struct cells *cells, const char *name, enum kind kind)
 {
-    const char *prefix = is_reserved(name) ? "user." : "";
-    char *shown = rows->scratch;
-    size_t size = strnlen(name, TEXT_LIMIT + 1);
-    *(char *)mempcpy(stpcpy(shown, prefix), name, size) = '\0';
-    uint32_t hash = hash_bytes(shown, strlen(prefix) + size);
-    for (size_t i = BUILTINS; i < rows->table_count; i++)
-        if (rows->tables[i]->hash == hash && strcmp(rows->tables[i]->name, shown) == 0)
-            return rows->tables[i];
-
-    struct table *table = NULL;
-    if (rows->table_count < COUNT_OF(rows->tables))
-        table = add_table(rows, cells, &own_shapes[kind], prefix, name);
+    if (table_name_is_reserved(name)) {
+        snprintf(rows->scratch, sizeof rows->scratch, OWN_PREFIX "%.*s", NAME_LIMIT, name);
+        name = rows->scratch;
+    }
+    struct table *table = rows_find_table(rows, name);
     if (!table)
-        return rows->tables[TABLE_OVERFLOW];
-    table->hash = hash;
-    return table;
+        table = add_table(rows, cells, &own_shapes[kind], name);
+    return table ? table : rows->tables[TABLE_OVERFLOW];
 }
 
 void rows_mark(struct rows *rows, struct table *table, bool *flag)
@@ -230,22 +249,26 @@ void rows_write_table(const struct table *table, struct buffer *out)
     put_uint(out, "id", table->id);
     put_text(out, "name", table->name);
     put_flag(out, "overflowed", table->overflowed);
+    put_flag(out, "no_total", !table->has_total);
     put_key(out, "labels");
-    pack_array(out, label_count(shape));
-    for (const struct label_column *label = shape->labels; label->name; label++) {
+    pack_array(out, shape_label_count(shape));
+    for (const struct label_column *label = shape->labels;
+         label < shape->labels + shape_label_count(shape); label++) {
         pack_map(out, 2);
         pack_pair(out, "name", label->name);
         pack_pair(out, "type", label_type_names[label->type]);
     }
     put_key(out, "values");
-    pack_array(out, value_count(shape));
-    for (const struct value_column *value = shape->values; value->name; value++) {
+    pack_array(out, shape_value_count(shape));
+    for (const struct value_column *value = shape->values;
+         value < shape->values + shape_value_count(shape); value++) {
         pack_map(out, 4);
         pack_pair(out, "name", value->name);
         pack_pair(out, "kind", kind_names[value->kind]);
         pack_pair(out, "unit", unit_names[value->unit]);
         pack_text(out, "absent");
-        pack_bool(out, value == &shape->values[CODE_LIVE] && !table->knows_live);
+        pack_bool(out, table->id == TABLE_CODE && value == &shape->values[CODE_LIVE] &&
+                           !table->knows_live);
     }
     frame_end(out);
 }

@@ -21,6 +21,8 @@ struct table {
     uint32_t hash;     /* of the name that the host gave */
     uint64_t revision; /* when what its frame says last changed */
     const struct row *overflow;
+    uint64_t taken; /* when its values were read, if the host has said so */
+    bool has_total;
     bool overflowed;
     bool knows_live;
     char name[];
@@ -28,7 +30,7 @@ struct table {
 
 /* What to look for. The other fields matter only when the row is new. */
 struct row_request {
-    const char *labels[MOST_LABELS];
+    const char *labels[COLUMN_LIMIT];
     enum kind kind;
     enum unit unit;
     const char *within;
@@ -50,12 +52,21 @@ struct rows {
     /* Enough to get going without an allocation. */
     struct row *first_buckets[256];
     _Alignas(struct row) char first_chunk[4096];
-    char scratch[(MOST_LABELS + 2) * (TEXT_LIMIT + 8)];
+    char scratch[(COLUMN_LIMIT + 2) * (TEXT_LIMIT + 8)];
 };
 
 void rows_init(struct rows *rows, struct cells *cells);
 
-/* Gets or creates a table of the host's own; past a limit it gives the overflow table. */
+/* Whether a name is, or may one day be, that of a built-in table. */
+bool table_name_is_reserved(const char *name);
+
+/* Finds a table by the name that reports show, or gives NULL. */
+struct table *rows_find_table(const struct rows *rows, const char *name);
+
+/* Adds a table with a copy of this shape. Gives NULL past a limit. */
+struct table *rows_add_table(struct rows *rows, struct cells *cells, const struct shape *shape);
+
+/* Gets or creates a table of one label and one value; past a limit it gives the overflow table. */
 struct table *rows_table(struct rows *rows, struct cells *cells, const char *name, enum kind kind);
 
 /* Gets or creates a row; past a limit it gives the table's overflow row. */

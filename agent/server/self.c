@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Not stdio: exit walks its list of streams from a thread in which our numbers mean other files. */
@@ -26,8 +27,9 @@ static uint64_t number_after(const char *text, int spaces)
     return text ? strtoull(text, NULL, 10) : 0;
 }
 
-void self_command(char *command, size_t size)
+static void read_command(void *data, char *command, size_t size)
 {
+    (void)data;
     size_t length = read_text("/proc/self/cmdline", command, size);
     while (length > 0 && command[length - 1] == '\0')
         length--;
@@ -36,14 +38,42 @@ void self_command(char *command, size_t size)
             command[i] = ' ';
 }
 
-uint64_t self_memory(void)
+static uint64_t nanoseconds(struct timeval time)
 {
-    char text[128];
-    read_text("/proc/self/statm", text, sizeof text);
-    return number_after(text, 1) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
 }
 
-uint64_t self_start_time(void)
+bool self_usage(uint64_t usage[USAGES])
+{
+    struct rusage own;
+    if (getrusage(RUSAGE_SELF, &own) != 0)
+        return false;
+    usage[USAGE_USER_TIME] = nanoseconds(own.ru_utime);
+    usage[USAGE_SYSTEM_TIME] = nanoseconds(own.ru_stime);
+    usage[USAGE_PEAK_MEMORY] = (uint64_t)own.ru_maxrss * 1024;
+    usage[USAGE_RECLAIMS] = (uint64_t)own.ru_minflt;
+    usage[USAGE_FAULTS] = (uint64_t)own.ru_majflt;
+    usage[USAGE_VOLUNTARY] = (uint64_t)own.ru_nvcsw;
+    usage[USAGE_INVOLUNTARY] = (uint64_t)own.ru_nivcsw;
+    usage[USAGE_MEMORY] = 0;
+    return true;
+}
+
+static bool read_usage(void *data, uint64_t usage[USAGES])
+{
+    (void)data;
+    char text[128];
+    read_text("/proc/self/statm", text, sizeof text);
+    if (!self_usage(usage))
+        return false;
+    usage[USAGE_MEMORY] = number_after(text, 1) * (uint64_t)sysconf(_SC_PAGESIZE);
+    /* The kernel's peak lags a little behind the present size. */
+    usage[USAGE_PEAK_MEMORY] = larger(usage[USAGE_PEAK_MEMORY], usage[USAGE_MEMORY]);
+    return true;
+}
+
+/* It is known to a clock tick. Where /proc does not tell, the process counts as started now. */
+static uint64_t start_time(void)
 {
     enum { FIELDS_FROM_NAME_TO_START = 20 };
     char text[512];
@@ -52,4 +82,22 @@ uint64_t self_start_time(void)
     uint64_t age = clock_read(CLOCK_BOOTTIME) - ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
     uint64_t now = clock_now();
     return ticks && age < now ? now - age : now;
+}
+
+static uint64_t refresh(void *callbacks)
+{
+    return callback_thread_refresh(callbacks);
+}
+
+struct subject self_as_subject(const char *vm, uint64_t fork_time,
+                               struct callback_thread *callbacks)
+{
+    return (struct subject){.pid = getpid(),
+                            .parent = getppid(),
+                            .vm = vm,
+                            .started = fork_time ? fork_time : start_time(),
+                            .read_command = read_command,
+                            .read_usage = read_usage,
+                            .refresh = refresh,
+                            .data = callbacks};
 }

@@ -1,17 +1,16 @@
-/* What /proc says about this process. Call these from the server's thread, whose descriptors are
- * its own. */
+/* The agent's own process as the subject of its streams. */
 #ifndef AGENT_SELF_H
 #define AGENT_SELF_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "agent/server/callback_thread.h"
+#include "agent/server/subject.h"
 
-void self_command(char *command, size_t size);
+/* Call it, and the subject's operations, from the server's thread, whose descriptors are its own.
+ * `fork_time` is 0 unless this process was forked from one with an agent. */
+struct subject self_as_subject(const char *vm, uint64_t fork_time,
+                               struct callback_thread *callbacks);
 
-/* The resident size in bytes, or 0. */
-uint64_t self_memory(void);
-
-/* On CLOCK_MONOTONIC, to a clock tick; now if it is not known. */
-uint64_t self_start_time(void);
+/* Leaves the resident size out, so it needs no descriptor and suits any thread. */
+bool self_usage(uint64_t usage[USAGES]);
 
 #endif

@@ -163,8 +163,8 @@ static int set_up(struct server *server)
     int error = open_descriptors(server);
     if (error)
         return error;
-    struct identity *identity = &server->viewers.identity;
-    identity->started = server->options.fork_time ? server->options.fork_time : self_start_time();
+    server->viewers.subject =
+        self_as_subject(server->vm, server->options.fork_time, server->options.callbacks);
     error = server->error ? server->error : listener_open(&server->listener);
     if (error == -EADDRINUSE)
         return error;
@@ -206,8 +206,6 @@ int server_start(struct server **started, const struct server_options *options)
         return -ENOMEM;
     server->options = *options;
     strncpy(server->vm, options->vm, sizeof server->vm - 1);
-    server->viewers.callbacks = options->callbacks;
-    server->viewers.identity = (struct identity){.vm = server->vm, .parent = getppid()};
     server->error = listener_locate(&server->listener);
     const char *run = secure_getenv(RUN_VARIABLE);
     server->run_address.sun_family = AF_UNIX;

@@ -1,28 +1,27 @@
 #include "agent/server/stream.h"
 
 #include "agent/registry/registry.h"
-#include "agent/server/self.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Small enough to copy in a few microseconds under the lock, and far below FRAME_LIMIT. */
 enum { PIECE = 32 * 1024 };
 
-void stream_write_hello(const struct identity *identity, struct buffer *out)
+void stream_write_hello(const struct subject *subject, struct buffer *out)
 {
     char command[TEXT_LIMIT + 2];
-    self_command(command, sizeof command);
+    subject->read_command(subject->data, command, sizeof command);
     frame_begin(out, "hello");
     put_uint(out, "protocol", PROTOCOL_VERSION);
+    put_uint(out, "level", PROTOCOL_LEVEL);
     put_text(out, "version", JITTOP_VERSION);
-    put_uint(out, "pid", (uint64_t)getpid());
-    put_uint(out, "parent", (uint64_t)identity->parent);
-    put_text(out, "vm", identity->vm);
+    put_uint(out, "pid", (uint64_t)subject->pid);
+    put_uint(out, "parent", (uint64_t)subject->parent);
+    put_text(out, "vm", subject->vm);
     put_text(out, "command", command);
-    put_uint(out, "started", identity->started);
-    put_uint(out, "wall", clock_read(CLOCK_REALTIME) - (clock_now() - identity->started));
+    put_uint(out, "started", subject->started);
+    put_uint(out, "wall", clock_read(CLOCK_REALTIME) - (clock_now() - subject->started));
     frame_end(out);
 }
 
@@ -43,12 +42,15 @@ static void write_rows(struct stream *stream, const struct rows *rows, struct bu
     frame_end(out);
 }
 
-bool stream_write_definitions(struct stream *stream, struct buffer *out)
+bool stream_write_definitions(struct stream *stream, const struct subject *subject,
+                              struct buffer *out)
 {
-    uint64_t memory = self_memory();
+    uint64_t usage[USAGES];
+    bool has_usage = subject->read_usage(subject->data, usage);
     struct registry *registry = registry_lock();
     const struct rows *rows = &registry->rows;
-    registry_read_usage(registry, memory);
+    if (has_usage)
+        registry_set_usage(registry, usage);
     for (size_t i = 0; stream->tables_revision != rows->revision && i < rows->table_count; i++)
         if (rows->tables[i]->revision > stream->tables_revision)
             rows_write_table(rows->tables[i], out);
@@ -120,11 +122,28 @@ static bool write_baselines(struct stream *stream, uint64_t reset_time, struct b
     return agrees;
 }
 
+/* Goes before the values are read, so that they are at least as fresh as it says. */
+static void write_table_times(struct buffer *out)
+{
+    struct registry *registry = registry_lock();
+    const struct rows *rows = &registry->rows;
+    for (size_t i = 0; i < rows->table_count; i++) {
+        if (!rows->tables[i]->taken)
+            continue;
+        frame_begin(out, "taken");
+        put_uint(out, "table", i);
+        put_uint(out, "time", rows->tables[i]->taken);
+        frame_end(out);
+    }
+    registry_unlock(registry);
+}
+
 void stream_write_sample(struct stream *stream, uint64_t taken, bool is_last, struct buffer *out)
 {
     enum { ATTEMPTS = 4 }; /* a host that resets without a pause still gets its samples out */
     uint64_t time = 0, reset_time = 0;
     out->failed |= !grow_shadow(stream);
+    write_table_times(out);
     for (int attempt = 0; attempt < ATTEMPTS && !out->failed; attempt++) {
         struct registry *registry = registry_lock();
         reset_time = registry->cells.reset_time;

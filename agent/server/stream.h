@@ -2,9 +2,8 @@
 #ifndef AGENT_STREAM_H
 #define AGENT_STREAM_H
 
+#include "agent/server/subject.h"
 #include "proto/writer.h"
-
-#include <sys/types.h>
 
 struct row;
 
@@ -15,16 +14,11 @@ struct stream {
     size_t cell_count, shadow_size;
 };
 
-struct identity {
-    const char *vm;
-    pid_t parent;
-    uint64_t started;
-};
-
-void stream_write_hello(const struct identity *identity, struct buffer *out);
+void stream_write_hello(const struct subject *subject, struct buffer *out);
 
 /* Writes a piece of what the viewer lacks. Returns true once it lacks nothing. */
-bool stream_write_definitions(struct stream *stream, struct buffer *out);
+bool stream_write_definitions(struct stream *stream, const struct subject *subject,
+                              struct buffer *out);
 
 void stream_write_sample(struct stream *stream, uint64_t taken, bool is_last, struct buffer *out);
 void stream_free(struct stream *stream);

@@ -101,10 +101,11 @@ static void pump(struct viewer *viewer)
             dismiss(viewer, NULL);
         return;
     }
+    const struct subject *subject = &viewer->viewers->subject;
     if (!viewer->is_refreshed)
-        viewer->taken = callback_thread_refresh(viewer->viewers->callbacks);
+        viewer->taken = subject->refresh(subject->data);
     viewer->is_refreshed = true;
-    if (stream_write_definitions(&viewer->stream, &viewer->out)) {
+    if (stream_write_definitions(&viewer->stream, subject, &viewer->out)) {
         stream_write_sample(&viewer->stream, viewer->taken, viewer->is_finishing, &viewer->out);
         viewer->is_due = viewer->is_refreshed = false;
     }
@@ -186,7 +187,7 @@ void viewer_admit(struct viewer_set *viewers, int connection)
     set_interval(viewer, DEFAULT_INTERVAL_MS);
     /* The hello goes alone, so one who has already left costs the host no sample. */
     viewer->is_due = true;
-    stream_write_hello(&viewers->identity, &viewer->out);
+    stream_write_hello(&viewers->subject, &viewer->out);
     flush(viewer);
 }
 

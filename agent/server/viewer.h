@@ -3,7 +3,6 @@
 #ifndef AGENT_VIEWER_H
 #define AGENT_VIEWER_H
 
-#include "agent/server/callback_thread.h"
 #include "agent/server/stream.h"
 #include "proto/protocol.h"
 
@@ -13,8 +12,7 @@ struct viewer;
 
 struct viewer_set {
     uv_loop_t loop;
-    struct identity identity;
-    struct callback_thread *callbacks;
+    struct subject subject;
     struct viewer *slots[VIEWER_LIMIT];
 };
 

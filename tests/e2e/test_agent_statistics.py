@@ -6,8 +6,8 @@ import pytest
 
 import profiles
 from scripted_host import (AS_COUNTERS, AS_EXITS, AS_GAUGES, AS_HISTOGRAM, AS_OPCODES, AS_PEAKS,
-                    AS_TALLY, BYTES, HAS_BYTECODE, HAS_ID, NO_WATCHPOINT, PERCENT, WATCHPOINT,
-                    ScriptedHost)
+                           AS_TALLY, BYTES, HAS_BYTECODE, HAS_ID, NO_WATCHPOINT, PERCENT,
+                           WATCHPOINT, ScriptedHost)
 from support import BUILD, by_name, wait_for
 
 

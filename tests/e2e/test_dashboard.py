@@ -215,9 +215,11 @@ def test_the_list_follows_processes_and_enter_attaches(sandbox, terminal):
     other("code_add", "DFG", 2048)
     child = parent.ask("fork")
     parent("start", "Worker")
-    terminal.wait_for(shows(f"{parent.pid} scripted_host", f"{child} └ scripted_host", f"{other.pid} scripted_host"))
+    terminal.wait_for(shows(f"{parent.pid} scripted_host", f"{child} └ scripted_host",
+                            f"{other.pid} scripted_host"))
     click(terminal, "CODE")
-    terminal.wait_for(shows(f"{other.pid} scripted_host Test VM 2.00 KB", f"{parent.pid}", f"{child}"))
+    terminal.wait_for(shows(f"{other.pid} scripted_host Test VM 2.00 KB", f"{parent.pid}",
+                            f"{child}"))
     terminal.press("Enter")
     terminal.wait_for(shows("DFG 2.00 KB"))
     terminal.press("Escape")

@@ -180,7 +180,8 @@ def test_the_gate_does_not_pass_on_what_was_not_measured(sandbox):
                                            (("reset",), "reset its counters")])
 def test_the_gate_does_not_pass_a_run_that_lost_its_counts(sandbox, ending, cause):
     sandbox.run([SCRIPTED_HOST, "quiet"], "--record=whole", input=script(("code_add", "DFG", 10)))
-    less = sandbox.spawn([JITTOP, "run", "--interval=10ms", "--record=less", SCRIPTED_HOST, "quiet"])
+    less = sandbox.spawn([JITTOP, "run", "--interval=10ms", "--record=less", SCRIPTED_HOST,
+                          "quiet"])
     less.stdin.write(script(("code_add", "DFG", 10)))
     less.stdin.flush()
     wait_for(lambda: "DFG" in sandbox.jittop("report", "less").stdout)

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_WORDS = 16, SLOTS = 4 };
+enum { MOST_WORDS = 24, SLOTS = 4 };
 
 static char *words[MOST_WORDS];
 static atomic_bool is_starving;
@@ -56,7 +56,9 @@ static uint64_t *cell(void)
     if (is(2, "exit"))
         return jittop_exit_counter(&(jittop_exit_site){words[3], words[4], words[5], words[6],
                                                        words[7], number(8), number(9), number(10),
-                                                       number(11)});
+                                                       number(11), words[12], number(13)});
+    if (is(2, "cell"))
+        return jittop_cell(words[3], words[4], (const char *const *)&words[5], JITTOP_MOST_COLUMNS);
     if (is(2, "tally") || is(2, "ranking"))
         return (is(2, "tally") ? jittop_tally : jittop_ranking)(words[3], words[4]);
     if (is(2, "bucket"))
@@ -152,6 +154,19 @@ static uint64_t on_sample(void *calls)
     return values_taken;
 }
 
+/* "table NAME FLAGS LABEL... NULL VALUE UNIT FLAGS ...". */
+static int add_table(void)
+{
+    jittop_table table = {.name = words[1], .flags = number(2)};
+    size_t at = 3;
+    for (size_t i = 0; words[at]; at++)
+        table.labels[i++] = words[at];
+    for (size_t i = 0; at + 3 < MOST_WORDS && words[at + 1]; at += 3)
+        table.values[i++] =
+            (jittop_value){words[at + 1], (uint32_t)number(at + 2), (uint32_t)number(at + 3)};
+    return jittop_add_table(&table);
+}
+
 static int start_second_copy(void)
 {
     void *library = dlopen(words[1], RTLD_NOW | RTLD_LOCAL);
@@ -204,6 +219,10 @@ static bool obey_silent_command(void)
         jittop_ratio(words[1], words[2], words[3]);
     else if (is(0, "note"))
         jittop_note(words[1], words[2]);
+    else if (is(0, "complete"))
+        jittop_complete(words[1], number(2));
+    else if (is(0, "distortion"))
+        jittop_note_distortion(words[1]);
     else if (is(0, "unbind") && items)
         free_items();
     else if (is(0, "taken"))
@@ -228,7 +247,10 @@ static long obey(void)
     if (is(0, "rule"))
         return jittop_add_rule(&(jittop_rule){words[1], words[2], words[3], words[4], words[5],
                                               real(6), real(7), real(8), real(9), number(10),
-                                              number(11)});
+                                              number(11), words[12], words[13], words[14], real(15),
+                                              words[16], words[17]});
+    if (is(0, "table"))
+        return add_table();
     if (is(0, "fork"))
         return fork_and_wait();
     if (is(0, "exit") || is(0, "_exit"))

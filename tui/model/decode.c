@@ -311,7 +311,7 @@ static const char *decode_rule(struct process *process, const msgpack_object *fr
         if (get(frame, needed[i])->type != MSGPACK_OBJECT_STR)
             return "a rule lacks its id, table or message";
     size_t measure = get_choice(frame, "measure", measure_names, MEASURES, MEASURES);
-    if (measure == MEASURES)
+    if (measure >= MEASURE_SHARE)
         return NULL; /* one that only a newer viewer can judge */
     struct rule rule = {
         .id = copy_text(frame, "id"),

@@ -28,9 +28,6 @@ struct row {
     bool is_overflow, is_pending;
 };
 
-/* The most columns of either sort that a stream may declare. */
-enum { COLUMN_LIMIT = 16 };
-
 struct table {
     const char *name;
     uint32_t index; /* in the process; the built-in ones come first, in their order */

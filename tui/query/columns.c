@@ -18,10 +18,12 @@ static const struct headings {
     [TABLE_PROCESS] = {"process", "value"},
     [TABLE_RECOMPILATIONS] = {"function", "recompilations"},
     [TABLE_OVERFLOW] = {"other tables", "count"},
+    [TABLE_CPU] = {"state", "time"},
+    [TABLE_THREADS] = {"thread", "time"},
 };
 
 /* A site has many labels. These are the priorities by which a narrow screen drops them. */
-static const int site_priorities[MOST_LABELS] = {
+static const int site_priorities[COLUMN_LIMIT] = {
     [EXIT_OPCODE] = 1,   [EXIT_REASON] = 2,   [EXIT_ORIGIN] = 0,
     [EXIT_FUNCTION] = 6, [EXIT_TIER] = 7,     [EXIT_BYTECODE] = 5,
     [EXIT_ID] = 8,       [EXIT_ADDRESS] = 10, [EXIT_WATCHPOINT] = 11,
@@ -131,7 +133,7 @@ static void add_labels(struct grid *grid, const struct result *result)
         const char *title = table->labels[i].name;
         if (i == 0 && !are_sites)
             title = table->index < BUILTINS ? headings[table->index].label : table->name;
-        int priority = are_sites && i < MOST_LABELS ? site_priorities[i] : 0;
+        int priority = are_sites && i < COLUMN_LIMIT ? site_priorities[i] : 0;
         /* Without an origin, the function is what says where. */
         if (are_sites && i == EXIT_FUNCTION && !table->is_label_used[EXIT_ORIGIN])
             priority = 0;

@@ -46,7 +46,7 @@ static void write_quantity(FILE *out, struct quantity quantity)
 void csv_write_header(const struct report *report)
 {
     fputs("pid,vm,table,name", report->out);
-    for (size_t i = 0; i < MOST_LABELS; i++)
+    for (size_t i = 0; i < EXIT_FILE; i++)
         fprintf(report->out, ",%s", builtin_shapes[TABLE_EXITS].labels[i].name);
     fputs(",kind,unit,value,count,average,live,rate\n", report->out);
 }
@@ -64,7 +64,7 @@ static void write_record(const struct report *report, const struct result *resul
     write_text(out, process->vm);
     write_text(out, table->name);
     write_text(out, is_site ? NULL : row_label(process, row, 0));
-    for (size_t i = 0; i < MOST_LABELS; i++)
+    for (size_t i = 0; i < EXIT_FILE; i++)
         write_text(out, is_site ? row_label(process, row, i) : NULL);
     fprintf(out, ",%s,%s", kind_names[row->kind], unit_names[row_unit(process, table, row)]);
     write_quantity(out, line_quantity(result, line, FIELD_VALUE));
