@@ -11,7 +11,7 @@ file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FU
 target_compile_definitions(jittop_viewer PRIVATE JITTOP_BIN_TO_LIB="${bin_to_lib}")
 
 file(GLOB_RECURSE sources CONQUANTITY_DEPENDS commands/*.c screen/*.c)
-add_executable(jittop_command main.c options.c ${sources})
+add_executable(jittop_command main.c ${sources})
 set_target_properties(jittop_command PROPERTIES OUTPUT_NAME jittop)
 target_link_libraries(jittop_command PRIVATE jittop_viewer PkgConfig::JITTOP_CURSES)
 install(TARGETS jittop_command)

@@ -2,7 +2,7 @@
 #ifndef TUI_COMMANDS_H
 #define TUI_COMMANDS_H
 
-#include "tui/options.h"
+#include "tui/commands/options.h"
 
 int command_watch(const struct options *options);
 int command_replay(const struct options *options);

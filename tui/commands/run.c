@@ -196,7 +196,9 @@ static bool prepare(struct run *run)
     setenv(RUN_VARIABLE, run->run_socket.address.sun_path, true);
     if (wants_dashboard(options) && child_output_open(&run->child_output, &run->events))
         run->dashboard =
-            dashboard_open(&(struct dashboard_setup){.options = options,
+            dashboard_open(&(struct dashboard_setup){.sort = options->sort,
+                                                     .filter = options->filter,
+                                                     .source = options->source,
                                                      .events = &run->events,
                                                      .live = &run->live,
                                                      .child_output = &run->child_output});

@@ -18,8 +18,11 @@ int command_replay(const struct options *options)
     if (player_open(&player, options->operands[0])) {
         struct events events;
         events_open(&events);
-        status = dashboard_run(
-            &(struct dashboard_setup){.options = options, .events = &events, .player = &player});
+        status = dashboard_run(&(struct dashboard_setup){.sort = options->sort,
+                                                         .filter = options->filter,
+                                                         .source = options->source,
+                                                         .events = &events,
+                                                         .player = &player});
         events_close(&events);
     }
     player_close(&player);
@@ -46,7 +49,9 @@ int command_watch(const struct options *options)
     const struct process *process = target ? target_attach(&live, target) : NULL;
     int status = STATUS_FAILED;
     if (process || !target)
-        status = dashboard_run(&(struct dashboard_setup){.options = options,
+        status = dashboard_run(&(struct dashboard_setup){.sort = options->sort,
+                                                         .filter = options->filter,
+                                                         .source = options->source,
                                                          .events = &events,
                                                          .live = &live,
                                                          .stream = process ? process->stream : 0});

@@ -2,9 +2,10 @@
 #ifndef TUI_REPORT_H
 #define TUI_REPORT_H
 
+#include "tui/base/program.h"
 #include "tui/model/session.h"
-#include "tui/options.h"
 #include "tui/query/query.h"
+#include "tui/reports/format.h"
 
 struct report {
     FILE *out;

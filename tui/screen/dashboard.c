@@ -152,9 +152,9 @@ struct dashboard *dashboard_open(const struct dashboard_setup *setup)
         looks_for_agents(dashboard) && !setup->stream ? VIEW_PROCESSES : VIEW_OVERVIEW;
     dashboard->command_status = -1;
     dashboard->is_dirty = true;
-    if (setup->options->filter)
-        snprintf(dashboard->filter, sizeof dashboard->filter, "%s", setup->options->filter);
-    process_list_sort_by_name(&dashboard->process_list, setup->options->sort);
+    if (setup->filter)
+        snprintf(dashboard->filter, sizeof dashboard->filter, "%s", setup->filter);
+    process_list_sort_by_name(&dashboard->process_list, setup->sort);
     if (setup->player)
         replay_begin(dashboard);
     return dashboard;

@@ -2,7 +2,7 @@
 #ifndef TUI_DASHBOARD_H
 #define TUI_DASHBOARD_H
 
-#include "tui/options.h"
+#include "tui/base/program.h"
 #include "tui/sources/child_output.h"
 #include "tui/sources/live.h"
 #include "tui/sources/player.h"
@@ -10,7 +10,7 @@
 struct dashboard;
 
 struct dashboard_setup {
-    const struct options *options;
+    const char *sort, *filter, *source; /* as the options of those names say, or NULL */
     struct events *events;
     struct live *live;                 /* either this... */
     struct player *player;             /* ...or this */

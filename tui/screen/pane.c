@@ -32,7 +32,7 @@ struct pane *pane_of(struct dashboard *dashboard, uint32_t index, bool in_overvi
     struct pane *pane = &dashboard->panes.items[slot];
     if (!pane->is_set_up) {
         *pane = (struct pane){.is_set_up = true, .query = query_for(table)};
-        query_sort_by_name(&pane->query, table, dashboard->setup.options->sort);
+        query_sort_by_name(&pane->query, table, dashboard->setup.sort);
     }
     return pane;
 }

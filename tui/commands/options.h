@@ -3,6 +3,7 @@
 #define TUI_OPTIONS_H
 
 #include "tui/base/program.h"
+#include "tui/reports/format.h"
 
 /* Bits, so that a command can say which ones it takes. */
 enum option_bit {
@@ -18,26 +19,23 @@ enum option_bit {
     OPTION_FILTER = 1 << 9,
     OPTION_FAIL_OVER = 1 << 10,
     OPTION_LISTEN = 1 << 11,
-    OPTION_HELP = 1 << 12,
-    OPTION_VERSION = 1 << 13
+    OPTION_CPU = 1 << 12,
+    OPTION_SOURCE = 1 << 13,
+    OPTION_CHECK = 1 << 14,
+    OPTION_ALL = 1 << 15,
+    OPTION_HELP = 1 << 16,
+    OPTION_VERSION = 1 << 17
 };
 
-enum format {
-    FORMAT_TEXT,
-    FORMAT_JSON,
-    FORMAT_CSV,
-    FORMAT_PROMETHEUS,
-    FORMAT_SHELL,
-    FORMAT_PLAIN,
-    FORMATS
-};
+enum { DEFAULT_CPU_HZ = 251, MOST_CPU_HZ = 10000 };
 
 struct options {
     unsigned given;
     enum format format;
-    const char *output, *record, *sort, *filter, *listen;
+    const char *output, *record, *sort, *filter, *listen, *source;
     uint64_t duration, interval;
     double fail_over;
+    unsigned cpu_hz; /* 0 turns sampling off */
     char **operands;
     int operand_count;
     bool is_file; /* the operand cannot mean a process */
@@ -49,6 +47,7 @@ struct command {
     unsigned options;
     unsigned formats; /* bits; the lowest is the default */
     int fewest_operands, most_operands;
+    unsigned cpu_hz; /* the default of --cpu */
     int (*run)(const struct options *options);
 };
 

@@ -1,14 +1,16 @@
-#include "tui/options.h"
+#include "tui/commands/options.h"
 
 #include "proto/protocol.h"
 #include "tui/query/columns.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 static const struct option_row {
     enum option_bit bit;
@@ -22,16 +24,17 @@ static const struct option_row {
     {OPTION_FORCE, "force", NULL, "overwrite a recording that exists"},
     {OPTION_DURATION, "duration", "TIME", "how long to watch, such as 10s or 5m"},
     {OPTION_INTERVAL, "interval", "TIME", "between samples: 250ms, 0.5, 2s (default 1s)"},
+    {OPTION_CPU, "cpu", "HZ", "CPU samples a second for a busy thread; 0 is none"},
+    {OPTION_SOURCE, "source", "DIR", "where to look for source files"},
+    {OPTION_ALL, "all", NULL, "report every table, not one screen"},
     {OPTION_SORT, "sort", "COLUMN", "such as name, size, count, average or rate"},
     {OPTION_FILTER, "filter", "TEXT", "only the rows with a label that holds TEXT"},
+    {OPTION_CHECK, "check", NULL, "exit with 3 if B is worse than A, beyond noise"},
     {OPTION_FAIL_OVER, "fail-over", "PERCENT", "exit with 3 if code size or exits grew by more"},
     {OPTION_LISTEN, "listen", "ADDR:PORT", "where to serve (default 127.0.0.1:9747)"},
     {OPTION_HELP, "help", NULL, "show this"},
     {OPTION_VERSION, "version", NULL, "show the version"},
 };
-
-static const char *const format_names[FORMATS] = {"text",       "json",  "csv",
-                                                  "prometheus", "shell", "plain"};
 
 static const struct {
     const char *spellings;
@@ -94,17 +97,42 @@ static bool parse_percent(const char *text, double *percent)
                     complain("--fail-over %s: give a percentage, such as 5 or 2.5%%", text));
 }
 
+static bool parse_frequency(const char *text, unsigned *hz)
+{
+    double number;
+    const char *unit = parse_number("cpu", text, &number);
+    if (!unit)
+        return false;
+    bool is_kilo = name_is_among(unit, " k khz ");
+    number *= is_kilo ? 1000 : 1;
+    if ((!is_kilo && !name_is_among(unit, "  hz ")) || number > MOST_CPU_HZ ||
+        (number > 0 && number < 1))
+        return complain("--cpu %s: give 1 to %d samples a second, or 0 for none", text,
+                        MOST_CPU_HZ);
+    *hz = (unsigned)number;
+    return true;
+}
+
+static bool check_folder(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return true;
+    return complain("--source %s: %s; name the folder that holds the source files", path,
+                    strerror(stat(path, &status) == 0 ? ENOTDIR : errno));
+}
+
 static bool parse_format(const char *text, unsigned allowed, enum format *format)
 {
     char choices[64] = "";
     for (enum format each = 0; each < FORMATS; each++) {
         if (!(allowed & 1U << each))
             continue;
-        if (strcasecmp(text, format_names[each]) == 0) {
+        if (strcasecmp(text, format_name(each)) == 0) {
             *format = each;
             return true;
         }
-        snprintf(strchr(choices, '\0'), 16, "%s%s", *choices ? ", " : "", format_names[each]);
+        snprintf(strchr(choices, '\0'), 16, "%s%s", *choices ? ", " : "", format_name(each));
     }
     return complain("--format %s: there is no such format here; use one of %s", text, choices);
 }
@@ -122,6 +150,11 @@ static bool take(struct options *options, const struct command *command, enum op
         return parse_time("interval", value, LONGEST_INTERVAL_MS * MILLISECOND, &options->interval);
     case OPTION_FAIL_OVER:
         return parse_percent(value, &options->fail_over);
+    case OPTION_CPU:
+        return parse_frequency(value, &options->cpu_hz);
+    case OPTION_SOURCE:
+        options->source = value;
+        return check_folder(value);
     case OPTION_SORT:
         options->sort = value;
         return column_name_is_known(value) ||
@@ -173,7 +206,8 @@ bool options_parse(struct options *options, const struct command *command, int c
         known[i] = (struct option){option_rows[i].name,
                                    option_rows[i].value ? required_argument : no_argument, NULL,
                                    FIRST_CODE + (int)i};
-    *options = (struct options){.interval = DEFAULT_INTERVAL_MS * MILLISECOND};
+    *options =
+        (struct options){.interval = DEFAULT_INTERVAL_MS * MILLISECOND, .cpu_hz = command->cpu_hz};
     options->format =
         command->formats ? (enum format)(ffs((int)command->formats) - 1) : FORMAT_TEXT;
 
