@@ -6,13 +6,8 @@ endif()
 
 jittop_adapter_module(jittop_javascriptcore adapter
   adapter.c exits.c explain.c library.c log.c opcodes.c parse.c sizes.c)
-target_link_libraries(jittop_javascriptcore PRIVATE jittop::jittop Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(jittop_javascriptcore PRIVATE
+  jittop_adapter_common jittop::jittop ${CMAKE_DL_LIBS})
 
-# Every process under `jittop run` gets the loader, so it must not bring a sanitizer's runtime.
-jittop_adapter_module(jittop_javascriptcore_loader loader loader.c)
-set_target_properties(jittop_javascriptcore_loader PROPERTIES INSTALL_RPATH "")
-target_compile_options(jittop_javascriptcore_loader PRIVATE -fno-sanitize=all)
-target_link_options(jittop_javascriptcore_loader PRIVATE -fno-sanitize=all)
-target_link_libraries(jittop_javascriptcore_loader PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-
+jittop_adapter_loader(jittop_javascriptcore_loader loader loader.c)
 jittop_adapter_files(inject)

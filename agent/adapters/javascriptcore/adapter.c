@@ -1,6 +1,8 @@
 /* Decides what this JavaScriptCore can give, turns that on, and says what is missing. */
 #include "adapter.h"
 
+#include "agent/adapters/common/mode.h"
+#include "agent/adapters/common/start.h"
 #include "exits.h"
 #include "explain.h"
 #include "library.h"
@@ -10,14 +12,9 @@
 #include <jittop.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <strings.h>
-#include <unistd.h>
 
 static struct {
     pthread_mutex_t lock;
-    pid_t started_in;
-    char vm_name[64];
     struct library library;
     struct exits exits;
     struct log log;
@@ -155,28 +152,30 @@ static void set_up(struct library *library, void *initialize)
 {
     pthread_atfork(lock_for_fork, unlock_after_fork, unlock_in_child);
     library_open(library, initialize);
-    name_vm(library, adapter.vm_name, sizeof adapter.vm_name);
     jittop_note("opcodes", "JavaScriptCore does not count the opcodes that it executes.");
 
     bool has_code = watch_sizes(library) > 0;
-    const char *mode = getenv("JITTOP_MODE");
-    if (mode && !strcasecmp(mode, "full"))
+    if (mode_from_environment() == MODE_FULL)
         watch_exits(library, has_code);
     else
         jittop_note("exits", "Exits are counted by \"jittop run\" without --light, or with "
                              "JITTOP_MODE=full.");
+
+    char name[64];
+    name_vm(library, name, sizeof name);
+    agent_start(name);
 }
 
-void jittop_javascriptcore_attach(void *initialize, enum moment moment)
+void jittop_javascriptcore_attach(void *initialize, enum moment moment, void (*after_fork)(void))
 {
     if (moment == BEFORE_MAIN && symbol_is_imported(INITIALIZE_SYMBOL))
         return; /* The loader will call again, at the better moment. */
 
     pthread_mutex_lock(&adapter.lock);
-    if (!adapter.started_in)
+    if (!adapter.library.initialize) {
+        pthread_atfork(NULL, NULL, after_fork);
         set_up(&adapter.library, initialize);
-    if (adapter.started_in != getpid())
-        jittop_start(adapter.vm_name);
-    adapter.started_in = getpid();
+    }
+    agent_follow_fork();
     pthread_mutex_unlock(&adapter.lock);
 }

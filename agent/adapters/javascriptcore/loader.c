@@ -7,12 +7,17 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
 #include <link.h>
-#include <pthread.h>
+#include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <string.h>
+
+/* Before glibc 2.34, only a program that links libdl has these, as JavaScriptCore does. */
+#pragma weak dladdr
+#pragma weak dlclose
+#pragma weak dlerror
+#pragma weak dlinfo
+#pragma weak dlopen
+#pragma weak dlsym
 
 EXPORTED void initialize(void) __asm__(INITIALIZE_SYMBOL);
 EXPORTED const char *sanitizer_defaults(void) __asm__("__asan_default_options");
@@ -31,8 +36,13 @@ static void forget_callers(void)
 static struct link_map *object_at(const void *address)
 {
     Dl_info info;
-    void *object = NULL;
-    return dladdr1(address, &info, &object, RTLD_DL_LINKMAP) ? object : NULL;
+    struct link_map *object = NULL;
+    void *handle = dladdr(address, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (handle) {
+        dlinfo(handle, RTLD_DI_LINKMAP, &object);
+        dlclose(handle);
+    }
+    return object;
 }
 
 /* The first definition in `object` or one after it, each with the libraries that it needs. */
@@ -61,16 +71,10 @@ static void *real_initialize(const void *caller)
 
 static void attach(void *real, enum moment moment)
 {
-    const char *loader = object_at(served)->l_name;
-    const char *slash = strrchr(loader, '/');
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*sadapter.so", slash ? (int)(slash + 1 - loader) : 0, loader);
-
-    void *adapter = slash ? dlopen(path, RTLD_NOW) : NULL;
     __typeof__(jittop_javascriptcore_attach) *entry =
-        adapter ? dlsym(adapter, "jittop_javascriptcore_attach") : NULL;
+        loader_load("adapter.so", "jittop_javascriptcore_attach", RTLD_LOCAL);
     if (entry)
-        entry(real, moment);
+        entry(real, moment, forget_callers);
 }
 
 void initialize(void)
@@ -93,11 +97,9 @@ void initialize(void)
 __attribute__((constructor)) static void before_main(void)
 {
     int saved_errno = errno;
-    pthread_atfork(NULL, NULL, forget_callers);
-    void *real = dlsym(RTLD_NEXT, INITIALIZE_SYMBOL);
+    void *real = loader_find_next(INITIALIZE_SYMBOL);
     if (real)
         attach(real, BEFORE_MAIN);
-    dlerror(); /* Our failed look-ups are not the program's. */
     errno = saved_errno;
 }
 

@@ -1,0 +1,25 @@
+#include "mode.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define SPACE " \t\r\n"
+
+static bool is_word(const char *text, const char *word)
+{
+    text += strspn(text, SPACE);
+    if (strncasecmp(text, word, strlen(word)) != 0)
+        return false;
+    text += strlen(word);
+    return !text[strspn(text, SPACE)];
+}
+
+enum mode mode_from_environment(void)
+{
+    const char *text = getenv("JITTOP_MODE");
+    if (text && is_word(text, "light"))
+        return MODE_LIGHT;
+    return text && is_word(text, "full") ? MODE_FULL : MODE_UNSET;
+}

@@ -1,0 +1,14 @@
+/* How much an adapter may slow its VM in order to count, as JITTOP_MODE says. */
+#ifndef JITTOP_ADAPTERS_MODE_H
+#define JITTOP_ADAPTERS_MODE_H
+
+enum mode {
+    MODE_UNSET, /* or set to an unknown word: each VM has its own default */
+    MODE_LIGHT,
+    MODE_FULL
+};
+
+/* Ignores case, and white space around the word. */
+enum mode mode_from_environment(void);
+
+#endif
