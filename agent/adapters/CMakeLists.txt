@@ -20,9 +20,20 @@ function(jittop_adapter_module target output)
   install(TARGETS ${target} DESTINATION "${adapter_dir}")
 endfunction()
 
+# Links these sources into the probe, and into the fuzz target reader_FOLDER. They define
+# `const struct vm_reader FOLDER_reader`, and are built as the target jittop_reader_FOLDER.
+function(jittop_adapter_reader)
+  add_library(jittop_reader_${adapter} OBJECT ${ARGN})
+  target_link_libraries(jittop_reader_${adapter} PRIVATE jittop_agent)
+  set_property(GLOBAL APPEND PROPERTY JITTOP_READERS ${adapter})
+endfunction()
+
 file(GLOB adapters CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */CMakeLists.txt)
 list(TRANSFORM adapters REPLACE "/.*" "")
 foreach(adapter IN LISTS adapters)
   set(adapter_dir "${CMAKE_INSTALL_LIBDIR}/jittop/${adapter}")
   add_subdirectory(${adapter})
 endforeach()
+
+# The probe comes last, since it links the readers that the folders have added.
+add_subdirectory(../probe "${PROJECT_BINARY_DIR}/agent/probe")
