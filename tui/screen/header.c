@@ -1,7 +1,7 @@
 #include "tui/screen/header.h"
 
+#include "tui/query/process_list.h"
 #include "tui/query/series.h"
-#include "tui/screen/replay.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -15,23 +15,23 @@ static uint64_t silence_of(const struct live *live)
     return silence > live->interval + 2 * SECOND ? silence : 0;
 }
 
-static enum style describe_state(const struct dashboard *dashboard, char *text, size_t size)
+static enum style describe_state(const struct scene *scene, char *text, size_t size)
 {
-    const struct live *live = dashboard->setup.live;
-    const struct process *process = dashboard->process;
+    const struct live *live = scene->live;
+    const struct process *process = scene->process;
     bool has_ended = process && (process->state == STATE_ENDED || process->state == STATE_LOST);
     if (!live) {
-        bool is_over = replay_elapsed(dashboard) == replay_length(dashboard) &&
-                       dashboard->setup.player->pipe < 0;
-        snprintf(text, size, "replay %s/%s %gx%s", format_clock(replay_elapsed(dashboard)).text,
-                 format_clock(replay_length(dashboard)).text, replay_speed(dashboard),
-                 dashboard->replay.is_paused ? " paused"
-                 : is_over || has_ended      ? " ended"
-                                             : "");
+        bool is_over = replay_elapsed(scene->replay) == replay_length(scene->replay) &&
+                       scene->replay->player->pipe < 0;
+        snprintf(text, size, "replay %s/%s %gx%s", format_clock(replay_elapsed(scene->replay)).text,
+                 format_clock(replay_length(scene->replay)).text, replay_speed(scene->replay),
+                 scene->replay->is_paused ? " paused"
+                 : is_over || has_ended   ? " ended"
+                                          : "");
     } else if (live_is_paused(live)) {
         snprintf(text, size, "paused");
-    } else if (dashboard->command_status >= 0 && (has_ended || !process)) {
-        snprintf(text, size, "ended with status %d", dashboard->command_status);
+    } else if (scene->command_status >= 0 && (has_ended || !process)) {
+        snprintf(text, size, "ended with status %d", scene->command_status);
     } else if (has_ended) {
         snprintf(text, size, "ended");
     } else if (process && silence_of(live)) {
@@ -44,12 +44,12 @@ static enum style describe_state(const struct dashboard *dashboard, char *text, 
 }
 
 /* The state goes on the right, and is the last to give way. */
-static void draw_title(const struct dashboard *dashboard, struct pen pen)
+static void draw_title(const struct scene *scene, struct pen pen)
 {
-    const struct process *process = dashboard->process;
+    const struct process *process = scene->process;
     const char *dot = symbol(" · ", " | ");
     char state[192], usage[160] = "";
-    enum style style = describe_state(dashboard, state, sizeof state);
+    enum style style = describe_state(scene, state, sizeof state);
     if (process && process->sample_count > 0)
         snprintf(usage, sizeof usage, "cpu %s  %s  ",
                  format_quantity(process_quantity(process, LIST_CPU), false).text,
@@ -80,11 +80,10 @@ struct headline {
     const struct table *table; /* to draw a sparkline of */
 };
 
-static bool table_headline(struct headline *headline, const struct dashboard *dashboard,
-                           enum builtin index)
+static bool table_headline(struct headline *headline, const struct scene *scene, enum builtin index)
 {
-    const struct table *table = dashboard->process->tables.items[index];
-    struct sum sum = table_sum(dashboard->process, table, 0);
+    const struct table *table = scene->process->tables.items[index];
+    struct sum sum = table_sum(scene->process, table, 0);
     struct quantity rate = quantity_rate(sum.rate, table->values[0].unit);
     *headline = (struct headline){.name = table->name, .table = table};
     snprintf(headline->quantities, sizeof headline->quantities, " %s %s%s",
@@ -105,16 +104,16 @@ static bool compile_headline(struct headline *headline, const struct process *pr
     return row != NULL;
 }
 
-static void draw_headlines(const struct dashboard *dashboard, struct pen pen)
+static void draw_headlines(const struct scene *scene, struct pen pen)
 {
     enum { GAP = 2, SHORTEST = 3, LONGEST = 30 };
     struct headline headlines[3];
-    int count = table_headline(&headlines[0], dashboard, TABLE_CODE);
-    count += table_headline(&headlines[count], dashboard, TABLE_EXITS);
+    int count = table_headline(&headlines[0], scene, TABLE_CODE);
+    count += table_headline(&headlines[count], scene, TABLE_EXITS);
     if (count < 2)
-        count += table_headline(&headlines[count], dashboard, TABLE_OPCODES);
+        count += table_headline(&headlines[count], scene, TABLE_OPCODES);
     int charts = count;
-    count += compile_headline(&headlines[count], dashboard->process);
+    count += compile_headline(&headlines[count], scene->process);
 
     int spare = pen.end - pen.x + GAP - charts;
     for (const struct headline *headline = headlines; headline < headlines + count; headline++)
@@ -137,12 +136,12 @@ static void draw_headlines(const struct dashboard *dashboard, struct pen pen)
 }
 
 /* The process on the screen may be an idle parent whose workers are in trouble. */
-static void draw_relatives(struct dashboard *dashboard, struct pen *pen)
+static void draw_relatives(const struct scene *scene, struct controls *controls, struct pen *pen)
 {
     size_t others = 0, troubled = 0;
-    for (size_t i = 0; i < dashboard->session->processes.count; i++) {
-        const struct process *other = dashboard->session->processes.items[i];
-        bool is_other = other != dashboard->process && other->vm && !other->was_replaced;
+    for (size_t i = 0; i < scene->session->processes.count; i++) {
+        const struct process *other = scene->session->processes.items[i];
+        bool is_other = other != scene->process && other->vm && !other->was_replaced;
         others += is_other;
         troubled += is_other && findings_active_count(&other->findings) > 0;
     }
@@ -151,12 +150,12 @@ static void draw_relatives(struct dashboard *dashboard, struct pen *pen)
     snprintf(text, sizeof text, "  %s%zu other process%s (8)", troubled ? "! Findings in " : "",
              troubled ? troubled : others, (troubled ? troubled : others) == 1 ? "" : "es");
     if (others > 0 && pen_whole(pen, troubled ? STYLE_ALARM : STYLE_FAINT, text))
-        hotspot_add(dashboard, pen, x, SPOT_KEY, '1' + VIEW_PROCESSES);
+        controls_add_key(controls, pen, x, '8');
 }
 
-static void draw_health(struct dashboard *dashboard, struct pen pen)
+static void draw_health(const struct scene *scene, struct controls *controls, struct pen pen)
 {
-    const struct findings *findings = &dashboard->process->findings;
+    const struct findings *findings = &scene->process->findings;
     size_t active = findings_active_count(findings);
     char more[48] = "";
     int x = pen.x;
@@ -164,9 +163,9 @@ static void draw_health(struct dashboard *dashboard, struct pen pen)
         snprintf(more, sizeof more, " +%zu more", active - 1);
     if (active == 0) {
         pen_text(&pen, STYLE_GOOD,
-                 findings->episodes.count                  ? "No findings now"
-                 : dashboard->session->processes.count > 1 ? "No findings here"
-                                                           : "No findings");
+                 findings->episodes.count              ? "No findings now"
+                 : scene->session->processes.count > 1 ? "No findings here"
+                                                       : "No findings");
         if (findings->episodes.count)
             pen_format(&pen, STYLE_PLAIN, "; %zu earlier", findings->episodes.count);
     } else {
@@ -175,8 +174,8 @@ static void draw_health(struct dashboard *dashboard, struct pen pen)
         pen.end += width_of(more);
         pen_text(&pen, STYLE_PLAIN, more);
     }
-    hotspot_add(dashboard, &pen, x, SPOT_KEY, '1' + VIEW_FINDINGS);
-    draw_relatives(dashboard, &pen);
+    controls_add_key(controls, &pen, x, '6');
+    draw_relatives(scene, controls, &pen);
 }
 
 PRINTF_LIKE(2) static void add_notice(char *line, const char *format, ...)
@@ -190,18 +189,18 @@ PRINTF_LIKE(2) static void add_notice(char *line, const char *format, ...)
 }
 
 /* All that changes how the numbers must be read. */
-static void draw_notices(const struct dashboard *dashboard, struct area *area)
+static void draw_notices(const struct scene *scene, struct area *area)
 {
-    const struct process *process = dashboard->process;
-    const struct player *player = dashboard->setup.player;
-    const struct live *live = dashboard->setup.live;
+    const struct process *process = scene->process;
+    const struct player *player = scene->replay ? scene->replay->player : NULL;
+    const struct live *live = scene->live;
     char line[8 * 264] = "", *shortfall = player ? player_shortfall(player, &player->survey) : NULL;
     if (shortfall)
         add_notice(line, "The recording %s", shortfall);
     free(shortfall);
     if (live && live->recording.error)
         add_notice(line, "Recording has stopped: %s", strerror(live->recording.error));
-    if (dashboard->command_status > 0 && dashboard->setup.child_output->size > 0)
+    if (scene->command_status > 0 && scene->child_output->size > 0)
         add_notice(line, "The command failed; 9 shows its output");
     if (process && process->state == STATE_LOST && !process->is_cut)
         add_notice(line, "Incomplete: %s",
@@ -220,18 +219,17 @@ static void draw_notices(const struct dashboard *dashboard, struct area *area)
     area_paragraph(area, STYLE_NOTICE, line, 2);
 }
 
-void header_draw(struct dashboard *dashboard, struct area *area)
+void header_draw(const struct scene *scene, struct controls *controls, struct area *area)
 {
-    const struct process *process = dashboard->process;
+    const struct process *process = scene->process;
     bool has_values = process && process->sample_count > 0;
     int height = area->height;
-    draw_title(dashboard, area_pen(area));
+    draw_title(scene, area_pen(area));
     if (has_values && height >= 12)
-        draw_headlines(dashboard, area_pen(area));
+        draw_headlines(scene, area_pen(area));
     if (has_values && height >= 8)
-        draw_health(dashboard, area_pen(area));
-    draw_notices(dashboard, area);
+        draw_health(scene, controls, area_pen(area));
+    draw_notices(scene, area);
     if (process && process_note(process, NULL) && height >= 16)
-        area_paragraph(area, STYLE_FAINT, process_note(process, NULL),
-                       dashboard->view == VIEW_OVERVIEW || height > 30 ? 2 : 1);
+        area_paragraph(area, STYLE_FAINT, process_note(process, NULL), 2);
 }

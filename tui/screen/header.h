@@ -1,14 +1,11 @@
-/* The lines above and below a view. Each takes what it uses from the area. */
+/* The lines above the tabs: which process this is, how it is doing, and how to read its numbers. */
 #ifndef TUI_HEADER_H
 #define TUI_HEADER_H
 
-#include "tui/screen/state.h"
+#include "tui/screen/scene.h"
+#include "tui/screen/widgets/controls.h"
 
-void header_draw(struct dashboard *dashboard, struct area *area);
-
-void tabs_draw(struct dashboard *dashboard, struct pen pen);
-
-/* The main keys, or the filter while it is being typed. */
-void footer_draw(struct dashboard *dashboard, struct pen pen);
+/* Takes the lines that it uses from the area. */
+void header_draw(const struct scene *scene, struct controls *controls, struct area *area);
 
 #endif

@@ -2,21 +2,35 @@
 #ifndef TUI_REPLAY_H
 #define TUI_REPLAY_H
 
-#include "tui/screen/state.h"
+#include "tui/sources/player.h"
 
-void replay_begin(struct dashboard *dashboard);
+struct replay {
+    struct player *player;
+    bool is_paused;
+    bool has_news; /* the screen would differ; the reader clears it */
+    size_t speed;  /* an index among the speeds */
+    uint64_t last_turn;
+    size_t played; /* samples */
+    struct watch pipe;
+};
+
+void replay_begin(struct replay *replay, struct player *player, struct events *events);
+
+/* The event loop must turn once more before the replay's memory goes. */
+void replay_end(struct replay *replay);
 
 /* Plays what has fallen due, and returns when to call it again. */
-uint64_t replay_turn(struct dashboard *dashboard);
+uint64_t replay_turn(struct replay *replay);
 
-void replay_seek_by(struct dashboard *dashboard, int64_t nanoseconds);
-void replay_step(struct dashboard *dashboard, int direction);
-void replay_change_speed(struct dashboard *dashboard, int direction);
+void replay_toggle_pause(struct replay *replay);
+void replay_seek_by(struct replay *replay, int64_t nanoseconds);
+void replay_step(struct replay *replay, int direction);
+void replay_change_speed(struct replay *replay, int direction);
 
 /* From the first sample to the last, and to where the replay is. */
-uint64_t replay_length(const struct dashboard *dashboard);
-uint64_t replay_elapsed(const struct dashboard *dashboard);
+uint64_t replay_length(const struct replay *replay);
+uint64_t replay_elapsed(const struct replay *replay);
 
-double replay_speed(const struct dashboard *dashboard);
+double replay_speed(const struct replay *replay);
 
 #endif

@@ -1,7 +1,7 @@
 #include "tui/screen/terminal.h"
 
 #include "tui/base/program.h"
-#include "tui/screen/paint.h"
+#include "tui/screen/widgets/paint.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>

@@ -4,6 +4,8 @@
 
 #include "tui/sources/events.h"
 
+/* Without this, curses takes common words such as `move` for macros. */
+#define NCURSES_NOMACROS
 #include <curses.h>
 
 struct terminal {

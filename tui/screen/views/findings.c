@@ -1,8 +1,13 @@
 /* What the rules have found, now and before, and what to try. */
-#include "tui/screen/list.h"
 #include "tui/screen/views/views.h"
+#include "tui/screen/widgets/list.h"
 
 #include <string.h>
+
+struct findings_view {
+    struct view view;
+    struct cursor cursor;
+};
 
 enum finding_field { FINDING_BEGAN, FINDING_STATE, FINDING_MESSAGE };
 
@@ -34,14 +39,14 @@ static uint64_t id_of(const struct finding *finding)
     return finding->began ^ (uint64_t)finding->rule << 52 ^ (uint64_t)finding->row << 32;
 }
 
-static void draw_list(struct dashboard *dashboard, struct area *area, int height)
+static void draw_list(struct cursor *cursor, const struct process *process,
+                      struct controls *controls, struct area *area, int height)
 {
-    const struct findings *findings = &dashboard->process->findings;
-    struct cursor *cursor = &dashboard->findings_cursor;
+    const struct findings *findings = &process->findings;
     struct grid grid = {.line_count = findings->episodes.count,
                         .sorted = -1,
                         .text = cell_text,
-                        .data = (void *)dashboard->process};
+                        .data = (void *)process};
     grid_add(&grid, "began", LOOK_NUMBER, FINDING_BEGAN, 1);
     grid_add(&grid, "state", LOOK_TEXT, FINDING_STATE, 2);
     grid_add(&grid, "finding", LOOK_TEXT, FINDING_MESSAGE, 0);
@@ -53,15 +58,14 @@ static void draw_list(struct dashboard *dashboard, struct area *area, int height
     grid_measure(&grid, cursor->top, end, output_is_ascii());
     grid_fit(&grid, area->width);
     list_draw(
-        dashboard,
-        &(struct list){.grid = &grid, .cursor = cursor, .is_focused = true, .style_of = style_of},
-        area);
+        &(struct list){
+            .grid = &grid, .handle.cursor = cursor, .is_focused = true, .style_of = style_of},
+        controls, area);
 }
 
-static void draw_advice(const struct dashboard *dashboard, struct area *area)
+static void draw_advice(const struct findings *findings, size_t rank, struct area *area)
 {
-    const struct findings *findings = &dashboard->process->findings;
-    const struct finding *finding = findings_ranked(findings, dashboard->findings_cursor.position);
+    const struct finding *finding = findings_ranked(findings, rank);
     const struct rule *rule = &findings->rules.items[finding->rule];
     area_take(area, 1);
     area_paragraph(area, STYLE_STRONG, finding->message, 4);
@@ -74,13 +78,17 @@ static void draw_advice(const struct dashboard *dashboard, struct area *area)
     }
 }
 
-void findings_draw(struct dashboard *dashboard, struct area area)
+static void draw(struct view *view, const struct scene *scene, struct controls *controls,
+                 struct area area)
 {
-    const struct process *process = dashboard->process;
+    struct cursor *cursor = &((struct findings_view *)view)->cursor;
+    const struct process *process = scene->process;
     if (process->findings.episodes.count > 0) {
-        draw_list(dashboard, &area, area.height / 2 - 1 > 1 ? area.height / 2 - 1 : 1);
-        draw_advice(dashboard, &area);
-        dashboard->help = "Enter shows the row and its history.";
+        draw_list(cursor, process, controls, &area,
+                  area.height / 2 - 1 > 1 ? area.height / 2 - 1 : 1);
+        draw_advice(&process->findings, cursor->position, &area);
+        controls->enter = "details";
+        controls->help = "Enter shows the row and its history.";
     } else {
         struct pen pen = area_pen(&area);
         pen_format(&pen, STYLE_PLAIN, "No findings. %zu rules are being checked at each sample.",
@@ -95,15 +103,21 @@ void findings_draw(struct dashboard *dashboard, struct area area)
     }
 }
 
-void findings_enter(struct dashboard *dashboard)
+/* A finding on a total has no row of its own, so it opens the whole table. */
+static struct request enter(struct view *view, const struct scene *scene)
 {
-    const struct finding *finding =
-        findings_ranked(&dashboard->process->findings, dashboard->findings_cursor.position);
-    if (!finding)
-        return;
-    /* A finding on a total has no row of its own, so it opens the whole table. */
-    struct level level = {.pane.query = query_for(dashboard->process->tables.items[finding->table]),
-                          .is_detail = finding->row != NONE};
-    level.pane.cursor.id = finding->row;
-    dashboard->levels[dashboard->depth++] = level;
+    const struct cursor *cursor = &((struct findings_view *)view)->cursor;
+    const struct finding *finding = findings_ranked(&scene->process->findings, cursor->position);
+    return (struct request){.open = finding->row == NONE
+                                        ? table_open(finding->table)
+                                        : detail_open(finding->table, finding->row)};
+}
+
+static const struct view_ops ops = {.needs_process = true, .draw = draw, .enter = enter};
+
+struct view *findings_open(void)
+{
+    struct findings_view *self = xcalloc(1, sizeof *self);
+    self->view.ops = &ops;
+    return &self->view;
 }

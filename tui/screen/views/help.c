@@ -1,6 +1,10 @@
 /* The list of keys. */
-#include "tui/screen/list.h"
 #include "tui/screen/views/views.h"
+
+struct help_view {
+    struct view view;
+    struct cursor cursor;
+};
 
 enum { NAME_WIDTH = 11, HELP_WIDTH = 58 };
 
@@ -13,16 +17,18 @@ static const struct {
     {"Mouse", "select, open, scroll, or sort by a heading"},
 };
 
-void help_draw(struct dashboard *dashboard, struct area area)
+static void draw(struct view *view, const struct scene *scene, struct controls *controls,
+                 struct area area)
 {
-    struct cursor *cursor = &dashboard->help_cursor;
+    struct cursor *cursor = &((struct help_view *)view)->cursor;
+    (void)scene;
     size_t columns = area.width >= 2 * HELP_WIDTH ? 2 : 1,
            lines = (COUNT_OF(entries) + columns - 1) / columns;
     cursor_settle(cursor, lines - smaller(lines, (size_t)area.height) + 1, area.height, SIZE_MAX);
-    dashboard->focus = (struct focus){.cursor = cursor};
-    dashboard->help = cursor->position + 1 < cursor->count
-                          ? "Down shows more keys. Esc closes the help."
-                          : "Esc closes the help. The manual is \"man jittop\".";
+    controls->focus.cursor = cursor;
+    controls->help = cursor->position + 1 < cursor->count
+                         ? "Down shows more keys. Esc closes the help."
+                         : "Esc closes the help. The manual is \"man jittop\".";
     for (size_t line = cursor->position; line < lines && area.height > 0; line++) {
         struct pen pen = area_pen(&area);
         for (size_t i = line; i < COUNT_OF(entries); i += lines) {
@@ -32,4 +38,13 @@ void help_draw(struct dashboard *dashboard, struct area area)
             pen_skip_to(&pen, x + HELP_WIDTH, STYLE_PLAIN);
         }
     }
+}
+
+static const struct view_ops ops = {.draw = draw};
+
+struct view *help_open(void)
+{
+    struct help_view *self = xcalloc(1, sizeof *self);
+    self->view.ops = &ops;
+    return &self->view;
 }

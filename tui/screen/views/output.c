@@ -1,10 +1,14 @@
 /* The end of what the command has written to its terminal. */
-#include "tui/screen/list.h"
 #include "tui/screen/views/views.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+struct output_view {
+    struct view view;
+    struct cursor cursor;
+};
 
 enum { TAIL = 256 * 1024, TAB_STOP = 8 };
 
@@ -13,7 +17,7 @@ static size_t simplify(const char *at, const char *end, char plain[TEXT_LIMIT])
 {
     size_t size = 0;
     for (; at < end; at++) {
-        if (*at == ESCAPE && at + 1 < end && at[1] == '[') {
+        if (*at == '\033' && at + 1 < end && at[1] == '[') {
             for (at += 2; at < end && (*at < '@' || *at > '~');)
                 at++;
         } else if (*at == '\r') {
@@ -33,10 +37,11 @@ static const char *line_end(const char *at, const char *end)
     return newline ? newline : end;
 }
 
-void output_draw(struct dashboard *dashboard, struct area area)
+static void draw(struct view *view, const struct scene *scene, struct controls *controls,
+                 struct area area)
 {
-    const struct child_output *child_output = dashboard->setup.child_output;
-    struct cursor *cursor = &dashboard->output_cursor;
+    const struct child_output *child_output = scene->child_output;
+    struct cursor *cursor = &((struct output_view *)view)->cursor;
     size_t wanted = smaller(child_output->size, TAIL), count = 0;
     char *tail = xcalloc(wanted + 2, 1);
     ssize_t size =
@@ -49,9 +54,9 @@ void output_draw(struct dashboard *dashboard, struct area area)
     bool is_following = cursor->position + 1 >= cursor->count;
     size_t tops = count - smaller(count, (size_t)area.height) + 1, line = 0;
     cursor_settle(cursor, tops, area.height, is_following ? tops - 1 : SIZE_MAX);
-    dashboard->focus = (struct focus){.cursor = cursor};
-    dashboard->help = count ? "All of the output is printed when the dashboard closes."
-                            : "The command has written nothing to the terminal.";
+    controls->focus.cursor = cursor;
+    controls->help = count ? "All of the output is printed when the dashboard closes."
+                           : "The command has written nothing to the terminal.";
     for (const char *at = tail; at < end && area.height > 0; at = line_end(at, end) + 1) {
         if (line++ < cursor->position)
             continue;
@@ -61,4 +66,13 @@ void output_draw(struct dashboard *dashboard, struct area area)
         pen_text(&pen, STYLE_PLAIN, text);
     }
     free(tail);
+}
+
+static const struct view_ops ops = {.draw = draw};
+
+struct view *output_open(void)
+{
+    struct output_view *self = xcalloc(1, sizeof *self);
+    self->view.ops = &ops;
+    return &self->view;
 }

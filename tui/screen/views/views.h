@@ -1,29 +1,27 @@
-/* The views, one file each. */
+/* Opens each kind of view. The result is allocated. */
 #ifndef TUI_VIEWS_H
 #define TUI_VIEWS_H
 
-#include "tui/screen/state.h"
+#include "tui/screen/views/view.h"
+#include "tui/screen/widgets/pane.h"
 
-void overview_draw(struct dashboard *dashboard, struct area area);
+struct view *overview_open(void);
 
-/* Code, Exits, Opcodes and Counters. */
-void table_draw(struct dashboard *dashboard, struct area area);
+/* One table, by its index. */
+struct view *table_open(uint32_t table);
 
-/* Every other table, one at a time. */
-void others_draw(struct dashboard *dashboard, struct area area);
-void others_step(struct dashboard *dashboard, int direction);
+/* What Enter opens on a pane's selected line: a group's rows, or a row. NULL if there is none. */
+struct view *table_drill(const struct pane *pane, const struct scene *scene);
 
-/* What Enter opens from any table, and the opening. */
-void drill_draw(struct dashboard *dashboard, struct area area);
-void drill_enter(struct dashboard *dashboard);
+/* Each table that has no tab of its own, one at a time. */
+struct view *other_tables_open(void);
 
-void findings_draw(struct dashboard *dashboard, struct area area);
-void findings_enter(struct dashboard *dashboard);
+/* One row, with all its labels and its history. */
+struct view *detail_open(uint32_t table, uint32_t row);
 
-void processes_draw(struct dashboard *dashboard, struct area area);
-void processes_enter(struct dashboard *dashboard);
-
-void output_draw(struct dashboard *dashboard, struct area area);
-void help_draw(struct dashboard *dashboard, struct area area);
+struct view *findings_open(void);
+struct view *processes_open(void);
+struct view *output_open(void);
+struct view *help_open(void);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tui/screen/paint.h"
+#include "tui/screen/widgets/paint.h"
 
 #include "tui/base/print.h"
 #include "tui/base/text.h"
@@ -34,6 +34,11 @@ void paint_prepare(void)
         return;
     for (short colour = 1; colour <= COLOR_WHITE; colour++)
         init_pair(colour, colour, -1);
+}
+
+int screen_height(void)
+{
+    return LINES;
 }
 
 struct area area_take(struct area *area, int lines)

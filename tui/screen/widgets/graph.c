@@ -1,4 +1,4 @@
-#include "tui/screen/graph.h"
+#include "tui/screen/widgets/graph.h"
 
 #include "tui/query/series.h"
 
@@ -20,7 +20,7 @@ struct graph {
     enum unit unit;
 };
 
-static struct short_text words_for(const struct graph *graph, double value)
+static struct short_text format_value(const struct graph *graph, double value)
 {
     return format_quantity(graph->is_level ? quantity_real(value, graph->unit)
                                            : quantity_rate(value, graph->unit),
@@ -34,7 +34,7 @@ static void draw_plot(const struct graph *graph, struct area *area, int height)
         struct pen pen = area_pen(area);
         /* A label is the value at the top edge of its line. */
         bool is_labelled = range > 0 && (height - 1 - level) % 4 == 0;
-        struct short_text label = words_for(graph, graph->lowest + range * (level + 1) / height);
+        struct short_text label = format_value(graph, graph->lowest + range * (level + 1) / height);
         pen_format(&pen, STYLE_FAINT, "%*s%s", LABEL_WIDTH,
                    is_labelled && width_of(label.text) <= LABEL_WIDTH ? label.text : "",
                    is_labelled ? symbol("┤", "+") : symbol("│", "|"));
@@ -65,7 +65,7 @@ static void draw_axis(const struct graph *graph, struct area *area)
     const struct process *process = graph->result->process;
     size_t steps = graph->period.steps;
     struct pen axis = area_pen(area), times = area_pen(area);
-    pen_format(&axis, STYLE_FAINT, "%*s%s", LABEL_WIDTH, words_for(graph, graph->lowest).text,
+    pen_format(&axis, STYLE_FAINT, "%*s%s", LABEL_WIDTH, format_value(graph, graph->lowest).text,
                symbol("└", "+"));
     struct pen line = axis;
     struct short_text previous = {""};
@@ -92,7 +92,7 @@ static void draw_caption(const struct graph *graph, struct pen pen)
 {
     pen_format(&pen, STYLE_STRONG, "%s over the last %s", graph->is_level ? "Value" : "Rate",
                format_duration(graph->period.length).text);
-    pen_format(&pen, STYLE_PLAIN, ", at most %s", words_for(graph, graph->highest).text);
+    pen_format(&pen, STYLE_PLAIN, ", at most %s", format_value(graph, graph->highest).text);
     if (pen.end - pen.x < width_of("   R reset  ! finding"))
         return;
     pen_text(&pen, STYLE_NOTICE, "   R");
@@ -101,8 +101,8 @@ static void draw_caption(const struct graph *graph, struct pen pen)
     pen_text(&pen, STYLE_FAINT, " finding");
 }
 
-void graph_draw(const struct dashboard *dashboard, const struct result *result,
-                const struct line *line, struct area area)
+void graph_draw(const struct result *result, const struct line *line, size_t window,
+                struct area area)
 {
     const struct table *table = result->table;
     if (area.height < GRAPH_LEAST_HEIGHT - 2 || area.width < 2 * LABEL_WIDTH)
@@ -114,8 +114,8 @@ void graph_draw(const struct dashboard *dashboard, const struct result *result,
     struct graph graph = {.result = result,
                           .is_level = line_is_level(result, line),
                           .unit = line_quantity(result, line, FIELD_VALUE).unit};
-    graph.period.length = smaller(table->time - table->first_time,
-                                  windows[dashboard->graph_window % COUNT_OF(windows)]);
+    graph.period.length =
+        smaller(table->time - table->first_time, windows[window % COUNT_OF(windows)]);
     graph.period.steps = (size_t)(area.width - LABEL_WIDTH - 1);
     double *values = series_of_lines(result, &line, 1, graph.period);
     graph.values = values;

@@ -1,11 +1,13 @@
-#include "tui/screen/pane.h"
+#include "tui/screen/widgets/pane.h"
 
+#include "tui/query/columns.h"
 #include "tui/query/order.h"
 #include "tui/query/series.h"
 #include "tui/reports/report.h"
-#include "tui/screen/list.h"
+#include "tui/screen/widgets/list.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { NOTE_LINES = 3 };
 
@@ -23,20 +25,6 @@ struct drawing {
     size_t first, series_count, steps;
 };
 
-struct pane *pane_of(struct dashboard *dashboard, uint32_t index, bool in_overview)
-{
-    const struct table *table = dashboard->process->tables.items[index];
-    size_t slot = 2 * index + in_overview;
-    /* All at once, so that a pane does not move while another is being looked up. */
-    EXTEND(dashboard->panes, 2 * dashboard->process->tables.count);
-    struct pane *pane = &dashboard->panes.items[slot];
-    if (!pane->is_set_up) {
-        *pane = (struct pane){.is_set_up = true, .query = query_for(table)};
-        query_sort_by_name(&pane->query, table, dashboard->setup.sort);
-    }
-    return pane;
-}
-
 /* Some VMs give most exits a reason but no opcode. */
 static bool says_little(const struct result *result)
 {
@@ -46,18 +34,65 @@ static bool says_little(const struct result *result)
     return without_opcode && 2 * result->lines.items[without_opcode - 1].value > result->whole;
 }
 
-void pane_build(const struct dashboard *dashboard, struct pane *pane, struct result *result,
-                bool hides_zero)
+static void pane_restart(struct pane *pane, struct query query)
+{
+    pane_forget(pane);
+    *pane = (struct pane){.is_set_up = true, .stream = pane->stream, .query = query};
+}
+
+static void run(struct pane *pane, const struct scene *scene)
 {
     struct query query = pane->query;
-    query.filter = dashboard->filter;
-    query.hides_zero = hides_zero;
-    query_run(result, dashboard->process, &query);
-    if (!pane->is_grouped_by_user && says_little(result)) {
-        *pane = (struct pane){.is_set_up = true, .query = pane->query};
-        pane->query.group = query.group = EXIT_REASON;
-        query_run(result, dashboard->process, &query);
+    query.filter = scene->filter;
+    query.hides_zero = scene->hides_zero;
+    query_run(&pane->result, scene->process, &query);
+}
+
+void pane_build(struct pane *pane, const struct scene *scene, uint32_t index)
+{
+    const struct table *table = scene->process->tables.items[index];
+    /* How a built-in table is shown carries over to another process. The selection does not. */
+    if (pane->stream != scene->stream) {
+        pane->is_set_up &= index < BUILTINS;
+        pane->cursor = (struct cursor){0};
+        pane->stream = scene->stream;
     }
+    if (!pane->is_set_up) {
+        pane_restart(pane, query_for(table));
+        query_sort_by_name(&pane->query, table, scene->sort);
+    }
+    run(pane, scene);
+    if (!pane->is_grouped_by_user && says_little(&pane->result)) {
+        pane->query.group = EXIT_REASON;
+        pane_restart(pane, pane->query);
+        run(pane, scene);
+    }
+}
+
+void pane_regroup(struct pane *pane, const struct scene *scene)
+{
+    static const int groups[] = {EXIT_OPCODE, EXIT_REASON, EXIT_FUNCTION, NO_LABEL};
+    const struct process *process = scene->process;
+    const struct table *table = process->tables.items[TABLE_EXITS];
+    bool has_recompilations = !table_is_empty(process, process->tables.items[TABLE_RECOMPILATIONS]);
+    size_t at = 0;
+    while (groups[at] != pane->query.group)
+        at++;
+    do
+        at = (at + 1) % COUNT_OF(groups);
+    while (groups[at] > EXIT_OPCODE && !table->is_label_used[groups[at]] &&
+           !(groups[at] == EXIT_FUNCTION && has_recompilations));
+    pane->query.group = groups[at];
+    if (pane->query.sort != FIELD_RATE)
+        pane->query.sort = FIELD_VALUE;
+    pane_restart(pane, pane->query);
+    pane->is_grouped_by_user = true;
+}
+
+void pane_forget(struct pane *pane)
+{
+    result_free(&pane->result);
+    memset(pane->widths, 0, sizeof pane->widths);
 }
 
 /* Why the table is empty, or what it lacks; NULL if there is nothing to say. */
@@ -82,9 +117,10 @@ static int remark_height(const struct result *result, int width)
     return lines < NOTE_LINES || result->lines.count == 0 ? lines : NOTE_LINES;
 }
 
-int pane_height(const struct result *result, int width)
+int pane_height(const struct pane *pane, int width)
 {
     enum { PLENTY = 10000 };
+    const struct result *result = &pane->result;
     bool has_total = table_adds_up(result->table) && result->lines.count > 1;
     return 1 + (int)smaller(result->lines.count, PLENTY) + has_total + remark_height(result, width);
 }
@@ -170,25 +206,23 @@ static void lay_out(struct pane *pane, struct grid *grid, size_t first, size_t e
     grid_fit(grid, width);
 }
 
-void pane_draw(struct dashboard *dashboard, struct pane *pane, struct result *result,
-               struct area *area, unsigned flags)
+void pane_draw(struct pane *pane, const struct scene *scene, struct controls *controls,
+               struct area *area, struct pane_look look)
 {
+    struct result *result = &pane->result;
     struct cursor *cursor = &pane->cursor;
-    struct drawing drawing = {.view.is_exact = dashboard->is_exact};
+    struct drawing drawing = {.view.is_exact = scene->is_exact};
     struct grid *grid = &drawing.view.grid;
-    columns_choose(&drawing.view, result,
-                   WITH_RATES | (flags & PANE_IN_OVERVIEW ? 0 : WITH_DETAILS));
+    columns_choose(&drawing.view, result, WITH_RATES | (look.is_brief ? 0 : WITH_DETAILS));
     int remark_lines =
         area->height > 6 || result->lines.count == 0 ? remark_height(result, area->width) : 0;
-    grid->has_total &= area->height > 2 && (result->lines.count > 1 || !(flags & PANE_IN_OVERVIEW));
+    grid->has_total &= area->height > 2 && (result->lines.count > 1 || !look.is_brief);
     int height = area->height - 1 - grid->has_total - remark_lines;
 
-    /* The overview always shows the top of each table. */
     size_t found =
         cursor_follows_item(cursor) ? order_position(result, (uint32_t)cursor->id) : SIZE_MAX;
-    size_t count = flags & PANE_IN_OVERVIEW
-                       ? smaller(result->lines.count, height > 0 ? (size_t)height : 0)
-                       : result->lines.count;
+    size_t count = look.is_brief ? smaller(result->lines.count, height > 0 ? (size_t)height : 0)
+                                 : result->lines.count;
     size_t end = cursor_settle(cursor, count, height, found);
     order_range(result, cursor->top, larger(end, cursor->position + 1));
     cursor->id = result_line(result, cursor->position)->id;
@@ -197,14 +231,15 @@ void pane_draw(struct dashboard *dashboard, struct pane *pane, struct result *re
     if (trend->width)
         gather_series(&drawing, trend, cursor->top, end);
 
-    if (flags & PANE_FOCUSED) {
-        dashboard->focus = (struct focus){
-            .pane = pane, .sort = &pane->query.sort, .is_inverted = &pane->query.is_inverted};
-        dashboard->help = line_help(result, result_line(result, cursor->position));
+    if (look.is_focused) {
+        controls->help = line_help(result, result_line(result, cursor->position));
+        controls->enter = "details";
+        controls->can_group = pane->query.table == TABLE_EXITS && pane->query.scope == NO_LABEL;
+        controls->can_hide_zeros = true;
     }
-    list_draw(dashboard,
-              &(struct list){grid, cursor, flags & PANE_FOCUSED, draw_chart, style_of, &drawing},
-              area);
+    struct handle handle = {cursor, &pane->query.sort, &pane->query.is_inverted, look.part};
+    list_draw(&(struct list){grid, handle, look.is_focused, draw_chart, style_of, &drawing},
+              controls, area);
     if (remark_lines > 0)
         area_paragraph(area, result->table->overflowed ? STYLE_NOTICE : STYLE_PLAIN,
                        remark_on(result), remark_lines);

@@ -1,25 +1,4 @@
-#include "tui/screen/list.h"
-
-size_t cursor_settle(struct cursor *cursor, size_t count, int height, size_t found)
-{
-    size_t room = height > 0 ? (size_t)height : 1;
-    cursor->position = smaller(found == SIZE_MAX ? cursor->position : found, count - (count > 0));
-    cursor->top = smaller(cursor->top, smaller(cursor->position, count - smaller(count, room)));
-    cursor->top = larger(cursor->top + room, cursor->position + 1) - room;
-    cursor->count = count;
-    cursor->height = height;
-    cursor->has_moved = false;
-    return height > 0 ? smaller(count, cursor->top + room) : cursor->top;
-}
-
-void cursor_move(struct cursor *cursor, long lines)
-{
-    size_t distance = lines < 0 ? (size_t)-lines : (size_t)lines;
-    cursor->position =
-        lines < 0 ? cursor->position - smaller(cursor->position, distance)
-                  : smaller(cursor->position + distance, cursor->count - (cursor->count > 0));
-    cursor->is_anchored = cursor->has_moved = true;
-}
+#include "tui/screen/widgets/list.h"
 
 static void draw_cell(struct pen *pen, const struct column *column, enum style style,
                       const char *text)
@@ -34,7 +13,7 @@ static void draw_cell(struct pen *pen, const struct column *column, enum style s
     pen->x = cell.x;
 }
 
-static void draw_titles(struct dashboard *dashboard, const struct list *list, struct pen pen)
+static void draw_titles(const struct list *list, struct controls *controls, struct pen pen)
 {
     const struct grid *grid = list->grid;
     for (const struct column *column = grid->columns; column < grid->columns + grid->column_count;
@@ -50,9 +29,12 @@ static void draw_titles(struct dashboard *dashboard, const struct list *list, st
         pen_skip_to(&pen, pen.x + COLUMN_GAP, STYLE_TITLE);
         if (column->look != LOOK_TEXT && column->look != LOOK_NUMBER)
             continue;
-        hotspot_add(dashboard, &pen, x, SPOT_SORT, (size_t)column->field);
+        controls_add(controls, &pen, x,
+                     (struct hotspot){.kind = HOTSPOT_SORT,
+                                      .argument = (size_t)column->field,
+                                      .list = list->handle});
         if (list->is_focused && (!column->is_echo || column->field == grid->sorted))
-            dashboard->focus.sortable[dashboard->focus.sortable_count++] = column->field;
+            controls->sortable[controls->sortable_count++] = column->field;
     }
     pen_skip_to(&pen, pen.end, STYLE_TITLE);
 }
@@ -77,18 +59,20 @@ static void draw_line(const struct list *list, struct pen *pen, size_t line)
     pen_skip_to(pen, pen->end, STYLE_PLAIN);
 }
 
-void list_draw(struct dashboard *dashboard, const struct list *list, struct area *area)
+void list_draw(const struct list *list, struct controls *controls, struct area *area)
 {
-    const struct cursor *cursor = list->cursor;
+    const struct cursor *cursor = list->handle.cursor;
     if (list->is_focused)
-        dashboard->focus.cursor = list->cursor;
-    draw_titles(dashboard, list, area_pen(area));
+        controls->focus = list->handle;
+    draw_titles(list, controls, area_pen(area));
     for (size_t line = cursor->top;
          line < cursor->count && (int)(line - cursor->top) < cursor->height; line++) {
         struct pen pen = area_pen(area);
         pen.is_selected = list->is_focused && line == cursor->position;
         draw_line(list, &pen, line);
-        hotspot_add(dashboard, &pen, area->x, SPOT_LINE, line);
+        controls_add(
+            controls, &pen, area->x,
+            (struct hotspot){.kind = HOTSPOT_LINE, .argument = line, .list = list->handle});
     }
     if (list->grid->has_total) {
         struct pen pen = area_pen(area);

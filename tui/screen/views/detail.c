@@ -1,8 +1,7 @@
-/* What Enter opens: a group's sites, and then one row with all its labels and its history. */
-#include "tui/query/order.h"
-#include "tui/screen/graph.h"
-#include "tui/screen/pane.h"
+/* One row with all its labels and its history. */
+#include "tui/query/columns.h"
 #include "tui/screen/views/views.h"
+#include "tui/screen/widgets/graph.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -10,56 +9,11 @@
 
 enum { NAME_WIDTH = 12 };
 
-void drill_enter(struct dashboard *dashboard)
-{
-    const struct pane *from = dashboard->focus.pane;
-    if (!from || from->cursor.count == 0 || dashboard->depth == COUNT_OF(dashboard->levels))
-        return;
-    struct level level = {.pane.query = from->query, .is_detail = from->query.group == NO_LABEL};
-    struct query *query = &level.pane.query;
-    level.pane.cursor.id = from->cursor.id;
-    if (!level.is_detail) {
-        query->scope = query->group;
-        query->scope_text = (uint32_t)from->cursor.id;
-        query->group = NO_LABEL;
-        query->is_inverted = false;
-        bool has_bytecode =
-            dashboard->process->tables.items[query->table]->is_label_used[EXIT_BYTECODE];
-        query->sort = query->scope == EXIT_FUNCTION && has_bytecode ? EXIT_BYTECODE : FIELD_VALUE;
-    }
-    dashboard->levels[dashboard->depth++] = level;
-}
-
-static void draw_scope(const struct result *result, struct pen pen)
-{
-    const struct process *process = result->process;
-    const char *name = texts_get(&process->texts, result->query.scope_text);
-    const struct row *recompiled = name && result->query.scope == EXIT_FUNCTION
-                                       ? process_row(process, TABLE_RECOMPILATIONS, name)
-                                       : NULL;
-    pen_format(&pen, STYLE_PLAIN, "Sites of the %s ",
-               result->table->labels[result->query.scope].name);
-    pen_text(&pen, STYLE_STRONG, name ? name : "(not given)");
-    if (recompiled)
-        pen_format(
-            &pen, STYLE_PLAIN, ", recompiled %s times",
-            format_quantity(
-                quantity_whole(cell_shown(&process->cells.items[recompiled->cell]), UNIT_COUNT),
-                true)
-                .text);
-}
-
-static void draw_rows(struct dashboard *dashboard, struct pane *pane, struct area area)
-{
-    struct result *result = &dashboard->results[0];
-    pane_build(dashboard, pane, result, dashboard->hides_zero);
-    if (pane->query.scope != NO_LABEL)
-        draw_scope(result, area_pen(&area));
-    pane_draw(dashboard, pane, result, &area, PANE_FOCUSED);
-    area_take(&area, 1);
-    if (area.height >= GRAPH_LEAST_HEIGHT && table_adds_up(result->table))
-        graph_draw(dashboard, result, &result->total, area);
-}
+struct detail_view {
+    struct view view;
+    uint32_t table, row;
+    struct result result;
+};
 
 static void draw_fact(struct area *area, const char *name, const char *text)
 {
@@ -139,15 +93,24 @@ static void draw_quantities(struct area *area, const struct result *result, cons
     }
 }
 
-static void draw_detail(struct dashboard *dashboard, const struct pane *pane, struct area area)
+/* Returns the row's line in the result, or NONE if the row is not there. */
+static uint32_t find_line(struct detail_view *self, const struct process *process)
 {
-    struct result *result = &dashboard->results[0];
-    struct query query = query_for(dashboard->process->tables.items[pane->query.table]);
+    if (self->table >= process->tables.count)
+        return NONE;
+    struct query query = query_for(process->tables.items[self->table]);
     query.group = NO_LABEL;
-    query_run(result, dashboard->process, &query);
-    uint32_t index = pane->cursor.id < result->table->row_count
-                         ? result->line_of_row.items[pane->cursor.id]
-                         : NONE;
+    query_run(&self->result, process, &query);
+    return self->row < self->result.table->row_count ? self->result.line_of_row.items[self->row]
+                                                     : NONE;
+}
+
+static void draw(struct view *view, const struct scene *scene, struct controls *controls,
+                 struct area area)
+{
+    struct detail_view *self = (struct detail_view *)view;
+    const struct result *result = &self->result;
+    uint32_t index = find_line(self, scene->process);
     if (index == NONE) {
         area_paragraph(&area, STYLE_PLAIN, "This row is not there at this moment. Esc goes back.",
                        2);
@@ -156,21 +119,24 @@ static void draw_detail(struct dashboard *dashboard, const struct pane *pane, st
     const struct line *line = &result->lines.items[index];
     const char *help = line_help(result, line);
     draw_labels(&area, result, line_row(result, line));
-    draw_quantities(&area, result, line, dashboard->is_exact);
+    draw_quantities(&area, result, line, scene->is_exact);
     if (help)
         area_paragraph(&area, STYLE_PLAIN, help, 4);
     area_take(&area, area.height > GRAPH_LEAST_HEIGHT);
-    graph_draw(dashboard, result, line, area);
+    graph_draw(result, line, scene->graph_window, area);
+    controls->has_graph = true;
 }
 
-void drill_draw(struct dashboard *dashboard, struct area area)
+static void forget(struct view *view)
 {
-    struct level *level = &dashboard->levels[dashboard->depth - 1];
-    if (level->pane.query.table >= dashboard->process->tables.count)
-        area_paragraph(&area, STYLE_PLAIN, "This table is not there at this moment. Esc goes back.",
-                       2);
-    else if (level->is_detail)
-        draw_detail(dashboard, &level->pane, area);
-    else
-        draw_rows(dashboard, &level->pane, area);
+    result_free(&((struct detail_view *)view)->result);
+}
+
+static const struct view_ops ops = {.needs_process = true, .draw = draw, .forget = forget};
+
+struct view *detail_open(uint32_t table, uint32_t row)
+{
+    struct detail_view *self = xcalloc(1, sizeof *self);
+    *self = (struct detail_view){.view.ops = &ops, .table = table, .row = row};
+    return &self->view;
 }

@@ -29,6 +29,8 @@ struct pen {
 
 void paint_prepare(void);
 
+int screen_height(void);
+
 /* Takes lines off the top of an area, as many as it has. */
 struct area area_take(struct area *area, int lines);
 

@@ -1,0 +1,68 @@
+#include "tui/screen/footer.h"
+
+#include "tui/screen/terminal.h"
+
+static void draw_hint(struct controls *controls, struct pen *pen, int key, const char *name,
+                      const char *meaning)
+{
+    int x = pen->x;
+    if (pen->end - x < width_of(name) + 1 + width_of(meaning))
+        return;
+    pen_text(pen, STYLE_STRONG, name);
+    pen_format(pen, STYLE_FAINT, " %s", meaning);
+    controls_add_key(controls, pen, x, key);
+    pen_skip_to(pen, pen->x + 2, STYLE_PLAIN);
+}
+
+static void draw_position(const struct controls *controls, struct pen *pen)
+{
+    const struct cursor *cursor = controls->focus.cursor;
+    char text[160];
+    if (!cursor || !controls->focus.sort || (int)cursor->count <= cursor->height)
+        return;
+    snprintf(text, sizeof text, "  %s/%s",
+             format_quantity(quantity_whole((wide)cursor->position + 1, UNIT_COUNT), true).text,
+             format_quantity(quantity_whole((wide)cursor->count, UNIT_COUNT), true).text);
+    struct pen right = *pen;
+    pen_skip_to(&right, pen->end - width_of(text), STYLE_PLAIN);
+    pen->end = right.x;
+    pen_whole(&right, STYLE_FAINT, text);
+}
+
+void footer_draw(const struct scene *scene, const struct tabs *tabs, struct controls *controls,
+                 struct pen pen)
+{
+    bool is_replay = scene->replay != NULL, has_list = controls->focus.sort != NULL;
+    const struct {
+        bool applies;
+        int key;
+        const char *name, *meaning;
+    } hints[] = {
+        {true, 'q', "q", "quit"},
+        {true, '?', "?", "help"},
+        {tabs_are_covered(tabs), ESCAPE, "Esc", "back"},
+        {is_replay && !tabs_top(tabs)->ops->step, SPECIAL(KEY_RIGHT), symbol("←→", "<- ->"),
+         "seek"},
+        {scene->process != NULL, 'r', "r", "reset"},
+        {has_list, 's', "s", "sort"},
+        {has_list && !*scene->filter, '/', "/", "filter"},
+        {controls->enter != NULL, '\r', "Enter", controls->enter},
+        {controls->can_group, 'b', "b", "group"},
+        {true, 'p', "p", "pause"},
+        {is_replay, '+', "+-", "speed"},
+        {controls->has_graph, 'w', "w", "time span"},
+        {controls->can_hide_zeros, 'z', "z", scene->hides_zero ? "show zeros" : "hide zeros"},
+        {has_list, 'e', "e", scene->is_exact ? "scaled" : "exact"},
+    };
+    draw_position(controls, &pen);
+    if (scene->is_typing || *scene->filter) {
+        pen_format(&pen, STYLE_NOTICE, "Filter: %s", scene->filter);
+        pen_text(&pen, scene->is_typing ? STYLE_CHOSEN : STYLE_PLAIN, " ");
+        pen_skip_to(&pen, pen.x + 1, STYLE_PLAIN);
+    }
+    if (scene->is_typing)
+        pen_whole(&pen, STYLE_FAINT, " Enter keeps it, Esc clears it");
+    for (size_t i = 0; !scene->is_typing && i < COUNT_OF(hints); i++)
+        if (hints[i].applies)
+            draw_hint(controls, &pen, hints[i].key, hints[i].name, hints[i].meaning);
+}

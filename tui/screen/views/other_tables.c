@@ -1,0 +1,123 @@
+/* The tables that have no tab of their own, one at a time. */
+#include "tui/screen/views/views.h"
+
+#include <stdlib.h>
+
+struct other_tables {
+    struct view view;
+    uint32_t shown;
+    pane_vector panes;
+};
+
+static bool is_other(const struct process *process, size_t index)
+{
+    const struct table *table = process->tables.items[index];
+    return index >= TABLE_TIMERS &&
+           (!table_is_empty(process, table) || process_note(process, table->name));
+}
+
+/* The host's own tables come first, since the built-in ones are the same for every VM. */
+static uint32_t next_other(const struct process *process, uint32_t from, int direction)
+{
+    size_t count = process->tables.count, index = smaller(from, count - 1);
+    for (size_t tries = 0; tries < count; tries++) {
+        index = (index + (direction < 0 ? count - 1 : 1)) % count;
+        if (is_other(process, index))
+            return (uint32_t)index;
+    }
+    return TABLE_PROCESS;
+}
+
+static void draw_names(uint32_t shown, const struct process *process, struct controls *controls,
+                       struct pen pen)
+{
+    uint32_t first = next_other(process, BUILTINS - 1, 1), start = shown;
+    /* Begins as far back as leaves room for the chosen one and a part of the next. */
+    for (int room = pen.end - pen.x - 16 - width_of(table_title(process->tables.items[start]));
+         start != first;) {
+        uint32_t before = next_other(process, start, -1);
+        if ((room -= width_of(table_title(process->tables.items[before])) + 2) < 0)
+            break;
+        start = before;
+    }
+    pen_text(&pen, STYLE_FAINT, symbol("←→ ", "<- -> "));
+    for (uint32_t index = start; pen.x < pen.end;) {
+        int x = pen.x;
+        pen_format(&pen, index == shown ? STYLE_CHOSEN : STYLE_PLAIN, " %s ",
+                   table_title(process->tables.items[index]));
+        controls_add(controls, &pen, x, (struct hotspot){.kind = HOTSPOT_PART, .list.part = index});
+        if ((index = next_other(process, index, 1)) == first)
+            break;
+    }
+}
+
+static void draw(struct view *view, const struct scene *scene, struct controls *controls,
+                 struct area area)
+{
+    struct other_tables *self = (struct other_tables *)view;
+    const struct process *process = scene->process;
+    if (self->shown >= process->tables.count || !is_other(process, self->shown))
+        self->shown = next_other(process, BUILTINS - 1, 1);
+    if (is_other(process, self->shown))
+        draw_names(self->shown, process, controls, area_pen(&area));
+    EXTEND(self->panes, process->tables.count);
+    struct pane *pane = &self->panes.items[self->shown];
+    pane_build(pane, scene, self->shown);
+    pane_draw(pane, scene, controls, &area,
+              (struct pane_look){.is_focused = true, .part = self->shown});
+}
+
+static struct request enter(struct view *view, const struct scene *scene)
+{
+    const struct other_tables *self = (struct other_tables *)view;
+    return (struct request){.open = table_drill(&self->panes.items[self->shown], scene)};
+}
+
+static void regroup(struct view *view, const struct scene *scene)
+{
+    struct other_tables *self = (struct other_tables *)view;
+    pane_regroup(&self->panes.items[self->shown], scene);
+}
+
+static void forget(struct view *view)
+{
+    struct other_tables *self = (struct other_tables *)view;
+    for (size_t i = 0; i < self->panes.count; i++)
+        pane_forget(&self->panes.items[i]);
+}
+
+static void choose_part(struct view *view, size_t part)
+{
+    struct other_tables *self = (struct other_tables *)view;
+    if (part != self->shown)
+        forget(view);
+    self->shown = (uint32_t)part;
+}
+
+static void step(struct view *view, const struct scene *scene, int direction)
+{
+    if (scene->process)
+        choose_part(view,
+                    next_other(scene->process, ((struct other_tables *)view)->shown, direction));
+}
+
+static void close_view(struct view *view)
+{
+    free(((struct other_tables *)view)->panes.items);
+}
+
+static const struct view_ops ops = {.needs_process = true,
+                                    .draw = draw,
+                                    .enter = enter,
+                                    .choose_part = choose_part,
+                                    .step = step,
+                                    .regroup = regroup,
+                                    .forget = forget,
+                                    .close = close_view};
+
+struct view *other_tables_open(void)
+{
+    struct other_tables *self = xcalloc(1, sizeof *self);
+    self->view.ops = &ops;
+    return &self->view;
+}
