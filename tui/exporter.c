@@ -1,5 +1,6 @@
 /* The program behind jittop serve. Its arguments are ADDR:PORT and an interval in nanoseconds. */
-#include "tui/reports/report.h"
+#include "tui/base/program.h"
+#include "tui/reports/prometheus.h"
 #include "tui/sources/discovery.h"
 
 #include <errno.h>
@@ -28,7 +29,7 @@ static char *metrics(struct live *live)
     size_t size;
     FILE *out = must(open_memstream(&body, &size));
     live_drop_ended(live, 0);
-    prometheus_write(&live->session, out);
+    prometheus_write(&live->session, &(struct report){.out = out});
     fclose(out);
     return must(body);
 }

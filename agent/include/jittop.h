@@ -252,6 +252,7 @@ typedef struct jittop_exit_site {
     uint64_t flags;
     const char *file; /* of the innermost frame: a whole path, absolute if you know it */
     uint64_t line;
+    const char *action; /* what the VM then does with the code, such as "recompile" */
 } jittop_exit_site;
 
 JITTOP_API uint64_t *jittop_exit_counter_sized(const jittop_exit_site *site, size_t size);

@@ -163,9 +163,14 @@ void cells_start_from_fork(struct cells *cells)
     for (size_t index = 0; index < cells->count; index++) {
         struct block *block = block_of(cells, index);
         /* Most children only exec, so spare them the page faults for cells that are idle. */
-        if (!block->has_ledgers && sum_at(block, index % BLOCK_CELLS) == 0)
+        uint64_t sum = sum_at(block, index % BLOCK_CELLS);
+        if (!block->has_ledgers && !block->has_inherited && sum == 0)
             continue;
         struct ledger *ledger = &block->ledgers[index % BLOCK_CELLS];
+        if (cells_behaviour(cells, index) < CELL_COUNTER && ledger->inherited != sum) {
+            ledger->inherited = sum;
+            block->has_inherited = true;
+        }
         uint64_t inherited =
             cells_behaviour(cells, index) >= CELL_COUNTER ? value_of(cells, index) : 0;
         if (inherited) {
@@ -229,17 +234,30 @@ void cells_scan(struct cells *cells, size_t first, size_t end, uint64_t *shadow,
     }
 }
 
-void cells_write_baselines(const struct cells *cells, size_t first, size_t end, uint64_t revision,
-                           struct buffer *out)
+/* Writes one field of each ledger in a range, which `field` gives as its offset. */
+static void write_ledgers(const struct block *block, const char *type, size_t field, size_t first,
+                          size_t end, struct buffer *out)
 {
-    const struct block *block = block_of(cells, first);
-    if (block->revision <= revision)
-        return;
-    frame_begin(out, "baselines");
+    frame_begin(out, type);
     put_uint(out, "first", first);
     put_key(out, "values");
     pack_array(out, end - first);
     for (size_t slot = 0; slot < end - first; slot++)
-        pack_uint(out, block->ledgers[slot].baseline);
+        pack_uint(out, *(const uint64_t *)((const char *)&block->ledgers[slot] + field));
     frame_end(out);
+}
+
+void cells_write_baselines(const struct cells *cells, size_t first, size_t end, uint64_t revision,
+                           struct buffer *out)
+{
+    const struct block *block = block_of(cells, first);
+    if (block->revision > revision)
+        write_ledgers(block, "baselines", offsetof(struct ledger, baseline), first, end, out);
+}
+
+void cells_write_inherited(const struct cells *cells, size_t first, size_t end, struct buffer *out)
+{
+    const struct block *block = block_of(cells, first);
+    if (block->has_inherited)
+        write_ledgers(block, "inherited", offsetof(struct ledger, inherited), first, end, out);
 }

@@ -22,16 +22,18 @@ enum behaviour {
 };
 
 struct ledger {
-    uint64_t origin;   /* what the parent had counted at the fork; part of the offset */
-    uint64_t baseline; /* the value at the last reset */
-    uint64_t seen;     /* the latest value, to notice a restart */
+    uint64_t origin;    /* what the parent had counted at the fork; part of the offset */
+    uint64_t baseline;  /* the value at the last reset */
+    uint64_t inherited; /* of a level or of code, the value at the fork, which the child keeps */
+    uint64_t seen;      /* the latest value, to notice a restart */
 };
 
 /* One array for each field, so that pages which nobody needs are never touched. */
 struct block {
     _Alignas(64) uint64_t cells[BLOCK_CELLS];
     bool has_offsets;
-    bool has_ledgers;  /* or timers: without any, a value is just its cell and its offset */
+    bool has_ledgers; /* or timers: without any, a value is just its cell and its offset */
+    bool has_inherited;
     uint64_t revision; /* of its baselines */
     uint8_t behaviours[BLOCK_CELLS];
     _Alignas(64) uint64_t offsets[BLOCK_CELLS];
@@ -81,5 +83,8 @@ void cells_scan(struct cells *cells, size_t first, size_t end, uint64_t *shadow,
 /* Writes the baselines of the same range as a frame, if they are newer than `revision`. */
 void cells_write_baselines(const struct cells *cells, size_t first, size_t end, uint64_t revision,
                            struct buffer *out);
+
+/* Writes what the same range held at the fork as a frame, if this process was forked. */
+void cells_write_inherited(const struct cells *cells, size_t first, size_t end, struct buffer *out);
 
 #endif

@@ -169,6 +169,7 @@ uint64_t *jittop_exit_counter_sized(const jittop_exit_site *given, size_t size)
                 number_label(bytecode, site.bytecode, site.flags & JITTOP_HAS_BYTECODE),
             [EXIT_ID] = number_label(id, site.id, site.flags & JITTOP_HAS_ID),
             [EXIT_FILE] = site.file,
+            [EXIT_ACTION] = site.action,
             [EXIT_LINE] = number_label(line, site.line, false),
         }};
     if (site.address) {

@@ -3,6 +3,7 @@
 #include "proto/protocol.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -145,4 +146,13 @@ int listener_accept(const struct listener *listener)
 int connect_to_viewer(const struct sockaddr_un *address)
 {
     return if_trusted(connect_to(address));
+}
+
+void report_missed(const struct sockaddr_un *run_address)
+{
+    char path[sizeof run_address->sun_path + sizeof ".missed"];
+    snprintf(path, sizeof path, "%s.missed", run_address->sun_path);
+    int file = open(path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (file >= 0)
+        close_with_error(file, (int)write(file, "", 1));
 }

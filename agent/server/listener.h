@@ -26,4 +26,7 @@ void listener_unlink(const struct listener *listener);
 int listener_accept(const struct listener *listener);
 int connect_to_viewer(const struct sockaddr_un *address);
 
+/* Tells a `jittop run` whose backlog is full that it lacks one process, by a byte in a file. */
+void report_missed(const struct sockaddr_un *run_address);
+
 #endif

@@ -171,6 +171,8 @@ static int set_up(struct server *server)
 
     /* Under `run` the report gets out even if the folder is of no use. */
     int run = *server->run_address.sun_path ? connect_to_viewer(&server->run_address) : -ENOENT;
+    if (run == -EAGAIN)
+        report_missed(&server->run_address);
     if (error && run < 0)
         return error;
     if ((error = -pthread_create(&server->stop_relay, NULL, relay_stop, server)))

@@ -122,6 +122,16 @@ static bool write_baselines(struct stream *stream, uint64_t reset_time, struct b
     return agrees;
 }
 
+static void write_inherited(const struct stream *stream, struct buffer *out)
+{
+    for (size_t first = 0; first < stream->cell_count; first += BLOCK_CELLS) {
+        struct registry *registry = registry_lock();
+        cells_write_inherited(&registry->cells, first,
+                              smaller(first + BLOCK_CELLS, stream->cell_count), out);
+        registry_unlock(registry);
+    }
+}
+
 /* Goes before the values are read, so that they are at least as fresh as it says. */
 static void write_table_times(struct buffer *out)
 {
@@ -142,6 +152,8 @@ void stream_write_sample(struct stream *stream, uint64_t taken, bool is_last, st
 {
     enum { ATTEMPTS = 4 }; /* a host that resets without a pause still gets its samples out */
     uint64_t time = 0, reset_time = 0;
+    if (!stream->shadow)
+        write_inherited(stream, out);
     out->failed |= !grow_shadow(stream);
     write_table_times(out);
     for (int attempt = 0; attempt < ATTEMPTS && !out->failed; attempt++) {

@@ -186,6 +186,6 @@ def test_no_exits_are_zero_only_where_the_host_counts_them(sandbox, host):
 
     assert exits() == "-"
     host("describe", "exits", None, 0, "Failed guards.")
-    assert exits() == "0"
-    host("note", "exits", "Not counted in this mode.")
     assert exits() == "-"
+    host("complete", "exits", 0)
+    assert exits() == "0"

@@ -2,6 +2,8 @@
 #ifndef FUZZ_EXERCISE_H
 #define FUZZ_EXERCISE_H
 
+#include "tui/base/program.h"
+#include "tui/query/grouping.h"
 #include "tui/query/series.h"
 #include "tui/reports/comparison.h"
 #include "tui/reports/report.h"
@@ -15,7 +17,7 @@ static void plot_tables(const struct process *process)
 {
     struct result result = {0};
     for (size_t i = 0; i < process->tables.count; i++) {
-        struct query query = query_for(process->tables.items[i]);
+        struct query query = query_for(process, process->tables.items[i]);
         query_run(&result, process, &query);
         const struct line *lines[] = {&result.total, result.lines.items};
         free(series_of_lines(&result, lines, 1 + (result.lines.count > 0),
@@ -50,7 +52,7 @@ static void exercise(struct session *session, size_t choice)
     static const struct session nothing;
     struct comparison comparison = {.sessions = {&nothing, session}};
     comparison_build(&comparison, NULL);
-    free(comparison.changes.items);
+    comparison_free(&comparison);
     session_free(session);
 }
 

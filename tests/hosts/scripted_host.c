@@ -54,9 +54,9 @@ static bool is(size_t index, const char *word)
 static uint64_t *cell(void)
 {
     if (is(2, "exit"))
-        return jittop_exit_counter(&(jittop_exit_site){words[3], words[4], words[5], words[6],
-                                                       words[7], number(8), number(9), number(10),
-                                                       number(11), words[12], number(13)});
+        return jittop_exit_counter(&(jittop_exit_site){
+            words[3], words[4], words[5], words[6], words[7], number(8), number(9), number(10),
+            number(11), words[12], number(13), words[14]});
     if (is(2, "cell"))
         return jittop_cell(words[3], words[4], (const char *const *)&words[5], JITTOP_MOST_COLUMNS);
     if (is(2, "tally") || is(2, "ranking"))

@@ -1,6 +1,7 @@
 #include "tui/query/order.h"
 
 #include "tests/unit/unit.h"
+#include "tui/query/grouping.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -45,7 +46,7 @@ TEST(any_range_of_lines_is_as_in_a_full_sort)
 {
     for (uint64_t round = 0, seed = 7; round < 40; round++) {
         struct process *process = random_process(&seed);
-        struct query query = query_for(process->tables.items[TABLE_OPCODES]);
+        struct query query = query_of_rows(process->tables.items[TABLE_OPCODES]);
         query.sort = round & 1 ? FIELD_VALUE : 0;
         query.is_inverted = round & 2;
         struct result result = {0};

@@ -2,6 +2,7 @@
 #include "tui/commands/commands.h"
 
 #include "tui/base/print.h"
+#include "tui/model/names.h"
 #include "tui/query/grid.h"
 #include "tui/reports/comparison.h"
 #include "tui/reports/json_parts.h"
@@ -41,31 +42,45 @@ static const char *signed_cell(char room[CELL_ROOM], struct quantity quantity, b
     return room;
 }
 
-static const char *cell_text(const struct grid *grid, size_t line, int field, char room[CELL_ROOM])
+/* A line of text is about one value of a row. */
+struct diff_line {
+    const struct change *change;
+    size_t value;
+};
+
+static const char *cell_text(const struct grid *grid, size_t index, int field, char room[CELL_ROOM])
 {
-    const struct change *change = (const struct change *)grid->data + line;
-    enum unit unit = row_unit(change->process, change->table, change->row);
-    wide difference = change->values[AFTER] - change->values[BEFORE];
+    const struct diff_line *line = (const struct diff_line *)grid->data + index;
+    const struct change *change = line->change;
+    const wide *values = change->values[line->value];
+    enum unit unit = line->value ? table_unit(change->process, change->table, line->value)
+                                 : row_unit(change->process, change->table, change->row);
+    wide difference = values[AFTER] - values[BEFORE];
     switch (field) {
     case DIFF_ROW: {
-        char *phrase = row_phrase(change->process, change->table, change->row);
-        const char *tier = change->table->index == TABLE_EXITS
-                               ? row_label(change->process, change->row, EXIT_TIER)
-                               : NULL;
-        snprintf(room, CELL_ROOM, "%s%s%s", phrase, tier ? " in " : "", tier ? tier : "");
+        uint32_t labels[COLUMN_LIMIT];
+        struct row matched = {.labels = row_key(change->table, change->row, change->labels, labels),
+                              .label_count = change->row->label_count};
+        char *phrase = row_phrase(change->process, change->table, &matched);
+        const char *tier =
+            change->table->description->what
+                ? row_label(change->process, &matched, (size_t)table_label(change->table, "tier"))
+                : NULL;
+        snprintf(room, CELL_ROOM, "%s%s%s%s%s", phrase, tier ? " in " : "", tier ? tier : "",
+                 line->value ? ": " : "",
+                 line->value ? change->table->shape.values[line->value].name : "");
         free(phrase);
         return room;
     }
     case DIFF_CHANGE:
         return signed_cell(room, quantity_whole(difference, unit), difference > 0);
     case DIFF_PERCENT:
-        return signed_cell(room, quantity_real(relative_change(change->values), UNIT_PERCENT),
+        return signed_cell(room, quantity_real(relative_change(values), UNIT_PERCENT),
                            difference > 0);
     case DIFF_VERB:
-        return change_verb(change);
+        return change_verb(change, line->value);
     default:
-        return cell_of_quantity(room, quantity_whole(change->values[field - DIFF_BEFORE], unit),
-                                false);
+        return cell_of_quantity(room, quantity_whole(values[field - DIFF_BEFORE], unit), false);
     }
 }
 
@@ -77,9 +92,9 @@ static void print_finding(void *data, const char *id, const char *message, const
 static void print_text(const struct comparison *comparison)
 {
     char room[CELL_ROOM];
-    for (const struct gate *gate = comparison->gates;
-         gate < comparison->gates + COUNT_OF(comparison->gates); gate++) {
-        const struct shape *shape = &builtin_shapes[gate->table];
+    for (const struct gate *gate = comparison->gates.items;
+         gate < comparison->gates.items + comparison->gates.count; gate++) {
+        const struct shape *shape = gate->shape;
         double change = relative_change(gate->totals);
         if (!gate->is_known[BEFORE] || !gate->is_known[AFTER])
             printf("%s: not compared, since the %s recording did not collect them\n", shape->name,
@@ -101,14 +116,20 @@ static void print_text(const struct comparison *comparison)
         struct change *changes = comparison->changes.items;
         while (end < comparison->changes.count && changes[end].section == changes[first].section)
             end++;
-        struct grid grid = {.line_count = end - first, .text = cell_text, .data = &changes[first]};
+        VECTOR(struct diff_line) lines = {0};
+        for (size_t i = first; i < end; i++)
+            for (size_t value = 0; value < changes[i].value_count; value++)
+                if (changes[i].values[value][BEFORE] != changes[i].values[value][AFTER])
+                    PUSH(lines) = (struct diff_line){&changes[i], value};
+        struct grid grid = {.line_count = lines.count, .text = cell_text, .data = lines.items};
         const char *titles[] = {
-            table_title(changes[first].table), "before", "after", "change", "by", ""};
+            changes[first].table->description->title, "before", "after", "change", "by", ""};
         for (int field = 0; field < (int)COUNT_OF(titles); field++)
             grid_add(&grid, titles[field],
                      field == DIFF_ROW || field == DIFF_VERB ? LOOK_TEXT : LOOK_NUMBER, field, 0);
         putchar('\n');
         grid_print(&grid, MOST_LINES, output_is_ascii(), stdout);
+        free(lines.items);
     }
 }
 
@@ -134,10 +155,10 @@ static void print_json(const struct comparison *comparison)
 {
     json_object *head = must(json_object_new_object()), *totals = must(json_object_new_object()),
                 *findings = must(json_object_new_array());
-    for (const struct gate *gate = comparison->gates;
-         gate < comparison->gates + COUNT_OF(comparison->gates); gate++)
+    for (const struct gate *gate = comparison->gates.items;
+         gate < comparison->gates.items + comparison->gates.count; gate++)
         if (gate->is_known[BEFORE] && gate->is_known[AFTER])
-            json_object_object_add(totals, builtin_shapes[gate->table].name,
+            json_object_object_add(totals, gate->shape->name,
                                    with_values(must(json_object_new_object()), gate->totals));
     visit_findings(comparison, add_finding, findings);
     json_put_whole(head, "format", 1);
@@ -149,14 +170,15 @@ static void print_json(const struct comparison *comparison)
     for (size_t i = 0; i < comparison->changes.count; i++) {
         const struct change *change = &comparison->changes.items[i];
         json_object *object = must(json_object_new_object());
-        json_put_text(object, "table", change->table->name);
+        json_put_text(object, "table", change->table->shape.name);
+        json_put_text(object, "status", change_verb(change, change_first_value(change)));
+        with_values(object, change->values[0]);
         for (size_t label = 0; label < change->table->label_count; label++)
-            if (label_is_stable(change->table, label))
-                json_put_label(object, &change->table->labels[label],
+            if (change->labels & LABEL(label))
+                json_put_label(object, &change->table->shape.labels[label],
                                row_label(change->process, change->row, label));
-        json_put_text(object, "status", change_verb(change));
         fputs(i ? "," : "", stdout);
-        json_emit(stdout, with_values(object, change->values), false);
+        json_emit(stdout, object, false);
     }
     puts("]}");
 }
@@ -205,9 +227,9 @@ static bool tell_omissions(const struct player players[SIDES])
 static int check_gates(const struct comparison *comparison, double percent, bool are_whole)
 {
     int status = STATUS_OK;
-    for (const struct gate *gate = comparison->gates;
-         gate < comparison->gates + COUNT_OF(comparison->gates); gate++) {
-        const char *name = builtin_shapes[gate->table].name;
+    for (const struct gate *gate = comparison->gates.items;
+         gate < comparison->gates.items + comparison->gates.count; gate++) {
+        const char *name = gate->shape->name;
         if (gate_is_exceeded(gate, percent)) {
             complain("%s grew from %s to %s, which is over the %g%% allowed", name,
                      format_digits(gate->totals[BEFORE]).text,
@@ -256,7 +278,7 @@ int command_diff(const struct options *options)
                          ? check_gates(&comparison, options->fail_over, are_whole)
                          : STATUS_OK;
         }
-        free(comparison.changes.items);
+        comparison_free(&comparison);
     }
     player_close(&players[BEFORE]);
     player_close(&players[AFTER]);

@@ -1,7 +1,7 @@
 #include "tui/commands/options.h"
 
 #include "proto/protocol.h"
-#include "tui/query/columns.h"
+#include "tui/query/sort_names.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -157,7 +157,7 @@ static bool take(struct options *options, const struct command *command, enum op
         return check_folder(value);
     case OPTION_SORT:
         options->sort = value;
-        return column_name_is_known(value) ||
+        return sort_name_is_known(NULL, value) ||
                complain("--sort %s: there is no such column; use name, size, count, average, "
                         "share, rate or another heading",
                         value);

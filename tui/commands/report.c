@@ -37,7 +37,8 @@ static void follow(struct live *live, const struct process *process, uint64_t du
 
 static bool print_report(const struct session *session, const struct options *options)
 {
-    struct report report = {stdout, options->sort, options->filter, options->duration > 0};
+    struct report report = {stdout, options->sort, options->filter,
+                            .has_rates = options->duration > 0};
     report_write(session, options->format, &report);
     return finish_output(stdout, "standard output");
 }

@@ -237,7 +237,7 @@ static bool conclude(const struct run *run, FILE *out)
     else if (out != stdout && ftruncate(fileno(out), 0) != 0 && errno != EINVAL) /* as for a pipe */
         return complain("cannot write to %s: %s", options->output, strerror(errno));
     report_write(session, options->format,
-                 &(struct report){out, options->sort, options->filter, false});
+                 &(struct report){out, options->sort, .filter = options->filter});
     return finish_output(out, options->output ? options->output : "standard error");
 }
 

@@ -1,5 +1,6 @@
 #include "tui/model/decode.h"
 
+#include "tui/model/ownership.h"
 #include "tui/model/sample.h"
 
 #include <inttypes.h>
@@ -13,8 +14,15 @@ enum {
     MOST_CELLS = 4 * ROW_LIMIT
 };
 
+/* The stream that a frame came on. */
+struct decoding {
+    struct process *process;
+    struct source *source;
+    enum source_kind kind;
+};
+
 /* Each takes one kind of frame, and returns NULL or what is wrong with it. */
-typedef const char *decoder(struct process *process, const msgpack_object *frame);
+typedef const char *decoder(const struct decoding *in, const msgpack_object *frame);
 
 char *copy_text(const msgpack_object *map, const char *key)
 {
@@ -40,20 +48,11 @@ static const char *intern_field(struct process *process, const msgpack_object *m
     return texts_get(&process->texts, intern(process, get(map, key)));
 }
 
-static const char *decode_hello(struct process *process, const msgpack_object *frame)
+static void identify(struct process *process, const msgpack_object *frame)
 {
-    uint64_t protocol = get_uint(frame, "protocol"), pid = get_uint(frame, "pid");
-    if (protocol > PROTOCOL_VERSION) {
-        decode_end(process, STATE_LOST,
-                   xasprintf("its agent speaks protocol %" PRIu64
-                             ", which is newer than this jittop's %d; upgrade jittop",
-                             protocol, PROTOCOL_VERSION));
-        return NULL;
-    }
-    if (process->vm || !protocol)
-        return "it is a second hello, or one without a protocol";
     const char *vm = intern_field(process, frame, "vm"),
                *command = intern_field(process, frame, "command");
+    uint64_t pid = get_uint(frame, "pid");
     process->vm = vm ? vm : "";
     process->command = command ? command : "";
     /* A pid that is known already is the one outside the process's namespace. */
@@ -63,6 +62,24 @@ static const char *decode_hello(struct process *process, const msgpack_object *f
     }
     process->started = smaller(get_uint(frame, "started"), INT64_MAX);
     process->wall = get_uint(frame, "wall");
+}
+
+static const char *decode_hello(const struct decoding *in, const msgpack_object *frame)
+{
+    uint64_t protocol = get_uint(frame, "protocol");
+    if (protocol > PROTOCOL_VERSION) {
+        decode_end(in->process, in->kind, STATE_LOST,
+                   xasprintf("its agent speaks protocol %" PRIu64
+                             ", which is newer than this jittop's %d; upgrade jittop",
+                             protocol, PROTOCOL_VERSION));
+        return NULL;
+    }
+    if (in->source->has_hello || !protocol)
+        return "it is a second hello, or one without a protocol";
+    in->source->has_hello = true;
+    in->source->level = get_uint(frame, "level");
+    if (in->kind == process_main_source(in->process) || !in->process->vm)
+        identify(in->process, frame);
     return NULL;
 }
 
@@ -79,124 +96,149 @@ static enum unit unit_in(const msgpack_object *map, enum unit otherwise)
     return (enum unit)get_choice(map, "unit", unit_names, UNITS, otherwise);
 }
 
-/* A built-in table has its columns already, and a newer agent may have appended some. */
-static const char *declare_columns(struct process *process, struct table *table,
-                                   const msgpack_object *frame)
+static const char *read_shape(struct process *process, const msgpack_object *frame,
+                              struct shape *shape)
 {
     msgpack_object_array labels = get_array(frame, "labels"), values = get_array(frame, "values");
+    if (!(shape->name = intern_field(process, frame, "name")))
+        return "a table has no name";
     if (labels.size == 0 || values.size == 0 || labels.size > COLUMN_LIMIT ||
         values.size > COLUMN_LIMIT)
         return "a table needs 1 to 16 labels and values";
-    for (size_t i = 0; i < labels.size; i++) {
-        const char *name = intern_field(process, &labels.ptr[i], "name");
-        if (!name || (i < table->label_count && strcmp(name, table->labels[i].name) != 0))
-            return "a label column has the wrong name";
-        if (i == table->label_count)
-            table->labels[table->label_count++] = (struct label_column){
-                name, (enum label_type)get_choice(&labels.ptr[i], "type", label_type_names,
-                                                  LABEL_TYPES, LABEL_TEXT)};
+    for (size_t i = 0; i < labels.size; i++)
+        shape->labels[i] = (struct label_column){
+            intern_field(process, &labels.ptr[i], "name"),
+            (enum label_type)get_choice(&labels.ptr[i], "type", label_type_names, LABEL_TYPES,
+                                        LABEL_TEXT)};
+    for (size_t i = 0; i < values.size; i++)
+        shape->values[i] = (struct value_column){intern_field(process, &values.ptr[i], "name"),
+                                                 kind_in(&values.ptr[i], KIND_COUNTER),
+                                                 unit_in(&values.ptr[i], UNIT_COUNT)};
+    return shape_label_count(shape) < labels.size || shape_value_count(shape) < values.size
+               ? "a column has no name"
+               : NULL;
+}
+
+/* A table that is known already keeps its columns, and a newer agent may have appended some. */
+static bool extend_columns(struct table *table, const struct shape *shape)
+{
+    size_t labels = shape_label_count(shape), values = shape_value_count(shape);
+    for (size_t i = 0; i < smaller(labels, table->label_count); i++)
+        if (strcmp(shape->labels[i].name, table->shape.labels[i].name) != 0)
+            return false;
+    for (size_t i = 0; i < smaller(values, table->value_count); i++)
+        if (strcmp(shape->values[i].name, table->shape.values[i].name) != 0)
+            return false;
+    for (; table->label_count < labels; table->label_count++)
+        table->shape.labels[table->label_count] = shape->labels[table->label_count];
+    for (; table->value_count < values; table->value_count++)
+        table->shape.values[table->value_count] = shape->values[table->value_count];
+    return true;
+}
+
+static bool is_declared(const struct source *source, const struct table *table)
+{
+    for (size_t i = 0; i < source->tables.count; i++)
+        if (source->tables.items[i].table == table)
+            return true;
+    return false;
+}
+
+static const char *declare_table(const struct decoding *in, const msgpack_object *frame,
+                                 struct declared_table *declared)
+{
+    struct shape shape = {0};
+    const char *problem = read_shape(in->process, frame, &shape);
+    if (problem)
+        return problem;
+    struct table *table = process_table(in->process, shape.name);
+    bool is_new = !table || is_declared(in->source, table);
+    if (!is_new && !extend_columns(table, &shape)) {
+        if (table->index < BUILTINS)
+            return "a column has the wrong name";
+        is_new = true;
     }
-    for (size_t i = 0; i < values.size; i++) {
-        const char *name = intern_field(process, &values.ptr[i], "name");
-        if (!name || (i < table->value_count && strcmp(name, table->values[i].name) != 0))
-            return "a value column has the wrong name";
-        if (i >= table->value_count)
-            table->values[i] = (struct value_column){name, kind_in(&values.ptr[i], KIND_COUNTER),
-                                                     unit_in(&values.ptr[i], UNIT_COUNT)};
-    }
-    table->value_count = values.size;
+    declared->table =
+        is_new ? process_add_table(in->process, &shape, !get_flag(frame, "no_total")) : table;
+    declared->label_count = shape_label_count(&shape);
+    declared->value_count = shape_value_count(&shape);
     return NULL;
 }
 
-static const char *decode_table(struct process *process, const msgpack_object *frame)
+static const char *decode_table(const struct decoding *in, const msgpack_object *frame)
 {
     uint64_t id = get_uint(frame, "id");
     if (id >= MOST_TABLES)
         return "a table's id is too large";
-    EXTEND(process->declared, id + 1);
-    struct table *table = process->declared.items[id];
-    if (!table) {
-        const char *name = intern_field(process, frame, "name"), *problem;
-        if (!name)
-            return "a table has no name";
-        table = process_table(process, name);
-        if (!table || table->is_declared)
-            table = process_add_table(process, name);
-        if ((problem = declare_columns(process, table, frame)))
-            return problem;
-        table->is_declared = true;
-        process->declared.items[id] = table;
-    }
+    EXTEND(in->source->tables, id + 1);
+    struct declared_table *declared = &in->source->tables.items[id];
+    const char *problem = declared->table ? NULL : declare_table(in, frame, declared);
+    if (problem)
+        return problem;
     msgpack_object_array values = get_array(frame, "values");
-    for (size_t i = 0; i < smaller(values.size, table->value_count); i++)
-        table->is_value_absent[i] = i > 0 && get_flag(&values.ptr[i], "absent");
-    table->overflowed = get_flag(frame, "overflowed");
+    for (size_t i = 0; i < smaller(values.size, declared->value_count); i++)
+        declared->is_value_absent[i] = i > 0 && get_flag(&values.ptr[i], "absent");
+    declared->overflowed = get_flag(frame, "overflowed");
+    if (declared->overflowed)
+        table_claim(in->process, declared->table, in->kind);
     return NULL;
 }
 
-static void add_row(struct process *process, struct table *table, struct row row,
-                    const uint32_t *labels)
+/* NULL if the stream has no table of this id. */
+static struct declared_table *table_with_id(const struct source *source, uint64_t id)
 {
-    size_t size = row.label_count * sizeof *labels;
-    row.labels = size ? memcpy(arena_allocate(&process->arena, size), labels, size) : NULL;
-    for (size_t i = 0; i < row.label_count; i++)
-        table->is_label_used[i] |= labels[i] && !row.is_overflow;
-    bool is_named = table->index == TABLE_COUNTERS || table->index == TABLE_TIMERS ||
-                    table->index == TABLE_PROCESS || table->index == TABLE_RECOMPILATIONS;
-    if (is_named && row_label_id(&row, 0) && !row.is_overflow)
-        map_put(&process->rows_by_name, table->index, labels[0], (uint32_t)table->rows.count);
-    PUSH(table->rows) = row;
-    process->row_count++;
+    return id < source->tables.count && source->tables.items[id].table ? &source->tables.items[id]
+                                                                       : NULL;
 }
 
-static const char *decode_row(struct process *process, msgpack_object_array parts)
+static const char *decode_row(const struct decoding *in, msgpack_object_array parts)
 {
     static const msgpack_object no_attributes;
+    struct process *process = in->process;
     if (parts.size < 2 || parts.ptr[0].type != MSGPACK_OBJECT_POSITIVE_INTEGER ||
         parts.ptr[1].type != MSGPACK_OBJECT_ARRAY)
         return "a row is not [table, labels, attributes]";
-    uint64_t id = parts.ptr[0].via.u64;
-    struct table *table = id < process->declared.count ? process->declared.items[id] : NULL;
-    if (!table)
+    const struct declared_table *declared = table_with_id(in->source, parts.ptr[0].via.u64);
+    if (!declared)
         return "a row's table is not declared";
-    if (process->row_count >= MOST_ROWS || process->cells.count >= MOST_CELLS)
+    if (in->source->row_count++ >= MOST_ROWS || in->source->cells.count >= MOST_CELLS)
         return "it goes past the limit of 1,000,000 rows";
 
+    struct table *table = declared->table;
     const msgpack_object *attributes = parts.size > 2 ? &parts.ptr[2] : &no_attributes;
     uint64_t width = get_uint(attributes, "width");
     struct row row = {
-        .cell = (uint32_t)process->cells.count,
         .within = intern(process, get(attributes, "within")),
         .label_count = (uint8_t)smaller(parts.ptr[1].via.array.size, table->label_count),
-        .width = (uint8_t)smaller(width ? width : COLUMN_LIMIT, table->value_count),
-        .kind = (uint8_t)kind_in(attributes, table->values[0].kind),
-        .unit = (uint8_t)unit_in(attributes, table->values[0].unit),
+        .width = (uint8_t)smaller(width ? width : COLUMN_LIMIT, declared->value_count),
+        .kind = (uint8_t)kind_in(attributes, table->shape.values[0].kind),
+        .unit = (uint8_t)unit_in(attributes, table->shape.values[0].unit),
+        .source = (uint8_t)in->kind,
         .is_overflow = get_flag(attributes, "overflow"),
     };
-    for (size_t i = 0; i < row.width; i++)
-        PUSH(process->cells) =
-            (struct cell){.row = (uint32_t)table->rows.count,
-                          .table = (uint16_t)table->index,
-                          .kind = i == 0 ? row.kind : (uint8_t)table->values[i].kind};
     uint32_t labels[COLUMN_LIMIT];
     for (size_t i = 0; i < row.label_count; i++)
         labels[i] = intern(process, &parts.ptr[1].via.array.ptr[i]);
-    add_row(process, table, row, labels);
+    for (size_t i = 0; i < row.width; i++)
+        PUSH(in->source->cells) = (uint32_t)(process->cells.count + i);
+    if (!row.is_overflow)
+        table_claim(process, table, in->kind);
+    process_add_row(process, table, row, labels);
     return NULL;
 }
 
-static const char *decode_rows(struct process *process, const msgpack_object *frame)
+static const char *decode_rows(const struct decoding *in, const msgpack_object *frame)
 {
     msgpack_object_array rows = get_array(frame, "rows");
     const char *problem = NULL;
     for (size_t i = 0; i < rows.size && !problem; i++)
-        problem = decode_row(process, rows.ptr[i].type == MSGPACK_OBJECT_ARRAY
-                                          ? rows.ptr[i].via.array
-                                          : (msgpack_object_array){0});
+        problem =
+            decode_row(in, rows.ptr[i].type == MSGPACK_OBJECT_ARRAY ? rows.ptr[i].via.array
+                                                                    : (msgpack_object_array){0});
     return problem;
 }
 
-static const char *decode_cells(struct process *process, const msgpack_object *frame)
+static const char *decode_cells(const struct decoding *in, const msgpack_object *frame)
 {
     msgpack_object_array pairs = get_array(frame, "cells");
     if (pairs.size % 2 != 0)
@@ -207,59 +249,87 @@ static const char *decode_cells(struct process *process, const msgpack_object *f
             (delta->type != MSGPACK_OBJECT_POSITIVE_INTEGER &&
              delta->type != MSGPACK_OBJECT_NEGATIVE_INTEGER))
             return "a change is not two integers";
-        if (gap->via.u64 >= process->cells.count - next)
+        if (gap->via.u64 >= in->source->cells.count - next)
             return "it changes a cell that no row has";
         next += gap->via.u64;
-        sample_add(process, next++, delta->via.u64);
+        sample_add(in->process, in->source, in->source->cells.items[next++], delta->via.u64);
     }
     return NULL;
 }
 
-static const char *decode_baselines(struct process *process, const msgpack_object *frame)
+/* Passes on a frame's `values`, which are for the cells from `first` on. */
+static const char *decode_values(const struct decoding *in, const msgpack_object *frame,
+                                 void (*set)(struct process *process, size_t cell, uint64_t value))
 {
     msgpack_object_array values = get_array(frame, "values");
     uint64_t first = get_uint(frame, "first");
-    if (first > process->cells.count || values.size > process->cells.count - first)
-        return "it has a baseline for a cell that no row has";
+    if (first > in->source->cells.count || values.size > in->source->cells.count - first)
+        return "it has a value for a cell that no row has";
     for (size_t i = 0; i < values.size; i++) {
         if (values.ptr[i].type != MSGPACK_OBJECT_POSITIVE_INTEGER)
-            return "a baseline is not a count";
-        process->cells.items[first + i].baseline = values.ptr[i].via.u64;
+            return "a value is not a count";
+        set(in->process, in->source->cells.items[first + i], values.ptr[i].via.u64);
     }
-    process->has_new_baselines = true;
     return NULL;
 }
 
-static const char *decode_sample(struct process *process, const msgpack_object *frame)
+static const char *decode_baselines(const struct decoding *in, const msgpack_object *frame)
 {
-    struct sample sample = {get_uint(frame, "time"), get_uint(frame, "taken"),
+    return decode_values(in, frame, sample_set_baseline);
+}
+
+static const char *decode_inherited(const struct decoding *in, const msgpack_object *frame)
+{
+    return decode_values(in, frame, sample_set_inherited);
+}
+
+static const char *decode_taken(const struct decoding *in, const msgpack_object *frame)
+{
+    struct declared_table *declared = table_with_id(in->source, get_uint(frame, "table"));
+    if (declared)
+        declared->taken = get_uint(frame, "time");
+    return NULL; /* a table that is newer than the definitions gets its time with the next sample */
+}
+
+static const char *decode_sample(const struct decoding *in, const msgpack_object *frame)
+{
+    struct sample sample = {in->kind, get_uint(frame, "time"), get_uint(frame, "taken"),
                             get_uint(frame, "reset"), get_flag(frame, "last")};
     if (sample.time == 0 || sample.time > INT64_MAX)
         return "a sample has no time";
-    sample_commit(process, &sample);
+    sample_commit(in->process, &sample);
+    if (sample.is_last)
+        decode_end(in->process, in->kind, STATE_ENDED, NULL);
     return NULL;
 }
 
 static const char *const too_many_declarations = "it goes past the limit on descriptions and rules";
 
-static const char *decode_describe(struct process *process, const msgpack_object *frame)
+static const char *decode_describe(const struct decoding *in, const msgpack_object *frame)
 {
+    struct process *process = in->process;
     uint32_t table = intern(process, get(frame, "table")),
              name = intern(process, get(frame, "name"));
-    uint32_t index = map_get(&process->described, table, name);
-    if (index == NONE) {
-        if ((index = (uint32_t)process->descriptions.count) >= DECLARATION_LIMIT)
-            return too_many_declarations;
-        map_put(&process->described, table, name, index);
-        EXTEND(process->descriptions, index + 1U);
-    }
-    replace(&process->descriptions.items[index].help, copy_text(frame, "help"));
-    process->descriptions.items[index].unit = unit_in(frame, UNIT_COUNT);
+    if (process->explanations.count >= SOURCES * (size_t)DECLARATION_LIMIT)
+        return too_many_declarations;
+    process_explain(process, table, name,
+                    (struct explanation){copy_text(frame, "help"), unit_in(frame, UNIT_COUNT)});
     return NULL;
 }
 
-static const char *decode_ratio(struct process *process, const msgpack_object *frame)
+static const char *decode_complete(const struct decoding *in, const msgpack_object *frame)
 {
+    if (in->process->completed.count >= SOURCES * (size_t)DECLARATION_LIMIT)
+        return too_many_declarations;
+    uint32_t table = intern(in->process, get(frame, "table"));
+    if (table)
+        map_put(&in->process->completed, table, (uint32_t)in->source->stream, 0);
+    return NULL;
+}
+
+static const char *decode_ratio(const struct decoding *in, const msgpack_object *frame)
+{
+    struct process *process = in->process;
     struct table *table = process->tables.items[TABLE_COUNTERS];
     uint32_t name = intern(process, get(frame, "name"));
     struct ratio ratio = {intern(process, get(frame, "numerator")),
@@ -267,32 +337,34 @@ static const char *decode_ratio(struct process *process, const msgpack_object *f
     uint32_t index = map_get(&process->rows_by_name, TABLE_COUNTERS, name);
     if (!name)
         return "a ratio has no name";
-    if (index != NONE) {
+    if (index != NONE && table->rows.items[index].source == in->kind) {
         if (table->rows.items[index].kind == KIND_RATIO)
             process->ratios.items[table->rows.items[index].cell] = ratio;
         return NULL;
     }
     if (process->ratios.count >= DECLARATION_LIMIT)
         return too_many_declarations;
-    add_row(
-        process, table,
-        (struct row){.cell = (uint32_t)process->ratios.count, .label_count = 1, .kind = KIND_RATIO},
-        &name);
+    table_claim(process, table, in->kind);
+    process_add_row(process, table,
+                    (struct row){.cell = (uint32_t)process->ratios.count,
+                                 .label_count = 1,
+                                 .kind = KIND_RATIO,
+                                 .source = (uint8_t)in->kind},
+                    &name);
     PUSH(process->ratios) = ratio;
     return NULL;
 }
 
-static const char *decode_note(struct process *process, const msgpack_object *frame)
+static const char *decode_note(const struct decoding *in, const msgpack_object *frame)
 {
-    const char *table = intern_field(process, frame, "table");
-    size_t i = 0;
-    while (i < process->notes.count && process->notes.items[i].table != table)
-        i++;
-    if (i >= MOST_TABLES)
-        return NULL; /* more notes than there can be tables */
-    EXTEND(process->notes, i + 1);
-    process->notes.items[i].table = table;
-    replace(&process->notes.items[i].text, copy_text(frame, "text"));
+    process_set_note(in->process, in->kind, intern_field(in->process, frame, "table"),
+                     copy_text(frame, "text"));
+    return NULL;
+}
+
+static const char *decode_distortion(const struct decoding *in, const msgpack_object *frame)
+{
+    replace(&in->process->distortion, copy_text(frame, "text"));
     return NULL;
 }
 
@@ -304,14 +376,17 @@ static uint64_t duration_in(const msgpack_object *map, const char *key, uint64_t
                            : otherwise;
 }
 
-static const char *decode_rule(struct process *process, const msgpack_object *frame)
+static const char *decode_rule(const struct decoding *in, const msgpack_object *frame)
 {
     static const char *const needed[] = {"id", "table", "message"};
     for (size_t i = 0; i < COUNT_OF(needed); i++)
         if (get(frame, needed[i])->type != MSGPACK_OBJECT_STR)
             return "a rule lacks its id, table or message";
-    size_t measure = get_choice(frame, "measure", measure_names, MEASURES, MEASURES);
-    if (measure >= MEASURE_SHARE)
+    const msgpack_object *select = get(frame, "select");
+    size_t measure =
+        get_choice(frame, "measure", measure_names, MEASURES,
+                   get_choice(frame, "measure", selected_measure_names, MEASURES, MEASURES));
+    if (measure == MEASURES)
         return NULL; /* one that only a newer viewer can judge */
     struct rule rule = {
         .id = copy_text(frame, "id"),
@@ -319,6 +394,12 @@ static const char *decode_rule(struct process *process, const msgpack_object *fr
         .row = copy_text(frame, "row"),
         .message = copy_text(frame, "message"),
         .advice = copy_text(frame, "advice"),
+        .by = copy_text(select, "by"),
+        .hides = copy_text(select, "hides"),
+        .where.text = copy_text(select, "where"),
+        .cost.text = copy_text(select, "cost"),
+        .blame.text = copy_text(select, "blame"),
+        .min_share = get_real(frame, "min_share"),
         .measure = (enum measure)measure,
         .limit = get_real(frame, "limit"),
         .min_denominator = get_real(frame, "min_denominator"),
@@ -327,13 +408,15 @@ static const char *decode_rule(struct process *process, const msgpack_object *fr
         .is_below = get_flag(frame, "below"),
         .is_total = get_flag(frame, "total"),
     };
-    return findings_add_rule(&process->findings, rule) ? NULL : too_many_declarations;
+    size_t position = rules_add(&in->process->findings.rules, &rule);
+    rule_free(&rule);
+    return position == SIZE_MAX ? too_many_declarations : NULL;
 }
 
-static const char *decode_error(struct process *process, const msgpack_object *frame)
+static const char *decode_error(const struct decoding *in, const msgpack_object *frame)
 {
     char *message = copy_text(frame, "message");
-    decode_end(process, STATE_LOST,
+    decode_end(in->process, in->kind, STATE_LOST,
                message ? message : xasprintf("its agent closed the connection"));
     return NULL;
 }
@@ -343,35 +426,53 @@ static const struct {
     decoder *decode;
     bool needs_hello;
 } decoders[] = {
-    {"cells", decode_cells, true},         {"sample", decode_sample, true},
-    {"rows", decode_rows, true},           {"table", decode_table, true},
-    {"baselines", decode_baselines, true}, {"describe", decode_describe, true},
-    {"ratio", decode_ratio, true},         {"note", decode_note, true},
-    {"rule", decode_rule, true},           {"hello", decode_hello, false},
+    {"cells", decode_cells, true},
+    {"sample", decode_sample, true},
+    {"rows", decode_rows, true},
+    {"table", decode_table, true},
+    {"baselines", decode_baselines, true},
+    {"describe", decode_describe, true},
+    {"ratio", decode_ratio, true},
+    {"note", decode_note, true},
+    {"rule", decode_rule, true},
+    {"hello", decode_hello, false},
     {"error", decode_error, false},
+    {"taken", decode_taken, true},
+    {"complete", decode_complete, true},
+    {"inherited", decode_inherited, true},
+    {"distortion", decode_distortion, true},
 };
 
-void decode_frame(struct process *process, const struct frame *frame)
+void decode_frame(struct process *process, enum source_kind source, const struct frame *frame)
 {
-    for (size_t i = 0; i < COUNT_OF(decoders) && process->state == STATE_LIVE; i++) {
+    const struct decoding in = {process, &process->sources[source], source};
+    for (size_t i = 0; i < COUNT_OF(decoders) && in.source->state == STATE_LIVE; i++) {
         if (!frame_is(frame, decoders[i].type))
             continue;
-        const char *problem = decoders[i].needs_hello && !process->vm
+        const char *problem = decoders[i].needs_hello && !in.source->has_hello
                                   ? "it comes before the hello"
-                                  : decoders[i].decode(process, frame->map);
+                                  : decoders[i].decode(&in, frame->map);
         if (problem)
-            decode_end(process, STATE_LOST,
+            decode_end(process, source, STATE_LOST,
                        xasprintf("a \"%s\" frame is malformed: %s", decoders[i].type, problem));
         return;
     }
 }
 
-void decode_end(struct process *process, enum state state, char *error)
+/* A process that has an agent outlives its probe, and only a note tells of the loss. */
+void decode_end(struct process *process, enum source_kind source, enum state state, char *error)
 {
-    if (process->state != STATE_LIVE) {
-        free(error);
+    bool was_live = process->sources[source].state == STATE_LIVE;
+    if (was_live)
+        process->sources[source].state = state;
+    if (was_live && source == process_main_source(process)) {
+        process->state = state;
+        process->error = error;
         return;
     }
-    process->state = state;
-    process->error = error;
+    if (was_live && state == STATE_LOST && process->state == STATE_LIVE)
+        process_set_note(process, source, builtin_shapes[TABLE_CPU].name,
+                         xasprintf("CPU time is not being sampled: %s.",
+                                   error ? error : "the probe ended without a word"));
+    free(error);
 }

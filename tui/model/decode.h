@@ -1,4 +1,4 @@
-/* From an agent's frames to the model. */
+/* From the frames of an agent or a probe to the model. */
 #ifndef TUI_DECODE_H
 #define TUI_DECODE_H
 
@@ -6,10 +6,10 @@
 #include "tui/model/process.h"
 
 /* A frame that makes no sense ends the stream: see the process's `error`. */
-void decode_frame(struct process *process, const struct frame *frame);
+void decode_frame(struct process *process, enum source_kind source, const struct frame *frame);
 
 /* Ends the stream, with an allocated reason or NULL. What was committed stays. */
-void decode_end(struct process *process, enum state state, char *error);
+void decode_end(struct process *process, enum source_kind source, enum state state, char *error);
 
 /* An allocated copy of a text field, or NULL. */
 char *copy_text(const msgpack_object *map, const char *key);

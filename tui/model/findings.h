@@ -1,50 +1,49 @@
-/* Rules, and what they have found. A rule is data; judging it needs only a table's history. */
+/* What the rules have found in one process, now and before. */
 #ifndef TUI_FINDINGS_H
 #define TUI_FINDINGS_H
 
-#include "proto/protocol.h"
-#include "tui/base/memory.h"
+#include "tui/model/rule.h"
 
-struct process;
-
-struct rule {
-    char *id, *table, *row, *message, *advice;
-    enum measure measure;
-    double limit, min_denominator;
-    uint64_t window, warm_up;
-    bool is_below, is_total;
-};
-
-/* One episode of one rule on one row. */
+/* One episode of one rule on one row or group of rows. While it is active it says how things are
+ * now; once it has cleared, how they were at its worst. */
 struct finding {
     size_t rule;
-    uint32_t table, row; /* the row is NONE for a total */
-    char *place;         /* the row in words, or NULL */
-    char *message;       /* with the latest quantity; once it has cleared, with the worst */
+    uint32_t table;
+    uint32_t row; /* the largest of its group, or NONE for a total */
+    char *place;  /* that row in words, or NULL */
+
+    char *message; /* begins with the share, where that is known */
+    char *advice;  /* or NULL */
     char *worst_message;
-    double worst;
+    const char *file, *function; /* texts of the process, or NULL */
+    uint64_t line;               /* 0 if it is not known */
+    double share;                /* of CPU time; NaN if it is not known */
+
+    double worst, worst_share;
     uint64_t began, ended; /* it is active while `ended` is 0 */
+    bool is_older; /* it was there when watching began, so `began` is only when it was seen */
 };
 
 struct findings {
-    VECTOR(struct rule) rules;
-    VECTOR(struct finding) episodes; /* oldest first */
+    rule_list rules;
+    VECTOR(struct finding) episodes; /* in the order of findings_ranked */
 };
-
-/* Starts with the rules that hold for any VM. */
-void findings_init(struct findings *findings);
-
-/* Takes over the rule's strings. It replaces a rule of the same id. False past the limit. */
-bool findings_add_rule(struct findings *findings, struct rule rule);
-
-/* Judges every rule as of the process's last sample. */
-void findings_update(struct process *process);
 
 size_t findings_active_count(const struct findings *findings);
 
-/* The active ones in the order they began, then the others from the latest; NULL past the end. */
+/* The active ones from the costliest, then the others likewise; NULL past the end. */
 const struct finding *findings_ranked(const struct findings *findings, size_t rank);
 
+/* Restores that order after a change. */
+void findings_sort(struct findings *findings);
+
+/* An allocated message: "64% of CPU: " and the text, or only the text for a share of NaN. */
+char *finding_message(double share, const char *text);
+
+/* The message without the share. */
+const char *finding_text(const struct finding *finding);
+
+void findings_remove(struct findings *findings, size_t index);
 void findings_free(struct findings *findings);
 
 #endif

@@ -1,52 +1,87 @@
 #include "tui/model/process.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define STALE (2 * SECOND)
 
-static const char *const builtin_help[BUILTINS] = {
-    [TABLE_COUNTERS] = "Counters, gauges, high-water marks and ratios that the VM keeps.",
-    [TABLE_CODE] = "Machine code that the JIT has generated, by what it is for.",
-    [TABLE_EXITS] = "How often compiled code gave up and returned to a slower tier.",
-    [TABLE_OPCODES] = "How often each opcode was executed.",
-    [TABLE_TIMERS] = "Time in each phase. One that runs within another is not in the total.",
-    [TABLE_PROCESS] = "What the kernel has counted for the whole process.",
-    [TABLE_RECOMPILATIONS] = "How often each function was compiled again.",
-    [TABLE_OVERFLOW] = "Counts of tables that could not be made: past 1,000, or out of memory.",
-};
-
-struct table *process_add_table(struct process *process, const char *name)
+static struct table *add_table(struct process *process, const struct shape *shape,
+                               const struct description *description)
 {
     struct table *table = xcalloc(1, sizeof *table);
-    table->name = name;
+    table->shape = *shape;
+    table->description = description;
     table->index = (uint32_t)process->tables.count;
-    table->time = table->marked_time = process->taken;
-    if (table->index >= BUILTINS) {
-        const struct table *sibling = process->tables.items[TABLE_COUNTERS];
-        table->first_time = sibling->first_time;
-        table->marked_time = sibling->marked_time;
-    }
+    table->label_count = shape_label_count(shape);
+    table->value_count = shape_value_count(shape);
+    table->file_label = shape_label(shape, "file");
+    table->line_label = table->file_label == NO_LABEL ? NO_LABEL : shape_label(shape, "line");
+    for (size_t i = 0; i < COLUMN_LIMIT; i++)
+        table->is_value_absent[i] = true;
     return PUSH(process->tables) = table;
+}
+
+struct table *process_add_table(struct process *process, const struct shape *shape, bool has_total)
+{
+    struct description *description = arena_allocate(&process->arena, sizeof *description);
+    *description = describe_shape(shape);
+    if (!has_total)
+        description->traits &= ~(unsigned)TRAIT_ADDS_UP;
+    return add_table(process, shape, description);
 }
 
 struct process *process_create(uint64_t stream)
 {
     struct process *process = xcalloc(1, sizeof *process);
     process->stream = stream;
-    for (const struct shape *shape = builtin_shapes; shape < builtin_shapes + BUILTINS; shape++) {
-        struct table *table = process_add_table(process, shape->name);
-        for (const struct label_column *label = shape->labels; label->name; label++)
-            table->labels[table->label_count++] = *label;
-        for (const struct value_column *value = shape->values; value->name; value++) {
-            table->is_value_absent[table->value_count] = true;
-            table->values[table->value_count++] = *value;
-        }
-    }
-    findings_init(&process->findings);
+    for (size_t i = 0; i < BUILTINS; i++)
+        add_table(process, &builtin_shapes[i], &builtin_descriptions[i]);
+    rules_init(&process->findings.rules);
     return process;
+}
+
+static void index_row(struct process *process, struct table *table, const struct row *row)
+{
+    for (size_t i = 0; i < row->label_count; i++)
+        table->used_labels |= row->labels[i] ? LABEL(i) : 0;
+    table->widest = larger(table->widest, row->width);
+    table->has_nested_rows |= row->within != 0;
+    table->has_levels |= row->kind != KIND_COUNTER;
+    if (table_has(table, TRAIT_BY_NAME) && row_label_id(row, 0))
+        map_put(&process->rows_by_name, table->index, row->labels[0], (uint32_t)table->rows.count);
+    if (table->file_label != NO_LABEL && row_label_id(row, (size_t)table->file_label))
+        paths_add(&process->files, row_label(process, row, (size_t)table->file_label));
+}
+
+void process_add_row(struct process *process, struct table *table, struct row row,
+                     const uint32_t *labels)
+{
+    size_t size = row.label_count * sizeof *labels;
+    row.labels = size ? memcpy(arena_allocate(&process->arena, size), labels, size) : NULL;
+    if (row.width > 0)
+        row.cell = (uint32_t)process->cells.count;
+    for (size_t i = 0; i < row.width; i++)
+        PUSH(process->cells) =
+            (struct cell){.row = (uint32_t)table->rows.count,
+                          .table = (uint16_t)table->index,
+                          .kind = i == 0 ? row.kind : (uint8_t)table->shape.values[i].kind};
+    if (!row.is_overflow && row.source == table->source)
+        index_row(process, table, &row);
+    PUSH(table->rows) = row;
+    process->row_count++;
+}
+
+void process_explain(struct process *process, uint32_t table, uint32_t label,
+                     struct explanation explanation)
+{
+    uint32_t index = map_get(&process->explained, table, label);
+    if (index == NONE) {
+        map_put(&process->explained, table, label, index = (uint32_t)process->explanations.count);
+        EXTEND(process->explanations, index + 1U);
+    }
+    free(process->explanations.items[index].help);
+    process->explanations.items[index] = explanation;
 }
 
 void process_destroy(struct process *process)
@@ -59,18 +94,25 @@ void process_destroy(struct process *process)
         free(table->grown_rows.items);
         free(table);
     }
-    for (size_t i = 0; i < process->descriptions.count; i++)
-        free(process->descriptions.items[i].help);
+    for (struct source *source = process->sources; source < process->sources + SOURCES; source++) {
+        free(source->tables.items);
+        free(source->cells.items);
+        free(source->incoming.items);
+    }
+    for (size_t i = 0; i < process->explanations.count; i++)
+        free(process->explanations.items[i].help);
     for (size_t i = 0; i < process->notes.count; i++)
-        free(process->notes.items[i].text);
-    void *vectors[] = {process->tables.items, process->declared.items,
-                       process->cells.items,  process->incoming.items,
-                       process->resets.items, process->descriptions.items,
-                       process->ratios.items, process->notes.items};
+        free(process->notes.items[i].said);
+    void *vectors[] = {process->tables.items,    process->cells.items,  process->inherited.items,
+                       process->unwatched.items, process->resets.items, process->explanations.items,
+                       process->ratios.items,    process->notes.items};
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         free(vectors[i]);
     map_free(&process->rows_by_name);
-    map_free(&process->described);
+    map_free(&process->explained);
+    map_free(&process->completed);
+    paths_free(&process->files);
+    free(process->distortion);
     findings_free(&process->findings);
     texts_free(&process->texts);
     arena_free(&process->arena);
@@ -81,7 +123,7 @@ void process_destroy(struct process *process)
 struct table *process_table(const struct process *process, const char *name)
 {
     for (size_t i = 0; i < process->tables.count; i++)
-        if (strcmp(process->tables.items[i]->name, name) == 0)
+        if (strcmp(process->tables.items[i]->shape.name, name) == 0)
             return process->tables.items[i];
     return NULL;
 }
@@ -89,7 +131,9 @@ struct table *process_table(const struct process *process, const char *name)
 static uint32_t index_by_name(const struct process *process, enum builtin table, uint32_t name)
 {
     uint32_t index = map_get(&process->rows_by_name, table, name);
-    return index < process->tables.items[table]->row_count ? index : NONE;
+    const struct table *named = process->tables.items[table];
+    return index < named->row_count && named->rows.items[index].source == named->source ? index
+                                                                                        : NONE;
 }
 
 const struct row *process_row(const struct process *process, enum builtin table, const char *name)
@@ -98,128 +142,108 @@ const struct row *process_row(const struct process *process, enum builtin table,
     return index == NONE ? NULL : &process->tables.items[table]->rows.items[index];
 }
 
+static int by_rank(const void *left, const void *right)
+{
+    const struct table *a = *(const struct table *const *)left,
+                       *b = *(const struct table *const *)right;
+    int order = a->description->rank - b->description->rank;
+    return order ? order : (int)a->index - (int)b->index;
+}
+
+const struct table **process_tables_in_order(const struct process *process)
+{
+    const struct table **tables = xcalloc(process->tables.count + 1, sizeof *tables);
+    memcpy(tables, process->tables.items, process->tables.count * sizeof *tables);
+    qsort(tables, process->tables.count, sizeof *tables, by_rank);
+    return tables;
+}
+
 const char *process_note(const struct process *process, const char *table)
 {
     for (size_t i = 0; i < process->notes.count; i++) {
         const struct note *note = &process->notes.items[i];
-        if (table && note->table ? strcmp(table, note->table) == 0 : table == note->table)
+        if (note->text &&
+            (table && note->table ? strcmp(table, note->table) == 0 : table == note->table))
             return note->text;
     }
     return NULL;
 }
 
-uint64_t process_staleness(const struct process *process)
+static uint64_t lag(uint64_t taken, uint64_t time)
 {
-    uint64_t age = time_between(process->taken, process->time);
-    return age > STALE ? age : 0;
+    return time_between(taken, time) > STALE ? time - taken : 0;
 }
 
-struct short_text process_name(const struct process *process)
+uint64_t process_staleness(const struct process *process)
 {
-    const char *command = process->command ? process->command : "";
-    const char *word = command, *name = command;
-    /* After an interpreter, the first word that looks like a file is its program. */
-    for (int position = 0; *word; position++) {
-        size_t length = strcspn(word, " ");
-        const char *slash = memrchr(word, '/', length), *dot = memchr(word, '.', length);
-        bool is_file = (slash || dot) && *word != '-' &&
-                       strcspn(word, "()[]{}|$:=;,'\"") >= length &&
-                       (!slash || slash + 1 < word + length);
-        if (position == 0 || is_file)
-            name = slash ? slash + 1 : word;
-        if (position > 0 && *word != '-')
-            break;
-        word += length + (word[length] != '\0');
-    }
-    struct short_text formatted;
-    size_t length = smaller(strcspn(name, " "), sizeof formatted.text - 1);
-    while (length > 0 && (name[length] & 0xc0) == 0x80)
-        length--;
-    snprintf(formatted.text, sizeof formatted.text, "%.*s", (int)length, name);
-    return formatted;
+    const struct source *source = &process->sources[process_main_source(process)];
+    return lag(source->taken, source->time);
+}
+
+uint64_t table_staleness(const struct process *process, const struct table *table)
+{
+    return lag(table->time, process->sources[table->source].time);
 }
 
 const struct cell *row_cell(const struct process *process, const struct table *table,
                             const struct row *row, size_t column)
 {
+    if (column == table->description->level_value && row->width == 1 && row->kind == KIND_GAUGE)
+        column = 0;
     return column < row->width && !table->is_value_absent[column]
                ? &process->cells.items[row->cell + column]
                : NULL;
 }
 
-static const struct description *description_of(const struct process *process,
+static const struct explanation *explanation_of(const struct process *process,
                                                 const struct table *table, uint32_t label)
 {
-    uint32_t index = map_get(&process->described, texts_find(&process->texts, table->name), label);
-    return index == NONE ? NULL : &process->descriptions.items[index];
+    uint32_t index =
+        map_get(&process->explained, texts_find(&process->texts, table->shape.name), label);
+    return index == NONE ? NULL : &process->explanations.items[index];
 }
 
-const char *table_title(const struct table *table)
+/* A table that declares a unit keeps it, whatever unit comes with its help. */
+enum unit table_unit(const struct process *process, const struct table *table, size_t value)
 {
-    const char *dot = table->index < BUILTINS ? strchr(table->name, '.') : NULL;
-    return dot ? dot + 1 : table->name;
-}
-
-enum unit table_unit(const struct process *process, const struct table *table)
-{
-    const struct description *description =
-        table->index >= BUILTINS ? description_of(process, table, 0) : NULL;
-    return description ? description->unit : table->values[0].unit;
+    enum unit unit = table->shape.values[value].unit;
+    const struct explanation *explanation =
+        value == 0 && unit == UNIT_COUNT && table_has(table, TRAIT_HOSTS_UNIT)
+            ? explanation_of(process, table, 0)
+            : NULL;
+    return explanation ? explanation->unit : unit;
 }
 
 enum unit row_unit(const struct process *process, const struct table *table, const struct row *row)
 {
-    if (table->index >= BUILTINS)
-        return table_unit(process, table);
-    const struct description *description =
-        table->index == TABLE_COUNTERS ? description_of(process, table, row_label_id(row, 0))
-                                       : NULL;
-    return description ? description->unit : row->unit;
+    if (table_has(table, TRAIT_HOSTS_UNIT))
+        return table_unit(process, table, 0);
+    const struct explanation *explanation =
+        table_has(table, TRAIT_MIXED) ? explanation_of(process, table, row_label_id(row, 0)) : NULL;
+    return explanation ? explanation->unit : row->unit;
 }
 
 const char *table_help(const struct process *process, const struct table *table, uint32_t label)
 {
-    const struct description *description = description_of(process, table, label);
-    if (description && description->help)
-        return description->help;
-    return label == 0 && table->index < BUILTINS ? builtin_help[table->index] : NULL;
-}
-
-char *row_phrase(const struct process *process, const struct table *table, const struct row *row)
-{
-    const char *name = row_label(process, row, 0);
-    if (table->index != TABLE_EXITS)
-        return xasprintf("%s", name ? name : "");
-    const char *reason = row_label(process, row, EXIT_REASON),
-               *place = row_label(process, row, EXIT_ORIGIN);
-    if (!name) {
-        name = reason;
-        reason = NULL;
-    }
-    if (!place)
-        place = row_label(process, row, EXIT_FUNCTION);
-    return xasprintf("%s%s%s%s%s%s", name ? name : "an exit", place ? " at " : "",
-                     place ? place : "", reason ? " (" : "", reason ? reason : "",
-                     reason ? ")" : "");
+    const struct explanation *explanation = explanation_of(process, table, label);
+    if (explanation && explanation->help)
+        return explanation->help;
+    return label == 0 ? table->description->help : NULL;
 }
 
 uint64_t table_since(const struct process *process, const struct table *table)
 {
     if (process->is_marked)
         return table->marked_time;
-    return process->reset_time ? process->reset_time : process->started;
+    if (table->counts_from_attaching)
+        return table->first_time;
+    return process->reset_time && table->source == SOURCE_AGENT ? process->reset_time
+                                                                : process->started;
 }
 
 double table_window(const struct process *process, const struct table *table)
 {
-    bool is_stale = table->index != TABLE_PROCESS && process_staleness(process);
-    return table->span && !is_stale ? seconds_of(table->span) : NAN;
-}
-
-bool table_adds_up(const struct table *table)
-{
-    return table->index != TABLE_COUNTERS && table->index != TABLE_PROCESS &&
-           table->values[0].kind != KIND_RANKING;
+    return table->span && !table_staleness(process, table) ? seconds_of(table->span) : NAN;
 }
 
 bool table_is_empty(const struct process *process, const struct table *table)
@@ -232,10 +256,7 @@ bool table_is_empty(const struct process *process, const struct table *table)
 
 struct sum table_sum(const struct process *process, const struct table *table, size_t column)
 {
-    /* A host that explains its exits and names no obstacle counts them, so no row means none. */
-    struct sum sum = {.is_known = table->index == TABLE_EXITS &&
-                                  description_of(process, table, 0) &&
-                                  !process_note(process, table->name)};
+    struct sum sum = {.is_known = table->is_complete};
     double growth = 0;
     for (const struct row *row = table->rows.items;
          table->row_count && row < table->rows.items + table->row_count; row++) {

@@ -31,6 +31,7 @@ void recorder_open(struct recorder *recorder, const struct stream_info *stream)
     if (stream->pid)
         put_uint(&recorder->out, "pid", stream->pid);
     put_flag(&recorder->out, "from_start", stream->is_seen_from_start);
+    put_flag(&recorder->out, "probe", stream->is_probe);
     frame_end(&recorder->out);
 }
 
@@ -96,8 +97,9 @@ static void apply(struct playback *playback, struct session *session, const stru
     if (!session || playback->is_finished)
         return;
     if (frame_is(frame, "stream")) {
-        playback->current = (struct stream_info){get_uint(map, "id"), get_uint(map, "pid"),
-                                                 get_flag(map, "from_start")};
+        playback->current =
+            (struct stream_info){get_uint(map, "id"), get_uint(map, "pid"),
+                                 get_flag(map, "from_start"), get_flag(map, "probe")};
         session_open(session, &playback->current);
     } else if (frame_is(frame, "closed")) {
         char *error = copy_text(map, "error");

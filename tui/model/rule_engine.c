@@ -1,23 +1,33 @@
 #include "tui/model/rule_engine.h"
 
+#include "tui/model/cost.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 enum { QUARTERS = 4 };
 
-struct trial {
-    const struct process *process;
-    const struct table *table;
-    const struct rule *rule;
-    uint64_t span;
-    size_t parts;    /* of the window: its quarters for a rate, else 1 */
-    double *growths; /* [part][row] */
-};
+/* A total is given the place of its rows only where one place has this much of it. */
+#define TELLING_PART 0.25
 
 /* What is known about one row, or about the sum of several. */
-struct evidence {
+struct group {
     double growths[QUARTERS];
     double value;
+    uint32_t row; /* the first */
+};
+
+struct evaluation {
+    const struct process *process;
+    const struct table *table;
+    struct rule *rule;
+    uint32_t label; /* the text of the rule's `row`, or 0 */
+    label_set by;
+    uint64_t from, span;
+    size_t parts; /* of the window: its quarters for a rate, else 1 */
+    struct window windows[QUARTERS];
+    struct evidence *evidence;
+    struct costs costs; /* gathered for the first breach that needs them */
 };
 
 static bool has_label(const struct row *row, uint32_t label)
@@ -28,150 +38,269 @@ static bool has_label(const struct row *row, uint32_t label)
     return false;
 }
 
-static double ratio_over_window(const struct trial *trial, const struct row *ratio)
+static bool is_summed(const struct evaluation *run)
+{
+    return run->rule->is_total || run->by;
+}
+
+static bool is_judged(const struct evaluation *run, uint32_t index)
+{
+    const struct row *row = &run->table->rows.items[index];
+    if (run->label ? !has_label(row, run->label) : row->is_overflow && !run->rule->is_total)
+        return false;
+    if (is_summed(run) && (row->kind == KIND_RATIO || (!run->label && row->within)))
+        return false;
+    return is_selected(run->process, run->table, &run->rule->where, index);
+}
+
+static double ratio_over_window(const struct evaluation *run, const struct row *ratio)
 {
     uint32_t operands[2];
     double values[2];
-    if (trial->rule->measure != MEASURE_VALUE || !ratio_operands(trial->process, ratio, operands))
+    if (run->rule->measure != MEASURE_VALUE || !ratio_operands(run->process, ratio, operands))
         return NAN;
     for (size_t i = 0; i < 2; i++) {
-        const struct row *row = &trial->table->rows.items[operands[i]];
+        const struct row *row = &run->table->rows.items[operands[i]];
         values[i] = row->kind == KIND_COUNTER
-                        ? trial->growths[operands[i]]
-                        : (double)cell_shown(&trial->process->cells.items[row->cell]);
+                        ? run->windows[0].growths[operands[i]]
+                        : (double)cell_shown(&run->process->cells.items[row->cell]);
     }
-    return values[1] > 0 && values[1] >= trial->rule->min_denominator ? values[0] / values[1] : NAN;
+    return values[1] > 0 && values[1] >= run->rule->min_denominator ? values[0] / values[1] : NAN;
 }
 
-static void gather(const struct trial *trial, size_t index, struct evidence *evidence)
+static void gather(const struct evaluation *run, size_t index, struct group *group)
 {
-    const struct row *row = &trial->table->rows.items[index];
-    for (size_t part = 0; part < trial->parts; part++)
-        evidence->growths[part] += trial->growths[part * trial->table->row_count + index];
+    const struct row *row = &run->table->rows.items[index];
+    for (size_t part = 0; part < run->parts; part++)
+        group->growths[part] += run->windows[part].growths[index];
     if (row->kind == KIND_RATIO)
-        evidence->growths[0] = evidence->value = ratio_over_window(trial, row);
-    else if (trial->rule->measure == MEASURE_VALUE)
-        evidence->value += (double)cell_lifetime(&trial->process->cells.items[row->cell]);
+        group->growths[0] = group->value = ratio_over_window(run, row);
+    else if (run->rule->measure == MEASURE_VALUE)
+        group->value += (double)cell_lifetime(&run->process->cells.items[row->cell]);
 }
 
-static double growth_in(const struct trial *trial, const struct evidence *evidence)
+/* The value, or the growth in the whole window. */
+static double amount_of(const struct evaluation *run, const struct group *group)
 {
     double growth = 0;
-    for (size_t part = 0; part < trial->parts; part++)
-        growth += evidence->growths[part];
-    return growth;
+    for (size_t part = 0; part < run->parts; part++)
+        growth += group->growths[part];
+    return run->rule->measure == MEASURE_VALUE ? group->value : growth;
 }
 
 /* The measure that is held against the limit, signed so that higher is worse. */
-static double severity_of(const struct trial *trial, const struct evidence *evidence)
+static double severity_of(const struct evaluation *run, const struct group *group)
 {
-    const struct rule *rule = trial->rule;
+    const struct rule *rule = run->rule;
     double sign = rule->is_below ? -1 : 1;
     if (rule->measure == MEASURE_VALUE)
-        return sign * evidence->value;
+        return sign * group->value;
+    if (rule->measure == MEASURE_SHARE)
+        return sign * group->growths[0] / run->windows[0].total;
     /* With samples further apart than the window, only its share of the growth is sure. */
     if (rule->measure == MEASURE_GROWTH)
-        return sign * evidence->growths[0] *
-               (trial->span > rule->window ? (double)rule->window / (double)trial->span : 1);
-    double mildest = sign * evidence->growths[0];
+        return sign * group->growths[0] *
+               (run->span > rule->window ? (double)rule->window / (double)run->span : 1);
+    double mildest = sign * group->growths[0];
     for (size_t part = 1; part < QUARTERS; part++)
-        if (sign * evidence->growths[part] < mildest)
-            mildest = sign * evidence->growths[part];
-    return mildest * QUARTERS / seconds_of(trial->span);
+        if (sign * group->growths[part] < mildest)
+            mildest = sign * group->growths[part];
+    return mildest * QUARTERS / seconds_of(run->span);
 }
 
-static struct quantity quantity_for(const struct trial *trial, const struct row *row,
-                                    const struct evidence *evidence)
+static struct quantity quantity_of(const struct evaluation *run, const struct group *group)
 {
-    enum unit unit = row_unit(trial->process, trial->table, row);
+    const struct row *row = &run->table->rows.items[group->row];
+    enum unit unit = row_unit(run->process, run->table, row);
+    double amount = amount_of(run, group);
     if (row->kind == KIND_RATIO)
-        return quantity_real(evidence->value, unit);
-    double amount =
-        trial->rule->measure == MEASURE_VALUE ? evidence->value : growth_in(trial, evidence);
-    if (trial->rule->measure == MEASURE_RATE)
-        return quantity_rate(amount / seconds_of(trial->span), unit);
+        return quantity_real(group->value, unit);
+    if (run->rule->measure == MEASURE_SHARE)
+        return quantity_real(amount / run->windows[0].total, UNIT_PERCENT);
+    if (run->rule->measure == MEASURE_RATE)
+        return quantity_rate(amount / seconds_of(run->span), unit);
     return quantity_whole((wide)(amount + (amount < 0 ? -0.5 : 0.5)), unit);
 }
 
-static void weigh(const struct trial *trial, uint32_t index, const struct row *example,
-                  const struct evidence *evidence, struct verdict *verdict)
+static const struct costs *costs_of(struct evaluation *run)
 {
-    double severity = severity_of(trial, evidence), limit = trial->rule->limit;
-    if (!(trial->rule->is_below ? severity > -limit : severity >= limit))
+    if (!run->costs.process)
+        costs_gather(&run->costs, run->evidence, run->rule, run->table, run->by);
+    return &run->costs;
+}
+
+static double share_of(struct evaluation *run, const struct group *group)
+{
+    if (!cpu_is_trusted(run->process))
+        return NAN;
+    if (run->rule->cost.text)
+        return costs_share(costs_of(run), &run->table->rows.items[group->row]);
+    double all = 0, own = 0;
+    for (size_t part = 0; run->table->index == TABLE_CPU && part < run->parts; part++) {
+        all += run->windows[part].total;
+        own += group->growths[part];
+    }
+    return all < LEAST_CPU_TIME ? NAN : own / all;
+}
+
+static bool is_worse(const struct breach *a, const struct breach *b)
+{
+    return a->share > b->share || (!(a->share < b->share) && a->severity > b->severity);
+}
+
+static void consider(struct evaluation *run, const struct group *group, struct verdict *verdict)
+{
+    const struct rule *rule = run->rule;
+    double severity = severity_of(run, group);
+    if (!(rule->is_below ? severity > -rule->limit : severity >= rule->limit))
         return;
-    size_t place = verdict->count, room = COUNT_OF(verdict->breaches);
-    for (; place > 0 && verdict->breaches[place - 1].severity < severity; place--)
-        if (place < room)
-            verdict->breaches[place] = verdict->breaches[place - 1];
-    if (place < room)
-        verdict->breaches[place] =
-            (struct breach){index, quantity_for(trial, example, evidence), trial->span, severity};
+    struct breach breach = {group->row, quantity_of(run, group), run->span, severity,
+                            .share = share_of(run, group)};
+    if (rule->min_share > 0 && cpu_is_trusted(run->process) && !(breach.share >= rule->min_share))
+        return;
+    size_t at = verdict->count, room = COUNT_OF(verdict->breaches);
+    for (; at > 0 && is_worse(&breach, &verdict->breaches[at - 1]); at--)
+        if (at < room)
+            verdict->breaches[at] = verdict->breaches[at - 1];
+    if (at < room)
+        verdict->breaches[at] = breach;
     verdict->count = smaller(verdict->count + 1, room);
 }
 
-static struct verdict hear_rows(const struct trial *trial, uint32_t label)
+/* A row that did not grow adds nothing to a group, and most rows of a large table are such. */
+static bool is_idle(const struct evaluation *run, uint32_t index)
 {
-    struct verdict verdict = {0};
-    struct evidence total = {0};
-    const struct row *summed = NULL;
-    for (uint32_t i = 0; i < trial->table->row_count; i++) {
-        const struct row *row = &trial->table->rows.items[i];
-        if (label ? !has_label(row, label) : row->is_overflow && !trial->rule->is_total)
+    return run->parts == 1 && run->rule->measure != MEASURE_VALUE && !run->rule->is_below &&
+           run->rule->limit > 0 && run->windows[0].growths[index] == 0;
+}
+
+static void judge_rows(struct evaluation *run, struct verdict *verdict)
+{
+    struct tuples keys = {.length = run->table->label_count};
+    VECTOR(struct group) groups = {0};
+    uint32_t key[COLUMN_LIMIT];
+    for (uint32_t i = 0; i < run->table->row_count; i++) {
+        if (is_idle(run, i) || !is_judged(run, i))
             continue;
-        if (!row_exists(trial->process, trial->table, row))
+        struct group alone = {.row = i};
+        if (!is_summed(run)) {
+            gather(run, i, &alone);
+            consider(run, &alone, verdict);
             continue;
-        if (!trial->rule->is_total) {
-            struct evidence evidence = {0};
-            gather(trial, i, &evidence);
-            weigh(trial, i, row, &evidence, &verdict);
-        } else if (row->kind != KIND_RATIO && (label || !row->within)) {
-            gather(trial, i, &total);
-            summed = row;
         }
+        uint32_t number =
+            tuples_intern(&keys, row_key(run->table, &run->table->rows.items[i], run->by, key));
+        if (number == groups.count)
+            PUSH(groups) = alone;
+        gather(run, i, &groups.items[number]);
     }
-    if (summed)
-        weigh(trial, NONE, summed, &total, &verdict);
-    return verdict;
+    for (size_t i = 0; i < groups.count; i++)
+        consider(run, &groups.items[i], verdict);
+    tuples_free(&keys);
+    free(groups.items);
+}
+
+/* Chooses the row that stands for a group, and returns whether its place does too. */
+static bool choose_row(const struct evaluation *run, struct breach *breach)
+{
+    const struct table *table = run->table;
+    double *weights = xcalloc(table->row_count, sizeof *weights), part;
+    for (uint32_t i = 0; i < table->row_count; i++) {
+        struct group alone = {0};
+        if (!is_idle(run, i) && is_judged(run, i) &&
+            rows_agree(&table->rows.items[i], &table->rows.items[breach->row], run->by))
+            gather(run, i, &alone);
+        weights[i] = amount_of(run, &alone);
+    }
+    uint32_t heaviest = heaviest_row(table, weights, &part);
+    breach->row = heaviest == NONE ? breach->row : heaviest;
+    free(weights);
+    return run->by || part >= TELLING_PART;
+}
+
+/* Trouble is older than the watching if its window reaches back that far, and the row had counts
+ * by then. A table that was not counted before cannot say otherwise. */
+static bool is_older(const struct evaluation *run, const struct row *row)
+{
+    const struct process *process = run->process;
+    const struct table *table = run->table;
+    if (process->sources[process_main_source(process)].is_seen_from_start ||
+        run->from > table->first_time)
+        return false;
+    return table->counts_from_attaching || row->kind != KIND_COUNTER ||
+           (row->cell < process->unwatched.count && process->unwatched.items[row->cell] > 0);
+}
+
+static void locate(struct evaluation *run, struct breach *breach)
+{
+    const struct table *table = run->table;
+    bool is_telling = !is_summed(run) || choose_row(run, breach);
+    const struct row *row = &table->rows.items[breach->row], *blamed;
+    breach->is_older = is_older(run, row);
+    if (is_telling) {
+        breach->place = row_place(run->process, table, row);
+        breach->function = row_label(run->process, row, (size_t)table_label(table, "function"));
+    }
+    if (!breach->place.file && run->rule->blame.text &&
+        (blamed = costs_blame(costs_of(run), run->rule, row)))
+        breach->place = row_place(run->process, run->costs.window.table, blamed);
 }
 
 /* Spares the look at every row of a large table in which little happens. */
-static bool cannot_reach_limit(const struct table *table, const struct rule *rule, uint64_t from)
+static bool cannot_reach_limit(const struct evaluation *run)
 {
-    if (rule->measure != MEASURE_GROWTH || rule->is_below || table->index != TABLE_EXITS)
+    const struct table *table = run->table;
+    if (run->rule->measure != MEASURE_GROWTH || run->rule->is_below || table->has_levels)
         return false;
     double total = 0;
-    history_trend(&table->history, &(struct trend){from, table->time, 1, 1, NULL, &total});
-    return total < rule->limit;
+    history_trend(&table->history, &(struct trend){run->from, table->time, 1, 1, NULL, &total});
+    return total < run->rule->limit;
 }
 
-struct verdict rule_evaluate(const struct process *process, const struct table *table,
-                             const struct rule *rule)
+/* Returns false if it is too early to judge, or there is nothing to. */
+static bool open_window(struct evaluation *run)
 {
-    struct verdict none = {0};
-    uint32_t label = rule->row ? texts_find(&process->texts, rule->row) : 0;
-    uint64_t earliest = larger(table->first_time, process->started + rule->warm_up);
+    const struct rule *rule = run->rule;
+    const struct table *table = run->table;
+    uint64_t earliest = larger(table->first_time, run->process->started + rule->warm_up);
     bool needs_whole_window =
         rule->measure == MEASURE_RATE || (rule->measure == MEASURE_GROWTH && rule->is_below);
-    if ((rule->row && !label) || table->time < earliest ||
-        (needs_whole_window && table->time - earliest < rule->window))
-        return none;
+    if (table->time < earliest || (needs_whole_window && table->time - earliest < rule->window))
+        return false;
 
     /* Only whole slices count, so that the quantity is one that was observed. */
-    uint64_t from =
+    run->from =
         history_align(&table->history, larger(earliest, time_between(rule->window, table->time)));
-    struct trial trial = {
-        process, table, rule, table->time - from, rule->measure == MEASURE_RATE ? QUARTERS : 1,
-        NULL};
-    if ((trial.span == 0 && rule->measure != MEASURE_VALUE) ||
-        cannot_reach_limit(table, rule, from))
-        return none;
-    trial.growths = xcalloc(trial.parts * table->row_count, sizeof *trial.growths);
-    for (size_t part = 0; part < trial.parts; part++) {
-        uint64_t start = from + trial.span / trial.parts * part;
-        uint64_t end = part + 1 == trial.parts ? table->time : start + trial.span / trial.parts;
-        history_sum(&table->history, start, end, &trial.growths[part * table->row_count]);
+    run->span = table->time - run->from;
+    if ((run->span == 0 && rule->measure != MEASURE_VALUE) || cannot_reach_limit(run))
+        return false;
+    run->parts = rule->measure == MEASURE_RATE ? QUARTERS : 1;
+    for (size_t part = 0; part < run->parts; part++) {
+        uint64_t start = run->from + run->span / run->parts * part;
+        uint64_t end = part + 1 == run->parts ? table->time : start + run->span / run->parts;
+        run->windows[part] = evidence_window(run->evidence, table, start, end);
     }
-    struct verdict verdict = hear_rows(&trial, label);
-    free(trial.growths);
+    double total = run->windows[0].total;
+    return rule->measure != MEASURE_SHARE ||
+           (total > 0 && total >= rule->min_denominator &&
+            (!table_has(table, TRAIT_SAMPLED) || total >= LEAST_CPU_TIME));
+}
+
+struct verdict rule_evaluate(struct evidence *evidence, struct rule *rule)
+{
+    const struct process *process = evidence->process;
+    const struct table *table = process_table(process, rule->table);
+    struct verdict verdict = {.table = table};
+    if (!table || (table_has(table, TRAIT_SAMPLED) && !cpu_is_trusted(process)))
+        return verdict;
+    struct evaluation run = {process, table, rule, .evidence = evidence,
+                             .label = rule->row ? texts_find(&process->texts, rule->row) : 0};
+    verdict.by = run.by = rule->is_total ? 0 : labels_named(table, rule->by);
+    if ((rule->row && !run.label) || !open_window(&run))
+        return verdict;
+    judge_rows(&run, &verdict);
+    for (size_t i = 0; i < verdict.count; i++)
+        locate(&run, &verdict.breaches[i]);
+    costs_free(&run.costs);
     return verdict;
 }

@@ -2,22 +2,29 @@
 #ifndef TUI_RULE_ENGINE_H
 #define TUI_RULE_ENGINE_H
 
-#include "tui/model/process.h"
+#include "tui/model/evidence.h"
+#include "tui/model/names.h"
 
+/* A row, or a group of rows, that has reached a rule's limit. */
 struct breach {
-    uint32_t row; /* NONE for the total */
+    uint32_t row; /* the one that stands for the group */
     struct quantity quantity;
     uint64_t span;   /* over which the quantity was observed */
     double severity; /* higher is worse */
+    double share;    /* of CPU time; NaN if it is not known */
+    struct place place;
+    const char *function;
+    bool is_older; /* it began before the process was watched */
 };
 
-/* The worst few rows, worst first. A rule for which it is too early has none. */
 struct verdict {
-    struct breach breaches[3];
+    const struct table *table;
+    label_set by;              /* the labels that the rows of a group share */
+    struct breach breaches[3]; /* the worst few, worst first */
     size_t count;
 };
 
-struct verdict rule_evaluate(const struct process *process, const struct table *table,
-                             const struct rule *rule);
+/* A rule for which it is too early has no breaches. */
+struct verdict rule_evaluate(struct evidence *evidence, struct rule *rule);
 
 #endif

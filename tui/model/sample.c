@@ -1,20 +1,35 @@
 #include "tui/model/sample.h"
 
+#include "tui/model/diagnosis.h"
+#include "tui/model/ownership.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 enum { REMEMBERED_RESETS = 64 };
 
-void sample_add(struct process *process, size_t index, uint64_t delta)
+void sample_add(struct process *process, struct source *source, size_t index, uint64_t delta)
 {
     struct cell *cell = &process->cells.items[index];
     if (!cell->is_incoming)
-        PUSH(process->incoming) = (uint32_t)index;
+        PUSH(source->incoming) = (uint32_t)index;
     cell->is_incoming = true;
     /* Now rather than at the commit, since a newer baseline may follow in this sample. */
     if (cell->incoming + delta < cell->incoming)
         cell->baseline = 0;
     cell->incoming += delta;
+}
+
+void sample_set_baseline(struct process *process, size_t index, uint64_t value)
+{
+    process->cells.items[index].baseline = value;
+    process->has_new_baselines = true;
+}
+
+void sample_set_inherited(struct process *process, size_t index, uint64_t value)
+{
+    EXTEND(process->inherited, index + 1);
+    process->inherited.items[index] = value;
 }
 
 static double growth_of(const struct cell *cell, bool is_new)
@@ -30,31 +45,56 @@ static double growth_of(const struct cell *cell, bool is_new)
     }
 }
 
-/* Code is left out because a forked child starts with its parent's. */
-static bool has_first_window(const struct process *process, const struct table *table)
+/* Whether all that the first sample holds was counted since the process began. */
+static bool has_first_window(const struct source *source, const struct table *table)
 {
-    return process->is_seen_from_start && table->index != TABLE_CODE;
+    return source->is_seen_from_start && !table_has(table, TRAIT_INHERITED);
 }
 
-static void take_values(struct process *process, bool is_first)
+static void note_growth(struct table *table, const struct cell *cell)
 {
-    for (size_t i = 0; i < process->incoming.count; i++) {
-        struct cell *cell = &process->cells.items[process->incoming.items[i]];
+    struct row *row = &table->rows.items[cell->row];
+    row->pending += growth_of(cell, cell->row >= table->row_count);
+    if (!row->is_pending)
+        PUSH(table->pending_rows) = cell->row;
+    row->is_pending = true;
+}
+
+/* A counter that was restarted has nothing left of what came before. */
+static void forget_past(struct process *process, size_t index)
+{
+    process->cells.items[index].origin = 0;
+    if (process->cells.items[index].kind != KIND_COUNTER)
+        return;
+    if (index < process->inherited.count)
+        process->inherited.items[index] = 0;
+    if (index < process->unwatched.count)
+        process->unwatched.items[index] = 0;
+}
+
+static void take_values(struct process *process, struct source *source, bool is_first)
+{
+    if (is_first && !source->is_seen_from_start)
+        EXTEND(process->unwatched, process->cells.count);
+    for (size_t i = 0; i < source->incoming.count; i++) {
+        uint32_t index = source->incoming.items[i];
+        struct cell *cell = &process->cells.items[index];
         struct table *table = process->tables.items[cell->table];
-        struct row *row = &table->rows.items[cell->row];
-        if ((!is_first || has_first_window(process, table)) &&
-            row->cell == process->incoming.items[i]) {
-            row->pending += growth_of(cell, cell->row >= table->row_count);
-            if (!row->is_pending)
-                PUSH(table->pending_rows) = cell->row;
-            row->is_pending = true;
-        }
+        const struct row *row = &table->rows.items[cell->row];
+        bool is_shown = row->source == table->source;
+        if (is_shown && row->cell == index && (!is_first || has_first_window(source, table)))
+            note_growth(table, cell);
         if (cell->incoming < cell->value)
-            cell->origin = 0;
+            forget_past(process, index);
+        if (is_first && !source->is_seen_from_start)
+            process->unwatched.items[index] = cell->incoming;
+        /* What a probe finds counted already, the VM has counted since it started. */
+        if (is_first && is_shown && !table_has(table, TRAIT_SAMPLED))
+            table->counts_from_attaching = false;
         cell->value = cell->incoming;
         cell->is_incoming = false;
     }
-    process->incoming.count = 0;
+    source->incoming.count = 0;
 }
 
 static void remember_reset(struct process *process, uint64_t time)
@@ -136,49 +176,69 @@ static void close_window(struct table *table, uint64_t end, bool is_last)
     table->time = end;
 }
 
-void sample_commit(struct process *process, const struct sample *sample)
+static void take_reset(struct process *process, uint64_t reset_time)
 {
-    bool is_first = process->sample_count++ == 0;
-    process->time = larger(process->time, larger(sample->time, process->started));
-    process->taken = larger(process->taken,
-                            smaller(sample->taken ? sample->taken : sample->time, process->time));
-    process->taken = larger(process->taken, process->started);
-    take_values(process, is_first);
-
-    if (sample->reset_time != process->reset_time) {
-        process->reset_time = sample->reset_time;
-        remember_reset(process, sample->reset_time);
+    if (reset_time != process->reset_time) {
+        process->reset_time = reset_time;
+        remember_reset(process, reset_time);
         process_unmark(process);
     } else if (process->has_new_baselines && !process->is_marked) {
         process_unmark(process);
     }
     process->has_new_baselines = false;
+}
 
-    for (size_t i = 0; i < process->tables.count; i++) {
-        struct table *table = process->tables.items[i];
-        /* The kernel's quantities are always fresh. The VM's window stays open until its own are.
-         */
-        uint64_t end = i == TABLE_PROCESS ? process->time : process->taken;
-        if (is_first)
-            table->time = table->first_time =
-                has_first_window(process, table) ? process->started : end;
-        if (end > table->time)
-            close_window(table, end, sample->is_last);
-        if (is_first)
-            table->span =
-                0; /* the start is known to a clock tick: enough for a rule, not for a rate */
-        table->row_count = table->rows.count;
-    }
-    findings_update(process);
-    if (sample->is_last)
-        process->state = STATE_ENDED;
+static void advance_clocks(struct process *process, struct source *source,
+                           const struct sample *sample)
+{
+    source->time = larger(source->time, larger(sample->time, process->started));
+    source->taken = larger(larger(source->taken, process->started),
+                           smaller(sample->taken ? sample->taken : sample->time, source->time));
+    if (source->sample_count++ == 0)
+        source->first_time = source->is_seen_from_start ? process->started : source->taken;
+    process->sample_count++;
+    process->time = larger(process->time, source->time);
+    if (sample->source == process_main_source(process) || !process->taken)
+        process->taken = source->taken;
+}
+
+/* A table's window stays open until its values are fresher than they were. */
+static void advance_table(const struct process *process, struct table *table, bool is_last)
+{
+    const struct source *source = &process->sources[table->source];
+    bool is_first = source->sample_count == 1;
+    uint64_t end = table->taken ? smaller(larger(table->taken, process->started), source->time)
+                   : table_has(table, TRAIT_ALWAYS_FRESH) ? source->time
+                                                          : source->taken;
+    if (is_first)
+        table->time = table->first_time = has_first_window(source, table) ? process->started : end;
+    if (end > table->time)
+        close_window(table, end, is_last);
+    /* The start is known to a clock tick, which is enough for a rule but not for a rate. */
+    if (is_first)
+        table->span = 0;
+    table->row_count = table->rows.count;
+}
+
+void sample_commit(struct process *process, const struct sample *sample)
+{
+    struct source *source = &process->sources[sample->source];
+    process_settle_owners(process);
+    advance_clocks(process, source, sample);
+    take_values(process, source, source->sample_count == 1);
+    if (sample->source == SOURCE_AGENT)
+        take_reset(process, sample->reset_time);
+    for (size_t i = 0; i < process->tables.count; i++)
+        if (process->tables.items[i]->source == sample->source)
+            advance_table(process, process->tables.items[i], sample->is_last);
+    diagnose(process);
 }
 
 void process_widen_window(struct process *process)
 {
     for (size_t i = 0; i < process->tables.count; i++) {
         struct table *table = process->tables.items[i];
-        if (table->values[0].kind == KIND_RANKING)
+        if (table->shape.values[0].kind == KIND_RANKING)
             continue; /* its rows may have been unlisted for some of the time */
         double *growths = xcalloc(table->row_count, sizeof *growths);
         history_sum(&table->history, table->first_time, table->time, growths);

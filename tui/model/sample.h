@@ -5,12 +5,15 @@
 #include "tui/model/process.h"
 
 struct sample {
+    enum source_kind source;
     uint64_t time, taken, reset_time;
     bool is_last;
 };
 
 /* Nothing shows until the commit, so half a sample is never seen. */
-void sample_add(struct process *process, size_t index, uint64_t delta);
+void sample_add(struct process *process, struct source *source, size_t index, uint64_t delta);
+void sample_set_baseline(struct process *process, size_t index, uint64_t value);
+void sample_set_inherited(struct process *process, size_t index, uint64_t value);
 void sample_commit(struct process *process, const struct sample *sample);
 
 /* The viewer's own reset, and its undoing. */

@@ -1,6 +1,8 @@
 #include "tui/model/session.h"
 
 #include "tui/model/decode.h"
+#include "tui/model/ownership.h"
+#include "tui/model/sample.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,20 +17,85 @@ struct process *session_find(const struct session *session, uint64_t stream)
 {
     if (session->processes.count == 0)
         return NULL;
+    uint32_t distance = map_get(&session->joined, (uint32_t)(stream >> 32), (uint32_t)stream);
+    stream -= distance == NONE ? 0 : distance;
     struct process **found = bsearch(&stream, session->processes.items, session->processes.count,
                                      sizeof *found, by_stream);
     return found ? *found : NULL;
 }
 
+static enum source_kind kind_of(const struct process *process, uint64_t stream)
+{
+    return process->sources[SOURCE_PROBE].stream == stream ? SOURCE_PROBE : SOURCE_AGENT;
+}
+
+const struct source *session_source(const struct session *session, uint64_t stream)
+{
+    const struct process *process = session_find(session, stream);
+    const struct source *source = process ? &process->sources[kind_of(process, stream)] : NULL;
+    return source && source->stream == stream ? source : NULL;
+}
+
+/* The latest process of the stream's pid, if it runs and lacks a stream of this kind. A probe also
+ * takes the place of one that the viewer has left, as it does to start or stop sampling. */
+static struct process *process_to_join(const struct session *session,
+                                       const struct stream_info *stream, enum source_kind kind)
+{
+    size_t end = stream->pid ? session->processes.count : 0;
+    while (end > 0 && session->processes.items[end - 1]->pid != stream->pid)
+        end--;
+    struct process *process = end > 0 ? session->processes.items[end - 1] : NULL;
+    if (!process || stream->id - process->stream >= NONE)
+        return NULL;
+    if (kind == SOURCE_PROBE && process->sources[kind].state == STATE_DETACHED)
+        process_retire_probe(process);
+    return process->state == STATE_LIVE && !process->sources[kind].stream ? process : NULL;
+}
+
 struct process *session_open(struct session *session, const struct stream_info *stream)
 {
     if (stream->id <= session->last_stream)
-        return session_find(session, stream->id);
-    struct process *process = process_create(stream->id);
+        return session_source(session, stream->id) ? session_find(session, stream->id) : NULL;
+    enum source_kind kind = stream->is_probe ? SOURCE_PROBE : SOURCE_AGENT;
+    struct process *process = process_to_join(session, stream, kind);
+    if (process)
+        map_put(&session->joined, (uint32_t)(stream->id >> 32), (uint32_t)stream->id,
+                (uint32_t)(stream->id - process->stream));
+    else
+        PUSH(session->processes) = process = process_create(stream->id);
     process->pid = stream->pid;
-    process->is_seen_from_start = stream->is_seen_from_start;
-    session->last_stream = stream->id;
-    return PUSH(session->processes) = process;
+    process->sources[kind].stream = session->last_stream = stream->id;
+    process->sources[kind].is_seen_from_start = stream->is_seen_from_start;
+    return process;
+}
+
+const struct process *session_parent(const struct session *session, const struct process *process)
+{
+    for (size_t i = session->processes.count; process->parent && i-- > 0;) {
+        const struct process *elder = session->processes.items[i];
+        if (elder->pid == process->parent && elder != process && elder->sample_count > 0)
+            return elder;
+    }
+    return NULL;
+}
+
+/* An agent of level 1 does not say what a forked child began with, so its first sample stands in.
+ */
+static void infer_inheritance(const struct session *session, struct process *process)
+{
+    const struct source *agent = &process->sources[SOURCE_AGENT];
+    const struct process *parent =
+        agent->level < 2 && agent->sample_count == 1 && agent->state == STATE_LIVE
+            ? session_parent(session, process)
+            : NULL;
+    for (size_t i = 0; parent && strcmp(parent->vm, process->vm) == 0 && i < process->cells.count;
+         i++) {
+        const struct cell *cell = &process->cells.items[i];
+        const struct table *table = process->tables.items[cell->table];
+        if (!table_has(table, TRAIT_ALWAYS_FRESH) &&
+            (cell->kind != KIND_COUNTER || table_has(table, TRAIT_INHERITED)))
+            sample_set_inherited(process, i, cell->value);
+    }
 }
 
 /* An agent that is stopped and started again goes on counting, so its new stream has it all.
@@ -57,9 +124,11 @@ void session_apply(struct session *session, const struct stream_info *stream,
     if (!process)
         return;
     bool had_sample = process->sample_count > 0;
-    decode_frame(process, frame);
-    if (!had_sample && process->sample_count > 0)
+    decode_frame(process, kind_of(process, stream->id), frame);
+    if (!had_sample && process->sample_count > 0) {
+        infer_inheritance(session, process);
         succeed_earlier_stream(session, process);
+    }
 }
 
 void session_end(struct session *session, const struct stream_info *stream, enum state state,
@@ -67,7 +136,8 @@ void session_end(struct session *session, const struct stream_info *stream, enum
 {
     struct process *process = session_open(session, stream);
     if (process)
-        decode_end(process, state, error ? xasprintf("%s", error) : NULL);
+        decode_end(process, kind_of(process, stream->id), state,
+                   error ? xasprintf("%s", error) : NULL);
 }
 
 void session_cut(struct session *session)
@@ -75,7 +145,9 @@ void session_cut(struct session *session)
     for (size_t i = 0; i < session->processes.count; i++) {
         struct process *process = session->processes.items[i];
         process->is_cut |= process->state == STATE_LIVE;
-        decode_end(process, STATE_LOST, NULL);
+        for (enum source_kind kind = 0; kind < SOURCES; kind++)
+            if (process->sources[kind].stream)
+                decode_end(process, kind, STATE_LOST, NULL);
     }
 }
 
@@ -90,5 +162,6 @@ void session_free(struct session *session)
     for (size_t i = 0; i < session->processes.count; i++)
         process_destroy(session->processes.items[i]);
     free(session->processes.items);
+    map_free(&session->joined);
     *session = (struct session){0};
 }

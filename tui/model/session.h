@@ -11,15 +11,24 @@ struct stream_info {
     uint64_t id;
     uint64_t pid; /* as the viewer's namespace has it; 0: believe the hello */
     bool is_seen_from_start;
+    bool is_probe; /* it joins the agent's stream of the same pid in one process */
 };
 
 struct session {
     VECTOR(struct process *) processes; /* by ascending stream */
     uint64_t last_stream;
+    struct map joined; /* from a process's second stream to how far back its first is */
 };
 
-/* NULL if there is none. */
+/* By either of its streams; NULL if there is none. */
 struct process *session_find(const struct session *session, uint64_t stream);
+
+/* One stream of a process, whose state may differ from that of the process; NULL if there is none.
+ */
+const struct source *session_source(const struct session *session, uint64_t stream);
+
+/* NULL unless the session has sampled its parent too. */
+const struct process *session_parent(const struct session *session, const struct process *process);
 
 /* A stream is new if its id is higher than any before. One that was dropped gives NULL. */
 struct process *session_open(struct session *session, const struct stream_info *stream);

@@ -12,18 +12,18 @@ struct result_grid {
     int total_field; /* where the word "Total" stands */
 };
 
-enum column_choice {
-    WITH_RATES = 1,   /* over the last window */
-    WITH_DETAILS = 2, /* what an overview leaves out */
-};
-
+/* `choice` is made of column_choice. A file and its line share one column, that of the file. */
 void columns_choose(struct result_grid *view, const struct result *result, unsigned choice);
 
-/* Whether a name is in a list such as " size avgrate ", whatever its case and separators. */
-bool name_is_among(const char *name, const char *names);
+/* What a column of numbers is called, in lower case. */
+const char *column_heading(const struct process *process, const struct table *table,
+                           const struct column_description *column, int field);
 
-/* For --sort. A name that this table has no column for leaves the query as it is. */
-bool column_name_is_known(const char *name);
-void query_sort_by_name(struct query *query, const struct table *table, const char *name);
+/* The last field that a described column stands for. */
+static inline int column_last_field(const struct table *table,
+                                    const struct column_description *column)
+{
+    return column->field + (column->heading ? 0 : (int)table->value_count - 1);
+}
 
 #endif

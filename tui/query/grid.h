@@ -19,7 +19,7 @@ struct column {
     int natural, width; /* a width of 0: dropped */
 };
 
-enum { MOST_COLUMNS = 32, COLUMN_GAP = 2, CELL_ROOM = 2 * TEXT_ROOM + 64 };
+enum { MOST_COLUMNS = 2 * COLUMN_LIMIT + 12, COLUMN_GAP = 2, CELL_ROOM = 2 * TEXT_ROOM + 64 };
 
 struct grid {
     struct column columns[MOST_COLUMNS];

@@ -1,5 +1,7 @@
 #include "tui/query/order.h"
 
+#include "tui/query/fields.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -27,16 +29,21 @@ static uint64_t key_of_text(const char *text)
     return key;
 }
 
+/* A file is sorted as it is shown, without the folders that it does not need. */
 static const char *sorted_label(const struct result *result, const struct line *line)
 {
-    return texts_get(&result->process->texts, line_label_id(result, line, result->query.sort));
+    const char *text =
+        texts_get(&result->process->texts, line_label_id(result, line, result->query.sort));
+    return text && result->query.sort == result->table->file_label
+               ? paths_shorten(&result->process->files, text)
+               : text;
 }
 
 static bool is_sorted_by_text(const struct result *result)
 {
     int sort = result->query.sort;
-    return sort < FIELD_VALUE && result->table->labels[sort].type != LABEL_NUMBER &&
-           result->table->labels[sort].type != LABEL_ADDRESS;
+    return sort < FIELD_VALUE && result->table->shape.labels[sort].type != LABEL_NUMBER &&
+           result->table->shape.labels[sort].type != LABEL_ADDRESS;
 }
 
 /* Skips the cost of a quantity for the fields that large tables are sorted by. */
@@ -45,7 +52,7 @@ static double number_of(const struct result *result, const struct line *line)
     const struct row *row = line_row(result, line);
     switch (result->query.sort) {
     case FIELD_VALUE:
-    case FIELD_BYTES:
+    case FIELD_UNSCALED:
     case FIELD_SHARE:
         return line->value == (int64_t)line->value ? (double)(int64_t)line->value
                                                    : (double)line->value;
@@ -57,7 +64,9 @@ static double number_of(const struct result *result, const struct line *line)
         return row ? row->kind : 0;
     default: {
         struct quantity quantity = line_quantity(result, line, result->query.sort);
-        return quantity.form == QUANTITY_ABSENT ? NAN : (double)quantity.whole;
+        return quantity.form == QUANTITY_ABSENT  ? NAN
+               : quantity.form == QUANTITY_WHOLE ? (double)quantity.whole
+                                                 : quantity.real;
     }
     }
 }
@@ -100,8 +109,12 @@ static uint64_t key_of(struct result *result, const struct line *line, size_t pr
     return isnan(number) ? LAST : key_of_number(number) ^ flip;
 }
 
-void order_prepare(struct result *result)
+/* Gives each line its key, once for each result. */
+static void prepare(struct result *result)
 {
+    if (result->ranks.count == result->lines.count)
+        return;
+    result->ranks.count = result->lines.count;
     uint64_t flip = query_is_descending(&result->query) ? UINT64_MAX : 0;
     result->keys_can_tie = is_sorted_by_text(result);
     size_t prefix = result->keys_can_tie ? common_prefix(result) : 0;
@@ -111,12 +124,22 @@ void order_prepare(struct result *result)
             (struct rank){key_of(result, &result->lines.items[i], prefix, flip), i};
 }
 
+static uint64_t line_number(const struct result *result, const struct line *line)
+{
+    const char *text =
+        texts_get(&result->process->texts, line_label_id(result, line, result->table->line_label));
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
 static int break_tie(const struct result *result, const struct line *a, const struct line *b)
 {
     int order = (a->value > b->value) - (a->value < b->value);
     if (is_sorted_by_text(result)) {
         const char *left = sorted_label(result, a), *right = sorted_label(result, b);
         order = left && right && left != right ? strcasecmp(left, right) : 0;
+        if (order == 0 && result->query.sort == result->table->file_label)
+            order = (line_number(result, a) > line_number(result, b)) -
+                    (line_number(result, a) < line_number(result, b));
     }
     return query_is_descending(&result->query) ? -order : order;
 }
@@ -167,19 +190,17 @@ static void sort_part(struct result *result, size_t low, size_t high, size_t fir
 
 void order_range(struct result *result, size_t first, size_t end)
 {
+    prepare(result);
     sort_part(result, 0, result->lines.count, first, end);
 }
 
-size_t order_position(const struct result *result, uint32_t id)
+size_t order_position(struct result *result, uint32_t id)
 {
-    uint32_t line = NONE;
-    if (result->query.group != NO_LABEL && id < result->line_of_text.count)
-        line = result->line_of_text.items[id] - 1;
-    else if (result->query.group == NO_LABEL && id < result->table->row_count)
-        line = result->line_of_row.items[id];
-    if (line == NONE)
+    const struct line *found = result_find(result, id);
+    if (!found)
         return SIZE_MAX;
-
+    prepare(result);
+    uint32_t line = (uint32_t)(found - result->lines.items);
     const struct rank *own = result->ranks.items;
     while (own->line != line)
         own++;

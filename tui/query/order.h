@@ -4,14 +4,11 @@
 
 #include "tui/query/query.h"
 
-/* Gives each line its key. Part of query_run. */
-void order_prepare(struct result *result);
-
 /* Puts the right lines at these positions, in time that is linear if they are few. */
 void order_range(struct result *result, size_t first, size_t end);
 
 /* Where the line with this id belongs, or SIZE_MAX. */
-size_t order_position(const struct result *result, uint32_t id);
+size_t order_position(struct result *result, uint32_t id);
 
 /* The line at a position that has been ordered; past the last one, the total. */
 static inline const struct line *result_line(const struct result *result, size_t position)

@@ -1,7 +1,7 @@
 #include "tui/query/process_list.h"
 
 #include "tui/base/program.h"
-#include "tui/query/columns.h"
+#include "tui/query/sort_names.h"
 
 #include <inttypes.h>
 #include <math.h>

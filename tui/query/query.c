@@ -1,26 +1,13 @@
 #include "tui/query/query.h"
 
-#include "tui/query/order.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum verdict_on_text { UNJUDGED, PASSES, FAILS };
 
-struct query query_for(const struct table *table)
-{
-    bool is_histogram = table->labels[0].type == LABEL_NUMBER;
-    struct query query = {.table = table->index,
-                          .group = NO_LABEL,
-                          .scope = NO_LABEL,
-                          .sort = is_histogram ? 0 : FIELD_VALUE};
-    if (table->index == TABLE_EXITS)
-        query.group = EXIT_OPCODE;
-    if (table->index == TABLE_PROCESS)
-        query.sort = 0; /* its values have nothing in common */
-    return query;
-}
+/* The id of a line that only the companion table has is this and the number of its row there. */
+#define COMPANION_ID (UINT32_C(1) << 31)
 
 static void prepare_filter(struct result *result)
 {
@@ -47,40 +34,121 @@ static bool passes_filter(struct result *result, const struct row *row)
     return false;
 }
 
-static uint32_t line_for(struct result *result, uint32_t id, uint32_t row)
+static bool is_in_scope(const struct query *query, const struct row *row)
 {
-    uint32_t *known =
-        result->query.group == NO_LABEL ? &(uint32_t){0} : &result->line_of_text.items[id];
-    if (!*known) {
-        PUSH(result->lines) = (struct line){.id = id, .row = row};
-        *known = (uint32_t)result->lines.count;
+    for (label_set left = query->scope; left; left &= left - 1) {
+        size_t label = (size_t)__builtin_ctz(left);
+        if (row_label_id(row, label) != query->scope_texts[label])
+            return false;
     }
-    return *known - 1;
+    return true;
 }
 
-static void add_to(struct line *line, wide value, double growth)
+/* The labels by which a row is grouped. They gain the fallback if the row lacks all of them. */
+static label_set labels_of_group(const struct result *result, const struct row *row)
 {
-    line->value += value;
-    line->growth += growth;
-    line->members++;
+    label_set group = result->query.group;
+    for (label_set left = group; left; left &= left - 1)
+        if (row_label_id(row, (size_t)__builtin_ctz(left)))
+            return group;
+    return group | result->table->description->fallback;
 }
 
-static void add_to_total(struct result *result, const struct row *row, wide value)
+struct group {
+    uint32_t first_row; /* whether or not it passes the filter, so that it can be the line's id */
+    uint32_t line;      /* counted from 1 */
+};
+
+struct groups {
+    struct tuples keys;
+    VECTOR(struct group) by_key;
+    VECTOR(uint32_t) by_text; /* for one label, a text is a quicker key; counted from 1 */
+};
+
+static struct group *group_of(const struct result *result, struct groups *groups, uint32_t index)
 {
-    add_to(&result->total, value, row->growth);
-    if (result->table->index != TABLE_CODE)
-        return;
-    const struct cell *count = row_cell(result->process, result->table, row, CODE_COUNT);
-    const struct cell *live = row_cell(result->process, result->table, row, CODE_LIVE);
-    result->is_count_known &= count != NULL;
-    result->total_count += count ? cell_shown(count) : 0;
-    result->total_live += live ? cell_shown(live) : value;
+    const struct row *row = &result->table->rows.items[index];
+    label_set labels = labels_of_group(result, row);
+    uint32_t key[COLUMN_LIMIT], *known = &(uint32_t){0};
+    if (!(labels & (labels - 1))) {
+        EXTEND(groups->by_text, result->process->texts.by_id.count + 1);
+        known = &groups->by_text.items[row_label_id(row, (size_t)__builtin_ctz(labels))];
+    }
+    if (!*known)
+        *known = 1 + tuples_intern(&groups->keys, row_key(result->table, row, labels, key));
+    if (*known > groups->by_key.count)
+        PUSH(groups->by_key) = (struct group){.first_row = index};
+    return &groups->by_key.items[*known - 1];
+}
+
+static size_t other_values(const struct result *result)
+{
+    return result->table->value_count - 1;
+}
+
+/* A line's place in `sums` and `values`. */
+static size_t slot_of(const struct result *result, const struct line *line)
+{
+    return line == &result->total ? 0 : (size_t)(line - result->lines.items) + 1;
+}
+
+static void make_slots(struct result *result, size_t count)
+{
+    EXTEND(result->sums, count);
+    EXTEND(result->values, count * other_values(result));
+}
+
+static uint32_t add_line(struct result *result, uint32_t id, uint32_t row)
+{
+    PUSH(result->lines) = (struct line){.id = id, .row = row};
+    if (result->query.group)
+        make_slots(result, result->lines.count + 1);
+    return (uint32_t)result->lines.count;
+}
+
+static wide combined(enum kind kind, wide sum, wide value, bool is_first)
+{
+    return kind != KIND_PEAK ? sum + value : is_first || value > sum ? value : sum;
+}
+
+static void add_to_sums(struct result *result, struct line *line, const struct row *row, wide value)
+{
+    const struct table *table = result->table;
+    const struct description *description = table->description;
+    size_t slot = slot_of(result, line);
+    for (size_t i = 1; i < table->value_count; i++) {
+        struct value_sum *sum = &result->values.items[slot * other_values(result) + i - 1];
+        const struct cell *cell = row_cell(result->process, table, row, i);
+        sum->is_missing |= !cell;
+        if (cell)
+            sum->value = combined(cell->kind, sum->value, cell_shown(cell), line->members == 0);
+    }
+    const char *text = description->remainder_except
+                           ? row_label(result->process, row, (size_t)description->remainder_label)
+                           : NULL;
+    if (text && strcmp(text, description->remainder_except) != 0)
+        result->sums.items[slot].remainder += (double)value;
+    line->value = combined(row->kind, line->value, value, line->members++ == 0);
+    line->growth += row->growth;
+}
+
+static bool is_wanted(struct result *result, const struct row *row, wide value)
+{
+    if (result->query.filter && !passes_filter(result, row))
+        return false;
+    if (!result->query.hides_zero || value != 0)
+        return true;
+    for (size_t i = 1; i < row->width; i++)
+        if (row_cell(result->process, result->table, row, i) &&
+            cell_shown(row_cell(result->process, result->table, row, i)) != 0)
+            return true;
+    return !row->width && !isnan(ratio_overall(result->process, row));
 }
 
 static void add_rows(struct result *result)
 {
-    const struct query query = result->query;
     const struct table *table = result->table;
+    struct groups groups = {.keys.length = table->label_count};
     for (uint32_t index = 0; index < table->row_count; index++) {
         const struct row *row = &table->rows.items[index];
         result->line_of_row.items[index] = NONE;
@@ -88,33 +156,75 @@ static void add_rows(struct result *result)
             continue;
         wide value = row->width ? cell_shown(&result->process->cells.items[row->cell]) : 0;
         result->whole += row->within ? 0 : value;
-        if ((query.scope != NO_LABEL &&
-             row_label_id(row, (size_t)query.scope) != query.scope_text) ||
-            (query.filter && !passes_filter(result, row)))
+        if (!is_in_scope(&result->query, row))
             continue;
-        if (query.hides_zero &&
-            (row->width ? value == 0 : isnan(ratio_overall(result->process, row))))
+        struct group *group = result->query.group ? group_of(result, &groups, index) : NULL;
+        if (!is_wanted(result, row, value))
             continue;
-        uint32_t line = line_for(
-            result, query.group == NO_LABEL ? index : row_label_id(row, (size_t)query.group),
-            index);
-        result->line_of_row.items[index] = line;
-        add_to(&result->lines.items[line], value, row->growth);
-        if (!row->within)
-            add_to_total(result, row, value);
+        if (!group) {
+            result->line_of_row.items[index] = (uint32_t)result->lines.count;
+            PUSH(result->lines) = (struct line){value, row->growth, index, index, 1};
+        } else {
+            group->line = group->line ? group->line : add_line(result, group->first_row, index);
+            result->line_of_row.items[index] = group->line - 1;
+            add_to_sums(result, &result->lines.items[group->line - 1], row, value);
+        }
+        if (!row->within && table_has(table, TRAIT_ADDS_UP))
+            add_to_sums(result, &result->total, row, value);
     }
+    tuples_free(&groups.keys);
+    free(groups.by_key.items);
+    free(groups.by_text.items);
 }
 
-/* A function can be compiled again without ever having exited. */
-static void add_recompiled_functions(struct result *result)
+/* Lines by the companion's label and their file, and by that label alone where only one has it. */
+static struct map index_lines(const struct result *result, int label)
 {
-    const struct table *table = result->process->tables.items[TABLE_RECOMPILATIONS];
-    for (size_t i = 0; i < table->row_count; i++) {
-        const struct row *row = &table->rows.items[i];
-        if (cell_shown(&result->process->cells.items[row->cell]) > 0 &&
-            (!result->query.filter || passes_filter(result, row)))
-            line_for(result, row_label_id(row, 0), NONE);
+    struct map lines = {0};
+    for (uint32_t i = 0; i < result->lines.count; i++) {
+        const struct line *line = &result->lines.items[i];
+        uint32_t text = line_label_id(result, line, label);
+        map_put(&lines, text, line_label_id(result, line, result->table->file_label), i);
+        map_put(&lines, text, NONE, map_get(&lines, text, NONE) == NONE ? i : NONE - 1);
     }
+    return lines;
+}
+
+static void add_companion(struct result *result)
+{
+    const struct process *process = result->process;
+    const struct companion *companion = &result->table->description->companion;
+    const struct table *table = process->tables.items[companion->table];
+    bool has_all = !result->query.scope && !result->query.filter;
+    struct map lines = index_lines(result, companion->label);
+    for (uint32_t i = 0; i < table->row_count; i++) {
+        const struct row *row = &table->rows.items[i];
+        uint32_t text = row_label_id(row, (size_t)companion->their_label);
+        if (!row_exists(process, table, row))
+            continue;
+        double amount = companion->is_rate ? row->growth / table_window(process, table)
+                                           : (double)cell_shown(&process->cells.items[row->cell]);
+        uint32_t line =
+            text ? map_get(&lines, text, row_label_id(row, (size_t)table->file_label)) : NONE;
+        line = line == NONE && text ? map_get(&lines, text, NONE) : line;
+        if (line == NONE && companion->adds_lines && amount > 0 && !result->query.scope &&
+            (has_all || passes_filter(result, row)))
+            line = add_line(result, COMPANION_ID | i, NONE) - 1;
+        if (line < result->lines.count)
+            result->sums.items[line + 1].companion += amount;
+        if (line < result->lines.count || has_all)
+            result->sums.items[0].companion += amount;
+    }
+    map_free(&lines);
+}
+
+static bool has_companion(const struct result *result)
+{
+    const struct companion *companion = &result->table->description->companion;
+    const struct table *table = result->process->tables.items[companion->table];
+    return (companion->is_rate || companion->adds_lines) &&
+           result->query.group & LABEL(companion->label) &&
+           table->used_labels & LABEL(companion->their_label);
 }
 
 void query_run(struct result *result, const struct process *process, const struct query *query)
@@ -123,149 +233,73 @@ void query_run(struct result *result, const struct process *process, const struc
     result->table = process->tables.items[query->table];
     result->query = *query;
     result->query.filter = query->filter && *query->filter ? query->filter : NULL;
-    result->lines.count = result->line_of_text.count = 0;
-    result->total = (struct line){.row = NONE};
-    result->whole = result->total_count = result->total_live = 0;
-    result->is_count_known = true;
+    result->lines.count = result->sums.count = result->values.count = result->ranks.count = 0;
+    result->total = (struct line){.id = NONE, .row = NONE};
+    result->whole = 0;
     RESERVE(result->line_of_row, result->table->row_count);
-    if (query->group != NO_LABEL)
-        EXTEND(result->line_of_text, process->texts.by_id.count + 1);
+    make_slots(result, 1);
     if (result->query.filter)
         prepare_filter(result);
-
     add_rows(result);
-    if (query->table == TABLE_EXITS && query->group == EXIT_FUNCTION && query->scope == NO_LABEL)
-        add_recompiled_functions(result);
-    order_prepare(result);
+    if ((result->has_companion = has_companion(result)))
+        add_companion(result);
 }
 
 void result_free(struct result *result)
 {
-    free(result->lines.items);
-    free(result->ranks.items);
-    free(result->line_of_row.items);
-    free(result->line_of_text.items);
-    free(result->verdicts.items);
+    void *vectors[] = {result->lines.items, result->ranks.items,  result->line_of_row.items,
+                       result->sums.items,  result->values.items, result->verdicts.items};
+    for (size_t i = 0; i < COUNT_OF(vectors); i++)
+        free(vectors[i]);
     free(result->judged_filter);
     *result = (struct result){0};
 }
 
+const struct line *result_find(const struct result *result, uint32_t id)
+{
+    for (size_t i = 0; i < result->lines.count; i++)
+        if (result->lines.items[i].id == id)
+            return &result->lines.items[i];
+    return NULL;
+}
+
 const struct row *line_row(const struct result *result, const struct line *line)
 {
-    return result->query.group == NO_LABEL && line->row != NONE
-               ? &result->table->rows.items[line->row]
-               : NULL;
+    return !result->query.group && line->row != NONE ? &result->table->rows.items[line->row] : NULL;
 }
 
 uint32_t line_label_id(const struct result *result, const struct line *line, int label)
 {
-    const struct row *row = line_row(result, line);
-    if (row)
-        return row_label_id(row, (size_t)label);
-    return label == result->query.group ? line->id : 0;
-}
-
-static struct quantity quantity_of_cell(const struct cell *cell, enum unit unit)
-{
-    return cell ? quantity_whole(cell_shown(cell), unit) : (struct quantity){0};
-}
-
-static struct quantity code_quantity(const struct result *result, const struct line *line,
-                                     int field)
-{
-    const struct row *row = line_row(result, line);
-    if (field == FIELD_LIVE && row && row->width > 1)
-        return quantity_of_cell(row_cell(result->process, result->table, row, CODE_LIVE),
-                                UNIT_BYTES);
-    if (field == FIELD_LIVE)
-        return quantity_whole(row ? line->value : result->total_live, UNIT_BYTES);
-
-    struct quantity count = {0};
-    if (row)
-        count =
-            quantity_of_cell(row_cell(result->process, result->table, row, CODE_COUNT), UNIT_COUNT);
-    else if (result->is_count_known)
-        count = quantity_whole(result->total_count, UNIT_COUNT);
-    if (field == FIELD_COUNT)
-        return count;
-    return count.whole > 0 ? quantity_whole(line->value / count.whole, UNIT_COUNT)
-                           : (struct quantity){0};
-}
-
-static struct quantity recompilations(const struct result *result, const struct line *line)
-{
-    const struct process *process = result->process;
-    if (line == &result->total)
-        return result->query.filter
-                   ? (struct quantity){0}
-                   : quantity_whole(
-                         table_sum(process, process->tables.items[TABLE_RECOMPILATIONS], 0).value,
-                         UNIT_COUNT);
-    const char *function = texts_get(&process->texts, line_label_id(result, line, EXIT_FUNCTION));
-    const struct row *row = function ? process_row(process, TABLE_RECOMPILATIONS, function) : NULL;
-    return function
-               ? quantity_whole(row ? cell_shown(&process->cells.items[row->cell]) : 0, UNIT_COUNT)
-               : (struct quantity){0};
-}
-
-static struct quantity ratio_quantity(const struct result *result, const struct row *row, int field)
-{
-    enum unit unit = row_unit(result->process, result->table, row);
-    if (field == FIELD_VALUE)
-        return quantity_real(ratio_overall(result->process, row), unit);
-    return field == FIELD_RATE ? quantity_real(ratio_lately(result->process, row), unit)
-                               : (struct quantity){0};
-}
-
-static enum unit line_unit(const struct result *result, const struct row *row)
-{
-    return row ? row_unit(result->process, result->table, row)
-               : table_unit(result->process, result->table);
-}
-
-struct quantity line_quantity(const struct result *result, const struct line *line, int field)
-{
-    const struct table *table = result->table;
-    const struct row *row = line_row(result, line);
-    enum kind kind = row ? row->kind : table->values[0].kind;
-    double elapsed = seconds_of(time_between(table_since(result->process, table), table->time));
-    if (row && kind == KIND_RATIO)
-        return ratio_quantity(result, row, field);
-    switch (field) {
-    case FIELD_VALUE:
-        return quantity_whole(line->value, line_unit(result, row));
-    case FIELD_BYTES:
-        return quantity_whole(line->value, UNIT_COUNT);
-    case FIELD_COUNT:
-    case FIELD_AVERAGE_SIZE:
-    case FIELD_LIVE:
-        return code_quantity(result, line, field);
-    case FIELD_SHARE:
-    case FIELD_BAR: /* a timer's share is of the wall clock */
-        return quantity_real((double)line->value / (table->index == TABLE_TIMERS
-                                                        ? elapsed * (double)SECOND
-                                                        : (double)result->whole),
-                             UNIT_PERCENT);
-    case FIELD_RATE:
-        return quantity_rate(line_rate(result, line), line_unit(result, row));
-    case FIELD_AVERAGE_RATE:
-        return quantity_rate(kind == KIND_COUNTER ? (double)line->value / elapsed : NAN,
-                             line_unit(result, row));
-    case FIELD_SITES:
-        return quantity_whole(line->members, UNIT_COUNT);
-    case FIELD_RECOMPILED:
-        return recompilations(result, line);
-    default:
-        return (struct quantity){0};
+    const struct companion *companion = &result->table->description->companion;
+    if (label == NO_LABEL || line == &result->total)
+        return 0;
+    if (line->row == NONE) {
+        const struct table *table = result->process->tables.items[companion->table];
+        return label == companion->label
+                   ? row_label_id(&table->rows.items[line->id & ~COMPANION_ID],
+                                  (size_t)companion->their_label)
+                   : 0;
     }
+    const struct row *row = &result->table->rows.items[line->row];
+    bool is_shared =
+        !result->query.group || (labels_of_group(result, row) | result->query.scope) & LABEL(label);
+    return is_shared ? row_label_id(row, (size_t)label) : 0;
 }
 
-double line_rate(const struct result *result, const struct line *line)
+const struct line_sums *line_sums(const struct result *result, const struct line *line)
+{
+    return line_row(result, line) ? NULL : &result->sums.items[slot_of(result, line)];
+}
+
+struct value_sum line_value(const struct result *result, const struct line *line, size_t value)
 {
     const struct row *row = line_row(result, line);
-    if (row && row->kind == KIND_RATIO)
-        return ratio_lately(result->process, row);
-    return row && row->kind == KIND_PEAK
-               ? NAN
-               : line->growth / table_window(result->process, result->table);
+    if (value == 0)
+        return (struct value_sum){line->value, false};
+    if (value >= result->table->value_count)
+        return (struct value_sum){0, true};
+    if (!row)
+        return result->values.items[slot_of(result, line) * other_values(result) + value - 1];
+    const struct cell *cell = row_cell(result->process, result->table, row, value);
+    return (struct value_sum){cell ? cell_shown(cell) : 0, !cell};
 }

@@ -1,47 +1,39 @@
-/* One table of one process, filtered, grouped and totalled. It is built anew for each use, and
- * only the lines that are looked at get sorted, so a refresh is linear in the table's size. */
+/* One table of one process, filtered, grouped and totalled. A result is built anew for each use,
+ * and only the lines that are looked at get sorted, so a refresh is linear in the table's size. */
 #ifndef TUI_QUERY_H
 #define TUI_QUERY_H
 
-#include "tui/model/process.h"
-
-/* Fields below FIELD_VALUE are the table's labels. */
-enum field {
-    FIELD_VALUE = COLUMN_LIMIT,
-    FIELD_BYTES, /* the value again, unscaled */
-    FIELD_COUNT,
-    FIELD_AVERAGE_SIZE,
-    FIELD_LIVE,
-    FIELD_SHARE,
-    FIELD_BAR,
-    FIELD_RATE,
-    FIELD_AVERAGE_RATE,
-    FIELD_SITES,
-    FIELD_RECOMPILED,
-    FIELD_KIND,
-    FIELD_TREND
-};
-
-enum { NO_LABEL = -1 };
+#include "tui/base/tuples.h"
+#include "tui/model/names.h"
 
 /* It names things by numbers that stay the same when a recording is played again. */
 struct query {
     uint32_t table;
-    int group;           /* the label that lines share, or NO_LABEL for a line a row */
-    int scope;           /* only rows whose label here... */
-    uint32_t scope_text; /* ...is this text */
+    label_set group;                    /* what the rows of a line share; 0: a line for each row */
+    label_set scope;                    /* only the rows that have, in these labels... */
+    uint32_t scope_texts[COLUMN_LIMIT]; /* ...these texts */
     const char *filter;
     bool hides_zero;
-    int sort;
+    int sort; /* a field */
     bool is_inverted;
 };
 
 struct line {
     wide value;
     double growth;
-    uint32_t id;  /* the row, or the text that a group shares */
-    uint32_t row; /* the first of them; NONE for a function that has only recompilations */
+    uint32_t id;  /* stays the same from one result to the next */
+    uint32_t row; /* the first of its rows; NONE if only the companion table has it */
     uint32_t members;
+};
+
+/* What a group or the total has beyond the first value. */
+struct line_sums {
+    double remainder, companion;
+};
+
+struct value_sum {
+    wide value;
+    bool is_missing; /* in one of its rows */
 };
 
 struct rank {
@@ -56,35 +48,40 @@ struct result {
 
     VECTOR(struct line) lines;
     struct line total;
-    wide total_count, total_live; /* of the code table */
-    bool is_count_known;
     wide whole; /* of the table, whatever the query leaves out */
+    VECTOR(uint32_t) line_of_row;
+
+    /* The total's come first, and then those of each line if lines are groups. */
+    VECTOR(struct line_sums) sums;
+    VECTOR(struct value_sum) values; /* for each, all of the table's values but the first */
+    bool has_companion;
 
     VECTOR(struct rank) ranks;
     bool keys_can_tie; /* for lines that differ */
-    VECTOR(uint32_t) line_of_row;
-    VECTOR(uint32_t) line_of_text;
 
-    /* Whether each text passes the filter, which is worth keeping from one build to the next. */
+    /* Whether each text passes the filter, which is worth keeping from one result to the next. */
     VECTOR(uint8_t) verdicts;
     char *judged_filter;
     uint64_t judged_stream;
 };
 
-/* How a table is best shown, before the user has said anything. */
-struct query query_for(const struct table *table);
-
+/* It leaves the lines unordered; see order.h. */
 void query_run(struct result *result, const struct process *process, const struct query *query);
 void result_free(struct result *result);
 
+/* NULL if there is no line of this id. */
+const struct line *result_find(const struct result *result, uint32_t id);
+
 /* NULL for the total and for a group. */
 const struct row *line_row(const struct result *result, const struct line *line);
+
+/* The text that all rows of a line have in a label, by the grouping or the scope; else 0. */
 uint32_t line_label_id(const struct result *result, const struct line *line, int label);
 
-/* In its own unit a second, over the last window; for a ratio, that window's. NaN if absent. */
-double line_rate(const struct result *result, const struct line *line);
+/* NULL for a line that is one row. */
+const struct line_sums *line_sums(const struct result *result, const struct line *line);
 
-/* Of a field that is a number. */
-struct quantity line_quantity(const struct result *result, const struct line *line, int field);
+/* One of the table's values, by its position. */
+struct value_sum line_value(const struct result *result, const struct line *line, size_t value);
 
 #endif

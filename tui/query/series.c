@@ -15,8 +15,9 @@ struct period period_for_sparkline(const struct table *table, size_t steps)
 bool line_is_level(const struct result *result, const struct line *line)
 {
     const struct row *row = line_row(result, line);
-    enum kind kind = row ? row->kind : result->table->values[0].kind;
-    return kind != KIND_COUNTER && kind != KIND_RANKING && result->table->index != TABLE_CODE;
+    enum kind kind = row ? row->kind : result->table->shape.values[0].kind;
+    return kind != KIND_COUNTER && kind != KIND_RANKING &&
+           !table_has(result->table, TRAIT_PLOTS_GROWTH);
 }
 
 static struct trend trend_over(const struct table *table, struct period period, size_t count,
@@ -84,8 +85,7 @@ static void plot_total(const struct result *result, struct period period, uint8_
                        double *values)
 {
     const struct table *table = result->table;
-    bool is_whole_table =
-        !result->query.filter && result->query.scope == NO_LABEL && table->index != TABLE_TIMERS;
+    bool is_whole_table = !result->query.filter && !result->query.scope && !table->has_nested_rows;
     for (size_t i = 0; !is_whole_table && i < table->row_count; i++)
         series_of_row[i] = result->line_of_row.items[i] != NONE && !table->rows.items[i].within;
     struct trend trend = trend_over(table, period, 1, is_whole_table ? NULL : series_of_row);
@@ -99,7 +99,7 @@ static void plot_total(const struct result *result, struct period period, uint8_
 static void mark_rows(const struct result *result, const struct line *const *lines, size_t count,
                       uint8_t *series_of_row)
 {
-    bool is_grouped = result->query.group != NO_LABEL;
+    bool is_grouped = result->query.group != 0;
     uint8_t *series_of_line = is_grouped ? xcalloc(result->lines.count, 1) : series_of_row;
     for (size_t i = 0; i < count; i++)
         if (lines[i] != &result->total)

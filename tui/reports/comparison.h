@@ -7,40 +7,48 @@
 
 enum side { BEFORE, AFTER, SIDES };
 
+/* One value of a row, on both sides. */
+typedef wide value_pair[SIDES];
+
 struct change {
-    const struct process *process; /* with `table` and `row`, where it was first seen */
+    const struct process *process; /* with `table` and `row`, where it was last seen */
     const struct table *table;
     const struct row *row;
-    uint32_t section; /* the same for the rows of tables with one name, in the order shown */
+    label_set labels; /* that it was matched by */
+    uint32_t section; /* the same for the rows of tables with one name */
     bool exists[SIDES];
-    wide values[SIDES];
+    size_t value_count;
+    value_pair *values;
 };
 
 /* The total of a table that --fail-over watches. */
 struct gate {
-    enum builtin table;
+    const struct shape *shape;
     bool is_known[SIDES];
-    wide totals[SIDES];
+    value_pair totals;
 };
 
 struct comparison {
     const struct session *sessions[SIDES];
-    VECTOR(struct change) changes; /* by section, then the largest first */
-    struct gate gates[2];
+    VECTOR(struct change) changes; /* by table, then the largest first */
+    VECTOR(struct gate) gates;
+    struct arena arena;
 };
 
 void comparison_build(struct comparison *comparison, const char *filter);
+void comparison_free(struct comparison *comparison);
 
 /* Whether only one of them collected code sizes or exits, as with and without --light. */
 bool comparison_mixes_modes(const struct comparison *comparison);
 
-bool label_is_stable(const struct table *table, size_t label);
+/* "grew", "shrank", "came" or "went", for one of the row's values. */
+const char *change_verb(const struct change *change, size_t value);
 
-/* "grew", "shrank", "came" or "went". */
-const char *change_verb(const struct change *change);
+/* The first of the row's values that differs. */
+size_t change_first_value(const struct change *change);
 
 /* How much `after` is above `before`: 0.05 for 5%, infinite from zero. */
-double relative_change(const wide values[SIDES]);
+double relative_change(const value_pair values);
 
 bool gate_is_exceeded(const struct gate *gate, double percent);
 

@@ -1,6 +1,7 @@
-/* The report for spreadsheets: one record a row, with the same fields for every table. */
-#include "tui/reports/report.h"
+#include "tui/reports/csv.h"
 
+#include "tui/query/fields.h"
+#include "tui/query/grouping.h"
 #include "tui/query/order.h"
 
 #include <inttypes.h>
@@ -8,8 +9,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A spreadsheet runs what begins like a formula, quoted or not, unless an apostrophe comes first.
- */
+/* Every report has these after "pid", "vm" and "table". The session's other columns follow. */
+static const char *const fixed_columns[] = {
+    "name",    "opcode",     "reason", "origin", "function", "tier",  "bytecode", "id",
+    "address", "watchpoint", "kind",   "unit",   "value",    "count", "average",  "live",
+    "rate",    "file",       "line",   "action", "state",    "symbol"};
+
+/* These have a meaning of their own, so a column of the host's that is called so is renamed. */
+static const char reserved_names[] = "pid|vm|table|name|kind|unit|value|average|rate";
+
+enum { NAME = 0, KIND = 10, UNIT, VALUE, COUNT, AVERAGE, LIVE, RATE };
+
+/* A CSV column holds a field of the table, or one of these. */
+enum { NO_FIELD = -1, FIELD_UNIT = -2 };
+
+/* A spreadsheet runs what begins like a formula, quoted or not, unless an apostrophe leads. */
 static void write_text(FILE *out, const char *text)
 {
     fputc(',', out);
@@ -43,47 +57,121 @@ static void write_quantity(FILE *out, struct quantity quantity)
         write_real(out, quantity.form == QUANTITY_ABSENT ? NAN : quantity.real);
 }
 
-void csv_write_header(const struct report *report)
+/* The number of the CSV column of this name, which is added if it is new. */
+static size_t column_named(struct texts *columns, const char *name, const char *prefix)
 {
-    fputs("pid,vm,table,name", report->out);
-    for (size_t i = 0; i < EXIT_FILE; i++)
-        fprintf(report->out, ",%s", builtin_shapes[TABLE_EXITS].labels[i].name);
-    fputs(",kind,unit,value,count,average,live,rate\n", report->out);
+    char *text = xasprintf(
+        "%s%s", matches_any(reserved_names, strlen(reserved_names), name) ? prefix : "", name);
+    size_t column = texts_intern(columns, text) - 1;
+    free(text);
+    return column;
 }
 
-static void write_record(const struct report *report, const struct result *result,
-                         const struct line *line)
+typedef VECTOR(int) field_list;
+
+static void assign(field_list *fields, size_t column, int field)
 {
-    static const int code_fields[] = {FIELD_COUNT, FIELD_AVERAGE_SIZE, FIELD_LIVE};
-    FILE *out = report->out;
-    const struct process *process = result->process;
-    const struct table *table = result->table;
+    while (fields->count <= column)
+        PUSH(*fields) = NO_FIELD;
+    fields->items[column] = field;
+}
+
+/* Gives the field that each CSV column holds for a table. Its first value is "value", and its first
+ * label is "name" unless it has a column of its own. Where there are several, each has one. */
+static field_list lay_out(struct texts *columns, const struct table *table)
+{
+    field_list fields = {0};
+    const struct shape *shape = &table->shape;
+    bool is_own = table_has(table, TRAIT_OWN_COLUMNS);
+    bool is_simple = table->label_count == 1 && !is_own;
+    for (int i = 0; i < (int)table->label_count && !is_simple; i++)
+        assign(&fields,
+               column_named(columns, shape->labels[i].name,
+                            i == 0 && strcmp(shape->labels[0].name, "name") == 0 ? "" : "label_"),
+               i);
+    for (int i = !is_own; i < (int)table->value_count; i++)
+        assign(&fields, column_named(columns, shape->values[i].name, "value_"), FIELD_VALUE + i);
+    if (is_simple || is_own)
+        assign(&fields, NAME, 0);
+    assign(&fields, KIND, FIELD_KIND);
+    assign(&fields, UNIT, FIELD_UNIT);
+    assign(&fields, VALUE, FIELD_VALUE);
+    assign(&fields, RATE, FIELD_RATE);
+    for (const struct column_description *column = table->description->columns; column->field;
+         column++)
+        if (column->field == FIELD_AVERAGE)
+            assign(&fields, AVERAGE, FIELD_AVERAGE);
+    return fields;
+}
+
+static void write_field(const struct report *report, const struct result *result,
+                        const struct line *line, int field)
+{
     const struct row *row = line_row(result, line);
-    bool is_site = table->index == TABLE_EXITS, is_code = table->index == TABLE_CODE;
-    fprintf(out, "%" PRIu64, process->pid);
-    write_text(out, process->vm);
-    write_text(out, table->name);
-    write_text(out, is_site ? NULL : row_label(process, row, 0));
-    for (size_t i = 0; i < EXIT_FILE; i++)
-        write_text(out, is_site ? row_label(process, row, i) : NULL);
-    fprintf(out, ",%s,%s", kind_names[row->kind], unit_names[row_unit(process, table, row)]);
-    write_quantity(out, line_quantity(result, line, FIELD_VALUE));
-    for (size_t i = 0; i < COUNT_OF(code_fields); i++)
-        write_quantity(out, is_code ? line_quantity(result, line, code_fields[i])
-                                    : (struct quantity){0});
-    write_real(out, report->has_rates ? line_rate(result, line) : NAN);
-    fputc('\n', out);
+    if (field == FIELD_KIND || field == FIELD_UNIT)
+        fprintf(report->out, ",%s",
+                field == FIELD_KIND ? kind_names[row->kind]
+                                    : unit_names[row_unit(result->process, result->table, row)]);
+    else if (field == FIELD_RATE)
+        write_real(report->out, report->has_rates ? line_rate(result, line) : NAN);
+    else if (field < FIELD_VALUE)
+        write_text(report->out, row_label(result->process, row, (size_t)field));
+    else
+        write_quantity(report->out, line_quantity(result, line, field));
 }
 
-void csv_write_process(const struct report *report, const struct process *process)
+static void write_table(const struct report *report, struct texts *columns,
+                        const struct process *process, const struct table *table)
 {
     struct result result = {0};
-    for (size_t i = 0; i < process->tables.count; i++) {
-        struct query query = query_for(process->tables.items[i]);
-        query.group = NO_LABEL;
-        report_result(report, &result, process, query, SIZE_MAX);
-        for (size_t line = 0; line < result.lines.count; line++)
-            write_record(report, &result, result_line(&result, line));
+    field_list fields = lay_out(columns, table);
+    report_query(report, &result, process, query_of_rows(table), SIZE_MAX);
+    for (size_t line = 0; line < result.lines.count; line++) {
+        fprintf(report->out, "%" PRIu64, process->pid);
+        write_text(report->out, process->vm);
+        write_text(report->out, table->shape.name);
+        for (size_t i = 0; i < columns->by_id.count; i++)
+            write_field(report, &result, result_line(&result, line),
+                        i < fields.count ? fields.items[i] : NO_FIELD);
+        fputc('\n', report->out);
     }
+    free(fields.items);
     result_free(&result);
+}
+
+static void write_header(const struct report *report, const struct texts *columns)
+{
+    fputs("pid,vm,table", report->out);
+    for (size_t i = 0; i < columns->by_id.count; i++) {
+        if (i < COUNT_OF(fixed_columns))
+            fprintf(report->out, ",%s", fixed_columns[i]);
+        else
+            write_text(report->out, columns->by_id.items[i]);
+    }
+    fputc('\n', report->out);
+}
+
+/* The first pass only collects the columns, so that the header can name them all. */
+void csv_write(const struct session *session, const struct report *report)
+{
+    struct texts columns = {0};
+    for (size_t i = 0; i < COUNT_OF(fixed_columns); i++)
+        texts_intern(&columns, fixed_columns[i]);
+    for (int pass = 0; pass < 2; pass++) {
+        if (pass == 1)
+            write_header(report, &columns);
+        for (size_t i = 0; i < session->processes.count; i++) {
+            const struct process *process = session->processes.items[i];
+            for (size_t j = 0; process->vm && j < process->tables.count; j++) {
+                const struct table *table = process->tables.items[j];
+                if (table_is_empty(process, table))
+                    continue;
+                if (pass == 0)
+                    free(lay_out(&columns, table).items);
+                else
+                    write_table(report, &columns, process, table);
+            }
+        }
+    }
+    texts_free(&columns);
 }

@@ -1,6 +1,7 @@
-/* The report for programs: one line a process. docs/reports.md lists the keys. */
-#include "tui/reports/report.h"
+#include "tui/reports/json.h"
 
+#include "tui/query/fields.h"
+#include "tui/query/grouping.h"
 #include "tui/query/order.h"
 #include "tui/reports/json_parts.h"
 
@@ -28,7 +29,9 @@ static json_object *notes_of(const struct process *process)
             add_note(notes, process->notes.items[i].table, process->notes.items[i].text);
     for (size_t i = 0; i < process->tables.count; i++)
         if (process->tables.items[i]->overflowed)
-            add_note(notes, process->tables.items[i]->name, OVERFLOW_NOTE);
+            add_note(notes, process->tables.items[i]->shape.name, OVERFLOW_NOTE);
+    if (process->distortion)
+        add_note(notes, builtin_shapes[TABLE_CPU].name, process->distortion);
     return notes;
 }
 
@@ -41,10 +44,16 @@ static json_object *findings_of(const struct process *process)
         json_object *object = new_object_in(findings);
         json_put_text(object, "id", rule->id);
         json_put_text(object, "message", finding->message);
-        json_put_text(object, "advice", rule->advice);
+        json_put_text(object, "advice", finding->advice);
         json_put_text(object, "row", finding->place);
         json_put_flag(object, "active", !finding->ended);
-        json_put_real(object, "began", seconds_of(time_between(process->started, finding->began)));
+        json_put_text(object, "function", finding->function);
+        json_put_text(object, "file", finding->file);
+        if (finding->line)
+            json_put_whole(object, "line", finding->line);
+        json_put_real(object, "share", finding->share);
+        json_put_real(object, finding->is_older ? "began_before" : "began",
+                      seconds_of(time_between(process->started, finding->began)));
         if (finding->ended)
             json_put_real(object, "cleared",
                           seconds_of(time_between(process->started, finding->ended)));
@@ -52,6 +61,15 @@ static json_object *findings_of(const struct process *process)
     return findings;
 }
 
+static bool has_average(const struct table *table)
+{
+    const struct column_description *column = table->description->columns;
+    while (column->field && column->field != FIELD_AVERAGE)
+        column++;
+    return column->field;
+}
+
+/* The table's own columns go in first, so that one of the host's wins over a key of ours. */
 static json_object *row_of(const struct report *report, const struct result *result,
                            const struct line *line)
 {
@@ -60,18 +78,13 @@ static json_object *row_of(const struct report *report, const struct result *res
     const struct row *row = line_row(result, line);
     json_object *object = must(json_object_new_object());
     for (size_t i = 0; i < row->label_count; i++)
-        json_put_label(object, &table->labels[i], row_label(process, row, i));
-    if (row->kind == KIND_RATIO)
-        json_put_real(object, "value", ratio_overall(process, row));
-    for (size_t i = 0; i < row->width; i++)
-        if (row_cell(process, table, row, i))
-            json_put_whole(object, table->values[i].name,
-                           cell_shown(row_cell(process, table, row, i)));
-    if (table->index == TABLE_CODE) {
-        json_put_quantity(object, "live", line_quantity(result, line, FIELD_LIVE));
-        json_put_quantity(object, "average", line_quantity(result, line, FIELD_AVERAGE_SIZE));
-    }
-    if (table->index == TABLE_COUNTERS) {
+        json_put_label(object, &table->shape.labels[i], row_label(process, row, i));
+    for (size_t i = 0; i < table->value_count; i++)
+        json_put_quantity(object, table->shape.values[i].name,
+                          line_quantity(result, line, FIELD_VALUE + (int)i));
+    if (has_average(table))
+        json_put_quantity(object, "average", line_quantity(result, line, FIELD_AVERAGE));
+    if (table_has(table, TRAIT_MIXED)) {
         json_put_text(object, "kind", kind_names[row->kind]);
         json_put_text(object, "unit", unit_names[row_unit(process, table, row)]);
     }
@@ -87,10 +100,8 @@ static void write_table(const struct report *report, const struct process *proce
                         const struct table *table)
 {
     struct result result = {0};
-    struct query query = query_for(table);
-    query.group = NO_LABEL;
-    report_result(report, &result, process, query, SIZE_MAX);
-    json_emit(report->out, must(json_object_new_string(table->name)), false);
+    report_query(report, &result, process, query_of_rows(table), SIZE_MAX);
+    json_emit(report->out, must(json_object_new_string(table->shape.name)), false);
     fputs(":[", report->out);
     for (size_t i = 0; i < result.lines.count; i++) {
         fputs(i ? "," : "", report->out);
@@ -100,7 +111,27 @@ static void write_table(const struct report *report, const struct process *proce
     result_free(&result);
 }
 
-void json_write_process(const struct report *report, const struct process *process)
+/* Says for each table that it is complete or that it lags, where there is that to say. */
+static json_object *freshness_of(const struct process *process)
+{
+    json_object *tables = must(json_object_new_object());
+    for (size_t i = 0; i < process->tables.count; i++) {
+        const struct table *table = process->tables.items[i];
+        uint64_t age = table_is_empty(process, table) && !table->is_complete
+                           ? 0
+                           : table_staleness(process, table);
+        if (!table->is_complete && !age)
+            continue;
+        json_object *object = must(json_object_new_object());
+        json_put_flag(object, "complete", table->is_complete);
+        if (age)
+            json_put_real(object, "age", seconds_of(age));
+        json_object_object_add(tables, table->shape.name, object);
+    }
+    return tables;
+}
+
+static void write_process(const struct report *report, const struct process *process)
 {
     json_object *object = must(json_object_new_object());
     json_put_whole(object, "format", JSON_FORMAT);
@@ -112,24 +143,35 @@ void json_write_process(const struct report *report, const struct process *proce
     json_put_flag(object, "complete", process_is_complete(process));
     json_put_text(object, "error", process->error);
     if (process->sample_count > 0) {
-        json_put_real(object, "uptime", seconds_of(process->time - process->started));
+        json_put_real(object, "uptime", seconds_of(time_between(process->started, process->time)));
         json_put_real(
             object, "elapsed",
-            seconds_of(time_between(table_since(process, process->tables.items[TABLE_COUNTERS]),
+            seconds_of(time_between(table_since(process, process->tables.items[TABLE_PROCESS]),
                                     process->taken)));
     }
     if (process_staleness(process))
         json_put_real(object, "age", seconds_of(process_staleness(process)));
+    if (process->distortion)
+        json_put_flag(object, "distorted", true);
     json_object_object_add(object, "notes", notes_of(process));
     json_object_object_add(object, "findings", findings_of(process));
+    json_object_object_add(object, "freshness", freshness_of(process));
     json_emit(report->out, object, true);
 
     fputs(",\"tables\":{", report->out);
-    for (size_t i = 0; i < process->tables.count; i++) {
-        if (i <= TABLE_OPCODES || !table_is_empty(process, process->tables.items[i])) {
-            fputs(i ? "," : "", report->out);
-            write_table(report, process, process->tables.items[i]);
+    for (size_t i = 0, written = 0; i < process->tables.count; i++) {
+        const struct table *table = process->tables.items[i];
+        if (table_has(table, TRAIT_ESSENTIAL) || !table_is_empty(process, table)) {
+            fputs(written++ ? "," : "", report->out);
+            write_table(report, process, table);
         }
     }
     fputs("}}\n", report->out);
+}
+
+void json_write(const struct session *session, const struct report *report)
+{
+    for (size_t i = 0; i < session->processes.count; i++)
+        if (session->processes.items[i]->vm)
+            write_process(report, session->processes.items[i]);
 }

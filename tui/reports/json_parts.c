@@ -6,7 +6,10 @@
 
 static void put(json_object *object, const char *key, json_object *value)
 {
-    json_object_object_add(object, key, must(value));
+    if (json_object_object_get_ex(object, key, NULL))
+        json_object_put(value);
+    else
+        json_object_object_add(object, key, must(value));
 }
 
 void json_put_text(json_object *object, const char *key, const char *text)
@@ -42,12 +45,19 @@ void json_put_flag(json_object *object, const char *key, bool flag)
     put(object, key, json_object_new_boolean(flag));
 }
 
+static bool is_whole_number(const char *text)
+{
+    text += *text == '-';
+    return *text && !text[strspn(text, "0123456789")];
+}
+
 /* A name is always text, so that every table's rows can be read alike. */
 void json_put_label(json_object *object, const struct label_column *column, const char *text)
 {
     if (text && column->type == LABEL_FLAG)
         json_put_flag(object, column->name, strcmp(text, "true") == 0);
-    else if (text && column->type == LABEL_NUMBER && strcmp(column->name, "name") != 0)
+    else if (text && column->type == LABEL_NUMBER && strcmp(column->name, "name") != 0 &&
+             is_whole_number(text))
         json_put_whole(object, column->name,
                        *text == '-' ? (wide)strtoll(text, NULL, 10)
                                     : (wide)strtoull(text, NULL, 10));

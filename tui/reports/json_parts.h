@@ -7,7 +7,7 @@
 #include <json.h>
 #include <stdio.h>
 
-/* Each adds nothing for a value that is absent. */
+/* Each adds nothing for a value that is absent, or under a key that is taken. */
 void json_put_text(json_object *object, const char *key, const char *text);
 void json_put_whole(json_object *object, const char *key, wide value);
 void json_put_real(json_object *object, const char *key, double value);

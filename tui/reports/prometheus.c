@@ -1,183 +1,122 @@
-/* Prometheus's text format. A host's names go into labels, so metric names are all ours.
- * Values ignore resets, and series are chosen by age, so that counters never fall. */
-#include "tui/reports/report.h"
+#include "tui/reports/prometheus.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SERIES_LIMIT = 1000, LABELS = 5 };
+enum { SERIES_LIMIT = 1000 };
 
-/* Those for counts, bytes and time stand in the order of `enum unit`. */
-enum family_index {
-    CODE_SIZE,
-    CODE_PIECES,
-    CODE_LIVE_SIZE,
-    EXITS,
-    RECOMPILATIONS,
-    OPCODES,
-    PHASES,
-    EVENTS,
-    EVENT_BYTES,
-    EVENT_SECONDS,
-    LEVEL,
-    LEVEL_BYTES,
-    LEVEL_SECONDS,
-    TALLY,
-    TALLY_BYTES,
-    TALLY_SECONDS,
-    TALLY_LEVEL,
-    TALLY_LEVEL_BYTES,
-    TALLY_LEVEL_SECONDS,
-    FIRST_USAGE,
-    FINDINGS = FIRST_USAGE + USAGES,
-    INFO,
-    FAMILIES
+/* A series is known by these numbers: its labels' texts follow the first four. */
+enum {
+    KEY_FAMILY,
+    KEY_TABLE,
+    KEY_VALUE,
+    KEY_WITHIN,
+    KEY_LABELS,
+    KEY_LENGTH = KEY_LABELS + COLUMN_LIMIT
 };
 
-static const struct family {
-    const char *name, *help;
-    const char *labels[LABELS];
-} families[FAMILIES] = {
-    {"code_bytes_total", "Machine code generated.", {"profile"}},
-    {"code_allocations_total", "Pieces of machine code generated.", {"profile"}},
-    {"code_live_bytes", "Machine code in use.", {"profile"}},
-    {"exits_total",
-     "Exits from compiled code.",
-     {"opcode", "reason", "origin", "function", "tier"}},
-    {"recompilations_total", "Times that a function was compiled again.", {"function"}},
-    {"opcode_executions_total", "Opcodes executed.", {"opcode"}},
-    {"phase_seconds_total", "Time in a phase.", {"phase", "within"}},
-    {"events_total", "A counter of the VM.", {"name"}},
-    {"event_bytes_total", "A counter of the VM, in bytes.", {"name"}},
-    {"event_seconds_total", "A counter of the VM, in time.", {"name"}},
-    {"level", "A gauge or high-water mark of the VM.", {"name"}},
-    {"level_bytes", "A gauge or high-water mark of the VM, in bytes.", {"name"}},
-    {"level_seconds", "A gauge or high-water mark of the VM, in time.", {"name"}},
-    {"tally_total", "A row of one of the VM's own tables.", {"key", "table"}},
-    {"tally_bytes_total", "A row of one of the VM's own tables, in bytes.", {"key", "table"}},
-    {"tally_seconds_total", "A row of one of the VM's own tables, in time.", {"key", "table"}},
-    {"tally_level", "A row of a histogram or ranking.", {"key", "table"}},
-    {"tally_level_bytes", "A row of a histogram or ranking, in bytes.", {"key", "table"}},
-    {"tally_level_seconds", "A row of a histogram or ranking, in time.", {"key", "table"}},
-    [FIRST_USAGE +
-        USAGE_USER_TIME] = {"process_user_cpu_seconds_total", "CPU time in user mode.", {0}},
-    [FIRST_USAGE +
-        USAGE_SYSTEM_TIME] = {"process_system_cpu_seconds_total", "CPU time in the kernel.", {0}},
-    [FIRST_USAGE +
-        USAGE_PEAK_MEMORY] = {"process_peak_memory_bytes", "Highest resident size.", {0}},
-    [FIRST_USAGE +
-        USAGE_RECLAIMS] = {"process_page_reclaims_total", "Page faults without I/O.", {0}},
-    [FIRST_USAGE + USAGE_FAULTS] = {"process_page_faults_total", "Page faults with I/O.", {0}},
-    [FIRST_USAGE + USAGE_VOLUNTARY] = {"process_voluntary_context_switches_total",
-                                       "Times that it waited.",
-                                       {0}},
-    [FIRST_USAGE + USAGE_INVOLUNTARY] = {"process_involuntary_context_switches_total",
-                                         "Times that it was preempted.",
-                                         {0}},
-    [FIRST_USAGE + USAGE_MEMORY] = {"process_resident_memory_bytes", "Resident size.", {0}},
-    [FINDINGS] = {"active_findings", "Findings of a rule that are active now.", {"id"}},
-    [INFO] = {"process_info", "A process that has an agent.", {"name"}},
+/* It stands for "(other)" in a process that has no such text. */
+#define OTHER_TEXT (NONE - 1)
+
+static const struct metric findings_metric = {"active_findings",
+                                              "Findings of a rule that are active now."},
+                           info_metric = {"process_info", "A process that is being watched."};
+
+/* A metric's series must stand together, whichever process they are of, so each has a buffer. */
+struct family {
+    const struct metric *metric;
+    FILE *out;
+    char *text;
+    size_t size;
+    size_t series_count; /* of the present process */
 };
+
+typedef VECTOR(struct family *) family_list;
 
 struct series {
-    enum family_index family;
-    const char *labels[LABELS];
+    const struct table *table;
     wide value;
 };
 
-/* One process's series. Labels lead through `paths`, one step each, to a series. */
+/* One process's series. */
 struct gathering {
+    const struct process *process;
+    family_list *families;
+    struct tuples keys;
     VECTOR(struct series) series;
-    struct map paths;
-    size_t counts[FAMILIES];
+    uint32_t other; /* the text "(other)" */
 };
 
-static enum family_index family_of(const struct process *process, const struct table *table,
-                                   const struct row *row, size_t column)
+static uint32_t family_of(family_list *families, const struct metric *metric)
 {
-    enum unit unit = row_unit(process, table, row);
-    unsigned variant = (unit == UNIT_PERCENT ? UNIT_COUNT : unit) +
-                       (row->kind == KIND_COUNTER ? 0 : LEVEL - EVENTS);
-    switch (table->index) {
-    case TABLE_CODE:
-        return row->kind != KIND_COUNTER ? CODE_LIVE_SIZE
-               : column <= CODE_LIVE     ? (enum family_index)(CODE_SIZE + column)
-                                         : FAMILIES;
-    case TABLE_PROCESS:
-        for (unsigned usage = 0; usage < USAGES; usage++)
-            if (row == process_row(process, TABLE_PROCESS, usage_rows[usage].name))
-                return FIRST_USAGE + usage;
-        return FAMILIES;
-    case TABLE_COUNTERS:
-        return EVENTS + variant;
-    case TABLE_EXITS:
-        return EXITS;
-    case TABLE_RECOMPILATIONS:
-        return RECOMPILATIONS;
-    case TABLE_OPCODES:
-        return OPCODES;
-    case TABLE_TIMERS:
-        return PHASES;
-    default:
-        return TALLY + variant;
-    }
+    for (uint32_t i = 0; i < families->count; i++)
+        if (families->items[i]->metric == metric)
+            return i;
+    struct family *family = PUSH(*families) = xcalloc(1, sizeof *family);
+    family->metric = metric;
+    family->out = must(open_memstream(&family->text, &family->size));
+    return (uint32_t)families->count - 1;
 }
 
-/* NULL if the series is not there and may not be added. */
-static struct series *follow(struct gathering *all, enum family_index family, const uint32_t *steps,
-                             bool may_add)
+/* NULL for a cell that is not exported. */
+static const struct metric *metric_of(const struct process *process, const struct table *table,
+                                      const struct row *row, size_t value)
 {
-    uint32_t node = family;
-    for (size_t i = 0; i < LABELS; i++) {
-        uint32_t next = map_get(&all->paths, node, steps[i]);
-        if (next == NONE && !may_add)
-            return NULL;
-        if (next == NONE) {
-            next = (uint32_t)(i + 1 < LABELS ? FAMILIES + all->paths.count : all->series.count);
-            map_put(&all->paths, node, steps[i], next);
-        }
-        node = next;
-    }
-    if (node == all->series.count) {
-        PUSH(all->series) = (struct series){.family = family};
-        all->counts[family]++;
-    }
-    return &all->series.items[node];
+    enum { UNITS_OF_A_KIND = 3 };
+    const struct description *description = table->description;
+    enum kind kind = process->cells.items[row->cell + value].kind;
+    enum unit unit = value == 0 ? row_unit(process, table, row) : table_unit(process, table, value);
+    size_t index = value == 0 && kind != KIND_COUNTER ? description->level_value : value;
+    if (description->metric_choice != METRIC_BY_VALUE && value > 0 &&
+        !table_has(table, TRAIT_OWN_COLUMNS))
+        return NULL; /* a column that a newer agent has appended */
+    if (description->metric_choice == METRIC_BY_UNIT)
+        index = (unit == UNIT_PERCENT ? UNIT_COUNT : unit) +
+                (kind == KIND_COUNTER ? 0 : UNITS_OF_A_KIND);
+    if (description->metric_choice == METRIC_BY_USAGE)
+        for (index = 0;
+             index < USAGES && row != process_row(process, TABLE_PROCESS, usage_rows[index].name);)
+            index++;
+    return description->metrics[index].name ? &description->metrics[index] : NULL;
 }
 
-static void gather_cell(struct gathering *all, const struct process *process, size_t index)
+static void gather_cell(struct gathering *all, size_t index)
 {
+    const struct process *process = all->process;
     const struct cell *cell = &process->cells.items[index];
     const struct table *table = process->tables.items[cell->table];
     const struct row *row = &table->rows.items[cell->row];
-    size_t column = index - row->cell;
-    if (cell->row >= table->row_count || !row_exists(process, table, row) ||
-        !row_cell(process, table, row, column) || (column > 0 && table->index != TABLE_CODE))
-        return;
-    enum family_index family = family_of(process, table, row, column);
-    if (family == FAMILIES)
+    size_t value = index - row->cell;
+    bool is_shown = cell->row < table->row_count && row_exists(process, table, row) &&
+                    row_cell(process, table, row, value);
+    const struct metric *metric = is_shown ? metric_of(process, table, row, value) : NULL;
+    if (!metric)
         return;
 
-    uint32_t steps[LABELS] = {0};
-    for (size_t i = 0; i < LABELS && families[family].labels[i]; i++) {
-        const char *label = row_label(process, row, i);
-        steps[i] = label && *label ? row_label_id(row, i) : 0; /* to Prometheus, empty is absent */
+    uint32_t key[KEY_LENGTH] = {
+        family_of(all->families, metric),
+        table->description->metric_names_table ? texts_find(&process->texts, table->shape.name) : 0,
+        table_has(table, TRAIT_OWN_COLUMNS)
+            ? texts_find(&process->texts, table->shape.values[value].name)
+            : 0,
+        row->within};
+    for (size_t i = 0; i < row->label_count;
+         i++) /* to Prometheus, an empty label is an absent one */
+        if (table->description->metric_labels[i] && row->labels[i] && *row_label(process, row, i))
+            key[KEY_LABELS + i] = row->labels[i];
+    struct family *family = all->families->items[key[KEY_FAMILY]];
+    if (family->series_count >= SERIES_LIMIT && tuples_find(&all->keys, key) == NONE) {
+        memset(&key[KEY_LABELS], 0, COLUMN_LIMIT * sizeof *key);
+        key[KEY_LABELS] = all->other;
     }
-    uint32_t owner = family >= TALLY && family < FIRST_USAGE
-                         ? texts_find(&process->texts, table->name)
-                         : row->within;
-    steps[1] = family == EXITS ? steps[1] : owner;
-    uint32_t other = texts_find(&process->texts, "(other)");
-    other = other ? other : NONE - 1;
-    struct series *series = follow(all, family, steps, all->counts[family] < SERIES_LIMIT);
-    if (!series) {
-        memcpy(steps, (uint32_t[LABELS]){other, family == EXITS ? 0 : owner}, sizeof steps);
-        series = follow(all, family, steps, true);
+    uint32_t number = tuples_intern(&all->keys, key);
+    if (number == all->series.count) {
+        PUSH(all->series) = (struct series){.table = table};
+        family->series_count++;
     }
-    for (size_t i = 0; i < LABELS; i++)
-        series->labels[i] = steps[i] == other ? "(other)" : texts_get(&process->texts, steps[i]);
-    series->value += cell_lifetime(cell);
+    all->series.items[number].value += cell_lifetime(cell);
 }
 
 static void write_label(FILE *out, const char *name, const char *text)
@@ -193,65 +132,117 @@ static void write_label(FILE *out, const char *name, const char *text)
     fputc('"', out);
 }
 
-static void write_series(FILE *out, const struct process *process, const struct series *series)
+/* A host's label keeps its name if Prometheus allows it and it is none of ours. Any other is told
+ * apart by its position, so that no two of a table's labels get one name. */
+static struct short_text label_name(const char *name, size_t position)
 {
-    const struct family *family = &families[series->family];
-    fprintf(out, "jittop_%s{pid=\"%" PRIu64 "\"", family->name, process->pid);
-    write_label(out, "vm", process->vm);
-    for (size_t i = 0; i < LABELS && family->labels[i]; i++)
-        if (series->labels[i])
-            write_label(out, family->labels[i], series->labels[i]);
-    if (strstr(family->name, "_seconds"))
-        fprintf(out, "} %.9f\n", (double)series->value / (double)SECOND);
+    static const char taken[] =
+        "pid|vm|table|value|within|job|instance|le|quantile|__*|label[0-9]*";
+    struct short_text safe;
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    bool is_allowed = length > 0 && length < sizeof safe.text && !name[length] &&
+                      !isdigit((unsigned char)*name) && !matches_any(taken, strlen(taken), name);
+    int start = is_allowed ? 0 : snprintf(safe.text, sizeof safe.text, "label%zu_", position);
+    snprintf(safe.text + start, sizeof safe.text - (size_t)start, "%s", name);
+    for (char *at = safe.text; *at; at++)
+        *at = (char)(isascii(*at) && isalnum((unsigned char)*at) ? *at : '_');
+    return safe;
+}
+
+static FILE *begin_series(const struct family *family, const struct process *process)
+{
+    fprintf(family->out, "jittop_%s{pid=\"%" PRIu64 "\"", family->metric->name, process->pid);
+    write_label(family->out, "vm", process->vm);
+    return family->out;
+}
+
+static void end_series(const struct family *family, wide value)
+{
+    if (strstr(family->metric->name, "_seconds"))
+        fprintf(family->out, "} %.9f\n", (double)value / (double)SECOND);
     else
-        fprintf(out, "} %s\n", format_digits(series->value).text);
+        fprintf(family->out, "} %s\n", format_digits(value).text);
 }
 
-static void write_process(FILE *const *outs, const struct process *process)
+static void write_series(const struct gathering *all, uint32_t number)
 {
-    struct gathering all = {0};
-    struct short_text name = process_name(process);
-    for (size_t i = 0; i < process->cells.count; i++)
-        gather_cell(&all, process, i);
-    for (size_t rule = 0; rule < process->findings.rules.count; rule++) {
-        struct series series = {FINDINGS, {process->findings.rules.items[rule].id}, 0};
-        for (size_t i = 0; i < process->findings.episodes.count; i++)
-            series.value += process->findings.episodes.items[i].rule == rule &&
-                            !process->findings.episodes.items[i].ended;
-        PUSH(all.series) = series;
+    static const char *const own_labels[] = {
+        [KEY_TABLE] = "table", [KEY_VALUE] = "value", [KEY_WITHIN] = "within"};
+    const uint32_t *key = tuples_get(&all->keys, number);
+    const struct series *series = &all->series.items[number];
+    const struct family *family = all->families->items[key[KEY_FAMILY]];
+    const struct texts *texts = &all->process->texts;
+    FILE *out = begin_series(family, all->process);
+    for (size_t i = 0; i < COLUMN_LIMIT; i++) {
+        uint32_t text = key[KEY_LABELS + i];
+        const char *name = series->table->description->metric_labels[i];
+        if (text && name)
+            write_label(out, label_name(name, i).text,
+                        text == OTHER_TEXT ? "(other)" : texts_get(texts, text));
     }
-    PUSH(all.series) = (struct series){INFO, {name.text}, 1};
-    for (size_t i = 0; i < all.series.count; i++)
-        write_series(outs[all.series.items[i].family], process, &all.series.items[i]);
-    free(all.series.items);
-    map_free(&all.paths);
+    for (size_t i = KEY_TABLE; i < KEY_LABELS; i++)
+        if (key[i])
+            write_label(out, own_labels[i], texts_get(texts, key[i]));
+    end_series(family, series->value);
 }
 
-void prometheus_write(const struct session *session, FILE *out)
+static void write_one(family_list *families, const struct metric *metric,
+                      const struct process *process, const char *label, const char *text,
+                      wide value)
 {
-    /* A metric's series must stand together, whichever process they are of. */
-    FILE *outs[FAMILIES];
-    char *texts[FAMILIES];
-    size_t sizes[FAMILIES];
-    for (size_t i = 0; i < FAMILIES; i++)
-        outs[i] = must(open_memstream(&texts[i], &sizes[i]));
+    uint32_t index = family_of(families, metric);
+    write_label(begin_series(families->items[index], process), label, text);
+    end_series(families->items[index], value);
+}
 
+static void write_process(family_list *families, const struct process *process)
+{
+    uint32_t other = texts_find(&process->texts, "(other)");
+    struct gathering all = {process, families, .keys.length = KEY_LENGTH,
+                            .other = other ? other : OTHER_TEXT};
+    for (size_t i = 0; i < families->count; i++)
+        families->items[i]->series_count = 0;
+    for (size_t i = 0; i < process->cells.count; i++)
+        gather_cell(&all, i);
+    for (uint32_t i = 0; i < all.series.count; i++)
+        write_series(&all, i);
+    free(all.series.items);
+    tuples_free(&all.keys);
+
+    const struct findings *findings = &process->findings;
+    for (size_t rule = 0; rule < findings->rules.count; rule++) {
+        size_t active = 0;
+        for (size_t i = 0; i < findings->episodes.count; i++)
+            active +=
+                findings->episodes.items[i].rule == rule && !findings->episodes.items[i].ended;
+        write_one(families, &findings_metric, process, "id", findings->rules.items[rule].id,
+                  (wide)active);
+    }
+    write_one(families, &info_metric, process, "name", process_name(process).text, 1);
+}
+
+void prometheus_write(const struct session *session, const struct report *report)
+{
     /* After an exec a pid has had two streams. The later one counts. */
+    family_list families = {0};
     struct map latest = {0};
     for (uint32_t i = 0; i < session->processes.count; i++)
         if (session->processes.items[i]->sample_count > 0)
             map_put(&latest, (uint32_t)session->processes.items[i]->pid, 0, i);
     for (uint32_t i = 0; i < session->processes.count; i++)
         if (map_get(&latest, (uint32_t)session->processes.items[i]->pid, 0) == i)
-            write_process(outs, session->processes.items[i]);
+            write_process(&families, session->processes.items[i]);
     map_free(&latest);
 
-    for (size_t i = 0; i < FAMILIES; i++) {
-        const char *name = families[i].name;
-        fclose(outs[i]);
-        if (sizes[i] > 0)
-            fprintf(out, "# HELP jittop_%s %s\n# TYPE jittop_%s %s\n%s", name, families[i].help,
-                    name, strstr(name, "_total") ? "counter" : "gauge", texts[i]);
-        free(texts[i]);
+    for (size_t i = 0; i < families.count; i++) {
+        struct family *family = families.items[i];
+        const char *name = family->metric->name;
+        fclose(family->out);
+        fprintf(report->out, "# HELP jittop_%s %s\n# TYPE jittop_%s %s\n%s", name,
+                family->metric->help, name, strstr(name, "_total") ? "counter" : "gauge",
+                family->text);
+        free(family->text);
+        free(family);
     }
+    free(families.items);
 }

@@ -1,8 +1,8 @@
-/* The report for people. */
-#include "tui/reports/report.h"
+#include "tui/reports/text.h"
 
 #include "tui/base/print.h"
 #include "tui/query/columns.h"
+#include "tui/query/grouping.h"
 #include "tui/query/process_list.h"
 
 #include <inttypes.h>
@@ -63,8 +63,8 @@ static void write_findings(FILE *out, const struct process *process)
                        ? format_clock(time_between(process->started, finding->ended)).text
                        : "");
         const struct finding *next = findings_ranked(&process->findings, rank + 1);
-        if (rule->advice && (!next || next->rule != finding->rule))
-            print_paragraph(out, "  ", rule->advice);
+        if (finding->advice && (!next || next->rule != finding->rule))
+            print_paragraph(out, "  ", finding->advice);
     }
 }
 
@@ -74,9 +74,9 @@ static void write_result(const struct report *report, const struct process *proc
     struct result result = {0};
     struct result_grid view = {0};
     /* Empty profiles say something; hundreds of idle counters do not. */
-    query.hides_zero =
-        query.table != TABLE_CODE && process->tables.items[query.table]->row_count > FEW_ROWS;
-    report_result(report, &result, process, query, limit);
+    query.hides_zero = !table_has(process->tables.items[query.table], TRAIT_LISTS_ZEROS) &&
+                       process->tables.items[query.table]->row_count > FEW_ROWS;
+    report_query(report, &result, process, query, limit);
     if (result.lines.count > 0) {
         columns_choose(&view, &result, WITH_DETAILS | (report->has_rates ? WITH_RATES : 0));
         fputc('\n', report->out);
@@ -85,48 +85,29 @@ static void write_result(const struct report *report, const struct process *proc
     result_free(&result);
 }
 
-static void write_exits(const struct report *report, const struct process *process)
-{
-    const struct table *table = process->tables.items[TABLE_EXITS];
-    struct query query = query_for(table);
-    if (table->is_label_used[EXIT_OPCODE] || table->overflowed)
-        write_result(report, process, query, MOST_LINES);
-    query.group = EXIT_REASON;
-    if (table->is_label_used[EXIT_REASON])
-        write_result(report, process, query, MOST_SITES);
-    query.group = EXIT_FUNCTION;
-    if (table->is_label_used[EXIT_FUNCTION] ||
-        !table_is_empty(process, process->tables.items[TABLE_RECOMPILATIONS]))
-        write_result(report, process, query, MOST_SITES);
-    query.group = NO_LABEL;
-    for (size_t label = EXIT_ORIGIN; label < table->label_count; label++) {
-        if (table->is_label_used[label]) {
-            write_result(report, process, query, MOST_SITES);
-            break;
-        }
-    }
-}
-
 static void write_table(const struct report *report, const struct process *process,
                         const struct table *table)
 {
-    const char *note = process_note(process, table->name);
-    if (table->index == TABLE_EXITS)
-        write_exits(report, process);
-    else if (table->index != TABLE_RECOMPILATIONS)
-        write_result(report, process, query_for(table),
-                     table->index < BUILTINS ? MOST_LINES : MOST_KEYS);
+    const char *note = process_note(process, table->shape.name);
+    struct query query = query_of_rows(table);
+    for (query_next_grouping(&query, process); query.group; query_next_grouping(&query, process))
+        write_result(report, process, query, MOST_SITES);
+    if (!table_has(table, TRAIT_SHOWN_BESIDE))
+        write_result(report, process, query,
+                     table->label_count > 1               ? MOST_SITES
+                     : table_has(table, TRAIT_HOSTS_UNIT) ? MOST_KEYS
+                                                          : MOST_LINES);
     if (note) {
-        char *text = xasprintf("%s: %s", table->name, note);
+        char *text = xasprintf("%s: %s", table->shape.name, note);
         fputs(table_is_empty(process, table) ? "\n" : "", report->out);
         print_paragraph(report->out, "", text);
         replace(&text, NULL);
     }
     if (table->overflowed)
-        print_line(report->out, "%s: " OVERFLOW_NOTE, table->name);
+        print_line(report->out, "%s: " OVERFLOW_NOTE, table->shape.name);
 }
 
-void text_write_summary(const struct report *report, const struct session *session)
+static void write_summary(const struct report *report, const struct session *session)
 {
     struct process_list process_list = {0};
     process_list_build(&process_list, session, NULL, false);
@@ -141,16 +122,20 @@ void text_write_summary(const struct report *report, const struct session *sessi
     free(process_list.members.items);
 }
 
-void text_write_process(const struct report *report, const struct process *process)
+void text_write(const struct session *session, const struct report *report)
 {
-    static const enum builtin first[] = {TABLE_CODE,    TABLE_EXITS,  TABLE_RECOMPILATIONS,
-                                         TABLE_OPCODES, TABLE_TIMERS, TABLE_COUNTERS};
-    write_heading(report, process);
-    write_findings(report->out, process);
-    for (size_t i = 0; i < COUNT_OF(first); i++)
-        write_table(report, process, process->tables.items[first[i]]);
-    for (size_t i = BUILTINS; i < process->tables.count; i++)
-        write_table(report, process, process->tables.items[i]);
-    write_table(report, process, process->tables.items[TABLE_OVERFLOW]);
-    write_table(report, process, process->tables.items[TABLE_PROCESS]);
+    if (session->processes.count > 1)
+        write_summary(report, session);
+    for (size_t i = 0, written = 0; i < session->processes.count; i++) {
+        const struct process *process = session->processes.items[i];
+        if (!process->vm)
+            continue;
+        fputs(written++ ? "\n\n" : "", report->out);
+        write_heading(report, process);
+        write_findings(report->out, process);
+        const struct table **tables = process_tables_in_order(process);
+        for (const struct table **table = tables; *table; table++)
+            write_table(report, process, *table);
+        free(tables);
+    }
 }

@@ -84,10 +84,10 @@ static bool table_headline(struct headline *headline, const struct scene *scene,
 {
     const struct table *table = scene->process->tables.items[index];
     struct sum sum = table_sum(scene->process, table, 0);
-    struct quantity rate = quantity_rate(sum.rate, table->values[0].unit);
-    *headline = (struct headline){.name = table->name, .table = table};
+    struct quantity rate = quantity_rate(sum.rate, table->shape.values[0].unit);
+    *headline = (struct headline){.name = table->shape.name, .table = table};
     snprintf(headline->quantities, sizeof headline->quantities, " %s %s%s",
-             format_quantity(quantity_whole(sum.value, table->values[0].unit), false).text,
+             format_quantity(quantity_whole(sum.value, table->shape.values[0].unit), false).text,
              sum.rate > 0 ? "+" : "",
              rate.form == QUANTITY_ABSENT ? "" : format_quantity(rate, false).text);
     return sum.is_known;

@@ -114,8 +114,8 @@ uint64_t live_add(struct live *live, struct link link)
     struct connection *connection = xcalloc(1, sizeof *connection);
     connection->live = live;
     connection->link = link;
-    connection->stream =
-        (struct stream_info){++live->last_stream, (uint64_t)link.pid, link.is_seen_from_start};
+    connection->stream = (struct stream_info){++live->last_stream, (uint64_t)link.pid,
+                                              link.is_seen_from_start, false};
     connection->reader.limit = FRAME_LIMIT;
     connection->pipe.data = PUSH(live->connections) = connection;
     if (live->recording.is_open)

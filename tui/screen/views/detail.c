@@ -1,5 +1,7 @@
 /* One row with all its labels and its history. */
 #include "tui/query/columns.h"
+#include "tui/query/fields.h"
+#include "tui/query/grouping.h"
 #include "tui/screen/views/views.h"
 #include "tui/screen/widgets/graph.h"
 
@@ -62,12 +64,13 @@ static void draw_labels(struct area *area, const struct result *result, const st
         const char *text = row_label(result->process, row, i);
         if (!text || (origin && i == EXIT_ORIGIN))
             continue;
-        if (table->labels[i].type == LABEL_FLAG)
+        if (table->shape.labels[i].type == LABEL_FLAG)
             text = strcmp(text, "true") == 0 ? "yes" : "no";
         if (table->index == TABLE_EXITS && width_of(text) < area->width - NAME_WIDTH) {
-            flow(area, &pen, table->labels[i].name, text);
+            flow(area, &pen, table->shape.labels[i].name, text);
         } else {
-            draw_fact(area, table->index == TABLE_EXITS ? table->labels[i].name : table->name,
+            draw_fact(area,
+                      table->index == TABLE_EXITS ? table->shape.labels[i].name : table->shape.name,
                       text);
             pen = (struct pen){0};
         }
@@ -98,8 +101,7 @@ static uint32_t find_line(struct detail_view *self, const struct process *proces
 {
     if (self->table >= process->tables.count)
         return NONE;
-    struct query query = query_for(process->tables.items[self->table]);
-    query.group = NO_LABEL;
+    struct query query = query_of_rows(process->tables.items[self->table]);
     query_run(&self->result, process, &query);
     return self->row < self->result.table->row_count ? self->result.line_of_row.items[self->row]
                                                      : NONE;

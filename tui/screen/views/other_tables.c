@@ -13,7 +13,7 @@ static bool is_other(const struct process *process, size_t index)
 {
     const struct table *table = process->tables.items[index];
     return index >= TABLE_TIMERS &&
-           (!table_is_empty(process, table) || process_note(process, table->name));
+           (!table_is_empty(process, table) || process_note(process, table->shape.name));
 }
 
 /* The host's own tables come first, since the built-in ones are the same for every VM. */
@@ -33,10 +33,11 @@ static void draw_names(uint32_t shown, const struct process *process, struct con
 {
     uint32_t first = next_other(process, BUILTINS - 1, 1), start = shown;
     /* Begins as far back as leaves room for the chosen one and a part of the next. */
-    for (int room = pen.end - pen.x - 16 - width_of(table_title(process->tables.items[start]));
+    for (int room =
+             pen.end - pen.x - 16 - width_of(process->tables.items[start]->description->title);
          start != first;) {
         uint32_t before = next_other(process, start, -1);
-        if ((room -= width_of(table_title(process->tables.items[before])) + 2) < 0)
+        if ((room -= width_of(process->tables.items[before]->description->title) + 2) < 0)
             break;
         start = before;
     }
@@ -44,7 +45,7 @@ static void draw_names(uint32_t shown, const struct process *process, struct con
     for (uint32_t index = start; pen.x < pen.end;) {
         int x = pen.x;
         pen_format(&pen, index == shown ? STYLE_CHOSEN : STYLE_PLAIN, " %s ",
-                   table_title(process->tables.items[index]));
+                   process->tables.items[index]->description->title);
         controls_add(controls, &pen, x, (struct hotspot){.kind = HOTSPOT_PART, .list.part = index});
         if ((index = next_other(process, index, 1)) == first)
             break;

@@ -34,7 +34,7 @@ static void consider(struct overview *self, const struct scene *scene, uint32_t 
     if (layout->count == MOST_PANES || (!is_main && layout->spare < 3))
         return;
     if (table_is_empty(scene->process, table) &&
-        (!is_main || !process_note(scene->process, table->name)))
+        (!is_main || !process_note(scene->process, table->shape.name)))
         return;
     struct pane *pane = &self->panes.items[index];
     pane_build(pane, scene, index);

@@ -1,4 +1,5 @@
 /* One table, or the rows of one group in it. */
+#include "tui/query/grouping.h"
 #include "tui/screen/views/views.h"
 #include "tui/screen/widgets/graph.h"
 
@@ -11,12 +12,13 @@ struct table_view {
 static void draw_scope(const struct result *result, struct pen pen)
 {
     const struct process *process = result->process;
-    const char *name = texts_get(&process->texts, result->query.scope_text);
-    const struct row *recompiled = name && result->query.scope == EXIT_FUNCTION
-                                       ? process_row(process, TABLE_RECOMPILATIONS, name)
-                                       : NULL;
-    pen_format(&pen, STYLE_PLAIN, "Sites of the %s ",
-               result->table->labels[result->query.scope].name);
+    int label = __builtin_ctz(result->query.scope);
+    const char *name = texts_get(&process->texts, result->query.scope_texts[label]);
+    const struct row *recompiled =
+        name && result->query.table == TABLE_EXITS && label == EXIT_FUNCTION
+            ? process_row(process, TABLE_RECOMPILATIONS, name)
+            : NULL;
+    pen_format(&pen, STYLE_PLAIN, "Sites of the %s ", result->table->shape.labels[label].name);
     pen_text(&pen, STYLE_STRONG, name ? name : "(not given)");
     if (recompiled)
         pen_format(
@@ -38,13 +40,13 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
         return;
     }
     pane_build(&self->pane, scene, self->table);
-    bool is_scoped = result->query.scope != NO_LABEL;
+    bool is_scoped = result->query.scope != 0;
     if (is_scoped)
         draw_scope(result, area_pen(&area));
     pane_draw(&self->pane, scene, controls, &area, (struct pane_look){.is_focused = true});
     area_take(&area, 1);
     controls->has_graph =
-        is_scoped && area.height >= GRAPH_LEAST_HEIGHT && table_adds_up(result->table);
+        is_scoped && area.height >= GRAPH_LEAST_HEIGHT && table_has(result->table, TRAIT_ADDS_UP);
     if (controls->has_graph)
         graph_draw(result, &result->total, scene->graph_window, area);
 }
@@ -79,15 +81,12 @@ struct view *table_drill(const struct pane *from, const struct scene *scene)
     struct query query = from->query;
     if (from->cursor.count == 0)
         return NULL;
-    if (query.group == NO_LABEL)
+    if (!query.group)
         return detail_open(query.table, (uint32_t)from->cursor.id);
-    query.scope = query.group;
-    query.scope_text = (uint32_t)from->cursor.id;
-    query.group = NO_LABEL;
-    query.is_inverted = false;
-    bool has_bytecode = scene->process->tables.items[query.table]->is_label_used[EXIT_BYTECODE];
-    query.sort = query.scope == EXIT_FUNCTION && has_bytecode ? EXIT_BYTECODE : FIELD_VALUE;
+    (void)scene;
+    query = query_drill(&from->result, result_find(&from->result, (uint32_t)from->cursor.id));
     struct table_view *self = (struct table_view *)table_open(query.table);
-    self->pane = (struct pane){.is_set_up = true, .stream = from->stream, .query = query};
+    self->pane = (struct pane){
+        .is_set_up = true, .is_grouped_by_user = true, .stream = from->stream, .query = query};
     return &self->view;
 }

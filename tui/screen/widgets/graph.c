@@ -1,5 +1,6 @@
 #include "tui/screen/widgets/graph.h"
 
+#include "tui/query/fields.h"
 #include "tui/query/series.h"
 
 #include <math.h>

@@ -1,9 +1,11 @@
 #include "tui/screen/widgets/pane.h"
 
 #include "tui/query/columns.h"
+#include "tui/query/fields.h"
+#include "tui/query/grouping.h"
 #include "tui/query/order.h"
 #include "tui/query/series.h"
-#include "tui/reports/report.h"
+#include "tui/query/sort_names.h"
 #include "tui/screen/widgets/list.h"
 
 #include <stdlib.h>
@@ -11,28 +13,11 @@
 
 enum { NOTE_LINES = 3 };
 
-static const char *const nothing_yet[BUILTINS] = {
-    [TABLE_COUNTERS] = "This VM has reported no counters.",
-    [TABLE_CODE] = "No machine code has been reported yet.",
-    [TABLE_EXITS] = "No exits have been reported yet.",
-    [TABLE_OPCODES] =
-        "This VM does not count executions of opcodes. The Exits view has the opcodes that exit.",
-};
-
 struct drawing {
     struct result_grid view;
     double *series; /* of the visible lines, then of the total */
     size_t first, series_count, steps;
 };
-
-/* Some VMs give most exits a reason but no opcode. */
-static bool says_little(const struct result *result)
-{
-    if (result->query.group != EXIT_OPCODE || !result->table->is_label_used[EXIT_REASON])
-        return false;
-    uint32_t without_opcode = result->line_of_text.items[0];
-    return without_opcode && 2 * result->lines.items[without_opcode - 1].value > result->whole;
-}
 
 static void pane_restart(struct pane *pane, struct query query)
 {
@@ -58,33 +43,22 @@ void pane_build(struct pane *pane, const struct scene *scene, uint32_t index)
         pane->stream = scene->stream;
     }
     if (!pane->is_set_up) {
-        pane_restart(pane, query_for(table));
-        query_sort_by_name(&pane->query, table, scene->sort);
+        pane_restart(pane, query_for(scene->process, table));
+        query_sort_by_name(&pane->query, scene->process, scene->sort);
+    }
+    /* The usual grouping depends on the rows, which may come later. */
+    label_set group =
+        pane->is_grouped_by_user ? pane->query.group : query_for(scene->process, table).group;
+    if (group != pane->query.group) {
+        pane->query.group = group;
+        pane_restart(pane, pane->query);
     }
     run(pane, scene);
-    if (!pane->is_grouped_by_user && says_little(&pane->result)) {
-        pane->query.group = EXIT_REASON;
-        pane_restart(pane, pane->query);
-        run(pane, scene);
-    }
 }
 
 void pane_regroup(struct pane *pane, const struct scene *scene)
 {
-    static const int groups[] = {EXIT_OPCODE, EXIT_REASON, EXIT_FUNCTION, NO_LABEL};
-    const struct process *process = scene->process;
-    const struct table *table = process->tables.items[TABLE_EXITS];
-    bool has_recompilations = !table_is_empty(process, process->tables.items[TABLE_RECOMPILATIONS]);
-    size_t at = 0;
-    while (groups[at] != pane->query.group)
-        at++;
-    do
-        at = (at + 1) % COUNT_OF(groups);
-    while (groups[at] > EXIT_OPCODE && !table->is_label_used[groups[at]] &&
-           !(groups[at] == EXIT_FUNCTION && has_recompilations));
-    pane->query.group = groups[at];
-    if (pane->query.sort != FIELD_RATE)
-        pane->query.sort = FIELD_VALUE;
+    query_next_grouping(&pane->query, scene->process);
     pane_restart(pane, pane->query);
     pane->is_grouped_by_user = true;
 }
@@ -100,14 +74,14 @@ static const char *remark_on(const struct result *result)
 {
     const struct table *table = result->table;
     const char *note =
-        table->overflowed ? OVERFLOW_NOTE : process_note(result->process, table->name);
+        table->overflowed ? OVERFLOW_NOTE : process_note(result->process, table->shape.name);
     if (note || result->lines.count > 0)
         return note;
     if (!table_is_empty(result->process, table))
         return result->query.filter ? "No row matches the filter. Esc clears it."
                                     : "Every row is zero. The key z shows them.";
-    return table->index < BUILTINS && nothing_yet[table->index] ? nothing_yet[table->index]
-                                                                : "Nothing has been counted yet.";
+    return table->description->if_empty ? table->description->if_empty
+                                        : "Nothing has been counted yet.";
 }
 
 static int remark_height(const struct result *result, int width)
@@ -121,20 +95,8 @@ int pane_height(const struct pane *pane, int width)
 {
     enum { PLENTY = 10000 };
     const struct result *result = &pane->result;
-    bool has_total = table_adds_up(result->table) && result->lines.count > 1;
+    bool has_total = table_has(result->table, TRAIT_ADDS_UP) && result->lines.count > 1;
     return 1 + (int)smaller(result->lines.count, PLENTY) + has_total + remark_height(result, width);
-}
-
-const char *line_help(const struct result *result, const struct line *line)
-{
-    /* A site's reason says more than its opcode. */
-    for (int label = (int)result->table->label_count; label-- > 0;) {
-        uint32_t text = line_label_id(result, line, label);
-        const char *help = text ? table_help(result->process, result->table, text) : NULL;
-        if (help)
-            return help;
-    }
-    return table_help(result->process, result->table, 0);
 }
 
 static void draw_chart(const struct list *list, struct pen *pen, size_t position,
@@ -234,7 +196,7 @@ void pane_draw(struct pane *pane, const struct scene *scene, struct controls *co
     if (look.is_focused) {
         controls->help = line_help(result, result_line(result, cursor->position));
         controls->enter = "details";
-        controls->can_group = pane->query.table == TABLE_EXITS && pane->query.scope == NO_LABEL;
+        controls->can_group = result->table->description->groupings[0] && !pane->query.scope;
         controls->can_hide_zeros = true;
     }
     struct handle handle = {cursor, &pane->query.sort, &pane->query.is_inverted, look.part};

@@ -42,7 +42,4 @@ void pane_regroup(struct pane *pane, const struct scene *scene);
 /* Frees the result, and lets the columns become narrower again. */
 void pane_forget(struct pane *pane);
 
-/* The most specific help that the host gave for a line. */
-const char *line_help(const struct result *result, const struct line *line);
-
 #endif

@@ -1,0 +1,28 @@
+/* What people call a process, a row and a place. */
+#ifndef TUI_NAMES_H
+#define TUI_NAMES_H
+
+#include "tui/model/process.h"
+
+/* From its command line: "luacheck" for "luajit -O3 /usr/bin/luacheck src", and "nginx worker" for
+ * "nginx: worker process". */
+struct short_text process_name(const struct process *process);
+
+/* An allocated phrase such as "op_add at f.js:3 (Overflow)". */
+char *row_phrase(const struct process *process, const struct table *table, const struct row *row);
+
+struct place {
+    const char *file; /* whole; NULL if there is no place */
+    uint64_t line;    /* 0 if it is not known */
+};
+
+struct place row_place(const struct process *process, const struct table *table,
+                       const struct row *row);
+
+/* Room for a place's text. */
+enum { PLACE_ROOM = TEXT_ROOM + 24 };
+
+/* Writes "count.lua:4", with as many folders as tell the file from the process's others. */
+const char *place_text(const struct process *process, struct place place, char room[PLACE_ROOM]);
+
+#endif

@@ -1,0 +1,16 @@
+#include "tui/model/own_part.h"
+
+wide cell_own_part(const struct process *process, const struct cell *cell, bool has_parent,
+                   bool is_watched_only)
+{
+    size_t index = (size_t)(cell - process->cells.items);
+    uint64_t inherited =
+        has_parent && index < process->inherited.count ? process->inherited.items[index] : 0;
+    uint64_t unwatched =
+        is_watched_only && index < process->unwatched.count ? process->unwatched.items[index] : 0;
+    if (cell->kind == KIND_PEAK)
+        return cell_shown(cell);
+    if (cell->kind == KIND_GAUGE)
+        return cell_shown(cell) - (int64_t)inherited;
+    return time_between(larger(cell->origin, larger(inherited, unwatched)), cell->value);
+}
