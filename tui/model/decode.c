@@ -312,8 +312,8 @@ static const char *decode_describe(const struct decoding *in, const msgpack_obje
              name = intern(process, get(frame, "name"));
     if (process->explanations.count >= SOURCES * (size_t)DECLARATION_LIMIT)
         return too_many_declarations;
-    process_explain(process, table, name,
-                    (struct explanation){copy_text(frame, "help"), unit_in(frame, UNIT_COUNT)});
+    process_explain(process, (struct explanation){table, name, copy_text(frame, "help"),
+                                                  unit_in(frame, UNIT_COUNT)});
     return NULL;
 }
 

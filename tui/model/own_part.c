@@ -4,6 +4,7 @@ wide cell_own_part(const struct process *process, const struct cell *cell, bool 
                    bool is_watched_only)
 {
     size_t index = (size_t)(cell - process->cells.items);
+    has_parent &= !table_has(process->tables.items[cell->table], TRAIT_ALWAYS_FRESH);
     uint64_t inherited =
         has_parent && index < process->inherited.count ? process->inherited.items[index] : 0;
     uint64_t unwatched =

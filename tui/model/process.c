@@ -72,9 +72,9 @@ void process_add_row(struct process *process, struct table *table, struct row ro
     process->row_count++;
 }
 
-void process_explain(struct process *process, uint32_t table, uint32_t label,
-                     struct explanation explanation)
+void process_explain(struct process *process, struct explanation explanation)
 {
+    uint32_t table = explanation.table, label = explanation.label;
     uint32_t index = map_get(&process->explained, table, label);
     if (index == NONE) {
         map_put(&process->explained, table, label, index = (uint32_t)process->explanations.count);

@@ -8,6 +8,8 @@
 
 /* What the host has said of a table or of a label's text. */
 struct explanation {
+    uint32_t table,
+        label; /* the texts of a table's name and of a label, or 0 for the table itself */
     char *help;
     enum unit unit;
 };
@@ -105,9 +107,8 @@ struct table *process_add_table(struct process *process, const struct shape *sha
 void process_add_row(struct process *process, struct table *table, struct row row,
                      const uint32_t *labels);
 
-/* Takes over the help, for the texts of a table's name and of a label, or 0. */
-void process_explain(struct process *process, uint32_t table, uint32_t label,
-                     struct explanation explanation);
+/* Takes over the help, in place of what was said of the same thing. */
+void process_explain(struct process *process, struct explanation explanation);
 
 /* NULL if there is none. */
 struct table *process_table(const struct process *process, const char *name);
@@ -128,6 +129,12 @@ static inline enum source_kind process_main_source(const struct process *process
     return process->sources[SOURCE_AGENT].stream || !process->sources[SOURCE_PROBE].stream
                ? SOURCE_AGENT
                : SOURCE_PROBE;
+}
+
+/* A process that the viewer has left was running then. */
+static inline bool process_is_running(const struct process *process)
+{
+    return process->state == STATE_LIVE || process->state == STATE_DETACHED;
 }
 
 static inline bool process_is_complete(const struct process *process)

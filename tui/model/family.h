@@ -1,0 +1,21 @@
+/* A server is a master and its workers, and a build is a tree of short VMs. */
+#ifndef TUI_FAMILY_H
+#define TUI_FAMILY_H
+
+#include "tui/model/session.h"
+
+typedef VECTOR(const struct process *) process_vector;
+
+/* The allocated list of a session's processes that have given a sample. */
+process_vector session_sampled(const struct session *session);
+
+/* The allocated list of those that share an ancestor in the session with this process, the eldest
+ * first. A parent that is not in the session, such as a master without a JIT, counts too, unless
+ * it is process 1. */
+process_vector session_family(const struct session *session, const struct process *process);
+
+/* For each member, an allocated phrase on how it differs from the other running workers, or NULL.
+ * The list is allocated too. It takes three workers to tell which one is odd. */
+char **family_oddities(const process_vector *family);
+
+#endif
