@@ -10,14 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, LIBDIR, SOURCE, by_name, cached, sanitizer_preload
+from javascriptcore.vm import (ADAPTER, IN_STEP, SCRIPTS, embedder_path, notes, stock,
+                               typescript_path, watch)
+from support import LIBDIR, by_name, cached, sanitizer_preload
 
-SCRIPTS = Path(__file__).parent / "javascriptcore"
 EXITS = SCRIPTS / "exits.js"
-ADAPTER = LIBDIR / "jittop" / "javascriptcore"
-TYPESCRIPT = SOURCE / "tests" / "bench" / "javascriptcore_typescript.js"
-# Compiles on the script's thread, so that what is compiled does not depend on the scheduler.
-IN_STEP = "--useConcurrentJIT=0"
 HOT_LOOP = "let sum = 0; for (let i = 0; i < 1e6; i++) sum += 3000;"  # It overflows 32 bits.
 
 pytestmark = pytest.mark.skipif(not shutil.which("jsc"), reason="jsc is not installed")
@@ -25,30 +22,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("jsc"), reason="jsc is not inst
 
 @pytest.fixture
 def embedder():
-    path = BUILD / "tests" / "javascriptcore_embedder"
-    if not path.exists():
-        pytest.skip("JavaScriptCore's headers are not installed")
-    return path
-
-
-def stock(*command, loader=ADAPTER / "loader.so", **variables):
-    """A command with more variables, and with what a sanitized build of the adapter needs."""
-    variables.update(sanitizer_preload())
-    variables["LD_PRELOAD"] = f"{loader} {variables.get('LD_PRELOAD', '')}"
-    return ["env", *(f"{name}={value}" for name, value in variables.items()), *command]
-
-
-def watch(sandbox, command, *flags):
-    """The report on a command that succeeds and says nothing on standard error, and its output."""
-    result = sandbox.run(command, *flags)
-    assert (result.returncode, result.stderr) == (0, "")
-    (report,) = result.reports
-    assert report["complete"]
-    return report, result.stdout
-
-
-def notes(report, table):
-    return " ".join(note["text"] for note in report["notes"] if note.get("table") == table)
+    return embedder_path()
 
 
 def code_bytes(report):
@@ -395,9 +369,8 @@ def test_a_steady_program_raises_no_finding(sandbox):
 
 
 def test_the_warm_up_of_a_large_program_raises_no_finding(sandbox):
-    if not all(Path(path).exists() for path in re.findall(r'"(/usr/.*?)"', TYPESCRIPT.read_text())):
-        pytest.skip("node-typescript and libjs-jquery are not installed")
-    report, output = watch(sandbox, stock("jsc", TYPESCRIPT), "--interval", "250ms")
+    report, output = watch(sandbox, stock("jsc", typescript_path()), "--interval", "250ms")
     assert "characters written" in output and len(report["tables"]["exits"]) > 100
     assert all("opcode" in row for row in report["tables"]["exits"])
+    assert not notes(report, "exits") and not notes(report, None)
     assert report["findings"] == []

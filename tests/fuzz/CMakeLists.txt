@@ -1,5 +1,5 @@
 # Every build compiles the targets, so that they cannot rot. Only `./dev fuzz` links them.
-set(adapter "${PROJECT_SOURCE_DIR}/agent/adapters/javascriptcore")
+set(adapter "${PROJECT_SOURCE_DIR}/agent/adapters/javascriptcore/inside")
 set(javascriptcore_log_sources "${adapter}/log.c" "${adapter}/parse.c")
 
 foreach(name frames recording javascriptcore_log)

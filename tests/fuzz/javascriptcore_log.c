@@ -3,7 +3,7 @@
  * An input is pieces separated by NUL bytes. A piece's first letter says how the rest is printed:
  * `s` as a string, `l` with a length, `p` as a pointer, `u` as a number; `(` and `)` begin and end
  * a message. Every string also goes to the readers of statistics and of bytecode. */
-#include "../../agent/adapters/javascriptcore/log.h"
+#include "../../agent/adapters/javascriptcore/inside/log.h"
 
 #include <stdlib.h>
 #include <string.h>

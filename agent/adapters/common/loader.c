@@ -1,17 +1,12 @@
 #include "loader.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
-/* Before glibc 2.34, only a program that links libdl has these. */
-#pragma weak dladdr
-#pragma weak dlerror
-#pragma weak dlopen
-#pragma weak dlsym
+#pragma weak snprintf
+#pragma weak strrchr
 
 /* Only glibc has this. */
 __attribute__((weak)) const char *gnu_get_libc_version(void);

@@ -1,9 +1,21 @@
 /* For a loader: a small library that a VM or LD_PRELOAD brings in, and that loads an adapter.
  *
- * A preloaded one may call only what both glibc and musl have, since musl refuses to start a
- * program when any name is missing. */
+ * A preloaded one may meet glibc of any age, musl, or no C library at all, and a name that is
+ * missing ends the program. So a loader names each function weakly, and calls none of them before
+ * it has found its VM. */
 #ifndef JITTOP_ADAPTERS_LOADER_H
 #define JITTOP_ADAPTERS_LOADER_H
+
+#include <dlfcn.h>
+#include <errno.h>
+
+#pragma weak __errno_location
+#pragma weak dladdr
+#pragma weak dlclose
+#pragma weak dlerror
+#pragma weak dlinfo
+#pragma weak dlopen
+#pragma weak dlsym
 
 #define EXPORTED __attribute__((visibility("default")))
 

@@ -16,10 +16,14 @@ static bool is_word(const char *text, const char *word)
     return !text[strspn(text, SPACE)];
 }
 
-enum mode mode_from_environment(void)
+enum mode mode_from_text(const char *text)
 {
-    const char *text = getenv("JITTOP_MODE");
     if (text && is_word(text, "light"))
         return MODE_LIGHT;
     return text && is_word(text, "full") ? MODE_FULL : MODE_UNSET;
+}
+
+enum mode mode_from_environment(void)
+{
+    return mode_from_text(getenv("JITTOP_MODE"));
 }

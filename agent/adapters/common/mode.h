@@ -8,7 +8,9 @@ enum mode {
     MODE_FULL
 };
 
-/* Ignores case, and white space around the word. */
+/* Ignores case, and white space around the word. The text may be NULL. */
+enum mode mode_from_text(const char *text);
+
 enum mode mode_from_environment(void);
 
 #endif

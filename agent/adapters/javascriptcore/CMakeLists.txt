@@ -4,10 +4,20 @@ if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
   return()
 endif()
 
-jittop_adapter_module(jittop_javascriptcore adapter
-  adapter.c exits.c explain.c library.c log.c opcodes.c parse.c sizes.c)
+# Both the adapter and the reader explain the numbers, and read the VM's objects.
+set(shared explain.c rules.c objects/block.c objects/lines.c objects/memory.c objects/text.c)
+
+jittop_adapter_module(jittop_javascriptcore adapter ${shared}
+  inside/adapter.c inside/exits.c inside/library.c inside/log.c inside/opcodes.c inside/parse.c
+  inside/places.c inside/sizes.c)
 target_link_libraries(jittop_javascriptcore PRIVATE
   jittop_adapter_common jittop::jittop ${CMAKE_DL_LIBS})
 
-jittop_adapter_loader(jittop_javascriptcore_loader loader loader.c)
+jittop_adapter_loader(jittop_javascriptcore_loader loader inside/loader.c)
 jittop_adapter_files(inject)
+
+pkg_check_modules(JITTOP_MD REQUIRED IMPORTED_TARGET GLOBAL libmd)
+jittop_adapter_reader(${shared}
+  reader/code.c reader/frames.c reader/functions.c reader/library.c reader/reader.c
+  reader/samples.c reader/statistics.c reader/troubles.c)
+target_link_libraries(jittop_reader_javascriptcore PUBLIC PkgConfig::JITTOP_MD)

@@ -1,21 +1,17 @@
 #include "explain.h"
 
-#include "exits.h"
-
-#include <jittop.h>
-
-/* Each list of help ends with its table's own, which has no name. */
-struct help {
-    const char *name, *text;
-};
+#include "agent/adapters/common/declare.h"
+#include "rules.h"
 
 static const struct help profiles[] = {
     {"Baseline", "The first tier: quick, unoptimised code that also records types."},
     {"DFG", "The second tier: code that bets on the types seen so far."},
     {"FTL", "The third tier: the hottest functions, fully optimised."},
     {"DFGOSREntry", "Code that enters the DFG in the middle of a loop."},
-    {"DFGOSRExit", "Stubs that leave DFG code, one for each site that has exited."},
-    {"FTLOSRExit", "Stubs that leave FTL code, one for each site that has exited."},
+    {"DFGOSRExit",
+     "Stubs that leave DFG code, one for each site that has exited. Counting exits enlarges them."},
+    {"FTLOSRExit",
+     "Stubs that leave FTL code, one for each site that has exited. Counting exits enlarges them."},
     {"InlineCache", "Fast paths for the shapes and callees seen at property accesses and calls."},
     {"JumpIsland", "Relays for jumps that are too far for one instruction, on ARM."},
     {"Thunk", "Small routines that all compiled code shares."},
@@ -32,107 +28,122 @@ static const struct help profiles[] = {
     {NULL, "All machine code made so far, freed or not, by link buffer profile."},
 };
 
+/* Findings give these as their advice, so those that can recur say what to do. */
 static const struct help exit_kinds[] = {
-    {"BadType", "A value had a type that this code was not compiled for."},
-    {"BadCache", "An object had another shape: other properties, or another order of them."},
-    {"BadConstantCache", "An object taken as fixed, usually a prototype, had changed shape."},
-    {"BadConstantValue", "A value taken as fixed, usually the function called, was another."},
-    {"BadExecutable", "A call went to another function than the one it was compiled for."},
-    {"BadIdent", "A computed property name was not the one seen before."},
-    {"BadIndexingType", "An array held another kind of element: integers, doubles or any."},
+    {"BadType", "A value had a type that this code was not compiled for. Keep it to one type."},
+    {"BadCache", "An object had another shape. Give all the same properties, in the same order."},
+    {"BadConstantCache", "A prototype or other fixed object changed shape. Set it up only once."},
+    {"BadConstantValue", "A value taken as fixed, usually the function called, was another. Do "
+                         "not replace it as the program runs."},
+    {"BadExecutable", "A call went to another function than before. Give each its own call."},
+    {"BadIdent", "A computed property name was not the one seen before. Use a Map."},
+    {"BadIndexingType", "An array held another kind of element. Keep it to integers, to doubles "
+                        "or to objects."},
     {"BadTypeInfoFlags", "An object had special behaviour that this code had ruled out."},
     {"BadStringType", "A string was not interned, as those before it had been."},
-    {"Overflow", "Integer arithmetic gave a fraction, or a result beyond 32 bits."},
-    {"Int52Overflow", "Integer arithmetic gave a result beyond 52 bits."},
+    {"Overflow", "Integer arithmetic gave a fraction or passed 32 bits. Cut it with | 0, or use "
+                 "Math.imul."},
+    {"Int52Overflow", "Integer arithmetic passed 52 bits. Keep it smaller, or use Math.imul."},
     {"BigInt32Overflow", "BigInt arithmetic gave a result beyond 32 bits."},
-    {"NegativeZero", "Integer arithmetic gave -0, which takes a double."},
-    {"NegativeIndex", "An array index was negative."},
-    {"OutOfBounds", "An index was past the end of an array or a string."},
-    {"LoadFromHole", "An array was read where it has no element."},
-    {"StoreToHole", "An array was written where it had no element."},
-    {"InadequateCoverage", "This path had never run when it was compiled. Usual in warm-up."},
-    {"ArgumentsEscaped", "The arguments object was needed after all."},
+    {"NegativeZero", "Integer arithmetic gave -0, which takes a double. Cut it with | 0."},
+    {"NegativeIndex", "An array index was negative. Check it first."},
+    {"OutOfBounds", "An index was past the end of an array or a string. Check it first."},
+    {"LoadFromHole", "An array was read where it has no element. Fill it first."},
+    {"StoreToHole", "An array was written where it had no element. Fill it first, or push."},
+    {"InadequateCoverage", "This path had never run when it was compiled, as is usual in warm-up. "
+                           "Move a branch with many rare cases to functions of their own."},
+    {"ArgumentsEscaped", "The arguments object was needed after all. Use ...rest."},
     {"ExoticObjectMode", "An object, such as arguments, had been changed in an unusual way."},
-    {"VarargsOverflow", "A spread or apply passed more arguments than before."},
+    {"VarargsOverflow", "A spread or apply passed more arguments than before. Pass an array."},
     {"TDZFailure", "A let, const or class was used before its declaration."},
     {"HoistingFailed", "A check that was moved out of a loop failed."},
     {"Uncountable", "A rare case that the VM does not hold against the code."},
-    {"UncountableInvalidation", "A watchpoint fired: the code was thrown away while it ran."},
+    {"UncountableInvalidation", "A watchpoint threw the code away as it ran. Do not keep changing "
+                                "prototypes and globals."},
     {"WatchdogTimerFired", "The time limit on scripts had to be checked."},
     {"DebuggerEvent", "The debugger needed unoptimised code."},
-    {"ExceptionCheck", "This function caught an exception, which always takes an exit."},
-    {"GenericUnwind", "This function caught a callee's exception, which always takes an exit."},
+    {"ExceptionCheck", "This function caught an exception, which always exits. Throw less often."},
+    {"GenericUnwind", "It caught a callee's exception, which always exits. Throw less often."},
     {"WillThrowOutOfMemoryError", "An allocation was too large."},
     {"UnexpectedResizableArrayBufferView", "A typed array had a resizable buffer."},
+};
+
+static const struct help exits[] = {
     {"op_enter", "The start of a function, where the types of its arguments are checked."},
     {"op_catch", "Every exception that optimised code catches is an exit. Throw less often."},
     {NULL, "OSR exits: optimised code lost a bet, and went on unoptimised at this opcode."},
 };
 
-static const struct help compilations[] = {
-    {NULL, "Functions compiled in each tier. It should level off after warm-up."},
+static const struct help discards[] = {
+    {JSC_NO_SITE, "No exit in this function itself is on record. Look for changes to prototypes "
+                  "and globals, or for types that change in the functions that it calls."},
+    {NULL, "How often a sampled function's optimised code was discarded, and the last bet lost."},
 };
 
-static const struct help type_changes[] = {
-    {NULL, "How often a function was optimised again because it met new types."},
+/* Each of these completes "OPTION is off, so". */
+static const struct help options[] = {
+    {"useJIT", "nothing is compiled"},
+    {"useBaselineJIT", "no JavaScript is compiled"},
+    {"useDFGJIT", "no JavaScript is optimised"},
+    {"useRegExpJIT", "regular expressions are interpreted"},
+    {NULL, "Options of JavaScriptCore that keep a compiler from running."},
 };
 
-/* Replaces the viewer's: with three tiers, a large program takes most of a minute to warm up. */
-static const jittop_rule size_rule = {
-    .id = "endless-compiling",
-    .table = "code",
-    .message = "Compiling does not settle: {value} of new code for {window}",
-    .advice = "See which profile grows. Baseline: code from eval or new Function. DFG and FTL: "
-              "recompilations, by function under Exits. YarrJIT: patterns built at run time.",
-    .measure = JITTOP_RATE,
-    .flags = JITTOP_TOTAL,
-    .limit = 256 * 1024,
-    .window = 30,
-    .warm_up = 60,
+static const struct help symbols[] = {
+    {JSC_STUB, "Small generated routines: caches of property accesses and calls, and exits."},
+    {JSC_COUNTING_EXITS, "Time that jittop adds by counting exits. --light does without."},
+    {JSC_REGEXP_INTERPRETER, "A regular expression that the JIT could not compile."},
 };
 
-static const jittop_rule exit_rules[] = {
-    {
-        .id = "changing-types",
-        .table = TYPE_CHANGES_TABLE,
-        .message = "Types keep changing in {row}: {value} recompilations in {window}",
-        .advice = "Its BadType exits show where; at op_enter it is an argument. Pass each "
-                  "parameter one type, or write one function for each type.",
-        .measure = JITTOP_GROWTH,
-        .limit = 4, /* The TypeScript compiler reaches 2 as it warms up. */
-        .window = 60,
-    },
-    {
-        /* Replaces the viewer's, whose limit is ordinary warm-up here: TypeScript reaches 6. */
-        .id = "recompilation-loop",
-        .table = "jittop.recompilations",
-        .message = "{row} was recompiled {value} times in {window}",
-        .advice = "Its exits show which bet it keeps losing. If it has none, a watchpoint fires: "
-                  "look for changes to prototypes and globals.",
-        .measure = JITTOP_GROWTH,
-        .limit = 10,
-        .window = 60,
-    },
+static const jittop_table type_changes = {.name = JSC_TYPE_CHANGES_TABLE,
+                                          .labels = {"name", "function", "file", "line"},
+                                          .values = {{.name = "count"}}};
+
+static const jittop_table sampled_tables[] = {
+    {.name = JSC_OPTIONS_TABLE,
+     .labels = {"option"},
+     .values = {{JSC_IS_OFF, JITTOP_COUNT, JITTOP_GAUGE}},
+     .flags = JITTOP_NO_TOTAL},
+    {.name = JSC_UNOPTIMISED_TABLE,
+     .labels = {"function", "file", "line", "reason"},
+     .values = {{JSC_BYTECODE, JITTOP_BYTES, JITTOP_GAUGE}},
+     .flags = JITTOP_NO_TOTAL},
+    {.name = JSC_DISCARDS_TABLE,
+     .labels = {"function", "file", "line", "reason"},
+     .values = {{JSC_DISCARDS, JITTOP_COUNT, JITTOP_GAUGE}},
+     .flags = JITTOP_NO_TOTAL},
 };
 
-static void describe(const char *table, const struct help *help)
+void jsc_explain(void)
 {
-    do
-        jittop_describe(table, help->name, JITTOP_COUNT, help->text);
-    while (help++->name);
+    DECLARE_HELP("code", profiles);
+    jittop_note("opcodes", "JavaScriptCore does not count the opcodes that it executes.");
+    jsc_declare_rules();
 }
 
-void explain_sizes(void)
+void jsc_explain_exits(void)
 {
-    describe("code", profiles);
-    jittop_add_rule(&size_rule);
+    DECLARE_HELP("exits", exit_kinds);
+    DECLARE_HELP("exits", exits);
+    jittop_add_table(&type_changes);
+    jittop_describe(JSC_TYPE_CHANGES_TABLE, NULL, JITTOP_COUNT,
+                    "How often a function was optimised again because it met new types.");
+    jittop_describe(JSC_COMPILATIONS_TABLE, NULL, JITTOP_COUNT,
+                    "Functions compiled in each tier. It should level off after warm-up.");
 }
 
-void explain_exits(void)
+void jsc_explain_samples(void)
 {
-    describe("exits", exit_kinds);
-    describe(COMPILATIONS_TABLE, compilations);
-    describe(TYPE_CHANGES_TABLE, type_changes);
-    for (size_t i = 0; i < sizeof exit_rules / sizeof *exit_rules; i++)
-        jittop_add_rule(&exit_rules[i]);
+    for (size_t i = 0; i < LENGTH(sampled_tables); i++)
+        jittop_add_table(&sampled_tables[i]);
+    DECLARE_HELP("jittop.cpu", symbols);
+    DECLARE_HELP(JSC_OPTIONS_TABLE, options);
+    DECLARE_HELP(JSC_DISCARDS_TABLE, exit_kinds);
+    DECLARE_HELP(JSC_DISCARDS_TABLE, discards);
+    jittop_describe(
+        JSC_UNOPTIMISED_TABLE, NULL, JITTOP_BYTES,
+        "Sampled functions that the VM has given up on, and the size of their bytecode.");
+    jittop_describe("counters", JSC_MEMORY_USED, JITTOP_BYTES, "Machine code that is alive now.");
+    jittop_describe("counters", JSC_MEMORY_LEFT, JITTOP_BYTES,
+                    "Room for more machine code. With none, the compilers stop.");
 }

@@ -1,27 +1,65 @@
 /* Runs each argument as a script, in a VM and on a thread of its own, and prints its value.
- * Before that, `--set NAME VALUE` sets a variable, and `--fork` starts JavaScriptCore and goes on
- * in a child. */
+ * Before that, `--set NAME VALUE` sets a variable, `--fork` starts JavaScriptCore and goes on in a
+ * child, and `--fork-after SCRIPT` runs a script first. Scripts can call print(text), and cpuTime()
+ * for the seconds of their thread. */
 #include <JavaScriptCore/JavaScript.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MOST_THREADS = 8 };
 
 static pthread_barrier_t together;
 
+static JSValueRef cpu_time(JSContextRef context, JSObjectRef function, JSObjectRef self,
+                           size_t count, const JSValueRef *arguments, JSValueRef *exception)
+{
+    (void)function, (void)self, (void)count, (void)arguments, (void)exception;
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return JSValueMakeNumber(context, (double)now.tv_sec + (double)now.tv_nsec / 1e9);
+}
+
+static JSValueRef print(JSContextRef context, JSObjectRef function, JSObjectRef self, size_t count,
+                        const JSValueRef *arguments, JSValueRef *exception)
+{
+    (void)function, (void)self;
+    char text[1024];
+    JSStringRef string = count ? JSValueToStringCopy(context, arguments[0], exception) : NULL;
+    if (string) {
+        JSStringGetUTF8CString(string, text, sizeof text);
+        JSStringRelease(string);
+        puts(text);
+        fflush(stdout);
+    }
+    return JSValueMakeUndefined(context);
+}
+
+static void define(JSContextRef context, const char *name, JSObjectCallAsFunctionCallback call)
+{
+    JSStringRef string = JSStringCreateWithUTF8CString(name);
+    JSObjectSetProperty(context, JSContextGetGlobalObject(context), string,
+                        JSObjectMakeFunctionWithCallback(context, string, call), 0, NULL);
+    JSStringRelease(string);
+}
+
 static void *evaluate(void *source)
 {
     JSGlobalContextRef context = JSGlobalContextCreate(NULL);
+    define(context, "cpuTime", cpu_time);
+    define(context, "print", print);
     JSStringRef script = JSStringCreateWithUTF8CString(source);
+    JSStringRef url = JSStringCreateWithUTF8CString("app://embedded.js");
     pthread_barrier_wait(&together);
-    JSValueRef value = JSEvaluateScript(context, script, NULL, NULL, 1, NULL);
+    JSValueRef value = JSEvaluateScript(context, script, NULL, url, 1, NULL);
     if (!value)
         exit(EXIT_FAILURE);
     printf("%g\n", JSValueToNumber(context, value, NULL));
+    JSStringRelease(url);
     JSStringRelease(script);
     JSGlobalContextRelease(context);
     return NULL;
@@ -45,6 +83,13 @@ int main(int count, char **arguments)
     } else if (count > 1 && !strcmp(arguments[1], "--fork")) {
         go_on_in_a_child();
         first = 2;
+    } else if (count > 2 && !strcmp(arguments[1], "--fork-after")) {
+        pthread_barrier_init(&together, NULL, 1);
+        evaluate(arguments[2]);
+        pthread_barrier_destroy(&together);
+        fflush(stdout);
+        go_on_in_a_child();
+        first = 3;
     }
     int scripts = count - first;
     if (scripts < 1 || scripts > MOST_THREADS)

@@ -3,13 +3,14 @@
  * first listings also serve to find the bytecode in memory, and to name the numbers there. */
 #include "opcodes.h"
 
+#include "places.h"
+
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 /* ---- Listing a code block ------------------------------------------------------------------ */
@@ -77,13 +78,6 @@ enum {
 
 /* The name of a byte that only says that the opcode after it has wide operands. */
 static const char wide_prefix[] = "(wide)";
-
-/* By way of the kernel, so that a wrong guess is an error and not a crash. */
-static bool peek(uintptr_t address, void *value, size_t size)
-{
-    struct iovec to = {value, size}, from = {(void *)address, size};
-    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size;
-}
 
 /* Returns false if the byte at `address` already has another name. */
 static bool name_byte(struct opcodes *opcodes, uintptr_t address, const char *name, int *repeats)

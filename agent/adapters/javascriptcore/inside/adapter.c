@@ -1,10 +1,10 @@
 /* Decides what this JavaScriptCore can give, turns that on, and says what is missing. */
 #include "adapter.h"
 
+#include "../explain.h"
 #include "agent/adapters/common/mode.h"
 #include "agent/adapters/common/start.h"
 #include "exits.h"
-#include "explain.h"
 #include "library.h"
 #include "log.h"
 #include "sizes.h"
@@ -14,11 +14,15 @@
 #include <stdio.h>
 
 static struct {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock;       /* guards setting up and starting */
+    pthread_mutex_t sizes_lock; /* makes two threads that refresh the sizes take turns */
+    bool has_sizes;
     struct library library;
     struct exits exits;
     struct log log;
-} adapter = {.lock = PTHREAD_MUTEX_INITIALIZER, .exits.lock = PTHREAD_MUTEX_INITIALIZER};
+} adapter = {.lock = PTHREAD_MUTEX_INITIALIZER,
+             .sizes_lock = PTHREAD_MUTEX_INITIALIZER,
+             .exits.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void note_lack(const char *table, const char *what, const char *function)
 {
@@ -36,9 +40,17 @@ static void name_vm(const struct library *library, char *name, size_t size)
                  library->minor_version(), library->micro_version());
 }
 
-static uint64_t refresh(void *library)
+static uint64_t refresh_sizes(void *library)
 {
+    pthread_mutex_lock(&adapter.sizes_lock);
     sizes_refresh(library);
+    pthread_mutex_unlock(&adapter.sizes_lock);
+    return 0;
+}
+
+static uint64_t check_cost(void *exits)
+{
+    exits_check_cost(exits);
     return 0;
 }
 
@@ -53,8 +65,8 @@ static uint64_t watch_sizes(struct library *library)
     struct sizes sizes = sizes_refresh(library);
     if (!sizes.profiles)
         jittop_note("code", "No code sizes: jittop cannot read this JavaScriptCore's statistics.");
-    explain_sizes();
-    jittop_on_sample(refresh, library);
+    adapter.has_sizes = true;
+    jittop_on_sample(refresh_sizes, library);
     return sizes.bytes;
 }
 
@@ -108,9 +120,11 @@ static void take_log(const struct library *library)
         .listener = exits_listen(&adapter.exits, library),
     };
     library->set_log(&(struct stream *){&adapter.log.stream});
-    /* Not by JSC_ variables, which children would inherit. */
+    /* JSC_ variables would do the same, but children would inherit them. */
     library->set_option("logJIT", true);
     library->set_option("printEachOSRExit", true);
+    /* With this, the probe finds lines and inlined functions in optimised code too. */
+    library->set_option("alwaysGeneratePCToCodeOriginMap", true);
 }
 
 static void watch_exits(const struct library *library, bool has_code)
@@ -127,19 +141,24 @@ static void watch_exits(const struct library *library, bool has_code)
     }
     if ((lacking = library_lacks(library, FEATURE_OPCODES)))
         note_lack("exits", "opcodes", lacking);
-    jittop_note(NULL, "Counting exits slows each one and enlarges its stub; --light does not.");
-    explain_exits();
+    jsc_explain_exits();
     take_log(library);
+    jittop_on_sample(check_cost, &adapter.exits);
 }
 
+/* A child counts from the values at the fork, so the sizes must be up to date by then. */
 static void lock_for_fork(void)
 {
+    pthread_mutex_lock(&adapter.sizes_lock);
+    if (adapter.has_sizes)
+        sizes_refresh(&adapter.library);
     pthread_mutex_lock(&adapter.exits.lock);
 }
 
 static void unlock_after_fork(void)
 {
     pthread_mutex_unlock(&adapter.exits.lock);
+    pthread_mutex_unlock(&adapter.sizes_lock);
 }
 
 static void unlock_in_child(void)
@@ -152,14 +171,13 @@ static void set_up(struct library *library, void *initialize)
 {
     pthread_atfork(lock_for_fork, unlock_after_fork, unlock_in_child);
     library_open(library, initialize);
-    jittop_note("opcodes", "JavaScriptCore does not count the opcodes that it executes.");
+    jsc_explain();
 
     bool has_code = watch_sizes(library) > 0;
     if (mode_from_environment() == MODE_FULL)
         watch_exits(library, has_code);
     else
-        jittop_note("exits", "Exits are counted by \"jittop run\" without --light, or with "
-                             "JITTOP_MODE=full.");
+        jittop_note("exits", JSC_HOW_TO_COUNT_EXITS);
 
     char name[64];
     name_vm(library, name, sizeof name);

@@ -5,19 +5,9 @@
  * earlier start would cut short, and a JavaScriptCore that came by dlopen is seen too. */
 #include "adapter.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/* Before glibc 2.34, only a program that links libdl has these, as JavaScriptCore does. */
-#pragma weak dladdr
-#pragma weak dlclose
-#pragma weak dlerror
-#pragma weak dlinfo
-#pragma weak dlopen
-#pragma weak dlsym
 
 EXPORTED void initialize(void) __asm__(INITIALIZE_SYMBOL);
 EXPORTED const char *sanitizer_defaults(void) __asm__("__asan_default_options");
@@ -96,14 +86,16 @@ void initialize(void)
 /* Some builds bind JSC::initialize() inside the library, where we cannot stand in for it. */
 __attribute__((constructor)) static void before_main(void)
 {
-    int saved_errno = errno;
     void *real = loader_find_next(INITIALIZE_SYMBOL);
-    if (real)
-        attach(real, BEFORE_MAIN);
+    if (!real)
+        return;
+    int saved_errno = errno;
+    attach(real, BEFORE_MAIN);
+    dlerror(); /* Our failed look-ups are not the program's. */
     errno = saved_errno;
 }
 
-/* As in the file `inject`, for a child that is given ASAN_OPTIONS of its own. */
+/* This does what the file `inject` does, for a child that is given ASAN_OPTIONS of its own. */
 const char *sanitizer_defaults(void)
 {
     return "verify_asan_link_order=0";

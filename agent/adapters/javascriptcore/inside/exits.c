@@ -3,8 +3,15 @@
  */
 #include "exits.h"
 
+#include "../explain.h"
+#include "agent/adapters/common/clock.h"
+#include "agent/adapters/common/declare.h"
+#include "places.h"
+
+#include <inttypes.h>
 #include <jittop.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +23,8 @@ struct key {
 struct known_function {
     struct key key;
     char *name;
+    double created; /* when its code block was */
+    bool is_settled;
     bool was_optimised;
     uint64_t type_exits, other_exits; /* since it was last optimised */
 };
@@ -28,6 +37,9 @@ struct known_site {
 
 /* The VM throws code away for no fewer exits than this. */
 enum { FEWEST_FATAL_EXITS = 5 };
+
+/* Counting so many exits a second takes a few percent of a CPU. */
+enum { COSTLY_RATE = 10000 };
 
 static int compare_keys(const void *left, const void *right)
 {
@@ -75,37 +87,67 @@ static struct known_function *find_function(struct exits *exits, const struct fu
     return known;
 }
 
+static void count_type_change(const struct function *function)
+{
+    struct place place;
+    char line[24] = "";
+    place_find(function->baseline, function->name, 0, &place);
+    if (place.line)
+        snprintf(line, sizeof line, "%" PRIu64, place.line);
+    const char *labels[] = {function->name, function->name, *place.file ? place.file : NULL,
+                            *line ? line : NULL};
+    jittop_add_atomic(jittop_cell(JSC_TYPE_CHANGES_TABLE, "count", labels, LENGTH(labels)), 1);
+}
+
 /* Optimised code that is thrown away starts over in the DFG, whereas the FTL compiles a healthy
  * function a second time to enter its loop. So a recompilation is a DFG compilation but the first.
- */
-static void compiled(void *data, const struct compilation *compilation)
+ *
+ * A script that is loaded again shares its Baseline code, so the log tells nothing of its new code
+ * blocks. Only a block itself tells that it is not a dead one of the same name and address. */
+static void compiled_in_dfg(struct exits *exits, const struct function *function)
 {
-    struct exits *exits = data;
-    jittop_add_atomic(exits->compilations[compilation->tier], 1);
-
+    struct jsc_block block;
+    bool is_read = peek_block(function->baseline, &block);
     bool again = false, for_type = false;
     pthread_mutex_lock(&exits->lock);
-    if (compilation->tier == TIER_BASELINE) {
-        struct key key = {.code_block = compilation->function.baseline};
-        struct known_function *predecessor = find_entry(&exits->functions, key);
-        if (predecessor)
-            forget_function(predecessor);
-    } else if (compilation->tier == TIER_DFG) {
-        struct known_function *known = find_function(exits, &compilation->function);
-        if (known) {
-            again = known->was_optimised;
-            for_type = again && known->type_exits >= FEWEST_FATAL_EXITS &&
-                       known->type_exits > known->other_exits;
-            known->was_optimised = true;
-            known->type_exits = known->other_exits = 0;
-        }
+    struct known_function *known = find_function(exits, function);
+    if (known) {
+        again = known->was_optimised && (!is_read || (known->created == block.created &&
+                                                      (known->is_settled || block.discards)));
+        for_type = again && known->type_exits >= FEWEST_FATAL_EXITS &&
+                   known->type_exits > known->other_exits;
+        known->created = is_read ? block.created : 0;
+        known->is_settled =
+            is_read && jsc_block_is_settled(&block, clock_nanoseconds(CLOCK_MONOTONIC));
+        known->was_optimised = true;
+        known->type_exits = known->other_exits = 0;
     }
     pthread_mutex_unlock(&exits->lock);
 
     if (again)
-        jittop_add_atomic(jittop_recompilations(compilation->function.name), 1);
+        jittop_add_atomic(jittop_recompilations(function->name), 1);
     if (for_type)
-        jittop_add_atomic(jittop_tally(TYPE_CHANGES_TABLE, compilation->function.name), 1);
+        count_type_change(function);
+}
+
+static void compiled_in_baseline(struct exits *exits, const struct function *function)
+{
+    pthread_mutex_lock(&exits->lock);
+    struct key key = {.code_block = function->baseline};
+    struct known_function *predecessor = find_entry(&exits->functions, key);
+    if (predecessor)
+        forget_function(predecessor);
+    pthread_mutex_unlock(&exits->lock);
+}
+
+static void compiled(void *data, const struct compilation *compilation)
+{
+    struct exits *exits = data;
+    jittop_add_atomic(exits->compilations[compilation->tier], 1);
+    if (compilation->tier == TIER_BASELINE)
+        compiled_in_baseline(exits, &compilation->function);
+    else if (compilation->tier == TIER_DFG)
+        compiled_in_dfg(exits, &compilation->function);
 }
 
 /* ---- Sites --------------------------------------------------------------------------------- */
@@ -137,7 +179,11 @@ static bool find_opcode(struct exits *exits, const struct site *site, char opcod
 static uint64_t *site_cell(struct exits *exits, unsigned id, const struct site *site)
 {
     char opcode[WORD_SIZE];
-    /* The same test as in JavaScriptCore's profiler. */
+    struct place place;
+    if (!place_find(site->innermost_code_block, site->origin, site->innermost_bytecode, &place))
+        jittop_note("exits", "Some exits have no file and line: jittop cannot read their function "
+                             "in this JavaScriptCore.");
+    /* JavaScriptCore's profiler makes the same test. */
     bool watchpoint = !strcmp(site->kind, "UncountableInvalidation");
     return jittop_exit_counter(&(jittop_exit_site){
         .opcode = exits->with_opcodes && find_opcode(exits, site, opcode) ? opcode : NULL,
@@ -150,10 +196,12 @@ static uint64_t *site_cell(struct exits *exits, unsigned id, const struct site *
         .address = site->stub,
         .flags = JITTOP_HAS_BYTECODE | JITTOP_HAS_ID |
                  (watchpoint ? JITTOP_WATCHPOINT : JITTOP_NO_WATCHPOINT),
+        .file = *place.file ? place.file : NULL,
+        .line = place.line,
     });
 }
 
-/* Keeps the total right. */
+/* An exit whose site is unknown is counted all the same, which keeps the total right. */
 static uint64_t *unknown_site_cell(void)
 {
     jittop_note("exits", "Some exits have no site: this JavaScriptCore describes them in a way "
@@ -191,15 +239,38 @@ static void exited(void *data, const struct exit *exit)
     uint64_t *cell = known ? known->cell : NULL;
     if (known && known->function_exits)
         ++*known->function_exits;
+    exits->total++;
     pthread_mutex_unlock(&exits->lock);
     jittop_add_atomic(cell ? cell : unknown_site_cell(), 1);
 }
 
 struct log_listener exits_listen(struct exits *exits, const struct library *library)
 {
+    static const char *const tables[] = {"exits", "jittop.recompilations", JSC_COMPILATIONS_TABLE,
+                                         JSC_TYPE_CHANGES_TABLE};
     exits->library = library;
     exits->with_opcodes = !library_lacks(library, FEATURE_OPCODES);
+    exits->checked_at = clock_nanoseconds(CLOCK_MONOTONIC);
     for (enum tier tier = 0; tier < TIERS; tier++)
-        exits->compilations[tier] = jittop_tally(COMPILATIONS_TABLE, tier_names[tier]);
+        exits->compilations[tier] = jittop_tally(JSC_COMPILATIONS_TABLE, tier_names[tier]);
+    for (size_t i = 0; i < LENGTH(tables); i++)
+        jittop_complete(tables[i], 0);
     return (struct log_listener){compiled, site_made, exited, exits};
+}
+
+void exits_check_cost(struct exits *exits)
+{
+    uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
+    uint64_t seconds = (now - exits->checked_at) / NANOSECONDS_PER_SECOND;
+    if (!seconds)
+        return;
+    pthread_mutex_lock(&exits->lock);
+    uint64_t total = exits->total;
+    pthread_mutex_unlock(&exits->lock);
+
+    bool is_costly = (total - exits->total_when_checked) / seconds >= COSTLY_RATE;
+    jittop_note(NULL,
+                is_costly ? "Counting this many exits slows the program; --light does not." : NULL);
+    exits->total_when_checked = total;
+    exits->checked_at = now;
 }

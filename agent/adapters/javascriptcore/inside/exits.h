@@ -8,9 +8,6 @@
 
 #include <pthread.h>
 
-#define COMPILATIONS_TABLE "compilations"
-#define TYPE_CHANGES_TABLE "type changes"
-
 struct exits {
     const struct library *library;
     bool with_opcodes;
@@ -20,8 +17,14 @@ struct exits {
     pthread_mutex_t lock;
     void *sites, *functions; /* trees of tsearch */
     struct opcodes opcodes;
+    uint64_t total;
+
+    uint64_t total_when_checked, checked_at; /* for exits_check_cost */
 };
 
 struct log_listener exits_listen(struct exits *exits, const struct library *library);
+
+/* Keeps a note on the process for as long as counting exits slows it. One thread calls this. */
+void exits_check_cost(struct exits *exits);
 
 #endif

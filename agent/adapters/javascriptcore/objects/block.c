@@ -1,0 +1,140 @@
+#include "block.h"
+
+#include "agent/adapters/common/path.h"
+#include "text.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COPY_FIELD(field, bytes, offset) memcpy(&(field), (bytes) + (offset), sizeof(field))
+
+bool jsc_block_read(const struct jsc_memory *memory, uint64_t address, struct jsc_block *block)
+{
+    uint8_t bytes[BLOCK_SIZE];
+    uint32_t structure;
+    if (!address || address % 8 || !memory->read(memory->data, address, bytes, sizeof bytes))
+        return false;
+    COPY_FIELD(structure, bytes, CELL_STRUCTURE);
+    COPY_FIELD(block->baseline, bytes, BLOCK_BASELINE);
+    COPY_FIELD(block->unlinked, bytes, BLOCK_UNLINKED);
+    COPY_FIELD(block->executable, bytes, BLOCK_EXECUTABLE);
+    COPY_FIELD(block->instructions, bytes, BLOCK_INSTRUCTIONS);
+    COPY_FIELD(block->jit_code, bytes, BLOCK_JIT_CODE);
+    COPY_FIELD(block->created, bytes, BLOCK_CREATED);
+    COPY_FIELD(block->hash, bytes, BLOCK_HASH);
+    COPY_FIELD(block->bytecode_cost, bytes, BLOCK_BYTECODE_COST);
+    COPY_FIELD(block->discards, bytes, BLOCK_DISCARDS);
+    COPY_FIELD(block->flags, bytes, BLOCK_FLAGS);
+    block->address = address;
+    if (!block->baseline)
+        block->baseline = address;
+    return structure && bytes[CELL_TYPE] == CODE_BLOCK_CELL && block->created > 0;
+}
+
+/* A dead block may outlast its executable, whose memory then holds another function. */
+static bool is_in_use(const struct jsc_memory *memory, const struct jsc_function *function)
+{
+    uint64_t field = function->is_script        ? EXECUTABLE_SCRIPT_BLOCK
+                     : function->is_constructor ? EXECUTABLE_CONSTRUCT_BLOCK
+                                                : EXECUTABLE_CALL_BLOCK;
+    struct jsc_block current;
+    return jsc_block_read(memory, jsc_u64(memory, function->block.executable + field), &current) &&
+           current.baseline == function->block.address;
+}
+
+bool jsc_function_read(const struct jsc_memory *memory, const struct jsc_block *block,
+                       struct jsc_function *function)
+{
+    enum cell_type kind = jsc_cell_type(memory, block->executable);
+    enum cell_type unlinked_kind = jsc_cell_type(memory, block->unlinked);
+    if (kind < PROGRAM_EXECUTABLE || kind > FUNCTION_EXECUTABLE ||
+        unlinked_kind < FIRST_UNLINKED_CODE || unlinked_kind > LAST_UNLINKED_CODE)
+        return false;
+
+    uint64_t bytecode = jsc_u64(memory, block->unlinked + UNLINKED_INSTRUCTIONS);
+    *function = (struct jsc_function){
+        .block = *block,
+        .provider = jsc_u64(memory, block->executable + EXECUTABLE_PROVIDER),
+        .first_line = 1 + (uint64_t)jsc_u32(memory, block->executable + EXECUTABLE_LINES_BEFORE),
+        .last_line = INT32_MAX,
+        .bytecode_size = jsc_u32(memory, bytecode + VECTOR_COUNT),
+        .is_script = kind != FUNCTION_EXECUTABLE,
+        .is_builtin = jsc_u8(memory, block->unlinked + UNLINKED_IS_BUILTIN) & 1,
+        .is_constructor = jsc_u8(memory, block->unlinked + UNLINKED_IS_CONSTRUCTOR) >> 7,
+    };
+    if (!function->is_script) {
+        uint64_t unlinked = jsc_u64(memory, block->executable + EXECUTABLE_UNLINKED);
+        if (jsc_cell_type(memory, unlinked) != UNLINKED_FUNCTION)
+            return false;
+        function->last_line = function->first_line +
+                              (jsc_u32(memory, unlinked + UNLINKED_FUNCTION_LINES) & INT32_MAX);
+    }
+    return jsc_u64(memory, bytecode + VECTOR_ITEMS) == block->instructions &&
+           is_in_use(memory, function);
+}
+
+bool jsc_function_name(const struct jsc_memory *memory, const struct jsc_function *function,
+                       char *name, size_t size)
+{
+    enum cell_type kind = jsc_cell_type(memory, function->block.executable);
+    if (kind == FUNCTION_EXECUTABLE) {
+        uint64_t unlinked = jsc_u64(memory, function->block.executable + EXECUTABLE_UNLINKED);
+        uint64_t string = jsc_u64(memory, unlinked + UNLINKED_FUNCTION_NAME);
+        if (!jsc_text_read(memory, string, name, size) && string)
+            return false;
+        if (*name)
+            return true;
+    }
+    snprintf(name, size, "%s",
+             kind == PROGRAM_EXECUTABLE  ? "<global>"
+             : kind == MODULE_EXECUTABLE ? "<module>"
+             : kind == EVAL_EXECUTABLE   ? "<eval>"
+                                         : "<anonymous>");
+    return true;
+}
+
+/* Turns "file:///a%20b.js" into "/a b.js". Returns false for any other kind of text. */
+static bool decode_file_url(char *url)
+{
+    if (strncmp(url, "file:///", strlen("file:///")) != 0)
+        return false;
+    char *out = url;
+    for (const char *in = url + strlen("file://"); *in; in++) {
+        if (*in == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2])) {
+            *out++ = (char)strtol((char[]){in[1], in[2], '\0'}, NULL, 16);
+            in += 2;
+        } else {
+            *out++ = *in;
+        }
+    }
+    *out = '\0';
+    return true;
+}
+
+/* The others are URLs, and names such as "[Command Line]". */
+static bool is_path(const char *name)
+{
+    return *name != '[' && *name != '<' && name[strcspn(name, ":/")] != ':';
+}
+
+bool jsc_function_file(const struct jsc_memory *memory, const struct jsc_function *function,
+                       const char *folder, char *file, size_t size)
+{
+    char name[PATH_MAX], origin[PATH_MAX];
+    jsc_text_read(memory, jsc_u64(memory, function->provider + PROVIDER_URL), name, sizeof name);
+    decode_file_url(name);
+    const char *result = name;
+    if (is_path(name)) {
+        /* An origin was made absolute as the script was loaded, in whichever folder that was. */
+        jsc_text_read(memory, jsc_u64(memory, function->provider + PROVIDER_ORIGIN), origin,
+                      sizeof origin);
+        bool has_origin = *name && *name != '/' && decode_file_url(origin);
+        result = path_absolute(file, size, folder, has_origin ? origin : name);
+    }
+    if (result != file)
+        snprintf(file, size, "%s", result);
+    return *file;
+}

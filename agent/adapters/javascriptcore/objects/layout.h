@@ -1,0 +1,140 @@
+/* Where JavaScriptCore keeps what we read, as found in WebKitGTK 2.50 on x86-64. None of it is
+ * public, so the comment on each group says what proves it at every read. */
+#ifndef JITTOP_JAVASCRIPTCORE_LAYOUT_H
+#define JITTOP_JAVASCRIPTCORE_LAYOUT_H
+
+/* Every collected object begins with a header. A dead one's is overwritten. */
+enum { CELL_STRUCTURE = 0, CELL_TYPE = 5 };
+enum cell_type {
+    NO_CELL = 0,
+    STRING_CELL = 2,
+    NATIVE_EXECUTABLE = 8,
+    PROGRAM_EXECUTABLE = 9,
+    MODULE_EXECUTABLE = 10,
+    EVAL_EXECUTABLE = 11,
+    FUNCTION_EXECUTABLE = 12,
+    UNLINKED_FUNCTION = 13,
+    FIRST_UNLINKED_CODE = 14,
+    LAST_UNLINKED_CODE = 17,
+    CODE_BLOCK_CELL = 18,
+    SCRIPT_CALLEE_CELL = 25,
+    FUNCTION_CELL = 26,
+    INTERNAL_FUNCTION_CELL = 27
+};
+
+/* A CodeBlock is one function in one tier. The cells that it points to have the right types, and
+ * its executable points back to it. */
+enum {
+    BLOCK_FLAGS = 0x12,
+    BLOCK_BYTECODE_COST = 0x2c,
+    BLOCK_HASH = 0x34,
+    BLOCK_UNLINKED = 0x38,
+    BLOCK_EXECUTABLE = 0x40,
+    BLOCK_INSTRUCTIONS = 0x50,
+    BLOCK_DISCARDS = 0x6a,
+    BLOCK_JIT_CODE = 0x78,
+    BLOCK_BASELINE = 0xc0,
+    BLOCK_CREATED = 0xc8,
+    BLOCK_SIZE = 0xd0
+};
+enum { BLOCK_CAN_BE_OPTIMISED = 3, BLOCK_FAILED_TO_COMPILE = 4 }; /* masks of its flags */
+
+/* An executable is the source of a function or script. A sampled line lies within its lines. */
+enum {
+    EXECUTABLE_PROVIDER = 0x28,
+    EXECUTABLE_START = 0x30,
+    EXECUTABLE_END = 0x34,
+    EXECUTABLE_LINES_BEFORE = 0x38,
+    EXECUTABLE_SCRIPT_BLOCK = 0x48,
+    EXECUTABLE_UNLINKED = 0x58,
+    EXECUTABLE_CALL_BLOCK = 0x60,
+    EXECUTABLE_CONSTRUCT_BLOCK = 0x68,
+    UNLINKED_FUNCTION_LINES = 0x0c,
+    UNLINKED_FUNCTION_NAME = 0x50
+};
+
+/* A SourceProvider's fields are strings. Its text gives the hash that the VM has, if it has one. */
+enum { PROVIDER_ORIGIN = 0x18, PROVIDER_URL = 0x48, PROVIDER_TEXT = 0x80 };
+
+/* A StringImpl has references, a length that fits, and characters that can be read. */
+enum {
+    STRING_REFERENCES = 0,
+    STRING_LENGTH = 4,
+    STRING_CHARACTERS = 8,
+    STRING_FLAGS = 16,
+    STRING_SIZE = 20,
+    STRING_IS_LATIN1 = 4, /* a mask of its flags */
+    STRING_CELL_TEXT = 8
+};
+
+/* An UnlinkedCodeBlock holds the bytecode, which is where its CodeBlock says. */
+enum {
+    UNLINKED_IS_CONSTRUCTOR = 0x17, /* the highest bit of this byte */
+    UNLINKED_IS_BUILTIN = 0x1c,     /* the lowest bit of this byte */
+    UNLINKED_INSTRUCTIONS = 0x50,
+    UNLINKED_FAILED_BETS = 0x60,
+    UNLINKED_EXPRESSIONS = 0xa0,
+    FAILED_BET_KIND = 4,
+    FAILED_BET_SIZE = 8,
+    EXPRESSIONS_CHAPTERS = 0x08,
+    EXPRESSIONS_WORDS = 0x0c,
+    EXPRESSIONS_EXTRA_WORDS = 0x10,
+    EXPRESSIONS_SIZE = 0x18
+};
+
+enum { VECTOR_ITEMS = 0, VECTOR_COUNT = 12 };
+
+/* A BytecodeIndex is an offset in the bytecode, above this many bits for a step within it. */
+enum { BYTECODE_INDEX_SHIFT = 2 };
+
+/* A JITCode is machine code. Its entry lies within its memory, and a map's addresses do too. */
+enum jit_type { LLINT_CODE = 2, BASELINE_CODE, DFG_CODE, FTL_CODE };
+enum {
+    JIT_CODE_TYPE = 0x0c,
+    JIT_CODE_ENTRY = 0x10,
+    JIT_CODE_MEMORY = 0x18,
+    BASELINE_LABELS = 0x68,
+    BASELINE_LABEL_COUNT = 0x70,
+    DFG_ORIGINS = 0x50,
+    DFG_ADDRESS_MAP = 0x98,
+    FTL_ORIGINS = 0x40,
+    FTL_ADDRESS_MAP = 0x88,
+    FTL_MEMORY = 0x148,
+    MEMORY_BYTES = 4,
+    MEMORY_START = 8,
+    ORIGINS_VECTOR = 8,
+    INLINED_BLOCK = 0x08,
+    INLINED_CALLER = 0x10
+};
+
+/* These are slots above a frame pointer. The callee's executable is that of the code block. */
+enum {
+    FRAME_RETURN_ADDRESS = 8,
+    FRAME_BLOCK = 16,
+    FRAME_CALLEE = 24,
+    FRAME_CALL_SITE = 36,
+    FUNCTION_EXECUTABLE_OR_DATA = 0x18,
+    FUNCTION_DATA_EXECUTABLE = 0x30,
+    NATIVE_EXECUTABLE_NAME = 0x40,
+    INTERNAL_FUNCTION_NAME = 0x20
+};
+
+/* These are within the exported g_config. The bounds of executable memory are there three times,
+ * and the sizes of the stack's zones, which follow the options, are in their right order. */
+enum {
+    CONFIG_CODE_START = 0,
+    CONFIG_CODE_END = 8,
+    CONFIG_POOL = 0x5c8,
+    CONFIG_CODE_START_AGAIN = 0x5d0,
+    CONFIG_OPTIONS_ARE_FINAL = 0x631,
+    CONFIG_USE_JIT = 0x641,
+    CONFIG_USE_BASELINE = 0x642,
+    CONFIG_USE_DFG = 0x643,
+    CONFIG_USE_REGEXP_JIT = 0x644,
+    CONFIG_STACK_SIZES = 0x648,
+    POOL_START = 0x38,
+    POOL_RESERVED = 0x48,
+    POOL_ALLOCATED = 0x50
+};
+
+#endif

@@ -1,0 +1,79 @@
+#include "statistics.h"
+
+#include "../explain.h"
+#include "../objects/layout.h"
+#include "agent/adapters/common/declare.h"
+
+/* Returns false unless the arrays look like sizes and counts. */
+static bool refresh_sizes(const struct jsc_library *library, struct target *target)
+{
+    uint64_t arrays[2][JSC_MOST_PROFILES], totals[2] = {0};
+    size_t count = library->profile_count;
+    for (size_t which = 0; which < 2; which++) {
+        if (!target_read(target, library->profile_arrays[which], arrays[which],
+                         count * sizeof(uint64_t)))
+            return count > 0; /* The target has ended, and its last values stand. */
+        for (size_t i = 0; i < count; i++)
+            totals[which] += arrays[which][i];
+    }
+    const uint64_t *bytes = arrays[totals[1] > totals[0]], *counts = arrays[totals[1] <= totals[0]];
+    for (size_t i = 0; i < count; i++)
+        jittop_code_set(library->profiles[i], bytes[i], counts[i]);
+    return count > 0;
+}
+
+/* The VM keeps a quarter of its executable memory for stubs that it cannot do without. */
+static void refresh_memory(uint64_t config, struct target *target)
+{
+    uint64_t start = target_u64(target, config + CONFIG_CODE_START);
+    uint64_t pool = target_u64(target, config + CONFIG_POOL);
+    uint64_t reserved = target_u64(target, pool + POOL_RESERVED);
+    uint64_t used = target_u64(target, pool + POOL_ALLOCATED), usable = reserved - reserved / 4;
+    if (!start || target_u64(target, pool + POOL_START) != start || used > reserved ||
+        start + reserved != target_u64(target, config + CONFIG_CODE_END))
+        return;
+    jittop_set(jittop_gauge(JSC_MEMORY_USED), (int64_t)used);
+    jittop_set(jittop_gauge(JSC_MEMORY_LEFT), used < usable ? (int64_t)(usable - used) : 0);
+}
+
+static bool config_is_known(uint64_t config, struct target *target)
+{
+    uint32_t stack[3]; /* in all, in the soft reserved zone, and in the hard one */
+    return target_read(target, config + CONFIG_STACK_SIZES, stack, sizeof stack) &&
+           stack[0] > stack[1] && stack[1] > stack[2] && stack[2] > 0 && stack[2] % 1024 == 0 &&
+           target_u8(target, config + CONFIG_OPTIONS_ARE_FINAL) == 1 &&
+           target_u64(target, config + CONFIG_CODE_START) ==
+               target_u64(target, config + CONFIG_CODE_START_AGAIN);
+}
+
+static void refresh_options(uint64_t config, struct target *target)
+{
+    static const struct {
+        const char *name;
+        uint64_t field;
+    } options[] = {{"useJIT", CONFIG_USE_JIT},
+                   {"useBaselineJIT", CONFIG_USE_BASELINE},
+                   {"useDFGJIT", CONFIG_USE_DFG},
+                   {"useRegExpJIT", CONFIG_USE_REGEXP_JIT}};
+    for (size_t i = 0; i < LENGTH(options); i++) {
+        uint8_t is_on;
+        if (!target_read(target, config + options[i].field, &is_on, 1) || is_on)
+            continue;
+        jittop_set(jittop_cell(JSC_OPTIONS_TABLE, JSC_IS_OFF, &options[i].name, 1), 1);
+        if (options[i].field == CONFIG_USE_JIT)
+            return; /* The others follow from it. */
+    }
+}
+
+void jsc_statistics_refresh(const struct jsc_library *library, struct target *target)
+{
+    if (!library->has_started)
+        return;
+    if (!refresh_sizes(library, target))
+        jittop_note("code", "No code sizes: jittop cannot find them in this JavaScriptCore. "
+                            "Under \"jittop run\" it asks the VM for them.");
+    if (config_is_known(library->config, target)) {
+        refresh_memory(library->config, target);
+        refresh_options(library->config, target);
+    }
+}

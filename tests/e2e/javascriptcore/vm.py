@@ -1,0 +1,46 @@
+"""What the tests of JavaScriptCore share."""
+import re
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, LIBDIR, SOURCE, sanitizer_preload
+
+SCRIPTS = Path(__file__).parent
+ADAPTER = LIBDIR / "jittop" / "javascriptcore"
+# It compiles on the script's thread, so that what is compiled does not depend on the scheduler.
+IN_STEP = "--useConcurrentJIT=0"
+
+
+def embedder_path():
+    path = BUILD / "tests" / "javascriptcore_embedder"
+    if not path.exists():
+        pytest.skip("JavaScriptCore's headers are not installed")
+    return path
+
+
+def typescript_path():
+    path = SOURCE / "tests" / "bench" / "javascriptcore_typescript.js"
+    if not all(Path(needed).exists() for needed in re.findall(r'"(/usr/.*?)"', path.read_text())):
+        pytest.skip("node-typescript and libjs-jquery are not installed")
+    return path
+
+
+def stock(*command, loader=ADAPTER / "loader.so", **variables):
+    """A command with more variables, and with what a sanitized build of the adapter needs."""
+    variables.update(sanitizer_preload())
+    variables["LD_PRELOAD"] = f"{loader} {variables.get('LD_PRELOAD', '')}"
+    return ["env", *(f"{name}={value}" for name, value in variables.items()), *command]
+
+
+def watch(sandbox, command, *flags):
+    """The report on a command that succeeds and says nothing on standard error, and its output."""
+    result = sandbox.run(command, *flags)
+    assert (result.returncode, result.stderr) == (0, "")
+    (report,) = result.reports
+    assert report["complete"]
+    return report, result.stdout
+
+
+def notes(report, table):
+    return " ".join(note["text"] for note in report["notes"] if note.get("table") == table)
