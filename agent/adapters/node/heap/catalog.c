@@ -1,0 +1,215 @@
+#include "agent/adapters/node/heap/catalog.h"
+
+#include "agent/adapters/node/heap/text.h"
+
+#include <limits.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CATALOG_LIMIT = 12 << 20, LONGEST_SOURCE = 128 << 20, MOST_LINES = 1 << 20, CHUNK = 8192 };
+
+/* These fields have kept their offsets in every release. */
+enum { SCRIPT_SOURCE = 8, SCRIPT_NAME = 16, SCRIPT_FIRST_LINE = 24, SCRIPT_ID = 64 };
+enum { SCOPE_FLAGS = 8, SCOPE_LOCALS = 24, DEBUG_INFO_SCRIPT = 24 };
+
+/* V8 may free a script and put another at its address, so the address alone does not tell. */
+struct script_record {
+    struct {
+        uint64_t address, id, length, name_hash;
+    } key;
+    struct script script;
+};
+
+static int compare_scripts(const void *a, const void *b)
+{
+    const struct script_record *left = a, *right = b;
+    return memcmp(&left->key, &right->key, sizeof left->key);
+}
+
+static int compare_functions(const void *a, const void *b)
+{
+    const struct function *left = a, *right = b;
+    if (left->script != right->script)
+        return (uintptr_t)left->script < (uintptr_t)right->script ? -1 : 1;
+    if (left->start != right->start)
+        return left->start < right->start ? -1 : 1;
+    return strcmp(left->name, right->name);
+}
+
+static void free_script(void *record)
+{
+    v8_script_free(&((struct script_record *)record)->script);
+    free(record);
+}
+
+bool v8_catalog_is_full(const struct catalog *catalog)
+{
+    return catalog->bytes >= CATALOG_LIMIT;
+}
+
+void v8_catalog_clear(struct catalog *catalog)
+{
+    tdestroy(catalog->functions, free);
+    tdestroy(catalog->scripts, free_script);
+    *catalog = (struct catalog){.heap = catalog->heap};
+}
+
+/* Lines end as V8 counts them. A script whose text cannot be read is left without lines. */
+static void read_lines(const struct heap *heap, uint64_t source, struct script *script)
+{
+    enum { LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR = 0x2029 };
+    uint16_t *units = malloc(CHUNK * sizeof *units), previous = 0;
+    uint32_t length = script->length;
+    bool is_good = units && length > 0 && length <= LONGEST_SOURCE && v8_script_add_line(script, 0);
+
+    for (uint32_t start = 0; is_good && start < length; start += CHUNK) {
+        uint32_t count = length - start < CHUNK ? length - start : CHUNK;
+        is_good =
+            script->line_count < MOST_LINES && v8_string_units(heap, source, start, units, count);
+        for (uint32_t i = 0; is_good && i < count; previous = units[i++]) {
+            if (units[i] > '\r' && units[i] < LINE_SEPARATOR)
+                continue;
+            if (units[i] == '\n' && previous == '\r')
+                script->lines[script->line_count - 1]++;
+            else if (units[i] == '\n' || units[i] == '\r' || units[i] == LINE_SEPARATOR ||
+                     units[i] == PARAGRAPH_SEPARATOR)
+                is_good = v8_script_add_line(script, start + i + 1);
+        }
+    }
+    if (!is_good)
+        script->line_count = 0;
+    free(units);
+}
+
+static char *read_map_url(const struct heap *heap, uint64_t object)
+{
+    uint64_t string = v8_word(heap, object, heap->layout.script_map_url);
+    size_t length = v8_string_length(heap, string), size = length + PATH_MAX;
+    char *url = length > 0 && length <= LARGEST_INLINE_MAP ? malloc(size) : NULL;
+    if (url)
+        v8_string_text(heap, string, url, size);
+    return url;
+}
+
+static uint64_t hash_name(const char *name)
+{
+    uint64_t hash = 0;
+    while (*name)
+        hash = hash * 131 + (uint8_t)*name++;
+    return hash;
+}
+
+static struct script *find_script(struct catalog *catalog, uint64_t object)
+{
+    const struct heap *heap = catalog->heap;
+    uint64_t source = v8_word(heap, object, SCRIPT_SOURCE);
+    char name[1024];
+    v8_string_text(heap, v8_word(heap, object, SCRIPT_NAME), name, sizeof name);
+    struct script_record wanted = {.key = {object, v8_word(heap, object, SCRIPT_ID),
+                                           v8_string_length(heap, source), hash_name(name)}};
+    struct script_record **found = tfind(&wanted, &catalog->scripts, compare_scripts);
+    if (found)
+        return &(*found)->script;
+
+    struct script_record *record = v8_catalog_is_full(catalog) ? NULL : malloc(sizeof *record);
+    if (!record)
+        return NULL;
+    *record = wanted;
+    if (!tsearch(record, &catalog->scripts, compare_scripts)) {
+        free(record);
+        return NULL;
+    }
+    struct script *script = &record->script;
+    v8_script_init(script, name);
+    script->length = (uint32_t)wanted.key.length;
+    script->first_line = smi_value(v8_word(heap, object, SCRIPT_FIRST_LINE));
+    script->map_url = read_map_url(heap, object);
+    read_lines(heap, source, script);
+    catalog->bytes += sizeof *record + strlen(name) +
+                      script->line_capacity * sizeof *script->lines +
+                      (script->map_url ? strlen(script->map_url) : 0);
+    return script;
+}
+
+/* After its local variables, a function's ScopeInfo has the name and a slot's number, and then the
+ * name that the parser inferred. Its start comes next, or in later releases before the locals. */
+static void read_scope(const struct heap *heap, uint64_t scope, struct function *function)
+{
+    enum { HAS_NAME = 0x3000, MOST_LISTED_LOCALS = 74, SLOTS_WITHOUT_START = 3 };
+    uint64_t flags = v8_word(heap, scope, SCOPE_FLAGS);
+    if (!((flags | flags >> 32) & HAS_NAME))
+        return; /* It is the top level of a script or module. */
+
+    int64_t locals = smi_value(v8_word(heap, scope, SCOPE_LOCALS));
+    int64_t slots = locals <= MOST_LISTED_LOCALS ? 2 * locals : 1 + locals;
+    int64_t name = 8 * (1 + heap->layout.scope_variables + slots);
+    int64_t start =
+        heap->layout.scope_variables > SLOTS_WITHOUT_START ? SCOPE_LOCALS + 8 : name + 24;
+    function->start = smi_value(v8_word(heap, scope, start));
+    v8_string_text(heap, v8_word(heap, scope, name), function->name, LABEL_SIZE);
+    if (!*function->name)
+        v8_string_text(heap, v8_word(heap, scope, name + 16), function->name, LABEL_SIZE);
+}
+
+const struct function *v8_catalog_function(struct catalog *catalog, uint64_t function)
+{
+    const struct heap *heap = catalog->heap;
+    const struct layout *layout = &heap->layout;
+    if (v8_type(heap, function) != layout->function_type)
+        return NULL;
+    uint64_t scope = v8_word(heap, function, layout->function_scope);
+    uint64_t script = v8_word(heap, function, layout->function_script);
+    if (v8_type(heap, script) != layout->script_type)
+        script = v8_word(heap, script, DEBUG_INFO_SCRIPT); /* as under coverage, on Node 20 */
+    if (v8_type(heap, script) != layout->script_type || v8_type(heap, scope) != layout->scope_type)
+        return NULL;
+
+    union {
+        struct function function;
+        char room[sizeof(struct function) + LABEL_SIZE];
+    } wanted = {.room = {0}};
+    wanted.function.script = find_script(catalog, script);
+    read_scope(heap, scope, &wanted.function);
+    if (!wanted.function.script || (uint32_t)wanted.function.start > wanted.function.script->length)
+        return NULL;
+    struct function **found = tfind(&wanted, &catalog->functions, compare_functions);
+    if (found)
+        return *found;
+
+    size_t size = sizeof(struct function) + strlen(wanted.function.name) + 1;
+    struct function *record = v8_catalog_is_full(catalog) ? NULL : malloc(size);
+    if (!record ||
+        !tsearch(memcpy(record, &wanted, size), &catalog->functions, compare_functions)) {
+        free(record);
+        return NULL;
+    }
+    catalog->bytes += size + 8 * sizeof(void *);
+    return record;
+}
+
+struct place v8_function_place(const struct function *function, struct map_loader *loader,
+                               int32_t offset)
+{
+    return v8_script_place(function->script, loader,
+                           (uint32_t)(offset < 0 ? function->start : offset));
+}
+
+const char *v8_function_label(const struct function *function, struct map_loader *loader,
+                              char label[LABEL_SIZE])
+{
+    if (*function->name)
+        return function->name;
+    bool is_top = function->start == 0;
+    struct place place = v8_function_place(function, loader, -1);
+    const char *file = is_top ? function->script->file : place.file;
+    const char *slash = file ? strrchr(file, '/') : NULL;
+    if (!file)
+        return is_top ? "(eval)" : "(anonymous)";
+    if (is_top)
+        snprintf(label, LABEL_SIZE, "(top level %.200s)", slash ? slash + 1 : file);
+    else
+        snprintf(label, LABEL_SIZE, "(anonymous %.200s:%u)", slash ? slash + 1 : file, place.line);
+    return label;
+}

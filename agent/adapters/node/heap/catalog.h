@@ -1,0 +1,43 @@
+/* Keeps one record of each script and function that was met, which outlives V8's own objects.
+ *
+ * Making a record reads the heap, and looking up a place reads a source map. One thread may look
+ * up places while another makes records, so that a program never waits for a file. */
+#ifndef NODE_CATALOG_H
+#define NODE_CATALOG_H
+
+#include "agent/adapters/node/heap/heap.h"
+#include "agent/adapters/node/source/script.h"
+
+/* Two isolates that run the same file have different records. */
+struct function {
+    struct script *script;
+    int32_t start; /* its offset in the script */
+    char name[];   /* may be empty */
+};
+
+struct catalog {
+    const struct heap *heap;
+    void *scripts, *functions; /* trees of tsearch */
+    size_t bytes;
+};
+
+enum { LABEL_SIZE = 256 };
+
+/* Returns the record of a SharedFunctionInfo. It returns NULL if that is a builtin or cannot be
+ * read, and for a new function once the catalog is full. */
+const struct function *v8_catalog_function(struct catalog *catalog, uint64_t function);
+
+bool v8_catalog_is_full(const struct catalog *catalog);
+
+/* Frees every record, and leaves the catalog fit for use. */
+void v8_catalog_clear(struct catalog *catalog);
+
+/* The text for the label `function` in every table. One that has no name is named by its place. */
+const char *v8_function_label(const struct function *function, struct map_loader *loader,
+                              char label[LABEL_SIZE]);
+
+/* The place of an offset in the function's script, or with -1 of the function's start. */
+struct place v8_function_place(const struct function *function, struct map_loader *loader,
+                               int32_t offset);
+
+#endif

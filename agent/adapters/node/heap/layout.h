@@ -1,0 +1,46 @@
+/* Where V8 keeps things. Node exports most of this as constants named v8dbg_*. The rest is a row
+ * for each range of releases. Every object that is read by these offsets has its type checked. */
+#ifndef NODE_LAYOUT_H
+#define NODE_LAYOUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A release of V8 as one number: 11.3, which Node 20 has, is 1103. */
+enum { V8_OF_NODE_18 = 1002, V8_OF_NODE_20 = 1103, V8_NEWEST_KNOWN = 1406 };
+
+/* Offsets are in bytes from the start of an object. */
+struct layout {
+    int32_t release;
+
+    int32_t bytecode_type, code_type, stream_type, interpreter_data_type, function_type;
+    int32_t scope_type, script_type, wrapper_type, map_type, object_type;
+
+    int32_t closure_function; /* from a JSFunction to its SharedFunctionInfo */
+    int32_t function_scope, function_script;
+    int32_t scope_variables; /* the index of a ScopeInfo's first slot that may be absent */
+    int32_t script_map_url;
+    int32_t bytecode_positions, bytecode_start;
+    int32_t dictionary_bit; /* of a map's third bit field */
+
+    /* Machine code follows the header of an InstructionStream, which points to its Code. Node 18
+     * has one object for both. */
+    int32_t stream_header;
+    int32_t code_data, code_positions, code_flags, code_size;
+    int32_t baseline_kind;
+    int32_t has_unsigned_offsets; /* in tables of source positions */
+
+    /* These are indexes into the deoptimisation data of optimised code. */
+    int32_t literals_index, id_index, function_index, inlinings_index;
+
+    int32_t frame_function, frame_bytecode, frame_offset; /* from the frame pointer */
+    int32_t wasm_frame;                                   /* the type that marks such a frame */
+};
+
+/* Gives the 32 bits at an exported symbol, or returns false. */
+typedef bool layout_lookup(void *data, const char *symbol, int32_t *value);
+
+/* Returns NULL, or a phrase that says what keeps this V8 from being read. */
+const char *v8_load_layout(struct layout *layout, layout_lookup *lookup, void *data);
+
+#endif

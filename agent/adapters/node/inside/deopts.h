@@ -1,0 +1,30 @@
+/* Reads a deoptimisation from its line in V8's log, from the heap, and from the stack. */
+#ifndef NODE_DEOPTS_H
+#define NODE_DEOPTS_H
+
+#include "agent/adapters/node/heap/code.h"
+
+enum deopt_kind {
+    EAGER,      /* A check in the code failed. */
+    LAZY,       /* The code was invalidated while a frame of it waited for a call to return. */
+    INVALIDATED /* Something that the code relied on changed. No frame has left it yet. */
+};
+
+struct deopt {
+    enum deopt_kind kind;
+    uint64_t code; /* the address of its first instruction */
+    struct position position;
+    const char *reason; /* within the line */
+};
+
+/* Returns false for a line that tells of something else. */
+bool deopt_parse(const char *line, struct deopt *deopt);
+
+struct resumption {
+    int32_t opcode, offset; /* of the bytecode at which the interpreter goes on, or -1 */
+};
+
+/* Call this once V8 has made the interpreter's frames, with the address of any frame below them. */
+struct resumption deopt_resumption(const struct heap *heap, uint64_t frame);
+
+#endif

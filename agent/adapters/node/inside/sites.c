@@ -1,0 +1,257 @@
+#include "agent/adapters/node/inside/sites.h"
+
+#include "agent/adapters/common/path.h"
+#include "agent/adapters/node/explain.h"
+
+#include <fcntl.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Past this many sites, a new one is counted without its place. */
+enum { MOST_SITES = 20000, MOST_JOBS = 14 };
+
+struct tally {
+    struct site site;
+    uint64_t count;
+    struct tally *older;
+
+    /* Only the agent's thread uses these. */
+    uint64_t published;
+    uint64_t *cell, *recompilations;
+};
+
+struct history {
+    const struct function *function;
+    uint32_t jobs[MOST_JOBS];
+    size_t job_count;
+    char last_reason[REASON_SIZE];
+};
+
+static int compare_sites(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct site));
+}
+
+static int compare_histories(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(const struct function *));
+}
+
+/* Returns the tree's record that begins with this key. A new one is zero after it. */
+static void *find_or_add(void **tree, const void *key, size_t key_size, size_t size,
+                         int (*compare)(const void *, const void *))
+{
+    void **found = tfind(key, tree, compare);
+    if (found)
+        return *found;
+    void *record = calloc(1, size);
+    if (record && tsearch(memcpy(record, key, key_size), tree, compare))
+        return record;
+    free(record);
+    return NULL;
+}
+
+static struct history *history_of(struct sites *sites, const struct function *function)
+{
+    return function ? find_or_add(&sites->histories, &function, sizeof function,
+                                  sizeof(struct history), compare_histories)
+                    : NULL;
+}
+
+static void count_locked(struct sites *sites, const struct site *site)
+{
+    struct site placeless = {.event = site->event, .tier = site->tier, .resumption = {-1, -1}};
+    memcpy(placeless.reason, site->reason, REASON_SIZE);
+    if (sites->count >= MOST_SITES && !tfind(site, &sites->tallies, compare_sites))
+        site = &placeless;
+
+    struct tally *tally =
+        find_or_add(&sites->tallies, site, sizeof *site, sizeof *tally, compare_sites);
+    if (!tally)
+        return;
+    jittop_add(&tally->count, 1);
+    if (tally->count == 1) {
+        tally->older = sites->newest;
+        sites->newest = tally;
+        sites->count++;
+    }
+}
+
+void sites_count(struct sites *sites, const struct site *site)
+{
+    pthread_mutex_lock(&sites->lock);
+    count_locked(sites, site);
+    /* A lazy exit only follows from an invalidation, whose reason says more. */
+    struct history *history = site->event != LAZY_EXIT ? history_of(sites, site->function) : NULL;
+    if (history)
+        memcpy(history->last_reason, site->reason, REASON_SIZE);
+    pthread_mutex_unlock(&sites->lock);
+}
+
+static const struct function *function_at(struct sites *sites, const struct code *code,
+                                          int32_t inlining, struct position *caller)
+{
+    return v8_catalog_function(&sites->catalog,
+                               v8_function_at(sites->catalog.heap, code, inlining, caller));
+}
+
+void sites_describe(struct sites *sites, const struct deopt *deopt, struct site *site)
+{
+    struct code code;
+    *site = (struct site){.tier = TIERS, .resumption = {-1, -1}};
+    site->event = deopt->kind == EAGER  ? EAGER_EXIT
+                  : deopt->kind == LAZY ? LAZY_EXIT
+                                        : INVALIDATION;
+    snprintf(site->reason, sizeof site->reason, "%s", deopt->reason);
+    if (!v8_read_code(sites->catalog.heap, deopt->code, &code) || !is_optimized(code.tier))
+        return;
+
+    pthread_mutex_lock(&sites->lock);
+    struct position position = deopt->position, caller = {-1, -1};
+    site->tier = code.tier;
+    site->function = function_at(sites, &code, -1, &caller);
+    for (size_t i = 0; i < MOST_INLINED && deopt->kind != INVALIDATED; i++, position = caller) {
+        site->frames[i].function = function_at(sites, &code, position.inlining, &caller);
+        site->frames[i].offset = position.offset;
+        if (position.inlining < 0 || !site->frames[i].function)
+            break;
+    }
+    pthread_mutex_unlock(&sites->lock);
+}
+
+static bool repeats_job(struct history *history, uint32_t job)
+{
+    for (size_t i = 0; i < history->job_count; i++)
+        if (history->jobs[i] == job)
+            return true;
+    if (history->job_count < MOST_JOBS)
+        history->jobs[history->job_count++] = job;
+    return false;
+}
+
+void sites_add_code(struct sites *sites, uint64_t start)
+{
+    const struct heap *heap = sites->catalog.heap;
+    struct code code;
+    struct position caller;
+    if (!v8_read_code(heap, start, &code))
+        return;
+
+    pthread_mutex_lock(&sites->lock);
+    struct history *history = history_of(sites, function_at(sites, &code, -1, &caller));
+    if (history && repeats_job(history, v8_code_job(heap, &code))) {
+        struct site site = {.event = REOPTIMIZATION, .function = history->function};
+        memcpy(site.reason, history->last_reason, REASON_SIZE);
+        count_locked(sites, &site);
+    }
+    pthread_mutex_unlock(&sites->lock);
+}
+
+static void write_origin(struct sites *sites, const struct site *site, char *origin, size_t size)
+{
+    size_t length = 0;
+    *origin = '\0';
+    for (size_t i = 0; i < MOST_INLINED && site->frames[i].function && length < size; i++) {
+        const struct function *function = site->frames[i].function;
+        struct place place =
+            v8_function_place(function, &sites->maps, (int32_t)site->frames[i].offset);
+        length += (size_t)snprintf(origin + length, size - length, "%s%s%s%s:%u", i ? " <- " : "",
+                                   function->name, *function->name ? " " : "",
+                                   place.file ? path_tail(place.file) : "eval", place.line);
+    }
+}
+
+static uint64_t *exit_cell(struct sites *sites, const struct site *site, const char *function)
+{
+    char origin[1024];
+    write_origin(sites, site, origin, sizeof origin);
+    struct place place = {0};
+    if (site->frames[0].function)
+        place = v8_function_place(site->frames[0].function, &sites->maps,
+                                  (int32_t)site->frames[0].offset);
+    const char *opcode =
+        site->resumption.opcode >= 0 ? sites->opcodes[site->resumption.opcode] : "";
+    /* The offset is in the innermost function, so it is the compiled one's only if that is it. */
+    bool has_offset = site->resumption.offset >= 0 && !site->frames[1].function;
+    return jittop_exit_counter(&(jittop_exit_site){
+        .opcode = *opcode ? opcode : NULL,
+        .reason = site->reason,
+        .origin = *origin ? origin : NULL,
+        .function = function,
+        .tier = site->tier < TIERS ? v8_tier_names[site->tier] : NULL,
+        .bytecode = has_offset ? (uint64_t)site->resumption.offset : 0,
+        .flags = has_offset ? JITTOP_HAS_BYTECODE : 0,
+        .file = place.file,
+        .line = place.line,
+        .action = site->event == LAZY_EXIT ? "lazy" : "eager",
+    });
+}
+
+static void find_cells(struct sites *sites, struct tally *tally)
+{
+    const struct site *site = &tally->site;
+    char label[LABEL_SIZE];
+    const char *function =
+        site->function ? v8_function_label(site->function, &sites->maps, label) : NULL;
+    if (site->event == EAGER_EXIT || site->event == LAZY_EXIT) {
+        tally->cell = exit_cell(sites, site, function);
+        return;
+    }
+    struct place place =
+        site->function ? v8_function_place(site->function, &sites->maps, -1) : (struct place){0};
+    tally->cell = node_function_cell(
+        site->event == INVALIDATION ? INVALIDATED_TABLE : REOPTIMIZED_TABLE, "count", function,
+        place.file, place.line, *site->reason ? site->reason : REASON_NOT_DEOPTIMIZED);
+    if (site->event == REOPTIMIZATION && function)
+        tally->recompilations = jittop_recompilations(function);
+}
+
+uint64_t sites_publish(void *data)
+{
+    struct sites *sites = data;
+    pthread_mutex_lock(&sites->lock);
+    struct tally *newest = sites->newest;
+    pthread_mutex_unlock(&sites->lock);
+
+    for (struct tally *tally = newest; tally; tally = tally->older) {
+        uint64_t news = __atomic_load_n(&tally->count, __ATOMIC_RELAXED) - tally->published;
+        if (!tally->cell)
+            find_cells(sites, tally);
+        jittop_add(tally->cell, news);
+        if (tally->recompilations)
+            jittop_add(tally->recompilations, news);
+        tally->published += news;
+    }
+    return 0;
+}
+
+/* The file is looked at before it is opened, since opening a device or a pipe may do something. */
+static char *read_file(void *unused, const char *path, size_t limit, size_t *size)
+{
+    struct stat status;
+    (void)unused;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || (size_t)status.st_size > limit)
+        return NULL;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0)
+        return NULL;
+    *size = (size_t)status.st_size;
+    char *bytes = calloc(*size + 1, 1);
+    if (bytes && pread(descriptor, bytes, *size, 0) != status.st_size) {
+        free(bytes);
+        bytes = NULL;
+    }
+    close(descriptor);
+    return bytes;
+}
+
+void sites_init(struct sites *sites, const struct heap *heap)
+{
+    pthread_mutex_init(&sites->lock, NULL);
+    sites->catalog.heap = heap;
+    sites->maps.read_file = read_file;
+}

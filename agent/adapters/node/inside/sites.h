@@ -1,0 +1,51 @@
+/* Counts what happens to optimised code, by site.
+ *
+ * The program's threads only note a site and add to its count. The agent's thread turns sites into
+ * rows before each sample, since that may mean reading a source map. */
+#ifndef NODE_SITES_H
+#define NODE_SITES_H
+
+#include "agent/adapters/node/heap/catalog.h"
+#include "agent/adapters/node/inside/deopts.h"
+
+#include <pthread.h>
+
+enum { MOST_INLINED = 8, REASON_SIZE = 96, OPCODES = 256, OPCODE_SIZE = 56 };
+
+/* Sites are compared byte by byte, so there is no padding. */
+struct site {
+    enum { EAGER_EXIT, LAZY_EXIT, INVALIDATION, REOPTIMIZATION } event;
+    enum tier tier;
+    struct resumption resumption;
+    const struct function *function; /* that the code was compiled for, or NULL */
+    struct {
+        const struct function *function;
+        int64_t offset;
+    } frames[MOST_INLINED]; /* innermost first */
+    char reason[REASON_SIZE];
+};
+
+struct sites {
+    pthread_mutex_t lock;
+    struct catalog catalog;
+    void *tallies, *histories; /* trees of tsearch */
+    struct tally *newest;
+    size_t count;
+
+    char opcodes[OPCODES][OPCODE_SIZE]; /* filled in before the first site */
+    struct map_loader maps;             /* only for the agent's thread */
+};
+
+void sites_init(struct sites *sites, const struct heap *heap);
+
+/* Call this while the code is still as V8's log says. The site has no resumption yet. */
+void sites_describe(struct sites *sites, const struct deopt *deopt, struct site *site);
+void sites_count(struct sites *sites, const struct site *site);
+
+/* Counts new optimised code as a recompilation if it does a job that earlier code did. */
+void sites_add_code(struct sites *sites, uint64_t start);
+
+/* This is a callback for jittop_on_sample. */
+uint64_t sites_publish(void *data);
+
+#endif

@@ -1,0 +1,29 @@
+/* The two streams that V8 takes for files. Nothing that is written to them is kept. */
+#ifndef NODE_STREAMS_H
+#define NODE_STREAMS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+struct streams {
+    atomic_int descriptor; /* V8 asks whether a stream's descriptor is a regular file's. */
+
+    /* It gets each line of a log, on the thread that wrote it. A long one lacks its middle. */
+    void (*on_line)(char *line);
+    void (*on_trace_closed)(void);
+
+    /* Traces go to standard output, as they would without us. The line that V8 adds for each
+     * deoptimisation does so only while this is not zero. */
+    const uint8_t *wants_bailouts;
+};
+
+/* Returns false if no descriptor can be had. */
+bool streams_prepare(struct streams *streams);
+void streams_abandon(struct streams *streams);
+
+FILE *streams_open_log(struct streams *streams);
+FILE *streams_open_trace(struct streams *streams);
+
+#endif

@@ -1,0 +1,22 @@
+/* The URLs that name scripts, source maps and the sources in them. */
+#ifndef NODE_URL_H
+#define NODE_URL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool url_is_file(const char *url);
+
+/* Gives the path that a URL means, seen from the file `base`, which may be NULL. A URL with another
+ * scheme than file: stays as it is. No file is looked at. The caller frees the result, which is
+ * NULL when out of memory. */
+char *url_resolve(const char *base, const char *url);
+
+/* Replaces a data: URL by the bytes that it holds. Returns false for any other URL. */
+bool url_decode_data(char *url, size_t *size);
+
+/* The value of a digit of base 64 or 16, or -1. */
+int base64_digit(char character);
+int hex_digit(char character);
+
+#endif
