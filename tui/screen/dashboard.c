@@ -15,8 +15,8 @@ struct dashboard {
     struct tabs tabs;
     struct controls controls;
 
-    bool is_dirty;
-    uint64_t last_drawn, next_discovery, next_repair;
+    bool is_dirty, is_hidden;
+    uint64_t last_drawn, next_discovery;
     uint64_t output_size; /* as last drawn */
 };
 
@@ -142,11 +142,6 @@ static uint64_t show_news(struct dashboard *dashboard)
     dashboard->last_drawn = clock_now();
     dashboard->is_dirty = false;
     draw(dashboard);
-    /* A command can still open the terminal itself and write over the dashboard. */
-    if (dashboard->scene.child_output && dashboard->last_drawn >= dashboard->next_repair) {
-        redrawwin(stdscr);
-        dashboard->next_repair = dashboard->last_drawn + 2 * SECOND;
-    }
     refresh();
     return NEVER;
 }
@@ -193,10 +188,17 @@ void dashboard_signal(struct dashboard *dashboard, uint32_t signal)
     dashboard->is_dirty = true;
 }
 
+void dashboard_hide(struct dashboard *dashboard, bool is_hidden)
+{
+    if (is_hidden != dashboard->is_hidden)
+        (is_hidden ? terminal_suspend : terminal_resume)(&dashboard->terminal, dashboard->events);
+    dashboard->is_hidden = is_hidden;
+    dashboard->is_dirty = true;
+}
+
 void dashboard_command_ended(struct dashboard *dashboard, int status)
 {
     dashboard->scene.command_status = status;
-    dashboard->next_repair = 0;
     dashboard->is_dirty = true;
 }
 

@@ -27,6 +27,9 @@ bool dashboard_turn(struct dashboard *dashboard);
 /* For SIGWINCH and SIGCONT; it ignores others. */
 void dashboard_signal(struct dashboard *dashboard, uint32_t signal);
 
+/* Gives the terminal up, or takes it again. While hidden, the dashboard may only be closed. */
+void dashboard_hide(struct dashboard *dashboard, bool is_hidden);
+
 void dashboard_command_ended(struct dashboard *dashboard, int status);
 void dashboard_close(struct dashboard *dashboard);
 

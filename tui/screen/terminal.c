@@ -117,6 +117,19 @@ void terminal_restore(struct terminal *terminal)
     clearok(curscr, true);
 }
 
+void terminal_suspend(struct terminal *terminal, struct events *events)
+{
+    events_unwatch(&terminal->input);
+    events_wait(events, 0); /* the loop lets go of the watch, so that it can be used again */
+    leave_curses();
+}
+
+void terminal_resume(struct terminal *terminal, struct events *events)
+{
+    events_watch(events, &terminal->input, fileno(terminal->in));
+    terminal_restore(terminal);
+}
+
 void terminal_close(struct terminal *terminal)
 {
     events_unwatch(&terminal->input);

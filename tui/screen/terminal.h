@@ -29,6 +29,10 @@ int terminal_key(struct terminal *terminal);
 /* After a resize or a stop, or when something else has written on it. */
 void terminal_restore(struct terminal *terminal);
 
+/* Leaves the terminal and its keys to another program, until terminal_resume. */
+void terminal_suspend(struct terminal *terminal, struct events *events);
+void terminal_resume(struct terminal *terminal, struct events *events);
+
 void terminal_close(struct terminal *terminal);
 
 #endif
