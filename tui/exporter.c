@@ -1,4 +1,5 @@
-/* The program behind jittop serve. Its arguments are ADDR:PORT and an interval in nanoseconds. */
+/* The program behind jittop serve. Its arguments are ADDR:PORT, an interval in nanoseconds, and
+ * the samples of CPU a second. */
 #include "tui/base/program.h"
 #include "tui/reports/prometheus.h"
 #include "tui/sources/discovery.h"
@@ -90,7 +91,7 @@ static void serve(struct live *live, struct MHD_Daemon *server)
 {
     /* A request that comes early waits for the first samples, rather than miss a process. */
     discover(live);
-    bool is_interrupted = live_await_samples(live, 0, SECOND);
+    bool is_interrupted = discovery_settle(live, SECOND);
     struct watch requests;
     events_watch(live->events, &requests,
                  MHD_get_daemon_info(server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
@@ -108,6 +109,7 @@ static void serve(struct live *live, struct MHD_Daemon *server)
         MHD_run(server);
     }
     events_unwatch(&requests);
+    discovery_close(live);
     live_close(live);
     events_close(live->events);
 }
@@ -115,7 +117,7 @@ static void serve(struct live *live, struct MHD_Daemon *server)
 int main(int count, char **words)
 {
     program_begin();
-    if (count != 3) {
+    if (count != 4) {
         complain("this program is not run by hand; use \"jittop serve\"");
         return STATUS_USAGE;
     }
@@ -138,8 +140,11 @@ int main(int count, char **words)
     struct events events;
     events_open(&events);
     live_init(&live, &events, strtoull(words[2], NULL, 10));
+    unsigned hz = (unsigned)strtoul(words[3], NULL, 10);
+    discovery_open(
+        &live, &(struct discovery_setup){.cpu_hz = hz, .samples_all = true, .avoids_probes = !hz});
     serve(&live, server);
     MHD_stop_daemon(server);
-    session_free(&live.session);
+    live_free(&live);
     return STATUS_OK;
 }

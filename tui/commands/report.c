@@ -1,4 +1,4 @@
-/* jittop report, record and list: those that look at running processes without a dashboard. */
+/* jittop report, record and list: the commands that need no dashboard. */
 #include "tui/commands/commands.h"
 
 #include "tui/model/sample.h"
@@ -10,35 +10,31 @@
 
 #include <stdlib.h>
 
-#define PATIENCE (5 * SECOND)
+#define PATIENCE (2 * SECOND)
+#define DEFAULT_DURATION (2 * SECOND) /* of a report that needs a probe */
 
 static int status_of(bool went_well)
 {
     return went_well ? STATUS_OK : STATUS_FAILED;
 }
 
-/* Until the deadline or the sample with this number, or until the process or a signal ends it. */
-static void wait_until(struct live *live, const struct process *process, uint64_t deadline,
-                       uint64_t sample)
+/* Watches for the duration, or with 0 for ever, unless the processes or a signal end it. */
+static void follow(struct live *live, uint64_t duration)
 {
-    while (process->state == STATE_LIVE && !live->recording.error &&
-           process->sample_count < sample && clock_now() < deadline &&
+    uint64_t deadline = duration ? clock_now() + duration : NEVER;
+    while (!discovery_is_over(live) && !live->recording.error && clock_now() < deadline &&
            !events_interruption(live->events))
         events_wait(live->events, deadline);
+    discovery_close(live);
+    if (!live->recording.error)
+        live_await_fresh_samples(live, PATIENCE);
 }
 
-/* It ends on fresh values: of the next two samples, one was surely taken after the duration. */
-static void follow(struct live *live, const struct process *process, uint64_t duration)
+static bool print_report(const struct session *session, const struct options *options,
+                         bool has_rates)
 {
-    wait_until(live, process, duration ? clock_now() + duration : NEVER, NEVER);
-    live_set_interval(live, SHORTEST_INTERVAL_MS * MILLISECOND);
-    wait_until(live, process, clock_now() + PATIENCE, process->sample_count + 2);
-}
-
-static bool print_report(const struct session *session, const struct options *options)
-{
-    struct report report = {stdout, options->sort, options->filter,
-                            .has_rates = options->duration > 0};
+    struct report report = {stdout, options->sort, options->filter, .has_rates = has_rates,
+                            .wants_all = options->given & OPTION_ALL};
     report_write(session, options->format, &report);
     return finish_output(stdout, "standard output");
 }
@@ -55,8 +51,8 @@ static int report_file(const struct options *options)
     for (size_t i = 0; i < player.session.processes.count; i++)
         stream_is_sound(player.session.processes.items[i]);
     if (went_well && is_whole && player.session.processes.count == 0)
-        complain("%s holds no process: no agent appeared while it was made", player.name);
-    went_well = went_well && print_report(&player.session, options);
+        complain("%s holds no process: no JIT appeared while it was made", player.name);
+    went_well = went_well && print_report(&player.session, options, false);
     player_close(&player);
     return status_of(went_well);
 }
@@ -65,19 +61,30 @@ int command_report(const struct options *options)
 {
     if (options->is_file || target_is_file(options->operands[0]))
         return report_file(options);
+    /* An agent has its totals at once, but a probe needs time to sample. */
+    bool wants_samples = (options->given & OPTION_CPU) && options->cpu_hz;
     struct events events;
     struct live live;
     events_open(&events);
     live_init(&live, &events, options->interval);
-    struct process *process = target_attach(&live, options->operands[0]);
-    if (process && options->duration) {
-        follow(&live, process, options->duration);
-        process_widen_window(process);
+    discovery_open(
+        &live, &(struct discovery_setup){.cpu_hz = options->cpu_hz,
+                                         .avoids_probes = !options->duration && !wants_samples});
+    const struct process *process = target_attach(&live, options->operands[0]);
+    bool is_attached = process != NULL;
+    bool needs_time = process && (wants_samples || process->sources[SOURCE_PROBE].stream);
+    uint64_t duration = options->duration ? options->duration : needs_time ? DEFAULT_DURATION : 0;
+    if (is_attached && duration) {
+        follow(&live, duration);
+        for (size_t i = 0; i < live.session.processes.count; i++)
+            process_widen_window(live.session.processes.items[i]);
     }
+    discovery_close(&live);
     live_close(&live);
     events_close(&events);
-    bool went_well = process && print_report(&live.session, options) && stream_is_sound(process);
-    session_free(&live.session);
+    bool went_well =
+        is_attached && print_report(&live.session, options, duration > 0) && live_explain(&live);
+    live_free(&live);
     return status_of(went_well);
 }
 
@@ -89,19 +96,20 @@ int command_record(const struct options *options)
     }
     struct events events;
     struct live live;
-    struct link link;
     events_open(&events);
     live_init(&live, &events, options->interval);
-    /* In this order, a wrong target does not cost the file that --force would overwrite. */
-    const struct process *process = NULL;
-    if (target_connect(&link, options->operands[0]) &&
-        recording_file_create(&live.recording, options->output, options->given & OPTION_FORCE))
-        process = target_greet(&live, link, options->operands[0]);
-    if (process)
-        follow(&live, process, options->duration);
-    bool went_well = live_close(&live) && process && stream_is_sound(process);
+    discovery_open(&live, &(struct discovery_setup){.cpu_hz = options->cpu_hz});
+    bool is_attached =
+        recording_file_create(&live.recording, options->output, options->given & OPTION_FORCE) &&
+        target_attach(&live, options->operands[0]);
+    if (is_attached)
+        follow(&live, options->duration);
+    else
+        recording_file_discard(&live.recording);
+    discovery_close(&live);
+    bool went_well = live_close(&live) && is_attached && live_explain(&live);
     events_close(&events);
-    session_free(&live.session);
+    live_free(&live);
     return status_of(went_well);
 }
 
@@ -111,11 +119,14 @@ int command_list(const struct options *options)
     struct live live;
     events_open(&events);
     live_init(&live, &events, options->interval);
+    discovery_open(&live, &(struct discovery_setup){0});
     discover(&live);
-    live_await_samples(&live, 0, SECOND);
+    discovery_settle(&live, SECOND);
+    discovery_close(&live);
+    live_explain(&live);
     for (size_t i = 0; i < live.session.processes.count; i++) {
         const struct process *process = live.session.processes.items[i];
-        if (stream_is_sound(process) && !process->vm && process->state == STATE_LIVE)
+        if (!process->vm && process->state == STATE_LIVE)
             complain("process %s has an agent but does not answer; it may be stopped",
                      format_digits(process->pid).text);
     }
@@ -128,8 +139,9 @@ int command_list(const struct options *options)
     if (process_list.members.count > 0)
         grid_print(&process_list.grid, SIZE_MAX, output_is_ascii(), stdout);
     else if (live.session.processes.count == 0)
-        complain("no process has an agent; start one with \"jittop run -- COMMAND\"");
+        complain("no process that you may read has a JIT; start one, or run jittop as root");
+    bool is_whole = !live.missing_notice;
     free(process_list.members.items);
-    session_free(&live.session);
-    return status_of(finish_output(stdout, "standard output"));
+    live_free(&live);
+    return status_of(finish_output(stdout, "standard output") && is_whole);
 }

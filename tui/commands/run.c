@@ -5,8 +5,8 @@
 #include "tui/model/sample.h"
 #include "tui/reports/report.h"
 #include "tui/screen/dashboard.h"
+#include "tui/sources/discovery.h"
 #include "tui/sources/run_socket.h"
-#include "tui/sources/target.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,6 +26,7 @@ struct run {
     struct run_socket run_socket;
     struct child_output child_output;
     struct dashboard *dashboard;
+    char *marker;
     pid_t child; /* 0 once it has ended */
     int status;
     bool was_interrupted;
@@ -68,6 +69,7 @@ static int start_command(struct run *run)
             dup2(STDERR_FILENO, STDOUT_FILENO); /* or its output would ruin the recording */
         if (run->dashboard)
             child_output_redirect(&run->child_output);
+        setrlimit(RLIMIT_NOFILE, &run->events.inherited_files);
         signal(SIGCHLD, inherited);
         sigprocmask(SIG_SETMASK, &run->events.inherited_mask, NULL);
         execvp(run->options->operands[0], run->options->operands);
@@ -79,10 +81,6 @@ static int start_command(struct run *run)
         waitpid(run->child, NULL, 0);
     close(report[0]);
     child_output_detach(&run->child_output);
-
-    struct rlimit files; /* one for each process that is alive */
-    getrlimit(RLIMIT_NOFILE, &files);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     return error;
 }
 
@@ -136,8 +134,8 @@ static void follow(struct run *run)
     }
     /* What has ended is read to its end, and what lives on gives one more sample. */
     run_socket_accept(&run->run_socket, &run->live);
-    live_set_interval(&run->live, SHORTEST_INTERVAL_MS * MILLISECOND);
-    live_await_samples(&run->live, clock_now(), 2 * SECOND);
+    live_await_fresh_samples(&run->live, 2 * SECOND);
+    discovery_close(&run->live);
 }
 
 static bool looks_like_recording(const char *path)
@@ -194,6 +192,9 @@ static bool prepare(struct run *run)
     if (!is_ready)
         return false;
     setenv(RUN_VARIABLE, run->run_socket.address.sun_path, true);
+    run->marker = xasprintf(RUN_VARIABLE "=%s", run->run_socket.address.sun_path);
+    discovery_open(&run->live,
+                   &(struct discovery_setup){.cpu_hz = options->cpu_hz, .run_marker = run->marker});
     if (wants_dashboard(options) && child_output_open(&run->child_output, &run->events))
         run->dashboard =
             dashboard_open(&(struct dashboard_setup){.sort = options->sort,
@@ -212,6 +213,7 @@ static bool execute(struct run *run)
         return false;
     int error = start_command(run);
     if (!error) {
+        discovery_follow(&run->live, run->child);
         follow(run);
         return true;
     }
@@ -225,11 +227,12 @@ static bool conclude(const struct run *run, FILE *out)
     const struct options *options = run->options;
     const struct session *session = &run->live.session;
     if (session->processes.count == 0)
-        complain("no agent appeared in %s or its children; it takes a VM that links libjittop or "
-                 "has an adapter, which \"man jittop\" lists",
-                 options->operands[0]);
+        complain(
+            "no agent appeared in %s or its children, and no JIT ran long enough to be sampled; "
+            "\"man jittop\" lists the VMs",
+            options->operands[0]);
+    live_explain(&run->live);
     for (size_t i = 0; i < session->processes.count; i++) {
-        stream_is_sound(session->processes.items[i]);
         process_unmark(session->processes.items[i]); /* a reset by key was the dashboard's own */
     }
     if (out == stderr)
@@ -237,7 +240,8 @@ static bool conclude(const struct run *run, FILE *out)
     else if (out != stdout && ftruncate(fileno(out), 0) != 0 && errno != EINVAL) /* as for a pipe */
         return complain("cannot write to %s: %s", options->output, strerror(errno));
     report_write(session, options->format,
-                 &(struct report){out, options->sort, .filter = options->filter});
+                 &(struct report){out, options->sort, .filter = options->filter,
+                                  .wants_all = options->given & OPTION_ALL});
     return finish_output(out, options->output ? options->output : "standard error");
 }
 
@@ -256,6 +260,8 @@ int command_run(const struct options *options)
     bool has_run = out && execute(&run);
     if (!has_run)
         recording_file_discard(&run.live.recording);
+    discovery_close(&run.live);
+    free(run.marker);
     run_socket_close(&run.run_socket);
     child_output_close(&run.child_output);
     bool went_well = live_close(&run.live);
@@ -264,6 +270,6 @@ int command_run(const struct options *options)
     went_well &= has_run && conclude(&run, out);
     if (out && out != stdout && out != stderr)
         fclose(out);
-    session_free(&run.live.session);
+    live_free(&run.live);
     return run.status == STATUS_OK && !went_well ? STATUS_FAILED : run.status;
 }

@@ -13,7 +13,7 @@ int command_serve(const struct options *options)
 {
     char *program = installed_path("exporter");
     execl(program, program, options->listen ? options->listen : "127.0.0.1:9747",
-          format_digits(options->interval).text, NULL);
+          format_digits(options->interval).text, format_digits(options->cpu_hz).text, NULL);
     complain("cannot run %s: %s; it is built only where libmicrohttpd-dev is installed", program,
              strerror(errno));
     free(program);

@@ -2,6 +2,7 @@
 #include "tui/commands/commands.h"
 
 #include "tui/screen/dashboard.h"
+#include "tui/sources/discovery.h"
 #include "tui/sources/target.h"
 
 #include <unistd.h>
@@ -46,6 +47,7 @@ int command_watch(const struct options *options)
     struct live live;
     events_open(&events);
     live_init(&live, &events, options->interval);
+    discovery_open(&live, &(struct discovery_setup){.cpu_hz = options->cpu_hz});
     const struct process *process = target ? target_attach(&live, target) : NULL;
     int status = STATUS_FAILED;
     if (process || !target)
@@ -55,8 +57,9 @@ int command_watch(const struct options *options)
                                                          .events = &events,
                                                          .live = &live,
                                                          .stream = process ? process->stream : 0});
+    discovery_close(&live);
     live_close(&live);
     events_close(&events);
-    session_free(&live.session);
+    live_free(&live);
     return status;
 }

@@ -1,166 +1,303 @@
 #include "tui/sources/discovery.h"
 
-#include "tui/sources/proc.h"
+#include "tui/base/program.h"
+#include "tui/sources/processes/agent_socket.h"
+#include "tui/sources/processes/census.h"
+#include "tui/sources/processes/proc.h"
+#include "tui/sources/processes/search.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <glob.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-static const char *chosen_folder(void)
+/* Under `run` a process gets its probe once it has used the delay's worth of CPU time. The delay
+ * doubles whenever a process ends soon after that, so a build of short VMs starts few probes. */
+#define FIRST_DELAY (20 * MILLISECOND)
+#define LONGEST_DELAY (160 * MILLISECOND)
+#define WORTHWHILE (400 * MILLISECOND)
+
+enum { QUICK_TICK_MS = 20, SLOW_TICK_MS = 100 };
+
+struct discovery {
+    struct discovery_setup setup;
+    struct live *live;
+    struct census census;
+    struct search search;
+    uv_timer_t ticker;
+    uint64_t delay;
+    char *refusal;
+};
+
+static bool is_watched(const struct census_entry *entry)
 {
-    const char *folder = getenv(FOLDER_VARIABLE);
-    return folder && *folder ? folder : NULL;
+    return entry->is_followed || entry->is_shown;
 }
 
-char *socket_folder(void)
+/* The probe's reason matters for the user's own target, and for a process known to have a JIT. */
+static void note_refusal(struct discovery *discovery, struct census_entry *entry, const char *why)
 {
-    return chosen_folder() ? xasprintf("%s", chosen_folder())
-                           : xasprintf(FOLDER_PREFIX "%u", geteuid());
-}
-
-static void consider(candidates *found, char *path, pid_t pid)
-{
-    struct stat status;
-    if (pid && lstat(path, &status) == 0 && S_ISSOCK(status.st_mode))
-        PUSH(*found) = (struct candidate){path, pid, status.st_ino};
-    else
-        free(path);
-}
-
-static void look_in_folder(candidates *found, const char *path)
-{
-    DIR *folder = opendir(path);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        consider(found, xasprintf("%s/%s", path, entry->d_name), parse_pid(entry->d_name, ".sock"));
-    if (folder)
-        closedir(folder);
-}
-
-static void look_in_private_folders(candidates *found)
-{
-    struct stat ours, theirs;
-    DIR *processes = stat("/tmp", &ours) == 0 ? opendir("/proc") : NULL;
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        char tmp[sizeof "/proc/2147483647/root/tmp"];
-        struct proc_info info;
-        pid_t pid = parse_pid(entry->d_name, "");
-        snprintf(tmp, sizeof tmp, "/proc/%d/root/tmp", pid);
-        if (pid && stat(tmp, &theirs) == 0 &&
-            (theirs.st_dev != ours.st_dev || theirs.st_ino != ours.st_ino) && proc_read(pid, &info))
-            consider(found, proc_socket_path(pid, &info), pid);
-    }
-    if (processes)
-        closedir(processes);
-}
-
-static int by_pid(const void *left, const void *right)
-{
-    return ((const struct candidate *)left)->pid - ((const struct candidate *)right)->pid;
-}
-
-candidates candidates_find(void)
-{
-    candidates found = {0};
-    if (geteuid() != 0 || chosen_folder()) {
-        char *folder = socket_folder();
-        look_in_folder(&found, folder);
-        free(folder);
-    } else {
-        glob_t folders = {0};
-        glob(FOLDER_PREFIX "[0-9]*", GLOB_ONLYDIR, NULL, &folders);
-        for (size_t i = 0; i < folders.gl_pathc; i++)
-            look_in_folder(&found, folders.gl_pathv[i]);
-        globfree(&folders);
-        look_in_private_folders(&found);
-    }
-    if (found.count > 1)
-        qsort(found.items, found.count, sizeof *found.items, by_pid);
-    return found;
-}
-
-void candidates_free(candidates *found)
-{
-    for (size_t i = 0; i < found->count; i++)
-        free(found->items[i].path);
-    free(found->items);
-}
-
-/* By way of a descriptor, since a path through /proc can be too long for an address. */
-static int connect_by_path(struct link *link, const char *path)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    struct stat status;
-    int file = open(path, O_PATH | O_CLOEXEC), error = 0;
-    if (file < 0)
-        return errno;
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", file);
-    if (fstat(file, &status) != 0 ||
-        connect(link->socket, (struct sockaddr *)&address, sizeof address) != 0)
-        error = errno;
-    else
-        link->inode = status.st_ino;
-    close(file);
-    return error;
-}
-
-static int check_peer(struct link *link, pid_t pid)
-{
-    struct ucred peer;
     struct proc_info info;
-    if (getsockopt(link->socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0)
-        return errno;
-    if (peer.uid != geteuid() && peer.uid != 0 && geteuid() != 0)
-        return EPERM;
-    /* The kernel gives 0 for a process outside our PID namespace. */
-    if (pid && peer.pid && peer.pid != pid &&
-        !(proc_read(peer.pid, &info) && info.inner_pid == pid))
-        return EADDRINUSE;
-    link->pid = pid ? peer.pid : 0;
-    return 0;
+    if (entry->pid == discovery->live->root)
+        replace(&discovery->refusal, xstrdup(why));
+    if (entry->has_jit && !entry->has_agent && proc_read(entry->pid, &info))
+        live_notify(discovery->live, xasprintf("process %d: %s", entry->pid, why));
+    entry->is_over = entry->has_jit;
+    entry->was_refused = true;
 }
 
-int link_connect(struct link *link, const char *path, pid_t pid)
+static void start_probe(struct discovery *discovery, struct census_entry *entry, unsigned hz)
 {
-    *link = (struct link){.socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
-    if (link->socket < 0)
-        return errno;
-    int error = connect_by_path(link, path);
-    if (error || (error = check_peer(link, pid)))
-        close(link->socket);
-    return error;
+    struct link link;
+    if ((entry->is_crowded_out = !live_has_room(discovery->live)))
+        return;
+    int error = probe_start(&link, entry->pid, hz);
+    if (error) {
+        char *why = xasprintf("cannot run jittop's probe: %s", strerror(error));
+        note_refusal(discovery, entry, why);
+        free(why);
+        return;
+    }
+    entry->probe = link.probe;
+    entry->probe_hz = hz;
+    entry->probe_time = clock_now();
+    link.is_seen_from_start = discovery->setup.run_marker != NULL;
+    live_add(discovery->live, link);
 }
 
-/* A process that is killed leaves its socket. Without this they would pile up for ever. */
-static void remove_if_long_stale(const struct candidate *candidate)
+/* Starts, replaces or ends the probe of a process that has an agent or a JIT. */
+static void adjust_probe(struct discovery *discovery, struct census_entry *entry)
 {
-    enum { GRACE_SECONDS = 60 };
-    struct stat status;
-    if (kill(candidate->pid, 0) != 0 && errno == ESRCH && lstat(candidate->path, &status) == 0 &&
-        status.st_uid == geteuid() && status.st_mtime + GRACE_SECONDS < time(NULL))
-        unlink(candidate->path);
+    const struct discovery_setup *setup = &discovery->setup;
+    unsigned hz = is_watched(entry) || setup->samples_all ? setup->cpu_hz : 0;
+    if (setup->avoids_probes || entry->is_over || (entry->was_refused && !entry->has_jit))
+        return;
+    if (entry->has_agent && hz == 0)
+        live_leave_probe(discovery->live, entry->pid, false);
+    else if (!entry->probe || entry->probe_hz != hz)
+        start_probe(discovery, entry, hz);
+}
+
+static void on_found(void *data, pid_t pid)
+{
+    struct discovery *discovery = data;
+    struct census_entry *entry = census_find(&discovery->census, pid);
+    if (entry) {
+        entry->has_jit = true;
+        adjust_probe(discovery, entry);
+    }
+}
+
+static void on_added(void *data, const struct link *link)
+{
+    struct discovery *discovery = data;
+    if (link->probe || !link->pid)
+        return;
+    struct census_entry *entry = census_add(&discovery->census, link->pid);
+    if (entry->looks > 0 && !entry->probe)
+        census_renew(entry);
+    entry->has_agent = true;
+    entry->is_over = entry->is_crowded_out = false;
+}
+
+static void on_probe_ended(struct discovery *discovery, struct census_entry *entry,
+                           enum ending ending, const char *error)
+{
+    entry->probe = 0;
+    if (ending == ENDING_REFUSED) {
+        note_refusal(discovery, entry, error);
+    } else if (ending == ENDING_BROKEN) {
+        entry->is_over = true;
+        if (entry->pid == discovery->live->root)
+            replace(&discovery->refusal, xstrdup(error));
+        live_notify(discovery->live, xasprintf("process %d: %s", entry->pid, error));
+    } else if (ending == ENDING_FINISHED && !entry->is_over) {
+        census_renew(entry); /* The process has exited, or it has called exec. */
+    }
+}
+
+static void on_ended(void *data, const struct link *link, enum ending ending, const char *error)
+{
+    struct discovery *discovery = data;
+    struct census_entry *entry = census_find(&discovery->census, link->pid);
+    if (link->probe && discovery->delay && discovery->delay < LONGEST_DELAY &&
+        (!entry || clock_now() < entry->probe_time + WORTHWHILE))
+        discovery->delay *= 2;
+    if (entry && link->probe && link->probe == entry->probe)
+        on_probe_ended(discovery, entry, ending, error);
+    if (link->probe || !link->pid)
+        return;
+    /* A probe that said hello after the agent's end would make a second process of this one. */
+    live_leave_probe(discovery->live, link->pid, true);
+    if (entry) {
+        census_renew(entry);
+        entry->has_agent = false;
+        entry->is_over = ending != ENDING_SILENT;
+    }
+}
+
+static void connect_to_agent(struct discovery *discovery, struct census_entry *entry)
+{
+    struct link link;
+    if (agent_connect_to_pid(&link, entry->pid) != 0)
+        return;
+    link.pid = entry->pid;
+    if ((entry->is_crowded_out = !live_has_room(discovery->live)))
+        close(link.socket);
+    else
+        live_add(discovery->live, link);
+}
+
+/* Returns whether the process is still waiting for its first look. */
+static bool consider(struct discovery *discovery, struct census_entry *entry)
+{
+    bool seeks_agent = is_watched(entry) && !entry->has_agent && !discovery->setup.run_marker;
+    if ((entry->probe && !seeks_agent) || !census_take_look(entry, discovery->delay))
+        return entry->looks == 0 && !entry->probe;
+    if (seeks_agent && !entry->is_over)
+        connect_to_agent(discovery, entry);
+    if (entry->probe || entry->is_over || discovery->setup.avoids_probes)
+        return false;
+    if (entry->has_jit || (entry->has_agent && !entry->was_refused))
+        adjust_probe(discovery, entry);
+    else if (entry->program)
+        search_ask(&discovery->search, entry->pid);
+    return false;
+}
+
+static bool consider_all(struct discovery *discovery, bool includes_unwatched)
+{
+    bool has_newcomers = false;
+    size_t missing = 0;
+    for (size_t i = 0; i < discovery->census.entries.count; i++) {
+        struct census_entry *entry = &discovery->census.entries.items[i];
+        if (is_watched(entry) || includes_unwatched)
+            has_newcomers |= consider(discovery, entry);
+        missing += entry->is_crowded_out;
+    }
+    live_set_missing(discovery->live, missing);
+    search_proceed(&discovery->search);
+    probes_reap(&discovery->live->leaving_probes);
+    return has_newcomers;
+}
+
+static void on_tick(uv_timer_t *ticker)
+{
+    struct discovery *discovery = ticker->data;
+    census_update(&discovery->census);
+    bool has_newcomers = consider_all(discovery, false);
+    if (discovery->census.followed || discovery->census.shown)
+        uv_timer_start(ticker, on_tick, has_newcomers ? QUICK_TICK_MS : SLOW_TICK_MS, 0);
+}
+
+static void on_shown(void *data, pid_t pid)
+{
+    struct discovery *discovery = data;
+    const struct census_entry *shown = census_find(&discovery->census, pid);
+    pid = discovery->setup.run_marker || (shown && shown->is_followed) ? 0 : pid;
+    if (pid == discovery->census.shown)
+        return;
+    census_show(&discovery->census, pid);
+    for (size_t i = 0; i < discovery->census.entries.count; i++) {
+        struct census_entry *entry = &discovery->census.entries.items[i];
+        if (entry->has_agent || entry->probe)
+            adjust_probe(discovery, entry);
+    }
+    uv_timer_start(&discovery->ticker, on_tick, 0, 0);
+}
+
+void discovery_open(struct live *live, const struct discovery_setup *setup)
+{
+    static const struct live_observer observer = {on_added, on_ended, on_shown};
+    struct discovery *discovery = xcalloc(1, sizeof *discovery);
+    *discovery =
+        (struct discovery){.setup = *setup, .live = live, .census.marker = setup->run_marker};
+    search_init(&discovery->search, live->events, on_found, discovery);
+    uv_timer_init(&live->events->loop, &discovery->ticker);
+    discovery->ticker.data = live->observer_data = discovery;
+    live->observer = &observer;
+    if (setup->run_marker) {
+        discovery->delay = FIRST_DELAY;
+        census_update(&discovery->census); /* What runs before the command is no part of it. */
+    }
+}
+
+void discovery_follow(struct live *live, pid_t root)
+{
+    struct discovery *discovery = live->observer_data;
+    discovery->census.followed = live->root = root;
+    if (discovery->setup.run_marker) {
+        uv_timer_start(&discovery->ticker, on_tick, QUICK_TICK_MS, 0);
+        return;
+    }
+    /* The user's own target skips the search, since a refusal says what was looked for. */
+    struct census_entry *entry = census_add(&discovery->census, root);
+    entry->is_followed = true;
+    discovery->setup.avoids_probes &= entry->has_agent; /* Nothing else would answer. */
+    adjust_probe(discovery, entry);
+    on_tick(&discovery->ticker);
 }
 
 void discover(struct live *live)
 {
-    candidates found = candidates_find();
-    for (size_t i = 0; i < found.count; i++) {
-        const struct candidate *candidate = &found.items[i];
+    struct discovery *discovery = live->observer_data;
+    census_update(&discovery->census);
+    agent_sockets found = agent_sockets_find();
+    for (const struct agent_socket *each = found.items; each < found.items + found.count; each++) {
         struct link link;
-        if (live_has(live, candidate->inode))
+        if (live_has(live, each->inode) || agent_connect_to_found(&link, each) != 0)
             continue;
-        int error = link_connect(&link, candidate->path, candidate->pid);
-        if (!error)
+        if (live_has_room(live)) {
             live_add(live, link);
-        else if (error == ECONNREFUSED)
-            remove_if_long_stale(candidate);
+        } else {
+            census_add(&discovery->census, link.pid ? link.pid : each->pid)->is_crowded_out = true;
+            close(link.socket);
+        }
     }
-    candidates_free(&found);
+    agent_sockets_free(&found);
+    consider_all(discovery, !discovery->setup.avoids_probes);
+}
+
+int discovery_settle(struct live *live, uint64_t patience)
+{
+    struct discovery *discovery = live->observer_data;
+    uint64_t deadline = clock_now() + PROBE_PATIENCE;
+    int interruption = 0;
+    while (!interruption && search_is_running(&discovery->search) && clock_now() < deadline) {
+        events_wait(live->events, deadline);
+        interruption = events_interruption(live->events);
+    }
+    interruption = interruption ? interruption : live_await_samples(live, 0, patience);
+    consider_all(discovery, false);
+    return interruption;
+}
+
+bool discovery_is_over(const struct live *live)
+{
+    const struct discovery *discovery = live->observer_data;
+    const struct census_entry *root = census_find(&discovery->census, live->root);
+    struct proc_info info;
+    return !live_has_running(live) && (!root || root->is_over || !proc_read(live->root, &info));
+}
+
+const char *discovery_refusal(const struct live *live)
+{
+    return ((const struct discovery *)live->observer_data)->refusal;
+}
+
+static void on_ticker_closed(uv_handle_t *ticker)
+{
+    free(ticker->data);
+}
+
+void discovery_close(struct live *live)
+{
+    struct discovery *discovery = live->observer_data;
+    if (!discovery)
+        return;
+    live->observer = live->observer_data = NULL;
+    search_close(&discovery->search);
+    free(discovery->census.entries.items);
+    free(discovery->refusal);
+    uv_close((uv_handle_t *)&discovery->ticker, on_ticker_closed);
 }

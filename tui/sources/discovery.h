@@ -1,30 +1,35 @@
-/* Finding the agents on this machine. A socket is believed only if the kernel says that the
- * process it is named after listens on it. */
+/* Finds the processes that have a JIT, connects to their agents, and keeps a probe on each that
+ * needs one. It follows one process and its descendants by itself, and others when asked. */
 #ifndef TUI_DISCOVERY_H
 #define TUI_DISCOVERY_H
 
 #include "tui/sources/live.h"
 
-struct candidate {
-    char *path;
-    pid_t pid; /* that its name claims */
-    ino_t inode;
+struct discovery_setup {
+    unsigned cpu_hz; /* for the processes that are followed or shown */
+    bool samples_all;
+    bool avoids_probes; /* unless the process to follow has no agent */
+    /* Under `run`, agents connect to us, and orphans are known by this NAME=VALUE. */
+    const char *run_marker;
 };
 
-typedef VECTOR(struct candidate) candidates;
+/* Close it before `live`. */
+void discovery_open(struct live *live, const struct discovery_setup *setup);
+void discovery_close(struct live *live);
 
-/* The user's own sockets; for root, without $JITTOP_DIR, everyone's, also in containers. */
-candidates candidates_find(void);
-void candidates_free(candidates *found);
+/* From now on, attaches to this process and its descendants as they come. */
+void discovery_follow(struct live *live, pid_t root);
 
-/* The allocated path of the user's own folder of sockets. */
-char *socket_folder(void);
-
-/* Returns 0 or an errno: EPERM if another user listens, EADDRINUSE if a process other than `pid`
- * does. With a `pid` of 0 any process will do, such as an ssh that forwards the socket. */
-int link_connect(struct link *link, const char *path, pid_t pid);
-
-/* Connects to each agent that `live` does not have yet. */
+/* Looks once at every process of the machine that `live` does not have yet. */
 void discover(struct live *live);
+
+/* Waits for the first samples of what has been found. Returns a signal that cut it short, or 0. */
+int discovery_settle(struct live *live, uint64_t patience);
+
+/* Whether nothing that it follows is running, and no more can come. */
+bool discovery_is_over(const struct live *live);
+
+/* Why the process that it follows could have no probe, or NULL. */
+const char *discovery_refusal(const struct live *live);
 
 #endif

@@ -38,6 +38,9 @@ static int open_signals(sigset_t *inherited_mask)
 
 void events_open(struct events *events)
 {
+    struct rlimit *files = &events->inherited_files;
+    getrlimit(RLIMIT_NOFILE, files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files->rlim_max, files->rlim_max});
     events->signals = open_signals(&events->inherited_mask);
     if (events->signals < 0 || uv_loop_init(&events->loop) != 0) {
         complain("there are too few free file descriptors; raise the limit with ulimit -n");

@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <uv.h>
 
@@ -22,9 +23,11 @@ struct events {
     int signals;
     struct watch signal_watch;
     sigset_t inherited_mask;
+    struct rlimit inherited_files;
 };
 
-/* From here on, signals that end or resize a program arrive through events_next_signal. */
+/* From here on, signals that end or resize a program arrive through events_next_signal. It also
+ * raises the limit on descriptors, of which each process that is watched takes one or two. */
 void events_open(struct events *events);
 
 /* False for a regular file, which is always ready. */

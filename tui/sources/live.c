@@ -1,71 +1,134 @@
 #include "tui/sources/live.h"
 
+#include "tui/base/program.h"
+#include "tui/model/decode.h"
+#include "tui/sources/backlog.h"
+#include "tui/sources/stream_copy.h"
+
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* A pause that has kept this much ends by itself. */
-#define BACKLOG_LIMIT (UINT64_C(512) << 20)
+enum { OTHER_DESCRIPTORS = 24 }; /* for the loop, the terminal, files and starting a probe */
 
 struct connection {
     uv_pipe_t pipe;
     struct live *live;
     struct link link;
-    struct stream_info stream;
+    struct stream_info stream; /* its id is 0 until a probe has said hello */
     struct reader reader;
+    struct stream_copy *copy;
+    uint64_t samples, awaited_samples;
+    bool has_finished;
+    char *error; /* that it sent */
 };
 
 void live_init(struct live *live, struct events *events, uint64_t interval)
 {
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
     *live = (struct live){.events = events, .interval = interval, .last_heard = clock_now()};
+    live->most_connections = larger(files.rlim_cur, OTHER_DESCRIPTORS + 2) - OTHER_DESCRIPTORS;
 }
 
 static void on_closed(uv_handle_t *pipe)
 {
     struct connection *connection = pipe->data;
     reader_free(&connection->reader);
+    free(connection->error);
     free(connection);
 }
 
-static void hang_up(struct connection *connection, enum state state, const char *error)
+static void end_stream(struct live *live, const struct stream_info *stream, enum state state,
+                       const char *error)
+{
+    if (live->recording.is_open)
+        recorder_close(&live->recording.recorder, stream, state, error);
+    if (live_is_paused(live))
+        recorder_close(&live->backlog.recorder, stream, state, error);
+    else
+        session_end(&live->session, stream, state, error);
+}
+
+static void hang_up(struct connection *connection, enum ending ending, const char *error)
 {
     struct live *live = connection->live;
-    if (live->recording.is_open)
-        recorder_close(&live->recording.recorder, &connection->stream, state, error);
-    if (live_is_paused(live))
-        recorder_close(&live->backlog.recorder, &connection->stream, state, error);
-    else
-        session_end(&live->session, &connection->stream, state, error);
+    char *crash = NULL;
+    if (connection->link.probe && ending == ENDING_SILENT) {
+        error = crash = probe_reap_crashed(connection->link.probe);
+        ending = ENDING_BROKEN;
+    } else if (connection->link.probe) {
+        PUSH(live->leaving_probes) = connection->link.probe;
+    }
+    if (connection->stream.id)
+        end_stream(live, &connection->stream, ending == ENDING_LEFT ? STATE_DETACHED : STATE_LOST,
+                   error);
     for (size_t i = live->connections.count; i-- > 0;)
         if (live->connections.items[i] == connection)
             REMOVE(live->connections, i);
     live->has_news = true;
+    stream_copy_close(connection->copy);
     uv_close((uv_handle_t *)&connection->pipe, on_closed);
+    if (live->observer)
+        live->observer->on_ended(live->observer_data, &connection->link, ending, error);
+    free(crash);
+}
+
+static void leave_probes(struct live *live, pid_t pid, bool if_silent, bool if_speaking)
+{
+    for (size_t i = live->connections.count; i-- > 0;) {
+        struct connection *each = live->connections.items[i];
+        if (each->link.probe && each->link.pid == pid &&
+            (each->stream.id ? if_speaking : if_silent))
+            hang_up(each, ENDING_LEFT, NULL);
+    }
+}
+
+void live_leave_probe(struct live *live, pid_t pid, bool only_if_silent)
+{
+    leave_probes(live, pid, true, !only_if_silent);
+}
+
+static void open_stream(struct connection *connection)
+{
+    struct live *live = connection->live;
+    const struct link *link = &connection->link;
+    if (link->probe)
+        leave_probes(live, link->pid, false, true);
+    connection->stream = (struct stream_info){++live->last_stream, (uint64_t)link->pid,
+                                              link->is_seen_from_start, link->probe != 0};
+    if (live->recording.is_open)
+        recorder_open(&live->recording.recorder, &connection->stream);
+    if (live_is_paused(live))
+        recorder_open(&live->backlog.recorder, &connection->stream);
+    else
+        session_open(&live->session, &connection->stream);
 }
 
 static void deliver(struct connection *connection, const struct frame *frame)
 {
     struct live *live = connection->live;
+    bool is_sample = frame_is(frame, "sample");
+    connection->samples += is_sample;
+    connection->has_finished |= is_sample && get_flag(frame->map, "last");
+    if (frame_is(frame, "error")) {
+        char *message = copy_text(frame->map, "message");
+        replace(&connection->error, message ? message : xstrdup("it gave no reason"));
+    }
+    if (!connection->stream.id && connection->error)
+        return;
+    if (!connection->stream.id)
+        open_stream(connection);
     if (live->recording.is_open)
         recorder_frame(&live->recording.recorder, &connection->stream, frame);
     if (live_is_paused(live)) {
         recorder_frame(&live->backlog.recorder, &connection->stream, frame);
     } else {
         session_apply(&live->session, &connection->stream, frame);
-        live->has_news |= frame_is(frame, "sample");
-    }
-}
-
-/* With a full disk the pause ends early, and nothing is lost. */
-static void spill(struct live *live)
-{
-    struct recording_file *backlog = &live->backlog;
-    struct buffer *out = &backlog->recorder.out;
-    if (backlog->size > BACKLOG_LIMIT || write_all(backlog->file, out->data, out->size) != 0) {
-        live_pause(live, false);
-    } else {
-        backlog->size += out->size;
-        out->size = 0;
+        live->has_news |= is_sample;
     }
 }
 
@@ -75,27 +138,39 @@ static void on_allocate(uv_handle_t *pipe, size_t suggested, uv_buf_t *room)
     *room = uv_buf_init(live->input, (unsigned)smaller(suggested, sizeof live->input));
 }
 
+static void hang_up_if_over(struct connection *connection, bool is_closed)
+{
+    const struct reader *reader = &connection->reader;
+    const struct source *source = session_source(&connection->live->session, connection->stream.id);
+    if (connection->has_finished)
+        hang_up(connection, ENDING_FINISHED, NULL);
+    else if (connection->error)
+        hang_up(connection, connection->stream.id ? ENDING_BROKEN : ENDING_REFUSED,
+                connection->error);
+    else if (reader->error || (source && source->state != STATE_LIVE))
+        hang_up(connection, ENDING_BROKEN, reader->error ? reader->error : "it sent a bad frame");
+    else if (is_closed && reader_is_mid_frame(reader) && !connection->link.probe)
+        hang_up(connection, ENDING_BROKEN, "the stream was cut in the middle of a frame");
+    else if (is_closed)
+        hang_up(connection, ENDING_SILENT, NULL);
+}
+
 static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *bytes)
 {
     struct connection *connection = pipe->data;
     struct live *live = connection->live;
-    struct reader *reader = &connection->reader;
     live->last_heard = clock_now();
-    reader_feed(reader, bytes->base, size > 0 ? (size_t)size : 0);
-    for (struct frame frame; reader_next(reader, &frame);)
+    if (size > 0) {
+        stream_copy_write(connection->copy, bytes->base, (size_t)size);
+        reader_feed(&connection->reader, bytes->base, (size_t)size);
+    }
+    for (struct frame frame; reader_next(&connection->reader, &frame);)
         deliver(connection, &frame);
-
-    const struct process *process = session_find(&live->session, connection->stream.id);
-    if (reader->error)
-        hang_up(connection, STATE_LOST, reader->error);
-    else if (size < 0 && reader_is_mid_frame(reader))
-        hang_up(connection, STATE_LOST, "the stream was cut in the middle of a frame");
-    else if (size < 0 || (process && process->state != STATE_LIVE))
-        hang_up(connection, STATE_LOST, NULL);
-
-    recording_file_flush(&live->recording);
-    if (live_is_paused(live) && live->backlog.recorder.out.size > sizeof live->input)
-        spill(live);
+    hang_up_if_over(connection, size < 0);
+    if (live->last_stream)
+        recording_file_flush(&live->recording);
+    if (live_is_paused(live) && !backlog_spill(&live->backlog))
+        live_pause(live, false);
 }
 
 /* An agent that has gone is noticed by reading, so that its last frames are not lost. */
@@ -109,27 +184,22 @@ static void ask_for_interval(const struct connection *connection)
     send(connection->link.socket, out.data, out.size, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-uint64_t live_add(struct live *live, struct link link)
+void live_add(struct live *live, struct link link)
 {
     struct connection *connection = xcalloc(1, sizeof *connection);
     connection->live = live;
     connection->link = link;
-    connection->stream = (struct stream_info){++live->last_stream, (uint64_t)link.pid,
-                                              link.is_seen_from_start, false};
     connection->reader.limit = FRAME_LIMIT;
+    connection->copy = link.copy ? stream_copy_open(live->events, link.copy) : NULL;
     connection->pipe.data = PUSH(live->connections) = connection;
-    if (live->recording.is_open)
-        recorder_open(&live->recording.recorder, &connection->stream);
-    if (live_is_paused(live))
-        recorder_open(&live->backlog.recorder, &connection->stream);
-    else
-        session_open(&live->session, &connection->stream);
-
+    if (!link.probe)
+        open_stream(connection);
     uv_pipe_init(&live->events->loop, &connection->pipe, 0);
     uv_pipe_open(&connection->pipe, link.socket);
     uv_read_start((uv_stream_t *)&connection->pipe, on_allocate, on_read);
     ask_for_interval(connection);
-    return connection->stream.id;
+    if (live->observer)
+        live->observer->on_added(live->observer_data, &link);
 }
 
 bool live_has(const struct live *live, ino_t inode)
@@ -140,6 +210,17 @@ bool live_has(const struct live *live, ino_t inode)
     return false;
 }
 
+bool live_has_running(const struct live *live)
+{
+    for (size_t i = 0; i < live->connections.count; i++) {
+        const struct process *process =
+            session_find(&live->session, live->connections.items[i]->stream.id);
+        if (!process || process->state == STATE_LIVE)
+            return true;
+    }
+    return false;
+}
+
 void live_set_interval(struct live *live, uint64_t interval)
 {
     live->interval = interval;
@@ -147,25 +228,32 @@ void live_set_interval(struct live *live, uint64_t interval)
         ask_for_interval(live->connections.items[i]);
 }
 
-/* Plays the backlog: first what is in its file, then what has not been written to it. */
-static void catch_up(struct live *live)
+void live_look_at(struct live *live, uint64_t stream)
 {
-    struct playback playback = {0};
-    struct buffer *unwritten = &live->backlog.recorder.out;
-    char bytes[16 * 1024];
-    ssize_t size;
-    for (uint64_t at = 0;
-         (size = pread(live->backlog.file, bytes, smaller(sizeof bytes, live->backlog.size - at),
-                       (off_t)at)) > 0;
-         at += (uint64_t)size) {
-        playback_feed(&playback, bytes, (size_t)size);
-        playback_advance(&playback, &live->session, NEVER);
-    }
-    if (unwritten->size > 0) {
-        playback_feed(&playback, unwritten->data, unwritten->size);
-        playback_advance(&playback, &live->session, NEVER);
-    }
-    playback_free(&playback);
+    /* Only the kernel's word is taken for a pid, since a hello may come from another machine. */
+    const struct process *process = session_find(&live->session, stream);
+    pid_t pid = 0;
+    for (size_t i = 0; process && i < live->connections.count; i++)
+        if (session_find(&live->session, live->connections.items[i]->stream.id) == process)
+            pid = live->connections.items[i]->link.pid;
+    if (live->observer && (pid || !process))
+        live->observer->on_shown(live->observer_data, pid);
+}
+
+void live_notify(struct live *live, char *notice)
+{
+    replace(&live->notice, notice);
+    live->has_news = true;
+}
+
+void live_set_missing(struct live *live, size_t count)
+{
+    replace(
+        &live->missing_notice,
+        count ? xasprintf(
+                    "%zu %s missing for lack of file descriptors; raise the limit with ulimit -Hn",
+                    count, count == 1 ? "process is" : "processes are")
+              : NULL);
 }
 
 void live_pause(struct live *live, bool paused)
@@ -173,35 +261,40 @@ void live_pause(struct live *live, bool paused)
     if (paused == live_is_paused(live))
         return;
     live->has_news = true;
-    if (paused) {
+    if (paused)
         recording_file_create_temporary(&live->backlog);
-    } else {
-        catch_up(live);
-        recording_file_discard(&live->backlog);
-    }
+    else
+        backlog_play(&live->backlog, &live->session);
 }
 
-static bool has_samples_since(const struct live *live, uint64_t since)
+static void expect_samples(struct live *live, uint64_t more)
+{
+    for (size_t i = 0; i < live->connections.count; i++)
+        live->connections.items[i]->awaited_samples = live->connections.items[i]->samples + more;
+}
+
+static bool awaits(const struct live *live, bool is_probe)
 {
     for (size_t i = 0; i < live->connections.count; i++) {
-        const struct process *process =
-            session_find(&live->session, live->connections.items[i]->stream.id);
-        if (process && (process->sample_count == 0 || process->time < since))
-            return false;
+        const struct connection *each = live->connections.items[i];
+        if ((each->link.probe != 0) == is_probe && each->samples < larger(each->awaited_samples, 1))
+            return true;
     }
-    return true;
+    return false;
 }
 
-int live_await_samples(struct live *live, uint64_t since, uint64_t patience)
+int live_await_samples(struct live *live, uint64_t more, uint64_t patience)
 {
-    /* Others may chatter while one is silent, so the wait has an end of its own too. */
-    uint64_t start = clock_now(), limit = start + 4 * patience;
+    uint64_t start = live->last_heard = clock_now();
     int interruption = 0;
-    live->last_heard = start;
-    while (!interruption && !has_samples_since(live, since)) {
+    expect_samples(live, more);
+    while (!interruption && (awaits(live, false) || awaits(live, true))) {
+        /* Others may chatter while one is silent, so the wait has an end of its own too. */
         uint64_t deadline = live->last_heard + patience;
         if (live->connections.count > 1)
-            deadline = smaller(deadline, limit);
+            deadline = smaller(deadline, start + 4 * patience);
+        if (awaits(live, true))
+            deadline = start + PROBE_PATIENCE;
         if (clock_now() >= deadline)
             break;
         events_wait(live->events, deadline);
@@ -210,13 +303,20 @@ int live_await_samples(struct live *live, uint64_t since, uint64_t patience)
     return interruption;
 }
 
+int live_await_fresh_samples(struct live *live, uint64_t patience)
+{
+    live_set_interval(live, SHORTEST_INTERVAL_MS * MILLISECOND);
+    return live_await_samples(live, 2, patience);
+}
+
 void live_freshen(struct live *live)
 {
-    uint64_t now = clock_now(), interval = live->interval, deadline = now + 300 * MILLISECOND;
+    uint64_t interval = live->interval, deadline = clock_now() + 300 * MILLISECOND;
     if (live_is_paused(live))
         return;
     live_set_interval(live, SHORTEST_INTERVAL_MS * MILLISECOND);
-    while (!has_samples_since(live, now) && clock_now() < deadline)
+    expect_samples(live, 2);
+    while ((awaits(live, false) || awaits(live, true)) && clock_now() < deadline)
         events_wait(live->events, deadline);
     live_set_interval(live, interval);
 }
@@ -236,8 +336,38 @@ bool live_close(struct live *live)
 {
     live_pause(live, false);
     while (live->connections.count > 0)
-        hang_up(live->connections.items[live->connections.count - 1], STATE_DETACHED, NULL);
+        hang_up(live->connections.items[live->connections.count - 1], ENDING_LEFT, NULL);
+    bool is_recorded = recording_file_close(&live->recording);
+    probes_finish(&live->leaving_probes);
+    return is_recorded;
+}
+
+bool stream_is_sound(const struct process *process)
+{
+    if (!process->error)
+        return true;
+    if (process->pid)
+        return complain("process %" PRIu64 ": %s", process->pid, process->error);
+    return complain("the connection to the agent ended: %s", process->error);
+}
+
+bool live_explain(const struct live *live)
+{
+    bool is_sound = true, is_notice_new = live->notice != NULL;
+    for (size_t i = 0; i < live->session.processes.count; i++) {
+        const struct process *process = live->session.processes.items[i];
+        is_sound &= stream_is_sound(process);
+        is_notice_new = is_notice_new && !(process->error && strstr(live->notice, process->error));
+    }
+    if (is_notice_new)
+        complain("%s", live->notice);
+    return live->missing_notice ? complain("%s", live->missing_notice) : is_sound;
+}
+
+void live_free(struct live *live)
+{
+    session_free(&live->session);
     free(live->connections.items);
-    live->connections.items = NULL;
-    return recording_file_close(&live->recording);
+    free(live->notice);
+    free(live->missing_notice);
 }

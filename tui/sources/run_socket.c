@@ -1,7 +1,7 @@
 #include "tui/sources/run_socket.h"
 
 #include "tui/base/program.h"
-#include "tui/sources/proc.h"
+#include "tui/sources/processes/proc.h"
 
 #include <errno.h>
 #include <libgen.h>

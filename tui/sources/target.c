@@ -2,17 +2,17 @@
 
 #include "tui/base/program.h"
 #include "tui/sources/discovery.h"
-#include "tui/sources/proc.h"
+#include "tui/sources/processes/agent_socket.h"
+#include "tui/sources/processes/naming.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define PATIENCE (5 * SECOND)
+#define SEE_LIST "\"jittop list\" shows the running JITs"
 
 static bool is_digits(const char *text)
 {
@@ -31,12 +31,9 @@ static bool explain(const char *path, int error)
 {
     switch (error) {
     case ENOENT:
-        return complain("%s does not exist; \"jittop list\" shows the processes that have an agent",
-                        path);
+        return complain("%s does not exist; " SEE_LIST, path);
     case ECONNREFUSED:
-        return complain(
-            "%s is a stale socket: its process has gone; \"jittop list\" shows the live ones",
-            path);
+        return complain("%s is a stale socket: its process has gone; " SEE_LIST, path);
     case EACCES:
         return complain("no permission to open %s; run jittop as its owner, or as root", path);
     case EPERM:
@@ -52,138 +49,106 @@ static bool explain(const char *path, int error)
     }
 }
 
-/* Our own folder first, then the one that the process would use, seen from its own root. */
-static int connect_to_either(struct link *link, const char *ours, const char *theirs, pid_t pid)
-{
-    int error = link_connect(link, ours, pid);
-    if (!error && link->pid && link->pid != pid) {
-        close(link->socket); /* a process that has this pid only within its own namespace */
-        error = ENOENT;
-    }
-    int other = error && theirs ? link_connect(link, theirs, pid) : error;
-    return error == ENOENT || !other ? other : error;
-}
-
-static bool connect_to_pid(struct link *link, pid_t pid)
+/* `error` is why there is no connection to an agent, and `refusal` why there is no probe. */
+static void explain_pid(pid_t pid, int error, const char *refusal)
 {
     struct proc_info info;
     bool exists = proc_read(pid, &info);
-    char *path = socket_folder(), *theirs = exists ? proc_socket_path(pid, &info) : NULL;
-    replace(&path, xasprintf("%s/%d.sock", path, pid));
-    int error = connect_to_either(link, path, theirs, pid);
-    if (!error)
-        ;
-    else if (!exists && error == ENOENT)
-        complain("there is no process %d; \"jittop list\" shows the ones that have an agent", pid);
+    bool lacks_agent =
+        error == ENOENT || error == EACCES || error == ENOTDIR || error == ECONNREFUSED;
+    char *path = agent_socket_path(pid);
+    if (!exists && error == ENOENT)
+        complain("there is no process %d; " SEE_LIST, pid);
     else if (exists && info.user != geteuid() && geteuid() != 0)
         complain("no permission to attach to process %d (%s), which belongs to user %u; run jittop "
                  "as that user, or as root",
                  pid, info.name, info.user);
-    else if (exists && (error == ENOENT || error == EACCES || error == ENOTDIR))
-        complain("process %d (%s) has no agent; start it with \"jittop run -- %s ...\"", pid,
-                 info.name, info.name);
-    else if (exists && error == ECONNREFUSED)
-        complain("process %d (%s) has no agent, only a stale socket from an earlier program; start "
-                 "it with \"jittop run -- %s ...\"",
-                 pid, info.name, info.name);
+    else if (exists && lacks_agent)
+        complain("process %d: %s. It has no agent either%s; " SEE_LIST, pid,
+                 refusal ? refusal : "its probe does not answer",
+                 error == ECONNREFUSED ? ", only a stale socket from an earlier program" : "");
     else
         explain(path, error);
     free(path);
-    free(theirs);
-    return !error;
 }
 
-static pid_t any_process_called(const char *name)
+static void explain_silence(const struct process *process, const char *target)
 {
-    pid_t pid = 0;
-    DIR *processes = opendir("/proc");
-    for (const struct dirent *entry; processes && !pid && (entry = readdir(processes));) {
-        pid = parse_pid(entry->d_name, "");
-        pid = pid && pid != getpid() && proc_is_called(pid, name) ? pid : 0;
-    }
-    if (processes)
-        closedir(processes);
-    return pid;
-}
-
-static bool connect_to_name(struct link *link, const char *name)
-{
-    enum { LISTED = 8 };
-    candidates found = candidates_find();
-    char *pids = xasprintf("%s", "");
-    size_t matches = 0;
-    for (size_t i = 0; i < found.count; i++) {
-        struct link each;
-        if (!proc_is_called(found.items[i].pid, name) ||
-            link_connect(&each, found.items[i].path, found.items[i].pid) != 0)
-            continue;
-        if (matches++ > 0)
-            close(link->socket);
-        *link = each;
-        if (matches <= LISTED)
-            replace(&pids, xasprintf("%s%s%d", pids, *pids ? ", " : "", found.items[i].pid));
-    }
-    if (matches > 1) {
-        close(link->socket);
-        complain("\"%s\" matches %zu processes (%s%s); name one by its pid", name, matches, pids,
-                 matches > LISTED ? ", ..." : "");
-    }
-    free(pids);
-    candidates_free(&found);
-    if (matches > 0)
-        return matches == 1;
-    pid_t pid = any_process_called(name);
-    return pid ? connect_to_pid(link, pid)
-               : complain("there is no process, file or command called \"%s\"; see \"jittop list\" "
-                          "or \"jittop --help\"",
-                          name);
-}
-
-bool target_connect(struct link *link, const char *target)
-{
-    struct stat status;
-    if (is_digits(target))
-        return parse_pid(target, "") ? connect_to_pid(link, parse_pid(target, ""))
-                                     : complain("there is no process %s; \"jittop list\" shows the "
-                                                "ones that have an agent",
-                                                target);
-    if (target_is_file(target))
-        return complain("%s is not a socket; give a pid, a process name or an agent's socket",
-                        target);
-    if (!strchr(target, '/') && (stat(target, &status) != 0 || !S_ISSOCK(status.st_mode)))
-        return connect_to_name(link, target);
-    int error = link_connect(link, target, 0);
-    return !error || explain(target, error);
-}
-
-bool stream_is_sound(const struct process *process)
-{
-    if (!process->error)
-        return true;
-    if (process->pid)
-        return complain("process %" PRIu64 ": %s", process->pid, process->error);
-    return complain("the connection to the agent ended: %s", process->error);
-}
-
-struct process *target_greet(struct live *live, struct link link, const char *target)
-{
-    uint64_t stream = live_add(live, link);
-    int interruption = live_await_samples(live, 0, PATIENCE);
-    struct process *process = session_find(&live->session, stream);
-    if (process->sample_count > 0 && !interruption)
-        return process;
-    if (interruption || !stream_is_sound(process))
-        return NULL;
+    if (!stream_is_sound(process))
+        return;
     if (process->state == STATE_LIVE)
         complain("%s does not answer; if it is stopped, continue it with \"kill -CONT\"", target);
     else
         complain("%s closed the connection before its first sample; it may have just ended",
                  target);
+}
+
+/* Returns the target itself if it has a sample, and otherwise the first of its workers that has. */
+static struct process *first_sampled(const struct live *live)
+{
+    struct process *first = NULL;
+    for (size_t i = 0; i < live->session.processes.count; i++) {
+        struct process *process = live->session.processes.items[i];
+        if (process->sample_count > 0 && (!first || process->pid == (uint64_t)live->root))
+            first = process;
+    }
+    return first;
+}
+
+/* A worker that is stopped holds things up only briefly, once another process has answered. */
+static struct process *await_process(struct live *live, const char *target, int agent_error)
+{
+    int interruption = discovery_settle(live, SECOND / 2);
+    if (!interruption && !first_sampled(live))
+        interruption = live_await_samples(live, 0, PATIENCE);
+    struct process *process = first_sampled(live);
+    if (interruption || process)
+        return interruption ? NULL : process;
+    if (live->session.processes.count > 0)
+        explain_silence(live->session.processes.items[0], target);
+    else
+        explain_pid(live->root, agent_error, discovery_refusal(live));
     return NULL;
+}
+
+static struct process *attach_to_pid(struct live *live, pid_t pid, const char *target)
+{
+    struct link link;
+    int error = agent_connect_to_pid(&link, pid);
+    if (!error)
+        live_add(live, link);
+    /* The kernel gives no pid for a process outside our PID namespace, and no probe can reach it.
+     */
+    if (error || link.pid)
+        discovery_follow(live, pid);
+    return await_process(live, target, error);
+}
+
+static struct process *attach_to_socket(struct live *live, const char *path)
+{
+    struct link link;
+    int error = agent_connect(&link, path, 0);
+    if (error) {
+        explain(path, error);
+        return NULL;
+    }
+    live_add(live, link);
+    return await_process(live, path, 0);
 }
 
 struct process *target_attach(struct live *live, const char *target)
 {
-    struct link link = {.socket = -1};
-    return target_connect(&link, target) ? target_greet(live, link, target) : NULL;
+    struct stat status;
+    pid_t pid = 0;
+    if (is_digits(target)) {
+        if (!(pid = parse_pid(target, "")))
+            complain("there is no process %s; " SEE_LIST, target);
+    } else if (target_is_file(target)) {
+        complain("%s is not a socket; give a pid, a process name or an agent's socket", target);
+    } else if (strchr(target, '/') || (stat(target, &status) == 0 && S_ISSOCK(status.st_mode))) {
+        return attach_to_socket(live, target);
+    } else {
+        pid = process_called(target, live->events);
+    }
+    return pid ? attach_to_pid(live, pid, target) : NULL;
 }

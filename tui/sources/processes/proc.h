@@ -2,8 +2,11 @@
 #ifndef TUI_PROC_H
 #define TUI_PROC_H
 
-#include <stdbool.h>
+#include "tui/base/memory.h"
+
 #include <sys/types.h>
+
+typedef VECTOR(pid_t) pid_list;
 
 struct proc_info {
     char name[64];
@@ -15,6 +18,23 @@ struct proc_info {
 
 /* False if there is no such process, or only its zombie. */
 bool proc_read(pid_t pid, struct proc_info *info);
+
+/* Lists all processes in an allocated list. */
+pid_list proc_list(void);
+
+/* The pid that was given out last. While it stays the same, no process has begun. */
+pid_t proc_newest(void);
+
+/* These give 0 for a process that is gone. */
+pid_t proc_parent(pid_t pid);
+uint64_t proc_cpu_time(pid_t pid);
+
+/* The inode of its executable; 0 also for a kernel thread, and for a process that we may not read.
+ */
+ino_t proc_program(pid_t pid);
+
+/* Whether it was started with this NAME=VALUE. */
+bool proc_has_variable(pid_t pid, const char *variable);
 
 /* Whether `name` is, in any letter case, its program or the script that this runs. */
 bool proc_is_called(pid_t pid, const char *name);

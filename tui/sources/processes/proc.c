@@ -1,13 +1,14 @@
-#include "tui/sources/proc.h"
+#include "tui/sources/processes/proc.h"
 
 #include "proto/protocol.h"
-#include "tui/base/memory.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 /* Hands each line or NUL-ended word of a process's file to `take`, until that returns true. */
 static bool search_file(pid_t pid, const char *file, int delimiter, bool (*take)(char *, void *),
@@ -54,6 +55,73 @@ bool proc_read(pid_t pid, struct proc_info *info)
     *info = (struct proc_info){.inner_pid = pid};
     search_file(pid, "status", '\n', take_status, info);
     return *info->name && !info->is_zombie;
+}
+
+pid_list proc_list(void)
+{
+    pid_list pids = {0};
+    DIR *processes = opendir("/proc");
+    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+        pid_t pid = parse_pid(entry->d_name, "");
+        if (pid)
+            PUSH(pids) = pid;
+    }
+    if (processes)
+        closedir(processes);
+    return pids;
+}
+
+pid_t proc_newest(void)
+{
+    char line[128];
+    FILE *in = fopen("/proc/loadavg", "re");
+    const char *last = in && fgets(line, sizeof line, in) ? strrchr(line, ' ') : NULL;
+    if (in)
+        fclose(in);
+    return last ? parse_pid(last + 1, "\n") : 0;
+}
+
+/* The file "stat" is far quicker to read than "status". It goes "PID (NAME) STATE PARENT ...". */
+static bool take_parent(char *text, void *parent)
+{
+    const char *name_end = strrchr(text, ')');
+    if (name_end && strlen(name_end) > strlen(") S "))
+        *(pid_t *)parent = (pid_t)strtol(name_end + strlen(") S "), NULL, 10);
+    return true;
+}
+
+pid_t proc_parent(pid_t pid)
+{
+    pid_t parent = 0;
+    search_file(pid, "stat", '\0', take_parent, &parent);
+    return parent;
+}
+
+uint64_t proc_cpu_time(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec time;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
+        return 0;
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+ino_t proc_program(pid_t pid)
+{
+    char path[sizeof "/proc/2147483647/exe"];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+static bool is_same_text(char *text, void *other)
+{
+    return strcmp(text, other) == 0;
+}
+
+bool proc_has_variable(pid_t pid, const char *variable)
+{
+    return search_file(pid, "environ", '\0', is_same_text, (char *)variable);
 }
 
 struct naming {

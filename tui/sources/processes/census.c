@@ -1,0 +1,140 @@
+#include "tui/sources/processes/census.h"
+
+#include "proto/protocol.h"
+#include "tui/sources/processes/proc.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The next look is due after this much CPU time or this much time, doubled for each look so far. */
+#define LOOK_CPU (50 * MILLISECOND)
+#define LOOK_TIME (400 * MILLISECOND)
+
+enum { MOST_DOUBLINGS = 4, MOST_GENERATIONS = 1000 };
+
+/* Returns where the pid is, or where it belongs. */
+static size_t position_of(const struct census *census, pid_t pid)
+{
+    size_t low = 0, high = census->entries.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (census->entries.items[middle].pid < pid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct census_entry *census_find(const struct census *census, pid_t pid)
+{
+    size_t at = position_of(census, pid);
+    return at < census->entries.count && census->entries.items[at].pid == pid
+               ? &census->entries.items[at]
+               : NULL;
+}
+
+struct census_entry *census_add(struct census *census, pid_t pid)
+{
+    struct census_entry *entry = census_find(census, pid);
+    if (entry)
+        return entry;
+    size_t at = position_of(census, pid);
+    RESERVE(census->entries, census->entries.count + 1);
+    entry = &census->entries.items[at];
+    memmove(entry + 1, entry, (census->entries.count++ - at) * sizeof *entry);
+    *entry = (struct census_entry){.pid = pid, .look_time = clock_now()};
+    return entry;
+}
+
+/* A process takes after its nearest ancestor that is classified. Our own probes take after none. */
+static void classify(const struct census *census, struct census_entry *entry)
+{
+    pid_t pid = entry->pid;
+    for (int i = 0; i < MOST_GENERATIONS && pid && pid != getpid(); i++, pid = proc_parent(pid)) {
+        const struct census_entry *elder = census_find(census, pid);
+        entry->is_followed |= pid == census->followed;
+        entry->is_shown |= pid == census->shown;
+        if (elder && elder->is_classified) {
+            entry->is_followed |= elder->is_followed;
+            entry->is_shown |= elder->is_shown;
+            break;
+        }
+    }
+    if (!entry->is_followed && census->marker)
+        entry->is_followed = proc_has_variable(entry->pid, census->marker);
+}
+
+static void classify_new(struct census *census)
+{
+    for (size_t i = 0; i < census->entries.count; i++) {
+        struct census_entry *entry = &census->entries.items[i];
+        if (!entry->is_classified && (census->followed || census->shown))
+            classify(census, entry);
+        entry->is_classified = true;
+    }
+}
+
+static void scan(struct census *census)
+{
+    pid_list pids = proc_list();
+    struct census fresh = {0};
+    for (size_t i = 0; i < pids.count; i++) {
+        const struct census_entry *known = census_find(census, pids.items[i]);
+        struct census_entry *entry = census_add(&fresh, pids.items[i]);
+        if (known)
+            *entry = *known;
+    }
+    free(pids.items);
+    free(census->entries.items);
+    census->entries = fresh.entries;
+}
+
+void census_update(struct census *census)
+{
+    pid_t newest = proc_newest();
+    if (newest != census->newest || clock_now() >= census->scan_time + SECOND) {
+        census->newest = newest;
+        census->scan_time = clock_now();
+        scan(census);
+    }
+    classify_new(census);
+}
+
+void census_show(struct census *census, pid_t pid)
+{
+    census->shown = pid;
+    for (size_t i = 0; i < census->entries.count; i++)
+        census->entries.items[i].is_shown = census->entries.items[i].is_classified = false;
+    classify_new(census);
+}
+
+void census_renew(struct census_entry *entry)
+{
+    entry->looks = 0;
+    entry->look_time = clock_now();
+    entry->look_cpu = proc_cpu_time(entry->pid);
+    entry->has_jit = entry->is_over = entry->was_refused = false;
+}
+
+bool census_take_look(struct census_entry *entry, uint64_t delay)
+{
+    uint64_t cpu = proc_cpu_time(entry->pid), now = clock_now();
+    if (entry->looks > 0 && cpu == entry->look_cpu)
+        return false; /* A process that has not run has not changed. */
+    ino_t program = proc_program(entry->pid);
+    if (entry->program && program && program != entry->program) {
+        census_renew(entry);
+        entry->look_cpu = cpu - smaller(cpu, delay / 2); /* The exec was a moment ago. */
+    }
+    entry->program = program;
+    size_t doublings = smaller(entry->looks, MOST_DOUBLINGS);
+    if (cpu - entry->look_cpu < (entry->looks ? LOOK_CPU << doublings : delay) &&
+        now - entry->look_time < LOOK_TIME << doublings)
+        return false;
+    entry->looks++;
+    entry->look_cpu = cpu;
+    entry->look_time = now;
+    return true;
+}

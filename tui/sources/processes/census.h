@@ -1,0 +1,52 @@
+/* The processes of this machine, which of them descend from the ones that we follow, and when each
+ * is worth another look. A look costs a run of the probe, so this is what keeps a build cheap. */
+#ifndef TUI_CENSUS_H
+#define TUI_CENSUS_H
+
+#include "tui/base/memory.h"
+
+#include <sys/types.h>
+
+struct census_entry {
+    pid_t pid;
+    bool is_classified, is_followed, is_shown;
+
+    unsigned looks; /* since it began, or since its last exec */
+    uint64_t look_time, look_cpu;
+    ino_t program;
+
+    /* The census only clears the rest, which is what discovery knows of the process. */
+    bool has_agent, has_jit;
+    bool is_over;        /* its agent has finished, or its probe has failed for good */
+    bool was_refused;    /* by one probe; it gets another only if a search finds a JIT */
+    bool is_crowded_out; /* there was no descriptor left for it */
+    pid_t probe;
+    unsigned probe_hz;
+    uint64_t probe_time;
+};
+
+struct census {
+    VECTOR(struct census_entry) entries; /* by ascending pid */
+    pid_t followed, shown;               /* the ancestors that the flags of these names mean */
+    const char *marker; /* a NAME=VALUE by which orphans of `followed` are known, or NULL */
+    pid_t newest;
+    uint64_t scan_time;
+};
+
+/* Adds the processes that have begun, and drops those that have ended. */
+void census_update(struct census *census);
+
+/* The entry stays valid until the next update or addition. NULL if there is none. */
+struct census_entry *census_find(const struct census *census, pid_t pid);
+struct census_entry *census_add(struct census *census, pid_t pid);
+
+void census_show(struct census *census, pid_t pid);
+
+/* Whether it is time to look at a process, in which case this counts the look. The first is due
+ * once it has used `delay` of CPU time, and later ones ever more rarely. */
+bool census_take_look(struct census_entry *entry, uint64_t delay);
+
+/* Has a process looked at as if it were new, as after an exec. */
+void census_renew(struct census_entry *entry);
+
+#endif

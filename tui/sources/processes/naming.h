@@ -1,0 +1,11 @@
+/* Finds the process that a user means by a name. */
+#ifndef TUI_NAMING_H
+#define TUI_NAMING_H
+
+#include "tui/sources/events.h"
+
+/* Of the processes with that name, those with an agent come first, then those with a JIT. A master
+ * stands for its workers. Says why and returns 0 unless that leaves exactly one. */
+pid_t process_called(const char *name, struct events *events);
+
+#endif
