@@ -3,14 +3,14 @@ pkg_check_modules(JITTOP_JSON REQUIRED IMPORTED_TARGET json-c)
 pkg_check_modules(JITTOP_HTTP QUIET IMPORTED_TARGET libmicrohttpd)
 
 # All that knows no terminal.
-file(GLOB_RECURSE sources CONQUANTITY_DEPENDS base/*.c model/*.c query/*.c sources/*.c reports/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c model/*.c query/*.c sources/*.c reports/*.c)
 add_library(jittop_viewer STATIC ${sources})
 target_link_libraries(jittop_viewer PUBLIC
   jittop_wire PkgConfig::JITTOP_UV PkgConfig::JITTOP_JSON)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(jittop_viewer PRIVATE JITTOP_BIN_TO_LIB="${bin_to_lib}")
 
-file(GLOB_RECURSE sources CONQUANTITY_DEPENDS commands/*.c screen/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS commands/*.c screen/*.c)
 add_executable(jittop_command main.c ${sources})
 set_target_properties(jittop_command PROPERTIES OUTPUT_NAME jittop)
 target_link_libraries(jittop_command PRIVATE jittop_viewer PkgConfig::JITTOP_CURSES)

@@ -182,7 +182,7 @@ def test_prometheus_answers_a_query_on_two_vms_as_report_does(sandbox):
 
 def test_no_exits_are_zero_only_where_the_host_counts_them(sandbox, host):
     def exits():
-        return sandbox.jittop("list").stdout.splitlines()[1].split("Test VM")[1].split()[1]
+        return sandbox.jittop("list").stdout.split("Test VM")[1].split()[1]
 
     assert exits() == "-"
     host("describe", "exits", None, 0, "Failed guards.")

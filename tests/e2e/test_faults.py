@@ -18,6 +18,12 @@ def assert_fails(result, status, *phrases):
         assert phrase in result.stderr
 
 
+def listed(sandbox):
+    """The scripted hosts that `list` shows; it also shows any other JIT of the machine."""
+    rows = sandbox.jittop("list").stdout.splitlines()
+    return [int(row.split()[0]) for row in rows if "Test VM" in row]
+
+
 def report_of_fake_agent(sandbox, data):
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(sandbox.folder / "fake"))
@@ -72,13 +78,13 @@ def test_a_stale_socket_misleads_nobody(sandbox, host):
     assert_fails(sandbox.jittop(host.socket), 1, "stale socket")
     host.socket.rename(sandbox.sockets / f"{os.getpid()}.sock")
     assert_fails(sandbox.jittop(os.getpid()), 1, "has no agent", "stale")
-    assert sandbox.jittop("list").stdout == ""
+    assert listed(sandbox) == []
 
 
 def test_a_socket_under_another_pid_is_not_believed(sandbox, host):
     os.link(host.socket, sandbox.sockets / f"{os.getpid()}.sock")
     assert_fails(sandbox.jittop(os.getpid()), 1, "another process")
-    assert len(sandbox.jittop("list").stdout.splitlines()) == 2
+    assert listed(sandbox) == [host.pid]
 
 
 def test_a_stopped_process_is_said_not_to_answer(sandbox, host):

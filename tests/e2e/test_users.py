@@ -53,7 +53,7 @@ def test_another_user_cannot_pose_as_an_agent(sandbox):
     impostor.socket.chmod(0o666)
     refused = sandbox.execute([*as_user(ALICE), "./jittop", "report", impostor.socket])
     assert refused.returncode == 1 and "not trusted" in refused.stderr
-    assert sandbox.execute([*as_user(ALICE), "./jittop", "list"]).stdout == ""
+    assert "Test VM" not in sandbox.execute([*as_user(ALICE), "./jittop", "list"]).stdout
 
 
 @pytest.mark.parametrize("owner, mode, error", [(BOB, 0o1777, errno.EPERM),

@@ -222,20 +222,22 @@ void discovery_open(struct live *live, const struct discovery_setup *setup)
     }
 }
 
-void discovery_follow(struct live *live, pid_t root)
+int discovery_follow(struct live *live, pid_t root)
 {
     struct discovery *discovery = live->observer_data;
     discovery->census.followed = live->root = root;
     if (discovery->setup.run_marker) {
         uv_timer_start(&discovery->ticker, on_tick, QUICK_TICK_MS, 0);
-        return;
+        return 0;
     }
     /* The user's own target skips the search, since a refusal says what was looked for. */
     struct census_entry *entry = census_add(&discovery->census, root);
     entry->is_followed = true;
     discovery->setup.avoids_probes &= entry->has_agent; /* Nothing else would answer. */
     adjust_probe(discovery, entry);
+    int interruption = entry->has_agent ? 0 : live_await_samples(live, 0, 0);
     on_tick(&discovery->ticker);
+    return interruption;
 }
 
 void discover(struct live *live)

@@ -17,8 +17,9 @@ struct discovery_setup {
 void discovery_open(struct live *live, const struct discovery_setup *setup);
 void discovery_close(struct live *live);
 
-/* From now on, attaches to this process and its descendants as they come. */
-void discovery_follow(struct live *live, pid_t root);
+/* From now on, attaches to this process and its descendants as they come. The stream of a
+ * target begins before those of its workers. Returns a signal that cut that wait short, or 0. */
+int discovery_follow(struct live *live, pid_t root);
 
 /* Looks once at every process of the machine that `live` does not have yet. */
 void discover(struct live *live);

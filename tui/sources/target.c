@@ -86,13 +86,10 @@ static void explain_silence(const struct process *process, const char *target)
 /* Returns the target itself if it has a sample, and otherwise the first of its workers that has. */
 static struct process *first_sampled(const struct live *live)
 {
-    struct process *first = NULL;
-    for (size_t i = 0; i < live->session.processes.count; i++) {
-        struct process *process = live->session.processes.items[i];
-        if (process->sample_count > 0 && (!first || process->pid == (uint64_t)live->root))
-            first = process;
-    }
-    return first;
+    for (size_t i = 0; i < live->session.processes.count; i++)
+        if (live->session.processes.items[i]->sample_count > 0)
+            return live->session.processes.items[i];
+    return NULL;
 }
 
 /* A worker that is stopped holds things up only briefly, once another process has answered. */
@@ -115,12 +112,16 @@ static struct process *attach_to_pid(struct live *live, pid_t pid, const char *t
 {
     struct link link;
     int error = agent_connect_to_pid(&link, pid);
+    if (error == EPERM || error == EADDRINUSE) {
+        explain_pid(pid, error, NULL);
+        return NULL;
+    }
     if (!error)
         live_add(live, link);
     /* The kernel gives no pid for a process outside our PID namespace, and no probe can reach it.
      */
-    if (error || link.pid)
-        discovery_follow(live, pid);
+    if ((error || link.pid) && discovery_follow(live, pid) != 0)
+        return NULL;
     return await_process(live, target, error);
 }
 
