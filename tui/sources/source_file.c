@@ -31,13 +31,24 @@ void source_finder_free(struct source_finder *finder)
         source_owner_free(&finder->owners.items[i]);
     free(finder->owners.items);
     map_free(&finder->owner_of_stream);
-    *finder = (struct source_finder){0};
 }
 
 static struct source_owner *owner_of(const struct source_finder *finder, uint64_t stream)
 {
     uint32_t index = map_get(&finder->owner_of_stream, (uint32_t)stream, (uint32_t)(stream >> 32));
     return index == NONE ? NULL : &finder->owners.items[index];
+}
+
+static const struct process *process_naming(const struct session *session,
+                                            const struct process *sum, const char *name)
+{
+    const struct process *best = sum;
+    for (size_t i = 0; i < session->processes.count; i++) {
+        const struct process *process = session->processes.items[i];
+        if (texts_find(&process->texts, name) && (best == sum || !process_is_running(best)))
+            best = process;
+    }
+    return best;
 }
 
 static void find_lines(struct source_file *file, size_t size)
@@ -109,6 +120,7 @@ static char *why_not_found(const struct source_search *search, const char *name,
 bool source_file_read(struct source_file *file, struct source_finder *finder,
                       const struct process *process, const char *name)
 {
+    process = process->member_count ? process_naming(finder->session, process, name) : process;
     struct source_owner *owner = owner_of(finder, process->stream);
     struct source_visit visit = {.root = -1, .working_folder = -1};
     struct source_search search = SOURCE_SEARCH_START;

@@ -6,11 +6,12 @@
 #ifndef TUI_SOURCE_FILE_H
 #define TUI_SOURCE_FILE_H
 
-#include "tui/model/process.h"
+#include "tui/model/session.h"
 #include "tui/sources/source_owner.h"
 
-/* Zeroed, it is ready for use, and knows no process. */
+/* With the first two fields set and the rest zero, it is ready for use on a recording. */
 struct source_finder {
+    const struct session *session;
     const char *folder; /* of --source, or NULL */
     VECTOR(struct source_owner) owners;
     struct map owner_of_stream;
@@ -29,7 +30,8 @@ struct source_file {
     VECTOR(uint32_t) line_ends; /* so `line_ends.count` is the number of lines */
 };
 
-/* Returns false, and sets `problem`, if the file cannot be had. Either way it must be freed. */
+/* Returns false, and sets `problem`, if the file cannot be had. Either way it must be freed. For a
+ * sum of processes, it is read for one of them that names it. */
 bool source_file_read(struct source_file *file, struct source_finder *finder,
                       const struct process *process, const char *name);
 
