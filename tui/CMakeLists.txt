@@ -6,7 +6,7 @@ pkg_check_modules(JITTOP_HTTP QUIET IMPORTED_TARGET libmicrohttpd)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c model/*.c query/*.c sources/*.c reports/*.c)
 add_library(jittop_viewer STATIC ${sources})
 target_link_libraries(jittop_viewer PUBLIC
-  jittop_wire PkgConfig::JITTOP_UV PkgConfig::JITTOP_JSON)
+  jittop_wire PkgConfig::JITTOP_UV PkgConfig::JITTOP_JSON m)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(jittop_viewer PRIVATE JITTOP_BIN_TO_LIB="${bin_to_lib}")
 

@@ -91,7 +91,7 @@ def test_a_finding_in_a_worker_shows_on_the_first_screen_and_first_in_a_report(s
     path = save(sandbox.folder / "recording", parent, worker)
     terminal.open([JITTOP, "replay", path])
     terminal.wait_for("! Findings in 1 other process")
-    assert sandbox.jittop("report", path).stdout.splitlines()[3].startswith("! 11: Exit storm")
+    assert sandbox.jittop("report", path).stdout.split("\n\n")[1].startswith("! Exit storm")
 
 
 def test_the_code_that_a_child_inherits_is_no_growth(sandbox, terminal):

@@ -71,11 +71,17 @@ class Client:
         self.socket.close()
 
 
-EXIT_LABELS = "opcode reason origin function tier bytecode id address watchpoint".split()
-EXIT_TYPES = ["text"] * 5 + ["number", "number", "address", "flag"]
+LABELS = {
+    "exits": "opcode reason origin function tier bytecode id address watchpoint file line",
+    "jittop.cpu": "state tier function file line symbol opcode",
+}
+TYPES = {"bytecode": "number", "id": "number", "line": "number", "address": "address",
+         "watchpoint": "flag"}
 SHAPES = {
     "counters": [("value", "counter", "count")],
     "code": [("bytes", "counter", "bytes"), ("count", "counter", "count")],
+    "process": [("value", "counter", "count")],
+    "jittop.cpu": [("nanoseconds", "counter", "nanoseconds")],
     "timers": [("nanoseconds", "counter", "nanoseconds")],
 }
 
@@ -83,27 +89,32 @@ SHAPES = {
 class Stream:
     """What an agent would send, on a clock that the test sets."""
 
-    def __init__(self, pid=4121, command="vm program.js", **hello):
+    def __init__(self, pid=4121, command="vm program.js", probe=False, **hello):
         fields = {"protocol": 1, "pid": pid, "parent": 1, "vm": "Test VM", "command": command,
                   "started": START, **hello}
         self.data = bytearray(frame("hello", **fields))
-        self.tables, self.rows, self.cells = {}, {}, []
+        self.pid, self.probe = pid, probe
+        self.tables, self.rows, self.cells, self.widths = {}, {}, [], {}
 
     def declare(self, kind, **fields):
         self.data += frame(kind, **fields)
 
+    def table(self, name, labels, values):
+        """`labels` are names with spaces between, and each value is (name, kind, unit)."""
+        self.tables[name], self.widths[name] = len(self.tables), len(values)
+        self.declare("table", id=self.tables[name], name=name,
+                     labels=[{"name": each, "type": TYPES.get(each, "text")}
+                             for each in labels.split()],
+                     values=[dict(zip(("name", "kind", "unit"), each)) for each in values])
+
     def row(self, table, labels, **attributes):
         labels = (labels,) if isinstance(labels, str) else labels
-        values = SHAPES.get(table, [("count", "counter", "count")])
         if table not in self.tables:
-            self.tables[table] = len(self.tables)
-            columns = zip(EXIT_LABELS, EXIT_TYPES) if table == "exits" else [("name", "text")]
-            self.declare("table", id=self.tables[table], name=table,
-                         labels=[{"name": name, "type": kind} for name, kind in columns],
-                         values=[dict(zip(("name", "kind", "unit"), each)) for each in values])
+            self.table(table, LABELS.get(table, "name"),
+                       SHAPES.get(table, [("count", "counter", "count")]))
         if (table, labels) not in self.rows:
             self.rows[table, labels] = len(self.cells)
-            self.cells += [0] * len(values)
+            self.cells += [0] * self.widths[table]
             self.declare("rows", rows=[[self.tables[table], labels, attributes]])
         return self.rows[table, labels]
 
@@ -121,10 +132,20 @@ class Stream:
         self.declare("sample", time=START + int(seconds * SECOND), **fields)
 
 
+def cpu(state, function=None, file=None, line=None, symbol=None, tier=None):
+    """The key of a row of jittop.cpu, for Stream.sample."""
+    return "jittop.cpu", (state, tier, function, file, line and str(line), symbol)
+
+
 def save(path, *streams, from_start=True):
-    data = HEADER
+    """Streams end one after another, but where there is a probe they all end together."""
+    data, closed = HEADER, frame("closed", detached=True)
+    together = any(stream.probe for stream in streams)
     for number, stream in enumerate(streams, 1):
-        data += frame("stream", id=number, from_start=from_start) + stream.data
-        data += frame("closed", detached=True)
+        known = {"pid": stream.pid, "probe": stream.probe} if together else {}
+        data += frame("stream", id=number, from_start=from_start, **known) + stream.data
+        data += b"" if together else closed
+    for number in range(1, len(streams) + 1 if together else 0):
+        data += frame("stream", id=number) + closed
     path.write_bytes(data + frame("end"))
     return path

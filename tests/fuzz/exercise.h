@@ -5,7 +5,7 @@
 #include "tui/base/program.h"
 #include "tui/query/grouping.h"
 #include "tui/query/series.h"
-#include "tui/reports/comparison.h"
+#include "tui/reports/diff/comparison.h"
 #include "tui/reports/report.h"
 
 #include "tui/model/sample.h"
@@ -40,15 +40,15 @@ static void write_report(const struct session *session, enum format format)
     free(text);
 }
 
-/* Frees the session. `choice` picks a format, since all four would make each run slow. */
+/* Frees the session. `choice` picks a format, since all of them would make each run slow. */
 static void exercise(struct session *session, size_t choice)
 {
     program_begin();
     for (size_t i = 0; i < session->processes.count; i++) {
         plot_tables(session->processes.items[i]);
-        (choice & 4 ? process_mark : process_widen_window)(session->processes.items[i]);
+        (choice & 8 ? process_mark : process_widen_window)(session->processes.items[i]);
     }
-    write_report(session, (enum format)(choice % 4));
+    write_report(session, (enum format)(choice % FORMAT_SHELL));
     static const struct session nothing;
     struct comparison comparison = {.sessions = {&nothing, session}};
     comparison_build(&comparison, NULL);

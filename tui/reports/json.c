@@ -7,16 +7,9 @@
 
 enum { JSON_FORMAT = 1 };
 
-static json_object *new_object_in(json_object *array)
-{
-    json_object *object = must(json_object_new_object());
-    json_object_array_add(array, object);
-    return object;
-}
-
 static void add_note(json_object *notes, const char *table, const char *text)
 {
-    json_object *note = new_object_in(notes);
+    json_object *note = json_object_in(notes);
     json_put_text(note, "table", table);
     json_put_text(note, "text", text);
 }
@@ -41,16 +34,13 @@ static json_object *findings_of(const struct process *process)
     const struct finding *finding;
     for (size_t rank = 0; (finding = findings_ranked(&process->findings, rank)); rank++) {
         const struct rule *rule = &process->findings.rules.items[finding->rule];
-        json_object *object = new_object_in(findings);
+        json_object *object = json_object_in(findings);
         json_put_text(object, "id", rule->id);
         json_put_text(object, "message", finding->message);
         json_put_text(object, "advice", finding->advice);
         json_put_text(object, "row", finding->place);
         json_put_flag(object, "active", !finding->ended);
-        json_put_text(object, "function", finding->function);
-        json_put_text(object, "file", finding->file);
-        if (finding->line)
-            json_put_whole(object, "line", finding->line);
+        json_put_place(object, finding->function, (struct place){finding->file, finding->line});
         json_put_real(object, "share", finding->share);
         json_put_real(object, finding->is_older ? "began_before" : "began",
                       seconds_of(time_between(process->started, finding->began)));
@@ -122,11 +112,10 @@ static json_object *freshness_of(const struct process *process)
                            : table_staleness(process, table);
         if (!table->is_complete && !age)
             continue;
-        json_object *object = must(json_object_new_object());
+        json_object *object = json_object_under(tables, table->shape.name);
         json_put_flag(object, "complete", table->is_complete);
         if (age)
             json_put_real(object, "age", seconds_of(age));
-        json_object_object_add(tables, table->shape.name, object);
     }
     return tables;
 }

@@ -4,6 +4,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+json_object *json_object_in(json_object *array)
+{
+    json_object *object = must(json_object_new_object());
+    json_object_array_add(array, object);
+    return object;
+}
+
+json_object *json_object_under(json_object *object, const char *key)
+{
+    json_object *inner = must(json_object_new_object());
+    json_object_object_add(object, key, inner);
+    return inner;
+}
+
+json_object *json_array_under(json_object *object, const char *key)
+{
+    json_object *array = must(json_object_new_array());
+    json_object_object_add(object, key, array);
+    return array;
+}
+
 static void put(json_object *object, const char *key, json_object *value)
 {
     if (json_object_object_get_ex(object, key, NULL))
@@ -63,6 +84,14 @@ void json_put_label(json_object *object, const struct label_column *column, cons
                                     : (wide)strtoull(text, NULL, 10));
     else
         json_put_text(object, column->name, text);
+}
+
+void json_put_place(json_object *object, const char *function, struct place place)
+{
+    json_put_text(object, "function", function);
+    json_put_text(object, "file", place.file);
+    if (place.line)
+        json_put_whole(object, "line", place.line);
 }
 
 void json_emit(FILE *out, json_object *value, bool is_open)

@@ -11,3 +11,10 @@ void report_query(const struct report *report, struct result *result, const stru
     query_run(result, process, &query);
     order_range(result, 0, limit);
 }
+
+bool report_read_source(const struct report *report, const struct process *process,
+                        struct place place, struct source_line *line)
+{
+    return report->source.read && place.file && place.line &&
+           report->source.read(report->source.data, process, place, line);
+}

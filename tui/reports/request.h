@@ -7,16 +7,15 @@
 
 #include <stdio.h>
 
-/* The lines of a source file, each without its newline. */
-struct source_text {
-    char **lines;
-    size_t count;
-    bool is_newer; /* than the process, so its lines may have moved */
+struct source_line {
+    char text[TEXT_ROOM];
+    bool is_newer; /* its file is newer than the process, so the lines may have moved */
 };
 
-/* Reads source for the formats that quote it. The text stays valid until the next call. */
+/* Reads source for the formats that quote it. `read` returns false if there is no such line. */
 struct source_reader {
-    const struct source_text *(*read)(void *data, const struct process *process, const char *file);
+    bool (*read)(void *data, const struct process *process, struct place place,
+                 struct source_line *line);
     void *data;
 };
 
@@ -31,5 +30,8 @@ struct report {
 /* Runs a query as the user asked, and sorts its first `limit` lines. */
 void report_query(const struct report *report, struct result *result, const struct process *process,
                   struct query query, size_t limit);
+
+bool report_read_source(const struct report *report, const struct process *process,
+                        struct place place, struct source_line *line);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tui/reports/file_matching.h"
+#include "tui/reports/diff/file_matching.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -28,10 +28,18 @@ struct gate {
     value_pair totals;
 };
 
+/* A rule that raised a finding on one side only. */
+struct finding_change {
+    const struct process *process;
+    const struct finding *finding;
+    const char *id, *verb; /* "came" or "went" */
+};
+
 struct comparison {
     const struct session *sessions[SIDES];
     VECTOR(struct change) changes; /* by table, then the largest first */
     VECTOR(struct gate) gates;
+    VECTOR(struct finding_change) findings;
     struct arena arena;
 };
 

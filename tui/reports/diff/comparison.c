@@ -1,8 +1,8 @@
-#include "tui/reports/comparison.h"
+#include "tui/reports/diff/comparison.h"
 
 #include "tui/base/tuples.h"
 #include "tui/model/own_part.h"
-#include "tui/reports/file_matching.h"
+#include "tui/reports/diff/file_matching.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -220,6 +220,22 @@ static bool is_comparable(const struct matcher *matcher, const struct change *ch
                                                       table_has(change->table, TRAIT_SAMPLED));
 }
 
+static void compare_findings(struct comparison *comparison, enum side side)
+{
+    const struct session *session = comparison->sessions[side];
+    for (size_t i = 0; i < session->processes.count; i++) {
+        const struct process *process = session->processes.items[i];
+        for (size_t j = 0; j < process->findings.episodes.count; j++) {
+            const struct finding *finding = &process->findings.episodes.items[j];
+            const char *id = process->findings.rules.items[finding->rule].id;
+            if (session_finding(session, id) == finding &&
+                !session_finding(comparison->sessions[!side], id))
+                PUSH(comparison->findings) =
+                    (struct finding_change){process, finding, id, side == AFTER ? "came" : "went"};
+        }
+    }
+}
+
 void comparison_build(struct comparison *comparison, const char *filter)
 {
     struct matcher matcher = {comparison, filter, .keys.length = 1 + COLUMN_LIMIT};
@@ -232,6 +248,9 @@ void comparison_build(struct comparison *comparison, const char *filter)
         file_matching_take(&matcher.files, comparison->sessions[side]);
         visit_tables(&matcher, side, add_table);
     }
+
+    for (enum side side = 0; side < SIDES && !comparison_mixes_modes(comparison); side++)
+        compare_findings(comparison, side);
 
     size_t kept = 0;
     for (size_t i = 0; i < comparison->changes.count; i++) {
@@ -253,6 +272,7 @@ void comparison_free(struct comparison *comparison)
 {
     free(comparison->changes.items);
     free(comparison->gates.items);
+    free(comparison->findings.items);
     arena_free(&comparison->arena);
 }
 

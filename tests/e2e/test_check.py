@@ -1,0 +1,136 @@
+"""diff --check, and what diff counts of windows and of forked workers."""
+import json
+import random
+
+import pytest
+
+from scripted_host import SCRIPTED_HOST, line, script
+from test_rules import rule
+from wire import SECOND, Stream, cpu, save
+
+HEALTHY = {cpu("compiled", "total", "/ci/cart.js", 4): 0.8,
+           cpu("runtime", "parse", "/ci/io.js", 9, "scan"): 0.2}
+SLOW = {cpu("compiled", "total", "/ci/cart.js", 4): 0.1,
+        cpu("interpreted", "total", "/ci/cart.js", 5): 0.1,
+        cpu("interpreted", "total", "/ci/cart.js", 7): 0.6,
+        cpu("runtime", "parse", "/ci/io.js", 9, "scan"): 0.2}
+
+
+def run(path, used, wall=None, shares=None, preemptions=0, prepare=None):
+    stream = Stream(level=2)
+    if prepare:
+        prepare(stream)
+    times = {key: int(share * used * SECOND) for key, share in (shares or HEALTHY).items()}
+    stream.sample(wall or used, {**times, ("process", "user_time"): int(used * SECOND),
+                                 ("process", "involuntary_context_switches"): preemptions},
+                  last=True)
+    path.parent.mkdir(exist_ok=True)
+    return save(path, stream)
+
+
+def check(sandbox, before, after):
+    result = sandbox.jittop("diff", "--check", "--format=json", before, after)
+    verdict = json.loads(result.stdout)["check"]
+    assert verdict["passed"] == (result.returncode == 0)
+    return result.returncode, [(each["kind"], each.get("function"), each.get("line"))
+                               for each in verdict["regressions"]]
+
+
+def test_the_same_work_in_more_time_fails_and_the_reverse_passes(sandbox):
+    fast, slow = run(sandbox.folder / "fast", 1), run(sandbox.folder / "slow", 27)
+    assert check(sandbox, fast, slow) == (3, [("cpu", "total", 4)])
+    assert check(sandbox, slow, fast) == check(sandbox, fast, fast) == (0, [])
+    assert "in total at cart.js:4" in sandbox.jittop("diff", "--check", fast, slow).stdout
+
+
+def test_time_that_left_compiled_code_fails_in_a_run_of_set_length(sandbox):
+    fast, slow = run(sandbox.folder / "fast", 2), run(sandbox.folder / "slow", 2, shares=SLOW)
+    assert check(sandbox, fast, slow) == (3, [("compiled", "total", 7)])
+    assert check(sandbox, slow, fast) == (0, [])
+
+
+def test_a_fix_passes_though_what_is_left_is_mostly_not_compiled(sandbox):
+    rest = dict(zip(HEALTHY, (0.1, 0.9)))
+    assert check(sandbox, run(sandbox.folder / "a", 10),
+                 run(sandbox.folder / "b", 2.2, shares=rest)) == (0, [])
+
+
+def test_more_cpu_in_the_same_time_fails_only_where_the_load_was_set(sandbox):
+    after = run(sandbox.folder / "after", 4, wall=10)
+    assert check(sandbox, run(sandbox.folder / "idle", 2, wall=10), after)[0] == 3
+    starved = run(sandbox.folder / "starved", 2, wall=10, preemptions=500)
+    assert check(sandbox, starved, after) == (0, [])
+
+
+def lookups(stream):
+    rule(stream, "scan", "jittop.cpu", "share", 0.21, where="symbol=scan", by="function file")
+
+
+@pytest.mark.parametrize("share, expected", [(0.22, []), (0.38, [("finding", "parse", 9)])])
+def test_a_new_finding_fails_unless_it_only_crossed_its_limit(sandbox, share, expected):
+    shares = {**HEALTHY, cpu("runtime", "parse", "/ci/io.js", 9, "scan"): share,
+              cpu("compiled", "total", "/ci/cart.js", 4): 1 - share}
+    before = run(sandbox.folder / "a", 2, prepare=lookups)
+    after = run(sandbox.folder / "b", 2, shares=shares, prepare=lookups)
+    assert check(sandbox, before, after)[1] == expected
+
+
+def test_folders_measure_their_own_noise(sandbox):
+    generator = random.Random(5)
+    for name, mean, spread in (("quiet", 2, 0.02), ("quiet-slower", 2.5, 0.02),
+                               ("noisy", 2, 0.9), ("noisy-too", 2.5, 0.9)):
+        for number in range(5):
+            used = mean + generator.uniform(-1, 1) * spread
+            run(sandbox.folder / name / f"{number}.jittop", used)
+    (sandbox.folder / "quiet" / "notes.txt").write_text("no recording")
+    assert check(sandbox, "quiet", "quiet-slower")[0] == 3
+    assert check(sandbox, "quiet/0.jittop", "quiet-slower/0.jittop")[0] == 0
+    assert check(sandbox, "noisy", "noisy-too")[0] == 0
+
+
+def test_distorted_time_is_not_judged(sandbox):
+    def distort(stream):
+        stream.declare("distortion", text="A mode slows it.")
+
+    fast = run(sandbox.folder / "fast", 1, prepare=distort)
+    slow = run(sandbox.folder / "slow", 9, shares=SLOW, prepare=distort)
+    assert check(sandbox, fast, slow) == (0, [])
+    assert "--light" in sandbox.jittop("diff", "--check", fast, slow).stdout
+    assert check(sandbox, run(sandbox.folder / "plain", 1), slow) == (1, [])
+
+
+def test_the_check_names_what_it_cannot_judge(sandbox):
+    whole = run(sandbox.folder / "whole", 1)
+    (sandbox.folder / "cut").write_bytes(whole.read_bytes()[:-3])
+    (sandbox.folder / "empty").mkdir()
+    for flags, other, cause in ((["--check"], "cut", "lacks part of its run"),
+                                (["--check"], "empty", "holds no recording"),
+                                ([], "empty", "add --check")):
+        result = sandbox.jittop("diff", *flags, whole, other)
+        assert result.returncode == 1 and cause in result.stderr
+
+
+def test_two_windows_on_a_steady_process_do_not_differ(sandbox):
+    def window(name, start):
+        stream = Stream(level=2)
+        for second in (start, start + 2):
+            stream.sample(second, {("exits", ("op",)): 1000 * second, ("code", "DFG"): (second, 1)})
+        return save(sandbox.folder / name, stream, from_start=False)
+
+    result = sandbox.jittop("diff", "--format=json", "--fail-over=0", window("a", 3),
+                            window("b", 7))
+    assert result.returncode == 0 and json.loads(result.stdout)["changes"] == []
+    assert json.loads(result.stdout)["totals"]["exits"]["after"] == 2000
+
+
+def test_what_a_forked_child_inherits_counts_once(sandbox):
+    parent = script(("code_add", "DFG", 1000), ("set", 500, "code", "region"),
+                    ("set", 40, "gauge", "blocks"), ("set", 70, "ranking", "top", "key"))
+    child = line("fork") + script(("code_add", "DFG", 24), ("exit", 0))
+    sandbox.run([SCRIPTED_HOST, "quiet"], "--record=alone", input=parent)
+    assert len(sandbox.run([SCRIPTED_HOST, "quiet"], "--record=forked",
+                           input=parent + 3 * child).reports) == 4
+    result = json.loads(sandbox.jittop("diff", "--format=json", "alone", "forked").stdout)
+    assert [(each["name"], each["change"]) for each in result["changes"]
+            if each["table"] != "process"] == [("DFG", 72)]
+    assert result["totals"]["code"]["change"] == 72

@@ -1,0 +1,135 @@
+"""Rules that select rows, carry a place and a cost, and hide what follows from them."""
+import pytest
+
+from wire import SECOND, Stream, cpu, save
+
+ABORTS = ("aborts", "reason function file line", [("count", "counter", "count")])
+
+
+def rule(stream, name, table, measure, limit, message="{place}", **fields):
+    select = {key: fields.pop(key) for key in ("where", "by", "cost", "blame", "hides")
+              if key in fields}
+    stream.declare("rule", id=name, table=table, measure=f"selected {measure}", limit=float(limit),
+                   message=message, select=select, **fields)
+
+
+def profile(seconds=1):
+    return {key: int(share * seconds * SECOND) for key, share in {
+        cpu("interpreted", "login", "/app/auth.lua", 6): 0.40,
+        cpu("interpreted", "login", "/app/auth.lua", 9): 0.20,
+        cpu("runtime", "price", "/app/cart.lua", 3, "lookup_slow"): 0.05,
+        cpu("runtime", "price", "/app/cart.lua", 12, "lookup_slow"): 0.09,
+        cpu("runtime", "price", "/app/cart.lua", 12, "lookup_miss"): 0.08,
+        cpu("runtime", "price", "/app/cart.lua", 20, "concat"): 0.10,
+        cpu("interpreted", "setup", "/app/init.lua", 2): 0.01,
+        cpu("gc"): 0.07}.items()}
+
+
+def aborts():
+    return {("aborts", ("FNEW", "login", "/app/auth.lua", "8")): 3,
+            ("aborts", ("VARG", "setup", "/app/init.lua", "2")): 9}
+
+
+@pytest.fixture
+def stream():
+    made = Stream(level=2)
+    made.table(*ABORTS)
+    made.declare("describe", table="aborts", name="FNEW", help="makes a closure")
+    return made
+
+
+def never_compiled(stream, **fields):
+    rule(stream, "never", "aborts", "value", 1, "{place} {reason.help} in {function} {unknown}",
+         advice="Avoid {reason}.", by="function", cost="state=interpreted", min_share=0.1, **fields)
+
+
+def slow_lookup(stream, **fields):
+    rule(stream, "lookup", "jittop.cpu", "share", 0.2, "{place} calls {symbol}",
+         where="state=runtime & symbol = lookup_* | find & tier!=top", by="function file", **fields)
+
+
+def findings(sandbox, stream, **options):
+    return sandbox.report(save(sandbox.folder / "r", stream, **options))["findings"]
+
+
+def test_findings_name_their_line_and_rank_by_their_cost(sandbox, stream):
+    slow_lookup(stream)
+    never_compiled(stream)
+    stream.sample(1, {**profile(), **aborts()})
+    first, second = findings(sandbox, stream)
+    assert first["message"] == "60% of CPU: auth.lua:8 makes a closure in login {unknown}"
+    assert (first["file"], first["line"], first["advice"]) == ("/app/auth.lua", 8, "Avoid FNEW.")
+    assert second["message"] == "22% of CPU: cart.lua:12 calls lookup_slow"
+    assert [first["share"], second["share"]] == pytest.approx([0.60, 0.22])
+
+
+def test_too_little_cpu_time_is_not_judged(sandbox, stream):
+    slow_lookup(stream)
+    never_compiled(stream)
+    stream.sample(1, {**profile(0.3), **aborts()})
+    assert findings(sandbox, stream) == []
+
+
+@pytest.mark.parametrize("is_sampled", [False, True])
+def test_without_trusted_time_findings_rest_on_counts(sandbox, stream, is_sampled):
+    slow_lookup(stream)
+    never_compiled(stream)
+    if is_sampled:
+        stream.declare("distortion", text="A mode slows compiled code.")
+    stream.sample(1, {**(profile() if is_sampled else {}), **aborts()})
+    found = findings(sandbox, stream)
+    assert sorted(each["line"] for each in found) == [2, 8]
+    assert not any("share" in each or "CPU" in each["message"] for each in found)
+
+
+def test_a_finding_that_time_shows_to_be_harmless_is_withdrawn(sandbox, stream):
+    never_compiled(stream)
+    stream.sample(1, aborts())
+    stream.sample(2, profile())
+    assert [each["line"] for each in findings(sandbox, stream)] == [8]
+
+
+def test_one_function_gives_one_finding(sandbox, stream):
+    never_compiled(stream)
+    rule(stream, "interpreted", "jittop.cpu", "share", 0.3, where="state=interpreted",
+         by="function file")
+    stream.sample(1, {**profile(), **aborts()})
+    assert [each["id"] for each in findings(sandbox, stream)] == ["never"]
+
+
+def test_a_cause_hides_what_follows_from_it_even_if_that_came_first(sandbox, stream):
+    rule(stream, "flush", "counters", "growth", 3, "{place} flushes", row="flushes", total=True,
+         hides="other|exit-*", cost="state=gc|interpreted", blame="symbol=concat")
+    stream.sample(1, {("exits", ("op",)): 10**6, ("counters", "flushes"): 1})
+    assert [each["id"] for each in findings(sandbox, stream)] == ["exit-storm"]
+    stream.sample(2, {("exits", ("op",)): 2 * 10**6, ("counters", "flushes"): 5, **profile()})
+    assert [each["message"] for each in findings(sandbox, stream)] == [
+        "68% of CPU: cart.lua:20 flushes"]
+
+
+@pytest.mark.parametrize("selector", ["nonsense", "no_such_label=*", "state=runtime & "
+                                      "symbol=lookup"])
+def test_a_selector_that_fits_nothing_selects_nothing(sandbox, stream, selector):
+    rule(stream, "r", "jittop.cpu", "share", 0.01, where=selector)
+    stream.sample(1, profile())
+    assert findings(sandbox, stream) == []
+
+
+@pytest.mark.parametrize("before, key", [(10**6, "began_before"), (0, "began")])
+def test_trouble_from_before_attaching_has_no_time_of_beginning(sandbox, stream, before, key):
+    stream.sample(100, {("exits", ("op",)): before})
+    stream.sample(101, {("exits", ("op",)): before + 10**6})
+    finding, = findings(sandbox, stream, from_start=False)
+    assert {name: finding[name] for name in ("began", "began_before") if name in finding} == {
+        key: 101}
+
+
+def test_a_host_declares_a_selective_rule(host):
+    host("table", "aborts", 0, "reason", "file", "line", None, "count", 0, 0)
+    for reason, line in (("FNEW", 8), ("FNEW", 9), ("short", 1)):
+        host("add", line, "cell", "aborts", "count", reason, "/app/a.lua", line)
+    host("rule", "r", "aborts", None, "{value} at {place}", None, 10, 0, 0, 0, 2, 0,
+         "reason!=short", "reason")
+    finding, = host.report()["findings"]
+    assert (finding["message"], finding["file"], finding["line"]) == (
+        "17 at a.lua:9", "/app/a.lua", 9)

@@ -1,0 +1,65 @@
+#include "tui/query/time_split.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum cpu_state row_state(const struct process *process, const struct row *row)
+{
+    const char *name = row_label(process, row, CPU_STATE);
+    enum cpu_state state = 0;
+    while (state < CPU_UNKNOWN && !(name && strcmp(name, cpu_state_names[state]) == 0))
+        state++;
+    return state;
+}
+
+struct time_split time_split_of(const struct process *process)
+{
+    const struct table *cpu = process->tables.items[TABLE_CPU];
+    struct time_split split = {0};
+    for (size_t i = 0; i < cpu->row_count; i++) {
+        const struct row *row = &cpu->rows.items[i];
+        double time = row_exists(process, cpu, row)
+                          ? (double)cell_shown(&process->cells.items[row->cell])
+                          : 0;
+        split.times[row_state(process, row)] += time;
+        split.total += time;
+    }
+    return split;
+}
+
+double *time_split_series(const struct process *process, size_t steps)
+{
+    const struct table *cpu = process->tables.items[TABLE_CPU];
+    uint8_t *series_of_row = xcalloc(cpu->rows.count, 1);
+    for (size_t i = 0; i < cpu->rows.count; i++)
+        series_of_row[i] = (uint8_t)(1 + row_state(process, &cpu->rows.items[i]));
+    struct trend trend = {cpu->first_time, cpu->time,
+                          steps,           CPU_STATES,
+                          series_of_row,   xcalloc(CPU_STATES * steps, sizeof(double))};
+    history_trend(&cpu->history, &trend);
+    for (size_t i = 0; i < CPU_STATES * steps; i++)
+        trend.growths[i] *= (double)steps / (double)larger(time_between(trend.from, trend.to), 1);
+    free(series_of_row);
+    return trend.growths;
+}
+
+char *time_split_phrase(const struct time_split *split)
+{
+    const double least_share = 0.02;
+    struct time_split left = *split;
+    char *phrase = xstrdup("");
+    for (;;) {
+        size_t largest = 0;
+        for (size_t state = 1; state < CPU_STATES; state++)
+            largest = left.times[state] > left.times[largest] ? state : largest;
+        bool is_rest = !(left.times[largest] >= least_share * split->total) || left.total <= 0;
+        double share = (is_rest ? left.total : left.times[largest]) / split->total;
+        if (share >= 0.005)
+            replace(&phrase, xasprintf("%s%s%s %.0f%%", phrase, *phrase ? ", " : "",
+                                       is_rest ? "other" : cpu_state_names[largest], 100 * share));
+        if (is_rest)
+            return phrase;
+        left.total -= left.times[largest];
+        left.times[largest] = 0;
+    }
+}

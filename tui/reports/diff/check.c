@@ -1,0 +1,267 @@
+#include "tui/reports/diff/check.h"
+
+#include "tui/reports/diff/noise.h"
+#include "tui/reports/diff/run_profile.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Margins: the least, and those assumed of single runs. Those of time are logarithms of ratios. */
+#define LEAST_TIME_MARGIN log(1.1)
+#define ASSUMED_TIME_MARGIN log(1.5)
+#define LEAST_SHARE_MARGIN 0.05
+#define ASSUMED_SHARE_MARGIN 0.2
+
+#define LEAST_EXTRA_TIME (100.0 * (double)MILLISECOND)
+#define SAME_LENGTH log(1.25)
+#define COSTLY_SHARE 0.1
+
+/* A run that is preempted this often in a second of its CPU time did not get all that it wanted. */
+#define STARVED_PREEMPTIONS 50
+#define BUSY_LOAD 0.75
+
+struct judgement {
+    struct check *check;
+    struct measurements cpu, wall, compiled; /* the first two as logarithms */
+    struct run_profile means[SIDES];         /* its flags hold for all of a side's runs */
+    size_t distorted[SIDES];
+    struct spots spots;
+    bool is_faster; /* the same work took clearly less CPU */
+};
+
+static void add_run(struct judgement *all, enum side side, const struct session *session,
+                    double common_wall)
+{
+    struct run_profile run = run_profile_of(session), *mean = &all->means[side];
+    /* Windows of a running process are compared as if they were equally long. */
+    double scale = run.is_window && run.wall > 0 ? common_wall / run.wall : 1,
+           weight = scale / (double)all->check->runs[side].count;
+    PUSH(all->cpu.values[side]) = log(fmax(run.cpu * scale, (double)MILLISECOND));
+    PUSH(all->wall.values[side]) = log(fmax(run.wall * scale, (double)MILLISECOND));
+    PUSH(all->compiled.values[side]) =
+        run.split.times[CPU_COMPILED] / (run.split.total - run.split.times[CPU_UNKNOWN]);
+    mean->cpu += weight * run.cpu;
+    mean->wall += weight * run.wall;
+    mean->preemptions += weight * run.preemptions;
+    mean->is_sampled &= run.is_sampled;
+    all->distorted[side] += run.is_distorted;
+    spots_add(&all->spots, session, (int)side, weight);
+}
+
+static struct short_text format_time(double nanoseconds)
+{
+    return format_quantity(quantity_whole((wide)nanoseconds, UNIT_NANOSECONDS), false);
+}
+
+static double difference(const struct measurements *measurements)
+{
+    return measurements_mean(measurements, AFTER) - measurements_mean(measurements, BEFORE);
+}
+
+/* Takes over the message, and adds to it where the time went. */
+static void add_regression(struct judgement *all, const char *kind, char *message,
+                           const struct spot *culprit)
+{
+    struct regression regression = {kind, .message = message};
+    if (culprit) {
+        char room[PLACE_ROOM];
+        const struct process *process = regression.process = culprit->process;
+        regression.function = row_label(process, culprit->row, CPU_FUNCTION);
+        regression.place = row_place(process, process->tables.items[TABLE_CPU], culprit->row);
+        replace(&regression.message,
+                xasprintf("%s, most of all in %s%s%s (%s)", message, regression.function,
+                          regression.place.file ? " at " : "",
+                          place_text(process, regression.place, room),
+                          cpu_state_names[culprit->state]));
+    }
+    PUSH(all->check->regressions) = regression;
+}
+
+/* A program that works for a set time does as much as it can, so its CPU time says nothing. */
+static bool is_work_unknown(const struct judgement *all)
+{
+    const struct run_profile *before = &all->means[BEFORE], *after = &all->means[AFTER];
+    const struct run_profile *lesser = before->cpu < after->cpu ? before : after;
+    return fabs(difference(&all->wall)) < SAME_LENGTH &&
+           (lesser->cpu >= BUSY_LOAD * lesser->wall ||
+            lesser->preemptions >= STARVED_PREEMPTIONS * lesser->cpu / (double)SECOND);
+}
+
+static void judge_cpu(struct judgement *all)
+{
+    double before = all->means[BEFORE].cpu, after = all->means[AFTER].cpu,
+           growth = difference(&all->cpu);
+    double margin = noise_margin(&all->cpu, LEAST_TIME_MARGIN, ASSUMED_TIME_MARGIN);
+    bool is_clear = fabs(growth) > margin && fabs(after - before) >= LEAST_EXTRA_TIME;
+    /* With measured noise, runs that differ in length beyond it were not given a set time. */
+    bool is_unknown = is_work_unknown(all) && !(noise_is_measured(&all->wall) &&
+                                                fabs(difference(&all->wall)) >
+                                                    noise_margin(&all->wall, LEAST_TIME_MARGIN, 0));
+    PUSH(all->check->remarks) = xasprintf(
+        "CPU time: %s -> %s; up to +%.0f%% counts as noise, %s.", format_time(before).text,
+        format_time(after).text, 100 * expm1(margin),
+        noise_is_measured(&all->cpu) ? "as measured from the runs"
+                                     : "which five or more runs in two folders would measure");
+    if (is_clear && is_unknown)
+        PUSH(all->check->remarks) =
+            xstrdup("Both sides were busy for about as long, so they need not have done the same "
+                    "work, and their CPU time is not judged.");
+    all->is_faster = is_clear && !is_unknown && growth < 0;
+    if (is_clear && !is_unknown && growth > 0)
+        add_regression(all, "cpu",
+                       xasprintf("The same work takes %.1f times the CPU, %s for %s",
+                                 after / fmax(before, 1), format_time(after).text,
+                                 format_time(before).text),
+                       spots_culprit(&all->spots, false));
+}
+
+/* A fix makes what is left a larger part. That is no harm unless there is also more of it. */
+static bool is_left_over_from_fix(const struct judgement *all)
+{
+    double uncompiled[SIDES];
+    for (enum side side = 0; side < SIDES; side++)
+        uncompiled[side] =
+            all->means[side].cpu *
+            (all->means[side].is_sampled ? 1 - measurements_mean(&all->compiled, side) : 1);
+    return all->is_faster && uncompiled[AFTER] <= uncompiled[BEFORE] + LEAST_EXTRA_TIME;
+}
+
+static void judge_compiled_share(struct judgement *all)
+{
+    double before = 100 * measurements_mean(&all->compiled, BEFORE),
+           after = 100 * measurements_mean(&all->compiled, AFTER);
+    double margin = 100 * noise_margin(&all->compiled, LEAST_SHARE_MARGIN, ASSUMED_SHARE_MARGIN);
+    PUSH(all->check->remarks) = xasprintf(
+        "Time in compiled code: %.0f%% -> %.0f%%; up to %.0f points less counts as noise.", before,
+        after, margin);
+    if (before - after > margin && !is_left_over_from_fix(all))
+        add_regression(all, "compiled",
+                       xasprintf("Time in compiled code fell from %.0f%% to %.0f%%", before, after),
+                       spots_culprit(&all->spots, true));
+}
+
+static size_t runs_with(const struct check *check, enum side side, const char *id)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < check->runs[side].count; i++)
+        count += session_finding(check->runs[side].items[i], id) != NULL;
+    return count;
+}
+
+/* A finding near its rule's limit comes and goes between equal runs. So it must be well past that
+ * limit, or show in where the time went. One that cleared soon was only the warm-up. */
+static bool is_costly(const struct judgement *all, const struct process *process,
+                      const struct finding *finding)
+{
+    const struct rule *rule = &process->findings.rules.items[finding->rule];
+    if (finding->ended && 3 * time_between(finding->began, finding->ended) <
+                              time_between(process->started, process->time))
+        return false;
+    if (isnan(finding->share))
+        return rule->measure == MEASURE_VALUE || rule->is_below ||
+               finding->worst >= 1.5 * rule->limit;
+    double least_share =
+        rule->measure == MEASURE_SHARE ? fmax(rule->limit, rule->min_share) : rule->min_share;
+    return finding->share >= COSTLY_SHARE &&
+           (finding->share >= 2 * least_share || !all->means[BEFORE].is_sampled ||
+            spots_shift(&all->spots, finding->function) >= COSTLY_SHARE);
+}
+
+static bool is_reported(const struct check *check, const struct finding *finding)
+{
+    for (size_t i = 0; i < check->regressions.count; i++)
+        if (check->regressions.items[i].advice && finding->advice &&
+            strcmp(check->regressions.items[i].advice, finding->advice) == 0)
+            return true;
+    return false;
+}
+
+static void judge_findings(struct judgement *all)
+{
+    struct check *check = all->check;
+    const struct session *session = check_typical_run(check, AFTER);
+    for (size_t i = 0; i < session->processes.count && !is_left_over_from_fix(all); i++) {
+        const struct process *process = session->processes.items[i];
+        for (size_t rank = 0; rank < process->findings.episodes.count; rank++) {
+            const struct finding *finding = findings_ranked(&process->findings, rank);
+            const char *id = process->findings.rules.items[finding->rule].id;
+            if (runs_with(check, BEFORE, id) == 0 &&
+                2 * runs_with(check, AFTER, id) > check->runs[AFTER].count &&
+                !is_reported(check, finding) && is_costly(all, process, finding))
+                PUSH(check->regressions) =
+                    (struct regression){"finding",
+                                        xasprintf("New finding: %s", finding->message),
+                                        finding->advice,
+                                        finding->function,
+                                        {finding->file, finding->line},
+                                        process};
+        }
+    }
+}
+
+static void judge(struct judgement *all)
+{
+    struct check *check = all->check;
+    size_t distorted = all->distorted[BEFORE] + all->distorted[AFTER];
+    if (distorted > 0 && distorted < check->runs[BEFORE].count + check->runs[AFTER].count) {
+        check->refusal = xstrdup("only some of the recordings were made in a mode that distorts "
+                                 "CPU time; record all in the same mode, best with --light");
+        return;
+    }
+    if (distorted > 0)
+        PUSH(check->remarks) =
+            xstrdup("These recordings were made in a mode that distorts CPU time, so only their "
+                    "findings are judged. Record with --light to judge time too.");
+    else
+        judge_cpu(all);
+    if (all->means[BEFORE].is_sampled && all->means[AFTER].is_sampled)
+        judge_compiled_share(all);
+    else if (distorted == 0)
+        PUSH(check->remarks) = xstrdup("A recording has too few CPU samples to say where its time "
+                                       "went, so that is not judged.");
+    judge_findings(all);
+}
+
+void check_run(struct check *check)
+{
+    struct judgement all = {check, .means = {{.is_sampled = true}, {.is_sampled = true}}};
+    double common_wall = run_profile_of(check->runs[BEFORE].items[0]).wall;
+    for (enum side side = 0; side < SIDES; side++)
+        for (size_t i = 0; i < check->runs[side].count; i++)
+            add_run(&all, side, check->runs[side].items[i], common_wall);
+    judge(&all);
+    measurements_free(&all.cpu);
+    measurements_free(&all.wall);
+    measurements_free(&all.compiled);
+    spots_free(&all.spots);
+}
+
+const struct session *check_typical_run(const struct check *check, enum side side)
+{
+    size_t count = check->runs[side].count, typical = 0;
+    double *times = xcalloc(count, sizeof *times);
+    for (size_t i = 0; i < count; i++)
+        times[i] = run_profile_of(check->runs[side].items[i]).cpu;
+    for (size_t i = 0; i < count; i++) {
+        size_t below = 0;
+        for (size_t other = 0; other < count; other++)
+            below += times[other] < times[i] || (times[other] == times[i] && other < i);
+        typical = below == count / 2 ? i : typical;
+    }
+    free(times);
+    return check->runs[side].items[typical];
+}
+
+void check_free(struct check *check)
+{
+    for (size_t i = 0; i < check->regressions.count; i++)
+        free(check->regressions.items[i].message);
+    for (size_t i = 0; i < check->remarks.count; i++)
+        free(check->remarks.items[i]);
+    for (enum side side = 0; side < SIDES; side++)
+        free(check->runs[side].items);
+    free(check->regressions.items);
+    free(check->remarks.items);
+    free(check->refusal);
+}

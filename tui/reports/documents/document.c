@@ -1,0 +1,30 @@
+#include "tui/reports/documents/document.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+void document_say(const struct document *document, enum tone tone, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    document->format->paragraph(document, tone, must(length < 0 ? NULL : text));
+    free(text);
+}
+
+void document_callout(const struct document *document, const struct process *owner,
+                      struct callout callout)
+{
+    struct source_line quote;
+    callout.quote =
+        report_read_source(document->report, owner, callout.place, &quote) ? &quote : NULL;
+    document->format->callout(document, &callout);
+}
+
+void document_end(const struct document *document)
+{
+    if (document->format->end)
+        document->format->end(document);
+}

@@ -1,0 +1,11 @@
+/* The source around the lines at which a process has findings or spends most time. */
+#ifndef TUI_LISTING_H
+#define TUI_LISTING_H
+
+#include "tui/reports/documents/document.h"
+
+/* `owner` is the real process whose files are read, since `process` may be a sum. */
+void write_listings(const struct document *document, const struct process *process,
+                    const struct process *owner);
+
+#endif

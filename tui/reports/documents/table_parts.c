@@ -1,0 +1,163 @@
+#include "tui/reports/documents/table_parts.h"
+
+#include "tui/query/columns.h"
+#include "tui/query/grouping.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_LINES = 100, /* of a table with one label that means the same for every VM */
+    MOST_KEYS = 30,
+    MOST_SITES = 20,
+    FEW_ROWS = 40,
+    TOP = 5,
+    FRAME = 4 /* the lines around a table's rows: a gap, its titles, "more" and its total */
+};
+
+static void run_query(const struct document *document, struct result *result,
+                      const struct process *process, struct query query, size_t limit)
+{
+    const struct table *table = process->tables.items[query.table];
+    /* Empty profiles say something; hundreds of idle counters do not. */
+    query.hides_zero = !table_has(table, TRAIT_LISTS_ZEROS) &&
+                       (table->row_count > FEW_ROWS || table_has(table, TRAIT_SAMPLED));
+    report_query(document->report, result, process, query, limit);
+}
+
+static void write_result(const struct document *document, const struct result *result, size_t limit)
+{
+    struct result_grid view = {0};
+    if (result->lines.count == 0)
+        return;
+    columns_choose(&view, result, WITH_DETAILS | (document->report->has_rates ? WITH_RATES : 0));
+    const char *name = result->table->description->title;
+    int label = view.grid.columns[0].field;
+    char *title = !result->query.group ? xstrdup(name)
+                                       : xasprintf("%s by %s", name,
+                                                   label == result->table->file_label
+                                                       ? "place"
+                                                       : result->table->shape.labels[label].name);
+    document->format->table(document, title, &view.grid, limit);
+    free(title);
+}
+
+static void write_notes(const struct document *document, const struct process *process,
+                        const struct table *table)
+{
+    const char *note = process_note(process, table->shape.name), *title = table->description->title;
+    if (note && table_is_empty(process, table) && !document->format->listing)
+        fputc('\n', document->out);
+    if (note)
+        document_say(document, TONE_NOTE, "%s: %s", title, note);
+    if (table->overflowed)
+        document_say(document, TONE_PLAIN, "%s: " OVERFLOW_NOTE, title);
+    if (table_staleness(process, table) > process_staleness(process) &&
+        !table_is_empty(process, table))
+        document_say(document, TONE_NOTE, "%s: these values are %s old.", title,
+                     format_duration(table_staleness(process, table)).text);
+}
+
+void write_all_tables(const struct document *document, const struct process *process)
+{
+    const struct table **tables = process_tables_in_order(process);
+    struct result result = {0};
+    for (const struct table **each = tables; *each; each++) {
+        const struct table *table = *each;
+        struct query query = query_of_rows(table);
+        size_t most_rows = table->label_count > 1               ? MOST_SITES
+                           : table_has(table, TRAIT_HOSTS_UNIT) ? MOST_KEYS
+                                                                : MOST_LINES;
+        /* Rows with one label in use would only repeat that label's grouping. */
+        bool has_groups = !table_has(table, TRAIT_OWN_COLUMNS) && table->description->groupings[0];
+        for (query_next_grouping(&query, process); has_groups && query.group;
+             query_next_grouping(&query, process)) {
+            run_query(document, &result, process, query, MOST_KEYS);
+            write_result(document, &result, MOST_KEYS);
+        }
+        if (!table_has(table, TRAIT_SHOWN_BESIDE) &&
+            (!has_groups || table->overflowed || table->used_labels & (table->used_labels - 1))) {
+            run_query(document, &result, process, query_of_rows(table), most_rows);
+            write_result(document, &result, most_rows);
+        }
+        write_notes(document, process, table);
+    }
+    result_free(&result);
+    free(tables);
+}
+
+struct choice {
+    struct result result;
+    size_t limit; /* 0: left out */
+};
+
+/* A table that fits with one more row needs no line to say that there is more. */
+static size_t top_of(const struct choice *choice)
+{
+    size_t count = choice->result.lines.count;
+    return count <= TOP + 1 ? count : TOP;
+}
+
+/* The headline tables get their top rows in any case. Then others do while lines are left, and what
+ * remains lengthens them in order. */
+static void share_out(struct choice *choices, size_t count, int lines)
+{
+    for (int pass = 0; pass < 2; pass++) {
+        for (struct choice *choice = choices; choice < choices + count; choice++) {
+            const struct table *table = choice->result.table;
+            int wanted = (int)top_of(choice) + FRAME;
+            bool is_chosen = table_has(table, TRAIT_HEADLINE)
+                                 ? pass == 0
+                                 : pass == 1 && wanted <= lines &&
+                                       !table_has(table, TRAIT_ALWAYS_FRESH | TRAIT_SAMPLED);
+            if (is_chosen && (choice->limit = top_of(choice)))
+                lines -= wanted;
+        }
+    }
+    for (struct choice *choice = choices; choice < choices + count && lines > 0; choice++) {
+        size_t more =
+            choice->limit ? smaller(choice->result.lines.count - choice->limit, (size_t)lines) : 0;
+        choice->limit += more;
+        lines -= (int)more;
+    }
+}
+
+static void name_the_rest(const struct document *document, const struct choice *choices,
+                          size_t count)
+{
+    enum { MOST_NAMED = 8 };
+    char *names = xstrdup("");
+    size_t left = 0;
+    for (const struct choice *choice = choices; choice < choices + count; choice++)
+        if (!choice->limit && choice->result.lines.count > 0 && left++ < MOST_NAMED)
+            replace(&names, xasprintf("%s%s%s", names, *names ? ", " : "",
+                                      choice->result.table->description->title));
+    if (left > 0) {
+        fputc('\n', document->out);
+        document_say(document, TONE_NOTE, "--all adds more rows, %sand these tables: %s%s.",
+                     choices->result.process->member_count ? "each process, " : "", names,
+                     left > MOST_NAMED ? ", ..." : "");
+    }
+    free(names);
+}
+
+void write_chosen_tables(const struct document *document, const struct process *process, int lines)
+{
+    const struct table **tables = process_tables_in_order(process);
+    size_t count = process->tables.count;
+    struct choice *choices = xcalloc(count, sizeof *choices);
+    for (size_t i = 0; i < count; i++)
+        run_query(document, &choices[i].result, process, query_for(process, tables[i]), MOST_LINES);
+    share_out(choices, count, lines);
+    for (size_t i = 0; i < count; i++) {
+        if (choices[i].limit)
+            write_result(document, &choices[i].result, choices[i].limit);
+        if (choices[i].limit || table_has(tables[i], TRAIT_HEADLINE) || tables[i]->overflowed)
+            write_notes(document, process, tables[i]);
+    }
+    name_the_rest(document, choices, count);
+    for (size_t i = 0; i < count; i++)
+        result_free(&choices[i].result);
+    free(choices);
+    free(tables);
+}

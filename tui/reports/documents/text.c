@@ -1,0 +1,56 @@
+#include "tui/reports/documents/text.h"
+
+#include "tui/base/print.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void begin(const struct document *document, const char *title)
+{
+    print_line(document->out, "%s", title);
+}
+
+static void heading(const struct document *document, const char *text)
+{
+    fputs("\n\n", document->out);
+    print_line(document->out, "%s", text);
+}
+
+static void paragraph(const struct document *document, enum tone tone, const char *text)
+{
+    if (tone == TONE_NOTE)
+        print_paragraph(document->out, "", text);
+    else
+        print_line(document->out, "%s", text);
+}
+
+/* The message stays on one line, so that it can be searched for. */
+static void callout(const struct document *document, const struct callout *callout)
+{
+    FILE *out = document->out;
+    const struct source_line *quote = callout->quote;
+    fputc('\n', out);
+    print_line(out, "! %s", callout->message);
+    if (callout->place.file && callout->place.line)
+        print_line(out, "  %s:%" PRIu64 "%s", callout->place.file, callout->place.line,
+                   quote && quote->is_newer ? " (the file is newer than the process)" : "");
+    if (quote) {
+        const char *code = quote->text + strspn(quote->text, " ");
+        size_t length = wrap_length(code, 160);
+        print_line(out, "  | %.*s%s", (int)length, code, code[length] ? " ..." : "");
+    }
+    if (callout->advice)
+        print_paragraph(out, "  ", callout->advice);
+    if (callout->status)
+        print_line(out, "  %s", callout->status);
+}
+
+static void table(const struct document *document, const char *title, struct grid *grid,
+                  size_t limit)
+{
+    (void)title; /* the first heading of a grid says as much */
+    fputc('\n', document->out);
+    grid_print(grid, limit, output_is_ascii(), document->out);
+}
+
+const struct document_format text_format = {begin, heading, paragraph, callout, .table = table};
