@@ -1,6 +1,7 @@
 /* jittop diff. */
 #include "tui/commands/commands.h"
 
+#include "tui/commands/quoting.h"
 #include "tui/reports/report.h"
 #include "tui/sources/player.h"
 
@@ -196,8 +197,14 @@ static int compare(const struct options *options, struct runs runs[SIDES], bool 
     struct comparison comparison = {
         .sessions = {&runs[BEFORE].typical->session, &runs[AFTER].typical->session}};
     comparison_build(&comparison, options->filter);
+    struct source_finder finder = {comparison.sessions[AFTER], .folder = options->source};
+    struct quoting quoting = {.finder = &finder};
     report_write_diff(&comparison, is_checked ? &check : NULL, options->format,
-                      &(struct report){.out = stdout, .filter = options->filter});
+                      &(struct report){.out = stdout,
+                                       .filter = options->filter,
+                                       .source = quoting_reader(&quoting)});
+    quoting_free(&quoting);
+    source_finder_free(&finder);
 
     int status = STATUS_FAILED;
     if (finish_output(stdout, "standard output")) {

@@ -1,6 +1,7 @@
 /* jittop report, record and list: the commands that need no dashboard. */
 #include "tui/commands/commands.h"
 
+#include "tui/commands/quoting.h"
 #include "tui/model/sample.h"
 #include "tui/query/process_list.h"
 #include "tui/reports/report.h"
@@ -33,9 +34,17 @@ static void follow(struct live *live, uint64_t duration)
 static bool print_report(const struct session *session, const struct options *options,
                          bool has_rates)
 {
-    struct report report = {stdout, options->sort, options->filter, .has_rates = has_rates,
+    struct source_finder finder = {session, .folder = options->source};
+    struct quoting quoting = {.finder = &finder};
+    struct report report = {stdout,
+                            options->sort,
+                            options->filter,
+                            .has_rates = has_rates,
+                            .source = quoting_reader(&quoting),
                             .wants_all = options->given & OPTION_ALL};
     report_write(session, options->format, &report);
+    quoting_free(&quoting);
+    source_finder_free(&finder);
     return finish_output(stdout, "standard output");
 }
 

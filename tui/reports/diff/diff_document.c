@@ -146,9 +146,9 @@ static void write_side(const struct document *document, const struct session *se
     } else {
         document->format->heading(document, side == BEFORE ? "Before" : "After");
         summary_write_time(document, process, "");
-        summary_write_findings(document, process, members.items[0], SIZE_MAX);
+        summary_write_findings(document, process, SIZE_MAX);
         if (side == AFTER) /* the source at hand is taken to be the newer */
-            write_listings(document, process, members.items[0]);
+            write_listings(document, process);
     }
     process_sum_free(&sum);
     free(members.items);

@@ -14,12 +14,12 @@ void document_say(const struct document *document, enum tone tone, const char *f
     free(text);
 }
 
-void document_callout(const struct document *document, const struct process *owner,
+void document_callout(const struct document *document, const struct process *process,
                       struct callout callout)
 {
     struct source_line quote;
     callout.quote =
-        report_read_source(document->report, owner, callout.place, &quote) ? &quote : NULL;
+        report_read_source(document->report, process, callout.place, &quote) ? &quote : NULL;
     document->format->callout(document, &callout);
 }
 

@@ -53,8 +53,8 @@ struct document {
 PRINTF_LIKE(3)
 void document_say(const struct document *document, enum tone tone, const char *format, ...);
 
-/* Quotes the line from the files of `owner`, if it can be read. */
-void document_callout(const struct document *document, const struct process *owner,
+/* Quotes the line from the process's files, if it can be read. */
+void document_callout(const struct document *document, const struct process *process,
                       struct callout callout);
 
 void document_end(const struct document *document);

@@ -98,13 +98,13 @@ static bool has_finding(const struct process *process, struct place place)
 }
 
 static void write_file(const struct document *document, const struct process *process,
-                       const struct process *owner, const place_vector *places, const char *file)
+                       const place_vector *places, const char *file)
 {
     line_vector lines = {0};
     struct source_line source = {0};
     struct place place = {file, 0};
     for (uint64_t last = 0; (place.line = next_wanted(places, file, last)) &&
-                            report_read_source(document->report, owner, place, &source);
+                            report_read_source(document->report, process, place, &source);
          last = place.line) {
         if (last && place.line > last + 1)
             PUSH(lines) = (struct listed_line){0};
@@ -128,8 +128,7 @@ static void write_file(const struct document *document, const struct process *pr
     free(tables);
 }
 
-void write_listings(const struct document *document, const struct process *process,
-                    const struct process *owner)
+void write_listings(const struct document *document, const struct process *process)
 {
     const struct table **tables = process_tables_in_order(process);
     place_vector places = notable_places(process, tables);
@@ -138,7 +137,7 @@ void write_listings(const struct document *document, const struct process *proce
         while (places.items[first].file != places.items[i].file)
             first++;
         if (first == i && places.items[i].file)
-            write_file(document, process, owner, &places, places.items[i].file);
+            write_file(document, process, &places, places.items[i].file);
     }
     free(places.items);
     free(tables);

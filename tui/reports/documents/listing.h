@@ -4,8 +4,6 @@
 
 #include "tui/reports/documents/document.h"
 
-/* `owner` is the real process whose files are read, since `process` may be a sum. */
-void write_listings(const struct document *document, const struct process *process,
-                    const struct process *owner);
+void write_listings(const struct document *document, const struct process *process);
 
 #endif

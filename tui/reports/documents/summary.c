@@ -112,7 +112,7 @@ static char *status_of(const struct process *process, const struct finding *find
 }
 
 size_t summary_write_findings(const struct document *document, const struct process *process,
-                              const struct process *owner, size_t limit)
+                              size_t limit)
 {
     const struct findings *findings = &process->findings;
     size_t count = smaller(findings->episodes.count, limit);
@@ -122,7 +122,7 @@ size_t summary_write_findings(const struct document *document, const struct proc
         bool is_advised = before && before->advice && finding->advice &&
                           strcmp(before->advice, finding->advice) == 0;
         char *status = status_of(process, finding);
-        document_callout(document, owner,
+        document_callout(document, process,
                          (struct callout){finding->message,
                                           status,
                                           is_advised ? NULL : finding->advice,
@@ -139,15 +139,14 @@ size_t summary_write_findings(const struct document *document, const struct proc
     return count;
 }
 
-static void write_body(const struct document *document, const struct process *process,
-                       const struct process *owner)
+static void write_body(const struct document *document, const struct process *process)
 {
     const struct report *report = document->report;
     bool is_full = report->wants_all || report->filter || document->format->listing;
     size_t findings =
-        summary_write_findings(document, process, owner, is_full ? SIZE_MAX : FINDINGS_IN_BRIEF);
+        summary_write_findings(document, process, is_full ? SIZE_MAX : FINDINGS_IN_BRIEF);
     if (document->format->listing)
-        write_listings(document, process, owner);
+        write_listings(document, process);
     if (is_full)
         write_all_tables(document, process);
     else
@@ -158,7 +157,7 @@ static void write_process(const struct document *document, const struct process 
 {
     summary_write_time(document, process, "");
     write_caveats(document, process);
-    write_body(document, process, process);
+    write_body(document, process);
 }
 
 static void write_members(const struct document *document, const process_vector *members)
@@ -196,7 +195,7 @@ static void write_sum(const struct document *document, const struct session *ses
     summary_write_time(document, process, "");
     write_caveats(document, process);
     write_members(document, members);
-    write_body(document, process, members->items[0]);
+    write_body(document, process);
     if (document->format->listing)
         write_process_list(document, session);
     free(title);

@@ -11,8 +11,8 @@ void summary_write(const struct document *document, const struct session *sessio
 void summary_write_time(const struct document *document, const struct process *process,
                         const char *lead);
 
-/* Returns how many it wrote. `owner` is the real process whose files are quoted. */
+/* Returns how many it wrote. */
 size_t summary_write_findings(const struct document *document, const struct process *process,
-                              const struct process *owner, size_t limit);
+                              size_t limit);
 
 #endif
