@@ -138,7 +138,7 @@ static int start(const char *vm_name)
         return -ENOMEM;
     agent.has_exit_handler = true;
     if (agent.is_server_joined) {
-        free(agent.server);
+        server_free(agent.server);
         agent.server = NULL;
         agent.is_server_joined = false;
     }

@@ -76,6 +76,15 @@ static bool refuse(struct reader *reader, const char *error)
     return false;
 }
 
+static bool unpack(struct reader *reader, const char *body, size_t size)
+{
+    if (!reader->zone)
+        return msgpack_unpack_next(&reader->unpacked, body, size, NULL) == MSGPACK_UNPACK_SUCCESS;
+    msgpack_zone_clear(reader->zone);
+    return msgpack_unpack(body, size, NULL, reader->zone, &reader->unpacked.data) ==
+           MSGPACK_UNPACK_SUCCESS;
+}
+
 bool reader_next(struct reader *reader, struct frame *frame)
 {
     size_t left = reader->pending.size - reader->used;
@@ -88,8 +97,7 @@ bool reader_next(struct reader *reader, struct frame *frame)
                                                            : "a frame is too large");
     if (size > left - FRAME_HEADER)
         return false;
-    if (!holds_one_object((const unsigned char *)body, size) ||
-        msgpack_unpack_next(&reader->unpacked, body, size, NULL) != MSGPACK_UNPACK_SUCCESS)
+    if (!holds_one_object((const unsigned char *)body, size) || !unpack(reader, body, size))
         return refuse(reader, "a frame is malformed: it is not one MessagePack value");
     *frame = (struct frame){&reader->unpacked.data, start, FRAME_HEADER + size};
     if (get(frame->map, "type")->type != MSGPACK_OBJECT_STR)

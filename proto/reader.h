@@ -11,7 +11,8 @@ struct reader {
     struct buffer pending;
     size_t used; /* how much of `pending` has been handed out */
     msgpack_unpacked unpacked;
-    const char *error; /* once set, no more frames come */
+    msgpack_zone *zone; /* if set, frames are unpacked in this one, which spares a malloc each */
+    const char *error;  /* once set, no more frames come */
 };
 
 /* Valid until the next call on its reader. */

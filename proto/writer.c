@@ -1,5 +1,6 @@
 #include "proto/writer.h"
 
+#include "proto/pages.h"
 #include "proto/protocol.h"
 
 #include <arpa/inet.h>
@@ -10,7 +11,10 @@
 static bool grow(struct buffer *buffer, size_t more)
 {
     size_t capacity = larger(larger(2 * buffer->capacity, 256), buffer->size + more);
-    char *data = buffer->fixed || buffer->failed ? NULL : realloc(buffer->data, capacity);
+    char *data = NULL;
+    if (!buffer->fixed && !buffer->failed)
+        data = buffer->is_mapped ? pages_resize(buffer->data, buffer->capacity, capacity)
+                                 : realloc(buffer->data, capacity);
     if (!data) {
         buffer->failed = true;
         return false;
@@ -41,8 +45,11 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t size)
 
 void buffer_free(struct buffer *buffer)
 {
-    free(buffer->data);
-    *buffer = (struct buffer){0};
+    if (buffer->is_mapped)
+        pages_free(buffer->data, buffer->capacity);
+    else
+        free(buffer->data);
+    *buffer = (struct buffer){.is_mapped = buffer->is_mapped};
 }
 
 __attribute__((flatten)) void pack_uint(struct buffer *buffer, uint64_t value)

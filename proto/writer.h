@@ -9,7 +9,8 @@
 struct buffer {
     char *data;
     size_t size, capacity;
-    bool fixed; /* the caller's memory, which cannot grow */
+    bool is_mapped; /* it grows by pages_resize, not by realloc */
+    bool fixed;     /* the caller's memory, which cannot grow */
     bool failed;
     size_t frame; /* where the open frame begins */
 };

@@ -1,9 +1,9 @@
 #include "agent/registry/cells.h"
 
 #include "agent/registry/changed_lines.h"
+#include "proto/pages.h"
 
 #include <jittop.h>
-#include <sys/mman.h>
 
 /* A running timer holds this bit and, modulo 2^63, its total less the time at which it started.
  * One word says it all, so no reader can see half of a start or a stop. */
@@ -47,12 +47,8 @@ bool cells_reserve(struct cells *cells, size_t width)
         return false;
     cells->blocks[0] = &cells->first;
     struct block **block = &cells->blocks[last];
-    if (*block)
-        return true;
-    void *pages =
-        mmap(NULL, sizeof **block, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages != MAP_FAILED)
-        *block = pages;
+    if (!*block)
+        *block = pages_resize(NULL, 0, sizeof **block);
     return *block != NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "agent/registry/rows.h"
 
+#include "proto/pages.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +21,7 @@ static void *allocate(struct rows *rows, size_t size)
 {
     size = (size + _Alignof(struct row) - 1) & ~(_Alignof(struct row) - 1);
     if (size > rows->spare_size) {
-        char *chunk = malloc(CHUNK_SIZE);
+        char *chunk = pages_resize(NULL, 0, CHUNK_SIZE);
         if (!chunk)
             return NULL;
         rows->spare = chunk;

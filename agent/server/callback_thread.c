@@ -1,5 +1,6 @@
 #include "agent/server/callback_thread.h"
 
+#include "agent/server/threads.h"
 #include "proto/protocol.h"
 
 #include <errno.h>
@@ -14,21 +15,6 @@ struct callback {
     bool is_running, is_dropped;
     pthread_t runner;
 };
-
-static struct timespec deadline_after(clockid_t clock, uint64_t patience)
-{
-    uint64_t time = clock_read(clock) + patience;
-    return (struct timespec){(time_t)(time / SECOND), (long)(time % SECOND)};
-}
-
-bool thread_join_within(pthread_t thread, uint64_t patience)
-{
-    struct timespec deadline = deadline_after(CLOCK_REALTIME, patience);
-    if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
-        return true;
-    pthread_detach(thread);
-    return false;
-}
 
 /* A thread that callback_thread_stop left behind may come back after another has taken its place.
  */
@@ -128,13 +114,38 @@ static bool assign(struct callback_thread *callbacks, void (*job)(void *), void 
     return true;
 }
 
+struct last_job {
+    struct callback_thread *callbacks;
+    void (*job)(void *);
+    void *data;
+};
+
+static void run_and_retire(void *data)
+{
+    const struct last_job *last = data;
+    struct callback_thread *callbacks = last->callbacks;
+    pthread_t successor;
+    last->job(last->data);
+    pthread_mutex_lock(&callbacks->lock);
+    if (is_in_charge(callbacks) && pthread_create(&successor, NULL, work, callbacks) == 0) {
+        callbacks->thread = successor;
+        callbacks->job = NULL;
+    }
+    pthread_mutex_unlock(&callbacks->lock);
+}
+
 bool callback_thread_run(struct callback_thread *callbacks, void (*job)(void *), void *data)
 {
+    struct last_job last = {callbacks, job, data};
     pthread_mutex_lock(&callbacks->lock);
-    bool assigned = assign(callbacks, job, data);
+    pthread_t runner = callbacks->thread;
+    bool assigned = assign(callbacks, run_and_retire, &last);
     while (assigned && callbacks->job)
         pthread_cond_wait(&callbacks->changed, &callbacks->lock);
+    bool has_retired = !pthread_equal(runner, callbacks->thread);
     pthread_mutex_unlock(&callbacks->lock);
+    if (has_retired)
+        pthread_join(runner, NULL);
     return assigned;
 }
 

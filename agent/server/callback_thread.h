@@ -33,7 +33,8 @@ int callback_thread_start(struct callback_thread *callbacks);
 /* A thread that is stuck in a callback is left behind. */
 void callback_thread_stop(struct callback_thread *callbacks);
 
-/* Runs `job` on the thread and waits for it. False if the thread is busy. */
+/* Runs `job` on the thread and waits for it. False if the thread is busy. A new thread then takes
+ * its place, so that the arena which malloc gave it for the job passes to the caller. */
 bool callback_thread_run(struct callback_thread *callbacks, void (*job)(void *), void *data);
 
 /* Runs the callbacks. Returns when their values were taken, or 0 for just now. */
@@ -46,8 +47,5 @@ void callback_thread_remove(struct callback_thread *callbacks, const void *data,
 
 /* In a forked child, whose parent held the lock. */
 void callback_thread_forget_thread(struct callback_thread *callbacks);
-
-/* Joins the thread, or detaches it after `patience` nanoseconds and returns false. */
-bool thread_join_within(pthread_t thread, uint64_t patience);
 
 #endif

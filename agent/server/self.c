@@ -101,3 +101,10 @@ struct subject self_as_subject(const char *vm, uint64_t fork_time,
                             .refresh = refresh,
                             .data = callbacks};
 }
+
+bool self_may_be_filtered(void)
+{
+    char status[4096];
+    read_text("/proc/thread-self/status", status, sizeof status);
+    return !strstr(status, "\nSeccomp:\t0");
+}

@@ -1,9 +1,11 @@
 #include "agent/server/server.h"
 
 #include "agent/registry/registry.h"
+#include "agent/server/confined.h"
 #include "agent/server/listener.h"
 #include "agent/server/sanitizer.h"
 #include "agent/server/self.h"
+#include "agent/server/threads.h"
 #include "agent/server/viewer.h"
 
 #include <errno.h>
@@ -14,7 +16,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { TICK_MS = 1000, RETRY_MS = 50 };
+enum { TICK_MS = 1000, RETRY_MS = 50, REQUEST_ZONE = 1024 };
 
 #define STOP_PATIENCE (6 * SECOND) /* longer than any viewer is given */
 
@@ -34,6 +36,7 @@ struct server {
     pthread_t stop_relay;
     int stop_event;
 
+    struct confined_viewers confined;
     bool has_loop;
     struct viewer_set viewers;
     uv_poll_t accepting, stopping;
@@ -108,9 +111,13 @@ static void on_stop(uv_poll_t *stopping, int status, int events)
 static void admit_first(struct server *server, int connection)
 {
     uv_loop_t *loop = &server->viewers.loop;
+    if (server->confined.count > 0 || process_is_confined()) {
+        confined_admit(&server->confined, connection, &server->viewers.subject);
+        return;
+    }
     if (!server->options.prepare_libuv() || uv_loop_init(loop) != 0) {
-        viewer_refuse(connection,
-                      "it has too few free file descriptors; raise its limit with prlimit");
+        connection_refuse(connection,
+                          "it has too few free file descriptors; raise its limit with prlimit");
         return;
     }
     server->has_loop = true;
@@ -124,25 +131,42 @@ static void admit_first(struct server *server, int connection)
     viewer_admit(&server->viewers, connection);
 }
 
-/* Returns false if the host stops first. */
-static bool await_first_viewer(struct server *server)
+/* Waits for viewers, and serves those of a confined process. Returns true once libuv is to take
+ * over, and false if the host stops first. */
+static bool serve_without_libuv(struct server *server)
 {
-    while (!server->has_loop) {
-        struct pollfd watched[] = {{server->stop_event, POLLIN, 0},
-                                   {server->listener.socket, POLLIN, 0}};
-        int ready = poll(watched, server->listener.is_listening ? 2 : 1, TICK_MS);
+    enum { STOP, LISTENER, VIEWERS };
+    struct pollfd watched[VIEWERS + VIEWER_LIMIT];
+    for (uint64_t last_tick = clock_now(); !server->has_loop;) {
+        watched[STOP] = (struct pollfd){server->stop_event, POLLIN, 0};
+        watched[LISTENER] = (struct pollfd){
+            server->listener.is_listening ? server->listener.socket : -1, POLLIN, 0};
+        int timeout = confined_prepare(&server->confined, &watched[VIEWERS], TICK_MS);
+        int ready = poll(watched, VIEWERS + server->confined.count, timeout);
         eventfd_t count;
         if (ready != 0 && eventfd_read(server->stop_event, &count) == 0)
             return false;
-        int connection = ready > 0 ? listener_accept(&server->listener) : -EAGAIN;
+        int connection = watched[LISTENER].revents ? listener_accept(&server->listener) : -EAGAIN;
         if (connection >= 0)
             admit_first(server, connection);
         else if (ready < 0 || is_out_of_descriptors(connection))
             usleep(RETRY_MS * 1000);
-        if (!server->has_loop)
+        confined_turn(&server->confined);
+        if (!server->has_loop && clock_now() - last_tick >= TICK_MS * MILLISECOND / 2) {
             tick(server);
+            last_tick = clock_now();
+        }
     }
     return true;
+}
+
+static void finish_confined(struct confined_viewers *viewers)
+{
+    struct pollfd watched[VIEWER_LIMIT];
+    for (size_t i = 0; i < viewers->count; i++)
+        connection_finish(&viewers->connections[i]);
+    for (confined_turn(viewers); viewers->count > 0; confined_turn(viewers))
+        poll(watched, viewers->count, confined_prepare(viewers, watched, TICK_MS));
 }
 
 static int open_descriptors(struct server *server)
@@ -175,7 +199,7 @@ static int set_up(struct server *server)
         report_missed(&server->run_address);
     if (error && run < 0)
         return error;
-    if ((error = -pthread_create(&server->stop_relay, NULL, relay_stop, server)))
+    if ((error = thread_start_small(&server->stop_relay, relay_stop, server)))
         listener_unlink(&server->listener);
     else if (run >= 0)
         admit_first(server, run);
@@ -191,14 +215,21 @@ static void *serve(void *data)
     sem_post(&server->started);
     if (error)
         return NULL;
-    if (await_first_viewer(server)) {
+    if (serve_without_libuv(server)) {
         uv_run(&server->viewers.loop, UV_RUN_DEFAULT);
         uv_loop_close(&server->viewers.loop);
     } else {
         listener_unlink(&server->listener);
+        finish_confined(&server->confined);
     }
     pthread_join(server->stop_relay, NULL);
     return NULL;
+}
+
+void server_free(struct server *server)
+{
+    msgpack_zone_destroy(&server->confined.zone);
+    free(server);
 }
 
 int server_start(struct server **started, const struct server_options *options)
@@ -215,14 +246,19 @@ int server_start(struct server **started, const struct server_options *options)
     sem_init(&server->started, 0, 0);
     sem_init(&server->stop, 0, 0);
 
-    int error = -pthread_create(&server->thread, NULL, serve, server);
-    if (!error) {
+    int error = msgpack_zone_init(&server->confined.zone, REQUEST_ZONE) ? 0 : -ENOMEM;
+    if (error) {
+        free(server);
+        return error;
+    }
+    threads_prepare_small();
+    if (!(error = thread_start_small(&server->thread, serve, server))) {
         wait_for(&server->started);
         if ((error = server->error))
             pthread_join(server->thread, NULL);
     }
     if (error)
-        free(server);
+        server_free(server);
     else
         *started = server;
     return error;

@@ -18,8 +18,9 @@ struct server_options {
 /* Call it with every signal blocked. Returns 0 or a negative errno. */
 int server_start(struct server **started, const struct server_options *options);
 
-/* Waits for the last samples to go out. Returns whether the server may now be passed to free. */
+/* Waits for the last samples to go out. Returns whether the server may now be freed. */
 bool server_stop(struct server *server);
+void server_free(struct server *server);
 
 /* Only removes the socket, for an exit at which no sample can be taken. */
 void server_abandon(const struct server *server);

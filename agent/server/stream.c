@@ -1,9 +1,7 @@
 #include "agent/server/stream.h"
 
 #include "agent/registry/registry.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "proto/pages.h"
 
 /* Small enough to copy in a few microseconds under the lock, and far below FRAME_LIMIT. */
 enum { PIECE = 32 * 1024 };
@@ -69,10 +67,10 @@ static bool grow_shadow(struct stream *stream)
     if (stream->cell_count <= stream->shadow_size)
         return true;
     size_t size = stream->cell_count + stream->cell_count / 8;
-    uint64_t *shadow = reallocarray(stream->shadow, size, sizeof *shadow);
+    uint64_t *shadow =
+        pages_resize(stream->shadow, stream->shadow_size * sizeof *shadow, size * sizeof *shadow);
     if (!shadow)
         return false;
-    memset(shadow + stream->shadow_size, 0, (size - stream->shadow_size) * sizeof *shadow);
     stream->shadow = shadow;
     stream->shadow_size = size;
     return true;
@@ -179,5 +177,5 @@ void stream_write_sample(struct stream *stream, uint64_t taken, bool is_last, st
 
 void stream_free(struct stream *stream)
 {
-    free(stream->shadow);
+    pages_free(stream->shadow, stream->shadow_size * sizeof *stream->shadow);
 }

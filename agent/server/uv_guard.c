@@ -1,6 +1,6 @@
 #include "agent/server/uv_guard.h"
 
-#include "agent/server/callback_thread.h"
+#include "agent/server/threads.h"
 #include "proto/protocol.h"
 
 #include <fcntl.h>

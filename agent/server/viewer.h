@@ -1,10 +1,8 @@
-/* One viewer's connection. At most one write is in flight, and a sample that falls due meanwhile
- * waits, so a viewer that stops reading costs no more memory and loses no count. */
+/* The viewers of one subject, on a libuv loop. */
 #ifndef AGENT_VIEWER_H
 #define AGENT_VIEWER_H
 
-#include "agent/server/stream.h"
-#include "proto/protocol.h"
+#include "agent/server/connection.h"
 
 #include <uv.h>
 
@@ -16,9 +14,10 @@ struct viewer_set {
     struct viewer *slots[VIEWER_LIMIT];
 };
 
-/* Both take over the connection. */
-void viewer_admit(struct viewer_set *viewers, int connection);
-void viewer_refuse(int connection, const char *why);
+#define TOO_MANY_VIEWERS "it already has 16 viewers; close one of them"
+
+/* Takes over the socket. */
+void viewer_admit(struct viewer_set *viewers, int socket);
 
 /* Sends the last sample and then closes, unless the viewer is stuck. */
 void viewer_finish(struct viewer *viewer);

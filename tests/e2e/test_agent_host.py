@@ -76,6 +76,17 @@ def test_a_forked_child_is_silent_until_it_starts_and_counts_from_the_fork(sandb
     assert viewer.sample()
 
 
+def test_a_forked_child_has_nothing_of_what_other_threads_counted_during_the_fork(sandbox, host):
+    host("bind", AS_COUNTERS, 8, None, "bound")
+    host("spin", 0, "counter", "part")
+    wait_for(lambda: min(by_name(host.report(), "counters", "value").values()) > 0)
+    for _ in range(10):
+        child = host.ask("fork")
+        host("start", "Child")
+        assert by_name(sandbox.report(child), "counters", "value") == {"bound": 0, "part": 0}
+        assert host.ask("exit", 0) == 0
+
+
 def test_a_child_does_not_hide_its_parents_death_from_a_viewer(host):
     viewer = Client(host.socket, interval=60_000)
     viewer.sample()

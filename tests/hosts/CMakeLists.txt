@@ -27,3 +27,5 @@ if(JITTOP_SANITIZE MATCHES "address")
     target_link_libraries(${host} PRIVATE -Wl,--no-as-needed calm_fork)
   endforeach()
 endif()
+
+add_executable(forbid_io_uring forbid_io_uring.c)

@@ -91,6 +91,23 @@ static void count_in_threads(void)
         pthread_join(threads[i], NULL);
 }
 
+/* Memory such as a VM has: items 16 bytes apart, of which either width can be bound. */
+static struct item {
+    uint64_t wide;
+    uint32_t narrow;
+} * items;
+
+static void *count_for_ever(void *shared)
+{
+    uint64_t *own = jittop_thread_cell(shared);
+    for (;;) {
+        jittop_add(own, 1);
+        if (items)
+            __atomic_fetch_add(&items->wide, 1, __ATOMIC_RELAXED);
+    }
+    return NULL;
+}
+
 static void count_in_machine_code(void)
 {
     uint64_t *address = cell();
@@ -120,12 +137,6 @@ static void add_many(void)
         jittop_add(words[3] ? jittop_tally(words[3], name) : jittop_tally(name, "key"), number(2));
     }
 }
-
-/* Memory such as a VM has: items 16 bytes apart, of which either width can be bound. */
-static struct item {
-    uint64_t wide;
-    uint32_t narrow;
-} * items;
 
 static int bind_items(void)
 {
@@ -194,6 +205,8 @@ static bool obey_cell_command(void)
         (number(1) ? jittop_timer_start : jittop_timer_stop)(cell());
     else if (is(0, "threads") || is(0, "machine"))
         (is(0, "threads") ? count_in_threads : count_in_machine_code)();
+    else if (is(0, "spin"))
+        pthread_create(&(pthread_t){0}, NULL, count_for_ever, cell());
     else if (is(0, "many"))
         add_many();
     else if (is(0, "code_add") || is(0, "code_free"))

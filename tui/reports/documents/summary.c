@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    SCREEN = 40,
+    SCREEN = 36,
     LINES_A_FINDING = 7,
     FINDINGS_IN_BRIEF = 3,
     MOST_PROCESSES = 100,

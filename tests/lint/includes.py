@@ -1,0 +1,68 @@
+"""Checks that includes follow the layers and form no circle. x.c and x.h are one module."""
+import graphlib
+import os
+import re
+import sys
+from pathlib import Path
+
+# What each folder may include, beside its own files. The longest folder that fits a file counts.
+AGENT = ["proto", "agent/include", "agent/registry", "agent/server"]
+VIEWER = ["proto", "tui/base", "tui/model", "tui/query"]
+LAYERS = {
+    "proto": [],
+    "agent/include": [],
+    "agent/registry": AGENT[:2],
+    "agent/server": AGENT[:3],
+    "agent/lifecycle": AGENT,
+    "agent/examples": ["agent/include"],
+    "agent/probe": AGENT,
+    "agent/adapters/common": ["agent/include"],
+    "agent/adapters/*": ["agent/include", "agent/adapters/common", "agent/probe"],
+    "tui/base": VIEWER[:1],
+    "tui/model": VIEWER[:2],
+    "tui/query": VIEWER[:3],
+    "tui/sources": VIEWER[:3],
+    "tui/reports": VIEWER,
+    "tui/screen": [*VIEWER, "tui/sources"],
+    "tui": ["proto"],
+}
+
+
+def is_within(module: str, folder: str) -> bool:
+    return f"{module}/".startswith(f"{folder}/")
+
+
+def allowed_for(module: str) -> list[str]:
+    for folder in sorted(LAYERS, key=len, reverse=True):
+        own = folder.replace("*", "/".join(module.split("/")[2:3]))
+        if is_within(module, own):
+            return [own, *LAYERS[folder]]
+    return []
+
+
+def included_by(path: Path) -> set[str]:
+    """The modules that a file includes by quotes, from its own folder or from the top."""
+    modules = set()
+    for name in re.findall(r'^\s*#\s*include "(.*)"', path.read_text(), re.M):
+        beside = path.parent / name
+        modules.add(os.path.splitext(os.path.normpath(beside if beside.exists() else name))[0])
+    return modules
+
+
+def problems(paths: list[Path]) -> list[str]:
+    graph: dict[str, set[str]] = {}
+    for path in paths:
+        module = str(path.with_suffix(""))
+        graph.setdefault(module, set()).update(included_by(path) - {module})
+    found = [f"{module} includes {other}, which is not in a layer below it"
+             for module, others in sorted(graph.items()) for other in sorted(others)
+             if not any(is_within(other, folder) for folder in allowed_for(module))]
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        found.append("a circle of includes: " + " -> ".join(reversed(error.args[1])))
+    return found
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(problems([Path(name) for name in sys.argv[1:]])) or 0)
