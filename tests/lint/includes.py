@@ -41,11 +41,12 @@ def allowed_for(module: str) -> list[str]:
 
 
 def included_by(path: Path) -> set[str]:
-    """The modules that a file includes by quotes, from its own folder or from the top."""
+    """The modules that a file includes by quotes, wherever the compiler finds them."""
     modules = set()
     for name in re.findall(r'^\s*#\s*include "(.*)"', path.read_text(), re.M):
-        beside = path.parent / name
-        modules.add(os.path.splitext(os.path.normpath(beside if beside.exists() else name))[0])
+        places = [path.parent / name, Path("agent/include", name), Path(name)]
+        found = next((place for place in places if place.exists()), places[-1])
+        modules.add(os.path.splitext(os.path.normpath(found))[0])
     return modules
 
 
