@@ -2,7 +2,7 @@
 #include "rules.h"
 
 #include "agent/adapters/common/declare.h"
-#include "explain.h"
+#include "names.h"
 
 #define NOT_OPTIMISED "tier=LLInt|Baseline"
 #define EXCEPTION_EXITS "GenericUnwind|ExceptionCheck"

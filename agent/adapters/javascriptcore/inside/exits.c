@@ -3,7 +3,7 @@
  */
 #include "exits.h"
 
-#include "../explain.h"
+#include "../names.h"
 #include "agent/adapters/common/clock.h"
 #include "agent/adapters/common/declare.h"
 #include "places.h"

@@ -1,6 +1,6 @@
 #include "samples.h"
 
-#include "../explain.h"
+#include "../names.h"
 #include "../objects/text.h"
 #include "agent/adapters/common/declare.h"
 #include "frames.h"

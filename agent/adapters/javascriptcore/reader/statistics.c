@@ -1,6 +1,6 @@
 #include "statistics.h"
 
-#include "../explain.h"
+#include "../names.h"
 #include "../objects/layout.h"
 #include "agent/adapters/common/declare.h"
 

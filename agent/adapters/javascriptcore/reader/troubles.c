@@ -1,6 +1,6 @@
 #include "troubles.h"
 
-#include "../explain.h"
+#include "../names.h"
 #include "agent/adapters/common/declare.h"
 
 #include <inttypes.h>
