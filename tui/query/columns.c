@@ -119,6 +119,8 @@ static void add_labels(struct grid *grid, const struct result *result)
             grid_add(grid, label_heading(result, i),
                      table->shape.labels[i].type == LABEL_NUMBER && i > 0 ? LOOK_NUMBER : LOOK_TEXT,
                      i, label_priority(result, shown, i));
+        column->keeps_end =
+            i == table->file_label || strcmp(table->shape.labels[i].name, "function") == 0;
         if (shown != LABEL(i) && column->priority == 0)
             column->readable = READABLE_AMONG_SEVERAL;
         most_needed =

@@ -15,6 +15,8 @@ struct column {
     int field;          /* what the grid's owner knows it by */
     int priority;       /* the highest is the first to go when there is too little room */
     bool is_echo;       /* it would sort just as another does */
+    bool keeps_end;     /* its text is cut at the start, as suits a path or a qualified name */
+    bool is_verbatim;   /* its text is only ever cut at the end, as suits code */
     int readable;       /* other columns are dropped before its text is cut shorter than this */
     int natural, width; /* a width of 0: dropped */
 };

@@ -22,7 +22,7 @@ static const struct {
     [LIST_CPU] = {"cpu", " cpu ", LOOK_NUMBER, 3},
     [LIST_MEMORY] = {"memory", " memory ", LOOK_NUMBER, 6},
     [LIST_UPTIME] = {"up", " up time ", LOOK_NUMBER, 8},
-    [LIST_STATE] = {"state", " state findings ", LOOK_TEXT, 4},
+    [LIST_STATE] = {"state", " state findings ", LOOK_TEXT, 1},
 };
 
 void process_list_sort_by_name(struct process_list *list, const char *name)
@@ -93,11 +93,14 @@ static struct quantity listed_quantity(const struct process *process, enum proce
                : process_quantity(process, field);
 }
 
-static const char *state_text(const struct process *process, char room[CELL_ROOM])
+static const char *state_text(const struct member *member, char room[CELL_ROOM])
 {
+    const struct process *process = member->process;
     size_t findings = findings_active_count(&process->findings);
     if (process->state == STATE_ENDED || process->state == STATE_LOST)
         return process->state == STATE_ENDED ? "ended" : process->was_replaced ? "exec" : "lost";
+    if (member->oddity)
+        return "differs";
     if (findings == 0)
         return process_staleness(process) ? "idle" : "live";
     snprintf(room, CELL_ROOM, "%zu finding%s", findings, findings == 1 ? "" : "s");
@@ -112,8 +115,10 @@ static const char *cell_text(const struct grid *grid, size_t line, int field, ch
     switch (field) {
     case LIST_PID:
         snprintf(room, CELL_ROOM, "%" PRIu64, process->pid);
-        return room;
+        return process->member_count ? "all" : room;
     case LIST_COMMAND: {
+        if (member->name)
+            return member->name;
         /* The program's folder would take the room that the rest needs. */
         const char *slash = memrchr(process->command, '/', strcspn(process->command, " "));
         int indent = member->depth > 0 ? 2 * (int)smaller((size_t)member->depth - 1, 8) : 0;
@@ -131,7 +136,7 @@ static const char *cell_text(const struct grid *grid, size_t line, int field, ch
                  format_clock(time_between(process->started, process->time)).text);
         return room;
     case LIST_STATE:
-        return state_text(process, room);
+        return state_text(member, room);
     default:
         return cell_of_quantity(room, listed_quantity(process, (enum process_list_field)field),
                                 list->is_exact);

@@ -20,6 +20,8 @@ enum process_list_field {
 
 struct member {
     const struct process *process;
+    const char *name;   /* in place of its command, or NULL */
+    const char *oddity; /* how it differs from the other workers, or NULL */
     int depth;
     double key;
     size_t first_child, next_sibling; /* counted from 1 */

@@ -1,7 +1,7 @@
 #include "tui/screen/dashboard.h"
 
-#include "tui/screen/footer.h"
-#include "tui/screen/header.h"
+#include "tui/screen/bars/footer.h"
+#include "tui/screen/bars/header.h"
 #include "tui/screen/keys.h"
 #include "tui/sources/discovery.h"
 
@@ -11,12 +11,14 @@ struct dashboard {
     struct events *events;
     struct terminal terminal;
     struct replay replay;
+    struct source_finder recorded_sources;
     struct scene scene;
     struct tabs tabs;
     struct controls controls;
 
     bool is_dirty, is_hidden;
-    uint64_t last_drawn, next_discovery;
+    uint64_t shown_stream; /* of the process that was last drawn */
+    uint64_t last_drawn, drawing_time, next_discovery;
     uint64_t output_size; /* as last drawn */
 };
 
@@ -24,28 +26,38 @@ static void draw_view(struct dashboard *dashboard, struct area area)
 {
     const struct scene *scene = &dashboard->scene;
     struct view *view = tabs_top(&dashboard->tabs);
-    if (!view->ops->needs_process || (scene->process && scene->process->sample_count > 0))
+    if (!view->ops->needs_process || scene_has_sample(scene))
         view->ops->draw(view, scene, &dashboard->controls, area);
     else
         area_paragraph(
             &area, STYLE_PLAIN,
             scene->child_output
-                ? "No agent has appeared yet. One does when the command starts a VM that has an "
-                  "adapter or links libjittop. The key 9 shows the command's output."
+                ? "The command has not started a VM with a JIT yet. The key 9 shows its output."
                 : "There is no sample of this process at this moment.",
             4);
+}
+
+static void update_scene(struct dashboard *dashboard)
+{
+    struct scene *scene = &dashboard->scene;
+    scene_update(scene);
+    if (!scene->process || scene->process->stream == dashboard->shown_stream)
+        return;
+    dashboard->shown_stream = scene->process->stream;
+    /* What was opened shows rows of one process, which mean nothing in another. */
+    if (dashboard->tabs.opened.count > 0)
+        tabs_show(&dashboard->tabs, scene, dashboard->tabs.current);
+    if (scene->discovers)
+        live_look_at(scene->live, scene->server.process ? scene->server.members.items[0]->stream
+                                                        : scene->chosen);
 }
 
 /* Draws everything anew, without sending it to the terminal. */
 static void draw(struct dashboard *dashboard)
 {
-    struct scene *scene = &dashboard->scene;
+    const struct scene *scene = &dashboard->scene;
     struct controls *controls = &dashboard->controls;
-    uint64_t stream = scene->stream;
-    scene_update(scene);
-    /* What was opened shows rows of one process, which mean nothing in another. */
-    if (scene->stream != stream && dashboard->tabs.opened.count > 0)
-        tabs_show(&dashboard->tabs, scene, dashboard->tabs.current);
+    update_scene(dashboard);
     controls_clear(controls);
 
     int margin = COLS >= 60;
@@ -72,21 +84,20 @@ struct dashboard *dashboard_open(const struct dashboard_setup *setup)
     }
     dashboard->events = setup->events;
     dashboard->is_dirty = true;
-    *scene =
-        (struct scene){.live = setup->live,
-                       .replay = setup->player ? &dashboard->replay : NULL,
-                       .child_output = setup->child_output,
-                       .command_status = -1,
-                       .session = setup->live ? &setup->live->session : &setup->player->session,
-                       .stream = setup->stream,
-                       .is_stream_chosen = setup->stream != 0,
-                       .is_stream_fixed = setup->stream != 0,
-                       .sort = setup->sort,
-                       .source_folder = setup->source};
+    *scene = (struct scene){
+        .live = setup->live,
+        .replay = setup->player ? &dashboard->replay : NULL,
+        .child_output = setup->child_output,
+        .command_status = -1,
+        .discovers = setup->live && !setup->child_output && !setup->stream,
+        .session = setup->live ? &setup->live->session : &setup->player->session,
+        .sources = setup->live ? &setup->live->sources : &dashboard->recorded_sources,
+        .settings.sort = setup->sort};
+    scene->sources->session = scene->session;
+    scene->sources->folder = setup->source;
     if (setup->filter)
-        snprintf(scene->filter, sizeof scene->filter, "%s", setup->filter);
-    tabs_open(&dashboard->tabs,
-              scene_discovers(scene) && !setup->stream ? TAB_PROCESSES : TAB_OVERVIEW);
+        snprintf(scene->settings.filter, sizeof scene->settings.filter, "%s", setup->filter);
+    tabs_open(&dashboard->tabs, scene->discovers ? TAB_PROCESSES : TAB_OVERVIEW);
     if (setup->player)
         replay_begin(&dashboard->replay, setup->player, setup->events);
     return dashboard;
@@ -98,15 +109,15 @@ static uint64_t live_turn(struct dashboard *dashboard)
     const struct scene *scene = &dashboard->scene;
     struct live *live = scene->live;
     uint64_t now = clock_now();
-    if (dashboard->tabs.current == TAB_OUTPUT &&
-        scene->child_output->size != dashboard->output_size) {
+    /* The first output brings its tab. */
+    if (scene->child_output && scene->child_output->size != dashboard->output_size &&
+        (dashboard->tabs.current == TAB_OUTPUT || dashboard->output_size == 0)) {
         dashboard->output_size = scene->child_output->size;
         dashboard->is_dirty = true;
     }
-    if (scene_discovers(scene) && dashboard->tabs.current == TAB_PROCESSES &&
-        !live_is_paused(live)) {
+    if (scene->discovers && dashboard->tabs.current == TAB_PROCESSES && !live_is_paused(live)) {
         if (now >= dashboard->next_discovery) {
-            live_drop_ended(live, scene->stream);
+            live_drop_ended(live, scene->chosen);
             discover(live);
             dashboard->next_discovery = now + SECOND;
             dashboard->is_dirty = true;
@@ -128,12 +139,20 @@ static void take_news(struct dashboard *dashboard)
     *has_news = false;
 }
 
-/* Draws and sends the screen, unless that was done a moment ago: many processes, or much output,
- * must not mean as many drawings. Returns when to try again. */
+/* Many processes, or much output, must not mean as many drawings. Adding up thousands of processes
+ * takes long, so then the pause grows with the time that it took. */
+static uint64_t pause_between_drawings(const struct dashboard *dashboard)
+{
+    enum { FEW_PROCESSES = 4, IDLE_RATIO = 20 };
+    if (dashboard->scene.session->processes.count <= FEW_PROCESSES)
+        return 30 * MILLISECOND;
+    return larger(200 * MILLISECOND, smaller(IDLE_RATIO * dashboard->drawing_time, 2 * SECOND));
+}
+
+/* Draws and sends the screen, unless that was done a moment ago. Returns when to try again. */
 static uint64_t show_news(struct dashboard *dashboard)
 {
-    uint64_t earliest = dashboard->last_drawn +
-                        (dashboard->scene.session->processes.count > 4 ? 200 : 30) * MILLISECOND;
+    uint64_t earliest = dashboard->last_drawn + pause_between_drawings(dashboard);
     take_news(dashboard);
     if (!dashboard->is_dirty)
         return NEVER;
@@ -142,6 +161,7 @@ static uint64_t show_news(struct dashboard *dashboard)
     dashboard->last_drawn = clock_now();
     dashboard->is_dirty = false;
     draw(dashboard);
+    dashboard->drawing_time = clock_now() - dashboard->last_drawn;
     refresh();
     return NEVER;
 }
@@ -156,7 +176,7 @@ static bool obey_keys(struct dashboard *dashboard)
     take_news(dashboard);
     for (int key; !keyboard.has_quit && (key = terminal_key(&dashboard->terminal));
          has_typed = true) {
-        if (keys_type(&dashboard->scene, key))
+        if (keys_type(&dashboard->scene.settings, key))
             continue;
         if (dashboard->is_dirty || has_typed)
             draw(dashboard);
@@ -208,6 +228,7 @@ void dashboard_close(struct dashboard *dashboard)
     replay_end(&dashboard->replay);
     events_wait(dashboard->events, 0); /* the loop lets go of those two watches */
     tabs_close(&dashboard->tabs);
+    scene_free(&dashboard->scene);
     free(dashboard->controls.hotspots.items);
     free(dashboard);
 }

@@ -1,6 +1,7 @@
 #include "tui/screen/keys.h"
 
 #include "tui/model/sample.h"
+#include "tui/screen/views/views.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -57,9 +58,9 @@ static void invert(struct press press)
 }
 
 /* The key of the view that is already shown goes to its next list. */
-static void show_numbered(struct press press)
+static void show_tab(struct press press)
 {
-    enum tab tab = (enum tab)(press.key - '1');
+    enum tab tab = tab_of_key(press.key);
     if (press.view == press.tabs->views[tab] && press.view->ops->step)
         press.view->ops->step(press.view, press.scene, 1);
     tabs_show(press.tabs, press.scene, tab);
@@ -78,22 +79,42 @@ static void enter(struct press press)
     else if (press.keyboard->controls->enter)
         request = press.view->ops->enter(press.view, press.scene);
     tabs_push(press.tabs, request.open);
-    if (request.attach) {
-        press.scene->stream = request.attach;
-        press.scene->is_stream_chosen = true;
-        *press.scene->filter = '\0';
+    if (request.lists_processes)
+        tabs_show(press.tabs, press.scene, TAB_PROCESSES);
+    if (request.choose) {
+        press.scene->chosen = request.choose;
+        press.scene->is_alone = request.is_alone;
+        *press.scene->settings.filter = '\0';
         tabs_show(press.tabs, press.scene, TAB_OVERVIEW);
     }
 }
 
+static void show_source(struct press press)
+{
+    const struct view_ops *ops = press.view->ops;
+    if (!scene_has_sample(press.scene))
+        return;
+    if (ops->next_place)
+        ops->next_place(press.view, press.scene);
+    else if (ops->place)
+        tabs_push(press.tabs, source_open(press.scene, ops->place(press.view, press.scene)));
+}
+
+/* The way back leads from one process to the list of them, and from a server's list to its sum. */
 static void back(struct press press)
 {
+    struct scene *scene = press.scene;
     if (tabs_pop(press.tabs))
         return;
-    if (*press.scene->filter)
-        *press.scene->filter = '\0';
-    else if (press.scene->is_stream_chosen && !press.scene->is_stream_fixed)
-        tabs_show(press.tabs, press.scene, TAB_PROCESSES);
+    if (*scene->settings.filter) {
+        *scene->settings.filter = '\0';
+    } else if (press.tabs->current == TAB_PROCESSES && !scene->discovers) {
+        scene->chosen = 0;
+        scene->is_alone = false;
+        tabs_show(press.tabs, scene, TAB_OVERVIEW);
+    } else if (scene->is_alone || scene->discovers) {
+        tabs_show(press.tabs, scene, TAB_PROCESSES);
+    }
 }
 
 static void move_lines(struct press press)
@@ -126,8 +147,8 @@ static void sideways(struct press press)
 
 static void begin_filter(struct press press)
 {
-    press.scene->is_typing = true;
-    *press.scene->filter = '\0';
+    press.scene->settings.is_typing = true;
+    *press.scene->settings.filter = '\0';
 }
 
 static void group_by_next(struct press press)
@@ -138,18 +159,19 @@ static void group_by_next(struct press press)
 
 static void toggle_zero(struct press press)
 {
-    press.scene->hides_zero ^= true;
+    press.scene->settings.zeros =
+        press.keyboard->controls->hides_zeros ? ZEROS_SHOWN : ZEROS_HIDDEN;
 }
 
 static void toggle_exact(struct press press)
 {
-    press.scene->is_exact ^= true;
+    press.scene->settings.is_exact ^= true;
     tabs_forget(press.tabs);
 }
 
 static void next_window(struct press press)
 {
-    press.scene->graph_window++;
+    press.scene->settings.graph_window++;
 }
 
 static void toggle_pause(struct press press)
@@ -211,14 +233,14 @@ static const struct binding {
 #undef KEY
 };
 
-bool keys_type(struct scene *scene, int key)
+bool keys_type(struct settings *settings, int key)
 {
-    char *filter = scene->filter;
+    char *filter = settings->filter;
     size_t length = strlen(filter);
-    if (!scene->is_typing)
+    if (!settings->is_typing)
         return false;
     if (key == '\r' || key == '\n' || key == SPECIAL(KEY_ENTER) || key == ESCAPE) {
-        scene->is_typing = false;
+        settings->is_typing = false;
         length = key == ESCAPE ? 0 : length;
     } else if (key == RUBOUT || key == CONTROL('H') || key == SPECIAL(KEY_BACKSPACE)) {
         while (length > 0 && (filter[--length] & 0xc0) == 0x80)
@@ -227,7 +249,7 @@ bool keys_type(struct scene *scene, int key)
         length = 0;
     } else if (key < ' ' || key >= SPECIAL(0)) {
         return false;
-    } else if (length + MB_LEN_MAX < sizeof scene->filter) {
+    } else if (length + MB_LEN_MAX < sizeof settings->filter) {
         int size = wctomb(filter + length, key);
         length += size > 0 ? (size_t)size : 0;
     }
@@ -238,7 +260,7 @@ bool keys_type(struct scene *scene, int key)
 static void click(struct press press, struct hotspot spot)
 {
     struct cursor *cursor = spot.list.cursor;
-    press.scene->is_typing = false;
+    press.scene->settings.is_typing = false;
     if (spot.kind != HOTSPOT_KEY && press.view->ops->choose_part)
         press.view->ops->choose_part(press.view, spot.list.part);
     if (spot.kind == HOTSPOT_KEY)

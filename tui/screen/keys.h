@@ -15,7 +15,7 @@ struct keyboard {
 };
 
 /* Takes a key that edits the filter. Returns false, and does nothing, for any other. */
-bool keys_type(struct scene *scene, int key);
+bool keys_type(struct settings *settings, int key);
 
 /* It acts on what was last drawn, so the screen must be drawn between two keys. */
 void keys_obey(struct keyboard *keyboard, int key);

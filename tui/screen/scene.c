@@ -1,39 +1,76 @@
 #include "tui/screen/scene.h"
 
-#include "tui/query/process_list.h"
+#include <ctype.h>
 
-static bool is_running(const struct process *process)
+#define NOTE_STAYS_NEW (10 * SECOND)
+
+/* Among all the JITs of a machine, a server is a master with its descendants. Any other session
+ * holds only what the user asked for. A program that gave way to another by exec is left out. */
+static process_vector server_members(const struct scene *scene, const struct process *chosen)
 {
-    return process && process->vm &&
-           (process->state == STATE_LIVE || process->state == STATE_DETACHED);
+    process_vector members = {0};
+    if (scene->session->processes.count < 2)
+        return members;
+    if (!scene->discovers)
+        members = session_sampled(scene->session);
+    else if (chosen && chosen->sample_count > 0)
+        members = session_family(scene->session, chosen);
+    size_t kept = 0;
+    for (size_t i = 0; i < members.count; i++)
+        if (!members.items[i]->was_replaced)
+            members.items[kept++] = members.items[i];
+    bool has_master = kept > 1 && members.items[1]->parent == members.items[0]->pid;
+    members.count = has_master || !scene->discovers ? kept : 0;
+    return members;
 }
 
-/* The main process is the oldest that runs, else the one that compiled most. So a launcher that
- * has done its work gives way to the program, and an idle parent to a worker. */
-static const struct process *main_process(const struct session *session, uint64_t shown)
+/* The latest that has given a sample, or else the latest that has said hello. */
+static const struct process *latest_process(const struct session *session)
 {
-    const struct process *best = session_find(session, shown);
-    for (size_t i = 0; !is_running(best) && i < session->processes.count; i++) {
+    const struct process *latest = NULL;
+    for (size_t i = 0; i < session->processes.count; i++) {
         const struct process *process = session->processes.items[i];
-        if (process->vm &&
-            (!best || is_running(process) ||
-             process_quantity(process, LIST_CODE).whole > process_quantity(best, LIST_CODE).whole))
-            best = process;
+        if (process->vm && (!latest || process->sample_count > 0 || latest->sample_count == 0))
+            latest = process;
     }
-    for (size_t i = 0; best && process_staleness(best) && i < session->processes.count; i++) {
-        const struct process *worker = session->processes.items[i];
-        if (is_running(worker) && worker->parent == best->pid && !process_staleness(worker))
-            best = worker;
-    }
-    return best;
+    return latest;
+}
+
+/* A note that differs from an earlier one only in a number is not new. */
+static void see_note(struct scene *scene, const char *text)
+{
+    uint32_t hash = 0, stream = (uint32_t)scene->process->stream;
+    for (const char *at = text; at && *at; at++)
+        hash = isdigit((unsigned char)*at) ? hash : hash * 31 + (unsigned char)*at;
+    if (!text || map_get(&scene->seen_notes, hash, stream) != NONE)
+        return;
+    map_put(&scene->seen_notes, hash, stream, 0);
+    scene->last_note_time = scene->process->time;
 }
 
 void scene_update(struct scene *scene)
 {
-    const struct process *process = scene->is_stream_chosen || scene_discovers(scene)
-                                        ? session_find(scene->session, scene->stream)
-                                        : main_process(scene->session, scene->stream);
-    if (process)
-        scene->stream = process->stream;
+    const struct process *process = session_find(scene->session, scene->chosen);
+    server_update(&scene->server, server_members(scene, process));
+    if (scene->server.process && !scene->is_alone)
+        process = scene->server.process;
+    else if (!scene->chosen && !scene->discovers)
+        process = latest_process(scene->session);
     scene->process = process && process->vm ? process : NULL;
+    if (!scene_has_sample(scene))
+        return;
+    see_note(scene, process->distortion);
+    for (size_t i = 0; i < process->notes.count; i++)
+        see_note(scene, process->notes.items[i].text);
+}
+
+bool scene_has_new_note(const struct scene *scene)
+{
+    return scene->process->time < scene->last_note_time + NOTE_STAYS_NEW;
+}
+
+void scene_free(struct scene *scene)
+{
+    server_free(&scene->server);
+    map_free(&scene->seen_notes);
 }

@@ -4,22 +4,36 @@
 
 #include <stdlib.h>
 
+static const struct stand_in time_by_opcode = {
+    TABLE_CPU, CPU_OPCODE, CPU_STATE, "interpreted",
+    "The interpreter's share of CPU time, by opcode. This VM counts no executions."};
+
 static const struct {
     char key;
-    const char *name, *short_name;
+    const char *name;
     struct view *(*open)(void); /* NULL: it shows `table` */
     enum builtin table;
+    const struct stand_in *stand_in;
 } kinds[TABS] = {
     [TAB_OVERVIEW] = {'1', "Overview", .open = overview_open},
+    [TAB_CPU] = {'c', "CPU", .table = TABLE_CPU},
     [TAB_CODE] = {'2', "Code", .table = TABLE_CODE},
     [TAB_EXITS] = {'3', "Exits", .table = TABLE_EXITS},
-    [TAB_OPCODES] = {'4', "Opcodes", .table = TABLE_OPCODES},
+    [TAB_OPCODES] = {'4', "Opcodes", .table = TABLE_OPCODES, .stand_in = &time_by_opcode},
     [TAB_COUNTERS] = {'5', "Counters", .table = TABLE_COUNTERS},
     [TAB_FINDINGS] = {'6', "Findings", .open = findings_open},
-    [TAB_TABLES] = {'7', "Tables", "More", .open = other_tables_open},
-    [TAB_PROCESSES] = {'8', "Processes", "Procs", .open = processes_open},
-    [TAB_OUTPUT] = {'9', "Output", "Out", .open = output_open},
+    [TAB_TABLES] = {'7', "Tables", .open = other_tables_open},
+    [TAB_PROCESSES] = {'8', "Processes", .open = processes_open},
+    [TAB_OUTPUT] = {'9', "Output", .open = output_open},
 };
+
+enum tab tab_of_key(int key)
+{
+    enum tab tab = 0;
+    while (tab + 1 < TABS && kinds[tab].key != key)
+        tab++;
+    return tab;
+}
 
 static void forget(struct view *view)
 {
@@ -39,7 +53,8 @@ void tabs_open(struct tabs *tabs, enum tab first)
 {
     *tabs = (struct tabs){.current = first, .help = help_open()};
     for (enum tab tab = 0; tab < TABS; tab++)
-        tabs->views[tab] = kinds[tab].open ? kinds[tab].open() : table_open(kinds[tab].table);
+        tabs->views[tab] =
+            kinds[tab].open ? kinds[tab].open() : table_open(kinds[tab].table, kinds[tab].stand_in);
 }
 
 void tabs_close(struct tabs *tabs)
@@ -64,7 +79,18 @@ static bool is_available(const struct scene *scene, enum tab tab)
 {
     if (tab == TAB_OUTPUT)
         return scene->child_output != NULL;
-    return tab == TAB_PROCESSES || scene->stream || !scene_discovers(scene);
+    return tab == TAB_PROCESSES || scene->chosen || !scene->discovers;
+}
+
+/* A tab without content is left out of the row, but its key still opens it, and it says why. */
+static bool is_listed(const struct tabs *tabs, const struct scene *scene, enum tab tab)
+{
+    const struct view *view = tabs->views[tab];
+    if (tab == tabs->current || !is_available(scene, tab))
+        return tab == tabs->current;
+    if (view->ops->needs_process && !scene_has_sample(scene))
+        return tab == TAB_OVERVIEW;
+    return !view->ops->is_empty || !view->ops->is_empty(view, scene);
 }
 
 void tabs_show(struct tabs *tabs, const struct scene *scene, enum tab tab)
@@ -82,7 +108,7 @@ void tabs_show_neighbour(struct tabs *tabs, const struct scene *scene, int direc
     enum tab tab = tabs->current;
     do
         tab = (tab + (direction < 0 ? TABS - 1 : 1)) % TABS;
-    while (!is_available(scene, tab));
+    while (!is_listed(tabs, scene, tab));
     tabs_show(tabs, scene, tab);
 }
 
@@ -110,50 +136,55 @@ void tabs_forget(struct tabs *tabs)
     forget(tabs_top(tabs));
 }
 
-enum tab_size { SIZE_ROOMY, SIZE_TIGHT, SIZE_SHORT, SIZE_KEY, SIZES };
+/* The layouts of the names, from the best. */
+static const struct row_layout {
+    int gap, lines;
+    bool has_names; /* otherwise only the current tab has, and the others only their keys */
+} layouts[] = {{2, 1, true}, {1, 1, true}, {2, 2, true}, {1, 1, false}};
 
-static struct short_text tab_text(const struct tabs *tabs, const struct scene *scene, enum tab tab,
-                                  enum tab_size size)
+static struct short_text tab_text(const struct tabs *tabs, enum tab tab, struct row_layout layout)
 {
-    struct short_text formatted;
-    const char *name =
-        size >= SIZE_SHORT && kinds[tab].short_name ? kinds[tab].short_name : kinds[tab].name;
-    bool is_named = size < SIZE_KEY || tab == tabs->current;
-    size_t processes = scene->session->processes.count;
-    /* Where there are several, their number is worth more than the whole word. */
-    if (tab == TAB_PROCESSES && processes > 1 && is_named && size < SIZE_SHORT)
-        snprintf(formatted.text, sizeof formatted.text, "%c %s (%zu)", kinds[tab].key, name,
-                 processes);
-    else
-        snprintf(formatted.text, sizeof formatted.text, "%c%s%s", kinds[tab].key,
-                 is_named ? " " : "", is_named ? name : "");
-    return formatted;
+    struct short_text text;
+    bool is_named = layout.has_names || tab == tabs->current;
+    snprintf(text.text, sizeof text.text, "%c%s%s", kinds[tab].key, is_named ? " " : "",
+             is_named ? kinds[tab].name : "");
+    return text;
 }
 
-static bool tabs_fit(const struct tabs *tabs, const struct scene *scene, enum tab_size size,
-                     int room)
+static bool layout_fits(const struct tabs *tabs, const bool *listed, struct row_layout layout,
+                        struct area area)
 {
-    int gap = size == SIZE_ROOMY ? 2 : 1;
-    for (enum tab tab = 0; tab < TABS; tab++)
-        if (is_available(scene, tab))
-            room -= width_of(tab_text(tabs, scene, tab, size).text) + gap;
-    return room + gap >= 0;
+    enum { LEAST_FOR_TWO_LINES = 16 };
+    int lines = 1, x = 0;
+    for (enum tab tab = 0; tab < TABS; tab++) {
+        int width = listed[tab] ? width_of(tab_text(tabs, tab, layout).text) : 0;
+        bool wraps = width > 0 && x + width > area.width;
+        lines += wraps;
+        x = (wraps ? 0 : x) + (width > 0 ? width + layout.gap : 0);
+    }
+    return lines <= (area.height >= LEAST_FOR_TWO_LINES ? layout.lines : 1);
 }
 
 void tabs_draw(const struct tabs *tabs, const struct scene *scene, struct controls *controls,
                struct area *area)
 {
+    bool listed[TABS];
+    const struct row_layout *layout = layouts;
+    for (enum tab tab = 0; tab < TABS; tab++)
+        listed[tab] = is_listed(tabs, scene, tab);
+    while (layout + 1 < layouts + COUNT_OF(layouts) && !layout_fits(tabs, listed, *layout, *area))
+        layout++;
     struct pen pen = area_pen(area);
-    enum tab_size size = SIZE_ROOMY;
-    while (size + 1 < SIZES && !tabs_fit(tabs, scene, size, area->width))
-        size++;
     for (enum tab tab = 0; tab < TABS; tab++) {
-        if (!is_available(scene, tab))
+        struct short_text text = tab_text(tabs, tab, *layout);
+        if (!listed[tab])
             continue;
+        if (layout->lines > 1 && width_of(text.text) > pen.end - pen.x)
+            pen = area_pen(area);
         int x = pen.x;
         pen_whole(&pen, tab == tabs->current && !tabs->shows_help ? STYLE_CHOSEN : STYLE_PLAIN,
-                  tab_text(tabs, scene, tab, size).text);
+                  text.text);
         controls_add_key(controls, &pen, x, kinds[tab].key);
-        pen_skip_to(&pen, pen.x + (size == SIZE_ROOMY ? 2 : 1), STYLE_PLAIN);
+        pen_skip_to(&pen, pen.x + layout->gap, STYLE_PLAIN);
     }
 }

@@ -6,6 +6,7 @@
 
 enum tab {
     TAB_OVERVIEW,
+    TAB_CPU,
     TAB_CODE,
     TAB_EXITS,
     TAB_OPCODES,
@@ -37,8 +38,13 @@ static inline bool tabs_are_covered(const struct tabs *tabs)
     return tabs->shows_help || tabs->opened.count > 0;
 }
 
+/* The tab that has this key, which must be one of theirs. */
+enum tab tab_of_key(int key);
+
 /* Goes to a tab, if it is available, and closes what was opened. */
 void tabs_show(struct tabs *tabs, const struct scene *scene, enum tab tab);
+
+/* Passes over the tabs that have nothing to show. */
 void tabs_show_neighbour(struct tabs *tabs, const struct scene *scene, int direction);
 
 /* Takes over a view and lays it on top. NULL does nothing. */
@@ -50,7 +56,7 @@ bool tabs_pop(struct tabs *tabs);
 /* Lets the columns on the screen become narrower again. */
 void tabs_forget(struct tabs *tabs);
 
-/* Draws the row of names, which it takes from the area. */
+/* Draws the names of those that have something to show, and takes their lines from the area. */
 void tabs_draw(const struct tabs *tabs, const struct scene *scene, struct controls *controls,
                struct area *area);
 

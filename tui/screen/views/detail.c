@@ -40,43 +40,44 @@ static void flow(struct area *area, struct pen *pen, const char *name, const cha
     pen_skip_to(pen, pen->x + 3, STYLE_PLAIN);
 }
 
-static void draw_origin(struct area *area, const char *origin)
+#define INLINED_IN " <- "
+
+static void draw_inline_stack(struct area *area, const char *name, const char *stack)
 {
-    char *frames = xstrdup(origin);
-    const char *name = "origin";
+    char *frames = xstrdup(stack);
     for (char *frame = frames, *next; frame; frame = next, name = "inlined in") {
-        if ((next = strstr(frame, " <- "))) {
+        if ((next = strstr(frame, INLINED_IN))) {
             *next = '\0';
-            next += strlen(" <- ");
+            next += strlen(INLINED_IN);
         }
         draw_fact(area, name, frame);
     }
     free(frames);
 }
 
+/* The short labels come first, and then each of the others on lines of its own. */
 static void draw_labels(struct area *area, const struct result *result, const struct row *row)
 {
     const struct table *table = result->table;
-    const char *origin =
-        table->index == TABLE_EXITS ? row_label(result->process, row, EXIT_ORIGIN) : NULL;
     struct pen pen = {0};
-    for (size_t i = 0; i < row->label_count; i++) {
-        const char *text = row_label(result->process, row, i);
-        if (!text || (origin && i == EXIT_ORIGIN))
-            continue;
-        if (table->shape.labels[i].type == LABEL_FLAG)
-            text = strcmp(text, "true") == 0 ? "yes" : "no";
-        if (table->index == TABLE_EXITS && width_of(text) < area->width - NAME_WIDTH) {
-            flow(area, &pen, table->shape.labels[i].name, text);
-        } else {
-            draw_fact(area,
-                      table->index == TABLE_EXITS ? table->shape.labels[i].name : table->shape.name,
-                      text);
-            pen = (struct pen){0};
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < row->label_count; i++) {
+            const char *text = row_label(result->process, row, i);
+            const char *name = table->label_count == 1 && !table_has(table, TRAIT_OWN_COLUMNS)
+                                   ? table->description->row_heading
+                                   : table->shape.labels[i].name;
+            if (!text)
+                continue;
+            if (table->shape.labels[i].type == LABEL_FLAG)
+                text = strcmp(text, "true") == 0 ? "yes" : "no";
+            bool is_short =
+                width_of(name) + width_of(text) < area->width && !strstr(text, INLINED_IN);
+            if (is_short && pass == 0)
+                flow(area, &pen, name, text);
+            else if (!is_short && pass == 1)
+                draw_inline_stack(area, name, text);
         }
     }
-    if (origin)
-        draw_origin(area, origin);
 }
 
 static void draw_quantities(struct area *area, const struct result *result, const struct line *line,
@@ -121,12 +122,24 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     const struct line *line = &result->lines.items[index];
     const char *help = line_help(result, line);
     draw_labels(&area, result, line_row(result, line));
-    draw_quantities(&area, result, line, scene->is_exact);
+    draw_quantities(&area, result, line, scene->settings.is_exact);
     if (help)
         area_paragraph(&area, STYLE_PLAIN, help, 4);
     area_take(&area, area.height > GRAPH_LEAST_HEIGHT);
-    graph_draw(result, line, scene->graph_window, area);
+    graph_draw(result, line, scene->settings.graph_window, area);
     controls->has_graph = true;
+    controls->has_source = row_place(scene->process, result->table, line_row(result, line)).file;
+}
+
+static struct place place(const struct view *view, const struct scene *scene)
+{
+    const struct detail_view *self = (const struct detail_view *)view;
+    const struct process *process = scene->process;
+    const struct table *table =
+        self->table < process->tables.count ? process->tables.items[self->table] : NULL;
+    return table && self->row < table->row_count
+               ? row_place(process, table, &table->rows.items[self->row])
+               : (struct place){0};
 }
 
 static void forget(struct view *view)
@@ -134,7 +147,8 @@ static void forget(struct view *view)
     result_free(&((struct detail_view *)view)->result);
 }
 
-static const struct view_ops ops = {.needs_process = true, .draw = draw, .forget = forget};
+static const struct view_ops ops = {
+    .needs_process = true, .draw = draw, .place = place, .forget = forget};
 
 struct view *detail_open(uint32_t table, uint32_t row)
 {

@@ -1,5 +1,6 @@
-/* What the rules have found, now and before, and what to try. */
+/* What the rules have found, now and before, and what to try. All of the notes are here too. */
 #include "tui/screen/views/views.h"
+#include "tui/screen/widgets/advice.h"
 #include "tui/screen/widgets/list.h"
 
 #include <string.h>
@@ -7,6 +8,7 @@
 struct findings_view {
     struct view view;
     struct cursor cursor;
+    struct quote quote;
 };
 
 enum finding_field { FINDING_BEGAN, FINDING_STATE, FINDING_MESSAGE };
@@ -19,7 +21,10 @@ static const char *cell_text(const struct grid *grid, size_t rank, int field, ch
         return finding->message;
     if (field == FINDING_STATE && !finding->ended)
         return "active";
-    snprintf(room, CELL_ROOM, "%s%s", field == FINDING_STATE ? "cleared " : "",
+    snprintf(room, CELL_ROOM, "%s%s",
+             field == FINDING_STATE ? "cleared "
+             : finding->is_older    ? "before "
+                                    : "",
              format_clock(time_between(process->started,
                                        field == FINDING_STATE ? finding->ended : finding->began))
                  .text);
@@ -34,9 +39,13 @@ static enum style style_of(const struct list *list, size_t rank, const struct co
     return column->field == FINDING_STATE ? STYLE_ALARM : STYLE_PLAIN;
 }
 
-static uint64_t id_of(const struct finding *finding)
+/* The row that stands for a group can change, so a finding is known by its function if it has one.
+ */
+static uint64_t id_of(const struct process *process, const struct finding *finding)
 {
-    return finding->began ^ (uint64_t)finding->rule << 52 ^ (uint64_t)finding->row << 32;
+    uint64_t subject =
+        finding->function ? texts_find(&process->texts, finding->function) : finding->row;
+    return finding->began ^ (uint64_t)finding->rule << 52 ^ subject << 32;
 }
 
 static void draw_list(struct cursor *cursor, const struct process *process,
@@ -52,9 +61,9 @@ static void draw_list(struct cursor *cursor, const struct process *process,
     grid_add(&grid, "finding", LOOK_TEXT, FINDING_MESSAGE, 0);
     size_t found = SIZE_MAX;
     for (size_t rank = 0; cursor_follows_item(cursor) && rank < grid.line_count; rank++)
-        found = id_of(findings_ranked(findings, rank)) == cursor->id ? rank : found;
+        found = id_of(process, findings_ranked(findings, rank)) == cursor->id ? rank : found;
     size_t end = cursor_settle(cursor, grid.line_count, height, found);
-    cursor->id = id_of(findings_ranked(findings, cursor->position));
+    cursor->id = id_of(process, findings_ranked(findings, cursor->position));
     grid_measure(&grid, cursor->top, end, output_is_ascii());
     grid_fit(&grid, area->width);
     list_draw(
@@ -63,57 +72,89 @@ static void draw_list(struct cursor *cursor, const struct process *process,
         controls, area);
 }
 
-static void draw_advice(const struct findings *findings, size_t rank, struct area *area)
+static const struct finding *selection(const struct view *view, const struct scene *scene)
 {
-    const struct finding *finding = findings_ranked(findings, rank);
-    const struct rule *rule = &findings->rules.items[finding->rule];
+    return findings_ranked(&scene->process->findings,
+                           ((const struct findings_view *)view)->cursor.position);
+}
+
+static void draw_selection(struct findings_view *self, const struct scene *scene, struct area *area)
+{
+    const struct finding *finding = selection(&self->view, scene);
     area_take(area, 1);
     area_paragraph(area, STYLE_STRONG, finding->message, 4);
-    if (finding->place && !strstr(finding->message, finding->place) &&
-        finding->table == TABLE_EXITS)
+    if (finding->place && !finding->file && !strstr(finding->message, finding->place) &&
+        scene->process->tables.items[finding->table]->label_count > 1)
         area_paragraph(area, STYLE_PLAIN, finding->place, 2);
-    if (rule->advice) {
-        area_take(area, area->height > 6);
-        area_paragraph(area, STYLE_PLAIN, rule->advice, area->height);
-    }
+    advice_draw(&self->quote, scene, finding, area, area->height);
+}
+
+static void draw_note(struct area *area, const char *text)
+{
+    if (!text)
+        return;
+    area_take(area, area->height > paragraph_height(text, area->width) + 4);
+    area_paragraph(area, STYLE_FAINT, text, area->height);
 }
 
 static void draw(struct view *view, const struct scene *scene, struct controls *controls,
                  struct area area)
 {
-    struct cursor *cursor = &((struct findings_view *)view)->cursor;
+    struct findings_view *self = (struct findings_view *)view;
     const struct process *process = scene->process;
     if (process->findings.episodes.count > 0) {
-        draw_list(cursor, process, controls, &area,
-                  area.height / 2 - 1 > 1 ? area.height / 2 - 1 : 1);
-        draw_advice(&process->findings, cursor->position, &area);
+        draw_list(&self->cursor, process, controls, &area,
+                  area.height / 3 > 1 ? area.height / 3 : 1);
+        draw_selection(self, scene, &area);
         controls->enter = "details";
+        controls->has_source = selection(view, scene)->file;
         controls->help = "Enter shows the row and its history.";
     } else {
         struct pen pen = area_pen(&area);
         pen_format(&pen, STYLE_PLAIN, "No findings. %zu rules are being checked at each sample.",
                    process->findings.rules.count);
     }
-    for (size_t i = 0; i < process->notes.count; i++) {
-        const char *text = process->notes.items[i].text;
-        if (text && paragraph_height(text, area.width) < area.height) {
-            area_take(&area, 1);
-            area_paragraph(&area, STYLE_FAINT, text, area.height);
-        }
-    }
+    draw_note(&area, process->distortion);
+    for (size_t i = 0; i < process->notes.count; i++)
+        draw_note(&area, process->notes.items[i].text);
+}
+
+static bool is_empty(const struct view *view, const struct scene *scene)
+{
+    const struct process *process = scene->process;
+    (void)view;
+    for (size_t i = 0; i < process->notes.count; i++)
+        if (process->notes.items[i].text)
+            return false;
+    return process->findings.episodes.count == 0 && !process->distortion;
+}
+
+static struct place place(const struct view *view, const struct scene *scene)
+{
+    const struct finding *finding = selection(view, scene);
+    return finding ? (struct place){finding->file, finding->line} : (struct place){0};
+}
+
+static void forget(struct view *view)
+{
+    quote_free(&((struct findings_view *)view)->quote);
 }
 
 /* A finding on a total has no row of its own, so it opens the whole table. */
 static struct request enter(struct view *view, const struct scene *scene)
 {
-    const struct cursor *cursor = &((struct findings_view *)view)->cursor;
-    const struct finding *finding = findings_ranked(&scene->process->findings, cursor->position);
+    const struct finding *finding = selection(view, scene);
     return (struct request){.open = finding->row == NONE
-                                        ? table_open(finding->table)
+                                        ? table_open(finding->table, NULL)
                                         : detail_open(finding->table, finding->row)};
 }
 
-static const struct view_ops ops = {.needs_process = true, .draw = draw, .enter = enter};
+static const struct view_ops ops = {.needs_process = true,
+                                    .draw = draw,
+                                    .is_empty = is_empty,
+                                    .enter = enter,
+                                    .place = place,
+                                    .forget = forget};
 
 struct view *findings_open(void)
 {

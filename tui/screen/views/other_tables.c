@@ -1,5 +1,6 @@
 /* The tables that have no tab of their own, one at a time. */
 #include "tui/screen/views/views.h"
+#include "tui/screen/widgets/pane_draw.h"
 
 #include <stdlib.h>
 
@@ -12,8 +13,8 @@ struct other_tables {
 static bool is_other(const struct process *process, size_t index)
 {
     const struct table *table = process->tables.items[index];
-    return index >= TABLE_TIMERS &&
-           (!table_is_empty(process, table) || process_note(process, table->shape.name));
+    bool has_tab = table_has(table, TRAIT_ESSENTIAL | TRAIT_HEADLINE);
+    return !has_tab && !table_is_empty(process, table);
 }
 
 /* The host's own tables come first, since the built-in ones are the same for every VM. */
@@ -28,28 +29,33 @@ static uint32_t next_other(const struct process *process, uint32_t from, int dir
     return TABLE_PROCESS;
 }
 
+static int name_width(const struct process *process, uint32_t index)
+{
+    return width_of(process->tables.items[index]->description->title) + 2;
+}
+
+/* Only whole names are shown. They begin as far back as leaves room for the chosen one, and an
+ * arrow at either end says that there are more. */
 static void draw_names(uint32_t shown, const struct process *process, struct controls *controls,
                        struct pen pen)
 {
-    uint32_t first = next_other(process, BUILTINS - 1, 1), start = shown;
-    /* Begins as far back as leaves room for the chosen one and a part of the next. */
-    for (int room =
-             pen.end - pen.x - 16 - width_of(process->tables.items[start]->description->title);
-         start != first;) {
-        uint32_t before = next_other(process, start, -1);
-        if ((room -= width_of(process->tables.items[before]->description->title) + 2) < 0)
-            break;
-        start = before;
-    }
-    pen_text(&pen, STYLE_FAINT, symbol("←→ ", "<- -> "));
-    for (uint32_t index = start; pen.x < pen.end;) {
+    enum { ARROWS = 6 };
+    uint32_t first = next_other(process, BUILTINS - 1, 1), index = shown;
+    for (int room = pen.end - pen.x - ARROWS - name_width(process, shown);
+         index != first && (room -= name_width(process, next_other(process, index, -1))) >= 0;)
+        index = next_other(process, index, -1);
+    if (index != first)
+        pen_text(&pen, STYLE_FAINT, symbol("← ", "<- "));
+    do {
         int x = pen.x;
+        if (index != shown && name_width(process, index) > pen.end - x - ARROWS / 2)
+            break;
         pen_format(&pen, index == shown ? STYLE_CHOSEN : STYLE_PLAIN, " %s ",
                    process->tables.items[index]->description->title);
         controls_add(controls, &pen, x, (struct hotspot){.kind = HOTSPOT_PART, .list.part = index});
-        if ((index = next_other(process, index, 1)) == first)
-            break;
-    }
+    } while ((index = next_other(process, index, 1)) != first);
+    if (index != first)
+        pen_text(&pen, STYLE_FAINT, symbol(" →", " ->"));
 }
 
 static void draw(struct view *view, const struct scene *scene, struct controls *controls,
@@ -72,6 +78,19 @@ static struct request enter(struct view *view, const struct scene *scene)
 {
     const struct other_tables *self = (struct other_tables *)view;
     return (struct request){.open = table_drill(&self->panes.items[self->shown], scene)};
+}
+
+static bool is_empty(const struct view *view, const struct scene *scene)
+{
+    (void)view;
+    return !is_other(scene->process, next_other(scene->process, 0, 1));
+}
+
+static struct place place(const struct view *view, const struct scene *scene)
+{
+    const struct other_tables *self = (const struct other_tables *)view;
+    (void)scene;
+    return pane_place(&self->panes.items[self->shown]);
 }
 
 static void regroup(struct view *view, const struct scene *scene)
@@ -109,7 +128,9 @@ static void close_view(struct view *view)
 
 static const struct view_ops ops = {.needs_process = true,
                                     .draw = draw,
+                                    .is_empty = is_empty,
                                     .enter = enter,
+                                    .place = place,
                                     .choose_part = choose_part,
                                     .step = step,
                                     .regroup = regroup,

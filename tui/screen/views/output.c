@@ -21,7 +21,7 @@ static size_t simplify(const char *at, const char *end, char plain[TEXT_LIMIT])
             for (at += 2; at < end && (*at < '@' || *at > '~');)
                 at++;
         } else if (*at == '\r') {
-            size = at + 1 < end ? 0 : size;
+            size = at + strspn(at, "\r") < end ? 0 : size;
         } else if (size + TAB_STOP < TEXT_LIMIT) {
             plain[size++] = (char)(*at == '\t' ? ' ' : *at);
             while (*at == '\t' && size % TAB_STOP != 0)
@@ -68,7 +68,13 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     free(tail);
 }
 
-static const struct view_ops ops = {.draw = draw};
+static bool is_empty(const struct view *view, const struct scene *scene)
+{
+    (void)view;
+    return scene->child_output->size == 0;
+}
+
+static const struct view_ops ops = {.draw = draw, .is_empty = is_empty};
 
 struct view *output_open(void)
 {

@@ -1,10 +1,17 @@
-/* The first screen: code and exits, then the top of as many other tables as there is room for. */
+/* The first screen: what to do about the top finding, a server's workers, and then the top of the
+ * main tables and of as many others as there is room for. */
 #include "tui/screen/views/views.h"
+#include "tui/screen/widgets/advice.h"
+#include "tui/screen/widgets/pane_draw.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 
 enum { MOST_PANES = 8, LEAST_HEIGHT = 5, COMFORTABLE_HEIGHT = 6 };
+
+/* The lines that are kept for the tables, whatever stands above them. */
+enum { TABLES_HEIGHT = 10 };
 
 struct layout {
     struct pane *panes[MOST_PANES];
@@ -16,9 +23,17 @@ struct layout {
 struct overview {
     struct view view;
     pane_vector panes;
-    struct layout layout; /* as last drawn */
-    size_t focus;         /* a position in the layout */
+    struct quote quote;
+    struct layout layout;  /* as last drawn */
+    size_t focus;          /* a position in the layout */
+    bool has_workers;      /* a line for them stands above the tables */
+    bool has_left_workers; /* the user has moved the selection off that line */
 };
+
+static bool is_on_workers(const struct overview *self)
+{
+    return self->has_workers && !self->has_left_workers;
+}
 
 /* A tall screen has a blank line between two tables. */
 static bool is_tall(void)
@@ -26,19 +41,27 @@ static bool is_tall(void)
     return screen_height() > 30;
 }
 
-static void consider(struct overview *self, const struct scene *scene, uint32_t index, int width)
+static bool is_worth_showing(const struct scene *scene, const struct table *table)
+{
+    if (table_has(table, TRAIT_ALWAYS_FRESH | TRAIT_SHOWN_BESIDE))
+        return false;
+    bool explains_itself = table_has(table, TRAIT_HEADLINE) &&
+                           process_note(scene->process, table->shape.name) &&
+                           (scene_has_new_note(scene) || table_has(table, TRAIT_SAMPLED));
+    return explains_itself || !table_is_empty(scene->process, table);
+}
+
+static void consider(struct overview *self, const struct scene *scene, const struct table *table,
+                     int width)
 {
     struct layout *layout = &self->layout;
-    const struct table *table = scene->process->tables.items[index];
-    bool is_main = index == TABLE_CODE || index == TABLE_EXITS;
-    if (layout->count == MOST_PANES || (!is_main && layout->spare < 3))
+    bool is_main = table_has(table, TRAIT_HEADLINE);
+    if (layout->count == MOST_PANES || (!is_main && layout->spare < 3) ||
+        !is_worth_showing(scene, table))
         return;
-    if (table_is_empty(scene->process, table) &&
-        (!is_main || !process_note(scene->process, table->shape.name)))
-        return;
-    struct pane *pane = &self->panes.items[index];
-    pane_build(pane, scene, index);
-    int wish = pane_height(pane, width),
+    struct pane *pane = &self->panes.items[table->index];
+    pane_build(pane, scene, table->index);
+    int wish = pane_height(pane, scene, width),
         height = is_main ? COMFORTABLE_HEIGHT + screen_height() / 10 : LEAST_HEIGHT;
     height = wish < height ? wish : height;
     if (!is_main && (height > layout->spare || pane->result.lines.count == 0))
@@ -49,58 +72,133 @@ static void consider(struct overview *self, const struct scene *scene, uint32_t 
     layout->spare -= height + is_tall();
 }
 
-/* Spare lines go round to those who want more, and missing ones come from those who have most. */
+/* Spare lines go round to the tables that want more. A missing line comes from the tallest table,
+ * and among equals from the last. */
 static void balance(struct layout *layout)
 {
-    for (int before = 0; layout->spare != before;) {
+    for (int before = 0; layout->spare > 0 && layout->spare != before;) {
         before = layout->spare;
-        for (size_t i = 0; i < layout->count; i++) {
-            int change = layout->spare > 0 ? layout->heights[i] < layout->wishes[i]
-                                           : -(layout->spare < 0 && layout->heights[i] > 2);
-            layout->heights[i] += change;
-            layout->spare -= change;
+        for (size_t i = 0; i < layout->count && layout->spare > 0; i++) {
+            bool grows = layout->heights[i] < layout->wishes[i];
+            layout->heights[i] += grows;
+            layout->spare -= grows;
         }
     }
+    for (; layout->spare < 0 && layout->count > 0; layout->spare++) {
+        int *tallest = layout->heights;
+        for (int *height = layout->heights; height < layout->heights + layout->count; height++)
+            tallest = *height >= *tallest ? height : tallest;
+        *tallest -= *tallest > 2;
+    }
+}
+
+static void lay_out(struct overview *self, const struct scene *scene, struct area area)
+{
+    const struct table **tables = process_tables_in_order(scene->process);
+    EXTEND(self->panes, scene->process->tables.count);
+    self->layout = (struct layout){.spare = area.height + is_tall()};
+    for (const struct table **table = tables; *table; table++)
+        consider(self, scene, *table, area.width);
+    balance(&self->layout);
+    self->focus = smaller(self->focus, self->layout.count - (self->layout.count > 0));
+    free(tables);
+}
+
+static void draw_workers(const struct overview *self, const struct server *server,
+                         struct controls *controls, struct pen pen)
+{
+    size_t odd = 0, first = 0;
+    for (size_t i = server->members.count; i-- > 0;)
+        if (server->oddities[i] && ++odd)
+            first = i;
+    int x = pen.x;
+    pen.is_selected = is_on_workers(self);
+    pen_format(&pen, STYLE_STRONG, "Sum of %s", server_size(server).text);
+    if (odd > 1)
+        pen_format(&pen, STYLE_ALARM, "; %zu differ, such as %" PRIu64 ": %s", odd,
+                   server->members.items[first]->pid, server->oddities[first]);
+    else if (odd == 1)
+        pen_format(&pen, STYLE_ALARM, "; %" PRIu64 " differs: %s",
+                   server->members.items[first]->pid, server->oddities[first]);
+    pen_skip_to(&pen, pen.end, STYLE_PLAIN);
+    controls_add_key(controls, &pen, x, '8');
+}
+
+static void draw_new_notes(const struct process *process, struct area *area)
+{
+    enum { MOST_LINES = 3 };
+    if (process->distortion)
+        area_paragraph(area, STYLE_NOTICE, process->distortion, MOST_LINES);
+    for (size_t i = 0; i < process->notes.count; i++)
+        if (!process->notes.items[i].table && process->notes.items[i].text)
+            area_paragraph(area, STYLE_FAINT, process->notes.items[i].text, MOST_LINES);
+}
+
+/* Draws what stands above the tables, and takes its lines from the area. */
+static void draw_preface(struct overview *self, const struct scene *scene,
+                         struct controls *controls, struct area *area)
+{
+    const struct finding *finding = findings_ranked(&scene->process->findings, 0);
+    self->has_workers = scene_shows_server(scene) && area->height > 3;
+    struct area rest = *area,
+                room = area_take(&rest, area->height - TABLES_HEIGHT - self->has_workers);
+    if (finding && !finding->ended)
+        advice_draw(&self->quote, scene, finding, &room, is_tall() ? 6 : 4);
+    if (scene_has_new_note(scene))
+        draw_new_notes(scene->process, &room);
+    area_take(area, room.y - area->y + (is_tall() && room.y > area->y));
+    if (self->has_workers)
+        draw_workers(self, &scene->server, controls, area_pen(area));
 }
 
 static void draw(struct view *view, const struct scene *scene, struct controls *controls,
                  struct area area)
 {
-    static const enum builtin first[] = {TABLE_CODE, TABLE_EXITS, TABLE_OPCODES, TABLE_TIMERS,
-                                         TABLE_COUNTERS};
     struct overview *self = (struct overview *)view;
-    struct layout *layout = &self->layout;
-    EXTEND(self->panes, scene->process->tables.count);
-    *layout = (struct layout){.spare = area.height + is_tall()};
-    for (size_t i = 0; i < COUNT_OF(first); i++)
-        consider(self, scene, first[i], area.width);
-    for (uint32_t i = BUILTINS; i < scene->process->tables.count; i++)
-        consider(self, scene, i, area.width);
-    balance(layout);
-
-    self->focus = smaller(self->focus, layout->count - (layout->count > 0));
+    const struct layout *layout = &self->layout;
+    draw_preface(self, scene, controls, &area);
+    lay_out(self, scene, area);
     if (layout->count == 0)
         area_paragraph(&area, STYLE_PLAIN,
-                       *scene->filter ? "No row matches the filter. Esc clears it."
-                                      : "The VM has counted nothing yet.",
+                       *scene->settings.filter ? "No row matches the filter. Esc clears it."
+                                               : "The VM has counted nothing yet.",
                        2);
     for (size_t i = 0; i < layout->count; i++) {
         struct area part = area_take(&area, layout->heights[i]);
         pane_draw(layout->panes[i], scene, controls, &part,
-                  (struct pane_look){.is_focused = i == self->focus, .is_brief = true, .part = i});
+                  (struct pane_look){.is_focused = i == self->focus,
+                                     .hides_selection = is_on_workers(self),
+                                     .is_brief = true,
+                                     .part = i});
         area_take(&area, is_tall());
+    }
+    if (is_on_workers(self)) {
+        controls->enter = "each one";
+        controls->help = "Enter lists the processes that these figures add up.";
     }
 }
 
-static struct pane *focused_pane(struct view *view)
+static struct pane *focused_pane(const struct view *view)
 {
-    const struct overview *self = (struct overview *)view;
+    const struct overview *self = (const struct overview *)view;
     return self->layout.panes[self->focus];
 }
 
 static struct request enter(struct view *view, const struct scene *scene)
 {
+    if (is_on_workers((struct overview *)view))
+        return (struct request){.lists_processes = true};
     return (struct request){.open = table_drill(focused_pane(view), scene)};
+}
+
+/* Until the user selects a row, the top finding is what the screen is about. */
+static struct place place(const struct view *view, const struct scene *scene)
+{
+    const struct finding *finding = findings_ranked(&scene->process->findings, 0);
+    const struct pane *pane = focused_pane(view);
+    if (finding && !finding->ended && finding->file && !(pane && pane->cursor.is_anchored))
+        return (struct place){finding->file, finding->line};
+    return pane ? pane_place(pane) : (struct place){0};
 }
 
 /* Moving off one table goes on in the next. */
@@ -108,20 +206,22 @@ static void move_selection(struct view *view, long lines)
 {
     struct overview *self = (struct overview *)view;
     const struct cursor *cursor = &focused_pane(view)->cursor;
-    if (lines < 0 && cursor->position == 0 && self->focus > 0) {
-        self->focus--;
-        lines = INT_MAX;
-    } else if (lines > 0 && cursor->position + 1 >= cursor->count &&
-               self->focus + 1 < self->layout.count) {
-        self->focus++;
+    bool leaves = lines < 0 ? cursor->position == 0 : cursor->position + 1 >= cursor->count;
+    if (is_on_workers(self) || (leaves && lines < 0 && self->focus == 0)) {
+        self->has_left_workers = lines > 0;
         lines = -INT_MAX;
+    } else if (leaves && (lines < 0 || self->focus + 1 < self->layout.count)) {
+        self->focus = lines < 0 ? self->focus - 1 : self->focus + 1;
+        lines = lines < 0 ? INT_MAX : -INT_MAX;
     }
     cursor_move(&focused_pane(view)->cursor, lines);
 }
 
 static void choose_part(struct view *view, size_t part)
 {
-    ((struct overview *)view)->focus = part;
+    struct overview *self = (struct overview *)view;
+    self->focus = part;
+    self->has_left_workers = true;
 }
 
 static void regroup(struct view *view, const struct scene *scene)
@@ -134,6 +234,7 @@ static void forget(struct view *view)
     struct overview *self = (struct overview *)view;
     for (size_t i = 0; i < self->panes.count; i++)
         pane_forget(&self->panes.items[i]);
+    quote_free(&self->quote);
 }
 
 static void close_view(struct view *view)
@@ -144,6 +245,7 @@ static void close_view(struct view *view)
 static const struct view_ops ops = {.needs_process = true,
                                     .draw = draw,
                                     .enter = enter,
+                                    .place = place,
                                     .move = move_selection,
                                     .choose_part = choose_part,
                                     .regroup = regroup,

@@ -3,6 +3,7 @@
 #ifndef TUI_VIEW_H
 #define TUI_VIEW_H
 
+#include "tui/model/names.h"
 #include "tui/screen/scene.h"
 #include "tui/screen/widgets/controls.h"
 
@@ -10,10 +11,12 @@ struct view {
     const struct view_ops *ops;
 };
 
-/* What Enter asks for. Both may be absent. */
+/* What Enter asks for. Any of it may be absent. */
 struct request {
     struct view *open; /* to lay over the present view, until Esc */
-    uint64_t attach;   /* the stream of a process to show from now on */
+    bool lists_processes;
+    uint64_t choose; /* the stream of a process to show from now on... */
+    bool is_alone;   /* ...without the rest of its server */
 };
 
 /* Only `draw` is required. The others act on what was last drawn. */
@@ -22,7 +25,15 @@ struct view_ops {
 
     void (*draw)(struct view *view, const struct scene *scene, struct controls *controls,
                  struct area area);
+
+    /* Whether it would have nothing to show, in which case its tab is left out. */
+    bool (*is_empty)(const struct view *view, const struct scene *scene);
+
     struct request (*enter)(struct view *view, const struct scene *scene);
+
+    /* The key v opens the source at the selection's place. In the source it goes to the next. */
+    struct place (*place)(const struct view *view, const struct scene *scene);
+    void (*next_place)(struct view *view, const struct scene *scene);
 
     /* Moves the selection. Without this, the cursor in focus moves. */
     void (*move)(struct view *view, long lines);

@@ -7,8 +7,20 @@
 
 struct view *overview_open(void);
 
-/* One table, by its index. */
-struct view *table_open(uint32_t table);
+/* Part of another table, for a view to show while its own table is empty. */
+struct stand_in {
+    enum builtin table;
+    int group;        /* the label to group by, which that table must use */
+    int label;        /* only the rows that have, in this label... */
+    const char *text; /* ...this text */
+    const char *caption;
+};
+
+/* One table, by its index. The stand-in may be NULL. */
+struct view *table_open(uint32_t table, const struct stand_in *stand_in);
+
+/* What a query selects from a table of the scene's process. */
+struct view *table_open_query(const struct scene *scene, struct query query);
 
 /* What Enter opens on a pane's selected line: a group's rows, or a row. NULL if there is none. */
 struct view *table_drill(const struct pane *pane, const struct scene *scene);
@@ -18,6 +30,9 @@ struct view *other_tables_open(void);
 
 /* One row, with all its labels and its history. */
 struct view *detail_open(uint32_t table, uint32_t row);
+
+/* A source file at a line, with what the tables say of each line. The place may lack its file. */
+struct view *source_open(const struct scene *scene, struct place place);
 
 struct view *findings_open(void);
 struct view *processes_open(void);

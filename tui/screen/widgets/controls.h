@@ -35,7 +35,8 @@ struct controls {
     size_t sortable_count;
     const char *help;  /* for the selected line */
     const char *enter; /* what Enter would open, in a word; NULL if nothing */
-    bool can_group, can_hide_zeros, has_graph;
+    bool can_group, has_source, has_graph;
+    bool can_hide_zeros, hides_zeros;
     VECTOR(struct hotspot) hotspots;
 };
 

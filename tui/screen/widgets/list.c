@@ -1,5 +1,7 @@
 #include "tui/screen/widgets/list.h"
 
+#include "tui/screen/widgets/ellipsis.h"
+
 static void draw_cell(struct pen *pen, const struct column *column, enum style style,
                       const char *text)
 {
@@ -39,7 +41,8 @@ static void draw_titles(const struct list *list, struct controls *controls, stru
     pen_skip_to(&pen, pen.end, STYLE_TITLE);
 }
 
-static void draw_line(const struct list *list, struct pen *pen, size_t line)
+/* `fitted` has, by column, the visible texts of those that are too narrow for some of them. */
+static void draw_line(const struct list *list, char **const *fitted, struct pen *pen, size_t line)
 {
     const struct grid *grid = list->grid;
     char room[CELL_ROOM];
@@ -50,7 +53,10 @@ static void draw_line(const struct list *list, struct pen *pen, size_t line)
         int next = pen->x + column->width + COLUMN_GAP;
         enum style style =
             line == grid->line_count ? STYLE_STRONG : list->style_of(list, line, column);
-        if (column->look == LOOK_TEXT || column->look == LOOK_NUMBER)
+        char **texts = line < grid->line_count ? fitted[column - grid->columns] : NULL;
+        if (texts)
+            draw_cell(pen, column, style, texts[line - list->handle.cursor->top]);
+        else if (column->look == LOOK_TEXT || column->look == LOOK_NUMBER)
             draw_cell(pen, column, style, grid->text(grid, line, column->field, room));
         else
             list->draw_chart(list, pen, line, column);
@@ -61,21 +67,32 @@ static void draw_line(const struct list *list, struct pen *pen, size_t line)
 
 void list_draw(const struct list *list, struct controls *controls, struct area *area)
 {
+    const struct grid *grid = list->grid;
     const struct cursor *cursor = list->handle.cursor;
+    size_t end =
+        smaller(cursor->count, cursor->top + (size_t)(cursor->height > 0 ? cursor->height : 0));
+    char **fitted[MOST_COLUMNS] = {0};
+    for (size_t i = 0; i < grid->column_count; i++) {
+        const struct column *column = &grid->columns[i];
+        if (column->look == LOOK_TEXT && !column->is_verbatim && column->width > 0 &&
+            column->width < column->natural)
+            fitted[i] = ellipsis_fit(grid, column, cursor->top, end);
+    }
     if (list->is_focused)
         controls->focus = list->handle;
     draw_titles(list, controls, area_pen(area));
-    for (size_t line = cursor->top;
-         line < cursor->count && (int)(line - cursor->top) < cursor->height; line++) {
+    for (size_t line = cursor->top; line < end; line++) {
         struct pen pen = area_pen(area);
-        pen.is_selected = list->is_focused && line == cursor->position;
-        draw_line(list, &pen, line);
+        pen.is_selected = list->is_focused && !list->hides_selection && line == cursor->position;
+        draw_line(list, fitted, &pen, line);
         controls_add(
             controls, &pen, area->x,
             (struct hotspot){.kind = HOTSPOT_LINE, .argument = line, .list = list->handle});
     }
-    if (list->grid->has_total) {
+    if (grid->has_total) {
         struct pen pen = area_pen(area);
-        draw_line(list, &pen, list->grid->line_count);
+        draw_line(list, fitted, &pen, grid->line_count);
     }
+    for (size_t i = 0; i < grid->column_count; i++)
+        ellipsis_free(fitted[i]);
 }

@@ -8,6 +8,7 @@ struct list {
     struct grid *grid;
     struct handle handle;
     bool is_focused;
+    bool hides_selection; /* although it has the focus */
     /* Both callbacks count lines as the grid does. The first draws a column that is a chart. */
     void (*draw_chart)(const struct list *list, struct pen *pen, size_t line,
                        const struct column *column);

@@ -15,15 +15,11 @@ static const struct {
     attr_t attributes;
     short colour;
 } styles[] = {
-    [STYLE_PLAIN] = {A_NORMAL, 0},
-    [STYLE_FAINT] = {A_DIM, 0},
-    [STYLE_STRONG] = {A_BOLD, 0},
-    [STYLE_TITLE] = {A_BOLD | A_UNDERLINE, 0},
-    [STYLE_CHART] = {A_NORMAL, COLOR_CYAN},
-    [STYLE_GOOD] = {A_NORMAL, COLOR_GREEN},
-    [STYLE_NOTICE] = {A_BOLD, COLOR_MAGENTA},
-    [STYLE_ALARM] = {A_BOLD, COLOR_RED},
-    [STYLE_CHOSEN] = {A_BOLD | A_REVERSE, 0},
+    [STYLE_PLAIN] = {A_NORMAL, 0},          [STYLE_FAINT] = {A_DIM, 0},
+    [STYLE_STRONG] = {A_BOLD, 0},           [STYLE_TITLE] = {A_BOLD | A_UNDERLINE, 0},
+    [STYLE_CHART] = {A_NORMAL, COLOR_CYAN}, [STYLE_GOOD] = {A_NORMAL, COLOR_GREEN},
+    [STYLE_SLOW] = {A_NORMAL, COLOR_RED},   [STYLE_NOTICE] = {A_BOLD, COLOR_MAGENTA},
+    [STYLE_ALARM] = {A_BOLD, COLOR_RED},    [STYLE_CHOSEN] = {A_BOLD | A_REVERSE, 0},
 };
 
 void paint_prepare(void)
@@ -78,7 +74,7 @@ static void put(struct pen *pen, enum style style, const char *bytes, size_t siz
     pen->x += width;
 }
 
-static bool is_in_number(char character)
+bool is_in_number(char character)
 {
     return isdigit((unsigned char)character) || character == ',' || character == '.';
 }
@@ -170,9 +166,9 @@ const char *block_of_height(int eighths)
     return symbol(blocks[eighths], plain[eighths]);
 }
 
-void pen_sparkline(struct pen *pen, const double *values, size_t count)
+void pen_sparkline(struct pen *pen, const double *values, size_t count, double ceiling)
 {
-    double lowest = 0, highest = 0;
+    double lowest = 0, highest = ceiling;
     for (size_t i = 0; i < count; i++) {
         lowest = values[i] < lowest ? values[i] : lowest;
         highest = values[i] > highest ? values[i] : highest;

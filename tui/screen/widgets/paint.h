@@ -12,6 +12,7 @@ enum style {
     STYLE_TITLE,
     STYLE_CHART,
     STYLE_GOOD,
+    STYLE_SLOW,
     STYLE_NOTICE, /* a state that changes how the numbers read */
     STYLE_ALARM,
     STYLE_CHOSEN
@@ -42,6 +43,8 @@ const char *symbol(const char *unicode, const char *ascii);
 
 int width_of(const char *text);
 
+bool is_in_number(char character);
+
 /* Text that does not fit is cut and marked; a number in it is never cut in two. */
 void pen_text(struct pen *pen, enum style style, const char *text);
 PRINTF_LIKE(3) void pen_format(struct pen *pen, enum style style, const char *format, ...);
@@ -52,8 +55,9 @@ bool pen_whole(struct pen *pen, enum style style, const char *text);
 void pen_skip_to(struct pen *pen, int x, enum style style);
 void pen_bar(struct pen *pen, int width, double share);
 
-/* A NaN is left blank. */
-void pen_sparkline(struct pen *pen, const double *values, size_t count);
+/* The full height stands for `ceiling`, or the highest value if that is more. A NaN is left blank.
+ */
+void pen_sparkline(struct pen *pen, const double *values, size_t count, double ceiling);
 
 /* The character for a cell of a column chart that is filled to this many eighths. */
 const char *block_of_height(int eighths);

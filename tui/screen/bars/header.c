@@ -1,7 +1,9 @@
-#include "tui/screen/header.h"
+#include "tui/screen/bars/header.h"
 
+#include "tui/base/print.h"
+#include "tui/model/names.h"
 #include "tui/query/process_list.h"
-#include "tui/query/series.h"
+#include "tui/screen/bars/headline.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -43,18 +45,34 @@ static enum style describe_state(const struct scene *scene, char *text, size_t s
     return STYLE_NOTICE;
 }
 
+/* The sum of several VMs goes by none of their names. */
+static const char *vm_name(const struct scene *scene)
+{
+    const char *name = scene->process->vm;
+    for (size_t i = 0; scene_shows_server(scene) && i < scene->server.members.count; i++)
+        if (strncmp(name, scene->server.members.items[i]->vm, strcspn(name, " ")) != 0)
+            return "several VMs";
+    return name;
+}
+
 /* The state goes on the right, and is the last to give way. */
 static void draw_title(const struct scene *scene, struct pen pen)
 {
+    enum { ROOM_FOR_PID = 20 };
     const struct process *process = scene->process;
     const char *dot = symbol(" · ", " | ");
-    char state[192], usage[160] = "";
+    char state[192], usage[160] = "", name[160] = "";
     enum style style = describe_state(scene, state, sizeof state);
-    if (process && process->sample_count > 0)
-        snprintf(usage, sizeof usage, "cpu %s  %s  ",
-                 format_quantity(process_quantity(process, LIST_CPU), false).text,
+    if (process)
+        snprintf(name, sizeof name, "%s%s%s", process_name(process).text,
+                 scene_shows_server(scene) ? ", " : "",
+                 scene_shows_server(scene) ? server_size(&scene->server).text : "");
+    struct quantity cpu =
+        scene_has_sample(scene) ? process_quantity(process, LIST_CPU) : (struct quantity){0};
+    if (cpu.form != QUANTITY_ABSENT)
+        snprintf(usage, sizeof usage, "cpu %s  %s  ", format_quantity(cpu, false).text,
                  format_quantity(process_quantity(process, LIST_MEMORY), false).text);
-    int needed = process ? width_of(process_name(process).text) + width_of(process->vm) + 30 : 0;
+    int needed = process ? ROOM_FOR_PID + width_of(name) + (int)strcspn(vm_name(scene), " ") : 0;
     if (pen.end - pen.x - width_of(usage) - width_of(state) < needed)
         *usage = '\0';
     struct pen right = pen;
@@ -67,79 +85,20 @@ static void draw_title(const struct scene *scene, struct pen pen)
     if (!process)
         return;
     pen_format(&pen, STYLE_PLAIN, "  %" PRIu64 " ", process->pid);
-    pen_text(&pen, STYLE_STRONG, process_name(process).text);
-    pen_format(&pen, STYLE_PLAIN, "%s%s", dot, process->vm);
+    pen_text(&pen, STYLE_STRONG, name);
+    const char *vm = vm_name(scene);
+    pen_text(&pen, STYLE_PLAIN, dot);
+    pen_format(&pen, STYLE_PLAIN, "%.*s", (int)wrap_length(vm, pen.end - pen.x), vm);
     snprintf(usage, sizeof usage, "%sup %s", dot,
              format_clock(time_between(process->started, process->time)).text);
     pen_whole(&pen, STYLE_PLAIN, usage);
 }
 
-struct headline {
-    const char *name;
-    char quantities[160];
-    const struct table *table; /* to draw a sparkline of */
-};
-
-static bool table_headline(struct headline *headline, const struct scene *scene, enum builtin index)
-{
-    const struct table *table = scene->process->tables.items[index];
-    struct sum sum = table_sum(scene->process, table, 0);
-    struct quantity rate = quantity_rate(sum.rate, table->shape.values[0].unit);
-    *headline = (struct headline){.name = table->shape.name, .table = table};
-    snprintf(headline->quantities, sizeof headline->quantities, " %s %s%s",
-             format_quantity(quantity_whole(sum.value, table->shape.values[0].unit), false).text,
-             sum.rate > 0 ? "+" : "",
-             rate.form == QUANTITY_ABSENT ? "" : format_quantity(rate, false).text);
-    return sum.is_known;
-}
-
-static bool compile_headline(struct headline *headline, const struct process *process)
-{
-    const struct row *row = process_row(process, TABLE_TIMERS, "compile");
-    double rate =
-        row ? row->growth / table_window(process, process->tables.items[TABLE_TIMERS]) : 0;
-    *headline = (struct headline){.name = "compile"};
-    snprintf(headline->quantities, sizeof headline->quantities, " %s",
-             format_quantity(quantity_rate(rate, UNIT_NANOSECONDS), false).text);
-    return row != NULL;
-}
-
-static void draw_headlines(const struct scene *scene, struct pen pen)
-{
-    enum { GAP = 2, SHORTEST = 3, LONGEST = 30 };
-    struct headline headlines[3];
-    int count = table_headline(&headlines[0], scene, TABLE_CODE);
-    count += table_headline(&headlines[count], scene, TABLE_EXITS);
-    if (count < 2)
-        count += table_headline(&headlines[count], scene, TABLE_OPCODES);
-    int charts = count;
-    count += compile_headline(&headlines[count], scene->process);
-
-    int spare = pen.end - pen.x + GAP - charts;
-    for (const struct headline *headline = headlines; headline < headlines + count; headline++)
-        spare -= width_of(headline->name) + width_of(headline->quantities) + GAP;
-    int steps = charts && spare / charts < LONGEST ? spare / charts : LONGEST;
-    for (const struct headline *headline = headlines; headline < headlines + count; headline++) {
-        if (width_of(headline->name) + width_of(headline->quantities) > pen.end - pen.x)
-            return;
-        pen_text(&pen, STYLE_FAINT, headline->name);
-        pen_text(&pen, STYLE_STRONG, headline->quantities);
-        if (headline->table && steps >= SHORTEST) {
-            double *values = series_of_table(headline->table,
-                                             period_for_sparkline(headline->table, (size_t)steps));
-            pen_skip_to(&pen, pen.x + 1, STYLE_PLAIN);
-            pen_sparkline(&pen, values, (size_t)steps);
-            free(values);
-        }
-        pen_skip_to(&pen, pen.x + GAP, STYLE_PLAIN);
-    }
-}
-
-/* The process on the screen may be an idle parent whose workers are in trouble. */
+/* The process on the screen may be one of several, of which others are in trouble. */
 static void draw_relatives(const struct scene *scene, struct controls *controls, struct pen *pen)
 {
     size_t others = 0, troubled = 0;
-    for (size_t i = 0; i < scene->session->processes.count; i++) {
+    for (size_t i = 0; !scene_shows_server(scene) && i < scene->session->processes.count; i++) {
         const struct process *other = scene->session->processes.items[i];
         bool is_other = other != scene->process && other->vm && !other->was_replaced;
         others += is_other;
@@ -155,27 +114,46 @@ static void draw_relatives(const struct scene *scene, struct controls *controls,
 
 static void draw_health(const struct scene *scene, struct controls *controls, struct pen pen)
 {
-    const struct findings *findings = &scene->process->findings;
-    size_t active = findings_active_count(findings);
-    char more[48] = "";
+    const struct process *process = scene->process;
+    size_t earlier = process->findings.episodes.count, notes = process->distortion != NULL;
     int x = pen.x;
-    if (active > 1)
-        snprintf(more, sizeof more, " +%zu more", active - 1);
-    if (active == 0) {
-        pen_text(&pen, STYLE_GOOD,
-                 findings->episodes.count              ? "No findings now"
-                 : scene->session->processes.count > 1 ? "No findings here"
-                                                       : "No findings");
-        if (findings->episodes.count)
-            pen_format(&pen, STYLE_PLAIN, "; %zu earlier", findings->episodes.count);
-    } else {
-        pen.end -= width_of(more);
-        pen_format(&pen, STYLE_ALARM, "! %s", findings_ranked(findings, 0)->message);
-        pen.end += width_of(more);
-        pen_text(&pen, STYLE_PLAIN, more);
-    }
+    for (size_t i = 0; i < process->notes.count; i++)
+        notes += process->notes.items[i].text != NULL;
+    bool has_others = !scene_shows_server(scene) && scene->session->processes.count > 1;
+    pen_text(&pen, STYLE_GOOD,
+             earlier      ? "No findings now"
+             : has_others ? "No findings here"
+                          : "No findings");
+    if (earlier)
+        pen_format(&pen, STYLE_PLAIN, "; %zu earlier", earlier);
+    if (notes)
+        pen_format(&pen, STYLE_FAINT, "  %zu note%s (6)", notes, notes == 1 ? "" : "s");
     controls_add_key(controls, &pen, x, '6');
     draw_relatives(scene, controls, &pen);
+}
+
+static void draw_top_finding(const struct findings *findings, struct controls *controls,
+                             struct area *area, int most_lines)
+{
+    size_t active = findings_active_count(findings);
+    char more[48] = "", *text = xasprintf("! %s", findings_ranked(findings, 0)->message);
+    if (active > 1)
+        snprintf(more, sizeof more, " +%zu more", active - 1);
+    const char *rest = text;
+    struct pen pen = area_pen(area);
+    for (; --most_lines > 0 && width_of(rest) + width_of(more) > area->width;
+         pen = area_pen(area)) {
+        size_t length = wrap_length(rest, area->width);
+        pen_format(&pen, STYLE_ALARM, "%.*s", (int)length, rest);
+        controls_add_key(controls, &pen, area->x, '6');
+        rest += length;
+    }
+    pen.end -= width_of(more);
+    pen_text(&pen, STYLE_ALARM, rest);
+    pen.end += width_of(more);
+    pen_text(&pen, STYLE_PLAIN, more);
+    controls_add_key(controls, &pen, area->x, '6');
+    free(text);
 }
 
 PRINTF_LIKE(2) static void add_notice(char *line, const char *format, ...)
@@ -194,10 +172,12 @@ static void draw_notices(const struct scene *scene, struct area *area)
     const struct process *process = scene->process;
     const struct player *player = scene->replay ? scene->replay->player : NULL;
     const struct live *live = scene->live;
-    char line[8 * 264] = "", *shortfall = player ? player_shortfall(player, &player->survey) : NULL;
+    char line[9 * 264] = "", *shortfall = player ? player_shortfall(player, &player->survey) : NULL;
     if (shortfall)
         add_notice(line, "The recording %s", shortfall);
     free(shortfall);
+    if (live && live_notice(live))
+        add_notice(line, "%s", live_notice(live));
     if (live && live->recording.error)
         add_notice(line, "Recording has stopped: %s", strerror(live->recording.error));
     if (scene->command_status > 0 && scene->child_output->size > 0)
@@ -222,14 +202,14 @@ static void draw_notices(const struct scene *scene, struct area *area)
 void header_draw(const struct scene *scene, struct controls *controls, struct area *area)
 {
     const struct process *process = scene->process;
-    bool has_values = process && process->sample_count > 0;
-    int height = area->height;
+    int height = scene_has_sample(scene) ? area->height : 0;
     draw_title(scene, area_pen(area));
-    if (has_values && height >= 12)
-        draw_headlines(scene, area_pen(area));
-    if (has_values && height >= 8)
+    bool has_split = height >= 10 && headline_draw_split(process, controls, area);
+    if (height >= (has_split ? 30 : 12))
+        headline_draw_totals(process, area);
+    if (height >= 8 && findings_active_count(&process->findings) > 0)
+        draw_top_finding(&process->findings, controls, area, height >= 20 ? 2 : 1);
+    else if (height >= 8)
         draw_health(scene, controls, area_pen(area));
     draw_notices(scene, area);
-    if (process && process_note(process, NULL) && height >= 16)
-        area_paragraph(area, STYLE_FAINT, process_note(process, NULL), 2);
 }

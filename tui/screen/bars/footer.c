@@ -1,4 +1,4 @@
-#include "tui/screen/footer.h"
+#include "tui/screen/bars/footer.h"
 
 #include "tui/screen/terminal.h"
 
@@ -29,9 +29,24 @@ static void draw_position(const struct controls *controls, struct pen *pen)
     pen_whole(&right, STYLE_FAINT, text);
 }
 
+/* Of a long filter, the end is shown, since that is where the user types. */
+static void draw_filter(const struct settings *settings, struct pen *pen)
+{
+    const char *text = settings->filter;
+    pen_text(pen, STYLE_NOTICE, "Filter: ");
+    for (int excess = width_of(text) - (pen->end - pen->x) + 1; excess > 0 && *text;)
+        excess -= text_next_glyph(&text, output_is_ascii()).width;
+    pen_text(pen, STYLE_NOTICE, text);
+    pen_text(pen, settings->is_typing ? STYLE_CHOSEN : STYLE_PLAIN, " ");
+    pen_skip_to(pen, pen->x + 1, STYLE_PLAIN);
+    if (settings->is_typing)
+        pen_whole(pen, STYLE_FAINT, " Enter keeps it, Esc clears it");
+}
+
 void footer_draw(const struct scene *scene, const struct tabs *tabs, struct controls *controls,
                  struct pen pen)
 {
+    const struct settings *settings = &scene->settings;
     bool is_replay = scene->replay != NULL, has_list = controls->focus.sort != NULL;
     const struct {
         bool applies;
@@ -40,29 +55,26 @@ void footer_draw(const struct scene *scene, const struct tabs *tabs, struct cont
     } hints[] = {
         {true, 'q', "q", "quit"},
         {true, '?', "?", "help"},
-        {tabs_are_covered(tabs), ESCAPE, "Esc", "back"},
+        {tabs_are_covered(tabs) || scene->is_alone, ESCAPE, "Esc", "back"},
         {is_replay && !tabs_top(tabs)->ops->step, SPECIAL(KEY_RIGHT), symbol("←→", "<- ->"),
          "seek"},
+        {tabs_top(tabs)->ops->step != NULL, SPECIAL(KEY_RIGHT), symbol("←→", "<- ->"), "tables"},
+        {controls->enter != NULL, '\r', "Enter", controls->enter},
+        {controls->has_source, 'v', "v", "source"},
         {scene->process != NULL, 'r', "r", "reset"},
         {has_list, 's', "s", "sort"},
-        {has_list && !*scene->filter, '/', "/", "filter"},
-        {controls->enter != NULL, '\r', "Enter", controls->enter},
+        {has_list && !*settings->filter, '/', "/", "filter"},
         {controls->can_group, 'b', "b", "group"},
         {true, 'p', "p", "pause"},
         {is_replay, '+', "+-", "speed"},
         {controls->has_graph, 'w', "w", "time span"},
-        {controls->can_hide_zeros, 'z', "z", scene->hides_zero ? "show zeros" : "hide zeros"},
-        {has_list, 'e', "e", scene->is_exact ? "scaled" : "exact"},
+        {controls->can_hide_zeros, 'z', "z", controls->hides_zeros ? "show zeros" : "hide zeros"},
+        {has_list, 'e', "e", settings->is_exact ? "scaled" : "exact"},
     };
     draw_position(controls, &pen);
-    if (scene->is_typing || *scene->filter) {
-        pen_format(&pen, STYLE_NOTICE, "Filter: %s", scene->filter);
-        pen_text(&pen, scene->is_typing ? STYLE_CHOSEN : STYLE_PLAIN, " ");
-        pen_skip_to(&pen, pen.x + 1, STYLE_PLAIN);
-    }
-    if (scene->is_typing)
-        pen_whole(&pen, STYLE_FAINT, " Enter keeps it, Esc clears it");
-    for (size_t i = 0; !scene->is_typing && i < COUNT_OF(hints); i++)
+    if (settings->is_typing || *settings->filter)
+        draw_filter(settings, &pen);
+    for (size_t i = 0; !settings->is_typing && i < COUNT_OF(hints); i++)
         if (hints[i].applies)
             draw_hint(controls, &pen, hints[i].key, hints[i].name, hints[i].meaning);
 }

@@ -1,0 +1,27 @@
+/* Several processes shown as one: a master and its workers, or all the VMs of a command. */
+#ifndef TUI_SERVER_H
+#define TUI_SERVER_H
+
+#include "tui/model/sum.h"
+
+/* It begins as zeros. */
+struct server {
+    const struct process *process; /* the sum; NULL while there are fewer than two members */
+    process_vector members;
+    char **oddities; /* by member: how it differs from the other workers, or NULL */
+    struct process_sum sum;
+    uint64_t version; /* of the members, when they were last added up */
+};
+
+/* Takes over the list of members, and adds them up again if any of them has news. */
+void server_update(struct server *server, process_vector members);
+
+/* The position of a process among the members, or SIZE_MAX. */
+size_t server_find(const struct server *server, const struct process *process);
+
+/* How large it is, as in "4 workers" or "12 processes". */
+struct short_text server_size(const struct server *server);
+
+void server_free(struct server *server);
+
+#endif
