@@ -1,12 +1,21 @@
 """Reads what the dashboard shows."""
 import re
 
-from support import wait_for
+from support import JITTOP, wait_for
+from wire import save
+
+
+def replay(terminal, *streams, keys="", flags=(), **options):
+    """Shows the end of a recording of these streams, and presses keys that spaces separate."""
+    path = save(terminal.sandbox.folder / "recording", *streams)
+    terminal.open([JITTOP, "replay", *flags, path], **options)
+    terminal.wait_for("1 Overview")
+    terminal.press("}", *keys.split())
 
 
 def lines(screen):
     """Without charts, and with single spaces."""
-    return [" ".join(re.sub("[▁-▏]", "", line).split()) for line in screen.splitlines()]
+    return [" ".join(re.sub("[▁-▓]", "", line).split()) for line in screen.splitlines()]
 
 
 def shows(*starts):

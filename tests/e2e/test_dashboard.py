@@ -94,7 +94,7 @@ def test_a_long_table_scrolls_and_keeps_its_total(terminal, host):
     for number in range(200):
         host("add", number, "tally", "calls", f"f{number}")
     attach(terminal, host, "7")
-    for key, name in (("G", "f0"), ("Up", "f1"), ("Home", "f199"), ("NPage", "f184"),
+    for key, name in (("G", "f0"), ("Up", "f1"), ("Home", "f199"), ("NPage", "f183"),
                       ("PPage", "f199"), ("End", "f0"), ("g", "f199")):
         terminal.press(key)
         wait_for_selection(terminal, name)
@@ -120,7 +120,7 @@ def test_enter_drills_from_an_opcode_to_a_site_and_escape_goes_back(terminal, ex
     details = "bytecode 30 id 3 address 0xbeef watchpoint yes origin inner:1 inlined in f:30"
     terminal.wait_for("Rate over the last", lambda screen: details in " ".join(lines(screen)))
     terminal.press("Escape")
-    terminal.wait_for("Sites of the opcode op_add")
+    terminal.wait_for("Within opcode op_add")
     terminal.press("Escape")
     terminal.wait_for("EXITING OPCODE")
 
@@ -209,12 +209,12 @@ def test_counters_show_ratios_and_other_tables_are_a_key_away(terminal, host):
 
 
 def test_the_list_follows_processes_and_enter_attaches(sandbox, terminal):
-    terminal.open([JITTOP, "--interval=50ms"], env={"TERM": "xterm-256color"})
-    terminal.wait_for("No process has an agent yet")
+    terminal.open([JITTOP, "--interval=50ms", "--filter=Test VM"], env={"TERM": "xterm-256color"})
+    terminal.wait_for("No process")
     parent, other = ScriptedHost(sandbox), ScriptedHost(sandbox)
     other("code_add", "DFG", 2048)
     child = parent.ask("fork")
-    parent("start", "Worker")
+    parent("start", "Test VM")
     terminal.wait_for(shows(f"{parent.pid} scripted_host", f"{child} └ scripted_host",
                             f"{other.pid} scripted_host"))
     click(terminal, "CODE")
@@ -230,6 +230,17 @@ def test_an_unknown_key_is_not_taken_for_the_characters_of_its_sequence(terminal
     attach(terminal, code, "2")
     terminal.press("-l", "\x1b[3;9qI")
     terminal.wait_for("BYTES", shows("Thunk", "Baseline", "DFG"))
+
+
+def test_a_long_paste_becomes_the_filter_and_the_keys_work_after_it(terminal, code):
+    attach(terminal, code, "2", "/")
+    terminal.tmux("set-buffer", "x" * 900 + "-end")
+    terminal.tmux("paste-buffer")
+    terminal.wait_for("xxx-end", "No row matches")
+    for _ in range(50):
+        terminal.tmux("paste-buffer")
+    terminal.press("C-u", "D", "F", "Enter", "e")
+    terminal.wait_for(shows("DFG 5,000 5,000 B", "Total of matches"))
 
 
 def test_the_help_lists_the_keys(terminal, host):

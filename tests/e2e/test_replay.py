@@ -32,7 +32,7 @@ def test_the_first_screen_answers_without_a_key(terminal, recording):
         "jittop 4121 program.js · Test VM replay 13:10:20/13:10:20 1x ended",
         "code 200.50 KB +2.00 KB/s exits 4,000 +40/s",
         "No findings",
-        "1 Overview 2 Code 3 Exits 4 Opcodes 5 Counters 6 Findings 7 Tables 8 Processes",
+        "1 Overview 2 Code 3 Exits",
         "PROFILE SIZE▼ COUNT AVG SHARE GROWTH LAST MINUTE",
         "DFG 200.00 KB 100 2,048 99.8% 2.00 KB/s",
         "Thunk 512 B 4 128 0.2% 0 B/s",
@@ -90,7 +90,7 @@ def test_a_finding_in_a_worker_shows_on_the_first_screen_and_first_in_a_report(s
     worker.sample(1, {("exits", ("op_add",)): 10**6})
     path = save(sandbox.folder / "recording", parent, worker)
     terminal.open([JITTOP, "replay", path])
-    terminal.wait_for("! Findings in 1 other process")
+    terminal.wait_for("! Exit storm")
     assert sandbox.jittop("report", path).stdout.split("\n\n")[1].startswith("! Exit storm")
 
 

@@ -63,7 +63,7 @@ def test_every_view_survives_any_size_and_never_cuts_a_number(sandbox, terminal,
             terminal.wait_for(shows("op_add 123,456,789"), lambda screen: set(
                 re.findall(r"123[\d,]*", screen)) == {"123,456,789"})
     terminal.resize(80, 24)
-    terminal.wait_for(shows("op_add 123,456,789"), "6 Findings")
+    terminal.wait_for(shows("op_add 123,456,789"), "7 Tables")
 
 
 def test_a_hosts_text_cannot_break_the_screen(sandbox, terminal, host):

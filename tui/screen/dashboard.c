@@ -91,7 +91,7 @@ struct dashboard *dashboard_open(const struct dashboard_setup *setup)
         .command_status = -1,
         .discovers = setup->live && !setup->child_output && !setup->stream,
         .session = setup->live ? &setup->live->session : &setup->player->session,
-        .sources = setup->live ? &setup->live->sources : &dashboard->recorded_sources,
+        .sources = &dashboard->recorded_sources,
         .settings.sort = setup->sort};
     scene->sources->session = scene->session;
     scene->sources->folder = setup->source;
