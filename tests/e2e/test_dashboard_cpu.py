@@ -36,7 +36,7 @@ def test_the_first_screen_has_the_split_functions_code_and_exits(terminal):
         "interpreted 50% compiled 27% runtime 13% gc 10%",
         "No findings",
         "1 Overview c CPU 2 Code 3 Exits 4 Opcodes",
-        "FUNCTION FILE CPU▼ NOT COMPILED EXITS/S LAST 19 s",
+        "FUNCTION FILE CPU▼ NOT COMPILED EXITS/S LAST 20 s",
         "check auth.lua 60.0% 100.0% 0",
         "route router.lua 30.0% 10.0% 12",
         "(gc) - 10.0% - -",
@@ -62,7 +62,7 @@ def test_enter_goes_from_a_function_to_its_lines_and_then_to_its_helpers(termina
     terminal.press("Enter")
     terminal.wait_for(shows("interpreted - - FNEW 40.0%", "runtime - new_closure - 10.0%"))
     terminal.press("Enter")
-    terminal.wait_for("opcode FNEW", "Rate over the last 19 s, at most 40.0%")
+    terminal.wait_for("opcode FNEW", "Rate over the last 20 s, at most 40.0%")
     terminal.press("Escape", "Escape", "Escape")
     terminal.wait_for(shows("check auth.lua 60.0%", "route"))
 

@@ -53,6 +53,7 @@ def test_a_note_leaves_the_first_screen_after_a_while_and_a_new_one_comes(termin
     stream.declare("note", text="Counting slows it; --light does not.")
     stream.sample(1, {("code", "x"): (1, 1)})
     stream.sample(600)
+    stream.sample(900)
     stream.declare("note", text="Traces are no longer counted.")
     stream.sample(1200)
     terminal.open([JITTOP, "replay", save(terminal.sandbox.folder / "recording", stream)])
@@ -61,7 +62,7 @@ def test_a_note_leaves_the_first_screen_after_a_while_and_a_new_one_comes(termin
     terminal.wait_for("1 note (6)", lacks("--light"))
     terminal.press("6")
     terminal.wait_for("--light")
-    terminal.press("1", ".")
+    terminal.press("1", "}")
     terminal.wait_for("PROFILE", "Traces are no longer counted.")
 
 

@@ -42,7 +42,11 @@ static char *keep_middle(const char *text, size_t offset, int width)
         from--;
     if (from <= head)
         return keep_start(text, width);
-    char *joined = xasprintf("%.*s%s%s", (int)(head - text), text, symbol("…", "~"), from);
+    int room = width - width / 3;
+    char *rest =
+        width_of(from) < room ? keep_end(text, room) : xasprintf("%s%s", symbol("…", "~"), from);
+    char *joined = xasprintf("%.*s%s", (int)(head - text), text, rest);
+    free(rest);
     replace(&joined, keep_start(joined, width));
     return joined;
 }
