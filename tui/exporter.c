@@ -11,7 +11,46 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_CONNECTIONS = 64, IDLE_SECONDS = 120 };
+enum { MOST_CLIENTS = 256, IDLE_SECONDS = 120 };
+enum { SPARE_CLIENTS = 4 }; /* that may come before those that were shut out have gone */
+
+struct exporter {
+    struct live live;
+    VECTOR(struct MHD_Connection *) clients; /* by the time of their last request */
+    size_t most_clients;
+    char *last_notice;
+};
+
+static bool forget_client(struct exporter *exporter, const struct MHD_Connection *client)
+{
+    for (size_t i = 0; i < exporter->clients.count; i++) {
+        if (exporter->clients.items[i] == client) {
+            REMOVE(exporter->clients, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A new client takes the place of the one that has been idle for longest. */
+static void on_client(void *data, struct MHD_Connection *client, void **state,
+                      enum MHD_ConnectionNotificationCode code)
+{
+    struct exporter *exporter = data;
+    (void)state;
+    if (code != MHD_CONNECTION_NOTIFY_STARTED) {
+        forget_client(exporter, client);
+        return;
+    }
+    if (exporter->clients.count >= exporter->most_clients) {
+        shutdown(
+            MHD_get_connection_info(exporter->clients.items[0], MHD_CONNECTION_INFO_CONNECTION_FD)
+                ->connect_fd,
+            SHUT_RDWR);
+        REMOVE(exporter->clients, 0);
+    }
+    PUSH(exporter->clients) = client;
+}
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, char *body)
 {
@@ -19,6 +58,8 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
         must(MHD_create_response_from_buffer(strlen(body), body, MHD_RESPMEM_MUST_FREE));
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
                             "text/plain; version=0.0.4; charset=utf-8");
+    if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
     enum MHD_Result result = MHD_queue_response(connection, status, response);
     MHD_destroy_response(response);
     return result;
@@ -35,16 +76,19 @@ static char *metrics(struct live *live)
     return must(body);
 }
 
-static enum MHD_Result on_request(void *live, struct MHD_Connection *connection, const char *url,
+static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *url,
                                   const char *method, const char *version, const char *upload,
                                   size_t *upload_size, void **state)
 {
     (void)version, (void)upload, (void)upload_size, (void)state;
+    struct exporter *exporter = data;
+    if (forget_client(exporter, connection))
+        PUSH(exporter->clients) = connection;
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return respond(connection, MHD_HTTP_METHOD_NOT_ALLOWED, xasprintf("Use GET.\n"));
     if (strcmp(url, "/metrics") != 0)
         return respond(connection, MHD_HTTP_NOT_FOUND, xasprintf("jittop serves /metrics.\n"));
-    return respond(connection, MHD_HTTP_OK, metrics(live));
+    return respond(connection, MHD_HTTP_OK, metrics(&exporter->live));
 }
 
 /* Takes "HOST:PORT", "[V6]:PORT", and for loopback ":PORT" or "PORT". */
@@ -87,8 +131,17 @@ static int listen_on(const struct addrinfo *found, const char *address)
     return listener;
 }
 
-static void serve(struct live *live, struct MHD_Daemon *server)
+static void say_new_notice(struct exporter *exporter)
 {
+    const char *notice = live_notice(&exporter->live);
+    if (notice && (!exporter->last_notice || strcmp(notice, exporter->last_notice) != 0))
+        complain("%s", notice);
+    replace(&exporter->last_notice, notice ? xstrdup(notice) : NULL);
+}
+
+static void serve(struct exporter *exporter, struct MHD_Daemon *server)
+{
+    struct live *live = &exporter->live;
     /* A request that comes early waits for the first samples, rather than miss a process. */
     discover(live);
     bool is_interrupted = discovery_settle(live, SECOND);
@@ -100,6 +153,7 @@ static void serve(struct live *live, struct MHD_Daemon *server)
         if (clock_now() >= next_look) {
             live_drop_ended(live, 0);
             discover(live);
+            say_new_notice(exporter);
             next_look = clock_now() + SECOND;
         }
         MHD_UNSIGNED_LONG_LONG timeout;
@@ -124,27 +178,33 @@ int main(int count, char **words)
     struct addrinfo *found = resolve(words[1]);
     if (!found)
         return STATUS_USAGE;
-    struct live live;
     int listener = listen_on(found, words[1]);
     freeaddrinfo(found);
     if (listener < 0)
         return STATUS_FAILED;
-    struct MHD_Daemon *server =
-        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, &live, MHD_OPTION_LISTEN_SOCKET,
-                         listener, MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    struct events events;
+    struct exporter exporter = {0};
+    events_open(&events);
+    live_init(&exporter.live, &events, strtoull(words[2], NULL, 10));
+    /* Clients get their share of the descriptors, so that many agents cannot stop a scrape. */
+    exporter.most_clients = smaller(MOST_CLIENTS, exporter.live.most_connections / 4 + 1);
+    exporter.live.most_connections -= exporter.most_clients;
+    struct MHD_Daemon *server = MHD_start_daemon(
+        MHD_USE_EPOLL, 0, NULL, NULL, on_request, &exporter, MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_NOTIFY_CONNECTION, on_client, &exporter, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)exporter.most_clients + SPARE_CLIENTS, MHD_OPTION_CONNECTION_TIMEOUT,
+        IDLE_SECONDS, MHD_OPTION_END);
     if (!server) {
         complain("cannot start the HTTP server: %s", strerror(errno));
         return STATUS_FAILED;
     }
-    struct events events;
-    events_open(&events);
-    live_init(&live, &events, strtoull(words[2], NULL, 10));
     unsigned hz = (unsigned)strtoul(words[3], NULL, 10);
-    discovery_open(
-        &live, &(struct discovery_setup){.cpu_hz = hz, .samples_all = true, .avoids_probes = !hz});
-    serve(&live, server);
+    discovery_open(&exporter.live, &(struct discovery_setup){
+                                       .cpu_hz = hz, .samples_all = true, .avoids_probes = !hz});
+    serve(&exporter, server);
     MHD_stop_daemon(server);
-    live_free(&live);
+    live_free(&exporter.live);
+    free(exporter.clients.items);
+    free(exporter.last_notice);
     return STATUS_OK;
 }

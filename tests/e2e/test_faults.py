@@ -42,7 +42,7 @@ def report_of_fake_agent(sandbox, data):
     ("report", "missing"), ("report 1 2", "one word too many"),
     ("run --", "missing"), ("record 1", "--output"), ("diff a", "missing"),
     ("report 1 --format", "needs a value"), ("report --format xml 1", "text, json, csv"),
-    ("diff --format csv a b", "text, json"), ("report --sort colour 1", "no such column"),
+    ("diff --format csv a b", "text, json"), ("report --sort colour 4194305", "no such column"),
     ("--interval 0", "from 10 ms"), ("--interval -1", "zero or more"),
     ("--interval 5x", "no unit of time"), ("--interval nan", "number"),
     ("--interval 1,000", "thousands or decimals"), ("--interval 2h", "to 60 min"),

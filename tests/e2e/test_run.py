@@ -59,7 +59,7 @@ def test_a_signal_is_passed_on_and_its_status_comes_back(sandbox, number):
                         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
     assert run.stdout.readline() == "ready\n"
     run.send_signal(number)
-    assert run.wait() == 128 + number
+    assert run.wait() == -number
 
 
 def test_the_command_inherits_signals_and_descriptors_as_without_jittop(sandbox):

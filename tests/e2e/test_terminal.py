@@ -105,7 +105,7 @@ WAIT = "until [ -e go ]; do sleep 0.02; done; true"
 
 
 def test_output_is_kept_off_the_dashboard_and_printed_afterwards(sandbox, terminal):
-    start(sandbox, terminal, command(sandbox, "seq 1500; echo error >&2; read x; exit 3"))
+    start(sandbox, terminal, command(sandbox, "seq 1500; echo error >&2; exit 3"))
     terminal.wait_for("ended with status 3", shows("DFG 2.00 KB"), lacks("error"))
     terminal.press("9")
     terminal.wait_for(shows("1499", "1500", "error"))

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             continue;
     }
     session_cut(&session);
-    free(playback_shortfall(&playback));
+    playback_damage(&playback, true);
     playback_free(&playback);
     exercise(&session, size);
     return 0;

@@ -228,6 +228,9 @@ int command_diff(const struct options *options)
     if (load_side(&runs[BEFORE], options->operands[0], may_be_folder, &are_whole) &&
         load_side(&runs[AFTER], options->operands[1], may_be_folder, &are_whole))
         status = compare(options, runs, are_whole);
+    for (enum side side = 0; side < SIDES; side++)
+        for (size_t i = 0; status == STATUS_OK && i < runs[side].loaded; i++)
+            status = player_is_damaged(&runs[side].players[i]) ? STATUS_FAILED : STATUS_OK;
     runs_free(&runs[BEFORE]);
     runs_free(&runs[AFTER]);
     return status;

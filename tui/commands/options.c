@@ -1,7 +1,7 @@
 #include "tui/commands/options.h"
 
 #include "proto/protocol.h"
-#include "tui/query/sort_names.h"
+#include "tui/commands/values.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -11,6 +11,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const struct option_row {
     enum option_bit bit;
@@ -22,12 +23,12 @@ static const struct option_row {
     {OPTION_OUTPUT, "output", "FILE", "where to write it; - is standard output"},
     {OPTION_RECORD, "record", "FILE", "also make a recording"},
     {OPTION_FORCE, "force", NULL, "overwrite a recording that exists"},
-    {OPTION_DURATION, "duration", "TIME", "how long to watch, such as 10s or 5m"},
+    {OPTION_DURATION, "duration", "TIME", "how long to watch, such as 10s or 1m30s"},
     {OPTION_INTERVAL, "interval", "TIME", "between samples: 250ms, 0.5, 2s (default 1s)"},
     {OPTION_CPU, "cpu", "HZ", "CPU samples a second for a busy thread; 0 is none"},
     {OPTION_SOURCE, "source", "DIR", "where to look for source files"},
     {OPTION_ALL, "all", NULL, "report every table, not one screen"},
-    {OPTION_SORT, "sort", "COLUMN", "such as name, size, count, average or rate"},
+    {OPTION_SORT, "sort", "COLUMN", "a heading, such as name, size, count or rate"},
     {OPTION_FILTER, "filter", "TEXT", "only the rows with a label that holds TEXT"},
     {OPTION_CHECK, "check", NULL, "exit with 3 if B is worse than A, beyond noise"},
     {OPTION_FAIL_OVER, "fail-over", "PERCENT", "exit with 3 if code size or exits grew by more"},
@@ -36,81 +37,15 @@ static const struct option_row {
     {OPTION_VERSION, "version", NULL, "show the version"},
 };
 
-static const struct {
-    const char *spellings;
-    double seconds;
-} time_units[] = {
-    {" ms msec millisecond milliseconds ", 0.001},
-    {"  s sec secs second seconds ", 1},
-    {" m min mins minute minutes ", 60},
-    {" h hr hrs hour hours ", 3600},
-    {" d day days ", 86400},
-};
-
-/* Reads "2", "0.5" or "0,5", and returns what follows, or NULL. */
-static const char *parse_number(const char *option, const char *text, double *number)
+/* Cuts off the white space that a paste or a script's variable brings along. */
+static char *trim(char *text)
 {
-    char digits[32];
-    const char *start = text + strspn(text, " +");
-    size_t length = strspn(start, "0123456789.,");
-    snprintf(digits, sizeof digits, "%.*s", (int)smaller(length, sizeof digits - 1), start);
-    char *comma = strchr(digits, ','), *end;
-    if (comma && strlen(comma + 1) == 3 && digits[0] != '0') {
-        complain("--%s %s: the comma could mark thousands or decimals; leave it out or use a point",
-                 option, text);
-        return NULL;
-    }
-    if (comma)
-        *comma = '.';
-    *number = strtod(digits, &end);
-    if (end == digits || (size_t)(end - digits) != length) {
-        complain("--%s %s: this does not begin with a number of zero or more", option, text);
-        return NULL;
-    }
-    return start + length + strspn(start + length, " ");
-}
-
-static bool parse_time(const char *option, const char *text, uint64_t longest, uint64_t *time)
-{
-    double number;
-    const char *unit = parse_number(option, text, &number);
-    if (!unit)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(time_units); i++) {
-        if (!name_is_among(unit, time_units[i].spellings))
-            continue;
-        double nanoseconds = number * time_units[i].seconds * (double)SECOND + 0.5;
-        if (nanoseconds < (double)(SHORTEST_INTERVAL_MS * MILLISECOND) ||
-            nanoseconds >= (double)longest + 1)
-            return complain("--%s %s: it must be from 10 ms to %s", option, text,
-                            format_duration(longest).text);
-        *time = (uint64_t)nanoseconds;
-        return true;
-    }
-    return complain("--%s %s: \"%s\" is no unit of time; use ms, s, m or h", option, text, unit);
-}
-
-static bool parse_percent(const char *text, double *percent)
-{
-    const char *rest = parse_number("fail-over", text, percent);
-    return rest && (!*rest || strcmp(rest, "%") == 0 ||
-                    complain("--fail-over %s: give a percentage, such as 5 or 2.5%%", text));
-}
-
-static bool parse_frequency(const char *text, unsigned *hz)
-{
-    double number;
-    const char *unit = parse_number("cpu", text, &number);
-    if (!unit)
-        return false;
-    bool is_kilo = name_is_among(unit, " k khz ");
-    number *= is_kilo ? 1000 : 1;
-    if ((!is_kilo && !name_is_among(unit, "  hz ")) || number > MOST_CPU_HZ ||
-        (number > 0 && number < 1))
-        return complain("--cpu %s: give 1 to %d samples a second, or 0 for none", text,
-                        MOST_CPU_HZ);
-    *hz = (unsigned)number;
-    return true;
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
 }
 
 static bool check_folder(const char *path)
@@ -138,9 +73,11 @@ static bool parse_format(const char *text, unsigned allowed, enum format *format
 }
 
 static bool take(struct options *options, const struct command *command, enum option_bit bit,
-                 const char *value)
+                 char *value)
 {
     options->given |= bit;
+    if (value && !(bit & (OPTION_OUTPUT | OPTION_RECORD | OPTION_SOURCE | OPTION_FILTER)))
+        value = trim(value);
     switch (bit) {
     case OPTION_FORMAT:
         return parse_format(value, command->formats, &options->format);
@@ -149,18 +86,15 @@ static bool take(struct options *options, const struct command *command, enum op
     case OPTION_INTERVAL:
         return parse_time("interval", value, LONGEST_INTERVAL_MS * MILLISECOND, &options->interval);
     case OPTION_FAIL_OVER:
-        return parse_percent(value, &options->fail_over);
+        return parse_percent("fail-over", value, &options->fail_over);
     case OPTION_CPU:
-        return parse_frequency(value, &options->cpu_hz);
+        return parse_frequency("cpu", value, &options->cpu_hz);
     case OPTION_SOURCE:
         options->source = value;
         return check_folder(value);
     case OPTION_SORT:
         options->sort = value;
-        return sort_name_is_known(NULL, value) ||
-               complain("--sort %s: there is no such column; use name, size, count, average, "
-                        "share, rate or another heading",
-                        value);
+        break;
     case OPTION_OUTPUT:
         options->output = value;
         break;
@@ -234,6 +168,9 @@ bool options_parse(struct options *options, const struct command *command, int c
     free(help);
     options->operands = words + optind;
     options->operand_count = count - optind;
+    if (options->operand_count == 1 && command->most_operands == 1 &&
+        access(*options->operands, F_OK) != 0)
+        *options->operands = trim(*options->operands);
     return is_good && check_operands(options, command);
 }
 

@@ -27,7 +27,7 @@ enum option_bit {
     OPTION_VERSION = 1 << 17
 };
 
-enum { DEFAULT_CPU_HZ = 251, MOST_CPU_HZ = 10000 };
+enum { DEFAULT_CPU_HZ = 251 };
 
 struct options {
     unsigned given;

@@ -1,10 +1,9 @@
 /* jittop report, record and list: the commands that need no dashboard. */
 #include "tui/commands/commands.h"
 
-#include "tui/commands/quoting.h"
+#include "tui/commands/viewer.h"
 #include "tui/model/sample.h"
 #include "tui/query/process_list.h"
-#include "tui/reports/report.h"
 #include "tui/sources/discovery.h"
 #include "tui/sources/player.h"
 #include "tui/sources/target.h"
@@ -31,21 +30,25 @@ static void follow(struct live *live, uint64_t duration)
         live_await_fresh_samples(live, PATIENCE);
 }
 
-static bool print_report(const struct session *session, const struct options *options,
+static bool print_report(struct source_finder *finder, const struct options *options,
                          bool has_rates)
 {
-    struct source_finder finder = {session, .folder = options->source};
-    struct quoting quoting = {.finder = &finder};
-    struct report report = {stdout,
-                            options->sort,
-                            options->filter,
-                            .has_rates = has_rates,
-                            .source = quoting_reader(&quoting),
-                            .wants_all = options->given & OPTION_ALL};
-    report_write(session, options->format, &report);
-    quoting_free(&quoting);
-    source_finder_free(&finder);
+    write_report(finder, options, stdout, has_rates);
     return finish_output(stdout, "standard output");
+}
+
+static int report_recording(struct player *player, const struct options *options, bool is_whole)
+{
+    if (!check_sort(options, &player->session))
+        return STATUS_USAGE;
+    for (size_t i = 0; i < player->session.processes.count; i++)
+        stream_is_sound(player->session.processes.items[i]);
+    if (is_whole && player->session.processes.count == 0)
+        complain("%s holds no process: no JIT appeared while it was made", player->name);
+    struct source_finder finder = {&player->session, .folder = options->source};
+    bool is_written = print_report(&finder, options, false);
+    source_finder_free(&finder);
+    return status_of(is_written && !player_is_damaged(player));
 }
 
 static int report_file(const struct options *options)
@@ -56,14 +59,11 @@ static int report_file(const struct options *options)
         complain("--duration is for a running process; a recording is reported whole");
         return STATUS_USAGE;
     }
-    bool went_well = player_load(&player, options->operands[0], &is_whole);
-    for (size_t i = 0; i < player.session.processes.count; i++)
-        stream_is_sound(player.session.processes.items[i]);
-    if (went_well && is_whole && player.session.processes.count == 0)
-        complain("%s holds no process: no JIT appeared while it was made", player.name);
-    went_well = went_well && print_report(&player.session, options, false);
+    int status = player_load(&player, options->operands[0], &is_whole)
+                     ? report_recording(&player, options, is_whole)
+                     : STATUS_FAILED;
     player_close(&player);
-    return status_of(went_well);
+    return status;
 }
 
 int command_report(const struct options *options)
@@ -72,29 +72,26 @@ int command_report(const struct options *options)
         return report_file(options);
     /* An agent has its totals at once, but a probe needs time to sample. */
     bool wants_samples = (options->given & OPTION_CPU) && options->cpu_hz;
-    struct events events;
-    struct live live;
-    events_open(&events);
-    live_init(&live, &events, options->interval);
+    struct viewer viewer;
+    struct live *live = &viewer.live;
+    const struct process *process;
+    viewer_open(&viewer, options);
     discovery_open(
-        &live, &(struct discovery_setup){.cpu_hz = options->cpu_hz,
-                                         .avoids_probes = !options->duration && !wants_samples});
-    const struct process *process = target_attach(&live, options->operands[0]);
-    bool is_attached = process != NULL;
-    bool needs_time = process && (wants_samples || process->sources[SOURCE_PROBE].stream);
-    uint64_t duration = options->duration ? options->duration : needs_time ? DEFAULT_DURATION : 0;
-    if (is_attached && duration) {
-        follow(&live, duration);
-        for (size_t i = 0; i < live.session.processes.count; i++)
-            process_widen_window(live.session.processes.items[i]);
+        live, &(struct discovery_setup){.cpu_hz = options->cpu_hz,
+                                        .avoids_probes = !options->duration && !wants_samples});
+    int status = viewer_attach(&viewer, options, &process);
+    bool is_watched = status == STATUS_OK &&
+                      (options->duration || wants_samples || process->sources[SOURCE_PROBE].stream);
+    if (is_watched) {
+        follow(live, options->duration ? options->duration : DEFAULT_DURATION);
+        for (size_t i = 0; i < live->session.processes.count; i++)
+            process_widen_window(live->session.processes.items[i]);
     }
-    discovery_close(&live);
-    live_close(&live);
-    events_close(&events);
-    bool went_well =
-        is_attached && print_report(&live.session, options, duration > 0) && live_explain(&live);
-    live_free(&live);
-    return status_of(went_well);
+    viewer_close(&viewer);
+    if (status == STATUS_OK)
+        status = status_of(print_report(&live->sources, options, is_watched) && live_explain(live));
+    live_free(live);
+    return status;
 }
 
 int command_record(const struct options *options)
@@ -103,54 +100,51 @@ int command_record(const struct options *options)
         complain("record needs --output FILE, or --output - for standard output");
         return STATUS_USAGE;
     }
-    struct events events;
-    struct live live;
-    events_open(&events);
-    live_init(&live, &events, options->interval);
-    discovery_open(&live, &(struct discovery_setup){.cpu_hz = options->cpu_hz});
+    struct viewer viewer;
+    struct live *live = &viewer.live;
+    const struct process *process;
+    viewer_open(&viewer, options);
+    discovery_open(live, &(struct discovery_setup){.cpu_hz = options->cpu_hz});
     bool is_attached =
-        recording_file_create(&live.recording, options->output, options->given & OPTION_FORCE) &&
-        target_attach(&live, options->operands[0]);
+        recording_file_create(&live->recording, options->output, options->given & OPTION_FORCE) &&
+        viewer_attach(&viewer, options, &process) == STATUS_OK;
     if (is_attached)
-        follow(&live, options->duration);
+        follow(live, options->duration);
     else
-        recording_file_discard(&live.recording);
-    discovery_close(&live);
-    bool went_well = live_close(&live) && is_attached && live_explain(&live);
-    events_close(&events);
-    live_free(&live);
+        recording_file_discard(&live->recording);
+    bool went_well = viewer_close(&viewer) && is_attached && live_explain(live);
+    live_free(live);
     return status_of(went_well);
 }
 
 int command_list(const struct options *options)
 {
-    struct events events;
-    struct live live;
-    events_open(&events);
-    live_init(&live, &events, options->interval);
-    discovery_open(&live, &(struct discovery_setup){0});
-    discover(&live);
-    discovery_settle(&live, SECOND);
-    discovery_close(&live);
-    live_explain(&live);
-    for (size_t i = 0; i < live.session.processes.count; i++) {
-        const struct process *process = live.session.processes.items[i];
+    if (!check_sort(options, NULL))
+        return STATUS_USAGE;
+    struct viewer viewer;
+    struct live *live = &viewer.live;
+    viewer_open(&viewer, options);
+    discovery_open(live, &(struct discovery_setup){0});
+    discover(live);
+    discovery_settle(live, SECOND);
+    live_explain(live);
+    for (size_t i = 0; i < live->session.processes.count; i++) {
+        const struct process *process = live->session.processes.items[i];
         if (!process->vm && process->state == STATE_LIVE)
             complain("process %s has an agent but does not answer; it may be stopped",
                      format_digits(process->pid).text);
     }
-    live_close(&live);
-    events_close(&events);
+    viewer_close(&viewer);
 
     struct process_list process_list = {0};
     process_list_sort_by_name(&process_list, options->sort);
-    process_list_build(&process_list, &live.session, options->filter, false);
+    process_list_build(&process_list, &live->session, options->filter, false);
     if (process_list.members.count > 0)
         grid_print(&process_list.grid, SIZE_MAX, output_is_ascii(), stdout);
-    else if (live.session.processes.count == 0)
+    else if (live->session.processes.count == 0)
         complain("no process that you may read has a JIT; start one, or run jittop as root");
-    bool is_whole = !live.missing_notice;
+    bool is_whole = !live->missing_notice;
     free(process_list.members.items);
-    live_free(&live);
+    live_free(live);
     return status_of(finish_output(stdout, "standard output") && is_whole);
 }

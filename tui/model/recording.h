@@ -4,7 +4,7 @@
 
 #include "tui/model/session.h"
 
-enum { RECORDING_FORMAT = 1, RECORDING_HEADER = 12 };
+enum { RECORDING_FORMAT = 1, RECORDING_HEADER = 12, RECORDING_END = 14 };
 
 /* Whether a file that begins with these bytes may be a recording, of any format. */
 bool recording_begins_with(const void *bytes, size_t size);
@@ -13,6 +13,8 @@ bool recording_begins_with(const void *bytes, size_t size);
 struct recorder {
     struct buffer out;
     uint64_t current;
+    uint32_t sum; /* the CRC-32 of all that has been sealed */
+    bool is_finished;
 };
 
 void recorder_begin(struct recorder *recorder);
@@ -23,6 +25,11 @@ void recorder_frame(struct recorder *recorder, const struct stream_info *stream,
                     const struct frame *frame);
 void recorder_close(struct recorder *recorder, const struct stream_info *stream, enum state state,
                     const char *error);
+
+/* Ends the bytes in `out` with a check sum. The caller must then take all of them. */
+void recorder_seal(struct recorder *recorder);
+
+/* Adds the last check sum, and the mark that the recording is whole. */
 void recorder_finish(struct recorder *recorder);
 
 /* Turns those bytes back into what happened. */
@@ -35,6 +42,13 @@ struct playback {
     bool is_finished;
     bool is_holding; /* `held` is a sample that is not due yet */
     struct frame held;
+
+    uint32_t sum;
+    uint64_t offset;     /* of the next frame */
+    uint64_t sound_size; /* up to the end of the last check sum, which was right */
+    bool has_sample, has_sound_sample;
+    char tail[RECORDING_END]; /* the last bytes that were fed */
+    const char *damage;
 };
 
 /* Feed it only after playback_advance has asked for more. */
@@ -44,8 +58,11 @@ void playback_feed(struct playback *playback, const char *bytes, size_t size);
  * Returns 0 if it needs more bytes or cannot go on. With no session it applies nothing. */
 uint64_t playback_advance(struct playback *playback, struct session *session, uint64_t until);
 
-/* When no more bytes will come: an allocated message if the recording is not whole, or NULL. */
-char *playback_shortfall(const struct playback *playback);
+/* What is wrong with the bytes so far, or NULL. Some damage shows only when no more will come. */
+const char *playback_damage(const struct playback *playback, bool is_at_end);
+
+/* When no more bytes will come: whether the recording has its end. */
+bool playback_is_whole(const struct playback *playback);
 
 void playback_free(struct playback *playback);
 

@@ -5,34 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pty.h>
+#include <string.h>
 #include <unistd.h>
 
-bool child_output_open(struct child_output *output, struct events *events)
-{
-    *output = (struct child_output)CHILD_OUTPUT_CLOSED;
-    output->terminal = isatty(STDOUT_FILENO) ? STDOUT_FILENO : STDERR_FILENO;
-    struct termios modes;
-    struct winsize size = {0};
-    if (tcgetattr(output->terminal, &modes) != 0)
-        return true;
-    ioctl(output->terminal, TIOCGWINSZ, &size);
-    modes.c_oflag &= ~(tcflag_t)OPOST; /* the real terminal will do that */
-    if ((output->kept = temporary_file()) < 0 ||
-        openpty(&output->master, &output->slave, NULL, &modes, &size) != 0)
-        return false;
-    fcntl(output->master, F_SETFD, FD_CLOEXEC);
-    fcntl(output->slave, F_SETFD, FD_CLOEXEC);
-    return events_watch(events, &output->watch, output->master);
-}
-
-void child_output_redirect(const struct child_output *output)
-{
-    if (isatty(STDIN_FILENO))
-        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
-        if (isatty(stream))
-            dup2(output->slave, stream);
-}
+enum { OPEN_FLAGS = O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC };
 
 static void close_once(int *descriptor)
 {
@@ -41,9 +17,75 @@ static void close_once(int *descriptor)
     *descriptor = -1;
 }
 
-void child_output_detach(struct child_output *output)
+bool child_output_open(struct child_output *output, struct events *events)
 {
-    close_once(&output->slave);
+    const char *name = ttyname(STDOUT_FILENO);
+    int terminal = name ? open(name, OPEN_FLAGS) : -1;
+    *output =
+        (struct child_output){.terminal = terminal >= 0 ? terminal : open("/dev/tty", OPEN_FLAGS),
+                              .master = -1,
+                              .slave = -1,
+                              .peer = -1,
+                              .kept = temporary_file()};
+    struct termios modes;
+    if (output->kept < 0 || tcgetattr(output->terminal, &modes) != 0 ||
+        openpty(&output->master, &output->slave, NULL, &modes, NULL) != 0) {
+        child_output_close(output);
+        return false;
+    }
+    output->usual_modes = modes.c_lflag & (ICANON | ECHO);
+    output->peer = ioctl(output->master, TIOCGPTPEER, OPEN_FLAGS);
+    fcntl(output->master, F_SETFD, FD_CLOEXEC);
+    fcntl(output->slave, F_SETFD, FD_CLOEXEC);
+    child_output_resize(output);
+    return events_watch(events, &output->watch, output->master);
+}
+
+void child_output_redirect(const struct child_output *output)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (isatty(stream))
+            dup2(output->slave, stream);
+}
+
+void child_output_resize(const struct child_output *output)
+{
+    struct winsize size;
+    if (ioctl(output->terminal, TIOCGWINSZ, &size) == 0)
+        ioctl(output->master, TIOCSWINSZ, &size);
+}
+
+/* A read of no bytes fails exactly when another process is blocked in a read of that terminal. */
+bool child_output_is_claimed(const struct child_output *output)
+{
+    struct termios modes;
+    return output->is_on_alternate_screen ||
+           (tcgetattr(output->master, &modes) == 0 && (output->usual_modes & ~modes.c_lflag)) ||
+           (read(output->peer, &modes, 0) < 0 && errno == EAGAIN);
+}
+
+static void follow_screen_switches(struct child_output *output)
+{
+    static const char sequence[] = "\033[?1049"; /* and then h to enter, or l to leave */
+    for (const char *at = output->held; at < output->held + output->held_size; at++) {
+        if (output->matched == strlen(sequence) && (*at == 'h' || *at == 'l'))
+            output->is_on_alternate_screen = *at == 'h';
+        output->matched =
+            *at && *at == sequence[output->matched] ? output->matched + 1 : *at == *sequence;
+    }
+}
+
+/* Where both terminals put a carriage return before a newline, the first one is taken out. */
+static void print(const struct child_output *output, char *bytes, size_t size)
+{
+    struct termios modes;
+    bool adds_returns = tcgetattr(output->terminal, &modes) == 0 && (modes.c_oflag & OPOST) &&
+                        (modes.c_oflag & ONLCR);
+    size_t length = 0;
+    for (size_t i = 0; i < size; i++)
+        if (!adds_returns || bytes[i] != '\r' || i + 1 == size || bytes[i + 1] != '\n')
+            bytes[length++] = bytes[i];
+    write_all(output->terminal, bytes, length);
 }
 
 bool child_output_read(struct child_output *output)
@@ -53,15 +95,16 @@ bool child_output_read(struct child_output *output)
         return false;
     ssize_t size = read(output->master, output->held, sizeof output->held);
     if (size <= 0) {
-        if (size == 0 || (errno != EAGAIN && errno != EINTR)) { /* the last writer has gone */
+        if (size == 0 || (errno != EAGAIN && errno != EINTR)) { /* The last writer has gone. */
             events_unwatch(&output->watch);
             close_once(&output->master);
         }
         return false;
     }
     output->held_size = (size_t)size;
-    if (output->kept < 0)
-        write_all(output->terminal, output->held, output->held_size);
+    follow_screen_switches(output);
+    if (output->is_passing)
+        print(output, output->held, output->held_size);
     else if (write_all(output->kept, output->held, output->held_size) == 0)
         output->size += output->held_size;
     else
@@ -69,19 +112,41 @@ bool child_output_read(struct child_output *output)
     return true;
 }
 
-void child_output_release(struct child_output *output)
+void child_output_drain(struct child_output *output)
+{
+    enum { READS = 256 }; /* That is more than a pseudo-terminal holds, yet it has an end. */
+    for (int i = 0; i < READS && child_output_read(output); i++)
+        continue;
+}
+
+void child_output_pass(struct child_output *output, bool is_passing)
 {
     char bytes[16 * 1024];
-    ssize_t size;
-    for (uint64_t at = 0; output->kept >= 0 &&
-                          (size = pread(output->kept, bytes,
-                                        smaller(sizeof bytes, output->size - at), (off_t)at)) > 0;
-         at += (uint64_t)size)
-        write_all(output->terminal, bytes, (size_t)size);
-    if (output->is_full)
-        write_all(output->terminal, output->held, output->held_size);
-    output->is_full = false;
-    close_once(&output->kept);
+    output->is_passing = is_passing;
+    while (is_passing && output->printed < output->size) {
+        size_t wanted = smaller(sizeof bytes, output->size - output->printed);
+        ssize_t size = pread(output->kept, bytes, wanted, (off_t)output->printed);
+        output->printed += wanted;
+        print(output, bytes, size > 0 ? (size_t)size : 0);
+    }
+    if (is_passing && output->is_full) {
+        print(output, output->held, output->held_size);
+        output->is_full = false;
+    }
+}
+
+bool child_output_relay_keys(struct child_output *output, bool has_keys)
+{
+    if (has_keys && output->key_count == 0) {
+        ssize_t size = read(output->terminal, output->keys, sizeof output->keys);
+        output->key_count = size > 0 ? (size_t)size : 0;
+    }
+    ssize_t taken = output->key_count ? write(output->master, output->keys, output->key_count) : 0;
+    if (taken > 0) {
+        output->key_count -= (size_t)taken;
+        memmove(output->keys, output->keys + taken, output->key_count);
+    }
+    return output->key_count == 0;
 }
 
 /* A process that the command left behind may still write, so one of ours stays to pass that on. */
@@ -91,26 +156,27 @@ static void relay_in_background(struct child_output *output)
     if (fork() != 0)
         return;
     dup2(output->master, STDIN_FILENO);
-    dup2(output->terminal, STDOUT_FILENO);
+    output->terminal = dup2(output->terminal, STDOUT_FILENO);
     closefrom(STDERR_FILENO);
     fcntl(STDIN_FILENO, F_SETFL, 0);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     setsid();
     for (ssize_t size; (size = read(STDIN_FILENO, output->held, sizeof output->held)) > 0;)
-        write_all(STDOUT_FILENO, output->held, (size_t)size);
+        print(output, output->held, (size_t)size);
     _exit(0);
 }
 
 void child_output_close(struct child_output *output)
 {
-    enum { READS_TO_DRAIN = 256 }; /* more than a pseudo-terminal holds, yet not for ever */
-    child_output_detach(output);
-    child_output_release(output);
-    for (int i = 0; i < READS_TO_DRAIN && child_output_read(output); i++)
-        continue;
+    close_once(&output->slave);
+    close_once(&output->peer);
+    child_output_pass(output, true);
+    child_output_drain(output);
     events_unwatch(&output->watch);
     if (output->master >= 0)
         relay_in_background(output);
     close_once(&output->master);
+    close_once(&output->kept);
+    close_once(&output->terminal);
 }

@@ -4,6 +4,7 @@
 #include "tui/base/quantity.h"
 
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
@@ -50,6 +51,29 @@ void events_open(struct events *events)
     events_watch(events, &events->signal_watch, events->signals);
 }
 
+void events_take_all_signals(struct events *events)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+    sigset_t wanted;
+    sigfillset(&wanted);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&wanted, faults[i]);
+    sigprocmask(SIG_BLOCK, &wanted, NULL);
+    signalfd(events->signals, &wanted, 0);
+}
+
+void die_of_signal(int number)
+{
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, number);
+    fflush(NULL);
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    raise(number);
+}
+
 static void on_ready(uv_poll_t *poll, int status, int what)
 {
     struct watch *watch = poll->data;
@@ -73,6 +97,14 @@ void events_unwatch(struct watch *watch)
         uv_close((uv_handle_t *)&watch->poll, NULL);
     watch->poll.data = NULL;
     watch->is_ready = false;
+}
+
+void events_mute(struct watch *watch, bool is_muted)
+{
+    if (is_muted || watch->has_failed)
+        uv_poll_stop(&watch->poll);
+    else if (!uv_is_active((uv_handle_t *)&watch->poll))
+        uv_poll_start(&watch->poll, UV_READABLE, on_ready);
 }
 
 /* Without this, an alarm that is already due would be followed by a wait without one. */

@@ -30,9 +30,15 @@ struct events {
  * raises the limit on descriptors, of which each process that is watched takes one or two. */
 void events_open(struct events *events);
 
+/* The same for every signal that can be caught, other than those of a fault. */
+void events_take_all_signals(struct events *events);
+
 /* False for a regular file, which is always ready. */
 bool events_watch(struct events *events, struct watch *watch, int descriptor);
 void events_unwatch(struct watch *watch);
+
+/* While a watch is muted it ends no wait. */
+void events_mute(struct watch *watch, bool is_muted);
 
 /* Returns once something has happened, at the latest at `deadline`. */
 void events_wait(struct events *events, uint64_t deadline);
@@ -43,6 +49,10 @@ bool events_next_signal(struct events *events, struct signalfd_siginfo *signal);
 int events_interruption(struct events *events);
 
 bool signal_ends_program(uint32_t number);
+
+/* Ends this process by a signal, without a core. A shell that sees a mere exit status takes it that
+ * the signal was dealt with, and goes on with its script. It returns if we are process 1. */
+void die_of_signal(int number);
 
 /* Unwatch everything first, and keep the watches in memory until this returns. */
 void events_close(struct events *events);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 enum { OTHER_DESCRIPTORS = 24 }; /* for the loop, the terminal, files and starting a probe */
+enum { DRAIN_MS = 10 };
 
 struct connection {
     uv_pipe_t pipe;
@@ -32,6 +33,8 @@ void live_init(struct live *live, struct events *events, uint64_t interval)
     getrlimit(RLIMIT_NOFILE, &files);
     *live = (struct live){.events = events, .interval = interval, .last_heard = clock_now()};
     live->most_connections = larger(files.rlim_cur, OTHER_DESCRIPTORS + 2) - OTHER_DESCRIPTORS;
+    uv_timer_init(&events->loop, &live->drainer);
+    live->drainer.data = live;
 }
 
 static void on_closed(uv_handle_t *pipe)
@@ -100,6 +103,8 @@ static void open_stream(struct connection *connection)
         leave_probes(live, link->pid, false, true);
     connection->stream = (struct stream_info){++live->last_stream, (uint64_t)link->pid,
                                               link->is_seen_from_start, link->probe != 0};
+    if (live->sources.session && link->pid)
+        source_finder_add(&live->sources, connection->stream.id, link->pid);
     if (live->recording.is_open)
         recorder_open(&live->recording.recorder, &connection->stream);
     if (live_is_paused(live))
@@ -155,6 +160,14 @@ static void hang_up_if_over(struct connection *connection, bool is_closed)
         hang_up(connection, ENDING_SILENT, NULL);
 }
 
+static void flush_recording(uv_timer_t *drainer)
+{
+    struct live *live = drainer->data;
+    recording_file_flush(&live->recording);
+    if (recording_file_is_behind(&live->recording))
+        uv_timer_start(drainer, flush_recording, DRAIN_MS, 0);
+}
+
 static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *bytes)
 {
     struct connection *connection = pipe->data;
@@ -168,7 +181,7 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *bytes)
         deliver(connection, &frame);
     hang_up_if_over(connection, size < 0);
     if (live->last_stream)
-        recording_file_flush(&live->recording);
+        flush_recording(&live->drainer);
     if (live_is_paused(live) && !backlog_spill(&live->backlog))
         live_pause(live, false);
 }
@@ -332,23 +345,29 @@ void live_drop_ended(struct live *live, uint64_t kept_stream)
     }
 }
 
-bool live_close(struct live *live)
+void live_close(struct live *live)
 {
     live_pause(live, false);
     while (live->connections.count > 0)
         hang_up(live->connections.items[live->connections.count - 1], ENDING_LEFT, NULL);
-    bool is_recorded = recording_file_close(&live->recording);
+    uv_close((uv_handle_t *)&live->drainer, NULL);
     probes_finish(&live->leaving_probes);
-    return is_recorded;
+}
+
+char *stream_problem(const struct process *process)
+{
+    return process->pid ? xasprintf("process %" PRIu64 ": %s", process->pid, process->error)
+                        : xasprintf("the connection to the agent ended: %s", process->error);
 }
 
 bool stream_is_sound(const struct process *process)
 {
     if (!process->error)
         return true;
-    if (process->pid)
-        return complain("process %" PRIu64 ": %s", process->pid, process->error);
-    return complain("the connection to the agent ended: %s", process->error);
+    char *problem = stream_problem(process);
+    complain("%s", problem);
+    free(problem);
+    return false;
 }
 
 bool live_explain(const struct live *live)
@@ -366,6 +385,7 @@ bool live_explain(const struct live *live)
 
 void live_free(struct live *live)
 {
+    source_finder_free(&live->sources);
     session_free(&live->session);
     free(live->connections.items);
     free(live->notice);

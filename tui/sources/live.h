@@ -6,6 +6,7 @@
 #include "tui/sources/events.h"
 #include "tui/sources/processes/probe.h"
 #include "tui/sources/recording_file.h"
+#include "tui/sources/source_file.h"
 
 /* A probe answers for certain unless the machine is overloaded, so it gets more time than an agent,
  * whose process may be stopped. */
@@ -30,6 +31,7 @@ struct live_observer {
 struct live {
     struct events *events;
     struct session session;
+    struct source_finder sources; /* it is told of each process once it has the session */
     uint64_t interval;
     pid_t root; /* the process that is followed along with its descendants, or 0 */
     VECTOR(struct connection *) connections;
@@ -43,6 +45,7 @@ struct live {
     void *observer_data;
 
     struct recording_file recording;
+    uv_timer_t drainer;            /* runs while the reader of the recording is behind */
     struct recording_file backlog; /* open while paused */
     char input[32 * 1024];
 };
@@ -103,13 +106,16 @@ void live_freshen(struct live *live);
 /* Forgets the processes that are gone, but for one. */
 void live_drop_ended(struct live *live, uint64_t kept_stream);
 
-/* Leaves every process and ends the recording; the session stays. False if the recording failed. */
-bool live_close(struct live *live);
+/* Leaves every process. The session stays, and so does the recording, for the caller to close. */
+void live_close(struct live *live);
 
 /* Prints each stream's error and the notices. False if a stream broke or a process is missing. */
 bool live_explain(const struct live *live);
 
 void live_free(struct live *live);
+
+/* An allocated sentence about the error of a process that has one. */
+char *stream_problem(const struct process *process);
 
 /* Says what went wrong with a process's stream, if anything did, and then returns false. */
 bool stream_is_sound(const struct process *process);

@@ -25,6 +25,19 @@ void player_read_pipe(struct player *player)
         player->pipe = -1;
 }
 
+/* What follows the last check sum that was right is not shown, unless nothing else is left. */
+static void note_damage(struct player *player, const struct playback *playback, bool is_at_end)
+{
+    const char *damage = playback_damage(playback, is_at_end);
+    if (!damage || player->damage)
+        return;
+    player->limit = playback->has_sound_sample ? (off_t)playback->sound_size : 0;
+    player->damage =
+        xasprintf(player->limit ? "is damaged (%s); showing what comes before that"
+                                : "is damaged (%s); showing what can be read, which may be wrong",
+                  damage);
+}
+
 /* Returns the time of the first sample after `until`, or 0 at the end of what there is. */
 static uint64_t advance(struct player *player, struct pass *pass, struct session *session,
                         uint64_t until)
@@ -32,9 +45,15 @@ static uint64_t advance(struct player *player, struct pass *pass, struct session
     char bytes[CHUNK];
     uint64_t next;
     while (!(next = playback_advance(&pass->playback, session, until))) {
-        ssize_t size = pread(player->file, bytes, sizeof bytes, pass->offset);
+        size_t wanted = sizeof bytes;
+        if (player->limit)
+            wanted = player->limit > pass->offset
+                         ? smaller(wanted, (size_t)(player->limit - pass->offset))
+                         : 0;
+        ssize_t size = pread(player->file, bytes, wanted, pass->offset);
         player->error = size < 0 ? errno : player->error;
-        if (size <= 0 || pass->playback.refusal || pass->playback.reader.error)
+        note_damage(player, &pass->playback, size == 0 && player->pipe < 0);
+        if (size <= 0 || pass->playback.refusal || playback_damage(&pass->playback, false))
             break;
         pass->offset += size;
         playback_feed(&pass->playback, bytes, (size_t)size);
@@ -44,7 +63,7 @@ static uint64_t advance(struct player *player, struct pass *pass, struct session
 
 static bool check_header(struct player *player)
 {
-    struct playback probe = {0};
+    struct playback trial = {0};
     char header[RECORDING_HEADER];
     ssize_t size;
     while ((size = pread(player->file, header, sizeof header, 0)) >= 0 && size < RECORDING_HEADER &&
@@ -53,14 +72,14 @@ static bool check_header(struct player *player)
     if (size < 0 || player->error)
         return complain("cannot read %s: %s", player->name,
                         strerror(size < 0 ? errno : player->error));
-    playback_feed(&probe, header, (size_t)size);
-    bool is_good = !probe.refusal && size == RECORDING_HEADER;
-    if (probe.refusal)
-        complain("%s %s", player->name, probe.refusal);
+    playback_feed(&trial, header, (size_t)size);
+    bool is_good = !trial.refusal && size == RECORDING_HEADER;
+    if (trial.refusal)
+        complain("%s %s", player->name, trial.refusal);
     else if (!is_good)
         complain("%s %s, so it is no jittop recording", player->name,
                  size ? "is cut short within its header" : "is empty");
-    playback_free(&probe);
+    playback_free(&trial);
     return is_good;
 }
 
@@ -98,14 +117,23 @@ static void play_to(struct player *player, uint64_t position)
     player->position = position;
 }
 
+static bool has_played_damage(const struct player *player)
+{
+    return player->limit && player->pass.offset > player->limit;
+}
+
+static void rewind_to_start(struct player *player)
+{
+    session_free(&player->session);
+    playback_free(&player->pass.playback);
+    player->pass.offset = 0;
+    player->position = 0;
+}
+
 void player_seek(struct player *player, uint64_t position)
 {
-    if (position < player->position) {
-        session_free(&player->session);
-        playback_free(&player->pass.playback);
-        player->pass.offset = 0;
-        player->position = 0;
-    }
+    if (position < player->position || has_played_damage(player))
+        rewind_to_start(player);
     if (player->position < player->marked && player->marked <= position) {
         play_to(player, player->marked);
         for (size_t i = 0; i < player->session.processes.count; i++)
@@ -118,8 +146,11 @@ char *player_shortfall(const struct player *player, const struct pass *pass)
 {
     if (player->error)
         return xasprintf("could not be read to its end: %s", strerror(player->error));
-    return player->pipe < 0 || pass->playback.reader.error ? playback_shortfall(&pass->playback)
-                                                           : NULL;
+    if (player->damage)
+        return xstrdup(player->damage);
+    return player->pipe < 0 && !playback_is_whole(&pass->playback)
+               ? xstrdup("is cut short; showing it up to its last whole frame")
+               : NULL;
 }
 
 bool player_load(struct player *player, const char *path, bool *is_whole)
@@ -129,6 +160,8 @@ bool player_load(struct player *player, const char *path, bool *is_whole)
     while (player->pipe >= 0)
         player_read_pipe(player);
     player_seek(player, NEVER);
+    if (has_played_damage(player))
+        player_seek(player, NEVER);
     char *shortfall = player_shortfall(player, &player->pass);
     if (shortfall)
         *is_whole = complain("%s %s", player->name, shortfall);
@@ -142,4 +175,5 @@ void player_close(struct player *player)
     playback_free(&player->pass.playback);
     session_free(&player->session);
     free(player->times.items);
+    free(player->damage);
 }

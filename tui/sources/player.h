@@ -16,6 +16,8 @@ struct player {
     int file;
     int pipe; /* -1 once it has ended, or if there is none */
     int error;
+    char *damage; /* what is wrong with its bytes, as it completes "FILE ..."; or NULL */
+    off_t limit;  /* from where its bytes are not to be believed, or 0 */
 
     struct pass survey;     /* runs ahead, and only notes the times of samples */
     VECTOR(uint64_t) times; /* ascending */
@@ -38,6 +40,12 @@ void player_seek(struct player *player, uint64_t position);
 
 /* An allocated message if the recording is not whole, as far as a pass has got; else NULL. */
 char *player_shortfall(const struct player *player, const struct pass *pass);
+
+/* A recording that was only cut short is not damaged. */
+static inline bool player_is_damaged(const struct player *player)
+{
+    return player->damage || player->error;
+}
 
 /* Opens and plays all of it. It says so, and clears `is_whole`, if the end is missing. */
 bool player_load(struct player *player, const char *path, bool *is_whole);

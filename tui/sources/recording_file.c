@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,10 +38,15 @@ int temporary_file(void)
 
 static bool begin(struct recording_file *recording, int file, const char *name)
 {
-    *recording = (struct recording_file){.is_open = file >= 0, .file = file, .name = name};
-    if (recording->is_open)
-        recorder_begin(&recording->recorder);
-    return recording->is_open;
+    struct stat status;
+    *recording =
+        (struct recording_file){.is_open = file >= 0, .file = file, .name = name, .spool = -1};
+    if (!recording->is_open)
+        return false;
+    recording->is_pipe =
+        fstat(file, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    recorder_begin(&recording->recorder);
+    return true;
 }
 
 bool recording_file_create(struct recording_file *recording, const char *path, bool may_overwrite)
@@ -69,15 +75,68 @@ bool recording_file_create_temporary(struct recording_file *recording)
     return begin(recording, temporary_file(), "a temporary file");
 }
 
+/* Returns how much the pipe took. It is shared with others, so we must not make it non-blocking,
+ * but one that is ready takes PIPE_BUF bytes without a wait. */
+static size_t send_some(struct recording_file *recording, const char *bytes, size_t size,
+                        int wait_ms)
+{
+    size_t sent = 0;
+    while (sent < size && !recording->error &&
+           poll(&(struct pollfd){recording->file, POLLOUT, 0}, 1, wait_ms) > 0) {
+        size_t piece = smaller(size - sent, PIPE_BUF);
+        recording->error = write_all(recording->file, bytes + sent, piece);
+        sent += piece;
+    }
+    return sent;
+}
+
+static void send_spooled(struct recording_file *recording, int wait_ms)
+{
+    char bytes[PIPE_BUF];
+    while (recording_file_is_behind(recording)) {
+        ssize_t size = pread(recording->spool, bytes, sizeof bytes, (off_t)recording->sent);
+        if (size <= 0)
+            recording->error = size < 0 ? errno : EIO;
+        else if (send_some(recording, bytes, (size_t)size, wait_ms) > 0)
+            recording->sent += (uint64_t)size;
+        else if (wait_ms == 0)
+            return;
+    }
+    if (recording->spool >= 0)
+        close(recording->spool);
+    recording->spool = -1;
+    recording->spooled = recording->sent = 0;
+}
+
+static void send_or_spool(struct recording_file *recording, const char *bytes, size_t size)
+{
+    send_spooled(recording, 0);
+    size_t sent = recording->spooled ? 0 : send_some(recording, bytes, size, 0);
+    if (sent == size || recording->error)
+        return;
+    if (recording->spool < 0)
+        recording->spool = temporary_file();
+    recording->error =
+        recording->spool < 0 ? errno : write_all(recording->spool, bytes + sent, size - sent);
+    recording->spooled += size - sent;
+}
+
 void recording_file_flush(struct recording_file *recording)
 {
     struct buffer *out = &recording->recorder.out;
+    if (!recording->is_open)
+        return;
     /* What the file held stays until there is something to replace it. A pipe gives EINVAL. */
-    if (recording->is_open && recording->is_name_a_path && recording->size == 0 &&
-        ftruncate(recording->file, 0) != 0 && errno != EINVAL)
+    if (recording->is_name_a_path && recording->size == 0 && ftruncate(recording->file, 0) != 0 &&
+        errno != EINVAL)
         recording->error = errno;
-    if (recording->is_open && !recording->error)
-        recording->error = out->failed ? ENOMEM : write_all(recording->file, out->data, out->size);
+    recorder_seal(&recording->recorder);
+    if (out->failed && !recording->error)
+        recording->error = ENOMEM;
+    if (!recording->error && recording->is_pipe)
+        send_or_spool(recording, out->data, out->size);
+    else if (!recording->error)
+        recording->error = write_all(recording->file, out->data, out->size);
     recording->size += out->size;
     out->size = 0;
 }
@@ -91,6 +150,8 @@ void recording_file_discard(struct recording_file *recording)
         S_ISREG(status.st_mode) && status.st_size == 0)
         unlink(recording->name);
     close(recording->file);
+    if (recording->spool >= 0)
+        close(recording->spool);
     buffer_free(&recording->recorder.out);
     recording->is_open = false;
 }
@@ -101,6 +162,7 @@ bool recording_file_close(struct recording_file *recording)
         return true;
     recorder_finish(&recording->recorder);
     recording_file_flush(recording);
+    send_spooled(recording, -1);
     recording_file_discard(recording);
     if (recording->error && recording->error != EPIPE)
         return complain("cannot write to %s: %s; the recording ends there", recording->name,

@@ -8,7 +8,8 @@
 bool target_is_file(const char *target);
 
 /* Attaches to a pid, a name or a socket, and to the workers of a process. Discovery must be open.
- * Returns the first process once it has a sample, or says why not and gives NULL. */
-struct process *target_attach(struct live *live, const char *target);
+ * Returns the first process once it has a sample, or NULL. Unless a signal cut it short,
+ * `problem` is then an allocated account of why. */
+struct process *target_attach(struct live *live, const char *target, char **problem);
 
 #endif

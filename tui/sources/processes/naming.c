@@ -1,7 +1,6 @@
 #include "tui/sources/processes/naming.h"
 
 #include "proto/protocol.h"
-#include "tui/base/program.h"
 #include "tui/sources/processes/agent_socket.h"
 #include "tui/sources/processes/proc.h"
 #include "tui/sources/processes/search.h"
@@ -71,17 +70,18 @@ static pid_t master_of(pid_t pid, const char *name)
     return pid;
 }
 
-static void explain_choice(const char *name, const pid_list *masters)
+static char *explain_choice(const char *name, const pid_list *masters)
 {
     char *pids = xasprintf("%d", masters->items[0]);
     for (size_t i = 1; i < smaller(masters->count, MOST_LISTED); i++)
         replace(&pids, xasprintf("%s, %d", pids, masters->items[i]));
-    complain("\"%s\" matches %zu processes (%s%s); name one by its pid", name, masters->count, pids,
-             masters->count > MOST_LISTED ? ", ..." : "");
+    char *problem = xasprintf("\"%s\" matches %zu processes (%s%s); name one by its pid", name,
+                              masters->count, pids, masters->count > MOST_LISTED ? ", ..." : "");
     free(pids);
+    return problem;
 }
 
-pid_t process_called(const char *name, struct events *events)
+pid_t process_called(const char *name, struct events *events, char **problem)
 {
     pid_list found = {0}, masters = {0};
     find_agents(&found, name);
@@ -91,11 +91,12 @@ pid_t process_called(const char *name, struct events *events)
         add_once(&masters, master_of(found.items[i], name));
     pid_t pid = masters.count == 1 ? masters.items[0] : 0;
     if (masters.count > 1)
-        explain_choice(name, &masters);
+        *problem = explain_choice(name, &masters);
     else if (!pid)
-        complain("there is no process, file or command called \"%s\"; see \"jittop list\" or "
-                 "\"jittop --help\"",
-                 name);
+        *problem =
+            xasprintf("there is no process, file or command called \"%s\"; see \"jittop list\" or "
+                      "\"jittop --help\"",
+                      name);
     free(found.items);
     free(masters.items);
     return pid;

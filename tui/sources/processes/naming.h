@@ -5,7 +5,7 @@
 #include "tui/sources/events.h"
 
 /* Of the processes with that name, those with an agent come first, then those with a JIT. A master
- * stands for its workers. Says why and returns 0 unless that leaves exactly one. */
-pid_t process_called(const char *name, struct events *events);
+ * stands for its workers. Unless that leaves exactly one, it returns 0 and allocates `problem`. */
+pid_t process_called(const char *name, struct events *events, char **problem);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tui/commands/inject.h"
+#include "tui/commands/run/inject.h"
 
 #include "proto/protocol.h"
 #include "tui/commands/commands.h"
@@ -150,6 +150,26 @@ static void print_for_shell(const char *name, const char *value)
     puts("'");
 }
 
+/* systemd would drop a backslash, outer spaces and an opening quote, unless the value is quoted. */
+static bool print_plainly(const char *name, const char *value)
+{
+    if (strpbrk(value, "\r\n"))
+        return complain("%s holds a newline, which the plain format cannot; use --format shell",
+                        name);
+    if (!*value || (!strchr(value, '\\') && !strchr(" \t'\"", *value) &&
+                    !strchr(" \t", value[strlen(value) - 1]))) {
+        printf("%s=%s\n", name, value);
+        return true;
+    }
+    printf("%s=\"", name);
+    for (; *value; value++)
+        printf(strchr("\\\"$`", *value) ? "\\%c" : "%c", *value);
+    puts("\"");
+    complain("%s is quoted for systemd; docker's --env-file keeps quotes, so there pass it with -e",
+             name);
+    return true;
+}
+
 int command_env(const struct options *options)
 {
     variable_names names = {0};
@@ -158,11 +178,8 @@ int command_env(const struct options *options)
         const char *name = names.items[i], *value = must(getenv(name));
         if (options->format == FORMAT_SHELL)
             print_for_shell(name, value);
-        else if (strchr(value, '\n'))
-            went_well = complain(
-                "%s holds a newline, which the plain format cannot; use --format shell", name);
         else
-            printf("%s=%s\n", name, value);
+            went_well = print_plainly(name, value);
     }
     variable_names_free(&names);
     return went_well && finish_output(stdout, "standard output") ? STATUS_OK : STATUS_FAILED;

@@ -1,0 +1,83 @@
+#include "tui/commands/viewer.h"
+
+#include "tui/commands/quoting.h"
+#include "tui/query/process_list.h"
+#include "tui/query/sort_names.h"
+#include "tui/reports/report.h"
+#include "tui/sources/discovery.h"
+#include "tui/sources/target.h"
+
+#include <stdlib.h>
+
+void viewer_open(struct viewer *viewer, const struct options *options)
+{
+    events_open(&viewer->events);
+    live_init(&viewer->live, &viewer->events, options->interval);
+    viewer->live.sources = (struct source_finder){&viewer->live.session, .folder = options->source};
+}
+
+int viewer_attach(struct viewer *viewer, const struct options *options,
+                  const struct process **first)
+{
+    char *problem = NULL;
+    *first = target_attach(&viewer->live, options->operands[0], &problem);
+    if (*first)
+        return check_sort(options, &viewer->live.session) ? STATUS_OK : STATUS_USAGE;
+    int status = sort_is_known(options, NULL) ? STATUS_FAILED : STATUS_USAGE;
+    if (problem && status == STATUS_USAGE)
+        complain("--sort %s: there is no such column in the built-in tables, and %s", options->sort,
+                 problem);
+    else if (problem)
+        complain("%s", problem);
+    free(problem);
+    return status;
+}
+
+bool viewer_close(struct viewer *viewer)
+{
+    discovery_close(&viewer->live);
+    live_close(&viewer->live);
+    events_close(&viewer->events);
+    /* This comes last, so that Ctrl-C can end the wait for a slow reader. */
+    return recording_file_close(&viewer->live.recording);
+}
+
+bool sort_is_known(const struct options *options, const struct session *session)
+{
+    struct process_list list = {.sort = -1};
+    process_list_sort_by_name(&list, options->sort);
+    bool is_known = !options->sort || list.sort >= 0 || sort_name_is_known(NULL, options->sort);
+    for (size_t i = 0; !is_known && session && i < session->processes.count; i++)
+        is_known = sort_name_is_known(session->processes.items[i], options->sort);
+    return is_known;
+}
+
+bool check_sort(const struct options *options, const struct session *session)
+{
+    return sort_is_known(options, session) ||
+           complain("--sort %s: there is no such column; use name, size, count, average, share, "
+                    "rate or another heading",
+                    options->sort);
+}
+
+struct dashboard_setup dashboard_setup_of(const struct options *options, struct events *events)
+{
+    return (struct dashboard_setup){.sort = options->sort,
+                                    .filter = options->filter,
+                                    .source = options->source,
+                                    .events = events};
+}
+
+void write_report(struct source_finder *finder, const struct options *options, FILE *out,
+                  bool has_rates)
+{
+    struct quoting quoting = {.finder = finder};
+    struct report report = {.out = out,
+                            .sort = options->sort,
+                            .filter = options->filter,
+                            .has_rates = has_rates,
+                            .wants_all = options->given & OPTION_ALL,
+                            .source = quoting_reader(&quoting)};
+    report_write(finder->session, options->format, &report);
+    quoting_free(&quoting);
+}
