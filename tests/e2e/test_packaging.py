@@ -8,7 +8,7 @@ import pytest
 
 from support import BUILD, JITTOP, LIBDIR, SOURCE, by_name, cached, has_ended, wait_for
 
-EXPORTED = """add_table_sized cell complete note_distortion
+EXPORTED = """name_code_sized add_table_sized cell complete note_distortion
 bind_opcodes bind_sized add_rule_sized bucket code_add code_free code_gauge code_set
     counter describe exit_counter_sized gauge note on_sample peak ranking ratio recompilations reset
     start stop tally thread_cell timer timer_start timer_stop unbind""".split()

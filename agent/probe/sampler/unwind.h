@@ -73,4 +73,12 @@ bool unwind_from(const struct sample *sample, struct native_frame start,
                  bool (*is_vm)(void *data, uint64_t address), void *data,
                  struct native_stack *stack);
 
+/* ---- For the probe's core ------------------------------------------------------------------ */
+
+struct unwinder *unwinder_open(struct target *target, const struct state_pattern *symbol_states);
+void unwinder_close(struct unwinder *unwinder);
+
+/* Ends the life of the names given so far, so that the cache can be emptied when it is large. */
+void unwinder_begin_drain(struct unwinder *unwinder);
+
 #endif

@@ -62,4 +62,24 @@ struct span module_function(struct module *module, size_t index);
 /* Gives true and the function around an address, or false and the gap between two functions. */
 bool module_function_at(struct module *module, uint64_t address, struct span *span);
 
+/* Gives the address of what an ELF note with this owner holds, or 0. */
+uint64_t module_note(struct module *module, const char *owner);
+
+/* ---- For the probe's core ------------------------------------------------------------------ */
+
+struct image;
+
+/* Takes over the image. */
+struct module *module_open(const char *path, const struct image *image);
+void module_close(struct module *module);
+
+/* Gives back the memory that look-ups have taken up since the last call. */
+void module_release(struct module *module);
+
+/* Gives the address in the module of an offset in its file, or 0. */
+uint64_t module_address_of_offset(const struct module *module, uint64_t offset);
+
+/* Gives libdw's view of the unwind data, or NULL. Its addresses are the file's own. */
+struct Dwarf_CFI_s *module_unwind_data(struct module *module);
+
 #endif

@@ -3,7 +3,7 @@
 #ifndef PROBE_TARGET_H
 #define PROBE_TARGET_H
 
-#include "agent/probe/target/module.h"
+#include "agent/probe/target/mappings.h"
 
 #include <sys/types.h>
 
@@ -49,15 +49,6 @@ uint64_t target_scan(struct target *target, uint64_t from, size_t limit,
 
 /* ---- Mappings and modules ----------------------------------------------------------------- */
 
-struct mapping {
-    struct span span;
-    uint64_t offset;
-    const char *path; /* "" for plain anonymous memory, or a name such as "[heap]" */
-    bool is_readable, is_writable, is_executable, is_shared;
-    bool is_generated;     /* It is executable and no part of a module, as a JIT's code is. */
-    struct module *module; /* or NULL */
-};
-
 /* Mappings are in the order of their addresses, and valid until the next drain. They are read anew
  * when a sample falls outside the executable ones, and otherwise every few seconds. */
 const struct mapping *target_mappings(struct target *target, size_t *count);
@@ -94,5 +85,30 @@ const char *target_absolute_path(const struct target *target, const char *path, 
 /* Reads a regular file of at most `limit` bytes as the target sees it, with no more than its
  * user's rights. Returns the bytes and a NUL, for the caller to free, or NULL. */
 char *target_read_file(struct target *target, const char *path, size_t limit, size_t *size);
+
+/* Opens such a file, for a reader that follows it as it grows. Returns a descriptor or -1. */
+int target_open_file(struct target *target, const char *path);
+
+/* The target's folder in /proc, which never comes to mean another process. */
+int target_folder(const struct target *target);
+
+/* ---- For the probe's core ------------------------------------------------------------------ */
+
+/* Opens all that needs privileges, and parses no file. `memory` is an open /proc/PID/mem, or -1.
+ * Returns NULL and sets errno if even the mappings cannot be read. */
+struct target *target_attach(pid_t pid, int memory);
+void target_close(struct target *target);
+
+/* Gives the errno for which the memory cannot be read, or 0. */
+int target_memory_error(const struct target *target);
+
+/* Says whether the process has exited or has replaced its program. */
+bool target_has_ended(const struct target *target);
+
+/* Empties the cache, and reads the mappings anew if they are old or are known to have changed. */
+void target_begin_drain(struct target *target, bool have_mappings_changed);
+
+/* This number changes whenever a module comes or goes. */
+uint64_t target_modules_revision(const struct target *target);
 
 #endif

@@ -1,0 +1,28 @@
+/* Fills the table "jittop.cpu" so that its rows add up to the process's CPU time.
+ *
+ * Samples say only where user time went, and the kernel's clocks say how much there was. So samples
+ * wait until the clocks are read, and then share out the user time since the last reading. Time for
+ * which there are too few samples, as when some were lost, is "unknown" and inflates no name. */
+#ifndef PROBE_CPU_TABLE_H
+#define PROBE_CPU_TABLE_H
+
+#include "agent/probe/reader.h"
+
+struct cpu_table {
+    uint64_t period;
+    struct address_map cells; /* by the hash of their labels */
+    size_t row_bytes;
+    ARRAY(uint64_t *) waiting; /* a cell for each sample that has no time yet */
+    uint64_t unshared;         /* user time that is in no row yet */
+};
+
+struct cpu_table cpu_table_for(uint64_t period);
+void cpu_table_close(struct cpu_table *table);
+
+void cpu_table_add_sample(struct cpu_table *table, struct cpu_labels labels);
+
+/* Takes the time since the last call. Unless it is the last, it may hold a little time back for the
+ * next samples, since a process that runs in short bursts does not get one in each. */
+void cpu_table_settle(struct cpu_table *table, uint64_t user, uint64_t system, bool is_last);
+
+#endif

@@ -1,0 +1,75 @@
+#include "agent/probe/sampler/refusal.h"
+
+#include "agent/probe/target/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define SAY(...) snprintf(why, REFUSAL_SIZE, __VA_ARGS__)
+
+static long setting(const char *path)
+{
+    char text[32];
+    proc_read(AT_FDCWD, path, text, sizeof text);
+    return strtol(text, NULL, 10);
+}
+
+static void explain_lack_of_rights(pid_t pid, char why[REFUSAL_SIZE])
+{
+    if (geteuid() == 0)
+        SAY("root lacks the capabilities for this process; in a container, start that with "
+            "\"docker run --cap-add PERFMON --cap-add SYS_PTRACE\"");
+    else
+        SAY("the process has changed its user or is protected; run \"sudo jittop %d\"", pid);
+}
+
+void explain_events_failure(struct events_failure failure, pid_t pid, char why[REFUSAL_SIZE])
+{
+    enum { HIGHEST_USABLE_LEVEL = 2 };
+    long level = setting("/proc/sys/kernel/perf_event_paranoid");
+    bool is_denied = failure.error == EACCES || failure.error == EPERM;
+    bool is_forbidden = failure.step == EVENTS_FORBIDDEN;
+    bool is_filtered = prctl(PR_GET_SECCOMP) != 0;
+    if (failure.step == EVENTS_NO_RING)
+        SAY("too little memory may be locked; run \"sudo sysctl kernel.perf_event_mlock_kb=4096\"");
+    else if (failure.error == EMFILE)
+        SAY("the threads need more descriptors than the limit allows; raise it with "
+            "\"sudo prlimit --nofile=524288 --pid $$\"");
+    else if (is_forbidden && is_denied && level > HIGHEST_USABLE_LEVEL &&
+             (failure.error == EACCES || !is_filtered))
+        SAY("kernel.perf_event_paranoid is %ld; run \"sudo sysctl kernel.perf_event_paranoid=2\"",
+            level);
+    else if (is_forbidden && is_filtered)
+        SAY("a seccomp filter forbids perf_event_open; start the container with \"docker run "
+            "--cap-add PERFMON\", or give the service \"SystemCallFilter=perf_event_open\"");
+    else if (is_forbidden && is_denied)
+        SAY("a security policy forbids perf_event_open; run \"sudo jittop %d\"", pid);
+    else if (is_denied)
+        explain_lack_of_rights(pid, why);
+    else if (failure.error == ENOSPC)
+        SAY("all hardware breakpoints are taken; end a debugger or another jittop on the process");
+    else
+        SAY("perf_event_open failed (%s); it needs Linux 5.13 or later with perf events",
+            strerror(failure.error));
+}
+
+void explain_unreadable_memory(int error, pid_t pid, char why[REFUSAL_SIZE])
+{
+    enum { YAMA_FORBIDS_ALL = 3 };
+    long scope = setting("/proc/sys/kernel/yama/ptrace_scope");
+    if (error != EACCES && error != EPERM)
+        SAY("/proc/%d/mem cannot be opened (%s)", pid, strerror(error));
+    else if (scope >= YAMA_FORBIDS_ALL)
+        SAY("kernel.yama.ptrace_scope is 3, which only a reboot with a lower one lifts");
+    else if (scope > 0 && geteuid() != 0)
+        SAY("kernel.yama.ptrace_scope is %ld; run \"sudo sysctl kernel.yama.ptrace_scope=0\" or "
+            "\"sudo jittop %d\"",
+            scope, pid);
+    else
+        explain_lack_of_rights(pid, why);
+}

@@ -1,0 +1,109 @@
+#include "agent/probe/target/files.h"
+
+#include "agent/probe/containers.h"
+#include "proto/protocol.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+void close_if_open(int file)
+{
+    if (file >= 0)
+        close(file);
+}
+
+size_t proc_read(int folder, const char *path, char *text, size_t size)
+{
+    int file = openat(folder, path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
+    close_if_open(file);
+    length = length < 0 ? 0 : length;
+    text[length] = '\0';
+    return (size_t)length;
+}
+
+char *read_whole(int file, size_t limit, size_t *size)
+{
+    enum { STEP = 16384 };
+    char *text = NULL;
+    size_t capacity = 0, length = 0;
+    for (ssize_t more = 1; more > 0; length += more > 0 ? (size_t)more : 0) {
+        text = make_room(text, &capacity, length + STEP, 1);
+        more = pread(file, text + length, smaller(capacity - 1, limit) - length, (off_t)length);
+    }
+    text[length] = '\0';
+    if (size)
+        *size = length;
+    return text;
+}
+
+const char *status_field(const char *status, const char *key)
+{
+    const char *found = strstr(status, key);
+    return found ? found + strlen(key) : "";
+}
+
+uint64_t status_number(const char *status, const char *key)
+{
+    return strtoull(status_field(status, key), NULL, 10);
+}
+
+uint64_t stat_field(const char *stat, int number)
+{
+    /* The second field is a name in brackets, which may itself hold spaces and brackets. */
+    const char *field = strrchr(stat, ')');
+    for (int at = 2; field && at < number; at++)
+        field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
+uint64_t process_age(int process_folder)
+{
+    enum { STAT_START = 22 };
+    char stat[1024];
+    proc_read(process_folder, "stat", stat, sizeof stat);
+    uint64_t start = stat_field(stat, STAT_START) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    uint64_t now = clock_read(CLOCK_BOOTTIME);
+    return start && start < now ? now - start : 0;
+}
+
+/* Takes a descriptor that was opened with O_PATH, which does not touch the file. */
+static int reopen_if_regular(int handle)
+{
+    char path[32];
+    struct stat status;
+    int file = -1;
+    snprintf(path, sizeof path, "/proc/self/fd/%d", handle);
+    if (handle >= 0 && fstat(handle, &status) == 0 && S_ISREG(status.st_mode))
+        file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    close_if_open(handle);
+    return file;
+}
+
+int open_regular(int folder, const char *path)
+{
+    return reopen_if_regular(openat(folder, path, O_PATH | O_CLOEXEC));
+}
+
+int open_regular_in_root(int root, const char *path)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    return reopen_if_regular((int)syscall(SYS_openat2, root, path, &how, sizeof how));
+}
+
+bool remove_deleted_mark(char *path)
+{
+    static const char mark[] = " (deleted)";
+    size_t length = strlen(path), cut = strlen(mark);
+    bool has_it = length > cut && strcmp(path + length - cut, mark) == 0;
+    if (has_it)
+        path[length - cut] = '\0';
+    return has_it;
+}

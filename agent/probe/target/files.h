@@ -1,0 +1,36 @@
+/* Reads the files of /proc, and opens files whose paths the target chose. */
+#ifndef PROBE_FILES_H
+#define PROBE_FILES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Reads the start of a file of /proc and adds a NUL. Returns the length, which on failure is 0. */
+size_t proc_read(int folder, const char *path, char *text, size_t size);
+
+/* Reads a file from its start, up to `limit` bytes, and adds a NUL. The caller frees the result. */
+char *read_whole(int file, size_t limit, size_t *size);
+
+/* Gives what follows a key such as "\nUid:" in a file like /proc/PID/status, or "". */
+const char *status_field(const char *status, const char *key);
+uint64_t status_number(const char *status, const char *key);
+
+/* Gives a field of /proc/PID/stat by its number in proc(5), from the fourth on, or 0. */
+uint64_t stat_field(const char *stat, int number);
+
+/* Gives the nanoseconds since a process started, to a clock tick, or 0. */
+uint64_t process_age(int process_folder);
+
+/* These open nothing but a regular file, since opening a device or a pipe has effects. The second
+ * keeps the path and its links within the folder `root`. Both return a descriptor or -1. */
+int open_regular(int folder, const char *path);
+int open_regular_in_root(int root, const char *path);
+
+/* Cuts the " (deleted)" off a path that /proc gave, and says whether it was there. */
+bool remove_deleted_mark(char *path);
+
+/* Closes a descriptor unless it is negative. */
+void close_if_open(int file);
+
+#endif

@@ -1,0 +1,379 @@
+#include "agent/probe/target/target.h"
+
+#include "agent/adapters/common/path.h"
+#include "agent/probe/target/files.h"
+#include "agent/probe/target/residence.h"
+#include "proto/protocol.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define MAPPINGS_LIFETIME (3 * SECOND)
+
+enum {
+    LARGEST_WORDS = 256 * 1024,
+    SCANNED_PAGES = 64,   /* at a time */
+    MOST_PAGES = 4 << 20, /* whose residence one call asks about */
+    SHORT_STRING = 128,
+    MODULES_KEPT_RESIDENT = 16 /* while a symbol is looked for in all */
+};
+
+/* A file of /proc that is a list of texts, each ended by a NUL. */
+struct words {
+    char *text;
+    size_t size;
+};
+
+struct target {
+    pid_t pid;
+    struct memory memory;
+    int memory_error;
+    bool may_gather; /* process_vm_readv has not been refused */
+    int pagemap;
+
+    struct mappings mappings;
+    uint64_t mappings_time;
+    bool are_mappings_fresh;
+
+    struct words arguments, variables;
+    char program[PATH_MAX], working_folder[PATH_MAX];
+};
+
+static struct words read_words(int folder, const char *name)
+{
+    struct words words;
+    int file = openat(folder, name, O_RDONLY | O_CLOEXEC);
+    words.text = read_whole(file, LARGEST_WORDS, &words.size);
+    close_if_open(file);
+    return words;
+}
+
+static void read_link(int folder, const char *name, char path[PATH_MAX])
+{
+    ssize_t length = readlinkat(folder, name, path, PATH_MAX - 1);
+    path[length < 0 ? 0 : length] = '\0';
+    remove_deleted_mark(path);
+}
+
+struct target *target_attach(pid_t pid, int memory)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d", pid);
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int maps = folder < 0 ? -1 : openat(folder, "maps", O_RDONLY | O_CLOEXEC);
+    int error = maps < 0 && errno != ENOENT ? errno : ESRCH;
+
+    struct target *target = allocate(1, sizeof *target);
+    target->pid = pid;
+    target->memory =
+        memory_over(memory >= 0 ? memory : openat(folder, "mem", O_RDONLY | O_CLOEXEC));
+    target->memory_error = target->memory.file < 0 ? errno : 0;
+    target->may_gather = true;
+    target->pagemap = openat(folder, "pagemap", O_RDONLY | O_CLOEXEC);
+    target->mappings = (struct mappings){.maps = maps,
+                                         .folder = folder,
+                                         .root = openat(folder, "root", O_PATH | O_CLOEXEC),
+                                         .memory = &target->memory};
+    target->arguments = read_words(folder, "cmdline");
+    target->variables = read_words(folder, "environ");
+    read_link(folder, "exe", target->program);
+    read_link(folder, "cwd", target->working_folder);
+    if (mappings_open(&target->mappings))
+        return target;
+    target_close(target);
+    errno = error;
+    return NULL;
+}
+
+void target_close(struct target *target)
+{
+    mappings_close(&target->mappings);
+    memory_close(&target->memory);
+    close_if_open(target->pagemap);
+    free(target->arguments.text);
+    free(target->variables.text);
+    free(target);
+}
+
+int target_memory_error(const struct target *target)
+{
+    return target->memory_error;
+}
+
+bool target_has_ended(const struct target *target)
+{
+    return !mappings_are_live(&target->mappings);
+}
+
+void target_begin_drain(struct target *target, bool have_mappings_changed)
+{
+    target_forget(target);
+    target->are_mappings_fresh = false;
+    if (have_mappings_changed || clock_now() - target->mappings_time > MAPPINGS_LIFETIME)
+        target_update_mappings(target);
+    for (size_t i = 0; i < target->mappings.loaded.count; i++)
+        module_release(target->mappings.loaded.items[i]);
+}
+
+/* ---- Memory ------------------------------------------------------------------------------- */
+
+bool target_read(struct target *target, uint64_t address, void *bytes, size_t size)
+{
+    return memory_read(&target->memory, address, bytes, size);
+}
+
+/* The machine is little-endian, so a narrow number fills the low bytes of a wide one. */
+static uint64_t read_number(struct target *target, uint64_t address, size_t size)
+{
+    uint64_t number = 0;
+    target_read(target, address, &number, size);
+    return number;
+}
+
+uint64_t target_u64(struct target *target, uint64_t address)
+{
+    return read_number(target, address, sizeof(uint64_t));
+}
+
+uint32_t target_u32(struct target *target, uint64_t address)
+{
+    return (uint32_t)read_number(target, address, sizeof(uint32_t));
+}
+
+uint16_t target_u16(struct target *target, uint64_t address)
+{
+    return (uint16_t)read_number(target, address, sizeof(uint16_t));
+}
+
+uint8_t target_u8(struct target *target, uint64_t address)
+{
+    return (uint8_t)read_number(target, address, sizeof(uint8_t));
+}
+
+bool target_string(struct target *target, uint64_t address, char *text, size_t size)
+{
+    for (size_t done = 0, part; done < size; done += part) {
+        part = smaller(smaller(size - done, SHORT_STRING), PAGE - (address + done) % PAGE);
+        if (!target_read(target, address + done, text + done, part))
+            break;
+        if (memchr(text + done, '\0', part))
+            return true;
+    }
+    if (size)
+        *text = '\0';
+    return false;
+}
+
+size_t target_read_fresh(struct target *target, uint64_t address, void *bytes, size_t size)
+{
+    return memory_read_fresh(&target->memory, address, bytes, size);
+}
+
+/* Returns how many of the first pieces it read with one system call. */
+static size_t gather(struct target *target, struct target_piece *pieces, size_t count)
+{
+    struct iovec ours[IOV_MAX], theirs[IOV_MAX];
+    count = smaller(count, IOV_MAX);
+    for (size_t i = 0; i < count; i++) {
+        ours[i] = (struct iovec){pieces[i].bytes, pieces[i].size};
+        theirs[i] = (struct iovec){(void *)pieces[i].address, pieces[i].size};
+    }
+    ssize_t length = process_vm_readv(target->pid, ours, count, theirs, count, 0);
+    /* This call goes by the pid, which after an exec or an exit is another program's. */
+    if ((length < 0 && errno != EFAULT) || target_has_ended(target))
+        target->may_gather = false;
+    size_t done = 0, left = length > 0 && target->may_gather ? (size_t)length : 0;
+    for (; done < count && pieces[done].size <= left; left -= pieces[done++].size)
+        pieces[done].is_read = true;
+    return done;
+}
+
+void target_read_many(struct target *target, struct target_piece *pieces, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        i += target->may_gather ? gather(target, pieces + i, count - i) : 0;
+        if (i == count)
+            break;
+        struct target_piece *piece = &pieces[i];
+        piece->is_read =
+            target_read_fresh(target, piece->address, piece->bytes, piece->size) == piece->size;
+        if (!piece->is_read)
+            memset(piece->bytes, 0, piece->size);
+    }
+}
+
+void target_forget(struct target *target)
+{
+    memory_forget(&target->memory);
+}
+
+uint64_t target_scan(struct target *target, uint64_t from, size_t limit,
+                     bool (*visit)(void *data, uint64_t address, const void *bytes, size_t size),
+                     void *data)
+{
+    struct residence residence = {.pagemap = target->pagemap};
+    uint8_t *bytes = allocate(SCANNED_PAGES, PAGE);
+    bool goes_on = true;
+    from -= from % PAGE;
+    /* The mappings are indexed anew at each turn, since `visit` may update them. */
+    for (size_t i = 0; goes_on && i < target->mappings.all.count; i++) {
+        struct mapping mapping = target->mappings.all.items[i];
+        if (!mapping.is_readable || !mapping.is_writable || mapping.is_shared)
+            continue;
+        for (from = larger(from, mapping.span.start); goes_on && from < mapping.span.end;) {
+            struct span run = residence_next_run(&residence, (struct span){from, mapping.span.end});
+            size_t size = smaller(run.end - run.start, SCANNED_PAGES * PAGE);
+            size_t length = size ? target_read_fresh(target, run.start, bytes, size) : 0;
+            from = run.start + size;
+            limit -= smaller(limit, size);
+            goes_on = (!length || visit(data, run.start, bytes, length)) && limit &&
+                      residence.pages_asked < MOST_PAGES;
+        }
+    }
+    free(bytes);
+    return goes_on ? 0 : from;
+}
+
+/* ---- Mappings and modules ----------------------------------------------------------------- */
+
+const struct mapping *target_mappings(struct target *target, size_t *count)
+{
+    *count = target->mappings.all.count;
+    return target->mappings.all.items;
+}
+
+const struct mapping *target_mapping_at(struct target *target, uint64_t address)
+{
+    return mappings_find(&target->mappings, address);
+}
+
+void target_update_mappings(struct target *target)
+{
+    if (target->are_mappings_fresh)
+        return;
+    mappings_update(&target->mappings);
+    target->are_mappings_fresh = true;
+    target->mappings_time = clock_now();
+}
+
+uint64_t target_modules_revision(const struct target *target)
+{
+    return target->mappings.revision;
+}
+
+/* This does not use /proc/PID/smaps, which walks the whole heap and stalls the target meanwhile. */
+uint64_t target_generated_bytes(struct target *target)
+{
+    struct residence residence = {.pagemap = target->pagemap};
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < target->mappings.all.count; i++) {
+        const struct mapping *mapping = &target->mappings.all.items[i];
+        for (struct span rest = mapping->span; mapping->is_generated && rest.start < rest.end &&
+                                               residence.pages_asked < MOST_PAGES;) {
+            struct span run = residence_next_run(&residence, rest);
+            bytes += run.end - run.start;
+            rest.start = run.end;
+        }
+    }
+    return bytes;
+}
+
+struct module *target_module(struct target *target, size_t index)
+{
+    return index < target->mappings.loaded.count ? target->mappings.loaded.items[index] : NULL;
+}
+
+struct module *target_program(struct target *target)
+{
+    struct module *module;
+    for (size_t i = 0; (module = target_module(target, i)); i++)
+        if (strcmp(module->path, target->program) == 0)
+            break;
+    return module;
+}
+
+struct module *target_module_at(struct target *target, uint64_t address)
+{
+    const struct mapping *mapping = target_mapping_at(target, address);
+    return mapping ? mapping->module : NULL;
+}
+
+struct module *target_module_named(struct target *target, const char *pattern)
+{
+    struct module *module;
+    for (size_t i = 0; (module = target_module(target, i)); i++)
+        if (fnmatch(pattern, module->name, 0) == 0)
+            break;
+    return module;
+}
+
+struct module *target_module_exporting(struct target *target, const char *symbol)
+{
+    struct module *module;
+    for (size_t i = 0; (module = target_module(target, i)) && !module_export(module, symbol); i++)
+        if (i >= MODULES_KEPT_RESIDENT)
+            module_release(module);
+    return module;
+}
+
+/* ---- The process and its files ------------------------------------------------------------- */
+
+pid_t target_pid(const struct target *target)
+{
+    return target->pid;
+}
+
+int target_folder(const struct target *target)
+{
+    return target->mappings.folder;
+}
+
+const char *target_argument(const struct target *target, size_t index)
+{
+    const struct words *words = &target->arguments;
+    for (size_t at = 0; at < words->size; at += strlen(words->text + at) + 1)
+        if (index-- == 0)
+            return words->text + at;
+    return NULL;
+}
+
+const char *target_variable(const struct target *target, const char *name)
+{
+    const struct words *words = &target->variables;
+    size_t length = strlen(name);
+    for (size_t at = 0; at < words->size; at += strlen(words->text + at) + 1)
+        if (strncmp(words->text + at, name, length) == 0 && words->text[at + length] == '=')
+            return words->text + at + length + 1;
+    return NULL;
+}
+
+const char *target_absolute_path(const struct target *target, const char *path, char *absolute,
+                                 size_t size)
+{
+    return path_absolute(absolute, size, target->working_folder, path);
+}
+
+int target_open_file(struct target *target, const char *path)
+{
+    char absolute[PATH_MAX];
+    return open_regular_in_root(target->mappings.root,
+                                target_absolute_path(target, path, absolute, sizeof absolute));
+}
+
+char *target_read_file(struct target *target, const char *path, size_t limit, size_t *size)
+{
+    struct stat status;
+    int file = target_open_file(target, path);
+    bool fits = file >= 0 && fstat(file, &status) == 0 && (size_t)status.st_size <= limit;
+    char *text = fits ? read_whole(file, (size_t)status.st_size, size) : NULL;
+    close_if_open(file);
+    return text;
+}

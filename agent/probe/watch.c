@@ -1,0 +1,211 @@
+#include "agent/probe/watch.h"
+
+#include "agent/probe/generic/generic.h"
+#include "agent/probe/target/usage.h"
+
+#include <stdio.h>
+
+enum { DEFAULT_STACK_SIZE = 8192, DEFAULT_HIT_STACK_SIZE = 64, DEFAULT_POLL_MS = 100 };
+
+static uint64_t process_time(const struct watch *watch)
+{
+    return watch->usage[USAGE_USER_TIME] + watch->usage[USAGE_SYSTEM_TIME];
+}
+
+static bool update_usage(struct watch *watch)
+{
+    watch->usage_time = clock_now();
+    return usage_update(watch->usage, target_pid(watch->target), target_folder(watch->target));
+}
+
+/* Without the memory, a VM's reader can tell no more than its threads and its native functions. */
+static struct vm_reader usable_reader(const struct target *target, const struct vm_reader *given)
+{
+    struct vm_reader reader = *given;
+    if (target_memory_error(target)) {
+        reader = generic_reader;
+        reader.name = given->name;
+        reader.title = NULL;
+        reader.thread_states = given->thread_states;
+        reader.symbol_states = given->symbol_states;
+    }
+    reader.stack_size = reader.stack_size ? reader.stack_size : DEFAULT_STACK_SIZE;
+    reader.hit_stack_size = reader.hit_stack_size ? reader.hit_stack_size : DEFAULT_HIT_STACK_SIZE;
+    reader.poll_ms = reader.poll_ms ? reader.poll_ms : DEFAULT_POLL_MS;
+    return reader;
+}
+
+static void note_what_is_missing(const struct watch *watch, struct events_failure failure)
+{
+    char why[REFUSAL_SIZE], note[TEXT_LIMIT] = "";
+    pid_t pid = target_pid(watch->target);
+    size_t left_out = watch->sampler.events[SAMPLE_OF_CLOCK].threads_left_out;
+    int length = 0, memory_error = target_memory_error(watch->target);
+    if (failure.step) {
+        explain_events_failure(failure, pid, why);
+        length = snprintf(note, sizeof note, "CPU time cannot be sampled: %s.", why);
+    } else if (!watch->status.is_sampling) {
+        length = snprintf(note, sizeof note, "CPU time is not sampled, because of --cpu 0.");
+    } else if (left_out) {
+        length = snprintf(note, sizeof note,
+                          "The time of the %zu least busy threads is unknown: each thread takes a "
+                          "descriptor for each CPU, and there are too few.",
+                          left_out);
+    }
+    if (memory_error) {
+        explain_unreadable_memory(memory_error, pid, why);
+        snprintf(note + length, sizeof note - (size_t)length,
+                 "%sThe VM's memory cannot be read, so its functions have no names and its "
+                 "interpreter counts as runtime: %s.",
+                 length ? " " : "", why);
+    }
+    if (*note)
+        jittop_note(builtin_shapes[TABLE_CPU].name, note);
+}
+
+static void refuse_breakpoint(struct watch *watch, struct events_failure failure)
+{
+    explain_events_failure(failure, target_pid(watch->target), watch->breakpoint_refusal);
+    watch->status.breakpoint_refusal = watch->breakpoint_refusal;
+}
+
+void watch_open(struct watch *watch, struct target *target, const struct vm_reader *reader,
+                unsigned hz)
+{
+    *watch = (struct watch){.target = target,
+                            .reader = usable_reader(target, reader),
+                            .sampler.threads = &watch->threads,
+                            .cpu = cpu_table_for(hz ? SECOND / hz : 0)};
+    threads_open(&watch->threads, target_folder(target));
+    update_usage(watch);
+    threads_scan(&watch->threads, process_time(watch));
+
+    struct events_failure failure = {0};
+    if (hz)
+        failure = sampler_start_clock(&watch->sampler, watch->cpu.period, watch->reader.stack_size,
+                                      watch->reader.poll_ms * MILLISECOND);
+    watch->status.is_sampling = hz && !failure.step;
+    note_what_is_missing(watch, failure);
+    update_usage(watch);
+    if (!watch->reader.breakpoint)
+        return;
+    failure = sampler_reserve_breakpoint(&watch->sampler, watch->reader.hit_stack_size);
+    if (failure.step)
+        refuse_breakpoint(watch, failure);
+}
+
+void watch_start(struct watch *watch)
+{
+    target_update_mappings(watch->target);
+    watch->unwinder = unwinder_open(watch->target, watch->reader.symbol_states);
+    watch->state = watch->reader.open(watch->target, &watch->status);
+    if (watch->status.is_sampling)
+        jittop_complete(builtin_shapes[TABLE_CPU].name, 0);
+}
+
+void watch_close(struct watch *watch)
+{
+    if (watch->state && watch->reader.close)
+        watch->reader.close(watch->state);
+    if (watch->unwinder)
+        unwinder_close(watch->unwinder);
+    cpu_table_close(&watch->cpu);
+    sampler_close(&watch->sampler);
+    threads_close(&watch->threads);
+    target_close(watch->target);
+}
+
+static void resolve(struct watch *watch, const struct sample *sample)
+{
+    struct cpu_labels labels = {.state =
+                                    state_of_name(watch->reader.thread_states, sample->thread)};
+    if (labels.state == CPU_RUNTIME) {
+        const struct mapping *mapping = target_mapping_at(watch->target, sample->registers[RIP]);
+        if (!mapping || !mapping->is_executable)
+            target_update_mappings(watch->target);
+        labels.state = CPU_UNKNOWN;
+        watch->reader.resolve(watch->state, sample, &labels);
+    }
+    cpu_table_add_sample(&watch->cpu, labels);
+    threads_add_sample(&watch->threads, sample->tid, watch->cpu.period);
+}
+
+static void on_sample(void *data, enum sample_kind kind, struct sample *sample)
+{
+    struct watch *watch = data;
+    sample->thread = threads_name(&watch->threads, sample->tid);
+    sample->unwinder = watch->unwinder;
+    if (kind == SAMPLE_OF_CLOCK)
+        resolve(watch, sample);
+    else
+        watch->reader.hit(watch->state, sample);
+}
+
+static void set_breakpoint(struct watch *watch)
+{
+    struct watch_status *status = &watch->status;
+    if (!watch->reader.breakpoint || status->is_breakpoint_set || status->breakpoint_refusal)
+        return;
+    uint64_t address = watch->reader.breakpoint(watch->state);
+    int error = address ? sampler_set_breakpoint(&watch->sampler, address) : 0;
+    if (error)
+        refuse_breakpoint(watch, (struct events_failure){EVENTS_NOT_ON_TARGET, error});
+    status->is_breakpoint_set = address && !error;
+}
+
+/* Returns whether the spool had room for all that the rings held. */
+static bool drain_once(struct watch *watch)
+{
+    bool has_all = sampler_collect(&watch->sampler);
+    watch->status.lost_hits = watch->sampler.lost_hits;
+    target_begin_drain(watch->target, watch->sampler.have_mappings_changed);
+    watch->sampler.have_mappings_changed = false;
+    unwinder_begin_drain(watch->unwinder);
+    if (watch->reader.poll)
+        watch->reader.poll(watch->state);
+    sampler_drain(&watch->sampler, on_sample, watch);
+    set_breakpoint(watch);
+    return has_all;
+}
+
+static void settle(struct watch *watch, bool is_last)
+{
+    uint64_t *usage = watch->usage;
+    uint64_t user = usage[USAGE_USER_TIME], system = usage[USAGE_SYSTEM_TIME];
+    /* Once the process has been reaped, only the samples tell of its last moments. */
+    if (!update_usage(watch))
+        usage[USAGE_USER_TIME] += watch->cpu.waiting.count * watch->cpu.period;
+    if (watch->status.is_sampling)
+        cpu_table_settle(&watch->cpu, usage[USAGE_USER_TIME] - user,
+                         usage[USAGE_SYSTEM_TIME] - system, is_last);
+    if (is_last || threads_want_scan(&watch->threads, process_time(watch)))
+        threads_scan(&watch->threads, process_time(watch));
+    usage[USAGE_VOLUNTARY] = watch->threads.voluntary_switches;
+    usage[USAGE_INVOLUNTARY] = watch->threads.involuntary_switches;
+}
+
+static void drain_all(struct watch *watch)
+{
+    enum { MOST_TURNS = 4 }; /* A target may make samples faster than they can be resolved. */
+    for (int turn = 1; !drain_once(watch) && turn < MOST_TURNS;)
+        turn++;
+}
+
+void watch_drain(struct watch *watch)
+{
+    drain_all(watch);
+    /* Samples must not pile up while a viewer asks for nothing. */
+    if (clock_now() - watch->usage_time > 2 * SECOND)
+        settle(watch, false);
+}
+
+void watch_refresh(struct watch *watch, bool is_last)
+{
+    drain_all(watch);
+    settle(watch, is_last);
+    bool are_threads_fresh = watch->threads.process_time == process_time(watch);
+    jittop_complete(builtin_shapes[TABLE_THREADS].name,
+                    are_threads_fresh ? 0 : watch->threads.scan_time);
+    if (watch->reader.refresh)
+        watch->reader.refresh(watch->state);
+}

@@ -1,0 +1,40 @@
+/* Joins a target, its sampler and its reader, and keeps the tables up to date. */
+#ifndef PROBE_WATCH_H
+#define PROBE_WATCH_H
+
+#include "agent/probe/cpu_table.h"
+#include "agent/probe/reader.h"
+#include "agent/probe/sampler/refusal.h"
+#include "agent/probe/sampler/sampler.h"
+
+struct watch {
+    struct target *target;
+    struct vm_reader reader;
+    void *state; /* the reader's */
+    struct watch_status status;
+    char breakpoint_refusal[REFUSAL_SIZE];
+
+    struct threads threads;
+    struct sampler sampler;
+    struct unwinder *unwinder;
+    struct cpu_table cpu;
+    uint64_t usage[USAGES];
+    uint64_t usage_time;
+};
+
+/* Opens all that needs privileges. With `hz` 0 it takes no samples. What the kernel refuses becomes
+ * a note, and the rest works without it. The watch takes over the target. */
+void watch_open(struct watch *watch, struct target *target, const struct vm_reader *reader,
+                unsigned hz);
+
+/* Opens the reader, which is the first to parse anything of the target's. */
+void watch_start(struct watch *watch);
+void watch_close(struct watch *watch);
+
+/* Polls the reader and resolves the samples that have come. */
+void watch_drain(struct watch *watch);
+
+/* Drains, and brings all tables up to date. */
+void watch_refresh(struct watch *watch, bool is_last);
+
+#endif
