@@ -10,7 +10,7 @@ add_library(jittop_probe_core STATIC ${sources}
 set_target_properties(jittop_probe_core PROPERTIES ARCHIVE_OUTPUT_DIRECTORY .)
 target_include_directories(jittop_probe_core PUBLIC "${PROJECT_SOURCE_DIR}" ../include)
 # libstdc++ is for its demangler, and is named by its file so that no C++ compiler is needed.
-target_link_libraries(jittop_probe_core PUBLIC jittop_adapter_common
+target_link_libraries(jittop_probe_core PUBLIC
   PkgConfig::JITTOP_DW PkgConfig::JITTOP_UV PkgConfig::JITTOP_MSGPACK -l:libstdc++.so.6)
 
 foreach(reader IN LISTS readers)

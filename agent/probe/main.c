@@ -7,7 +7,7 @@
 #include "agent/probe/recognise.h"
 #include "agent/probe/serve.h"
 #include "agent/probe/target/files.h"
-#include "agent/server/viewer.h"
+#include "agent/server/connection.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,7 +60,7 @@ __attribute__((format(printf, 1, 2))) static int refuse(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    viewer_refuse(CONNECTION, message);
+    connection_refuse(CONNECTION, message);
     return EXIT_FAILURE;
 }
 

@@ -138,7 +138,7 @@ void serve(struct watch *watch, int connection)
     struct service service = {.watch = watch};
     uv_loop_t *loop = &service.viewers.loop;
     if (uv_loop_init(loop) != 0) {
-        viewer_refuse(connection, "the probe has too few descriptors; raise \"ulimit -n\"");
+        connection_refuse(connection, "the probe has too few descriptors; raise \"ulimit -n\"");
         return;
     }
     service.viewers.subject = subject_of(&service);

@@ -3,7 +3,6 @@
 #include "agent/probe/generic/host_names.h"
 #include "agent/probe/generic/perf_map.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 #define PROFILE "generated code"
@@ -16,7 +15,6 @@ struct generic {
     const struct watch_status *status;
     struct host_names host_names;
     struct perf_map perf_map;
-    char file[PATH_MAX];
     bool has_code;
 };
 
@@ -97,9 +95,6 @@ static struct cpu_labels labels_at(struct generic *generic, uint64_t address, ui
         bool is_native = target_module_at(generic->target, address) != NULL;
         labels.state = is_native ? CPU_UNKNOWN : CPU_COMPILED;
         labels.function = perf_map_find(&generic->perf_map, address, time);
-    } else if (labels.file) {
-        labels.file =
-            target_absolute_path(generic->target, labels.file, generic->file, sizeof generic->file);
     }
     return labels;
 }

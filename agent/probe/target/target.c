@@ -1,6 +1,5 @@
 #include "agent/probe/target/target.h"
 
-#include "agent/adapters/common/path.h"
 #include "agent/probe/target/files.h"
 #include "agent/probe/target/residence.h"
 #include "proto/protocol.h"
@@ -355,17 +354,16 @@ const char *target_variable(const struct target *target, const char *name)
     return NULL;
 }
 
-const char *target_absolute_path(const struct target *target, const char *path, char *absolute,
-                                 size_t size)
+const char *target_working_folder(const struct target *target)
 {
-    return path_absolute(absolute, size, target->working_folder, path);
+    return target->working_folder;
 }
 
 int target_open_file(struct target *target, const char *path)
 {
     char absolute[PATH_MAX];
-    return open_regular_in_root(target->mappings.root,
-                                target_absolute_path(target, path, absolute, sizeof absolute));
+    int length = snprintf(absolute, sizeof absolute, "%s/%s", *path == '/' ? "" : target->working_folder, path);
+    return length < PATH_MAX ? open_regular_in_root(target->mappings.root, absolute) : -1;
 }
 
 char *target_read_file(struct target *target, const char *path, size_t limit, size_t *size)

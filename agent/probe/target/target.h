@@ -77,10 +77,8 @@ pid_t target_pid(const struct target *target);
 const char *target_argument(const struct target *target, size_t index);
 const char *target_variable(const struct target *target, const char *name);
 
-/* Writes a path as an absolute one, by the working folder that the target had on attaching, and
- * without "." and "..". Returns `absolute`, or `path` itself if that cannot be done. */
-const char *target_absolute_path(const struct target *target, const char *path, char *absolute,
-                                 size_t size);
+/* The working folder as it was on attaching, or "". */
+const char *target_working_folder(const struct target *target);
 
 /* Reads a regular file of at most `limit` bytes as the target sees it, with no more than its
  * user's rights. Returns the bytes and a NUL, for the caller to free, or NULL. */
