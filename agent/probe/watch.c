@@ -35,32 +35,30 @@ static struct vm_reader usable_reader(const struct target *target, const struct 
     return reader;
 }
 
-static void note_what_is_missing(const struct watch *watch, struct events_failure failure)
+static void say_what_is_missing(struct watch *watch, struct events_failure failure)
 {
-    char why[REFUSAL_SIZE], note[TEXT_LIMIT] = "";
+    char why[REFUSAL_SIZE], *note = watch->note;
     pid_t pid = target_pid(watch->target);
     size_t left_out = watch->sampler.events[SAMPLE_OF_CLOCK].threads_left_out;
     int length = 0, memory_error = target_memory_error(watch->target);
     if (failure.step) {
         explain_events_failure(failure, pid, why);
-        length = snprintf(note, sizeof note, "CPU time cannot be sampled: %s.", why);
+        length = snprintf(note, TEXT_LIMIT, "CPU time cannot be sampled: %s.", why);
     } else if (!watch->status.is_sampling) {
-        length = snprintf(note, sizeof note, "CPU time is not sampled, because of --cpu 0.");
+        length = snprintf(note, TEXT_LIMIT, "CPU time is not sampled, because of --cpu 0.");
     } else if (left_out) {
-        length = snprintf(note, sizeof note,
+        length = snprintf(note, TEXT_LIMIT,
                           "The time of the %zu least busy threads is unknown: each thread takes a "
                           "descriptor for each CPU, and there are too few.",
                           left_out);
     }
     if (memory_error) {
         explain_unreadable_memory(memory_error, pid, why);
-        snprintf(note + length, sizeof note - (size_t)length,
+        snprintf(note + length, TEXT_LIMIT - (size_t)length,
                  "%sThe VM's memory cannot be read, so its functions have no names and its "
                  "interpreter counts as runtime: %s.",
                  length ? " " : "", why);
     }
-    if (*note)
-        jittop_note(builtin_shapes[TABLE_CPU].name, note);
 }
 
 static void refuse_breakpoint(struct watch *watch, struct events_failure failure)
@@ -85,7 +83,7 @@ void watch_open(struct watch *watch, struct target *target, const struct vm_read
         failure = sampler_start_clock(&watch->sampler, watch->cpu.period, watch->reader.stack_size,
                                       watch->reader.poll_ms * MILLISECOND);
     watch->status.is_sampling = hz && !failure.step;
-    note_what_is_missing(watch, failure);
+    say_what_is_missing(watch, failure);
     update_usage(watch);
     if (!watch->reader.breakpoint)
         return;
@@ -208,4 +206,6 @@ void watch_refresh(struct watch *watch, bool is_last)
                     are_threads_fresh ? 0 : watch->threads.scan_time);
     if (watch->reader.refresh)
         watch->reader.refresh(watch->state);
+    if (*watch->note)
+        jittop_note(builtin_shapes[TABLE_CPU].name, watch->note);
 }

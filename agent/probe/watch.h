@@ -13,6 +13,7 @@ struct watch {
     void *state; /* the reader's */
     struct watch_status status;
     char breakpoint_refusal[REFUSAL_SIZE];
+    char note[TEXT_LIMIT]; /* on "jittop.cpu", where it goes before any of the reader's */
 
     struct threads threads;
     struct sampler sampler;

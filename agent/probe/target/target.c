@@ -362,7 +362,8 @@ const char *target_working_folder(const struct target *target)
 int target_open_file(struct target *target, const char *path)
 {
     char absolute[PATH_MAX];
-    int length = snprintf(absolute, sizeof absolute, "%s/%s", *path == '/' ? "" : target->working_folder, path);
+    int length = snprintf(absolute, sizeof absolute, "%s/%s",
+                          *path == '/' ? "" : target->working_folder, path);
     return length < PATH_MAX ? open_regular_in_root(target->mappings.root, absolute) : -1;
 }
 

@@ -15,7 +15,7 @@ void jsc_functions_open(struct jsc_functions *functions, const struct jsc_memory
     *functions = (struct jsc_functions){.memory = memory,
                                         .by_block = ADDRESS_MAP(struct jsc_known_function),
                                         .lines = ADDRESS_MAP(uint64_t)};
-    target_absolute_path(target, ".", functions->folder, sizeof functions->folder);
+    snprintf(functions->folder, sizeof functions->folder, "%s", target_working_folder(target));
 }
 
 void jsc_functions_clear(struct jsc_functions *functions)
