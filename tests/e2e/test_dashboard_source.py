@@ -52,7 +52,7 @@ def test_the_margin_has_every_table_that_knows_lines(sandbox, terminal):
         "119 statement_119()", "60.0% 3 120 statement_120()", "1,500 121 statement_121()"))
     wait_for_selection(terminal, "60.0%")
     terminal.press("Enter")
-    terminal.wait_for("Within file cart.js:120", shows("interpreted - f - 40.0%", "runtime"))
+    terminal.wait_for("Within file cart.js:120", shows("interpreted f - 40.0%", "runtime"))
     terminal.press("Escape", "v", "v")
     terminal.wait_for(shows("20.0% 7 statement_7()"))
     terminal.press("Escape")

@@ -91,10 +91,10 @@ struct dashboard *dashboard_open(const struct dashboard_setup *setup)
         .command_status = -1,
         .discovers = setup->live && !setup->child_output && !setup->stream,
         .session = setup->live ? &setup->live->session : &setup->player->session,
-        .sources = &dashboard->recorded_sources,
+        .sources = setup->live ? &setup->live->sources : &dashboard->recorded_sources,
         .settings.sort = setup->sort};
-    scene->sources->session = scene->session;
-    scene->sources->folder = setup->source;
+    dashboard->recorded_sources =
+        (struct source_finder){.session = scene->session, .folder = setup->source};
     if (setup->filter)
         snprintf(scene->settings.filter, sizeof scene->settings.filter, "%s", setup->filter);
     tabs_open(&dashboard->tabs, scene->discovers ? TAB_PROCESSES : TAB_OVERVIEW);
