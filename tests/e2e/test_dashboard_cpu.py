@@ -113,6 +113,13 @@ def test_without_samples_there_is_no_split_and_the_reason_stays(terminal):
     terminal.wait_for("ended", "Sampling is refused; lift it so.", lacks("unknown 100%"))
 
 
+def test_without_functions_the_native_symbols_lead(terminal):
+    stream = Stream(level=2)
+    stream.sample(1, {cpu("runtime", symbol="hash_find"): 3 * SECOND, cpu("compiled"): SECOND})
+    replay(terminal, stream)
+    terminal.wait_for(shows("SYMBOL", "hash_find 75.0%", "(compiled) 25.0%"))
+
+
 def test_the_sparklines_of_steady_rows_differ_as_the_rows_do(terminal):
     replay(terminal, program())
     terminal.wait_for("ended", lambda screen: re.findall(

@@ -16,7 +16,9 @@ def test_a_table_of_the_hosts_own_shows_every_value_and_groups_by_each_label(ter
     stream.table("caches", "site shape", [("hits", *COUNT), ("misses", *COUNT)])
     stream.sample(1, {("caches", ("a", "round")): (50, 1), ("caches", ("a", "flat")): (30, 2),
                       ("caches", ("b", "round")): (20, 40)})
-    replay(terminal, stream, keys="7")
+    replay(terminal, stream)
+    terminal.wait_for(shows("CACHES: SITE SHAPE HITS▼ MISSES"))
+    terminal.press("7")
     terminal.wait_for(shows("SITE SHAPE HITS▼ MISSES", "a round 50 1", "a flat 30 2"))
     for keys, wanted in (("b", ["a 80 3", "b 20 40", "Total 100 43"]), ("s", ["b 20", "a 80"]),
                          ("b", ["round 70 41", "flat 30 2"]),

@@ -12,14 +12,23 @@ enum {
     LONGEST_TREND = 30
 };
 
+void column_set_title(struct column *column, const char *title)
+{
+    size_t length = strnlen(title, sizeof column->title - 1);
+    while (length > 0 && (title[length] & 0xc0) == 0x80)
+        length--;
+    for (size_t i = 0; i < length; i++)
+        column->title[i] = (char)(title[i] & 0x80 ? title[i] : toupper(title[i]));
+    column->title[length] = '\0';
+}
+
 struct column *grid_add(struct grid *grid, const char *title, enum look look, int field,
                         int priority)
 {
     struct column *column = &grid->columns[grid->column_count++];
     *column = (struct column){.look = look, .field = field, .priority = priority};
     column->readable = priority == 0 ? 40 : 20;
-    for (size_t i = 0; title[i] && i + 1 < sizeof column->title; i++)
-        column->title[i] = (char)(title[i] & 0x80 ? title[i] : toupper(title[i]));
+    column_set_title(column, title);
     return column;
 }
 

@@ -10,7 +10,7 @@
 enum look { LOOK_TEXT, LOOK_NUMBER, LOOK_BAR, LOOK_TREND };
 
 struct column {
-    char title[32];
+    char title[48];
     enum look look;
     int field;          /* what the grid's owner knows it by */
     int priority;       /* the highest is the first to go when there is too little room */
@@ -38,6 +38,9 @@ struct grid {
 
 struct column *grid_add(struct grid *grid, const char *title, enum look look, int field,
                         int priority);
+
+/* It is put in capitals, and cut between two characters if it is too long. */
+void column_set_title(struct column *column, const char *title);
 
 /* NULL if there is none. */
 struct column *grid_column(struct grid *grid, int field);

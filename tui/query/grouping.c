@@ -36,6 +36,16 @@ static bool says_little(const struct process *process, const struct table *table
     return balance > 0;
 }
 
+/* Without functions, as in a JIT that has no reader, native symbols say more than states do. */
+static label_set first_telling_grouping(const struct table *table)
+{
+    const struct description *description = table->description;
+    for (const label_set *grouping = description->groupings; *grouping; grouping++)
+        if (*grouping & table->used_labels && !(*grouping & description->fallback))
+            return *grouping;
+    return description->groupings[0];
+}
+
 /* Some VMs give most exits a reason but no opcode, so the second grouping may say more. */
 struct query query_for(const struct process *process, const struct table *table)
 {
@@ -44,9 +54,11 @@ struct query query_for(const struct process *process, const struct table *table)
     struct query query = query_of_rows(table);
     if (table_has(table, TRAIT_OWN_COLUMNS))
         return query;
-    bool prefers_second = !description->fallback && (groupings[1] & table->used_labels) &&
-                          says_little(process, table, groupings[0]);
-    query.group = groupings[prefers_second];
+    if (description->fallback)
+        query.group = first_telling_grouping(table);
+    else
+        query.group = groupings[groupings[1] & table->used_labels &&
+                                says_little(process, table, groupings[0])];
     return query;
 }
 

@@ -24,7 +24,7 @@ static void draw_titles(const struct list *list, struct controls *controls, stru
             continue;
         char title[sizeof column->title + 4];
         const char *arrow = grid->is_descending ? symbol("▼", "v") : symbol("▲", "^");
-        snprintf(title, sizeof title, "%.31s%s", column->title,
+        snprintf(title, sizeof title, "%.47s%s", column->title,
                  column->field == grid->sorted ? arrow : "");
         int x = pen.x;
         draw_cell(&pen, column, STYLE_TITLE, title);

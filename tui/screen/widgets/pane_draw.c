@@ -184,7 +184,7 @@ static void lay_out(struct pane *pane, struct grid *grid, size_t first, size_t e
     }
 }
 
-/* Lays out and orders the lines that are visible, and returns the end of them. */
+/* Orders the lines that are visible, and returns the end of them. */
 static size_t settle(struct pane *pane, int height, bool is_brief)
 {
     struct result *result = &pane->result;
@@ -212,6 +212,20 @@ static void offer_keys(const struct pane *pane, struct controls *controls)
     controls->hides_zeros = result->query.hides_zero;
 }
 
+/* Among other tables, one whose headings are only its labels needs its name too. */
+static void mark_titles(struct grid *grid, const struct result *result, bool is_brief)
+{
+    const struct description *description = result->table->description;
+    struct column *leading = grid_column(grid, description_leading_field(description));
+    if (is_distorted(result))
+        column_set_title(leading, "distorted");
+    if (is_brief && table_has(result->table, TRAIT_OWN_COLUMNS)) {
+        char *title = xasprintf("%s: %s", description->title, grid->columns[0].title);
+        column_set_title(&grid->columns[0], title);
+        free(title);
+    }
+}
+
 void pane_draw(struct pane *pane, const struct scene *scene, struct controls *controls,
                struct area *area, struct pane_look look)
 {
@@ -220,9 +234,7 @@ void pane_draw(struct pane *pane, const struct scene *scene, struct controls *co
     struct grid *grid = &drawing.view.grid;
     char *remarks = remarks_on(pane, scene, look.is_brief);
     columns_choose(&drawing.view, result, WITH_RATES | (look.is_brief ? 0 : WITH_DETAILS));
-    if (is_distorted(result))
-        strcpy(grid_column(grid, description_leading_field(result->table->description))->title,
-               "DISTORTED");
+    mark_titles(grid, result, look.is_brief);
     int remark_lines = remarks_height(result, remarks, area->width),
         spare = area->height - 1 - (result->lines.count > 0);
     remark_lines = remark_lines < spare ? remark_lines : spare > 0 ? spare : 0;
