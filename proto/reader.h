@@ -15,7 +15,7 @@ struct reader {
     const char *error;  /* once set, no more frames come */
 };
 
-/* Valid until the next call on its reader. */
+/* A frame is valid until the next call on its reader. */
 struct frame {
     const msgpack_object *map;
     const char *bytes; /* as on the wire, with the length */
@@ -24,7 +24,7 @@ struct frame {
 
 void reader_feed(struct reader *reader, const void *bytes, size_t size);
 
-/* False when more bytes are needed, or with `error` set. */
+/* Returns false when more bytes are needed, or when it has set `error`. */
 bool reader_next(struct reader *reader, struct frame *frame);
 
 bool reader_is_mid_frame(const struct reader *reader);

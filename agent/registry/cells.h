@@ -55,7 +55,7 @@ void cells_add(struct cells *cells, enum behaviour behaviour);
 uint64_t *cells_address(const struct cells *cells, size_t index);
 enum behaviour cells_behaviour(const struct cells *cells, size_t index);
 
-/* False if the address is no cell. */
+/* Finds a cell's index by its address. Returns false if the address is no cell. */
 bool cells_find(const struct cells *cells, const uint64_t *address, size_t *index);
 
 void cells_adjust(struct cells *cells, size_t index, uint64_t change);

@@ -40,7 +40,7 @@ struct inputs {
     struct input *retired[64];
     size_t retired_count;
 
-    /* For when malloc fails, so that counts are still not lost. */
+    /* This reserve serves when malloc fails, so that counts are still not lost. */
     size_t reserve_used;
     _Alignas(64) char reserve[64 * 1024];
 };

@@ -75,7 +75,7 @@ static void initialise(void)
     pthread_atfork(before_fork, after_fork, in_child);
 }
 
-/* Early, so that fork handlers which the host adds may look cells up: theirs run outside ours. */
+/* This runs early, so that the host's fork handlers run outside ours and may look cells up. */
 __attribute__((constructor)) static void initialise_once(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

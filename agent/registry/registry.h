@@ -26,7 +26,7 @@ struct registry {
 struct registry *registry_lock(void);
 void registry_unlock(struct registry *registry);
 
-/* False if the lock stays taken, as when a signal handler calls exit in the midst of a look-up. */
+/* Returns false if the lock stays taken, as when a signal handler exits amid a look-up. */
 bool registry_is_reachable(void);
 bool lock_within_a_second(pthread_mutex_t *lock);
 

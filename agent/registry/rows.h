@@ -49,7 +49,7 @@ struct rows {
     char *spare; /* the unused end of the newest chunk */
     size_t spare_size;
 
-    /* Enough to get going without an allocation. */
+    /* These hold the built-in tables, so that starting needs no allocation. */
     struct row *first_buckets[256];
     _Alignas(struct row) char first_chunk[4096];
     char scratch[(COLUMN_LIMIT + 2) * (TEXT_LIMIT + 8)];

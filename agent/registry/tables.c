@@ -28,13 +28,16 @@ static struct shape shape_of(const jittop_table *table)
 static bool is_valid(const struct shape *shape)
 {
     const char *names[2 * COLUMN_LIMIT];
-    size_t labels = shape_label_count(shape), count = labels + shape_value_count(shape);
-    for (size_t i = 0; i < count; i++) {
-        names[i] = i < labels ? shape->labels[i].name : shape->values[i - labels].name;
+    size_t count = 0;
+    for (size_t i = 0; i < COLUMN_LIMIT && shape->labels[i].name; i++)
+        names[count++] = shape->labels[i].name;
+    size_t labels = count;
+    for (size_t i = 0; i < COLUMN_LIMIT && shape->values[i].name; i++)
+        names[count++] = shape->values[i].name;
+    for (size_t i = 0; i < count; i++)
         for (size_t earlier = 0; earlier < i; earlier++)
             if (strcmp(names[earlier], names[i]) == 0)
                 return false;
-    }
     return shape->name && labels > 0 && count > labels;
 }
 

@@ -45,7 +45,7 @@ int callback_thread_add(struct callback_thread *callbacks, uint64_t (*refresh)(v
 /* Drops the callbacks with this data, or all, and waits for a call in progress. */
 void callback_thread_remove(struct callback_thread *callbacks, const void *data, bool all);
 
-/* In a forked child, whose parent held the lock. */
+/* Call this in a forked child. It releases the lock that the parent held for the fork. */
 void callback_thread_forget_thread(struct callback_thread *callbacks);
 
 #endif

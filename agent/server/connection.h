@@ -39,7 +39,7 @@ static inline bool connection_wants_to_write(const struct connection *connection
     return connection->is_due || connection->out.size > 0;
 }
 
-/* In milliseconds from now, rounded up. */
+/* Returns the milliseconds until it needs a turn even if its socket is quiet. */
 int connection_deadline(const struct connection *connection);
 
 /* Sends the last sample, after which it is over. A viewer that is stuck or slow is given up. */

@@ -1,4 +1,4 @@
-/* For hosts that are built with ThreadSanitizer, whether or not the agent is.
+/* These calls hide the agent's descriptors from a host that is built with ThreadSanitizer.
  *
  * It tracks descriptors by number, as if a process had one table of them, and it does not see libuv
  * close any. Left at that, it would report races between the host's files and the agent's. */

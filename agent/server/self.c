@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Not stdio: exit walks its list of streams from a thread in which our numbers mean other files. */
+/* This avoids stdio, whose streams exit flushes from a thread with another descriptor table. */
 static size_t read_text(const char *path, char *text, size_t size)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);

@@ -13,7 +13,7 @@ struct subject self_as_subject(const char *vm, uint64_t fork_time,
 /* Leaves the resident size out, so it needs no descriptor and suits any thread. */
 bool self_usage(uint64_t usage[USAGES]);
 
-/* False if /proc says that no seccomp filter binds the calling thread. */
+/* Returns false if /proc says that no seccomp filter binds the calling thread. */
 bool self_may_be_filtered(void);
 
 #endif

@@ -206,7 +206,7 @@ static int set_up(struct server *server)
     return error;
 }
 
-/* Its descriptors close with the last thread that has them. */
+/* This is the server's thread. Its descriptors close with the last thread that has them. */
 static void *serve(void *data)
 {
     struct server *server = data;

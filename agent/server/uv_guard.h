@@ -20,7 +20,7 @@ struct uv_guard {
     int ends[2];
     ino_t inode;
 
-    /* Used between the two fork handlers. */
+    /* The first fork handler saves these for the second. */
     struct rlimit limit;
     int saved[2], saved_flags[2];
     uint8_t filled[GUARDED_NUMBERS / 8];

@@ -58,7 +58,7 @@ void arena_free(struct arena *arena);
 
 #define NONE UINT32_MAX
 
-/* From a pair of numbers to a number. */
+/* A hash table from a pair of numbers to a number. */
 struct map {
     struct map_slot *slots;
     size_t count, capacity;

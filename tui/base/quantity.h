@@ -33,7 +33,7 @@ struct quantity quantity_rate(double per_second, enum unit unit);
 /* "18.78 MB", "175,629", "14.6k/s", "-" if absent. With `exact`, nothing whole is scaled. */
 struct short_text format_quantity(struct quantity quantity, bool exact);
 
-/* All the digits and nothing else. */
+/* Writes all the digits, without separators or a unit. */
 struct short_text format_digits(wide value);
 
 /* "0:42", "1:05:09", "3d 04:10:00". */

@@ -36,10 +36,10 @@ struct texts {
 
 uint32_t texts_intern(struct texts *texts, const char *text);
 
-/* 0 if the text is not there. */
+/* Returns the number of a text, or 0 if it is not there. */
 uint32_t texts_find(const struct texts *texts, const char *text);
 
-/* NULL for 0, which stands for an absent label. */
+/* Returns the text of a number, or NULL for 0, which stands for an absent label. */
 static inline const char *texts_get(const struct texts *texts, uint32_t id)
 {
     return id > 0 && id <= texts->by_id.count ? texts->by_id.items[id - 1] : NULL;

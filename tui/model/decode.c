@@ -1,5 +1,6 @@
 #include "tui/model/decode.h"
 
+#include "tui/model/declarations.h"
 #include "tui/model/ownership.h"
 #include "tui/model/sample.h"
 
@@ -13,40 +14,6 @@ enum {
     MOST_ROWS = ROW_LIMIT + DECLARATION_LIMIT + 2 * MOST_TABLES,
     MOST_CELLS = 4 * ROW_LIMIT
 };
-
-/* The stream that a frame came on. */
-struct decoding {
-    struct process *process;
-    struct source *source;
-    enum source_kind kind;
-};
-
-/* Each takes one kind of frame, and returns NULL or what is wrong with it. */
-typedef const char *decoder(const struct decoding *in, const msgpack_object *frame);
-
-char *copy_text(const msgpack_object *map, const char *key)
-{
-    char text[TEXT_ROOM];
-    const msgpack_object *field = get(map, key);
-    if (field->type != MSGPACK_OBJECT_STR)
-        return NULL;
-    text_repair(text, field->via.str.ptr, field->via.str.size);
-    return xstrdup(text);
-}
-
-static uint32_t intern(struct process *process, const msgpack_object *object)
-{
-    char text[TEXT_ROOM];
-    if (object->type != MSGPACK_OBJECT_STR)
-        return 0;
-    text_repair(text, object->via.str.ptr, object->via.str.size);
-    return texts_intern(&process->texts, text);
-}
-
-static const char *intern_field(struct process *process, const msgpack_object *map, const char *key)
-{
-    return texts_get(&process->texts, intern(process, get(map, key)));
-}
 
 static void identify(struct process *process, const msgpack_object *frame)
 {
@@ -85,15 +52,10 @@ static const char *decode_hello(const struct decoding *in, const msgpack_object 
 
 static enum kind kind_in(const msgpack_object *map, enum kind otherwise)
 {
-    /* Of a kind that came after our time we know only the value, as of a gauge. */
+    /* A kind that is newer than this viewer is shown as a gauge. */
     bool is_given = get(map, "kind")->type != MSGPACK_OBJECT_NIL;
     return (enum kind)get_choice(map, "kind", kind_names, KIND_RATIO,
                                  is_given ? KIND_GAUGE : otherwise);
-}
-
-static enum unit unit_in(const msgpack_object *map, enum unit otherwise)
-{
-    return (enum unit)get_choice(map, "unit", unit_names, UNITS, otherwise);
 }
 
 static const char *read_shape(struct process *process, const msgpack_object *frame,
@@ -124,10 +86,12 @@ static bool extend_columns(struct table *table, const struct shape *shape)
 {
     size_t labels = shape_label_count(shape), values = shape_value_count(shape);
     for (size_t i = 0; i < smaller(labels, table->label_count); i++)
-        if (strcmp(shape->labels[i].name, table->shape.labels[i].name) != 0)
+        if (!shape->labels[i].name ||
+            strcmp(shape->labels[i].name, table->shape.labels[i].name) != 0)
             return false;
     for (size_t i = 0; i < smaller(values, table->value_count); i++)
-        if (strcmp(shape->values[i].name, table->shape.values[i].name) != 0)
+        if (!shape->values[i].name ||
+            strcmp(shape->values[i].name, table->shape.values[i].name) != 0)
             return false;
     for (; table->label_count < labels; table->label_count++)
         table->shape.labels[table->label_count] = shape->labels[table->label_count];
@@ -184,7 +148,7 @@ static const char *decode_table(const struct decoding *in, const msgpack_object 
     return NULL;
 }
 
-/* NULL if the stream has no table of this id. */
+/* Returns NULL if the stream has no table of this id. */
 static struct declared_table *table_with_id(const struct source *source, uint64_t id)
 {
     return id < source->tables.count && source->tables.items[id].table ? &source->tables.items[id]
@@ -301,116 +265,6 @@ static const char *decode_sample(const struct decoding *in, const msgpack_object
     if (sample.is_last)
         decode_end(in->process, in->kind, STATE_ENDED, NULL);
     return NULL;
-}
-
-static const char *const too_many_declarations = "it goes past the limit on descriptions and rules";
-
-static const char *decode_describe(const struct decoding *in, const msgpack_object *frame)
-{
-    struct process *process = in->process;
-    uint32_t table = intern(process, get(frame, "table")),
-             name = intern(process, get(frame, "name"));
-    if (process->explanations.count >= SOURCES * (size_t)DECLARATION_LIMIT)
-        return too_many_declarations;
-    process_explain(process, (struct explanation){table, name, copy_text(frame, "help"),
-                                                  unit_in(frame, UNIT_COUNT)});
-    return NULL;
-}
-
-static const char *decode_complete(const struct decoding *in, const msgpack_object *frame)
-{
-    if (in->process->completed.count >= SOURCES * (size_t)DECLARATION_LIMIT)
-        return too_many_declarations;
-    uint32_t table = intern(in->process, get(frame, "table"));
-    if (table)
-        map_put(&in->process->completed, table, (uint32_t)in->source->stream, 0);
-    return NULL;
-}
-
-static const char *decode_ratio(const struct decoding *in, const msgpack_object *frame)
-{
-    struct process *process = in->process;
-    struct table *table = process->tables.items[TABLE_COUNTERS];
-    uint32_t name = intern(process, get(frame, "name"));
-    struct ratio ratio = {intern(process, get(frame, "numerator")),
-                          intern(process, get(frame, "denominator"))};
-    uint32_t index = map_get(&process->rows_by_name, TABLE_COUNTERS, name);
-    if (!name)
-        return "a ratio has no name";
-    if (index != NONE && table->rows.items[index].source == in->kind) {
-        if (table->rows.items[index].kind == KIND_RATIO)
-            process->ratios.items[table->rows.items[index].cell] = ratio;
-        return NULL;
-    }
-    if (process->ratios.count >= DECLARATION_LIMIT)
-        return too_many_declarations;
-    table_claim(process, table, in->kind);
-    process_add_row(process, table,
-                    (struct row){.cell = (uint32_t)process->ratios.count,
-                                 .label_count = 1,
-                                 .kind = KIND_RATIO,
-                                 .source = (uint8_t)in->kind},
-                    &name);
-    PUSH(process->ratios) = ratio;
-    return NULL;
-}
-
-static const char *decode_note(const struct decoding *in, const msgpack_object *frame)
-{
-    process_set_note(in->process, in->kind, intern_field(in->process, frame, "table"),
-                     copy_text(frame, "text"));
-    return NULL;
-}
-
-static const char *decode_distortion(const struct decoding *in, const msgpack_object *frame)
-{
-    replace(&in->process->distortion, copy_text(frame, "text"));
-    return NULL;
-}
-
-static uint64_t duration_in(const msgpack_object *map, const char *key, uint64_t otherwise)
-{
-    const double years = 1e9;
-    double seconds = get_real(map, key);
-    return seconds >= 1e-9 ? (uint64_t)((seconds < years ? seconds : years) * (double)SECOND)
-                           : otherwise;
-}
-
-static const char *decode_rule(const struct decoding *in, const msgpack_object *frame)
-{
-    static const char *const needed[] = {"id", "table", "message"};
-    for (size_t i = 0; i < COUNT_OF(needed); i++)
-        if (get(frame, needed[i])->type != MSGPACK_OBJECT_STR)
-            return "a rule lacks its id, table or message";
-    const msgpack_object *select = get(frame, "select");
-    size_t measure =
-        get_choice(frame, "measure", measure_names, MEASURES,
-                   get_choice(frame, "measure", selected_measure_names, MEASURES, MEASURES));
-    if (measure == MEASURES)
-        return NULL; /* one that only a newer viewer can judge */
-    struct rule rule = {
-        .id = copy_text(frame, "id"),
-        .table = copy_text(frame, "table"),
-        .row = copy_text(frame, "row"),
-        .message = copy_text(frame, "message"),
-        .advice = copy_text(frame, "advice"),
-        .by = copy_text(select, "by"),
-        .hides = copy_text(select, "hides"),
-        .where.text = copy_text(select, "where"),
-        .cost.text = copy_text(select, "cost"),
-        .blame.text = copy_text(select, "blame"),
-        .min_share = get_real(frame, "min_share"),
-        .measure = (enum measure)measure,
-        .limit = get_real(frame, "limit"),
-        .min_denominator = get_real(frame, "min_denominator"),
-        .window = duration_in(frame, "window", 10 * SECOND),
-        .warm_up = duration_in(frame, "warm_up", 0),
-        .is_below = get_flag(frame, "below"),
-        .is_total = get_flag(frame, "total"),
-    };
-    size_t position = rules_add(&in->process->findings.rules, &rule);
-    rule_free(&rule);
-    return position == SIZE_MAX ? too_many_declarations : NULL;
 }
 
 static const char *decode_error(const struct decoding *in, const msgpack_object *frame)

@@ -124,7 +124,7 @@ static inline int description_leading_field(const struct description *descriptio
     return description->columns[0].field == FIELD_SHARE ? FIELD_SHARE : FIELD_VALUE;
 }
 
-/* For a table of the host's own, which its columns alone describe. */
+/* Describes a table of the host's own, by its columns alone. */
 struct description describe_shape(const struct shape *shape);
 
 /* The position of a label in a table, or NO_LABEL. */

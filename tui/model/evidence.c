@@ -19,7 +19,8 @@ struct window evidence_window(struct evidence *evidence, const struct table *tab
     history_sum(&table->history, from, to, window.growths);
     for (size_t row = 0; row < table->row_count; row++)
         window.total += table->rows.items[row].within ? 0 : window.growths[row];
-    return PUSH(evidence->windows) = window;
+    PUSH(evidence->windows) = window;
+    return window;
 }
 
 void evidence_free(struct evidence *evidence)

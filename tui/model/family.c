@@ -29,7 +29,7 @@ static uint64_t outside_ancestor(const process_vector *all, const struct map *by
     enum { DEEPEST = 64 };
     uint32_t parent;
     for (int depth = 0;
-         depth < DEEPEST && (parent = map_get(by_pid, (uint32_t)process->parent, 0)) != NONE;
+         depth < DEEPEST && (parent = map_get(by_pid, (uint32_t)process->parent, 0)) < all->count;
          depth++)
         process = all->items[parent];
     *eldest = process;
@@ -92,7 +92,7 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Of the known values of one measure; NaN with fewer than three. */
+/* Returns the median of one measure's known values, or NaN if there are fewer than three. */
 static double median_of(double (*measures)[MEASURES_OF_A_WORKER], size_t count, size_t which)
 {
     double *known = xcalloc(count, sizeof *known);

@@ -14,7 +14,7 @@ process_vector session_sampled(const struct session *session);
  * it is process 1. */
 process_vector session_family(const struct session *session, const struct process *process);
 
-/* For each member, an allocated phrase on how it differs from the other running workers, or NULL.
+/* Gives each member an allocated phrase on how it differs from the other running workers, or NULL.
  * The list is allocated too. It takes three workers to tell which one is odd. */
 char **family_oddities(const process_vector *family);
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* At 12 bytes an entry: some 250 KB, and 150 bytes for each row. */
+/* An entry takes 12 bytes, so a history takes some 250 KB, and 150 bytes for each row. */
 enum { MOST_SLICES = 300, BASE_ENTRIES = 20 * 1024, ENTRIES_A_ROW = 12 };
 
 struct slice slice_allocate(uint64_t start, uint64_t end, size_t count)

@@ -30,7 +30,7 @@ uint64_t history_align(const struct history *history, uint64_t time);
 /* Adds each row's growth within the period to by_row[row]. A slice that is cut counts in part. */
 void history_sum(const struct history *history, uint64_t from, uint64_t to, double *by_row);
 
-/* The same period in equal steps, for a few series at once. */
+/* A trend divides a period into equal steps, for a few series at once. */
 struct trend {
     uint64_t from, to;
     size_t steps, series_count;

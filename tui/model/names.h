@@ -4,8 +4,8 @@
 
 #include "tui/model/process.h"
 
-/* From its command line: "luacheck" for "luajit -O3 /usr/bin/luacheck src", and "nginx worker" for
- * "nginx: worker process". */
+/* Names a process by its command line: "luacheck" for "luajit -O3 /usr/bin/luacheck src", and
+ * "nginx worker" for "nginx: worker process". */
 struct short_text process_name(const struct process *process);
 
 /* An allocated phrase such as "op_add at f.js:3 (Overflow)". */

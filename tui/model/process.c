@@ -58,7 +58,7 @@ void process_add_row(struct process *process, struct table *table, struct row ro
                      const uint32_t *labels)
 {
     size_t size = row.label_count * sizeof *labels;
-    row.labels = size ? memcpy(arena_allocate(&process->arena, size), labels, size) : NULL;
+    row.labels = memcpy(arena_allocate(&process->arena, larger(size, 1)), labels, size);
     if (row.width > 0)
         row.cell = (uint32_t)process->cells.count;
     for (size_t i = 0; i < row.width; i++)

@@ -84,7 +84,7 @@ struct process {
     struct map rows_by_name; /* table and text; only where something asks by name */
     struct paths files;
 
-    /* By cell, as far as there is any: what it held when the process was forked, and when watching
+    /* These give, by cell, what it held when the process was forked, and when watching
      * began if that was later than its start. */
     VECTOR(uint64_t) inherited, unwatched;
 
@@ -110,7 +110,7 @@ void process_add_row(struct process *process, struct table *table, struct row ro
 /* Takes over the help, in place of what was said of the same thing. */
 void process_explain(struct process *process, struct explanation explanation);
 
-/* NULL if there is none. */
+/* These find a table and a row by name, or give NULL. */
 struct table *process_table(const struct process *process, const char *name);
 const struct row *process_row(const struct process *process, enum builtin table, const char *name);
 
@@ -159,11 +159,11 @@ static inline bool row_exists(const struct process *process, const struct table 
     return !row->is_overflow || table->overflowed;
 }
 
-/* NULL where the value is absent. */
+/* Returns the cell of one of a row's values, or NULL where that is absent. */
 const struct cell *row_cell(const struct process *process, const struct table *table,
                             const struct row *row, size_t column);
 
-/* Of a table's value, and of a row's first. */
+/* These give the unit of one of a table's values, and of a row's first value. */
 enum unit table_unit(const struct process *process, const struct table *table, size_t value);
 enum unit row_unit(const struct process *process, const struct table *table, const struct row *row);
 

@@ -14,7 +14,7 @@ void sample_add(struct process *process, struct source *source, size_t index, ui
     if (!cell->is_incoming)
         PUSH(source->incoming) = (uint32_t)index;
     cell->is_incoming = true;
-    /* Now rather than at the commit, since a newer baseline may follow in this sample. */
+    /* A restart drops the baseline now, since a newer one may follow before the commit. */
     if (cell->incoming + delta < cell->incoming)
         cell->baseline = 0;
     cell->incoming += delta;

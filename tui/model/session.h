@@ -20,14 +20,14 @@ struct session {
     struct map joined; /* from a process's second stream to how far back its first is */
 };
 
-/* By either of its streams; NULL if there is none. */
+/* Finds a process by either of its streams, or gives NULL. */
 struct process *session_find(const struct session *session, uint64_t stream);
 
 /* One stream of a process, whose state may differ from that of the process; NULL if there is none.
  */
 const struct source *session_source(const struct session *session, uint64_t stream);
 
-/* NULL unless the session has sampled its parent too. */
+/* Returns a process's parent, or NULL unless the session has a sample of that too. */
 const struct process *session_parent(const struct session *session, const struct process *process);
 
 /* A stream is new if its id is higher than any before. One that was dropped gives NULL. */
@@ -38,7 +38,7 @@ void session_apply(struct session *session, const struct stream_info *stream,
 void session_end(struct session *session, const struct stream_info *stream, enum state state,
                  const char *error);
 
-/* At the end of a recording: ends every stream that is still open. */
+/* Ends every stream that is still open when its recording ends. */
 void session_cut(struct session *session);
 
 void session_drop(struct session *session, size_t index);

@@ -6,7 +6,7 @@
 #include "tui/base/tuples.h"
 #include "tui/model/process.h"
 
-/* From the numbers of a member's tables and rows to the sum's. A table without rows has NULL. */
+/* Maps the numbers of a member's tables and rows to the sum's. A table without rows has NULL. */
 struct translation {
     const uint32_t *tables;
     uint32_t *const *rows;

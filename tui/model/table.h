@@ -111,7 +111,7 @@ static inline wide cell_shown(const struct cell *cell)
     return cell->value - cell->origin;
 }
 
-/* The same as if there had been no reset. */
+/* Returns what would be shown for a cell if there had been no reset. */
 static inline wide cell_lifetime(const struct cell *cell)
 {
     return cell_shown(cell) + cell->origin;

@@ -4,10 +4,10 @@
 
 #include "tui/query/query.h"
 
-/* Of a field that is a number. */
+/* Returns what a line has in a field that is a number. */
 struct quantity line_quantity(const struct result *result, const struct line *line, int field);
 
-/* In its own unit a second, over the last window; for a ratio, that window's. NaN if absent. */
+/* Returns a line's rate over the last window, or a ratio's value in it. NaN is not known. */
 double line_rate(const struct result *result, const struct line *line);
 
 /* Where to look for a line in the source: the heaviest place among its rows. */

@@ -69,16 +69,16 @@ struct result {
 void query_run(struct result *result, const struct process *process, const struct query *query);
 void result_free(struct result *result);
 
-/* NULL if there is no line of this id. */
+/* Finds a line by its id, or gives NULL. */
 const struct line *result_find(const struct result *result, uint32_t id);
 
-/* NULL for the total and for a group. */
+/* Returns the row that a line is, or NULL for the total and for a group. */
 const struct row *line_row(const struct result *result, const struct line *line);
 
 /* The text that all rows of a line have in a label, by the grouping or the scope; else 0. */
 uint32_t line_label_id(const struct result *result, const struct line *line, int label);
 
-/* NULL for a line that is one row. */
+/* Returns the sums of a group or the total, or NULL for a line that is one row. */
 const struct line_sums *line_sums(const struct result *result, const struct line *line);
 
 /* One of the table's values, by its position. */

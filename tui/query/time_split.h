@@ -8,10 +8,10 @@ struct time_split {
     double times[CPU_STATES], total; /* in nanoseconds */
 };
 
-/* A state that came after our time counts as unknown. */
+/* A state that is newer than this viewer counts as unknown. */
 enum cpu_state row_state(const struct process *process, const struct row *row);
 
-/* Of all the time that is shown: since watching began, or since a reset. */
+/* Splits all the time that is shown: since watching began, or since a reset. */
 struct time_split time_split_of(const struct process *process);
 
 /* Gives an allocated [state][step] of CPUs in use, over the time that was watched. */

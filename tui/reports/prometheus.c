@@ -60,7 +60,7 @@ static uint32_t family_of(family_list *families, const struct metric *metric)
     return (uint32_t)families->count - 1;
 }
 
-/* NULL for a cell that is not exported. */
+/* Returns the metric of a cell, or NULL if it is not exported. */
 static const struct metric *metric_of(const struct process *process, const struct table *table,
                                       const struct row *row, size_t value)
 {

@@ -290,7 +290,7 @@ double relative_change(const value_pair values)
                : (double)(values[AFTER] - values[BEFORE]) / fabs((double)values[BEFORE]);
 }
 
-/* Without a division, so that growth of exactly the limit is not over it by a rounding. */
+/* This avoids a division, whose rounding could put growth of exactly the limit over it. */
 bool gate_is_exceeded(const struct gate *gate, double percent)
 {
     const wide *totals = gate->totals;

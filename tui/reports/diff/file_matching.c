@@ -17,17 +17,21 @@ static void gather_strangers(struct strangers *strangers, const struct texts *ou
         if (texts_find(theirs, path))
             continue;
         paths_add(&strangers->paths, path);
-        EXTEND(strangers->by_ending, strangers->paths.counts.count);
-        for (const char *ending = NULL; (ending = path_next_ending(path, ending));)
-            strangers->by_ending.items[texts_find(&strangers->paths.endings, ending)] = path;
+        for (const char *ending = NULL; (ending = path_next_ending(path, ending));) {
+            size_t id = texts_find(&strangers->paths.endings, ending);
+            EXTEND(strangers->by_ending, id + 1);
+            strangers->by_ending.items[id] = path;
+        }
     }
 }
 
-/* NULL unless exactly one of the paths has this ending. */
+/* Returns the path that has this ending, or NULL unless exactly one has. */
 static const char *only_path_with(const struct strangers *strangers, const char *ending)
 {
     uint32_t id = texts_find(&strangers->paths.endings, ending);
-    return id && strangers->paths.counts.items[id] == 1 ? strangers->by_ending.items[id] : NULL;
+    return id && id < strangers->by_ending.count && strangers->paths.counts.items[id] == 1
+               ? strangers->by_ending.items[id]
+               : NULL;
 }
 
 /* Two paths are of one file if they share an ending that no other path of either side has. */

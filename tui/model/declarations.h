@@ -1,0 +1,9 @@
+/* Decodes the frames in which a host explains its numbers. */
+#ifndef TUI_DECLARATIONS_H
+#define TUI_DECLARATIONS_H
+
+#include "tui/model/decoding.h"
+
+decoder decode_describe, decode_complete, decode_ratio, decode_note, decode_distortion, decode_rule;
+
+#endif
