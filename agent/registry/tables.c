@@ -1,4 +1,4 @@
-/* The public calls for tables with several columns, and for saying that a table is complete. */
+/* The public calls for tables with several columns. */
 #include "agent/registry/registry.h"
 
 #include <errno.h>
@@ -125,16 +125,4 @@ uint64_t *builtin_cell(enum builtin table, const char *const *labels, size_t cou
     uint64_t *cell = cell_in(registry, registry->rows.tables[table], 0, labels, count);
     registry_unlock(registry);
     return cell;
-}
-
-void jittop_complete(const char *name, uint64_t taken)
-{
-    if (!name)
-        return;
-    declare_complete(name);
-    struct registry *registry = registry_lock();
-    struct table *table = rows_find_table(&registry->rows, name);
-    if (table)
-        table->taken = taken;
-    registry_unlock(registry);
 }

@@ -137,17 +137,24 @@ static bool list_folder(struct runs *runs, const char *folder)
            complain("%s holds no recording; make some with \"jittop run --record\"", folder);
 }
 
-static bool load_side(struct runs *runs, const char *path, bool may_be_folder, bool *are_whole)
+static bool list_side(struct runs *runs, const char *path, bool may_be_folder)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-        PUSH(runs->paths) = xstrdup(path);
-    else if (!may_be_folder)
-        return complain(
-            "%s is a folder; give a recording, or add --check to compare folders of them", path);
-    else if (!list_folder(runs, path))
-        return false;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return may_be_folder ? list_folder(runs, path)
+                             : complain("%s is a folder; give a recording, or add --check to "
+                                        "compare folders of them",
+                                        path);
+    PUSH(runs->paths) = xstrdup(path);
+    return true;
+}
+
+static bool load_side(struct runs *runs, const char *path, bool may_be_folder, bool *are_whole)
+{
+    bool is_listed = list_side(runs, path, may_be_folder);
     runs->typical = runs->players = xcalloc(runs->paths.count, sizeof *runs->players);
+    if (!is_listed)
+        return false;
     for (size_t i = 0; i < runs->paths.count; i++)
         if (!load(&runs->players[runs->loaded++], runs->paths.items[i], are_whole))
             return false;

@@ -190,7 +190,7 @@ static void judge_rows(struct evaluation *run, struct verdict *verdict)
         }
         uint32_t number =
             tuples_intern(&keys, row_key(run->table, &run->table->rows.items[i], run->by, key));
-        if (number == groups.count)
+        while (number >= groups.count)
             PUSH(groups) = alone;
         gather(run, i, &groups.items[number]);
     }
