@@ -91,6 +91,7 @@ static const struct help options[] = {
 
 static const struct help symbols[] = {
     {JSC_STUB, "Small generated routines: caches of property accesses and calls, and exits."},
+    {JSC_PARSER, "Parsing source, so deep in the stack that the caller is not known."},
     {JSC_COUNTING_EXITS, "Time that jittop adds by counting exits. --light does without."},
     {JSC_REGEXP_INTERPRETER, "A regular expression that the JIT could not compile."},
 };

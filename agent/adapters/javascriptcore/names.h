@@ -22,6 +22,7 @@
 /* The reader gives samples these symbols of its own. An opcode follows the first. */
 #define JSC_SLOW_PATH "slow path of "
 #define JSC_STUB "inline cache or thunk"
+#define JSC_PARSER "parser"
 #define JSC_COUNTING_EXITS "counting exits for jittop"
 
 /* These are patterns for the VM's functions that tell why a program is slow. */

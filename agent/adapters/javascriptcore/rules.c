@@ -172,7 +172,7 @@ static const jittop_rule in_helpers[] = {
      .advice = "Code from eval and new Function is parsed or looked up at each call, and starts in "
                "the interpreter. Make the function once and call it with arguments; for data, use "
                "JSON.parse.",
-     .hides = "dynamic-scope"},
+     .hides = "dynamic-scope|parsing"},
     {.id = "dynamic-scope",
      TIME_IN("*op_resolve_scope|*op_get_from_scope|*op_put_to_scope|*op_push_with_scope"),
      .limit = 0.15,
@@ -220,6 +220,17 @@ static const jittop_rule in_helpers[] = {
      .limit = 0.4,
      .message = "{place} reads a string that is still being joined, which copies it each time",
      .advice = "Collect the pieces, and read the string only when it is complete."},
+    {.id = "parsing",
+     .table = "jittop.cpu",
+     .where = "symbol=" JSC_PARSER,
+     .measure = JITTOP_SHARE,
+     .flags = JITTOP_TOTAL,
+     .limit = 0.3,
+     .warm_up = 10,
+     .blame = "symbol=*op_call_direct_eval|eval|Function|load",
+     .message = "Source text is parsed again and again",
+     .advice = "Look for eval, new Function, or a script that is loaded for each use. Make each "
+               "function once, and keep it."},
     {.id = "collecting",
      .table = "jittop.cpu",
      .where = "state=gc",

@@ -38,8 +38,8 @@ struct known_site {
 /* The VM throws code away for no fewer exits than this. */
 enum { FEWEST_FATAL_EXITS = 5 };
 
-/* Counting so many exits a second takes a few percent of a CPU. */
-enum { COSTLY_RATE = 10000 };
+/* Counting so many exits a second takes a tenth of a CPU or more. */
+enum { COSTLY_RATE = 30000 };
 
 static int compare_keys(const void *left, const void *right)
 {

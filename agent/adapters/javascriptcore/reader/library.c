@@ -8,11 +8,17 @@ static const uint8_t END_BRANCH[] = {0xf3, 0x0f, 0x1e, 0xfa};
 static const uint8_t STORE_16_BYTES[] = {0x0f, 0x29, 0x05};
 enum { LOAD_CONSTANT = 0xb8, RETURN = 0xc3, LOAD_ADDRESS = 0x8d };
 
-enum { MOST_CODE = 4096, MOST_CONSTANTS = 4 << 20 };
+enum { MOST_CODE = 32768, MOST_CONSTANTS = 4 << 20 };
 
 struct module *jsc_library_module(struct target *target)
 {
     return target_module_exporting(target, "JSGlobalContextCreate");
+}
+
+/* The address that an instruction of 7 bytes refers to, by the distance in its last 4. */
+static uint64_t operand_address(struct target *target, uint64_t instruction)
+{
+    return instruction + 7 + (uint64_t)(int64_t)(int32_t)target_u32(target, instruction + 3);
 }
 
 /* Gives the result of a function that only returns a constant, or 0. */
@@ -32,9 +38,50 @@ void jsc_library_open(struct jsc_library *library, struct target *target)
     static const char *const parts[] = {"jsc_get_major_version", "jsc_get_minor_version",
                                         "jsc_get_micro_version"};
     library->module = jsc_library_module(target);
+    library->is_parser = ADDRESS_MAP(bool);
     library->config = module_export(library->module, "g_config");
     for (size_t i = 0; i < 3; i++)
         library->version[i] = constant_function(target, module_export(library->module, parts[i]));
+}
+
+void jsc_library_close(struct jsc_library *library)
+{
+    address_map_clear(&library->is_parser);
+}
+
+/* ---- The parser ---------------------------------------------------------------------------- */
+
+static bool is_syntax_error(struct target *target, uint64_t address)
+{
+    static const char beginning[] = "Cannot parse ";
+    char text[sizeof beginning - 1];
+    return target_read(target, address, text, sizeof text) &&
+           memcmp(text, beginning, sizeof text) == 0;
+}
+
+/* The parser has no symbols, but only it loads the addresses of its error messages. */
+static bool has_syntax_errors(struct module *module, struct target *target, struct span function)
+{
+    struct span texts = module_section(module, ".rodata");
+    for (uint64_t at = function.start; at < function.end && at - function.start < MOST_CODE; at++)
+        if (target_u8(target, at + 1) == LOAD_ADDRESS &&
+            span_has(texts, operand_address(target, at)) &&
+            is_syntax_error(target, operand_address(target, at)))
+            return true;
+    return false;
+}
+
+bool jsc_library_is_parser(struct jsc_library *library, struct target *target, uint64_t address)
+{
+    struct span function;
+    if (!module_function_at(library->module, address, &function))
+        return false;
+    bool *known = address_map_find(&library->is_parser, function.start);
+    if (!known) {
+        known = address_map_add(&library->is_parser, function.start);
+        *known = has_syntax_errors(library->module, target, function);
+    }
+    return *known;
 }
 
 /* ---- Opcodes ------------------------------------------------------------------------------- */
@@ -91,12 +138,6 @@ const char *jsc_library_opcode(const struct jsc_library *library, struct target 
 
 /* ---- Code sizes ---------------------------------------------------------------------------- */
 
-/* The address that an instruction of 7 bytes refers to, by the distance in its last 4. */
-static uint64_t operand_address(struct target *target, uint64_t instruction)
-{
-    return instruction + 7 + (uint64_t)(int64_t)(int32_t)target_u32(target, instruction + 3);
-}
-
 static size_t read_profile_names(struct jsc_library *library, struct target *target, uint64_t table)
 {
     for (size_t i = 0; i < JSC_MOST_PROFILES; i++) {
@@ -150,6 +191,8 @@ static bool find_profile_arrays(struct jsc_library *library, struct target *targ
     library->profile_arrays[1] = stored.end - array_size;
     return total == 2 * array_size;
 }
+
+/* ---- Starting ------------------------------------------------------------------------------ */
 
 void jsc_library_update(struct jsc_library *library, struct target *target)
 {

@@ -19,6 +19,7 @@ struct jsc_library {
     size_t profile_count;
     char profiles[JSC_MOST_PROFILES][JSC_NAME_SIZE];
     uint64_t profile_arrays[2]; /* their bytes and their counts, in either order */
+    struct address_map is_parser; /* of bool, by the address of a function that was asked about */
 };
 
 /* Gives NULL if the target has no JavaScriptCore. */
@@ -26,11 +27,16 @@ struct module *jsc_library_module(struct target *target);
 
 void jsc_library_open(struct jsc_library *library, struct target *target);
 
+void jsc_library_close(struct jsc_library *library);
+
 /* Finds the rest, as soon as JavaScriptCore has started. */
 void jsc_library_update(struct jsc_library *library, struct target *target);
 
 /* The name of the instruction at an address, or NULL. */
 const char *jsc_library_opcode(const struct jsc_library *library, struct target *target,
                                uint64_t instruction);
+
+/* Tells whether an address is in one of the main functions of the parser of JavaScript. */
+bool jsc_library_is_parser(struct jsc_library *library, struct target *target, uint64_t address);
 
 #endif

@@ -60,6 +60,7 @@ static void close_reader(void *state)
 {
     struct jsc_reader *reader = state;
     jsc_functions_clear(&reader->functions);
+    jsc_library_close(&reader->library);
     free(reader);
 }
 

@@ -52,6 +52,16 @@ static bool is_counting_an_exit(const struct jsc_reader *reader, const struct na
            !module_function_at(call->module, call->address, &around);
 }
 
+/* The parser's frames are so large that the copy of the stack seldom reaches its caller. */
+static bool is_parsing(struct jsc_reader *reader, const struct native_stack *native)
+{
+    for (size_t i = native->count; i-- > 0;)
+        if (native->calls[i].module == reader->library.module &&
+            jsc_library_is_parser(&reader->library, reader->target, native->calls[i].address))
+            return true;
+    return false;
+}
+
 static void pass_native(struct walk *walk, const struct native_stack *native, bool reached_vm)
 {
     const struct native_function *outermost = &native->calls[native->count - 1];
@@ -60,9 +70,11 @@ static void pass_native(struct walk *walk, const struct native_stack *native, bo
         walk->in_slow_path = outermost->module == walk->reader->library.module;
     }
     walk->is_innermost = false;
-    if (native->state != CPU_RUNTIME || !reached_vm) {
+    if (native->state != CPU_RUNTIME) {
         set_symbol(walk, native->symbol);
-        walk->has_cause |= native->state != CPU_RUNTIME;
+        walk->has_cause = true;
+    } else if (!reached_vm) {
+        set_symbol(walk, is_parsing(walk->reader, native) ? JSC_PARSER : native->symbol);
     } else if (is_counting_an_exit(walk->reader, outermost)) {
         set_symbol(walk, JSC_COUNTING_EXITS);
         walk->has_cause = true;
