@@ -145,7 +145,10 @@ static enum jsc_frame_kind classify(const struct jsc_stack *stack, const struct 
         return JSC_FRAME_SCRIPT;
     }
     frame->host_name = host_name_of(stack->memory, callee);
-    return frame->host_name ? JSC_FRAME_HOST : JSC_FRAME_UNKNOWN;
+    if (frame->host_name)
+        return JSC_FRAME_HOST;
+    bool has_no_block = !slot(stack, at->registers[RBP], FRAME_BLOCK);
+    return at->is_caller && callee && has_no_block ? JSC_FRAME_LINKING : JSC_FRAME_UNKNOWN;
 }
 
 struct jsc_frame jsc_frame_read(const struct jsc_stack *stack, const struct native_frame *at,

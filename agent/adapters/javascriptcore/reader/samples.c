@@ -182,7 +182,7 @@ static bool pass_frame(struct walk *walk, const struct jsc_frame *frame)
         jsc_text_read(walk->stack.memory, frame->host_name, name, sizeof name);
         set_symbol(walk, name);
     }
-    walk->in_slow_path = false;
+    walk->in_slow_path &= frame->kind == JSC_FRAME_LINKING;
     return frame->kind != JSC_FRAME_UNKNOWN;
 }
 
