@@ -2,7 +2,8 @@
  *
  * Its "JIT" copies a hot function, once for each type of argument, and specialises the copy's
  * arithmetic to the types that it last saw. When a guard fails, the call finishes in the generic
- * code; a version that fails too often is thrown away, and a collector frees it later.
+ * code; a version that fails too often is thrown away, and a collector frees it later. On x86-64 a
+ * version also has a little machine code, which adds and multiplies.
  *
  *     toyvm [ROUNDS]      without ROUNDS it runs until it is interrupted
  */
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum opcode { PUSH, LOAD, STORE, SCALE, ADD, MUL, LESS, JUMP, JUMP_UNLESS, CALL, RETURN, OPCODES };
@@ -34,7 +36,10 @@ struct instruction {
     uint64_t *exits; /* looked up at the first exit */
 };
 
+typedef double routine(double left, double right);
+
 struct version {
+    char *machine_code; /* or NULL */
     struct version *next_dead;
     size_t size;
     int exits;
@@ -82,6 +87,14 @@ static const struct function program[] = {
               DO(STORE, 1), DO(JUMP, 0), DO(LOAD, 2), DO(RETURN, 0)}},
 };
 
+/* The instructions addsd and mulsd, each followed by ret. */
+static const char routines[][5] = {"\xf2\x0f\x58\xc1\xc3", "\xf2\x0f\x59\xc1\xc3"};
+
+/* The linker gives the bounds of the section that holds the interpreter. */
+#define INTERPRETER __attribute__((section("interpreter"), noinline))
+extern const char interpreter_start[] __asm__("__start_interpreter");
+extern const char interpreter_end[] __asm__("__stop_interpreter");
+
 static int version_count(const struct function *function)
 {
     return (function->versions[INTEGER] != NULL) + (function->versions[REAL] != NULL);
@@ -96,6 +109,30 @@ static void set_version(struct function *function, enum type argument, struct ve
     function->warmth = 0;
 }
 
+static char *generate_code(const struct function *function)
+{
+    char *code = MAP_FAILED;
+#ifdef __x86_64__
+    code = mmap(NULL, sizeof routines, PROT_READ | PROT_WRITE | PROT_EXEC,
+                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+#endif
+    if (code == MAP_FAILED)
+        return NULL;
+    memcpy(code, routines, sizeof routines);
+    jittop_name_code(&(jittop_code_range){.start = code,
+                                          .size = sizeof routines,
+                                          .state = JITTOP_COMPILED,
+                                          .tier = "specialised",
+                                          .function = function->name});
+    return code;
+}
+
+static void free_code(char *code)
+{
+    jittop_name_code(&(jittop_code_range){.start = code, .size = sizeof routines});
+    munmap(code, sizeof routines);
+}
+
 static void compile(struct vm *vm, struct function *function, enum type argument)
 {
     jittop_timer_start(vm->compile_time);
@@ -103,6 +140,7 @@ static void compile(struct vm *vm, struct function *function, enum type argument
     struct version *version = calloc(1, sizeof *version + size);
     if (version) {
         memcpy(version->code, function->code, version->size = size);
+        version->machine_code = generate_code(function);
         set_version(function, argument, version);
         vm->counts.compilations++;
         jittop_code_add("specialised", size);
@@ -118,6 +156,8 @@ static void collect(struct vm *vm)
     for (struct version *version; (version = vm->dead); free(version)) {
         vm->dead = version->next_dead;
         jittop_code_free("specialised", version->size);
+        if (version->machine_code)
+            free_code(version->machine_code);
     }
     vm->counts.collections++;
     jittop_timer_stop(vm->collect_time);
@@ -148,27 +188,33 @@ static void take_exit(struct vm *vm, struct function *function, enum type argume
     }
 }
 
-static const struct instruction *enter(struct vm *vm, struct function *function, enum type argument)
+/* Gives the version to run, or NULL for the generic code. */
+static const struct version *enter(struct vm *vm, struct function *function, enum type argument)
 {
     vm->counts.calls++;
     jittop_add(function->calls, 1);
     if (!function->versions[argument] && ++function->warmth > HOT_CALLS)
         compile(vm, function, argument);
     vm->counts.compiled_calls += function->versions[argument] != NULL;
-    return function->versions[argument] ? function->versions[argument]->code : function->code;
+    return function->versions[argument];
 }
 
-static double calculate(enum opcode opcode, double left, double right)
+static double calculate(const struct version *version, enum opcode opcode, double left,
+                        double right)
 {
+    if (version && version->machine_code && opcode != LESS)
+        return ((routine *)(version->machine_code + (opcode - ADD) * sizeof *routines))(left,
+                                                                                        right);
     return opcode == ADD ? left + right : opcode == MUL ? left * right : left < right;
 }
 
-static struct value call(struct vm *vm, struct function *function, struct value argument)
+INTERPRETER static struct value call(struct vm *vm, struct function *function,
+                                     struct value argument)
 {
     struct value locals[3] = {argument, {INTEGER, 0}, {INTEGER, 0}}, stack[4] = {0}, *top = stack;
-    const struct instruction *code = enter(vm, function, argument.type);
+    const struct version *version = enter(vm, function, argument.type);
     for (size_t at = 0, next = 1;; at = next++) {
-        struct instruction now = code[at];
+        struct instruction now = version ? version->code[at] : function->code[at];
         jittop_add(&vm->executions[now.opcode], 1);
         switch (now.opcode) {
         case PUSH:
@@ -193,15 +239,15 @@ static struct value call(struct vm *vm, struct function *function, struct value 
         default: {
             struct value right = *top--;
             enum type type = top->type == INTEGER ? right.type : REAL;
-            if (code != function->code && type != now.type) {
+            if (version && type != now.type) {
                 take_exit(vm, function, argument.type, at);
-                code = function->code;
+                version = NULL;
             }
-            if (code == function->code) {
+            if (!version) {
                 jittop_add(vm->type_tests[type], 1);
                 function->code[at].type = type;
             }
-            *top = (struct value){type, calculate(now.opcode, top->number, right.number)};
+            *top = (struct value){type, calculate(version, now.opcode, top->number, right.number)};
         }
         }
     }
@@ -224,6 +270,10 @@ static void tell_jittop(struct vm *vm)
         jittop_add(jittop_bucket("functions by versions", 0), 1);
     }
 
+    jittop_name_code(
+        &(jittop_code_range){.start = interpreter_start,
+                             .size = (uintptr_t)interpreter_end - (uintptr_t)interpreter_start,
+                             .state = JITTOP_INTERPRETED});
     jittop_ratio("compiled share", "compiled calls", "calls");
     jittop_describe("counters", "compiled share", JITTOP_PERCENT,
                     "Calls that began in specialised code.");

@@ -1,3 +1,8 @@
+if(NOT JITTOP_HAS_PROBE)
+  message(STATUS "Leaving out the probe, which needs x86-64: jittop will see only what agents tell")
+  return()
+endif()
+
 get_property(readers GLOBAL PROPERTY JITTOP_READERS)
 pkg_check_modules(JITTOP_DW REQUIRED IMPORTED_TARGET libdw libelf)
 

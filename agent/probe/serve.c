@@ -87,11 +87,10 @@ static void on_timer(uv_timer_t *timer)
         finish(service);
         return;
     }
-    watch_drain(service->watch);
+    unsigned wait = watch_drain(service->watch);
     uint64_t age = (clock_now() - service->viewers.subject.started) / MILLISECOND;
     uv_update_time(timer->loop);
-    uv_timer_start(timer, on_timer,
-                   smaller(service->watch->reader.poll_ms, larger(age / 50, QUICKEST_POLL_MS)), 0);
+    uv_timer_start(timer, on_timer, smaller(wait, larger(age / 50, QUICKEST_POLL_MS)), 0);
 }
 
 static void on_ring_half_full(uv_poll_t *poll, int status, int events)

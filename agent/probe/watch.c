@@ -120,7 +120,7 @@ static void resolve(struct watch *watch, const struct sample *sample)
     if (labels.state == CPU_RUNTIME) {
         const struct mapping *mapping = target_mapping_at(watch->target, sample->registers[RIP]);
         if (!mapping || !mapping->is_executable)
-            target_update_mappings(watch->target);
+            target_doubt_mappings(watch->target);
         labels.state = CPU_UNKNOWN;
         watch->reader.resolve(watch->state, sample, &labels);
     }
@@ -151,13 +151,27 @@ static void set_breakpoint(struct watch *watch)
     status->is_breakpoint_set = address && !error;
 }
 
+/* A JIT changes the protection of its code all the time, which is no reason to read the mappings.
+ */
+static void follow_mappings(struct watch *watch)
+{
+    if (watch->sampler.may_have_new_module)
+        target_update_mappings(watch->target);
+    for (size_t i = 0; i < watch->sampler.new_code.count; i++) {
+        const struct mapping *mapping =
+            target_mapping_at(watch->target, watch->sampler.new_code.items[i]);
+        if (!mapping || !mapping->is_generated)
+            target_doubt_mappings(watch->target);
+    }
+}
+
 /* Returns whether the spool had room for all that the rings held. */
 static bool drain_once(struct watch *watch)
 {
     bool has_all = sampler_collect(&watch->sampler);
     watch->status.lost_hits = watch->sampler.lost_hits;
-    target_begin_drain(watch->target, watch->sampler.have_mappings_changed);
-    watch->sampler.have_mappings_changed = false;
+    target_begin_drain(watch->target);
+    follow_mappings(watch);
     unwinder_begin_drain(watch->unwinder);
     if (watch->reader.poll)
         watch->reader.poll(watch->state);
@@ -189,12 +203,17 @@ static void drain_all(struct watch *watch)
         turn++;
 }
 
-void watch_drain(struct watch *watch)
+unsigned watch_drain(struct watch *watch)
 {
+    uint64_t time = process_cpu_time(target_pid(watch->target));
+    bool has_run = time != watch->time_at_drain;
+    watch->time_at_drain = time;
     drain_all(watch);
     /* Samples must not pile up while a viewer asks for nothing. */
     if (clock_now() - watch->usage_time > 2 * SECOND)
         settle(watch, false);
+    return has_run ? watch->reader.poll_ms
+                   : (unsigned)larger(watch->reader.poll_ms, DEFAULT_POLL_MS);
 }
 
 void watch_refresh(struct watch *watch, bool is_last)

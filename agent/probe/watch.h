@@ -21,6 +21,7 @@ struct watch {
     struct cpu_table cpu;
     uint64_t usage[USAGES];
     uint64_t usage_time;
+    uint64_t time_at_drain; /* the CPU time of the target */
 };
 
 /* Opens all that needs privileges. With `hz` 0 it takes no samples. What the kernel refuses becomes
@@ -32,8 +33,9 @@ void watch_open(struct watch *watch, struct target *target, const struct vm_read
 void watch_start(struct watch *watch);
 void watch_close(struct watch *watch);
 
-/* Polls the reader and resolves the samples that have come. */
-void watch_drain(struct watch *watch);
+/* Polls the reader and resolves the samples that have come. Returns the milliseconds until it
+ * should be called again, which are more while the target sleeps. */
+unsigned watch_drain(struct watch *watch);
 
 /* Drains, and brings all tables up to date. */
 void watch_refresh(struct watch *watch, bool is_last);

@@ -11,6 +11,7 @@
 enum {
     SPOOL_CAPACITY = 3 << 20,
     LARGEST_RECORD = 1 << 16,
+    MOST_NEW_CODE = 4096,
     LARGEST_STACK = 32768,
     BREAKPOINT_RING_SIZE = 512 * 1024
 };
@@ -114,6 +115,7 @@ void sampler_close(struct sampler *sampler)
 {
     for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
         events_close(&sampler->events[kind]);
+    free(sampler->new_code.items);
     free(sampler->spool);
     free(sampler->samples.items);
 }
@@ -134,6 +136,17 @@ static void keep_sample(struct sampler *sampler, enum sample_kind kind,
     sampler->spool_size += sizeof *record + (filled + 7) / 8 * 8;
 }
 
+static void note_mapping(struct sampler *sampler, const struct mapping_record *record)
+{
+    uint64_t last = record->address + record->size - 1;
+    size_t count = sampler->new_code.count;
+    if (*record->path == '/' && strcmp(record->path, "//anon") != 0 &&
+        strcmp(record->path, "/dev/zero (deleted)") != 0)
+        sampler->may_have_new_module = true;
+    else if (count < MOST_NEW_CODE && (!count || sampler->new_code.items[count - 1] != last))
+        APPEND(sampler->new_code) = last;
+}
+
 static void note_record(struct sampler *sampler, enum sample_kind kind,
                         const struct perf_event_header *header)
 {
@@ -141,15 +154,11 @@ static void note_record(struct sampler *sampler, enum sample_kind kind,
         const struct name_record *record = (const void *)header;
         threads_rename(sampler->threads, (pid_t)record->tid, record->name);
     } else if (header->type == PERF_RECORD_MMAP) {
-        /* A JIT changes its own mappings all the time, and a sample in a new one shows that. */
-        const struct mapping_record *record = (const void *)header;
-        sampler->have_mappings_changed |= strcmp(record->path, "//anon") != 0 &&
-                                          *record->path == '/' &&
-                                          strncmp(record->path, "/dev/zero", 9) != 0;
+        note_mapping(sampler, (const void *)header);
     } else if (header->type == PERF_RECORD_LOST && kind == SAMPLE_OF_BREAKPOINT) {
         sampler->lost_hits += ((const struct loss_record *)(const void *)header)->count;
     } else if (header->type == PERF_RECORD_LOST) {
-        sampler->have_mappings_changed = true;
+        sampler->may_have_new_module = true;
     }
 }
 
@@ -207,5 +216,6 @@ void sampler_drain(struct sampler *sampler,
             sample.registers[register_order[j].ours] = spooled->record->registers[j];
         visit(data, spooled->kind, &sample);
     }
-    sampler->samples.count = sampler->spool_size = 0;
+    sampler->samples.count = sampler->spool_size = sampler->new_code.count = 0;
+    sampler->may_have_new_module = false;
 }

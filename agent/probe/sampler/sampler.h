@@ -14,8 +14,11 @@ enum sample_kind { SAMPLE_OF_CLOCK, SAMPLE_OF_BREAKPOINT, SAMPLE_KINDS };
 struct sampler {
     struct threads *threads;
     struct events events[SAMPLE_KINDS];
-    bool have_mappings_changed; /* The sampler only sets this. */
     uint64_t lost_hits;
+
+    /* These tell what became executable since the last drain. */
+    bool may_have_new_module;
+    ARRAY(uint64_t) new_code; /* the last address of each anonymous range */
 
     uint8_t *spool;
     size_t spool_size;

@@ -15,9 +15,12 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define MAPPINGS_LIFETIME (3 * SECOND)
+/* A line of /proc/PID/maps takes about a microsecond, and a process may have 60,000. */
+#define MAPPINGS_LIFETIME (2 * SECOND)
+#define LIFETIME_FOR_A_LINE MILLISECOND
 
 enum {
+    FEW_MAPPINGS = 500,
     LARGEST_WORDS = 256 * 1024,
     SCANNED_PAGES = 64,   /* at a time */
     MOST_PAGES = 4 << 20, /* whose residence one call asks about */
@@ -72,9 +75,10 @@ struct target *target_attach(pid_t pid, int memory)
 
     struct target *target = allocate(1, sizeof *target);
     target->pid = pid;
-    target->memory =
-        memory_over(memory >= 0 ? memory : openat(folder, "mem", O_RDONLY | O_CLOEXEC));
+    int own = openat(folder, "mem", O_RDONLY | O_CLOEXEC);
+    target->memory = memory_over(own >= 0 ? own : memory);
     target->memory_error = target->memory.file < 0 ? errno : 0;
+    close_if_open(own >= 0 ? memory : -1);
     target->may_gather = true;
     target->pagemap = openat(folder, "pagemap", O_RDONLY | O_CLOEXEC);
     target->mappings = (struct mappings){.maps = maps,
@@ -112,11 +116,24 @@ bool target_has_ended(const struct target *target)
     return !mappings_are_live(&target->mappings);
 }
 
-void target_begin_drain(struct target *target, bool have_mappings_changed)
+static bool are_mappings_older(const struct target *target, uint64_t age)
+{
+    return clock_now() - target->mappings_time > age;
+}
+
+void target_doubt_mappings(struct target *target)
+{
+    size_t lines = target->mappings.all.count;
+    if (lines < FEW_MAPPINGS || are_mappings_older(target, lines * LIFETIME_FOR_A_LINE / 10))
+        target_update_mappings(target);
+}
+
+void target_begin_drain(struct target *target)
 {
     target_forget(target);
     target->are_mappings_fresh = false;
-    if (have_mappings_changed || clock_now() - target->mappings_time > MAPPINGS_LIFETIME)
+    if (are_mappings_older(target,
+                           MAPPINGS_LIFETIME + target->mappings.all.count * LIFETIME_FOR_A_LINE))
         target_update_mappings(target);
     for (size_t i = 0; i < target->mappings.loaded.count; i++)
         module_release(target->mappings.loaded.items[i]);

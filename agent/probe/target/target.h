@@ -92,7 +92,7 @@ int target_folder(const struct target *target);
 
 /* ---- For the probe's core ------------------------------------------------------------------ */
 
-/* Opens all that needs privileges, and parses no file. `memory` is an open /proc/PID/mem, or -1.
+/* Opens all that needs privileges, and parses no file. `memory` is a spare /proc/PID/mem, or -1.
  * Returns NULL and sets errno if even the mappings cannot be read. */
 struct target *target_attach(pid_t pid, int memory);
 void target_close(struct target *target);
@@ -103,8 +103,11 @@ int target_memory_error(const struct target *target);
 /* Says whether the process has exited or has replaced its program. */
 bool target_has_ended(const struct target *target);
 
-/* Empties the cache, and reads the mappings anew if they are old or are known to have changed. */
-void target_begin_drain(struct target *target, bool have_mappings_changed);
+/* Empties the cache, and reads the mappings anew if they are old. */
+void target_begin_drain(struct target *target);
+
+/* Reads the mappings anew, unless there are so many that doing it this often would be costly. */
+void target_doubt_mappings(struct target *target);
 
 /* This number changes whenever a module comes or goes. */
 uint64_t target_modules_revision(const struct target *target);

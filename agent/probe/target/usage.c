@@ -6,17 +6,23 @@
 
 enum { STAT_RECLAIMS = 10, STAT_FAULTS = 12, STAT_SYSTEM_TIME = 15 };
 
+uint64_t process_cpu_time(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec time;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
+        return 0;
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
 bool usage_update(uint64_t usage[USAGES], pid_t pid, int process_folder)
 {
     char stat[1024], status[8192];
-    clockid_t clock;
-    struct timespec time;
     /* The clock goes by the pid, so the folder is read after it, to show that it is still ours. */
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0 ||
-        !proc_read(process_folder, "stat", stat, sizeof stat))
+    uint64_t total = process_cpu_time(pid);
+    if (!total || !proc_read(process_folder, "stat", stat, sizeof stat))
         return false;
-    uint64_t total = larger((uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec,
-                            usage[USAGE_USER_TIME] + usage[USAGE_SYSTEM_TIME]);
+    total = larger(total, usage[USAGE_USER_TIME] + usage[USAGE_SYSTEM_TIME]);
     uint64_t system =
         stat_field(stat, STAT_SYSTEM_TIME) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
     usage[USAGE_SYSTEM_TIME] =
