@@ -88,6 +88,24 @@ static int refuse_to_attach(pid_t pid, int error)
                   strerror(error), pid);
 }
 
+/* /proc has a folder for each thread's id too, and top -H shows such ids. */
+static pid_t process_of(const struct target *target)
+{
+    char status[1024];
+    proc_read(target_folder(target), "status", status, sizeof status);
+    return (pid_t)status_number(status, "\nTgid:");
+}
+
+static int refuse_target(const struct target *target)
+{
+    pid_t process = process_of(target);
+    if (target_has_ended(target))
+        return refuse_to_attach(process, ESRCH);
+    if (process != target_pid(target))
+        return refuse("it is a thread of process %d; give that pid", process);
+    return refuse_for_lack_of_jit(target);
+}
+
 /* Each thread of the target takes a descriptor for each CPU. */
 static void raise_descriptor_limit(void)
 {
@@ -102,10 +120,9 @@ static int watch_process(pid_t pid, unsigned hz)
     struct target *target = target_attach(pid, fcntl(MEMORY, F_GETFD) < 0 ? -1 : MEMORY);
     if (!target)
         return refuse_to_attach(pid, errno);
-    const struct vm_reader *reader = recognise(target);
+    const struct vm_reader *reader = process_of(target) == pid ? recognise(target) : NULL;
     if (!reader) {
-        int status = target_has_ended(target) ? refuse_to_attach(pid, ESRCH)
-                                              : refuse_for_lack_of_jit(target);
+        int status = refuse_target(target);
         target_close(target);
         return status;
     }

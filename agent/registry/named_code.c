@@ -30,7 +30,7 @@ static struct named_range *new_range(const jittop_code_range *given)
         return NULL;
     range->start = (uintptr_t)given->start;
     range->end = range->start + given->size;
-    range->time = clock_now();
+    range->named = clock_now();
     range->line = given->line;
     range->state = (uint32_t)given->state;
     for (size_t i = 0; i < NAMED_TEXTS; range->texts_size += (uint32_t)lengths[i++] + 1)
@@ -39,19 +39,32 @@ static struct named_range *new_range(const jittop_code_range *given)
     return range;
 }
 
+static void free_first_forgotten(struct named_code *code)
+{
+    struct named_range *range = code->first_forgotten;
+    code->first_forgotten = range->next_forgotten;
+    code->forgotten_count--;
+    __atomic_store_n(range->newer ? &range->newer->older : &code->newest, range->older,
+                     __ATOMIC_RELEASE);
+    if (range->older)
+        range->older->newer = range->newer;
+    __atomic_store_n(&range->serial, 0, __ATOMIC_RELEASE);
+    free(range);
+}
+
 static void forget_overlapping(struct named_code *code, const jittop_code_range *given)
 {
     const uint64_t span[] = {(uintptr_t)given->start, (uintptr_t)given->start + given->size};
     for (struct named_range **found; (found = tfind(span, &code->tree, compare_ranges));) {
         struct named_range *range = *found;
         tdelete(range, &code->tree, compare_ranges);
-        __atomic_store_n(range->newer ? &range->newer->older : &code->newest, range->older,
-                         __ATOMIC_RELEASE);
-        if (range->older)
-            range->older->newer = range->newer;
-        __atomic_store_n(&range->serial, 0, __ATOMIC_RELEASE);
+        range->forgotten = clock_now();
         code->count--;
-        free(range);
+        *(code->first_forgotten ? &code->last_forgotten->next_forgotten : &code->first_forgotten) =
+            range;
+        code->last_forgotten = range;
+        if (++code->forgotten_count > KEPT_FORGOTTEN)
+            free_first_forgotten(code);
     }
 }
 

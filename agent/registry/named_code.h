@@ -9,14 +9,15 @@
 /* The note holds a signed 32-bit offset from that offset's own address to the list. */
 #define NAMED_CODE_NOTE "jittop"
 
-enum { MOST_NAMED_RANGES = 200000 };
+/* A forgotten range stays in the list for a while, for the samples that are not yet resolved. */
+enum { MOST_NAMED_RANGES = 200000, KEPT_FORGOTTEN = 4096 };
 enum { NAMED_TIER, NAMED_FUNCTION, NAMED_FILE, NAMED_OPCODE, NAMED_TEXTS };
 
 struct named_range {
     uint64_t start, end;
     uint64_t serial; /* It rises from 1 with each range, and becomes 0 before this is freed. */
-    struct named_range *older, *newer;
-    uint64_t time; /* when it was named, on CLOCK_MONOTONIC */
+    struct named_range *older, *newer, *next_forgotten;
+    uint64_t named, forgotten; /* on CLOCK_MONOTONIC; the second is 0 while the name holds */
     uint64_t line;
     uint32_t state;
     uint32_t texts_size;
@@ -25,7 +26,11 @@ struct named_range {
 
 struct named_code {
     struct named_range *newest;
-    uint64_t count, last_serial;
+    uint64_t count; /* of the ranges that are not forgotten */
+
+    /* The probe does not read the rest. */
+    uint64_t last_serial, forgotten_count;
+    struct named_range *first_forgotten, *last_forgotten;
     void *tree; /* of tsearch, by address */
 };
 

@@ -103,6 +103,7 @@ static void resolve(void *state, const struct sample *sample, struct cpu_labels 
 {
     struct generic *generic = state;
     struct native_stack stack;
+    host_names_advance(&generic->host_names, sample->time);
     if (unwind_to_vm(sample, is_named, generic, &stack))
         *labels = labels_at(generic, frame_address(&stack.frame), sample->time);
     if (!stack.count)

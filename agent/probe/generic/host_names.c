@@ -2,11 +2,16 @@
 
 #include <stdlib.h>
 
-enum { MOST_LISTS = 4, SPARE_RANGES = 4096 };
+enum { MOST_LISTS = 4, SPARE_RANGES = 2 * KEPT_FORGOTTEN };
 
 struct followed_list {
     uint64_t address;
     uint64_t last_serial; /* of the ranges that are known */
+};
+
+struct new_range {
+    struct range range; /* Its stamp is its serial. */
+    uint64_t named;
 };
 
 static uint64_t list_in(struct target *target, struct module *module)
@@ -47,27 +52,33 @@ static bool read_range(const struct host_names *names, uint64_t address, struct 
  * the serials stop falling, and the next poll walks again. */
 static void follow(struct host_names *names, struct followed_list *list, uint64_t newest)
 {
-    ARRAY(struct range) found = {0};
     struct named_range range;
     uint64_t address = newest, serial = UINT64_MAX;
-    while (address && found.count < MOST_NAMED_RANGES && read_range(names, address, &range) &&
-           range.serial && range.serial < serial) {
+    size_t first = names->queue.count;
+    while (address && names->queue.count < MOST_NAMED_RANGES + KEPT_FORGOTTEN &&
+           read_range(names, address, &range) && range.serial && range.serial < serial) {
         serial = range.serial;
         if (serial > list->last_serial)
-            APPEND(found) = (struct range){{range.start, range.end}, address, serial};
+            APPEND(names->queue) =
+                (struct new_range){{{range.start, range.end}, address, serial}, range.named};
         address = serial > list->last_serial ? (uintptr_t)range.older : 0;
     }
-    if (!address && found.count)
-        list->last_serial = found.items[0].stamp;
-    while (found.count-- > 0) {
-        ranges_remove(&names->ranges, found.items[found.count].span);
-        ranges_add(&names->ranges, found.items[found.count]);
+    if (!address && names->queue.count > first)
+        list->last_serial = names->queue.items[first].range.stamp;
+}
+
+void host_names_advance(struct host_names *names, uint64_t time)
+{
+    while (names->queue.count && names->queue.items[names->queue.count - 1].named <= time) {
+        struct range range = names->queue.items[--names->queue.count].range;
+        ranges_remove(&names->ranges, range.span);
+        ranges_add(&names->ranges, range);
     }
-    free(found.items);
 }
 
 void host_names_poll(struct host_names *names)
 {
+    host_names_advance(names, UINT64_MAX);
     if (names->modules_revision != target_modules_revision(names->target))
         start_over(names);
     size_t live = 0;
@@ -77,7 +88,7 @@ void host_names_poll(struct host_names *names)
         follow(names, &names->lists.items[i], (uintptr_t)code.newest);
         live += smaller(code.count, MOST_NAMED_RANGES);
     }
-    /* The host does not tell what it has freed, so such ranges go when they have become many. */
+    /* A forgotten range is noticed only by a sample in it, so all go when they have become many. */
     size_t stale = names->ranges.count - smaller(names->ranges.count, live);
     if (stale > live + SPARE_RANGES ||
         (stale > SPARE_RANGES && names->ranges.count >= MOST_NAMED_RANGES))
@@ -88,6 +99,7 @@ void host_names_close(struct host_names *names)
 {
     ranges_clear(&names->ranges);
     free(names->lists.items);
+    free(names->queue.items);
 }
 
 bool host_names_find(struct host_names *names, uint64_t address, uint64_t time,
@@ -96,7 +108,8 @@ bool host_names_find(struct host_names *names, uint64_t address, uint64_t time,
     const struct range *known = ranges_find(&names->ranges, address);
     struct named_range range;
     if (!known || !target_read(names->target, known->place, &range, sizeof range) ||
-        range.texts_size > sizeof names->texts || range.state > JITTOP_GC || range.time > time)
+        range.texts_size > sizeof names->texts || range.state > JITTOP_GC || range.named > time ||
+        (range.forgotten && range.forgotten < time))
         return false;
     memset(names->texts, 0, sizeof names->texts);
     /* The serial is read after the texts, to show that they were still this range's. */
