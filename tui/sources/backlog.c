@@ -1,6 +1,7 @@
 #include "tui/sources/backlog.h"
 
 #include "tui/sources/events.h"
+#include "tui/sources/files.h"
 
 #include <unistd.h>
 

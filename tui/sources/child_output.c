@@ -1,6 +1,7 @@
 #include "tui/sources/child_output.h"
 
-#include "tui/sources/recording_file.h"
+#include "proto/protocol.h"
+#include "tui/sources/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,6 +2,7 @@
 
 #include "tui/base/program.h"
 #include "tui/model/sample.h"
+#include "tui/sources/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 #include "tui/sources/recording_file.h"
 
 #include "tui/base/program.h"
+#include "tui/sources/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,40 +12,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-int write_all(int descriptor, const char *bytes, size_t size)
-{
-    while (size > 0) {
-        ssize_t written = write(descriptor, bytes, size);
-        if (written >= 0) {
-            bytes += written;
-            size -= (size_t)written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
-        } else if (errno != EINTR) {
-            return errno;
-        }
-    }
-    return 0;
-}
-
-int temporary_file(void)
-{
-    FILE *stream = tmpfile();
-    int file = stream ? fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0) : -1;
-    if (stream)
-        fclose(stream);
-    return file;
-}
-
 static bool begin(struct recording_file *recording, int file, const char *name)
 {
-    struct stat status;
     *recording =
         (struct recording_file){.is_open = file >= 0, .file = file, .name = name, .spool = -1};
     if (!recording->is_open)
         return false;
-    recording->is_pipe =
-        fstat(file, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    recording->is_pipe = is_pipe(file);
     recorder_begin(&recording->recorder);
     return true;
 }

@@ -39,10 +39,4 @@ bool recording_file_close(struct recording_file *recording);
 /* Closes it without a word, and removes a file that holds no frame. */
 void recording_file_discard(struct recording_file *recording);
 
-/* A descriptor, or -1. */
-int temporary_file(void);
-
-/* Waits where the descriptor does not. Returns 0 or an errno. */
-int write_all(int descriptor, const char *bytes, size_t size);
-
 #endif

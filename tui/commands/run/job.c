@@ -1,5 +1,7 @@
 #include "tui/commands/run/job.h"
 
+#include "tui/sources/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -171,9 +173,8 @@ void job_pass_on(const struct job *job, const struct signalfd_siginfo *signal)
 
 bool job_bring_to_foreground(const struct job *job)
 {
-    int number = WSTOPSIG(job->status);
-    if (job->terminal || (number != SIGTTIN && number != SIGTTOU) || getpgrp() != getpid() ||
-        getpgid(job->pid) != job->pid)
+    if (!job->pid || job->terminal || getpgid(job->pid) != job->pid || getpgrp() != getpid() ||
+        is_pipe(STDOUT_FILENO) || is_pipe(STDERR_FILENO))
         return false;
     int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
     if (terminal < 0)

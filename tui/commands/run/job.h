@@ -30,8 +30,9 @@ bool job_has_changed(struct job *job);
 /* Gives it a signal that we have got, unless it has had it already. */
 void job_pass_on(const struct job *job, const struct signalfd_siginfo *signal);
 
-/* Gives it our terminal and continues it, if it has stopped only because it is not in our group.
- * Alone it would lead the group that is in the foreground. */
+/* A command that makes a group of its own, as timeout does, would alone still be in the foreground.
+ * So it gets our terminal, and goes on if it has stopped for lack of that. Returns whether it did.
+ */
 bool job_bring_to_foreground(const struct job *job);
 
 /* Stops this process by a signal, so that the shell sees the job as stopped. */

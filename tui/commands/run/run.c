@@ -9,11 +9,11 @@
 #include "tui/commands/viewer.h"
 #include "tui/model/sample.h"
 #include "tui/sources/discovery.h"
+#include "tui/sources/files.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,9 +36,7 @@ struct run {
 /* Whatever reads a pipe, such as a pager, has a claim to the terminal too. */
 static bool wants_dashboard(const struct options *options)
 {
-    struct stat output;
-    if ((options->given & OPTION_BATCH) || (fstat(STDOUT_FILENO, &output) == 0 &&
-                                            (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode))))
+    if ((options->given & OPTION_BATCH) || is_pipe(STDOUT_FILENO))
         return false;
     for (int stream = 0; stream <= STDERR_FILENO; stream++)
         if (tcgetpgrp(stream) == getpgrp() ||
@@ -59,7 +57,7 @@ static void on_command_stopped(struct run *run)
     int signal = WSTOPSIG(run->job.status);
     if (signal == SIGSTOP && !run->is_asked_to_stop && console_shows_dashboard(&run->console))
         return;
-    if (!job_bring_to_foreground(&run->job))
+    if ((signal != SIGTTIN && signal != SIGTTOU) || !job_bring_to_foreground(&run->job))
         stop(run, signal);
 }
 
@@ -116,6 +114,7 @@ static void follow(struct run *run)
             take_signal(run, &signal);
         if (run->job.watch.is_ready)
             check_command(run);
+        job_bring_to_foreground(&run->job);
     }
     console_close(&run->console);
     /* What has ended is read to its end, and what lives on gives its values of this moment. */
