@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from scripted_host import SCRIPTED_HOST, script
+from spinners import children
 from support import JITTOP, SANITIZE, by_name, sanitizer_preload, wait_for
 
 RUN = [JITTOP, "run", "--batch", "--output", "report", "--"]
@@ -32,10 +33,6 @@ def signals_until_now(process):
 
 def is_stopped(pid):
     return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0] == "T"
-
-
-def children(pid):
-    return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 @BOTH_WAYS

@@ -46,23 +46,37 @@ def report_of_fake_agent(sandbox, data):
     ("--interval 0", "from 10 ms"), ("--interval -1", "zero or more"),
     ("--interval 5x", "no unit of time"), ("--interval nan", "number"),
     ("--interval 1,000", "thousands or decimals"), ("--interval 2h", "to 60 min"),
+    ("--interval 1m30", "give each part a unit"), ("--interval 30s1m", "largest first"),
+    ("--interval 1:5", "M:SS"), ("--interval 59m61s", "to 60 min"),
+    ("--interval 1:00:01", "to 60 min"), ("--cpu 0.5", "1 to 10000"), ("--cpu 11kHz", "1 to 10000"),
+    ("--source no-such-folder", "No such file"), ("list --sort colour", "no such column"),
     ("diff --fail-over 5x a b", "percentage"), ("serve --listen nowhere", "port")])
 def test_wrong_usage_is_named(sandbox, arguments, cause):
     assert_fails(sandbox.jittop(*arguments.split()), 2, cause)
 
 
-@pytest.mark.parametrize("time", ["50ms", "50 MS", "0.05", ".05s", "0,05", "0,050 sec", " 50ms "])
+@pytest.mark.parametrize("time", ["50ms", "50 MS", "0.05", ".05s", "0,05", "0,050 sec", " 50ms ",
+                                  "0m0.05s", "0 min 0 s 50 ms"])
 def test_a_time_is_understood_as_people_type_it(sandbox, host, time):
     assert "current" in sandbox.jittop("report", "--format", "TEXT", "--sort", "Rate",
                                        "--duration", time, host.pid).stdout
 
 
+@pytest.mark.parametrize("time", ["59m60s", "0h 59m 60s", "1:00:00", "60:00"])
+def test_the_parts_of_a_time_add_up_to_the_longest_interval(sandbox, host, time):
+    assert sandbox.report(f"\t{host.pid} ", "--interval", time)["pid"] == host.pid
+
+
+def test_a_column_that_the_process_lacks_is_wrong_usage(sandbox, host):
+    assert_fails(sandbox.jittop("report", "--sort=colour", host.pid), 2, "no such column")
+
+
 @pytest.mark.parametrize("target, cause", [
     ("4194305", "there is no process 4194305"), ("9" * 30, "there is no process 999"),
     ("OURS", "has no agent"), ("no-such-name", "no process, file or command called"),
-    ("./no/such.sock", "does not exist")])
+    ("4121 4122", "several pids"), (" ", "is empty"), ("./no/such.sock", "does not exist")])
 def test_a_target_that_cannot_be_watched_is_explained(sandbox, target, cause):
-    assert_fails(sandbox.jittop(target.replace("OURS", str(os.getpid()))), 1, cause, "jittop ")
+    assert_fails(sandbox.jittop(target.replace("OURS", str(os.getpid()))), 1, cause)
 
 
 def test_a_name_must_match_one_process(sandbox, host):

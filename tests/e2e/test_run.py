@@ -107,3 +107,12 @@ def test_env_for_a_unit_has_no_quotes(sandbox):
     lines = sandbox.jittop("env", "--light", "--format", "plain").stdout.splitlines()
     assert dict(each.split("=", 1) for each in lines) == sandbox.adapter_env("--light")
     assert "JITTOP_MODE=light" in lines
+
+
+@pytest.mark.parametrize("value, written", [
+    ('print("a\\n")', 'JITTOP_USER_LUA_INIT="print(\\"a\\\\n\\")"'),
+    ("x = 1 ", 'JITTOP_USER_LUA_INIT="x = 1 "'), ("'$x'", 'JITTOP_USER_LUA_INIT="\'\\$x\'"')])
+def test_env_for_a_unit_quotes_what_systemd_would_change(sandbox, value, written):
+    """systemd.exec(5) has the rules, under EnvironmentFile=."""
+    result = sandbox.jittop("env", "--format=plain", env={"LUA_INIT": value})
+    assert written in result.stdout.splitlines() and "docker" in result.stderr

@@ -14,10 +14,7 @@ static const char magic[8] = "\x89jittop\n";
 static const char end_frame[RECORDING_END] = "\0\0\0\x0a\x81\xa4type\xa3"
                                              "end";
 
-/* The first bytes of the files that people pack recordings into, and what unpacks each. */
-static const struct {
-    const char *magic, *format, *command;
-} packings[] = {
+static const struct packing packings[] = {
     {"\x1f\x8b", "gzip", "zcat"},
     {"\x28\xb5\x2f\xfd", "zstd", "zstdcat"},
     {"\xfd"
@@ -99,13 +96,16 @@ void recorder_finish(struct recorder *recorder)
     recorder->is_finished = true;
 }
 
-static char *explain_other_file(const struct playback *playback)
+const struct packing *recording_packing(const struct playback *playback)
 {
     for (size_t i = 0; i < COUNT_OF(packings); i++)
         if (memcmp(playback->header, packings[i].magic, strlen(packings[i].magic)) == 0)
-            return xasprintf(
-                "is compressed with %s; unpack it, or open it with \"%s FILE | jittop report -\"",
-                packings[i].format, packings[i].command);
+            return &packings[i];
+    return NULL;
+}
+
+static char *explain_other_file(const struct playback *playback)
+{
     if (memmem(playback->header, playback->header_size, "jittop", strlen("jittop")) &&
         !isprint(*playback->header))
         return xstrdup("is not a jittop recording, or one that was changed by being copied as "

@@ -51,6 +51,14 @@ struct playback {
     const char *damage;
 };
 
+/* A way in which people pack a recording, and the command that unpacks it to a pipe. */
+struct packing {
+    const char *magic, *format, *command;
+};
+
+/* NULL unless the bytes that were fed begin like a packed file. */
+const struct packing *recording_packing(const struct playback *playback);
+
 /* Feed it only after playback_advance has asked for more. */
 void playback_feed(struct playback *playback, const char *bytes, size_t size);
 

@@ -62,7 +62,7 @@ static uint64_t advance(struct player *player, struct pass *pass, struct session
     return next;
 }
 
-static bool check_header(struct player *player)
+static bool check_header(struct player *player, const char *path)
 {
     struct playback trial = {0};
     char header[RECORDING_HEADER];
@@ -75,7 +75,11 @@ static bool check_header(struct player *player)
                         strerror(size < 0 ? errno : player->error));
     playback_feed(&trial, header, (size_t)size);
     bool is_good = !trial.refusal && size == RECORDING_HEADER;
-    if (trial.refusal)
+    const struct packing *packing = recording_packing(&trial);
+    if (packing)
+        complain("%s is compressed with %s; unpack it, or open it with \"%s %s | jittop report -\"",
+                 player->name, packing->format, packing->command, path);
+    else if (trial.refusal)
         complain("%s %s", player->name, trial.refusal);
     else if (!is_good)
         complain("%s %s, so it is no jittop recording", player->name,
@@ -100,7 +104,7 @@ bool player_open(struct player *player, const char *path)
             return complain("cannot make a temporary file for %s: %s", player->name,
                             strerror(errno));
     }
-    return check_header(player);
+    return check_header(player, is_input ? "FILE" : path);
 }
 
 void player_survey(struct player *player)
