@@ -18,6 +18,7 @@ struct exporter {
     struct live live;
     VECTOR(struct MHD_Connection *) clients; /* by the time of their last request */
     size_t most_clients;
+    bool has_made_room; /* the server listens again only in its next run */
     char *last_notice;
 };
 
@@ -40,6 +41,7 @@ static void on_client(void *data, struct MHD_Connection *client, void **state,
     (void)state;
     if (code != MHD_CONNECTION_NOTIFY_STARTED) {
         forget_client(exporter, client);
+        exporter->has_made_room = true;
         return;
     }
     if (exporter->clients.count >= exporter->most_clients) {
@@ -156,10 +158,12 @@ static void serve(struct exporter *exporter, struct MHD_Daemon *server)
             say_new_notice(exporter);
             next_look = clock_now() + SECOND;
         }
-        MHD_UNSIGNED_LONG_LONG timeout;
-        events_wait(live->events, MHD_get_timeout(server, &timeout) == MHD_YES
+        MHD_UNSIGNED_LONG_LONG timeout = 0;
+        bool has_timeout = exporter->has_made_room || MHD_get_timeout(server, &timeout) == MHD_YES;
+        events_wait(live->events, has_timeout
                                       ? smaller(next_look, clock_now() + timeout * MILLISECOND)
                                       : next_look);
+        exporter->has_made_room = false;
         MHD_run(server);
     }
     events_unwatch(&requests);

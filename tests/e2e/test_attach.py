@@ -8,6 +8,7 @@ import urllib.request
 
 import pytest
 
+from isolation import isolated
 from probing import needs_perf
 from scripted_host import SCRIPTED_HOST, ScriptedHost
 from spinners import (children, cpu_seconds, needs_luajit, obey, probes, recorded,
@@ -134,28 +135,32 @@ def test_a_master_with_an_agent_comes_first_and_its_name_means_it(sandbox):
     assert sandbox.report(worker)["pid"] == worker
 
 
+@isolated
 def test_list_shows_jits_with_and_without_an_agent(sandbox, host):
-    vm, sleeper = start_spinner(sandbox), sandbox.spawn(["sleep", "600"])
-    listed = [int(row.split()[0]) for row in sandbox.jittop("list").stdout.splitlines()[1:]]
-    assert [listed.count(each.pid) for each in (vm, host, sleeper)] == [1, 1, 0]
-
-
-def test_the_list_on_the_screen_samples_only_the_process_that_is_opened(sandbox, terminal):
     vm = start_spinner(sandbox)
-    terminal.open([JITTOP, "--filter", sandbox.folder.name], size=(200, 24))
-    terminal.wait_for(f" {vm.pid} ")
+    sandbox.spawn(["sleep", "600"])
+    listed = [int(row.split()[0]) for row in sandbox.jittop("list").stdout.splitlines()[1:]]
+    assert sorted(listed) == [host.pid, vm.pid]
+
+
+@isolated
+def test_the_list_on_the_screen_samples_only_the_process_that_is_opened(sandbox, terminal):
+    first, second = start_spinner(sandbox), start_spinner(sandbox)
+    terminal.open([JITTOP])
+    terminal.wait_for(f" {first.pid} ", f" {second.pid} ")
     viewer, = children(terminal.tmux("display", "-p", "#{pane_pid}").strip())
 
     def sampled():
         return [target for target, (_, hz) in probes(viewer).items() if hz]
 
     assert sampled() == []
-    terminal.press("Enter")
-    wait_for(lambda: sampled() == [vm.pid])
-    terminal.press("8")
-    wait_for(lambda: sampled() == [])
+    terminal.press("Home", "Enter")
+    opened, = wait_for(sampled)
+    terminal.press("8", "End", "Enter")
+    wait_for(lambda: sampled() == list({first.pid, second.pid} - {opened}))
 
 
+@isolated
 def test_serve_samples_only_when_it_is_asked_to(sandbox):
     vm = start_spinner(sandbox)
 

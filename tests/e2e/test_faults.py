@@ -6,6 +6,7 @@ import struct
 
 import pytest
 
+from isolation import isolated
 from scripted_host import ScriptedHost
 from support import JITTOP
 from wire import Stream, frame
@@ -19,9 +20,7 @@ def assert_fails(result, status, *phrases):
 
 
 def listed(sandbox):
-    """The scripted hosts that `list` shows; it also shows any other JIT of the machine."""
-    rows = sandbox.jittop("list").stdout.splitlines()
-    return [int(row.split()[0]) for row in rows if "Test VM" in row]
+    return [int(row.split()[0]) for row in sandbox.jittop("list").stdout.splitlines()[1:]]
 
 
 def report_of_fake_agent(sandbox, data):
@@ -85,6 +84,7 @@ def test_a_name_must_match_one_process(sandbox, host):
     assert_fails(sandbox.jittop("scripted_host"), 1, "matches 2", str(host.pid), str(other.pid))
 
 
+@isolated
 def test_a_stale_socket_misleads_nobody(sandbox, host):
     host.process.kill()
     host.process.wait()
@@ -95,6 +95,7 @@ def test_a_stale_socket_misleads_nobody(sandbox, host):
     assert listed(sandbox) == []
 
 
+@isolated
 def test_a_socket_under_another_pid_is_not_believed(sandbox, host):
     os.link(host.socket, sandbox.sockets / f"{os.getpid()}.sock")
     assert_fails(sandbox.jittop(os.getpid()), 1, "another process")

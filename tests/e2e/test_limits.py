@@ -7,6 +7,7 @@ import socket
 
 import pytest
 
+from isolation import isolated
 from scripted_host import SCRIPTED_HOST, ScriptedHost, script
 from support import JITTOP, by_name, has_ended, wait_for
 
@@ -36,6 +37,7 @@ def missing(text):
     return int(re.search(r"(\d+) processes are missing", text)[1])
 
 
+@isolated
 def test_list_and_serve_keep_every_agent_or_say_how_many_are_missing(sandbox):
     for _ in range(HOSTS):
         ScriptedHost(sandbox)
@@ -45,7 +47,7 @@ def test_list_and_serve_keep_every_agent_or_say_how_many_are_missing(sandbox):
     result = sandbox.execute(limited("-n", "list"))
     shown = result.stdout.count("Test VM")
     assert result.returncode == 1 and 0 < shown < HOSTS
-    assert shown + missing(result.stderr) >= HOSTS  # The machine's other JITs are missing too.
+    assert shown + missing(result.stderr) == HOSTS
     server, port = serve(sandbox, limited("-n"))
     assert served(port) + missing(server.stderr.readline()) == HOSTS
 

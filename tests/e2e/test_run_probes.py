@@ -2,6 +2,7 @@
 import shlex
 
 import pytest
+from msgpack import packb
 
 from probing import needs_perf
 from spinners import cpu_seconds, needs_luajit, obey, probes, recorded, spinner_command
@@ -21,7 +22,8 @@ def test_a_jit_is_sampled_however_it_is_started(sandbox, launch):
     run = sandbox.spawn([JITTOP, "run", "--interval=50ms", "--record=recording", "--output=report",
                          "--", "sh", "-c", command], env=sanitizer_preload())
     pid = int(run.stdout.readline())
-    wait_for(lambda: b"jittop.cpu" in (sandbox.folder / "recording").read_bytes())
+    path = sandbox.folder / "recording"
+    wait_for(lambda: b"sample" in path.read_bytes().partition(packb("probe") + packb(True))[2])
     assert list(probes(run.pid)) == [pid]
     obey(run, "spin(0.3)")
     (sandbox.folder / "go").touch()

@@ -62,9 +62,8 @@ static enum verdict play(const char *bytes, size_t size)
     return verdict;
 }
 
-static void every_flipped_bit_is_found(void **state)
+TEST(every_flipped_bit_is_found)
 {
-    (void)state;
     struct buffer file = make_recording();
     unsigned char *bytes = (unsigned char *)file.data;
     assert_int_equal(play(file.data, file.size), WHOLE);
@@ -77,9 +76,8 @@ static void every_flipped_bit_is_found(void **state)
     buffer_free(&file);
 }
 
-static void no_cut_is_taken_for_damage(void **state)
+TEST(no_cut_is_taken_for_damage)
 {
-    (void)state;
     struct buffer file = make_recording();
     for (size_t size = RECORDING_HEADER; size < file.size; size++)
         assert_int_equal(play(file.data, size), CUT);

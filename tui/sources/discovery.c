@@ -177,6 +177,10 @@ static bool consider_all(struct discovery *discovery, bool includes_unwatched)
     }
     live_set_missing(discovery->live, missing);
     search_proceed(&discovery->search);
+    if (discovery->search.error && !discovery->live->notice)
+        live_notify(discovery->live,
+                    xasprintf("JITs without an agent are missing: cannot run jittop's probe: %s",
+                              strerror(discovery->search.error)));
     probes_reap(&discovery->live->leaving_probes);
     return has_newcomers;
 }

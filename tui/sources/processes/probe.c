@@ -28,6 +28,16 @@ static char **plain_environment(void)
     return kept.items;
 }
 
+/* jittop finds the probe from the folder of programs. The exporter lies beside it, and jittop has
+ * started that by its whole path. */
+static char *probe_path(void)
+{
+    int folder = (int)(program_invocation_short_name - program_invocation_name);
+    return strcmp(program_invocation_short_name, "exporter") == 0
+               ? xasprintf("%.*sprobe", folder, program_invocation_name)
+               : installed_path("probe");
+}
+
 /* Gives the probe `socket` as descriptor `number`, and `memory` after it unless that is -1. */
 static int spawn(pid_t *probe, char **words, int socket, int number, int memory)
 {
@@ -48,7 +58,7 @@ static int spawn(pid_t *probe, char **words, int socket, int number, int memory)
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 
     char **environment = plain_environment();
-    words[0] = installed_path("probe");
+    words[0] = probe_path();
     int error = posix_spawn(probe, words[0], &files, &attributes, words, environment);
     free(words[0]);
     free(environment);

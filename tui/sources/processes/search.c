@@ -71,7 +71,7 @@ void search_proceed(struct search *search)
     search->waiting.count -= count;
     pid_list batch = {search->waiting.items + search->waiting.count, count, count};
     struct link link;
-    if (probe_start_search(&link, &batch) != 0)
+    if ((search->error = probe_start_search(&link, &batch)))
         return;
     struct search_run *run = search->run = xcalloc(1, sizeof *run);
     run->search = search;

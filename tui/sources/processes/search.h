@@ -11,6 +11,7 @@ struct search {
     void *data;
     pid_list waiting, leaving_probes;
     struct search_run *run; /* NULL unless a probe is at work */
+    int error;              /* why the last probe could not be started, or 0 */
 };
 
 void search_init(struct search *search, struct events *events,
