@@ -6,12 +6,11 @@ import struct
 import subprocess
 import sys
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-from javascriptcore.vm import (ADAPTER, IN_STEP, SCRIPTS, embedder_path, notes, stock,
-                               typescript_path, watch)
+from javascriptcore.vm import (ADAPTER, IN_STEP, SCRIPTS, altered_copy, embedder_path, library_of,
+                               link_buffer_stats, notes, stock, typescript_path, watch)
 from support import LIBDIR, by_name, cached, sanitizer_preload
 
 EXITS = SCRIPTS / "exits.js"
@@ -29,17 +28,6 @@ def code_bytes(report):
     return sum(by_name(report, "code", "bytes").values())
 
 
-def library_of(program):
-    linked = subprocess.check_output(["ldd", program], text=True)
-    return Path(re.search(r"libjavascriptcore\S+ => (\S+)", linked)[1])
-
-
-def altered_copy(path, folder, old, new):
-    content = path.read_bytes()
-    assert old in content and len(old) == len(new)
-    (folder / path.name).write_bytes(content.replace(old, new))
-
-
 def test_run_needs_no_setup_and_follows_a_wrapper_script(sandbox):
     result = sandbox.run(["sh", "-c", 'jsc "$@"; exit 5', "sh", IN_STEP, "-e", HOT_LOOP],
                          env=sanitizer_preload())
@@ -49,11 +37,6 @@ def test_run_needs_no_setup_and_follows_a_wrapper_script(sandbox):
 
 
 # ---- Code sizes ----------------------------------------------------------------------------------
-
-def link_buffer_stats(text):
-    lines = re.findall(r"^ +(\w+): (\d+)(?:.* count (\d+))?", text, re.MULTILINE)
-    return {name: (int(size), int(count or 0)) for name, size, count in lines if name != "Total"}
-
 
 def sizes(report):
     return {name: (row["bytes"], row["count"]) for name, row in by_name(report, "code").items()}

@@ -179,6 +179,16 @@ static const jittop_rule in_helpers[] = {
      .message = "{place} looks its variables up by name at every use",
      .advice = "That happens inside a with block, and in a function that calls eval. Write "
                "object.name instead of using with, and move eval out or add \"use strict\"."},
+    {.id = "slow-prototypes",
+     .table = "jittop.cpu",
+     .where =
+         "state=runtime & symbol=setPrototypeOf|*__proto__|*op_define_*_property|*op_create_this",
+     .measure = JITTOP_SHARE,
+     .flags = JITTOP_TOTAL, /* A fresh class costs time in its maker and in its constructor. */
+     .limit = 0.3,
+     .message = "{place} makes a new class or changes a prototype every time",
+     .advice = "Define each class once, at the top level, and give an object its prototype when it "
+               "is made, with new or Object.create."},
     {.id = "slow-delete",
      TIME_IN("*op_del_by_*"),
      .limit = 0.15,
@@ -192,15 +202,15 @@ static const jittop_rule in_helpers[] = {
                "them the same properties in the same order, from one class, and avoid delete, "
                "Proxy and changes to prototypes."},
     {.id = "slow-element",
-     TIME_IN("*op_get_by_val*|*op_put_by_val*|*op_in_by_val|*op_enumerator_*"),
+     TIME_IN("*op_get_by_val*|*op_put_by_val*|*op_in_by_val|*op_enumerator_*_val"),
      .limit = 0.25,
      .message = "{place} takes the generic path for object[key] at every access",
      .advice = "For keys that vary, use a Map. Keep arrays dense and not frozen, and index them "
                "only by integers from 0 to their length. Avoid Proxy here."},
     {.id = "slow-enumeration",
-     TIME_IN("*op_get_property_enumerator"),
+     TIME_IN("*op_get_property_enumerator|*op_enumerator_next"),
      .limit = 0.2,
-     .message = "{place} lists an object's keys anew for every for-in loop",
+     .message = "{place} makes a string of every key in its for-in loop",
      .advice = "Loop over an array by index or with for-of, and over changing keys with a Map."},
     {.id = "slow-arithmetic",
      TIME_IN("*op_sub|*op_mul|*op_div|*op_mod|*op_bit*|*op_?shift|*op_urshift|*op_negate|*op_inc|"
@@ -220,6 +230,15 @@ static const jittop_rule in_helpers[] = {
      .limit = 0.4,
      .message = "{place} reads a string that is still being joined, which copies it each time",
      .advice = "Collect the pieces, and read the string only when it is complete."},
+    {.id = "megamorphic",
+     .table = "jittop.cpu",
+     .where = "tier=FTL & symbol=" JSC_STUB,
+     .by = "function file",
+     .measure = JITTOP_SHARE,
+     .limit = 0.3,
+     .message = "{place} meets too many different callees or shapes to specialise for them",
+     .advice = "Let each call and property access meet few: build the objects with one class, "
+               "or sort the work by kind and give each kind its own loop."},
     {.id = "parsing",
      .table = "jittop.cpu",
      .where = "symbol=" JSC_PARSER,

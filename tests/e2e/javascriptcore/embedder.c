@@ -1,7 +1,7 @@
 /* Runs each argument as a script, in a VM and on a thread of its own, and prints its value.
  * Before that, `--set NAME VALUE` sets a variable, `--fork` starts JavaScriptCore and goes on in a
- * child, and `--fork-after SCRIPT` runs a script first. Scripts can call print(text), and cpuTime()
- * for the seconds of their thread. */
+ * child, and `--fork-after SCRIPT` runs a script first. Scripts can call print(text), collect(),
+ * and cpuTime() for the seconds of their thread. */
 #include <JavaScriptCore/JavaScript.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -12,6 +12,9 @@
 #include <unistd.h>
 
 enum { MOST_THREADS = 8 };
+
+/* The library exports this, but its header is not installed. */
+void JSSynchronousGarbageCollectForDebugging(JSContextRef context);
 
 static pthread_barrier_t together;
 
@@ -39,6 +42,14 @@ static JSValueRef print(JSContextRef context, JSObjectRef function, JSObjectRef 
     return JSValueMakeUndefined(context);
 }
 
+static JSValueRef collect(JSContextRef context, JSObjectRef function, JSObjectRef self,
+                          size_t count, const JSValueRef *arguments, JSValueRef *exception)
+{
+    (void)function, (void)self, (void)count, (void)arguments, (void)exception;
+    JSSynchronousGarbageCollectForDebugging(context);
+    return JSValueMakeUndefined(context);
+}
+
 static void define(JSContextRef context, const char *name, JSObjectCallAsFunctionCallback call)
 {
     JSStringRef string = JSStringCreateWithUTF8CString(name);
@@ -51,6 +62,7 @@ static void *evaluate(void *source)
 {
     JSGlobalContextRef context = JSGlobalContextCreate(NULL);
     define(context, "cpuTime", cpu_time);
+    define(context, "collect", collect);
     define(context, "print", print);
     JSStringRef script = JSStringCreateWithUTF8CString(source);
     JSStringRef url = JSStringCreateWithUTF8CString("app://embedded.js");

@@ -19,19 +19,21 @@ function interpreted() {
 
 function helper() {
     for (let i = 0; i < 60; i++)
-        text.lastIndexOf("item x"); // the helper's line
+        text.lastIndexOf("item x"); // helper
 }
 
 function collecting() {
-    $vm.gc();
+    collect();
 }
 
 const seconds = {};
-while (cpuTime() < 2) {
+for (let rounds = 0; cpuTime() < 3;) {
     for (const phase of [compiled, interpreted, helper, collecting]) {
         const before = cpuTime();
         phase();
         seconds[phase.name] = (seconds[phase.name] ?? 0) + cpuTime() - before;
     }
+    if (++rounds === 5)
+        print("ready");
 }
 print(JSON.stringify(seconds));

@@ -1,7 +1,7 @@
-// Ways of being slow, each with a cure. Usage: jsc troubles.js -- KIND slow|cured [ROUNDS]
-// It says "ready" once it is warm, and without ROUNDS it goes on for ever. A comment with the name
+// Ways of being slow, each with a cure. Usage: jsc troubles.js -- KIND slow|cured
+// It says "ready" once it is warm, and goes on for ever. A comment with the name
 // of a kind marks the lines that are at fault.
-const log = "GET /index.html 200 ".repeat(200) + "user:ada";
+const logs = ["ada", "bob"].map(user => "GET /index.html 200 ".repeat(20) + `user:${user}`);
 const words = Array.from({ length: 64 }, (_, index) => index % 8 ? `word${index}` : `${index}`);
 const shapes = Array.from({ length: 4000 }, (_, index) => ({ [`own${index}`]: 0, weight: index }));
 const alike = shapes.map(shape => ({ weight: shape.weight }));
@@ -12,16 +12,18 @@ function parseOrThrow(word) {
     return +word;
 }
 
-function sumOfSteps(count) {
-    const steps = Array.from({ length: count }, (_, step) => `x = (x * 31 + ${step}) & 0xffff;`);
-    return `(function steps(x) {\n${steps.join("\n")}\nreturn x; })`;
+function steps(count) {
+    const lines = Array.from({ length: count }, (_, step) => `x = (x * 31 + ${step}) & 0xffff;`);
+    writeFile("steps.js", `\n\nfunction stepped(x) {\n${lines.join("\n")}\nreturn x; }`);
+    load("steps.js");
+    return stepped;
 }
 
 // Each of these gives a function of one number to call again and again.
 const kinds = {
     regexp: {
-        slow: () => () => /(?<=user:)\w+/.exec(log)[0], // regexp
-        cured: () => () => /user:(\w+)/.exec(log)[1],
+        slow: () => index => /(?<=user:)\w+/.exec(logs[index & 1])[0], // regexp
+        cured: () => index => /user:(\w+)/.exec(logs[index & 1])[1],
     },
     exceptions: {
         slow: () => index => {
@@ -94,13 +96,20 @@ const kinds = {
             return index => kept[(index * 7919) & 0x7ffff] = index;
         },
     },
+    classes: {
+        slow: () => index => new (class { constructor() { this.index = index; } })(), // classes
+        cured() {
+            class Numbered { constructor(index) { this.index = index; } }
+            return index => new Numbered(index);
+        },
+    },
     large: {
-        slow: () => (0, eval)(sumOfSteps(12000)),
-        cured: () => (0, eval)(sumOfSteps(20)),
+        slow: () => steps(12000),
+        cured: () => steps(20),
     },
 };
 
-const [kind, variant, rounds = Infinity] = arguments;
+const [kind, variant] = arguments;
 const work = kinds[kind][variant]();
 noInline(work);
 
@@ -109,7 +118,7 @@ function round(first) {
         work(index);
 }
 
-for (let count = 0; count < rounds; count++) {
+for (let count = 0; ; count++) {
     round(count % 1e6 * 1000);
     if (count === 5)
         print("ready");

@@ -58,14 +58,13 @@ static uint32_t call_site_of(const struct jsc_stack *stack, const struct native_
     return call_site;
 }
 
-/* The FTL stores no call site for a helper that cannot throw, so the frame's may be an older one.
- */
-static bool stores_call_site(const struct jsc_stack *stack, const struct native_frame *at)
+/* Optimised code stores no call site for a helper that cannot throw, so the frame may hold an older
+ * one. The instruction that stores it comes shortly before the call. */
+static bool stores_call_site(const struct jsc_stack *stack, uint64_t call, uint32_t call_site)
 {
     uint8_t code[128], store[7] = {0xc7, 0x45, FRAME_CALL_SITE}; /* movl $NUMBER, 36(%rbp) */
-    uint32_t call_site = call_site_of(stack, at);
     memcpy(store + 3, &call_site, sizeof call_site);
-    target_read(stack->target, at->registers[RIP] - sizeof code, code, sizeof code);
+    target_read(stack->target, call - sizeof code, code, sizeof code);
     return memmem(code, sizeof code, store, sizeof store);
 }
 
@@ -73,21 +72,23 @@ static void find_origin(const struct jsc_stack *stack, const struct native_frame
                         bool calls_native, struct jsc_frame *frame)
 {
     const struct jsc_code *code = &frame->code;
-    uint64_t address = frame_address(at);
-    if (frame->is_in_stub && !at->is_caller)
-        address = sample_u64(stack->sample, at->registers[RSP]) - 1; /* if the stub was called */
-    if (!frame->is_interpreted &&
-        jsc_origin_of_address(stack->memory, code, address, &frame->origin))
+    if (frame->is_interpreted && !at->is_caller) {
+        if (at->registers[BYTECODE_REGISTER] == code->block.instructions)
+            frame->origin.bytecode = at->registers[OFFSET_REGISTER];
+        return;
+    }
+    /* A stub that was called, and not jumped to, has a return address on top of the stack. */
+    bool is_top_stub = frame->is_in_stub && !at->is_caller;
+    uint64_t address =
+        is_top_stub ? sample_u64(stack->sample, at->registers[RSP]) - 1 : frame_address(at);
+    if (jsc_origin_of_address(stack->memory, code, address, &frame->origin))
         return;
 
-    if (at->is_caller) {
-        bool may_be_older = code->type == FTL_CODE && calls_native && !frame->is_in_stub;
-        if (!may_be_older || stores_call_site(stack, at))
-            jsc_origin_of_call_site(stack->memory, code, call_site_of(stack, at), &frame->origin);
-    } else if (frame->is_interpreted &&
-               at->registers[BYTECODE_REGISTER] == code->block.instructions) {
-        frame->origin.bytecode = at->registers[OFFSET_REGISTER];
-    }
+    uint32_t call_site = call_site_of(stack, at);
+    bool is_in_code = span_has(code->span, address);
+    bool may_be_older = is_top_stub || (code->type == FTL_CODE && calls_native && is_in_code);
+    if (may_be_older ? is_in_code && stores_call_site(stack, address, call_site) : at->is_caller)
+        jsc_origin_of_call_site(stack->memory, code, call_site, &frame->origin);
 }
 
 /* ---- Which function a frame is ------------------------------------------------------------- */

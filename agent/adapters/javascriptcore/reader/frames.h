@@ -8,8 +8,8 @@
 
 enum jsc_frame_kind {
     JSC_FRAME_UNKNOWN,
-    JSC_FRAME_SCRIPT, /* a function or script in JavaScript */
-    JSC_FRAME_HOST,   /* a native function that JavaScript called */
+    JSC_FRAME_SCRIPT,  /* a function or script in JavaScript */
+    JSC_FRAME_HOST,    /* a native function that JavaScript called */
     JSC_FRAME_LINKING, /* a call whose callee is being found, and perhaps parsed */
     JSC_FRAME_WASM,
     JSC_FRAME_FOREIGN /* called by native code: a regular expression, or the entry to the VM */

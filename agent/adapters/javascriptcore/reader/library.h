@@ -18,7 +18,7 @@ struct jsc_library {
     char opcodes[256][JSC_NAME_SIZE];
     size_t profile_count;
     char profiles[JSC_MOST_PROFILES][JSC_NAME_SIZE];
-    uint64_t profile_arrays[2]; /* their bytes and their counts, in either order */
+    uint64_t profile_arrays[2];   /* their bytes and their counts, in either order */
     struct address_map is_parser; /* of bool, by the address of a function that was asked about */
 };
 

@@ -22,18 +22,25 @@ static bool refresh_sizes(const struct jsc_library *library, struct target *targ
     return count > 0;
 }
 
-/* The VM keeps a quarter of its executable memory for stubs that it cannot do without. */
+/* The VM keeps a part of its executable memory for stubs that it cannot do without. */
+static uint64_t room_for_code(uint64_t reserved, uint64_t used)
+{
+    enum { LEAST_KEPT = 256 * 1024 };
+    uint64_t kept = reserved / 4 > LEAST_KEPT ? reserved / 4 : LEAST_KEPT;
+    return used + kept < reserved ? reserved - kept - used : 0;
+}
+
 static void refresh_memory(uint64_t config, struct target *target)
 {
     uint64_t start = target_u64(target, config + CONFIG_CODE_START);
     uint64_t pool = target_u64(target, config + CONFIG_POOL);
     uint64_t reserved = target_u64(target, pool + POOL_RESERVED);
-    uint64_t used = target_u64(target, pool + POOL_ALLOCATED), usable = reserved - reserved / 4;
+    uint64_t used = target_u64(target, pool + POOL_ALLOCATED);
     if (!start || target_u64(target, pool + POOL_START) != start || used > reserved ||
         start + reserved != target_u64(target, config + CONFIG_CODE_END))
         return;
     jittop_set(jittop_gauge(JSC_MEMORY_USED), (int64_t)used);
-    jittop_set(jittop_gauge(JSC_MEMORY_LEFT), used < usable ? (int64_t)(usable - used) : 0);
+    jittop_set(jittop_gauge(JSC_MEMORY_LEFT), (int64_t)room_for_code(reserved, used));
 }
 
 static bool config_is_known(uint64_t config, struct target *target)

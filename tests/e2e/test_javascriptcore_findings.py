@@ -1,0 +1,96 @@
+"""Each way in which JavaScriptCore is slow gives one finding, at its line, and its cure none."""
+import shutil
+
+import pytest
+
+from javascriptcore.vm import IN_STEP, SCRIPTS, attach, lines_marked, notes, stock, watch
+from probing import needs_perf
+
+pytestmark = [needs_perf,
+              pytest.mark.skipif(not shutil.which("jsc"), reason="jsc is not installed")]
+
+TROUBLES = SCRIPTS / "troubles.js"
+
+
+def findings_of(sandbox, kind, variant, *options):
+    return attach(sandbox, ["jsc", *options, TROUBLES, "--", kind, variant])[0]["findings"]
+
+
+@pytest.mark.parametrize("kind, rule, cure", [
+    ("regexp", "regexp-interpreted", "lookbehind"),
+    ("exceptions", "exceptions", "return a value"),
+    ("with", "dynamic-scope", "with block"),
+    ("eval", "eval", "function once"),
+    ("property", "slow-property", "same properties"),
+    ("element", "slow-element", "Map"),
+    ("delete", "slow-delete", "Map"),
+    ("arithmetic", "slow-arithmetic", "Number()"),
+    ("classes", "slow-prototypes", "class once"),
+    ("garbage", "collecting", "typed array"),
+])
+def test_the_first_finding_has_the_line_and_the_cure_has_none(sandbox, kind, rule, cure):
+    first, *others = findings_of(sandbox, kind, "slow")
+    assert (first["id"], first["file"]) == (rule, str(TROUBLES))
+    assert first["line"] in lines_marked(TROUBLES, kind)
+    assert first["share"] > 0.15 and cure in first["advice"]
+    assert not others
+    assert findings_of(sandbox, kind, "cured") == []
+
+
+def test_a_function_that_is_too_large_is_named(sandbox):
+    (finding,) = findings_of(sandbox, "large", "slow", IN_STEP)
+    assert (finding["id"], finding["file"], finding["line"]) == (
+        "too-large", str(sandbox.folder / "steps.js"), 3)
+    assert finding["share"] > 0.5 and "Split" in finding["advice"]
+
+
+@pytest.mark.parametrize("option, rule, flag", [
+    ("--useJIT=0", "jit-off", "JSC_useJIT=0"),
+    ("--useDFGJIT=0", "jit-off", "JSC_useDFGJIT=0"),
+    ("--useRegExpJIT=0", "regexp-jit-off", "JSC_useRegExpJIT=0")])
+def test_a_compiler_that_is_off_is_blamed_and_not_the_code(sandbox, option, rule, flag):
+    (finding,) = findings_of(sandbox, "regexp", "cured", option)
+    assert finding["id"] == rule and flag in finding["advice"]
+
+
+def test_full_executable_memory_is_one_finding(sandbox):
+    script = """
+        const all = Array.from({length: 2000}, (_, k) =>
+            new Function(`let x = ${k}; for (let i = 0; i < 500; i++) x += i; return x`));
+        for (let round = 0; ; round++) { all.forEach(each => each()); round == 2 && print(); }"""
+    report, _ = attach(sandbox, ["jsc", IN_STEP, "--jitMemoryReservationSize=500000", "-e", script])
+    (finding,) = report["findings"]
+    assert finding["id"] == "executable-memory-full"
+    assert "JSC_jitMemoryReservationSize" in finding["advice"]
+
+
+def test_advice_on_discarded_code_follows_the_reason(sandbox):
+    report, said = attach(sandbox, ["jsc", IN_STEP, "--useFTLJIT=0", SCRIPTS / "discards.js"])
+    script = sandbox.folder / "pick.js"
+    rows = [row for row in report["tables"]["discarded code"] if row["file"] == str(script)]
+    assert {row["reason"] for row in rows} == {"InadequateCoverage"}
+    assert int(said) <= sum(row["discards"] for row in rows) < 32
+    (finding,) = report["findings"]
+    assert (finding["id"], finding["file"]) == ("discarded-code", str(script))
+    assert "case" in script.read_text().splitlines()[finding["line"] - 1]
+    assert "rare cases" in finding["advice"]
+
+
+HOT_CATCH = """function fail() { throw 1; }
+function attempt() {
+    try { fail(); } catch (thrown) { return thrown; }
+}
+noInline(fail); noInline(attempt);
+for (let caught = 0; caught < 300000;) caught += attempt();
+"""
+
+
+def test_a_hot_catch_under_run_is_told_to_throw_less(sandbox):
+    (sandbox.folder / "catch.js").write_text(HOT_CATCH)
+    report, _ = watch(sandbox, stock("jsc", IN_STEP, "catch.js"), "--interval", "100ms")
+    (finding,) = report["findings"]
+    assert (finding["id"], finding["file"], finding["line"]) == (
+        "exit-storm", str(sandbox.folder / "catch.js"), 3)
+    assert "throw only" in finding["advice"] and "type" not in finding["advice"]
+    symbols = {row.get("symbol") for row in report["tables"]["jittop.cpu"]}
+    assert "counting exits for jittop" in symbols and not notes(report, "exits")
