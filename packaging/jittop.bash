@@ -7,7 +7,7 @@ _jittop_offer() {
 
 _jittop_offer_files() {
     compopt -o filenames 2>/dev/null
-    _jittop_offer -f
+    _jittop_offer "${1:--f}"
 }
 
 _jittop() {
@@ -26,11 +26,12 @@ _jittop() {
 
     case $command:$before in
     env:--format) _jittop_offer -W "shell plain" ;;
-    diff:--format) _jittop_offer -W "text json" ;;
-    *:--format) _jittop_offer -W "text json csv prometheus" ;;
-    *:--sort) _jittop_offer -W "name size count average live share rate" ;;
+    diff:--format) _jittop_offer -W "text json markdown html" ;;
+    *:--format) _jittop_offer -W "text json csv prometheus markdown html" ;;
+    *:--sort) _jittop_offer -W "name cpu size count average live share rate" ;;
     *:--output | *:--record) _jittop_offer_files ;;
-    *:--duration | *:--interval | *:--filter | *:--fail-over | *:--listen) ;;
+    *:--source) _jittop_offer_files -d ;;
+    *:--cpu | *:--duration | *:--interval | *:--filter | *:--fail-over | *:--listen) ;;
     *)
         if [[ $word == -* ]]; then
             _jittop_offer -W "$("$program" ${command:+"$command"} --help | awk '/^  --/ { print $1 }')"

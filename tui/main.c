@@ -13,15 +13,15 @@
 
 static const struct command commands[] = {
     {.usage = "[TARGET]",
-     .summary = "Watch a pid, a process name or a socket; without one, pick from a list.",
+     .summary = "Watch a running JIT by pid, name or socket; without one, pick from a list.",
      .options = REPORTING | SAMPLING | OPTION_DURATION,
      .formats = ANY_REPORT,
      .most_operands = 1,
      .cpu_hz = DEFAULT_CPU_HZ,
      .run = command_watch},
     {.name = "run",
-     .usage = "run [--light] [--batch] [--format F] [--output FILE] [--record FILE] -- CMD...",
-     .summary = "Run a command with the adapters loaded, and watch it and its children.",
+     .usage = "run [--light] [--batch] [--format F] [--output|--record FILE] -- CMD...",
+     .summary = "Run a command with the adapters loaded, and watch every JIT that it starts.",
      .options = REPORTING | SAMPLING | OPTION_LIGHT | OPTION_BATCH | OPTION_OUTPUT | OPTION_RECORD |
                 OPTION_FORCE,
      .formats = ANY_REPORT,
@@ -65,8 +65,8 @@ static const struct command commands[] = {
      .most_operands = 1,
      .run = command_replay},
     {.name = "diff",
-     .usage = "diff [--format text|json|markdown|html] [--check] [--fail-over PERCENT] A B",
-     .summary = "Show what changed from one recording to another.",
+     .usage = "diff [--format FORMAT] [--check] [--fail-over PERCENT] A B",
+     .summary = "Show what changed between recordings, as text, json, markdown or html.",
      .options = OPTION_FILTER | OPTION_SOURCE | OPTION_FORMAT | OPTION_CHECK | OPTION_FAIL_OVER,
      .formats = DOCUMENTS,
      .fewest_operands = 2,
@@ -74,7 +74,7 @@ static const struct command commands[] = {
      .run = command_diff},
     {.name = "serve",
      .usage = "serve [--listen ADDR:PORT] [--cpu HZ]",
-     .summary = "Serve /metrics of every local agent to Prometheus; with --cpu, of every JIT.",
+     .summary = "Serve /metrics of every agent to Prometheus; with --cpu, of every JIT.",
      .options = SAMPLING | OPTION_LISTEN,
      .run = command_serve},
 };
@@ -83,7 +83,7 @@ static void print_help(const struct command *chosen)
 {
     unsigned options = OPTION_HELP | OPTION_VERSION;
     if (!chosen->name)
-        puts("jittop is top for JITs.\n");
+        puts("jittop is top for JITs: LuaJIT, Ruby, JavaScriptCore, HotSpot, Node and others.\n");
     for (const struct command *command = commands; command < commands + COUNT_OF(commands);
          command++) {
         if (!chosen->name || command == chosen) {

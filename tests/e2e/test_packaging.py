@@ -1,11 +1,14 @@
 """What users get: the installed tree, the packages, the README's program and the demo."""
 import json
+import os
 import re
 import shlex
 import shutil
 
 import pytest
 
+from isolation import isolated
+from spinners import start_spinner
 from support import BUILD, JITTOP, LIBDIR, SOURCE, by_name, cached, has_ended, wait_for
 
 EXPORTED = """name_code_sized add_table_sized cell complete note_distortion
@@ -26,6 +29,12 @@ def succeeds(sandbox, *command, **options):
 def report_of(sandbox, jittop, *command):
     succeeds(sandbox, jittop, "run", "--format=json", "--output=report", "--", *command)
     return json.loads((sandbox.folder / "report").read_text())
+
+
+def assert_attaches(sandbox, jittop):
+    vm = start_spinner(sandbox)
+    report = succeeds(sandbox, jittop, "report", "--format=json", "--duration=10ms", vm.pid)
+    assert json.loads(report)["tables"]["code"][0]["bytes"] > 0
 
 
 def assert_is_readme_program(sandbox, program):
@@ -104,6 +113,8 @@ def test_the_installed_tree_works_from_any_prefix(sandbox, prefix, name):
     prefix = prefix.rename(sandbox.folder / name)
     report = report_of(sandbox, prefix / "bin" / "jittop", *HOT_LOOP)
     assert report["vm"].startswith("LuaJIT") and report["tables"]["code"][0]["bytes"] > 0
+    assert_attaches(sandbox, prefix / "bin" / "jittop")
+    assert os.access(prefix / LIB / "jittop" / "witness", os.X_OK)
     for path in prefix.rglob("*.so*"):
         assert str(BUILD) not in succeeds(sandbox, "readelf", "-d", path)
 
@@ -111,9 +122,11 @@ def test_the_installed_tree_works_from_any_prefix(sandbox, prefix, name):
 def test_the_debian_package_does_the_main_job(sandbox):
     succeeds(sandbox, "cpack", "--config", BUILD / "CPackConfig.cmake", "-B", sandbox.folder)
     package, = sandbox.folder.glob("jittop_*.deb")
-    assert "libuv1" in succeeds(sandbox, "dpkg-deb", "--field", package, "Depends")
+    depends = succeeds(sandbox, "dpkg-deb", "--field", package, "Depends")
+    assert {"libuv1", "libdw1", "zlib1g"} <= set(re.findall(r"[\w.+-]+", depends))
     succeeds(sandbox, "dpkg-deb", "--extract", package, "root")
     assert report_of(sandbox, "root/usr/bin/jittop", *HOT_LOOP)["tables"]["code"][0]["bytes"] > 0
+    assert_attaches(sandbox, "root/usr/bin/jittop")
 
 
 def test_the_manual_has_every_option_and_the_keys(sandbox, prefix):
@@ -123,15 +136,17 @@ def test_the_manual_has_every_option_and_the_keys(sandbox, prefix):
         assert option in manual.stdout
 
 
-@pytest.mark.parametrize("typed, offered", [
-    ("re", "record replay report"), ("run --l", "--light"), ("diff --format ''", "json text"),
-    ("report --format = c", "csv"), ("replay ma", "main.c"), ("record ''", "PID")])
-def test_bash_completes(sandbox, prefix, host, typed, offered):
-    output = succeeds(sandbox, "bash", "-c", f"""
-        source {prefix}/share/bash-completion/completions/jittop
-        COMP_WORDS=({JITTOP} {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-        _jittop; echo "${{COMPREPLY[@]}}" """)
-    assert sorted(output.split()) == offered.replace("PID", str(host.pid)).split()
+@isolated
+def test_bash_completes(sandbox, prefix, host):
+    for typed, offered in [
+            ("re", "record replay report"), ("run --l", "--light"), ("report --format = c", "csv"),
+            ("diff --format ''", "html json markdown text"), ("replay ma", "main.c"),
+            ("replay --source m", "moved"), ("record ''", str(host.pid))]:
+        output = succeeds(sandbox, "bash", "-c", f"""
+            source {prefix}/share/bash-completion/completions/jittop
+            COMP_WORDS=({JITTOP} {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            _jittop; echo "${{COMPREPLY[@]}}" """)
+        assert sorted(output.split()) == offered.split()
 
 
 @pytest.fixture(scope="module")
@@ -150,3 +165,7 @@ def test_the_demo_is_live_until_q_ends_both(sandbox, terminal, demo_build):
     pid = re.search(r"jittop  (\d+)", terminal.screen())[1]
     terminal.press("q")
     wait_for(lambda: has_ended(pid))
+
+
+def test_the_help_fits_a_terminal(sandbox):
+    assert max(map(len, sandbox.jittop("--help").stdout.splitlines())) <= 80

@@ -6,6 +6,7 @@
 #include "tui/query/process_list.h"
 #include "tui/sources/discovery.h"
 #include "tui/sources/player.h"
+#include "tui/sources/problems.h"
 #include "tui/sources/target.h"
 
 #include <stdlib.h>

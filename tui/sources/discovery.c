@@ -94,6 +94,8 @@ static void on_added(void *data, const struct link *link)
     if (link->probe || !link->pid)
         return;
     struct census_entry *entry = census_add(&discovery->census, link->pid);
+    if (entry->is_over) /* An agent that starts again is a new process, which needs a new probe. */
+        live_leave_probe(discovery->live, link->pid, false);
     if (entry->looks > 0 && !entry->probe)
         census_renew(entry);
     entry->has_agent = true;

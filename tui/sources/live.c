@@ -1,13 +1,10 @@
 #include "tui/sources/live.h"
 
-#include "tui/base/program.h"
 #include "tui/model/decode.h"
-#include "tui/sources/backlog.h"
-#include "tui/sources/stream_copy.h"
+#include "tui/sources/processes/stream_copy.h"
+#include "tui/sources/recordings/backlog.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -352,35 +349,6 @@ void live_close(struct live *live)
         hang_up(live->connections.items[live->connections.count - 1], ENDING_LEFT, NULL);
     uv_close((uv_handle_t *)&live->drainer, NULL);
     probes_finish(&live->leaving_probes);
-}
-
-char *stream_problem(const struct process *process)
-{
-    return process->pid ? xasprintf("process %" PRIu64 ": %s", process->pid, process->error)
-                        : xasprintf("the connection to the agent ended: %s", process->error);
-}
-
-bool stream_is_sound(const struct process *process)
-{
-    if (!process->error)
-        return true;
-    char *problem = stream_problem(process);
-    complain("%s", problem);
-    free(problem);
-    return false;
-}
-
-bool live_explain(const struct live *live)
-{
-    bool is_sound = true, is_notice_new = live->notice != NULL;
-    for (size_t i = 0; i < live->session.processes.count; i++) {
-        const struct process *process = live->session.processes.items[i];
-        is_sound &= stream_is_sound(process);
-        is_notice_new = is_notice_new && !(process->error && strstr(live->notice, process->error));
-    }
-    if (is_notice_new)
-        complain("%s", live->notice);
-    return live->missing_notice ? complain("%s", live->missing_notice) : is_sound;
 }
 
 void live_free(struct live *live)

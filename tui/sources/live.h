@@ -5,7 +5,7 @@
 
 #include "tui/sources/events.h"
 #include "tui/sources/processes/probe.h"
-#include "tui/sources/recording_file.h"
+#include "tui/sources/recordings/recording_file.h"
 #include "tui/sources/source_file.h"
 
 /* A probe answers for certain unless the machine is overloaded, so it gets more time than an agent,
@@ -109,15 +109,6 @@ void live_drop_ended(struct live *live, uint64_t kept_stream);
 /* Leaves every process. The session stays, and so does the recording, for the caller to close. */
 void live_close(struct live *live);
 
-/* Prints each stream's error and the notices. False if a stream broke or a process is missing. */
-bool live_explain(const struct live *live);
-
 void live_free(struct live *live);
-
-/* An allocated sentence about the error of a process that has one. */
-char *stream_problem(const struct process *process);
-
-/* Says what went wrong with a process's stream, if anything did, and then returns false. */
-bool stream_is_sound(const struct process *process);
 
 #endif

@@ -4,7 +4,7 @@
 #define TUI_PLAYER_H
 
 #include "tui/sources/events.h"
-#include "tui/sources/recording_file.h"
+#include "tui/sources/recordings/recording_file.h"
 
 struct pass {
     struct playback playback;

@@ -1,6 +1,7 @@
 #include "tui/sources/target.h"
 
 #include "tui/sources/discovery.h"
+#include "tui/sources/problems.h"
 #include "tui/sources/processes/agent_socket.h"
 #include "tui/sources/processes/naming.h"
 

@@ -3,7 +3,7 @@
 #define TUI_REPORT_FILE_H
 
 #include "tui/commands/options.h"
-#include "tui/sources/recording_file.h"
+#include "tui/sources/recordings/recording_file.h"
 
 /* It is opened before the command starts, so that a wrong path does not cost a long run. What the
  * file holds stays until there is a report. Says why not and gives NULL if it is of no use. */

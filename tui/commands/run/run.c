@@ -10,6 +10,7 @@
 #include "tui/model/sample.h"
 #include "tui/sources/discovery.h"
 #include "tui/sources/files.h"
+#include "tui/sources/problems.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef TUI_BACKLOG_H
 #define TUI_BACKLOG_H
 
-#include "tui/sources/recording_file.h"
+#include "tui/sources/recordings/recording_file.h"
 
 /* Moves what has gathered in memory to the file. False if that is full; nothing is lost then. */
 bool backlog_spill(struct recording_file *backlog);

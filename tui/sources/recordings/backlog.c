@@ -1,4 +1,4 @@
-#include "tui/sources/backlog.h"
+#include "tui/sources/recordings/backlog.h"
 
 #include "tui/sources/events.h"
 #include "tui/sources/files.h"

@@ -1,4 +1,4 @@
-#include "tui/sources/stream_copy.h"
+#include "tui/sources/processes/stream_copy.h"
 
 #include "tui/base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "tui/sources/recording_file.h"
+#include "tui/sources/recordings/recording_file.h"
 
 #include "tui/base/program.h"
 #include "tui/sources/files.h"
