@@ -17,7 +17,7 @@ struct dashboard {
     struct controls controls;
 
     bool is_dirty, is_hidden;
-    uint64_t shown_stream; /* of the process that was last drawn */
+    uint64_t shown_stream, shown_since; /* of the process that was last drawn */
     uint64_t last_drawn, drawing_time, next_discovery;
     uint64_t output_size; /* as last drawn */
 };
@@ -44,6 +44,7 @@ static void update_scene(struct dashboard *dashboard)
     if (!scene->process || scene->process->stream == dashboard->shown_stream)
         return;
     dashboard->shown_stream = scene->process->stream;
+    dashboard->shown_since = clock_now();
     /* What was opened shows rows of one process, which mean nothing in another. */
     if (dashboard->tabs.opened.count > 0)
         tabs_show(&dashboard->tabs, scene, dashboard->tabs.current);
@@ -139,14 +140,21 @@ static void take_news(struct dashboard *dashboard)
     *has_news = false;
 }
 
-/* Many processes, or much output, must not mean as many drawings. Adding up thousands of processes
- * takes long, so then the pause grows with the time that it took. */
+/* Several streams must not mean as many drawings. Once a process's first samples are in, one
+ * drawing for each interval shows them all. Adding up thousands of processes takes long, so there
+ * the pause also grows with the time that a drawing took. */
 static uint64_t pause_between_drawings(const struct dashboard *dashboard)
 {
     enum { FEW_PROCESSES = 4, IDLE_RATIO = 20 };
-    if (dashboard->scene.session->processes.count <= FEW_PROCESSES)
-        return 30 * MILLISECOND;
-    return larger(200 * MILLISECOND, smaller(IDLE_RATIO * dashboard->drawing_time, 2 * SECOND));
+    const struct live *live = dashboard->scene.live;
+    bool is_settled = dashboard->last_drawn > dashboard->shown_since + 3 * SECOND;
+    uint64_t pause = 30 * MILLISECOND;
+    if (live && live->connections.count > 1 && is_settled && dashboard->tabs.current != TAB_OUTPUT)
+        pause = larger(pause, smaller(live->interval, SECOND));
+    if (dashboard->scene.session->processes.count > FEW_PROCESSES)
+        pause = larger(larger(pause, 200 * MILLISECOND),
+                       smaller(IDLE_RATIO * dashboard->drawing_time, 2 * SECOND));
+    return pause;
 }
 
 /* Draws and sends the screen, unless that was done a moment ago. Returns when to try again. */
