@@ -42,8 +42,7 @@ static void draw_plot(const struct graph *graph, struct area *area, int height)
         for (size_t step = 0; step < graph->period.steps; step++) {
             double share = range > 0 ? (graph->values[step] - graph->lowest) / range : 0;
             int eighths = share > 0 ? (int)(share * height * 8 + 0.5) : 0;
-            pen_text(&pen, STYLE_CHART,
-                     block_of_height(eighths + (share > 0 && eighths == 0) - 8 * level));
+            pen_block(&pen, eighths + (share > 0 && eighths == 0) - 8 * level);
         }
     }
 }

@@ -137,33 +137,36 @@ void pen_skip_to(struct pen *pen, int x, enum style style)
     pen->x = x > pen->x ? x : pen->x;
 }
 
-/* A chart in reverse would show its blanks instead, so a selected line leaves it as it is. */
-static void put_chart(struct pen *pen, const char *character)
+/* A chart in reverse would show its blanks instead, so a selected line leaves it as it is. Charts
+ * are most of what changes on a screen, so they skip curses' decoding of text. */
+static void put_chart(struct pen *pen, wchar_t character)
 {
-    struct pen plain = {pen->y, pen->x, pen->end, false};
-    if (pen->x < pen->end) {
-        put(&plain, STYLE_CHART, character, *character == ' ' ? 0 : strlen(character), 1);
-        pen->x = plain.x;
-    }
+    cchar_t cell;
+    short colour = (short)(COLORS > 0 ? styles[STYLE_CHART].colour : 0);
+    if (pen->x >= pen->end)
+        return;
+    if (character != L' ' &&
+        setcchar(&cell, (wchar_t[]){character, 0}, A_NORMAL, colour, NULL) == OK)
+        mvadd_wchnstr(pen->y, pen->x, &cell, 1);
+    pen->x++;
+}
+
+static int clamp_eighths(int eighths)
+{
+    return eighths < 0 ? 0 : eighths < 8 ? eighths : 8;
 }
 
 void pen_bar(struct pen *pen, int width, double share)
 {
-    static const char *const parts[] = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    const wchar_t *parts = output_is_ascii() ? L"    #####" : L" ▏▎▍▌▋▊▉█";
     int eighths = share > 0 ? (int)((share < 1 ? share : 1) * width * 8 + 0.5) : 0;
     for (int i = 0; i < width; i++, eighths -= 8)
-        put_chart(pen, symbol(parts[eighths < 0   ? 0
-                                    : eighths < 8 ? eighths
-                                                  : 8],
-                              eighths >= 4 ? "#" : " "));
+        put_chart(pen, parts[clamp_eighths(eighths)]);
 }
 
-const char *block_of_height(int eighths)
+void pen_block(struct pen *pen, int eighths)
 {
-    static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    static const char *const plain[] = {" ", "_", ".", ".", "-", "-", "=", "=", "#"};
-    eighths = eighths < 0 ? 0 : eighths < 8 ? eighths : 8;
-    return symbol(blocks[eighths], plain[eighths]);
+    put_chart(pen, (output_is_ascii() ? L" _..--==#" : L" ▁▂▃▄▅▆▇█")[clamp_eighths(eighths)]);
 }
 
 void pen_sparkline(struct pen *pen, const double *values, size_t count, double ceiling)
@@ -176,7 +179,7 @@ void pen_sparkline(struct pen *pen, const double *values, size_t count, double c
     /* The tallest leaves a gap, so that the lines of a table do not run together. */
     for (size_t i = 0; i < count; i++) {
         double height = highest > lowest ? (values[i] - lowest) / (highest - lowest) : 0;
-        put_chart(pen, block_of_height(height > 0 ? 1 + (int)(height * 6 + 0.25) : 0));
+        pen_block(pen, height > 0 ? 1 + (int)(height * 6 + 0.25) : 0);
     }
 }
 

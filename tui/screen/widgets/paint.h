@@ -59,8 +59,8 @@ void pen_bar(struct pen *pen, int width, double share);
  */
 void pen_sparkline(struct pen *pen, const double *values, size_t count, double ceiling);
 
-/* The character for a cell of a column chart that is filled to this many eighths. */
-const char *block_of_height(int eighths);
+/* One cell of a column chart, filled to this many eighths. */
+void pen_block(struct pen *pen, int eighths);
 
 /* Wraps the text onto at most `most_lines` lines, which it takes from the area. */
 void area_paragraph(struct area *area, enum style style, const char *text, int most_lines);
