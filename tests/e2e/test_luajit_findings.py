@@ -6,6 +6,9 @@ import pytest
 from luajit.vms import DEMO, PROGRAMS, every_luajit, line_of, one_luajit, totals, watch
 from support import by_name
 
+# With CPU time, a finding would also need a cost, which these short programs do not have.
+COUNTS_ONLY = ("--cpu", "0")
+
 
 def findings(report):
     return {finding["id"]: finding for finding in report["findings"]}
@@ -35,7 +38,7 @@ def test_the_advice_for_luachecks_flushes_ends_them(sandbox, luajit):
 ])
 def test_flushes_name_the_limit_that_was_hit(sandbox, luajit, limit, options):
     code = f"collectgarbage('stop') for _ = 1, 250 do dofile('{PROGRAMS}/mixed.lua') end"
-    report = watch(sandbox, [luajit, *options, "-e", code]).report
+    report = watch(sandbox, [luajit, *options, "-e", code], *COUNTS_ONLY).report
     count = by_name(report, "counters", "value")["flushes"]
     assert flushes(report) == {f"flushes at {limit}": count}
     assert f"{limit} is too low" in findings(report)[f"{limit}-flushes"]["message"]
@@ -45,7 +48,7 @@ def test_flushes_name_the_limit_that_was_hit(sandbox, luajit, limit, options):
 def test_flushes_by_the_program_blame_no_limit(sandbox, luajit):
     code = f"""for _ = 1, 3 do dofile('{PROGRAMS}/mixed.lua') jit.flush() end
                coroutine.wrap(function() debug.setmetatable(1, {{}}) end)()"""
-    report = watch(sandbox, [luajit, "-e", code]).report
+    report = watch(sandbox, [luajit, "-e", code], *COUNTS_ONLY).report
     assert flushes(report) == {"flushes on request": 4}
     assert list(findings(report)) == ["requested-flushes"]
 
@@ -53,10 +56,12 @@ def test_flushes_by_the_program_blame_no_limit(sandbox, luajit):
 @every_luajit
 @pytest.mark.parametrize("flags", [[], ["--light"]])
 def test_a_blacklisted_loop_is_named_with_its_line_and_reason(sandbox, luajit, flags):
-    report = watch(sandbox, [luajit, PROGRAMS / "blacklisted.lua"], *flags).report
+    report = watch(sandbox, [luajit, PROGRAMS / "blacklisted.lua"], *COUNTS_ONLY, *flags).report
     loop, closure = (line_of("blacklisted.lua", marker) for marker in ("the loop", "the closure"))
+    assert list(by_name(report, "blacklisted loops")) == [
+        f"{loop}: NYI: bytecode FNEW at {closure}"]
     assert [(finding["id"], finding["message"]) for finding in report["findings"]] == [
-        ("blacklisted-loop", f"Blacklisted hot loop {loop}: NYI: bytecode FNEW at {closure}")]
+        ("blacklisted-loop", "blacklisted.lua:7 makes a closure, so its loop is never compiled")]
 
 
 @one_luajit
@@ -76,12 +81,14 @@ def test_every_kind_of_loop_is_seen_to_be_blacklisted(sandbox, luajit, loop):
 @every_luajit
 def test_an_exit_that_gets_no_side_trace_is_a_storm(sandbox, luajit):
     report = watch(sandbox, [luajit, PROGRAMS / "storm.lua", 100000]).report
-    assert line_of("storm.lua", "the exit") in findings(report)["exit-storm"]["message"]
+    storm = findings(report)["exit-storm"]
+    assert f"{storm['file']}:{storm['line']}".endswith(line_of("storm.lua", "the exit"))
 
 
 @every_luajit
 def test_a_healthy_program_raises_nothing_though_its_collector_makes_many_exits(sandbox, luajit):
-    report = watch(sandbox, [luajit, PROGRAMS / "healthy.lua"], "--interval", "50ms").report
+    report = watch(sandbox, [luajit, PROGRAMS / "healthy.lua"], "--interval", "50ms",
+                   *COUNTS_ONLY).report
     busiest = max(report["tables"]["exits"], key=lambda row: row["count"])
     assert busiest["reason"] == "GC step" and busiest["count"] > 50000
     assert report["findings"] == []

@@ -1,14 +1,18 @@
+# The module runs inside LuaJIT, and the reader beside it, in the probe.
+set(shared explain.c place.c reasons.c structures.c tables.c)
+
 pkg_check_modules(JITTOP_LUAJIT QUIET luajit)
 if(NOT JITTOP_LUAJIT_FOUND)
-  message(STATUS "Leaving out the LuaJIT adapter: it needs LuaJIT's headers (libluajit-5.1-dev)")
+  message(STATUS "Leaving out the LuaJIT module: it needs LuaJIT's headers (libluajit-5.1-dev)")
   return()
 endif()
 
 # No Lua library is linked: the module uses the LuaJIT of the process that loads it.
-jittop_adapter_module(jittop_luajit jittop
-  agent.c events.c exits.c labels.c layout.c module.c statistics.c stopwatch.c traces.c vm.c)
+set(module events.c exits.c layout.c module.c start.c statistics.c stopwatch.c traces.c vm.c)
+list(TRANSFORM module PREPEND module/)
+jittop_adapter_module(jittop_luajit jittop ${module} ${shared})
 target_include_directories(jittop_luajit SYSTEM PRIVATE ${JITTOP_LUAJIT_INCLUDE_DIRS})
-target_link_libraries(jittop_luajit PRIVATE jittop::jittop Threads::Threads)
+target_link_libraries(jittop_luajit PRIVATE jittop::jittop jittop_adapter_common)
 jittop_adapter_files(inject init.lua)
 
 # Where require("jittop") looks by itself. It is as far from libjittop as the adapter's folder.

@@ -8,10 +8,13 @@ if registry["jittop.init"] then
 end
 registry["jittop.init"] = true
 
+local end_lua_init
 if package.loaded.jit then
    local open = package.loadlib(folder .. "/jittop.so", "luaopen_jittop")
    local standalone = true
-   package.loaded.jittop = open and open("jittop", standalone)
+   if open then
+      package.loaded.jittop, end_lua_init = open("jittop", standalone)
+   end
 end
 
 local own = os.getenv("JITTOP_USER_LUA_INIT")
@@ -25,5 +28,8 @@ if own then
    if not chunk then
       error(problem, 0)
    end
-   return chunk()
+   chunk()
+   if end_lua_init then
+      end_lua_init()
+   end
 end

@@ -2,6 +2,7 @@
 #ifndef JITTOP_LUAJIT_TRACES_H
 #define JITTOP_LUAJIT_TRACES_H
 
+#include "../tables.h"
 #include "exits.h"
 #include "statistics.h"
 #include "stopwatch.h"
@@ -10,10 +11,11 @@
 /* The trace that is being recorded. */
 typedef struct attempt {
     bool active;
-    trace_kind kind;
-    int function; /* a reference in the registry to where it starts */
+    enum trace_kind kind;
+    unsigned exit; /* from which a side trace starts: its parent in the high half */
+    int function;  /* a reference in the registry to where it starts */
     unsigned position;
-    instruction bytecode;
+    instruction bytecode; /* at which a root trace starts */
     stopwatch stopwatch;
 } attempt;
 
@@ -24,11 +26,9 @@ typedef struct traces {
     bool counts_exits;
     bool has_idle_note; /* since LuaJIT has no event for being turned off */
     attempt attempt;
-    lua_State *main_thread; /* NULL if the module was loaded from a coroutine */
-    /* Since the last flush: */
-    size_t live_bytes[TRACE_KINDS];
-    int highest_number;
-    enum { COMPILED, ABORTED, OUT_OF_ROOM } last_outcome;
+    struct failed_exit *failed_exits; /* the latest aborts of side traces, or NULL */
+    enum flush_cause next_flush;      /* An abort for lack of room announces a flush. */
+    size_t live_bytes[TRACE_KINDS];   /* since the last flush */
 } traces;
 
 /* `self` starts out zeroed. Raises a Lua error if the state has no trace compiler. */
@@ -36,6 +36,9 @@ void traces_open(traces *self, lua_State *lua, bool counts_exits);
 
 /* Handles the event whose arguments are on the stack, and leaves them there. */
 void traces_handle(traces *self, lua_State *lua);
+
+/* Frees what was remembered about earlier traces. `self` stays usable. */
+void traces_forget(traces *self);
 
 /* Counts the state's machine code as freed. */
 void traces_free_code(traces *self);

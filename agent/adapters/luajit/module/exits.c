@@ -5,8 +5,7 @@
 
 #include <jittop.h>
 
-#include "labels.h"
-#include "statistics.h"
+#include "../tables.h"
 
 struct exit {
     const instruction *target; /* alive as long as the exit can be taken */
@@ -78,13 +77,17 @@ static const char *original_opcode(const exits *self, const vm *machine, instruc
 static uint64_t *look_up(const exits *self, const vm *machine, const instruction *target,
                          const char *reason)
 {
-    place where = layout_place_of(target, machine->first_header);
-    label origin, function;
-    jittop_exit_site site = {.opcode = "FUNCC", .reason = reason};
-    site.origin = label_add_line(label_clear(&origin), where);
+    struct place where = layout_place_of(target, machine->first_header);
+    struct place_names names;
+    vm_name_place(machine, &names, where);
+    jittop_exit_site site = {.opcode = "FUNCC",
+                             .reason = reason,
+                             .origin = names.origin,
+                             .file = label_or_none(names.file),
+                             .line = names.line_number};
     if (where.chunk) {
         site.opcode = original_opcode(self, machine, *target);
-        site.function = label_add_function(label_clear(&function), where);
+        site.function = names.function;
         site.bytecode = where.position;
         site.flags = JITTOP_HAS_BYTECODE;
     }

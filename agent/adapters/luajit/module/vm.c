@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <lauxlib.h>
 
@@ -88,12 +89,16 @@ static void name_opcodes(vm *self, const char *names)
 /* Opcodes are renumbered between versions, but a chunk always begins with FUNCV. */
 static unsigned find_first_header(const vm *self, lua_State *lua)
 {
-    enum { FUNCF_TO_FUNCV = 3 };
     if (luaL_loadstring(lua, "") != 0)
         lua_error(lua);
     instruction header = vm_bytecode(self, lua, lua_gettop(lua), 0);
     lua_pop(lua, 1);
-    return opcode_of(header) - FUNCF_TO_FUNCV;
+    return opcode_of(header) - FUNCV;
+}
+
+static size_t heap_bytes(lua_State *lua)
+{
+    return (size_t)lua_gc(lua, LUA_GCCOUNT, 0) * 1024 + (size_t)lua_gc(lua, LUA_GCCOUNTB, 0);
 }
 
 void vm_open(vm *self, lua_State *lua)
@@ -113,6 +118,10 @@ void vm_open(vm *self, lua_State *lua)
     name_opcodes(self, string_field(lua, "bcnames"));
     self->first_header = find_first_header(self, lua);
     lua_pop(lua, 2);
+
+    self->compiler = layout_find_compiler(lua, heap_bytes(lua));
+    if (!getcwd(self->folder, sizeof self->folder))
+        self->folder[0] = '\0';
 }
 
 static evidence describe_trace(const vm *self, lua_State *lua, int trace)
@@ -148,8 +157,7 @@ void vm_check_layout(vm *self, lua_State *lua, int trace, int function, unsigned
     facts.last_snapshot_slots = (unsigned)lua_tointeger(lua, -1);
     lua_pop(lua, 2);
 
-    facts.heap_bytes =
-        (size_t)lua_gc(lua, LUA_GCCOUNT, 0) * 1024 + (size_t)lua_gc(lua, LUA_GCCOUNTB, 0);
+    facts.heap_bytes = heap_bytes(lua);
     self->layout_known = layout_find(&self->layout, lua, &facts);
 }
 
@@ -168,16 +176,16 @@ trace_summary vm_newest_trace(const vm *self, lua_State *lua, int trace)
     return describe_trace(self, lua, trace).summary;
 }
 
-place vm_place(const vm *self, lua_State *lua, int function, unsigned position)
+struct place vm_place(const vm *self, lua_State *lua, int function, unsigned position)
 {
     if (self->layout_known)
         return layout_place_in(lua_topointer(lua, function), position);
 
     ask_about_function(lua, self->funcinfo, function, position);
-    place found = {.chunk = string_field(lua, "source"),
-                   .first_line = integer_field(lua, "linedefined"),
-                   .line = integer_field(lua, "currentline"),
-                   .position = position};
+    struct place found = {.chunk = string_field(lua, "source"),
+                          .first_line = integer_field(lua, "linedefined"),
+                          .line = integer_field(lua, "currentline"),
+                          .position = position};
     lua_pop(lua, 1);
     return found;
 }
@@ -190,15 +198,51 @@ instruction vm_bytecode(const vm *self, lua_State *lua, int function, unsigned p
     return bytecode;
 }
 
-const char *vm_abort_reason(const vm *self, lua_State *lua, int number)
+void vm_name_place(const vm *self, struct place_names *names, struct place where)
 {
-    return listed_name(lua, self->abort_reasons, number);
+    struct chunk_names chunk;
+    luajit_name_chunk(&chunk, where.chunk, self->folder);
+    luajit_name_place(names, &chunk, where);
 }
 
-const char *vm_builtin_name(const vm *self, lua_State *lua, int function)
+static const char *builtin_name(const vm *self, lua_State *lua, int function)
 {
     ask_about_function(lua, self->funcinfo, function, 0);
     int builtin = integer_field(lua, "ffid");
     lua_pop(lua, 1);
     return listed_name(lua, self->builtin_names, builtin);
+}
+
+/* Fills in the one blank of a reason: with an opcode, a number or a built-in function. */
+static void fill_in(const vm *self, lua_State *lua, const char *pattern, int detail, char *text)
+{
+    const char *blank = strchr(pattern, '%'), *name = NULL;
+    char digits[sizeof "4294967295"];
+    if (lua_type(lua, detail) == LUA_TNUMBER) {
+        unsigned number = (unsigned)lua_tointeger(lua, detail);
+        snprintf(digits, sizeof digits, "%u", number);
+        name = strstr(pattern, "bytecode %") ? self->opcode_names[opcode_of(number)] : digits;
+    } else if (lua_isfunction(lua, detail)) {
+        name = builtin_name(self, lua, detail);
+    }
+    snprintf(text, LABEL_SIZE, "%.*s%s%s", (int)(blank - pattern), pattern, name ? name : "?",
+             blank[1] ? blank + 2 : "");
+}
+
+void vm_word_abort(const vm *self, lua_State *lua, int reason, int detail, char text[LABEL_SIZE])
+{
+    /* An ordinary error inside the compiler, such as a lack of memory, comes as itself. */
+    if (lua_type(lua, reason) != LUA_TNUMBER) {
+        snprintf(text, LABEL_SIZE, "%s",
+                 lua_isstring(lua, reason) ? lua_tostring(lua, reason) : "error");
+        return;
+    }
+    int number = (int)lua_tointeger(lua, reason);
+    const char *pattern = listed_name(lua, self->abort_reasons, number);
+    if (!pattern)
+        snprintf(text, LABEL_SIZE, "trace error %d", number);
+    else if (strchr(pattern, '%'))
+        fill_in(self, lua, pattern, detail, text);
+    else
+        snprintf(text, LABEL_SIZE, "%s", pattern);
 }

@@ -3,26 +3,10 @@
 #ifndef JITTOP_LUAJIT_LAYOUT_H
 #define JITTOP_LUAJIT_LAYOUT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include <lua.h>
 
-typedef uint32_t instruction;
-
-static inline unsigned opcode_of(instruction bytecode)
-{
-    return bytecode & 0xff;
-}
-
-/* A position in a Lua function. The text lives as long as the function. */
-typedef struct place {
-    const char *chunk; /* "@file", "=name" or the source itself; NULL outside Lua code */
-    int first_line;    /* 0 in a main chunk, -1 in one of LuaJIT's built-in functions */
-    int line;          /* 0 in stripped bytecode */
-    unsigned position; /* the index of the bytecode */
-} place;
+#include "../place.h"
+#include "../structures.h"
 
 typedef struct trace_summary {
     size_t bytes;
@@ -37,7 +21,7 @@ typedef struct evidence {
     unsigned instructions, constants, link;
     unsigned last_snapshot_slots, last_snapshot_entries;
     const void *function; /* the closure in which the trace starts */
-    place start;
+    struct place start;
     instruction start_bytecode;
     size_t heap_bytes;
 } evidence;
@@ -47,9 +31,16 @@ typedef struct layout {
     const struct trace *newest;
 } layout;
 
-/* Finds the structures, and succeeds only if they agree with all of the evidence.
- * The functions below need a layout that was found. */
+/* Finds the structures, and succeeds only if they agree with all of the evidence. */
 bool layout_find(layout *found, const lua_State *state, const evidence *expected);
+
+/* Gives the compiler of any state, also one without a trace, or NULL. It needs no layout. */
+const struct compiler *layout_find_compiler(const lua_State *state, size_t heap_bytes);
+
+/* Tells whether the root of the newest trace has as many side traces as it may. */
+bool layout_root_is_full(const struct compiler *compiler);
+
+/* The functions below need a layout that was found. */
 
 /* These two describe the newest trace, during its "stop" event. */
 trace_summary layout_summary(const layout *known);
@@ -59,9 +50,9 @@ const instruction *layout_exit_target(const layout *known, unsigned exit);
 bool layout_collector_is_waiting(const layout *known);
 
 /* `closure` is what lua_topointer gives for a function. */
-place layout_place_in(const void *closure, unsigned position);
+struct place layout_place_in(const void *closure, unsigned position);
 
 /* `first_header` is the lowest opcode with which a function begins. */
-place layout_place_of(const instruction *target, unsigned first_header);
+struct place layout_place_of(const instruction *target, unsigned first_header);
 
 #endif

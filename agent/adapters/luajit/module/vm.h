@@ -15,6 +15,8 @@ typedef struct vm {
     bool has_names;        /* jit.vmdef was found */
     bool layout_checked, layout_known;
     layout layout;
+    const struct compiler *compiler; /* or NULL */
+    char folder[LABEL_SIZE];         /* the working folder when the module was loaded, or "" */
 } vm;
 
 /* Raises a Lua error if the state has no trace compiler. */
@@ -25,11 +27,12 @@ void vm_check_layout(vm *self, lua_State *lua, int trace, int function, unsigned
 
 bool vm_has_trace(const vm *self, lua_State *lua, int trace);
 trace_summary vm_newest_trace(const vm *self, lua_State *lua, int trace);
-place vm_place(const vm *self, lua_State *lua, int function, unsigned position);
+struct place vm_place(const vm *self, lua_State *lua, int function, unsigned position);
 instruction vm_bytecode(const vm *self, lua_State *lua, int function, unsigned position);
 
-/* These two give NULL for what jit.vmdef does not name. A reason may hold one %s or %d. */
-const char *vm_abort_reason(const vm *self, lua_State *lua, int number);
-const char *vm_builtin_name(const vm *self, lua_State *lua, int function);
+void vm_name_place(const vm *self, struct place_names *names, struct place where);
+
+/* Words an abort as jit.dump does. `reason` and `detail` are the event's last two arguments. */
+void vm_word_abort(const vm *self, lua_State *lua, int reason, int detail, char text[LABEL_SIZE]);
 
 #endif

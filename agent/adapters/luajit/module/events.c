@@ -5,7 +5,7 @@
 #include <jittop.h>
 #include <lauxlib.h>
 
-#include "agent.h"
+#include "start.h"
 #include "traces.h"
 
 #define WATCH "jittop.watch" /* in the registry */
@@ -51,7 +51,7 @@ static int pass_on(const watch *self, lua_State *lua, event which)
 static int on_trace(lua_State *lua)
 {
     watch *self = this_watch(lua);
-    agent_follow_fork();
+    start_after_fork(lua);
     traces_handle(&self->traces, lua);
     return pass_on(self, lua, TRACE);
 }
@@ -74,7 +74,7 @@ static void notice_displacement(watch *self, lua_State *lua)
 static int on_trace_exit(lua_State *lua)
 {
     watch *self = this_watch(lua);
-    agent_follow_fork();
+    start_after_fork(lua);
     if (self->slots[TRACE].is_ours)
         notice_displacement(self, lua);
     exits_count(&self->traces.exits, &self->traces.vm, (unsigned)lua_tointeger(lua, 1),
@@ -121,6 +121,7 @@ static int close_watch(lua_State *lua)
 {
     watch *self = this_watch(lua);
     exits_forget(&self->traces.exits);
+    traces_forget(&self->traces);
     if (!self->options.ends_with_process)
         traces_free_code(&self->traces);
     return 0;

@@ -1,18 +1,15 @@
-/* require("jittop"). Loading it starts watching, and never raises an error or prints. */
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
+/* require("jittop"). Loading it starts watching, and never raises an error. */
 #include <lauxlib.h>
 
-#include "agent.h"
+#include "agent/adapters/common/mode.h"
 #include "events.h"
+#include "start.h"
+#include "statistics.h"
 
 /* Its argument is true in a standalone interpreter. */
 static int watch_this_state(lua_State *lua)
 {
-    const char *mode = getenv("JITTOP_MODE");
-    events_options options = {.counts_exits = !mode || strcasecmp(mode, "light") != 0,
+    events_options options = {.counts_exits = mode_from_environment() != MODE_LIGHT,
                               .ends_with_process = lua_toboolean(lua, 1)};
 
     lua_getfield(lua, LUA_REGISTRYINDEX, "_LOADED");
@@ -23,10 +20,7 @@ static int watch_this_state(lua_State *lua)
     events_attach(lua, jit, options);
 
     lua_getfield(lua, jit, "version_num");
-    int error = agent_start((int)lua_tointeger(lua, -1));
-    if (error)
-        return luaL_error(lua, "cannot listen in $JITTOP_DIR (by default /tmp/jittop-UID): %s",
-                          strerror(-error));
+    start_agent(lua, (int)lua_tointeger(lua, -1));
     return 0;
 }
 
@@ -49,12 +43,23 @@ static int start(lua_State *lua)
     return 2;
 }
 
-/* `require` passes the module's name alone; init.lua adds `true`. */
+static int end_lua_init(lua_State *lua)
+{
+    (void)lua;
+    statistics_note_lua_init();
+    return 0;
+}
+
+/* `require` passes the module's name alone. init.lua adds `true`, and gets a second result, which
+ * it calls once the user's own LUA_INIT has run. */
 __attribute__((visibility("default"))) int luaopen_jittop(lua_State *lua)
 {
-    try_to_watch(lua, lua_toboolean(lua, 2));
+    bool standalone = lua_toboolean(lua, 2);
+    try_to_watch(lua, standalone);
     lua_newtable(lua);
     lua_pushcfunction(lua, start);
     lua_setfield(lua, -2, "start");
-    return 1;
+    if (standalone)
+        lua_pushcfunction(lua, end_lua_init);
+    return 1 + standalone;
 }

@@ -1,0 +1,239 @@
+#include "traces.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <jittop.h>
+#include <lauxlib.h>
+
+/* The arguments of a "trace" event. A start and an abort differ in the last two. */
+enum { WHAT = 1, NUMBER, FUNCTION, POSITION, PARENT, PARENT_EXIT };
+enum { REASON = PARENT, DETAIL = PARENT_EXIT };
+
+/* A fallback has no reason of its own. It follows the last of a few aborts at the same exit. */
+struct failed_exit {
+    unsigned exit;
+    const struct reason *reason;
+    struct place_names site;
+};
+
+enum { FAILED_EXITS = 31 };
+
+void traces_open(traces *self, lua_State *lua, bool counts_exits)
+{
+    vm_open(&self->vm, lua);
+    statistics_declare(&self->statistics, counts_exits);
+    self->counts_exits = counts_exits;
+    self->next_flush = ON_REQUEST;
+    lua_pushboolean(lua, false);
+    self->attempt.function = luaL_ref(lua, LUA_REGISTRYINDEX);
+
+    if (!self->vm.has_names)
+        jittop_note(NULL, "Opcodes and abort reasons show as numbers: add the folder that holds "
+                          "LuaJIT's jit/vmdef.lua to LUA_PATH.");
+    if (vm_has_trace(&self->vm, lua, 1))
+        jittop_note("code", "Traces from before require(\"jittop\") are not counted, and their "
+                            "exits are unresolved: require it first.");
+    else if ((self->has_idle_note = !statistics_value(&self->statistics, TRACES_STARTED)))
+        jittop_note("code", "No trace has been started: no loop is hot yet, or the JIT is off. "
+                            "Look for -joff or jit.off().");
+}
+
+static unsigned event_position(lua_State *lua)
+{
+    return (unsigned)lua_tointeger(lua, POSITION);
+}
+
+/* Ends the attempt, and pushes the function in which it started. Returns that one's index. */
+static int end_attempt(traces *self, lua_State *lua)
+{
+    self->attempt.active = false;
+    jittop_add_atomic(self->statistics.compile_time, stopwatch_read(&self->attempt.stopwatch));
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, self->attempt.function);
+    lua_pushboolean(lua, false);
+    lua_rawseti(lua, LUA_REGISTRYINDEX, self->attempt.function);
+    return lua_gettop(lua);
+}
+
+static void on_start(traces *self, lua_State *lua)
+{
+    attempt *next = &self->attempt;
+    if (self->has_idle_note)
+        jittop_note("code", NULL);
+    self->has_idle_note = false;
+    self->next_flush = ON_REQUEST;
+    next->active = true;
+    if (lua_isnoneornil(lua, PARENT))
+        next->kind = ROOT_TRACE;
+    else
+        next->kind = lua_tointeger(lua, PARENT_EXIT) < 0 ? STITCHED_TRACE : SIDE_TRACE;
+    next->exit =
+        (unsigned)lua_tointeger(lua, PARENT) << 16 | (uint16_t)lua_tointeger(lua, PARENT_EXIT);
+    next->position = event_position(lua);
+    if (next->kind == ROOT_TRACE)
+        next->bytecode = vm_bytecode(&self->vm, lua, FUNCTION, next->position);
+    lua_pushvalue(lua, FUNCTION);
+    lua_rawseti(lua, LUA_REGISTRYINDEX, next->function);
+    statistics_count(&self->statistics, TRACES_STARTED);
+    stopwatch_start(&next->stopwatch);
+}
+
+static void name_place(const traces *self, lua_State *lua, int function, unsigned position,
+                       struct place_names *names)
+{
+    vm_name_place(&self->vm, names, vm_place(&self->vm, lua, function, position));
+}
+
+static void count_fallback(const traces *self, lua_State *lua, int function)
+{
+    const attempt *done = &self->attempt;
+    struct place_names start;
+    name_place(self, lua, function, done->position, &start);
+    luajit_count_fallback(&start);
+
+    const struct failed_exit *failed =
+        self->failed_exits ? &self->failed_exits[done->exit % FAILED_EXITS] : NULL;
+    if (self->vm.compiler && layout_root_is_full(self->vm.compiler))
+        jittop_add_atomic(
+            luajit_obstacle(BLOCKED_BRANCH, &start, luajit_reason_named(TOO_MANY_BRANCHES), NULL),
+            1);
+    else if (failed && failed->exit == done->exit)
+        jittop_add_atomic(luajit_obstacle(BLOCKED_BRANCH, &start, failed->reason, &failed->site),
+                          1);
+}
+
+static void on_stop(traces *self, lua_State *lua)
+{
+    const attempt *done = &self->attempt;
+    int start = end_attempt(self, lua);
+    int number = (int)lua_tointeger(lua, NUMBER);
+    if (!self->vm.layout_checked) {
+        vm_check_layout(&self->vm, lua, number, start, done->position);
+        if (!self->vm.layout_known && self->counts_exits)
+            jittop_note("exits", "Exits are counted but not located: that needs a 64-bit LuaJIT "
+                                 "2.1 in its default GC64 mode.");
+    }
+    if (self->counts_exits)
+        exits_add_trace(&self->exits, &self->vm, (unsigned)number, done->bytecode);
+
+    trace_summary trace = vm_newest_trace(&self->vm, lua, number);
+    jittop_code_add(luajit_trace_kinds[done->kind], trace.bytes);
+    statistics_count(&self->statistics, TRACES_COMPILED);
+    self->live_bytes[done->kind] += trace.bytes;
+    if (trace.falls_back)
+        count_fallback(self, lua, start);
+}
+
+/* Blacklisting has no event. It shows in the bytecode at which the aborted trace started, which
+ * becomes the next opcode: FORL turns into IFORL. A loop over pairs first turns from ITERN into the
+ * opcode before it, and is then tried again as a loop over any iterator. */
+static bool is_now_blacklisted(const traces *self, lua_State *lua, int function)
+{
+    const attempt *failed = &self->attempt;
+    return vm_bytecode(&self->vm, lua, function, failed->position) == failed->bytecode + 1;
+}
+
+static void remember_failed_exit(traces *self, const struct reason *reason,
+                                 const struct place_names *site)
+{
+    if (!self->failed_exits)
+        self->failed_exits = calloc(FAILED_EXITS, sizeof *self->failed_exits);
+    if (self->failed_exits)
+        self->failed_exits[self->attempt.exit % FAILED_EXITS] =
+            (struct failed_exit){self->attempt.exit, reason, *site};
+}
+
+/* LuaJIT gives one reason both when another area would pass maxmcode and when it cannot map one. */
+static enum flush_cause lack_of_room(const struct compiler *compiler)
+{
+    if (!compiler)
+        return AT_MAXMCODE;
+    uint64_t limit = (uint64_t)luajit_parameter(compiler, MAXMCODE) * 1024;
+    return compiler->area && compiler->all_area_bytes + compiler->area_bytes > limit
+               ? AT_MAXMCODE
+               : WITHOUT_ADDRESSES;
+}
+
+static void on_abort(traces *self, lua_State *lua)
+{
+    const attempt *failed = &self->attempt;
+    int function = end_attempt(self, lua);
+    char text[LABEL_SIZE];
+    struct place_names start, site;
+    vm_word_abort(&self->vm, lua, REASON, DETAIL, text);
+    name_place(self, lua, FUNCTION, event_position(lua), &site);
+    luajit_count_abort(&site, text);
+    statistics_count(&self->statistics, TRACES_ABORTED);
+
+    const struct reason *reason =
+        self->vm.has_names ? luajit_reason_named(text)
+                           : luajit_reason_numbered((unsigned)lua_tointeger(lua, REASON));
+    if (reason == luajit_reason_numbered(NO_ROOM_FOR_CODE)) {
+        self->next_flush = lack_of_room(self->vm.compiler);
+    } else if (failed->kind == SIDE_TRACE) {
+        remember_failed_exit(self, reason, &site);
+    } else if (failed->kind == STITCHED_TRACE) { /* LuaJIT tries these only once. */
+        name_place(self, lua, function, failed->position, &start);
+        jittop_add_atomic(luajit_obstacle(BLOCKED_BRANCH, &start, reason, &site), 1);
+    } else if (is_now_blacklisted(self, lua, function)) {
+        enum blocked what = failed->position == 0 ? BLOCKED_FUNCTION : BLOCKED_LOOP;
+        name_place(self, lua, function, failed->position, &start);
+        jittop_add_atomic(luajit_blacklisted(what, &start, text, &site), 1);
+        jittop_add_atomic(luajit_obstacle(what, &start, reason, &site), 1);
+    }
+}
+
+/* The compiler flushes just as it starts a trace. Where its state cannot be read, the stack tells:
+ * it interrupts Lua code, while a request comes from a C function. */
+static bool is_out_of_traces(const traces *self, lua_State *lua)
+{
+    lua_Debug frame;
+    if (self->vm.compiler)
+        return self->vm.compiler->phase == COMPILER_RECORDING && !self->attempt.active;
+    return lua_getstack(lua, 1, &frame) && lua_getinfo(lua, "S", &frame) &&
+           strcmp(frame.what, "C") != 0;
+}
+
+void traces_forget(traces *self)
+{
+    free(self->failed_exits);
+    self->failed_exits = NULL;
+}
+
+void traces_free_code(traces *self)
+{
+    for (int kind = 0; kind < TRACE_KINDS; kind++) {
+        jittop_code_free(luajit_trace_kinds[kind], self->live_bytes[kind]);
+        self->live_bytes[kind] = 0;
+    }
+}
+
+static void on_flush(traces *self, lua_State *lua)
+{
+    if (self->next_flush == ON_REQUEST && is_out_of_traces(self, lua))
+        self->next_flush = AT_MAXTRACE;
+    luajit_count_flush(self->next_flush);
+    self->next_flush = ON_REQUEST;
+    if (self->attempt.active) /* It gets no abort of its own. */
+        end_attempt(self, lua);
+    traces_free_code(self);
+    for (size_t i = 0; self->failed_exits && i < FAILED_EXITS; i++)
+        self->failed_exits[i].exit = 0;
+}
+
+void traces_handle(traces *self, lua_State *lua)
+{
+    int arguments = lua_gettop(lua);
+    const char *what = lua_tostring(lua, WHAT);
+    if (strcmp(what, "start") == 0)
+        on_start(self, lua);
+    else if (strcmp(what, "flush") == 0)
+        on_flush(self, lua);
+    else if (!self->attempt.active)
+        return; /* It started before the module was loaded. */
+    else if (strcmp(what, "stop") == 0)
+        on_stop(self, lua);
+    else if (strcmp(what, "abort") == 0)
+        on_abort(self, lua);
+    lua_settop(lua, arguments);
+}

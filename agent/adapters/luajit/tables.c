@@ -1,0 +1,101 @@
+#include "tables.h"
+
+#include <stdio.h>
+
+#include "agent/adapters/common/declare.h"
+
+const char *const luajit_trace_kinds[TRACE_KINDS] = {
+    [ROOT_TRACE] = "root trace",
+    [SIDE_TRACE] = "side trace",
+    [STITCHED_TRACE] = "stitched trace",
+};
+
+static const struct help flush_counters[FLUSH_CAUSES] = {
+    [AT_MAXMCODE] = {"flushes at maxmcode", "Flushes because machine code reached its limit."},
+    [AT_MAXTRACE] = {"flushes at maxtrace",
+                     "Flushes because the number of traces reached its limit."},
+    [ON_REQUEST] = {"flushes on request",
+                    "Flushes by jit.flush, a profiler, or a basic type's new metatable."},
+    [WITHOUT_ADDRESSES] = {"flushes without addresses",
+                           "Flushes because no memory near LuaJIT's own code could be mapped."},
+};
+
+#define BLACKLIST_LABELS "name", "file", "line", "reason", "abort_file", "abort_line"
+
+/* The label "name" packs the others into one text. */
+static const jittop_table tables[] = {
+    {.name = ABORT_SITES, .labels = {"name", "file", "line", "reason"}, .values = {{"count"}}},
+    {.name = BLACKLISTED_LOOPS, .labels = {BLACKLIST_LABELS}, .values = {{"count"}}},
+    {.name = BLACKLISTED_FUNCTIONS, .labels = {BLACKLIST_LABELS}, .values = {{"count"}}},
+    {.name = FALLBACKS, .labels = {"name", "file", "line"}, .values = {{"count"}}},
+    {.name = OBSTACLES,
+     .labels = {"function", "file", "line", "cause", "blocks", "reason"},
+     .values = {{"count"}}},
+};
+
+void luajit_add_tables(void)
+{
+    for (size_t i = 0; i < LENGTH(tables); i++)
+        jittop_add_table(&tables[i]);
+    jittop_counter(FLUSHES);
+    jittop_describe("counters", FLUSHES, JITTOP_COUNT,
+                    "Times that all compiled code was thrown away.");
+    for (size_t i = 0; i < FLUSH_CAUSES; i++)
+        jittop_counter(flush_counters[i].name);
+    DECLARE_HELP("counters", flush_counters);
+    for (size_t i = 0; i < TRACE_KINDS; i++)
+        jittop_code_free(luajit_trace_kinds[i], 0);
+}
+
+void luajit_count_flush(enum flush_cause cause)
+{
+    jittop_add_atomic(jittop_counter(FLUSHES), 1);
+    jittop_add_atomic(jittop_counter(flush_counters[cause].name), 1);
+}
+
+void luajit_count_abort(const struct place_names *site, const char *reason)
+{
+    char name[2 * LABEL_SIZE];
+    snprintf(name, sizeof name, "%s: %s", site->origin, reason);
+    const char *labels[] = {name, label_or_none(site->file), label_or_none(site->line), reason};
+    jittop_add_atomic(jittop_cell(ABORT_SITES, "count", labels, LENGTH(labels)), 1);
+    jittop_add_atomic(jittop_tally(ABORTS, reason), 1);
+}
+
+void luajit_count_fallback(const struct place_names *start)
+{
+    const char *labels[] = {start->origin, label_or_none(start->file), label_or_none(start->line)};
+    jittop_add_atomic(jittop_cell(FALLBACKS, "count", labels, LENGTH(labels)), 1);
+}
+
+uint64_t *luajit_blacklisted(enum blocked what, const struct place_names *start, const char *reason,
+                             const struct place_names *site)
+{
+    char name[3 * LABEL_SIZE];
+    snprintf(name, sizeof name, "%s: %s%s%s", start->origin, reason, site ? " at " : "",
+             site ? site->origin : "");
+    const char *labels[] = {name,
+                            label_or_none(start->file),
+                            label_or_none(start->line),
+                            reason,
+                            site ? label_or_none(site->file) : NULL,
+                            site ? label_or_none(site->line) : NULL};
+    return jittop_cell(what == BLOCKED_LOOP ? BLACKLISTED_LOOPS : BLACKLISTED_FUNCTIONS, "count",
+                       labels, LENGTH(labels));
+}
+
+/* The function is the one that stays interpreted, and the place is the line to change. */
+uint64_t *luajit_obstacle(enum blocked what, const struct place_names *start,
+                          const struct reason *reason, const struct place_names *site)
+{
+    static const char *const blocked[] = {"loop", "function", "branch"};
+    const struct place_names *culprit = reason->has_culprit && site && *site->file ? site : start;
+    const char *labels[] = {start->function,
+                            label_or_none(culprit->file),
+                            label_or_none(culprit->line),
+                            reason->cause,
+                            blocked[what],
+                            reason->text};
+    jittop_describe(OBSTACLES, reason->text, JITTOP_COUNT, reason->advice);
+    return jittop_cell(OBSTACLES, "count", labels, LENGTH(labels));
+}
