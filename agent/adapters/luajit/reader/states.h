@@ -1,0 +1,31 @@
+/* Finds the Lua states of a process. Nothing points to them, so they are recognised in its memory,
+ * or by the register in which LuaJIT's code keeps its state. */
+#ifndef JITTOP_LUAJIT_STATES_H
+#define JITTOP_LUAJIT_STATES_H
+
+#include "../structures.h"
+#include "agent/probe/reader.h"
+
+/* Where things are in the block of each state, counted from its global state. */
+struct block_layout {
+    uint32_t c_calls, compiler, dispatch, end;
+    unsigned first_header; /* the opcode FUNCF */
+};
+
+enum { MOST_STATES = 256, ASSEMBLY_BUILTINS = 57 };
+
+struct states {
+    struct target *target;
+    struct block_layout layout; /* It is zero until the first state is found. */
+    uint64_t globals[MOST_STATES];
+    size_t count;
+    uint64_t scanned_to, next_scan, scan_pause;
+};
+
+/* Drops the states that were closed, and while there is none searches at most `limit` bytes. */
+void luajit_states_update(struct states *states, size_t limit);
+
+/* Returns the global state whose dispatch table is at this address, or 0. It may be a new one. */
+uint64_t luajit_state_dispatching(struct states *states, uint64_t dispatch);
+
+#endif
