@@ -3,7 +3,7 @@
 #define TUI_PROCESS_H
 
 #include "tui/base/paths.h"
-#include "tui/model/findings.h"
+#include "tui/model/rules/findings.h"
 #include "tui/model/table.h"
 
 /* What the host has said of a table or of a label's text. */

@@ -1,6 +1,6 @@
 #include "tui/model/recording.h"
 
-#include "tui/model/decode.h"
+#include "tui/model/frames/decode.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>

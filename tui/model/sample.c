@@ -1,7 +1,7 @@
 #include "tui/model/sample.h"
 
-#include "tui/model/diagnosis.h"
-#include "tui/model/ownership.h"
+#include "tui/model/frames/ownership.h"
+#include "tui/model/rules/diagnosis.h"
 
 #include <math.h>
 #include <stdlib.h>

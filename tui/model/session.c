@@ -1,7 +1,7 @@
 #include "tui/model/session.h"
 
-#include "tui/model/decode.h"
-#include "tui/model/ownership.h"
+#include "tui/model/frames/decode.h"
+#include "tui/model/frames/ownership.h"
 #include "tui/model/sample.h"
 
 #include <stdlib.h>

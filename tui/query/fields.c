@@ -1,6 +1,6 @@
 #include "tui/query/fields.h"
 
-#include "tui/model/evidence.h"
+#include "tui/model/rules/evidence.h"
 
 #include <math.h>
 #include <stdlib.h>

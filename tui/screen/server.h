@@ -2,7 +2,7 @@
 #ifndef TUI_SERVER_H
 #define TUI_SERVER_H
 
-#include "tui/model/sum.h"
+#include "tui/model/sums/sum.h"
 
 /* It begins as zeros. */
 struct server {

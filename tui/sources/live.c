@@ -1,6 +1,6 @@
 #include "tui/sources/live.h"
 
-#include "tui/model/decode.h"
+#include "tui/model/frames/decode.h"
 #include "tui/sources/processes/stream_copy.h"
 #include "tui/sources/recordings/backlog.h"
 

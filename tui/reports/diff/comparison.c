@@ -1,7 +1,7 @@
 #include "tui/reports/diff/comparison.h"
 
 #include "tui/base/tuples.h"
-#include "tui/model/own_part.h"
+#include "tui/model/sums/own_part.h"
 #include "tui/reports/diff/file_matching.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "tui/reports/diff/diff_document.h"
 
-#include "tui/model/sum.h"
+#include "tui/model/sums/sum.h"
 #include "tui/reports/documents/listing.h"
 #include "tui/reports/documents/summary.h"
 

@@ -1,7 +1,7 @@
 #include "tui/reports/diff/run_profile.h"
 
-#include "tui/model/cost.h"
-#include "tui/model/own_part.h"
+#include "tui/model/rules/cost.h"
+#include "tui/model/sums/own_part.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "tui/reports/documents/summary.h"
 
-#include "tui/model/sum.h"
+#include "tui/model/sums/sum.h"
 #include "tui/query/process_list.h"
 #include "tui/query/time_split.h"
 #include "tui/reports/documents/listing.h"

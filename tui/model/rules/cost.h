@@ -3,7 +3,7 @@
 #define TUI_COST_H
 
 #include "tui/base/tuples.h"
-#include "tui/model/evidence.h"
+#include "tui/model/rules/evidence.h"
 
 /* Less CPU time than this gives too few samples for a share. */
 #define LEAST_CPU_TIME (500.0 * (double)MILLISECOND)

@@ -1,4 +1,4 @@
-#include "tui/model/rule.h"
+#include "tui/model/rules/rule.h"
 
 #include "tui/model/description.h"
 

@@ -1,4 +1,4 @@
-#include "tui/model/evidence.h"
+#include "tui/model/rules/evidence.h"
 
 #include "tui/base/tuples.h"
 

@@ -3,7 +3,7 @@
 #define TUI_SUM_H
 
 #include "tui/base/tuples.h"
-#include "tui/model/family.h"
+#include "tui/model/sums/family.h"
 
 /* It begins as zeros. Its tables and rows keep their numbers from one update to the next. */
 struct process_sum {

@@ -1,7 +1,7 @@
-#include "tui/model/diagnosis.h"
+#include "tui/model/rules/diagnosis.h"
 
-#include "tui/model/cost.h"
-#include "tui/model/rule_engine.h"
+#include "tui/model/rules/cost.h"
+#include "tui/model/rules/rule_engine.h"
 
 #include <math.h>
 #include <stdio.h>

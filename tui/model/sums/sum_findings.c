@@ -1,4 +1,4 @@
-#include "tui/model/sum_findings.h"
+#include "tui/model/sums/sum_findings.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef TUI_DECLARATIONS_H
 #define TUI_DECLARATIONS_H
 
-#include "tui/model/decoding.h"
+#include "tui/model/frames/decoding.h"
 
 decoder decode_describe, decode_complete, decode_ratio, decode_note, decode_distortion, decode_rule;
 

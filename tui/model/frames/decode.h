@@ -2,7 +2,7 @@
 #ifndef TUI_DECODE_H
 #define TUI_DECODE_H
 
-#include "tui/model/decoding.h"
+#include "tui/model/frames/decoding.h"
 
 /* A frame that makes no sense ends the stream: see the process's `error`. */
 void decode_frame(struct process *process, enum source_kind source, const struct frame *frame);

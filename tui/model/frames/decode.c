@@ -1,7 +1,7 @@
-#include "tui/model/decode.h"
+#include "tui/model/frames/decode.h"
 
-#include "tui/model/declarations.h"
-#include "tui/model/ownership.h"
+#include "tui/model/frames/declarations.h"
+#include "tui/model/frames/ownership.h"
 #include "tui/model/sample.h"
 
 #include <inttypes.h>

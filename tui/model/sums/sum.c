@@ -1,8 +1,8 @@
-#include "tui/model/sum.h"
+#include "tui/model/sums/sum.h"
 
-#include "tui/model/own_part.h"
-#include "tui/model/ownership.h"
-#include "tui/model/sum_findings.h"
+#include "tui/model/frames/ownership.h"
+#include "tui/model/sums/own_part.h"
+#include "tui/model/sums/sum_findings.h"
 
 #include <math.h>
 #include <stdlib.h>

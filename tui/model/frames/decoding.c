@@ -1,4 +1,4 @@
-#include "tui/model/decoding.h"
+#include "tui/model/frames/decoding.h"
 
 char *copy_text(const msgpack_object *map, const char *key)
 {

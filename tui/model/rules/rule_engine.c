@@ -1,6 +1,6 @@
-#include "tui/model/rule_engine.h"
+#include "tui/model/rules/rule_engine.h"
 
-#include "tui/model/cost.h"
+#include "tui/model/rules/cost.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "tui/model/own_part.h"
+#include "tui/model/sums/own_part.h"
 
 wide cell_own_part(const struct process *process, const struct cell *cell, bool has_parent,
                    bool is_watched_only)

@@ -2,8 +2,8 @@
 #ifndef TUI_RULE_ENGINE_H
 #define TUI_RULE_ENGINE_H
 
-#include "tui/model/evidence.h"
 #include "tui/model/names.h"
+#include "tui/model/rules/evidence.h"
 
 /* A row, or a group of rows, that has reached a rule's limit. */
 struct breach {

@@ -1,6 +1,6 @@
-#include "tui/model/family.h"
+#include "tui/model/sums/family.h"
 
-#include "tui/model/cost.h"
+#include "tui/model/rules/cost.h"
 
 #include <math.h>
 #include <stdlib.h>

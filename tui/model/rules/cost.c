@@ -1,4 +1,4 @@
-#include "tui/model/cost.h"
+#include "tui/model/rules/cost.h"
 
 #include <math.h>
 #include <stdlib.h>

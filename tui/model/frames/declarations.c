@@ -1,6 +1,6 @@
-#include "tui/model/declarations.h"
+#include "tui/model/frames/declarations.h"
 
-#include "tui/model/ownership.h"
+#include "tui/model/frames/ownership.h"
 
 static const char *const too_many_declarations = "it goes past the limit on descriptions and rules";
 

@@ -1,4 +1,4 @@
-#include "tui/model/findings.h"
+#include "tui/model/rules/findings.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "tui/model/ownership.h"
+#include "tui/model/frames/ownership.h"
 
 #include <stdlib.h>
 #include <string.h>
