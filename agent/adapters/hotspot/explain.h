@@ -1,0 +1,38 @@
+/* The reader's own tables, the labels that rules select in them, and the help for all rows. */
+#ifndef HOTSPOT_EXPLAIN_H
+#define HOTSPOT_EXPLAIN_H
+
+#include <stdint.h>
+
+#define TABLE_METHODS "compiled methods"
+#define TABLE_HEAPS "code heaps"
+#define TABLE_TRAPS "traps"
+#define TABLE_TRAP_TOTALS "trap totals"
+#define TABLE_REFUSED "refused methods"
+#define TABLE_LIMITS "compiler limits"
+
+#define PROFILE_UNSEEN "freed unseen"
+
+/* These say why a method is refused. */
+#define REASON_TOO_LARGE "too large"
+#define REASON_EXCLUDED "excluded"
+#define REASON_GIVEN_UP "given up"
+#define REASON_NO_OSR "no OSR"
+#define REASON_C1_ONLY "C1 only"
+
+/* These say what a flag does to the compilers. */
+#define EFFECT_NO_COMPILER "no compiler"
+#define EFFECT_NO_C2 "no C2"
+#define EFFECT_NO_INLINING "no inlining"
+#define EFFECT_NO_OSR "no loop entry"
+#define EFFECT_LATE "late compiling"
+#define EFFECT_CACHE_FULL "cache full"
+
+void hotspot_explain(void);
+
+enum { LINE_LABEL_SIZE = 12 };
+
+/* Writes a line as a label and returns it. For 0, which is no line, it writes "" and gives NULL. */
+const char *hotspot_line_label(char label[LINE_LABEL_SIZE], uint32_t line);
+
+#endif

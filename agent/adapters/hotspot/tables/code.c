@@ -1,0 +1,115 @@
+#include "code.h"
+
+#include "agent/adapters/hotspot/explain.h"
+#include "listing.h"
+
+#include <stdio.h>
+
+enum { MOST_VERSIONS = 1 << 17 };
+
+/* The latest code for one method, tier and entry point. */
+struct version {
+    uint64_t nmethod, seen_at;
+    uint32_t id;
+};
+
+/* Once a class is unloaded, another method may take the address of one of its own. */
+static bool is_same_method(const struct jvm *jvm, const struct version *old, uint64_t method)
+{
+    if (jvm->counts_unloading && jvm->unloaded_at <= old->seen_at)
+        return true;
+    return target_u32(jvm->target, old->nmethod + jvm->at.nmethod_id) == old->id &&
+           target_u64(jvm->target, old->nmethod + jvm->at.nmethod_method) == method;
+}
+
+/* Moving up a tier is no recompilation, so only the tiers in which a method stays are counted. */
+static void count_version(struct code_table *table, const struct blob *blob)
+{
+    const struct jvm *jvm = &table->index->jvm;
+    if (table->versions.count >= MOST_VERSIONS)
+        address_map_clear(&table->versions);
+    uint64_t key = blob->method ^ (uint64_t)blob->entry_bci << 48 ^ blob->level;
+    struct version *version = address_map_add(&table->versions, key);
+    if (table->is_following && version->id && is_same_method(jvm, version, blob->method)) {
+        const struct method *method = hotspot_method(&table->index->methods, blob->method);
+        if (method)
+            jittop_add(jittop_recompilations(method->function), 1);
+    }
+    *version = (struct version){blob->address, jvm->now, blob->id};
+}
+
+static void add_blob(void *data, const struct blob *blob)
+{
+    struct code_table *table = data;
+    uint64_t bytes = blob->code.end - blob->code.start;
+    jittop_code_add(hotspot_profile_name(blob->profile), bytes);
+    if (!blob->level)
+        return;
+    table->seen.count++;
+    table->seen.bytes += bytes;
+    if (blob->level == LEVEL_C1 || blob->level == LEVEL_C2)
+        count_version(table, blob);
+}
+
+static void remove_block(void *data, const struct block *block)
+{
+    (void)data;
+    jittop_code_free(hotspot_profile_name(block->profile), block->code_size);
+    hotspot_listing_remove(block);
+}
+
+struct cache_observer hotspot_code_open(struct code_table *table, struct code_index *index)
+{
+    *table = (struct code_table){.index = index, .versions = ADDRESS_MAP(struct version)};
+    return (struct cache_observer){add_blob, remove_block, table};
+}
+
+void hotspot_code_close(struct code_table *table)
+{
+    address_map_clear(&table->versions);
+}
+
+/* The JVM counts a method once it is in the cache. So what it had counted before a full walk, and
+ * no walk has found, was freed unseen. */
+static void count_unseen(struct code_table *table, struct amount made)
+{
+    if (made.count <= table->seen.count + table->unseen.count ||
+        !hotspot_cache_verify(&table->index->cache) ||
+        made.count <= table->seen.count + table->unseen.count ||
+        made.bytes < table->seen.bytes + table->unseen.bytes)
+        return;
+    struct amount unseen = {made.count - table->seen.count, made.bytes - table->seen.bytes};
+    jittop_code_set(PROFILE_UNSEEN, unseen.bytes, unseen.count);
+    jittop_code_free(PROFILE_UNSEEN, unseen.bytes - table->unseen.bytes);
+    table->unseen = unseen;
+}
+
+uint64_t hotspot_heap_used(const struct heap *heap)
+{
+    return (heap->fields.next_segment - heap->fields.free_segments) << heap->segment_bits;
+}
+
+static void show_heap(const struct heap *heap)
+{
+    char quoted[sizeof heap->name];
+    const char *name = sscanf(heap->name, "CodeHeap '%63[^']", quoted) == 1 ? quoted : "all code";
+    jittop_set(jittop_cell(TABLE_HEAPS, "used", &name, 1), (int64_t)hotspot_heap_used(heap));
+    jittop_set(jittop_cell(TABLE_HEAPS, "limit", &name, 1),
+               (int64_t)(heap->memory.end - heap->memory.start));
+    jittop_set(jittop_cell(TABLE_HEAPS, "times_full", &name, 1), heap->fields.times_full);
+}
+
+void hotspot_code_refresh(struct code_table *table)
+{
+    const struct jvm *jvm = &table->index->jvm;
+    struct code_cache *cache = &table->index->cache;
+    hotspot_cache_update(cache, true);
+    count_unseen(table, (struct amount){jvm->compilations, jvm->compiled_bytes});
+    for (size_t i = 0; i < cache->heap_count; i++)
+        if (cache->heaps[i].name[0])
+            show_heap(&cache->heaps[i]);
+    if (cache->heap_count) {
+        jittop_code_free(hotspot_profile_name(PROFILE_STUB), 0);
+        jittop_complete("jittop.recompilations", 0);
+    }
+}

@@ -1,0 +1,26 @@
+/* Counts the JVM's machine code: by profile, by heap, and how often a method was compiled again. */
+#ifndef HOTSPOT_CODE_H
+#define HOTSPOT_CODE_H
+
+#include "agent/adapters/hotspot/vm/frames.h"
+
+struct amount {
+    uint64_t count, bytes;
+};
+
+struct code_table {
+    struct code_index *index;
+    struct amount seen;   /* all compiled methods that were found */
+    struct amount unseen; /* those that the JVM counts besides */
+    struct address_map versions;
+    bool is_following; /* The first walk is over, so what appears is new. */
+};
+
+struct cache_observer hotspot_code_open(struct code_table *table, struct code_index *index);
+void hotspot_code_close(struct code_table *table);
+void hotspot_code_refresh(struct code_table *table);
+
+/* Gives the bytes of a heap that are in use. It must have a name. */
+uint64_t hotspot_heap_used(const struct heap *heap);
+
+#endif

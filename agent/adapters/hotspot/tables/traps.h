@@ -1,0 +1,24 @@
+/* Counts uncommon traps, which are HotSpot's exits, by the place in compiled code that took them.
+ */
+#ifndef HOTSPOT_TRAPS_H
+#define HOTSPOT_TRAPS_H
+
+#include "agent/adapters/hotspot/vm/frames.h"
+
+/* What compiled code passes to the trap's stub, and when. */
+struct trap {
+    uint64_t return_address;
+    int32_t request; /* It encodes the reason and the action. */
+    uint64_t time;
+};
+
+struct trap_table {
+    struct code_index *index;
+    struct address_map sites; /* by return address */
+};
+
+void hotspot_traps_open(struct trap_table *table, struct code_index *index);
+void hotspot_traps_close(struct trap_table *table);
+void hotspot_traps_count(struct trap_table *table, struct trap trap);
+
+#endif

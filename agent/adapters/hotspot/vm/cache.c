@@ -1,0 +1,338 @@
+#include "cache.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_SEGMENTS = 1 << 25, /* The JVM allows 2 GB of code, in segments of at least 64 bytes. */
+    MOST_BLOCKS = 1 << 20,
+    UNUSED_SEGMENT = 0xFF,
+    BATCH = 128,
+    /* These nanoseconds of rest are about 200 times what the work takes. */
+    REST_PER_HEADER = 200000,
+    REST_PER_BLOCK = 5000,
+};
+
+static void open_heap(struct code_cache *cache, uint64_t address)
+{
+    const struct layout *at = &cache->jvm->at;
+    struct target *target = cache->jvm->target;
+    struct heap heap = {
+        .address = address,
+        .memory = {target_u64(target, address + at->heap_memory + at->space_start),
+                   target_u64(target, address + at->heap_memory + at->space_limit)},
+        .segment_bits = target_u32(target, address + at->heap_segment_bits),
+    };
+    if (heap.segment_bits < 4 || heap.segment_bits > 16 || heap.memory.start >= heap.memory.end)
+        return;
+    uint64_t name = address + at->heap_segment_bits + offsetof(struct heap_fields, name);
+    target_string(target, target_u64(target, name), heap.name, sizeof heap.name);
+    if (strncmp(heap.name, "Code", 4) != 0)
+        heap.name[0] = '\0';
+    cache->heaps[cache->heap_count++] = heap;
+}
+
+void hotspot_cache_open(struct code_cache *cache, struct jvm *jvm, struct cache_observer observer)
+{
+    *cache = (struct code_cache){
+        .jvm = jvm, .observer = observer, .kinds = ADDRESS_MAP(const struct blob_kind *)};
+    if (!jvm->at.has[PART_CORE])
+        return;
+    uint64_t array = target_u64(jvm->target, jvm->at.heaps),
+             items = target_u64(jvm->target, array + jvm->at.array_items),
+             count = target_u32(jvm->target, array + jvm->at.array_length);
+    for (uint64_t i = 0; i < count && i < MOST_HEAPS; i++)
+        open_heap(cache, target_u64(jvm->target, items + 8 * i));
+}
+
+void hotspot_cache_close(struct code_cache *cache)
+{
+    for (size_t i = 0; i < cache->heap_count; i++) {
+        free(cache->heaps[i].blocks.items);
+        free(cache->heaps[i].spare.items);
+    }
+    address_map_clear(&cache->kinds);
+}
+
+static struct span span_of(const struct heap *heap, const struct block *block)
+{
+    return (struct span){heap->memory.start + ((uint64_t)block->start << heap->segment_bits),
+                         heap->memory.start + ((uint64_t)block->end << heap->segment_bits)};
+}
+
+/* Returns the index of the first block that ends after the segment. */
+static size_t index_after(const struct heap *heap, uint64_t segment)
+{
+    size_t low = 0, high = heap->blocks.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (heap->blocks.items[middle].end <= segment)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool is_code(const struct block *block)
+{
+    return block->profile < PROFILE_BUFFER;
+}
+
+static bool holds(const struct block *block, const struct blob *blob)
+{
+    return block->profile == blob->profile && block->id == blob->id &&
+           block->code_size == blob->code.end - blob->code.start;
+}
+
+/* ---- Walking a heap ----------------------------------------------------------------------- */
+
+/* Reads the heap's counters past the cache, and says whether they differ from those held. */
+static bool reread_fields(const struct jvm *jvm, struct heap *heap)
+{
+    struct heap_fields fields;
+    size_t size = offsetof(struct heap_fields, times_full) + sizeof fields.times_full;
+    uint64_t address = heap->address + jvm->at.heap_segment_bits;
+    if (target_read_fresh(jvm->target, address, &fields, size) != size ||
+        memcmp(&fields, &heap->fields, size) == 0)
+        return false;
+    memcpy(&heap->fields, &fields, size);
+    return true;
+}
+
+/* Lists the bounds of the blocks in `spare`. */
+static bool read_segment_map(const struct jvm *jvm, struct heap *heap)
+{
+    const struct layout *at = &jvm->at;
+    uint64_t end = 0;
+    target_read_fresh(jvm->target, heap->address + at->heap_memory + at->space_end, &end, 8);
+    size_t count = (end - heap->memory.start) >> heap->segment_bits;
+    if (count == 0 || count > MOST_SEGMENTS)
+        return false;
+
+    uint8_t *map = allocate(count, 1);
+    uint64_t start =
+        target_u64(jvm->target, heap->address + at->heap_segment_map + at->space_start);
+    bool is_read = target_read_fresh(jvm->target, start, map, count) == count;
+    const uint8_t *last = memchr(map, UNUSED_SEGMENT, count);
+    last = last ? last : map + count;
+    heap->spare.count = 0;
+    for (const uint8_t *block = map; is_read && block < last && heap->spare.count < MOST_BLOCKS;) {
+        const uint8_t *next = memchr(block + 1, 0, (size_t)(last - block - 1));
+        next = next ? next : last;
+        APPEND(heap->spare) = (struct block){.start = (uint32_t)(block - map),
+                                             .end = (uint32_t)(next - map),
+                                             .profile = PROFILE_UNKNOWN};
+        block = next;
+    }
+    free(map);
+    return is_read;
+}
+
+/* Copies what is known of each block that starts where one did, and reports the others as gone. */
+static void carry_over(struct code_cache *cache, struct heap *heap)
+{
+    struct block *block = heap->spare.items;
+    size_t left = heap->spare.count;
+    for (size_t i = 0; i < heap->blocks.count; i++) {
+        const struct block *old = &heap->blocks.items[i];
+        for (; left && block->start < old->start; left--)
+            block++;
+        if (left && block->start == old->start) {
+            uint32_t end = block->end;
+            *block = *old;
+            block->end = end;
+            block->is_suspect |= end != old->end;
+        } else if (is_code(old)) {
+            cache->observer.removed(cache->observer.data, old);
+        }
+    }
+}
+
+/* Says whether a method that the last walk found has since made way for this block. */
+static bool displaces_method(const struct heap *heap, const struct block *block)
+{
+    for (size_t i = index_after(heap, block->start);
+         i < heap->blocks.count && heap->blocks.items[i].start < block->end; i++)
+        if (heap->blocks.items[i].profile <= PROFILE_NATIVE)
+            return true;
+    return false;
+}
+
+/* For a moment after a block is handed out it has its last owner's header, or half of each. */
+static bool is_confirmed(struct code_cache *cache, struct span span, const struct blob *blob)
+{
+    uint8_t header[BLOB_HEADER_SIZE] = {0};
+    target_read_fresh(cache->jvm->target, span.start, header,
+                      hotspot_blob_header_size(&cache->jvm->at));
+    struct blob again = hotspot_blob_parse(cache->jvm, &cache->kinds, span, header);
+    return again.kind == blob->kind && again.id == blob->id && again.method == blob->method &&
+           again.code.end == blob->code.end;
+}
+
+static void take_header(struct code_cache *cache, struct heap *heap, struct block *block,
+                        const uint8_t *header)
+{
+    const struct jvm *jvm = cache->jvm;
+    struct span span = span_of(heap, block);
+    struct blob blob = hotspot_blob_parse(jvm, &cache->kinds, span, header);
+    block->is_suspect = false;
+    if (holds(block, &blob))
+        return;
+    if (is_code(block))
+        cache->observer.removed(cache->observer.data, block);
+    if (blob.kind && heap->walked_at && !is_confirmed(cache, span, &blob))
+        blob = (struct blob){.profile = PROFILE_UNKNOWN};
+
+    bool is_in_doubt = jvm->unloaded_at > heap->walked_at || displaces_method(heap, block);
+    *block = (struct block){.start = block->start,
+                            .end = block->end,
+                            .id = blob.id,
+                            .code_size = (uint32_t)(blob.code.end - blob.code.start),
+                            .method = blob.method,
+                            .trusted_from = is_in_doubt && blob.id ? jvm->now : 0,
+                            .profile = (uint8_t)blob.profile};
+    if (!is_code(block))
+        return;
+    cache->observer.added(cache->observer.data, &blob);
+    if (blob.kind->symbol && strcmp(blob.kind->symbol, SYMBOL_TRAP) == 0)
+        cache->trap_entry = blob.code.start;
+}
+
+/* Returns how many headers it read. */
+static size_t read_headers(struct code_cache *cache, struct heap *heap, bool is_full)
+{
+    uint8_t headers[BATCH][BLOB_HEADER_SIZE];
+    struct target_piece pieces[BATCH];
+    struct block *batch[BATCH];
+    size_t size = hotspot_blob_header_size(&cache->jvm->at), total = 0;
+    for (size_t next = 0; next < heap->spare.count;) {
+        size_t count = 0;
+        for (; next < heap->spare.count && count < BATCH; next++) {
+            struct block *block = &heap->spare.items[next];
+            if (!is_full && is_code(block) && !block->is_suspect)
+                continue;
+            /* The heap's last block may be shorter than an nmethod's header. */
+            struct span span = span_of(heap, block);
+            memset(headers[count], 0, size);
+            pieces[count] = (struct target_piece){
+                .address = span.start,
+                .bytes = headers[count],
+                .size = span.end - span.start < size ? span.end - span.start : size};
+            batch[count++] = block;
+        }
+        target_read_many(cache->jvm->target, pieces, count);
+        for (size_t i = 0; i < count; i++)
+            if (pieces[i].is_read)
+                take_header(cache, heap, batch[i], headers[i]);
+        total += count;
+    }
+    return total;
+}
+
+static void check_walk(const struct jvm *jvm, struct heap *heap)
+{
+    size_t used = 0;
+    heap->is_unsettled = reread_fields(jvm, heap);
+    for (size_t i = 0; i < heap->blocks.count; i++) {
+        used += heap->blocks.items[i].profile != PROFILE_FREE;
+        heap->is_unsettled |= heap->blocks.items[i].profile == PROFILE_UNKNOWN;
+    }
+    if (!heap->is_unsettled)
+        heap->is_miscounted = !heap->name[0] || used != heap->fields.blobs;
+}
+
+static bool walk(struct code_cache *cache, struct heap *heap, bool is_full)
+{
+    const struct jvm *jvm = cache->jvm;
+    heap->is_unsettled = true;
+    if (!read_segment_map(jvm, heap))
+        return false;
+    carry_over(cache, heap);
+    size_t headers = read_headers(cache, heap, is_full);
+    __typeof__(heap->blocks) old = heap->blocks;
+    heap->blocks = heap->spare;
+    heap->spare = old;
+    check_walk(jvm, heap);
+
+    if (headers == heap->blocks.count) {
+        heap->fully_walked_at = jvm->now;
+        heap->rests_fully_until = jvm->now + headers * REST_PER_HEADER;
+        headers = 0;
+    }
+    heap->walked_at = jvm->now;
+    heap->rests_until = jvm->now + headers * REST_PER_HEADER + heap->blocks.count * REST_PER_BLOCK;
+    return true;
+}
+
+static void update_heap(struct code_cache *cache, struct heap *heap, bool is_urgent)
+{
+    uint64_t now = cache->jvm->now;
+    if (heap->walked_at == now || (!is_urgent && now < heap->rests_until))
+        return;
+    bool is_full = heap->is_miscounted && now >= heap->rests_fully_until;
+    if (reread_fields(cache->jvm, heap) || heap->is_unsettled || is_full)
+        walk(cache, heap, is_full);
+}
+
+void hotspot_cache_update(struct code_cache *cache, bool is_urgent)
+{
+    for (size_t i = 0; i < cache->heap_count; i++)
+        update_heap(cache, &cache->heaps[i], is_urgent);
+}
+
+bool hotspot_cache_verify(struct code_cache *cache)
+{
+    uint64_t now = cache->jvm->now;
+    for (size_t i = 0; i < cache->heap_count; i++)
+        if (cache->heaps[i].fully_walked_at != now && now < cache->heaps[i].rests_fully_until)
+            return false;
+    for (size_t i = 0; i < cache->heap_count; i++)
+        if (cache->heaps[i].fully_walked_at != now && !walk(cache, &cache->heaps[i], true))
+            return false;
+    return true;
+}
+
+/* ---- Finding a blob ----------------------------------------------------------------------- */
+
+bool hotspot_cache_read(struct code_cache *cache, struct heap *heap, struct block *block,
+                        struct blob *blob)
+{
+    uint8_t header[BLOB_HEADER_SIZE] = {0};
+    struct span span = span_of(heap, block);
+    size_t size = hotspot_blob_header_size(&cache->jvm->at);
+    if (!target_read(cache->jvm->target, span.start, header,
+                     span.end - span.start < size ? span.end - span.start : size))
+        return false;
+    *blob = hotspot_blob_parse(cache->jvm, &cache->kinds, span, header);
+    if (!holds(block, blob))
+        block->is_suspect = heap->is_unsettled = true;
+    return blob->kind && !block->is_suspect;
+}
+
+static const struct block *find_in(struct code_cache *cache, struct heap *heap, uint64_t address,
+                                   struct blob *blob)
+{
+    size_t index = index_after(heap, (address - heap->memory.start) >> heap->segment_bits);
+    if (index == heap->blocks.count)
+        return NULL;
+    struct block *block = &heap->blocks.items[index];
+    return hotspot_cache_read(cache, heap, block, blob) && address >= blob->code.start ? block
+                                                                                       : NULL;
+}
+
+bool hotspot_cache_find(struct code_cache *cache, uint64_t address, uint64_t time,
+                        struct blob *blob)
+{
+    for (size_t i = 0; i < cache->heap_count; i++) {
+        struct heap *heap = &cache->heaps[i];
+        if (!span_has(heap->memory, address))
+            continue;
+        const struct block *block = find_in(cache, heap, address, blob);
+        if (!block) {
+            update_heap(cache, heap, true);
+            block = find_in(cache, heap, address, blob);
+        }
+        return block && time >= block->trusted_from;
+    }
+    return false;
+}

@@ -1,0 +1,48 @@
+/* A running JVM: its layout, flags and counters, and when it last did what outdates a cache. */
+#ifndef HOTSPOT_JVM_H
+#define HOTSPOT_JVM_H
+
+#include "layout.h"
+
+struct jvm {
+    struct target *target;
+    struct module *library;
+    struct layout at;
+    struct address_map flags, counters; /* from the hash of a name to an address */
+    uint32_t counters_seen;
+
+    /* A look is one reading of the JVM. Caches are checked once in each, and these are the times
+     * of looks. */
+    uint64_t now;
+    uint64_t unloaded_at;  /* the last to find that classes had been unloaded, or 0 */
+    uint64_t collected_at; /* the last to find that the collector had run */
+    uint64_t compilations, compiled_bytes; /* as of the start of the look */
+    uint64_t unloaded_classes;
+    uint32_t collections;
+    bool was_collecting;
+    bool counts_unloading; /* If not, `unloaded_at` says nothing. */
+    bool is_gone;
+};
+
+void hotspot_jvm_open(struct jvm *jvm, struct target *target, struct module *library);
+void hotspot_jvm_close(struct jvm *jvm);
+
+/* Returns true once the JVM has started far enough for everything else to be read. */
+bool hotspot_jvm_start(struct jvm *jvm);
+
+void hotspot_jvm_look(struct jvm *jvm);
+
+/* These give the address of a -XX flag or of a performance counter, or 0 if there is none. */
+uint64_t hotspot_flag(const struct jvm *jvm, const char *name);
+uint64_t hotspot_counter(const struct jvm *jvm, const char *name);
+
+/* Says whether the JVM has this boolean flag, and with this value. */
+bool hotspot_flag_is(const struct jvm *jvm, const char *name, bool value);
+
+/* Gives the value of a flag that holds a text, cut to fit, or "". */
+void hotspot_flag_text(const struct jvm *jvm, const char *name, char *text, size_t size);
+
+/* Decodes one number of the JVM's compressed streams, and moves `address` past it. */
+uint32_t hotspot_read_number(const struct jvm *jvm, uint64_t *address);
+
+#endif

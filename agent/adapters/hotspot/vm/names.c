@@ -1,0 +1,108 @@
+#include "names.h"
+
+#include "agent/adapters/common/declare.h"
+#include "agent/probe/containers.h"
+
+#include <limits.h>
+#include <string.h>
+
+static const char *const primitives[UCHAR_MAX + 1] = {
+    ['B'] = "byte", ['C'] = "char", ['D'] = "double", ['F'] = "float",
+    ['I'] = "int",  ['J'] = "long", ['S'] = "short",  ['Z'] = "boolean",
+};
+
+static const char *const library_packages[] = {"java/", "javax/", "jdk/", "sun/"};
+
+struct text {
+    char bytes[3 * NAME_SIZE];
+    size_t length;
+};
+
+static void add_part(struct text *text, const char *part, size_t length)
+{
+    if (length < sizeof text->bytes - text->length) {
+        memcpy(text->bytes + text->length, part, length);
+        text->length += length;
+    }
+}
+
+static void add(struct text *text, const char *part)
+{
+    add_part(text, part, strlen(part));
+}
+
+static char *finish(const struct text *text)
+{
+    return memcpy(allocate(text->length + 1, 1), text->bytes, text->length);
+}
+
+static size_t package_length(const char *class, size_t length)
+{
+    while (length && class[length - 1] != '/')
+        length--;
+    return length;
+}
+
+static size_t length_without_address(const char *class)
+{
+    const char *address = strstr(class, "+0x");
+    return address ? (size_t)(address - class) : strlen(class);
+}
+
+size_t hotspot_package_length(const char *class)
+{
+    return package_length(class, length_without_address(class));
+}
+
+/* Adds one type of a descriptor, such as "[Ljava/lang/String;", and returns what follows it. */
+static const char *add_type(struct text *text, const char *type)
+{
+    size_t dimensions = strspn(type, "["), length = 0;
+    type += dimensions;
+    if (*type == 'L') {
+        length = strcspn(++type, ";");
+        size_t package = package_length(type, length);
+        add_part(text, type + package, length - package);
+    } else if (primitives[(unsigned char)*type]) {
+        add(text, primitives[(unsigned char)*type]);
+    }
+    while (dimensions--)
+        add(text, "[]");
+    return type + length + (type[length] != '\0');
+}
+
+char *hotspot_function_name(const char *class, const char *name, const char *descriptor)
+{
+    struct text text;
+    text.length = 0;
+    add_part(&text, class, length_without_address(class));
+    for (size_t i = 0; i < text.length; i++)
+        if (text.bytes[i] == '/')
+            text.bytes[i] = '.';
+    add(&text, ".");
+    add(&text, name);
+    add(&text, "(");
+    for (const char *type = descriptor + 1; *type && *type != ')'; type = add_type(&text, type))
+        if (type != descriptor + 1)
+            add(&text, ", ");
+    add(&text, ")");
+    return finish(&text);
+}
+
+char *hotspot_file_name(const char *class, const char *source)
+{
+    struct text text;
+    text.length = 0;
+    if (!strchr(source, '/')) /* Some compilers of other languages record a path. */
+        add_part(&text, class, hotspot_package_length(class));
+    add(&text, source);
+    return finish(&text);
+}
+
+bool hotspot_is_library(const char *class)
+{
+    for (size_t i = 0; i < LENGTH(library_packages); i++)
+        if (strncmp(class, library_packages[i], strlen(library_packages[i])) == 0)
+            return true;
+    return strstr(class, "$$Lambda") != NULL;
+}
