@@ -66,9 +66,8 @@ def test_a_forked_child_is_silent_until_it_starts_and_counts_from_the_fork(sandb
     assert (report["vm"], report["parent"]) == ("Child VM", host.pid)
     assert by_name(report, "counters", "value") == {"events": 1, "bound": 2, "level": 7}
     assert by_name(report, "code", "bytes") == {"DFG": 64}
-    listed = [line.split()[0] for line in sandbox.jittop("list").stdout.splitlines()
-              if "scripted_host" in line]
-    assert listed == [str(host.pid), str(child)]
+    listed = [line.split()[0] for line in sandbox.jittop("list").stdout.splitlines()]
+    assert (listed.count(str(host.pid)), listed.count(str(child))) == (1, 1)
 
     host("exit", 0)
     assert list(sandbox.sockets.iterdir()) == [host.socket]

@@ -130,8 +130,10 @@ def test_a_master_with_an_agent_comes_first_and_its_name_means_it(sandbox):
     worker = master.ask("fork")
     master("start", "Child VM")
     for target in (master.pid, SCRIPTED_HOST.name):
-        lines = sandbox.jittop("report", "--format=json", target).stdout.splitlines()
+        lines = sandbox.jittop("report", "--format=json", "--all", target).stdout.splitlines()
         assert [json.loads(line)["pid"] for line in lines] == [master.pid, worker]
+        assert sandbox.report(target)["pid"] == master.pid
+        assert "and 1 more, summed" in sandbox.jittop("report", target).stdout
     assert sandbox.report(worker)["pid"] == worker
 
 

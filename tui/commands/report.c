@@ -4,6 +4,7 @@
 #include "tui/commands/viewer.h"
 #include "tui/model/sample.h"
 #include "tui/query/process_list.h"
+#include "tui/reports/report.h"
 #include "tui/sources/discovery.h"
 #include "tui/sources/player.h"
 #include "tui/sources/problems.h"
@@ -73,13 +74,16 @@ int command_report(const struct options *options)
         return report_file(options);
     /* An agent has its totals at once, but a probe needs time to sample. */
     bool wants_samples = (options->given & OPTION_CPU) && options->cpu_hz;
+    /* Scripts rely on one line of JSON for the pid of an agent, whatever children it has. */
+    bool wants_workers = format_is_for_people(options->format) || (options->given & OPTION_ALL);
     struct viewer viewer;
     struct live *live = &viewer.live;
     const struct process *process;
     viewer_open(&viewer, options);
-    discovery_open(
-        live, &(struct discovery_setup){.cpu_hz = options->cpu_hz,
-                                        .avoids_probes = !options->duration && !wants_samples});
+    discovery_open(live,
+                   &(struct discovery_setup){.cpu_hz = options->cpu_hz,
+                                             .avoids_probes = !options->duration && !wants_samples,
+                                             .avoids_workers = !wants_workers});
     int status = viewer_attach(&viewer, options, &process);
     bool is_watched = status == STATUS_OK &&
                       (options->duration || wants_samples || process->sources[SOURCE_PROBE].stream);

@@ -24,6 +24,11 @@ static const struct writer {
     [FORMAT_PROMETHEUS] = {.write = prometheus_write},
 };
 
+bool format_is_for_people(enum format format)
+{
+    return writers[format].document != NULL;
+}
+
 void report_write(const struct session *session, enum format format, const struct report *report)
 {
     const struct writer *writer = &writers[format];

@@ -6,6 +6,8 @@
 #include "tui/reports/format.h"
 #include "tui/reports/request.h"
 
+bool format_is_for_people(enum format format);
+
 void report_write(const struct session *session, enum format format, const struct report *report);
 
 /* `check` is NULL unless one was asked for. */

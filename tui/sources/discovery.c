@@ -241,6 +241,8 @@ int discovery_follow(struct live *live, pid_t root)
     entry->is_followed = true;
     discovery->setup.avoids_probes &= entry->has_agent; /* Nothing else would answer. */
     adjust_probe(discovery, entry);
+    if (entry->has_agent && discovery->setup.avoids_workers)
+        return 0;
     int interruption = entry->has_agent ? 0 : live_await_samples(live, 0, 0);
     on_tick(&discovery->ticker);
     return interruption;

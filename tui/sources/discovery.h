@@ -8,7 +8,8 @@
 struct discovery_setup {
     unsigned cpu_hz; /* for the processes that are followed or shown */
     bool samples_all;
-    bool avoids_probes; /* unless the process to follow has no agent */
+    bool avoids_probes;  /* unless the process to follow has no agent */
+    bool avoids_workers; /* likewise */
     /* Under `run`, agents connect to us, and orphans are known by this NAME=VALUE. */
     const char *run_marker;
 };
