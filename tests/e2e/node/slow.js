@@ -1,0 +1,135 @@
+// Runs one slow way of doing some work until it is killed, or with "fixed" a quick way.
+// Usage: slow.js KIND [fixed]. A comment that is a kind's name marks a line at fault.
+const [kind, twin] = process.argv.slice(2);
+const isFixed = twin === "fixed";
+const many = (count, make) => Array.from({ length: count }, (_, i) => make(i));
+
+const kinds = {
+    reoptimized() {
+        let generation = 0;
+        const Tariff = function () {};
+        function bill(tariff) { // reoptimized
+            let sum = 0;
+            for (let i = 0; i < 2000000; i++) sum = (sum + tariff.rate(i)) | 0;
+            return sum;
+        }
+        const tariff = new Tariff();
+        Tariff.prototype.rate = (units) => units & 7;
+        return () => {
+            if (!isFixed) Tariff.prototype[`note${generation++}`] = () => 0;
+            return bill(tariff);
+        };
+    },
+
+    megamorphic() {
+        const rows = many(5000, (i) => ({ [isFixed ? "column" : `column${i % 16}`]: 0, hits: 0 }));
+        return function touch() {
+            for (let i = 0; i < rows.length; i++) rows[i].hits = i; // megamorphic
+        };
+    },
+
+    calls() {
+        const steps = many(3000, (i) => new Function("x", `return x + ${i % 12}`));
+        const amounts = many(3000, (i) => i % 12);
+        const few = many(3000, (i) => steps[i % 12]);
+        return function apply() {
+            let value = 0;
+            if (isFixed) for (let i = 0; i < amounts.length; i++) value += amounts[i];
+            else for (let i = 0; i < few.length; i++) value = few[i](value); // calls
+            return value;
+        };
+    },
+
+    dictionary() {
+        const points = many(4000, (i) => {
+            const point = isFixed ? {} : Object.create(null);
+            point.x = i & 63;
+            point.y = 2;
+            return point;
+        });
+        return function area() {
+            let sum = 0;
+            for (let i = 0; i < points.length; i++) sum += points[i].x * points[i].y; // dictionary
+            return sum;
+        };
+    },
+
+    large() {
+        const lines = many(6000, (i) => `if (x > ${i}.5) score += x * 0.25;`);
+        const size = isFixed ? 100 : lines.length;
+        const parts = many(isFixed ? 2 : 1, (i) => new Function("x",
+            `let score = 0; ${lines.slice(i * size, (i + 1) * size).join("\n")} return score;`));
+        return () => parts[0](9000.5) + parts.at(-1)(9000.5);
+    },
+
+    bounds() {
+        const levels = many(16, (i) => i);
+        const level = (i) => (i >= 0 ? levels[i] : 0);
+        return function smooth() {
+            let sum = 0;
+            for (let i = 0; i < 8000; i++)
+                sum += isFixed ? level((i & 15) - 1) : levels[(i & 15) - 1] ?? 0; // bounds
+            return sum;
+        };
+    },
+
+    collector() {
+        const recent = many(200000, (i) => ({ id: i, path: [i, i] }));
+        return function renew() {
+            for (let i = 0; i < recent.length; i++)
+                if (isFixed) recent[i].id = i;
+                else recent[i] = { id: i, path: [i, i] }; // collector
+        };
+    },
+
+    exceptions() {
+        function parse(code) {
+            if (code % 3 !== 0) return code;
+            if (isFixed) return -1;
+            throw new Error("bad code"); // exceptions
+        }
+        return () => {
+            let bad = 0;
+            for (let i = 0; i < 3000; i++)
+                try { bad += parse(i) < 0; } catch { bad++; }
+            return bad;
+        };
+    },
+
+    compiling() {
+        let serial = 0;
+        const once = new Function("x", "n", "return x * 2 + n");
+        return function formula() {
+            let sum = 0;
+            for (let i = 0; i < 100; i++)
+                if (isFixed) sum += once(i, serial++ & 7);
+                else sum += new Function("x", `return x * 2 + ${serial++}`)(i); // compiling
+            return sum;
+        };
+    },
+
+    reshaping() {
+        return function scrub() {
+            let kept;
+            for (let i = 0; i < 3000; i++) {
+                kept = { secret: i, name: "a", age: 3 };
+                if (isFixed) kept.secret = undefined;
+                else delete kept.secret; // reshaping
+            }
+            return kept;
+        };
+    },
+
+    arithmetic() {
+        return function mix() {
+            let hash = 0;
+            for (let i = 0; i < 100000; i++) hash = (hash * 31 + i) & 0xffffff; // arithmetic
+            return hash;
+        };
+    },
+};
+
+const round = kinds[kind]();
+globalThis.kept = round();
+require("fs").writeSync(1, "ready\n");
+for (;;) globalThis.kept = round();
