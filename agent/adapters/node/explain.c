@@ -1,7 +1,6 @@
 #include "agent/adapters/node/explain.h"
 
 #include "agent/adapters/common/declare.h"
-#include "agent/adapters/node/rules.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -91,6 +90,7 @@ static const struct help reasons[] = {
 static const struct help obstacles[] = {
     {REASON_TOO_LARGE, "The function has more bytecode than TurboFan takes on."},
     {REASON_DICTIONARY, "The function works on objects that V8 keeps as hash tables."},
+    {REASON_OUT_OF_BOUNDS, "The function uses indexes outside its arrays."},
     {NULL, "What keeps a sampled function from running at full speed."},
 };
 
@@ -113,7 +113,6 @@ void node_explain(void)
     DECLARE_HELP(REOPTIMIZED_TABLE, reasons);
     DECLARE_HELP(OBSTACLES_TABLE, obstacles);
     DECLARE_HELP(FLAGS_TABLE, flags);
-    node_add_rules();
 }
 
 void node_explain_inside(void)

@@ -1,4 +1,166 @@
 #include "agent/adapters/node/rules.h"
+
+#include "agent/adapters/common/declare.h"
+#include "agent/adapters/node/explain.h"
+
+#define IN_ONE_FUNCTION "function file"
+
+/* Nobody can mend Node's own JavaScript, and its inline caches are megamorphic by design. */
+#define IN_THE_PROGRAM "function=?* & file!=node:*"
+#define IN_HELPER(symbols) "state=runtime & " IN_THE_PROGRAM " & symbol=" symbols
+#define RUNTIME "v8::internal::Runtime_"
+
+#define INLINE_CACHES "*IC*|" RUNTIME "[GS]et*Property"
+
+/* Of the findings in one function only the first rule's is shown, so causes precede effects. */
+static const jittop_rule rules[] = {
+    {
+        .id = "jit-off",
+        .table = FLAGS_TABLE,
+        .measure = JITTOP_VALUE,
+        .limit = 1,
+        .cost = IN_THE_PROGRAM " & state=interpreted|compiled|runtime",
+        .min_share = 0.1,
+        .hides = "megamorphic-*|uncached-access|dictionary-objects|slow-key|too-large",
+        .message = "the flag {flag} {flag.help}",
+        .advice = "Start Node without {flag}. Look for it on the command line, in NODE_OPTIONS and "
+                  "in calls of v8.setFlagsFromString.",
+    },
+    {
+        .id = "too-large",
+        .table = OBSTACLES_TABLE,
+        .where = "reason=" REASON_TOO_LARGE,
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_VALUE,
+        .limit = 1,
+        .cost = "state=interpreted|compiled|runtime",
+        .min_share = 0.15,
+        .message = "{place} is too large a function to be optimised",
+        .advice = "TurboFan takes on at most 60 KB of bytecode. Split {function} into smaller "
+                  "functions, or have its generator emit several.",
+    },
+    {
+        /* This replaces the viewer's, which would judge every function of one name together. */
+        .id = "recompilation-loop",
+        .table = REOPTIMIZED_TABLE,
+        .where = "file!=node:*",
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_GROWTH,
+        .limit = 8,
+        .cost = "tier!=TurboFan",
+        .min_share = 0.15,
+        .hides = "endless-compiling",
+        .message = "{place} keeps being deoptimised, {value} times in {window}. {reason.help}",
+        .advice = "Each time, {function} runs unoptimised until it is compiled again. Keep its "
+                  "types, shapes, prototypes and callees the same, and turn branches that are "
+                  "first taken late into data. Under \"jittop run\", Exits has each line and reason.",
+    },
+    {
+        .id = "out-of-bounds",
+        .table = OBSTACLES_TABLE,
+        .where = "reason=" REASON_OUT_OF_BOUNDS,
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_VALUE,
+        .limit = 1,
+        .cost = IN_HELPER(INLINE_CACHES),
+        .blame = IN_HELPER(INLINE_CACHES),
+        .min_share = 0.2,
+        .message = "{place} uses an index that is out of bounds, so each access is a slow look-up",
+        .advice = "Compare the index with 0 and with the length before you use it, and do not test "
+                  "the result for undefined.",
+    },
+    {
+        .id = "dictionary-objects",
+        .table = OBSTACLES_TABLE,
+        .where = "reason=" REASON_DICTIONARY,
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_VALUE,
+        .limit = 1,
+        .cost = IN_HELPER(INLINE_CACHES),
+        .blame = IN_HELPER(INLINE_CACHES),
+        .min_share = 0.25,
+        .message = "{place} works on objects in dictionary mode, so each access searches a hash table",
+        .advice = "An object becomes a dictionary by delete, by Object.create(null) or by many "
+                  "computed keys. Set a property to undefined instead of deleting it, make records "
+                  "with a literal or a class, and use a Map for keys that vary.",
+    },
+    {
+        .id = "changing-shapes",
+        .table = "jittop.cpu",
+        .where = IN_HELPER(RUNTIME "*Property*|" RUNTIME "*IC*|DeleteProperty|*SetPrototype*"),
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_SHARE,
+        .limit = 0.35,
+        .message = "{place} changes or searches an object's shape in V8's runtime at every access",
+        .advice = "This follows delete, a change of prototype, ever new property names, and an "
+                  "index that is negative or far out of bounds. Create each object with all of its "
+                  "properties, set one to undefined instead of deleting it, and use a Map for keys "
+                  "that vary.",
+    },
+    {
+        .id = "megamorphic-access",
+        .table = "jittop.cpu",
+        .where = IN_HELPER("*IC*_Megamorphic*"),
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_SHARE,
+        .limit = 0.2,
+        .message = "{place} meets objects of many shapes (megamorphic), so each access is a look-up",
+        .advice = "Give these objects one shape: the same properties in the same order, from one "
+                  "literal or one class that is defined once. Keep what varies in a field's value, "
+                  "and not in its name or in a new class.",
+    },
+    {
+        .id = "megamorphic-call",
+        .table = "jittop.cpu",
+        .where = IN_HELPER("Call_Receiver*|CallFunction_*|CallBoundFunction") " & tier=TurboFan",
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_SHARE,
+        .limit = 0.2,
+        .message = "{place} calls many different functions (megamorphic), so none is inlined",
+        .advice = "Have this call reach one function, and pass what varies as data or keep it in a "
+                  "field. Define functions and classes once, outside the code that runs often.",
+    },
+    {
+        .id = "exceptions",
+        .table = "jittop.cpu",
+        .where = IN_HELPER(RUNTIME "*Throw*|" RUNTIME "Unwind*|*ErrorConstructor|*CaptureStackTrace"),
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_SHARE,
+        .limit = 0.25,
+        .message = "{place} keeps making or throwing exceptions, each of which walks the stack",
+        .advice = "Return a value for a case that is expected, and throw only for what is rare.",
+    },
+    {
+        /* This replaces the viewer's, whose limit a large program's warm-up reaches. */
+        .id = "endless-compiling",
+        .table = "jittop.cpu",
+        .where = "state=compiler & " IN_THE_PROGRAM " & symbol=*FunctionConstructor|*Eval*|*Contextify*",
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_SHARE,
+        .limit = 0.15,
+        .warm_up = 1,
+        .hides = "collector",
+        .message = "{place} keeps compiling new code, which starts in the interpreter each time",
+        .advice = "Call eval, new Function or vm once and keep the function. Pass what varies as "
+                  "an argument, and not in the source text.",
+    },
+    {
+        .id = "collector",
+        .table = "jittop.cpu",
+        .where = "state=gc",
+        .flags = JITTOP_TOTAL,
+        .measure = JITTOP_SHARE,
+        .limit = 0.35,
+        .min_denominator = 1e9,
+        .blame = "state=gc & " IN_THE_PROGRAM,
+        .message = "the garbage collector is busy, mostly with what {place} allocates",
+        .advice = "Allocate less there: reuse objects and arrays, and keep fewer of them alive. If "
+                  "the heap is near its limit, raise --max-old-space-size; for many short-lived "
+                  "objects, raise --max-semi-space-size.",
+    },
+};
+
 void node_add_rules(void)
 {
+    DECLARE_RULES(rules);
 }

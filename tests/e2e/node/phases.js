@@ -1,6 +1,5 @@
-// Spends known shares of its thread's CPU time in each tier and in a helper, and for each line of
-// its input runs so many more seconds and prints the nanoseconds that each phase has taken.
-// It needs --allow-natives-syntax.
+// Runs a phase in each tier and in a helper, by turns, until it is killed. Every ten rounds it prints
+// the nanoseconds of its thread's CPU time that each has taken. It needs --allow-natives-syntax.
 const fs = require("fs");
 
 // The kernel brings this figure up to date when a thread asks for its own CPU time.
@@ -49,13 +48,9 @@ function assembled() {
 
 %NeverOptimizeFunction(unoptimized);
 const phases = [optimized, unoptimized, helped, matching, assembled];
-for (let i = 0; i < 5; i++) phases.forEach((phase) => phase());
-console.log("ready");
-
-require("readline").createInterface({ input: process.stdin }).on("line", (seconds) => {
+for (;;) {
     const spent = Object.fromEntries(phases.map((phase) => [phase.name, 0]));
-    const began = threadTime();
-    for (let now = began; now - began < seconds * 1e9;) {
+    for (let round = 0, now = threadTime(); round < 10; round++) {
         for (const phase of phases) {
             const before = now;
             phase();
@@ -63,5 +58,5 @@ require("readline").createInterface({ input: process.stdin }).on("line", (second
             spent[phase.name] += now - before;
         }
     }
-    console.log(JSON.stringify(spent));
-});
+    fs.writeSync(1, JSON.stringify(spent) + "\n");
+}

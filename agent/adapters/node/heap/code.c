@@ -8,14 +8,14 @@ const char *const v8_tier_names[TIERS] = {"Ignition", "Sparkplug", "Maglev", "Tu
 
 /* These fields are the first after the map, in every release. */
 enum { STREAM_CODE = 8, FUNCTION_DATA = 8, WRAPPED_OBJECT = 8 };
-enum { KIND_MASK = 15, REGEXP_KIND = 3, LARGEST_CODE = 256 << 20 };
+enum { KIND_MASK = 15, LARGEST_CODE = 256 << 20 };
 
 /* The kinds of Maglev and TurboFan follow that of Sparkplug. */
 static enum tier tier_of_kind(const struct layout *layout, int32_t kind)
 {
     if (kind >= layout->baseline_kind && kind <= layout->baseline_kind + TURBOFAN - SPARKPLUG)
         return (enum tier)(SPARKPLUG + kind - layout->baseline_kind);
-    return kind == REGEXP_KIND ? REGEXP : STUB;
+    return kind == layout->baseline_kind - layout->kinds_from_regexp ? REGEXP : STUB;
 }
 
 /* The Code of a stream must point back to it, which that of a freed stream no longer does. */

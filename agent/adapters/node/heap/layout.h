@@ -14,7 +14,7 @@ struct layout {
     int32_t release;
 
     int32_t bytecode_type, code_type, stream_type, interpreter_data_type, function_type;
-    int32_t scope_type, script_type, wrapper_type, map_type, object_type;
+    int32_t scope_type, script_type, wrapper_type, map_type, object_type, array_type;
 
     int32_t closure_function; /* from a JSFunction to its SharedFunctionInfo */
     int32_t function_scope, function_script;
@@ -27,7 +27,8 @@ struct layout {
      * has one object for both. */
     int32_t stream_header;
     int32_t code_data, code_positions, code_flags, code_size;
-    int32_t baseline_kind;
+    int32_t baseline_kind;     /* the kind of Sparkplug's code */
+    int32_t kinds_from_regexp; /* how much lower that of a regular expression's is */
     int32_t has_unsigned_offsets; /* in tables of source positions */
 
     /* These are indexes into the deoptimisation data of optimised code. */

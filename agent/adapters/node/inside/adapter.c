@@ -9,6 +9,7 @@
 
 #include "agent/adapters/common/mode.h"
 #include "agent/adapters/node/explain.h"
+#include "agent/adapters/node/rules.h"
 #include "agent/adapters/node/inside/compiles.h"
 #include "agent/adapters/node/inside/conflicts.h"
 #include "agent/adapters/node/inside/flags.h"
@@ -112,6 +113,7 @@ static void start(void)
     flags_hide(&adapter.flags);
     node_name_vm(name, sizeof name, &adapter.heap, (uintptr_t)dlsym(RTLD_DEFAULT, VERSIONS_SYMBOL));
     node_explain();
+    node_add_rules();
     node_explain_inside();
     jittop_on_sample(sites_publish, &adapter.sites);
     jittop_start(name);

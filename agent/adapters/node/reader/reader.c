@@ -1,5 +1,6 @@
 /* Node's reader for the probe. */
 #include "agent/adapters/node/explain.h"
+#include "agent/adapters/node/rules.h"
 #include "agent/adapters/node/inside/adapter.h"
 #include "agent/adapters/node/reader/settings.h"
 #include "agent/adapters/node/reader/sizes.h"
@@ -132,6 +133,7 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     node_name_vm(node->title, sizeof node->title, heap,
                  module_export(walker->module, VERSIONS_SYMBOL));
     node_explain();
+    node_add_rules();
     jittop_describe("code", NULL, JITTOP_COUNT, "The machine code that is there now, by tier.");
     jittop_describe(REOPTIMIZED_TABLE, NULL, JITTOP_COUNT,
                     "How often samples met new optimised code of a function: a lower bound.");

@@ -4,9 +4,11 @@
 
 enum { MOST_ENTRIES = 1 << 15 };
 
-/* How many of a function's samples were in an inline cache, and at work on a dictionary. */
+enum { SIGNS = 2 };
+
+/* How many of a function's samples were in an inline cache, and how many showed each sign. */
 struct lookups {
-    uint32_t samples, in_dictionaries;
+    uint32_t samples, with_sign[SIGNS];
 };
 
 struct observer {
@@ -70,15 +72,37 @@ static bool has_dictionary_map(const struct heap *heap, const struct sample *sam
     return false;
 }
 
+/* An inline cache gets the object in RDX and the key in RCX, and keeps them there for a while. */
+static bool has_index_outside_array(const struct heap *heap, const struct sample *sample)
+{
+    enum { JS_ARRAY_LENGTH = 24 };
+    uint64_t array = sample->registers[RDX], key = sample->registers[RCX];
+    return key != 0 && (uint32_t)key == 0 && v8_type(heap, array) == heap->layout.array_type &&
+           (uint32_t)smi_value(key) >= (uint32_t)smi_value(v8_word(heap, array, JS_ARRAY_LENGTH));
+}
+
+/* A register may hold such a value by chance, so a sign counts only in a part of the samples. */
+static const struct {
+    bool (*is_shown)(const struct heap *heap, const struct sample *sample);
+    const char *reason;
+    uint32_t one_in;
+} signs[SIGNS] = {
+    {has_dictionary_map, REASON_DICTIONARY, 5},
+    {has_index_outside_array, REASON_OUT_OF_BOUNDS, 25},
+};
+
 static void count_lookup(const struct observer *observer, const struct sample *sample,
                          const struct function *function)
 {
-    enum { ENOUGH = 16 };
+    enum { LEAST_SAMPLES = 16, LEAST_SIGNS = 3 };
     struct lookups *lookups = address_map_add(&observer->troubles->lookups, (uintptr_t)function);
-    lookups->in_dictionaries += has_dictionary_map(&observer->resolver->heap, sample);
-    if (++lookups->samples % ENOUGH == 0 && lookups->in_dictionaries > 0)
-        jittop_set(cell_of(observer, OBSTACLES_TABLE, "present", function, REASON_DICTIONARY),
-                   lookups->in_dictionaries >= lookups->samples / 4);
+    lookups->samples++;
+    for (size_t i = 0; i < SIGNS; i++) {
+        lookups->with_sign[i] += signs[i].is_shown(&observer->resolver->heap, sample);
+        if (lookups->samples % LEAST_SAMPLES == 0 && lookups->with_sign[i] >= LEAST_SIGNS)
+            jittop_set(cell_of(observer, OBSTACLES_TABLE, "present", function, signs[i].reason),
+                       lookups->with_sign[i] >= lookups->samples / signs[i].one_in);
+    }
 }
 
 void v8_troubles_observe(struct troubles *troubles, struct resolver *resolver,
