@@ -14,7 +14,7 @@ static const jittop_table tables[] = {
     {.name = REOPTIMIZED_TABLE, .labels = BY_FUNCTION, .values = {{.name = "count"}}},
     {.name = OBSTACLES_TABLE,
      .labels = BY_FUNCTION,
-     .values = {{.name = "present", .flags = JITTOP_GAUGE}},
+     .values = {{.name = "samples", .flags = JITTOP_GAUGE}},
      .flags = JITTOP_NO_TOTAL},
     {.name = FLAGS_TABLE,
      .labels = {"flag"},
@@ -125,6 +125,8 @@ void node_explain_inside(void)
          "Optimised code that was thrown away since something outside it changed."},
     };
     jittop_add_table(&invalidated_table);
+    jittop_describe("timers", "compile", JITTOP_NANOSECONDS,
+                    "Wall time, summed over V8's compiler threads, with their waits for a CPU.");
     DECLARE_HELP("exits", reasons);
     DECLARE_HELP(INVALIDATED_TABLE, reasons);
     for (size_t i = 0; i < LENGTH(table_help); i++) {

@@ -11,6 +11,15 @@
 #define RUNTIME "v8::internal::Runtime_"
 
 #define INLINE_CACHES "*IC*|" RUNTIME "[GS]et*Property"
+#define STRING_READERS "StringPrototypeCharAt|StringPrototypeCharCodeAt|StringPrototypeCodePointAt"
+#define GENERIC_OPERATORS                                                                          \
+    "Add|Subtract|Multiply|Divide|Modulus|Bitwise[A-Z][a-z][a-z]|BitwiseOr|LessThan|GreaterThan|"  \
+    "*ThanOrEqual|ToNum*|NonNumberToNum*|StringToNumber"
+
+#define BOUNDS_ADVICE                                                                              \
+    "Compare the index with 0 and with the length before you use it. Do not read past the end "    \
+    "and "                                                                                         \
+    "then test the result for undefined or NaN."
 
 /* Of the findings in one function only the first rule's is shown, so causes precede effects. */
 static const jittop_rule rules[] = {
@@ -21,7 +30,7 @@ static const jittop_rule rules[] = {
         .limit = 1,
         .cost = IN_THE_PROGRAM " & state=interpreted|compiled|runtime",
         .min_share = 0.1,
-        .hides = "megamorphic-*|uncached-access|dictionary-objects|slow-key|too-large",
+        .hides = "megamorphic-*|uncached-access|changing-shapes|too-large",
         .message = "the flag {flag} {flag.help}",
         .advice = "Start Node without {flag}. Look for it on the command line, in NODE_OPTIONS and "
                   "in calls of v8.setFlagsFromString.",
@@ -51,9 +60,10 @@ static const jittop_rule rules[] = {
         .min_share = 0.15,
         .hides = "endless-compiling",
         .message = "{place} keeps being deoptimised, {value} times in {window}. {reason.help}",
-        .advice = "Each time, {function} runs unoptimised until it is compiled again. Keep its "
-                  "types, shapes, prototypes and callees the same, and turn branches that are "
-                  "first taken late into data. Under \"jittop run\", Exits has each line and reason.",
+        .advice =
+            "Each time, {function} runs unoptimised until it is compiled again. Keep its "
+            "types, shapes, prototypes and callees the same, and turn branches that are "
+            "first taken late into data. Under \"jittop run\", Exits has each line and reason.",
     },
     {
         .id = "out-of-bounds",
@@ -66,8 +76,30 @@ static const jittop_rule rules[] = {
         .blame = IN_HELPER(INLINE_CACHES),
         .min_share = 0.2,
         .message = "{place} uses an index that is out of bounds, so each access is a slow look-up",
-        .advice = "Compare the index with 0 and with the length before you use it, and do not test "
-                  "the result for undefined.",
+        .advice = BOUNDS_ADVICE,
+    },
+    {
+        /* The deoptimisation comes once. From then on, undefined keeps the arithmetic generic. */
+        .id = "out-of-bounds-exit",
+        .table = "exits",
+        .where = "reason=out of bounds & file!=node:*",
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_VALUE,
+        .limit = 1,
+        .cost = IN_HELPER(GENERIC_OPERATORS "|" STRING_READERS "|*Keyed*IC*"),
+        .min_share = 0.2,
+        .message = "{place} has used an index that is out of bounds, and runs generic code since",
+        .advice = BOUNDS_ADVICE,
+    },
+    {
+        .id = "out-of-bounds-call",
+        .table = "jittop.cpu",
+        .where = IN_HELPER(STRING_READERS) " & tier=TurboFan",
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_SHARE,
+        .limit = 0.2,
+        .message = "{place} reads a string by a call, as V8 does once an index was out of bounds",
+        .advice = BOUNDS_ADVICE,
     },
     {
         .id = "dictionary-objects",
@@ -79,7 +111,8 @@ static const jittop_rule rules[] = {
         .cost = IN_HELPER(INLINE_CACHES),
         .blame = IN_HELPER(INLINE_CACHES),
         .min_share = 0.25,
-        .message = "{place} works on objects in dictionary mode, so each access searches a hash table",
+        .message =
+            "{place} works on objects in dictionary mode, so each access searches a hash table",
         .advice = "An object becomes a dictionary by delete, by Object.create(null) or by many "
                   "computed keys. Set a property to undefined instead of deleting it, make records "
                   "with a literal or a class, and use a Map for keys that vary.",
@@ -104,7 +137,8 @@ static const jittop_rule rules[] = {
         .by = IN_ONE_FUNCTION,
         .measure = JITTOP_SHARE,
         .limit = 0.2,
-        .message = "{place} meets objects of many shapes (megamorphic), so each access is a look-up",
+        .message =
+            "{place} meets objects of many shapes (megamorphic), so each access is a look-up",
         .advice = "Give these objects one shape: the same properties in the same order, from one "
                   "literal or one class that is defined once. Keep what varies in a field's value, "
                   "and not in its name or in a new class.",
@@ -121,9 +155,33 @@ static const jittop_rule rules[] = {
                   "field. Define functions and classes once, outside the code that runs often.",
     },
     {
+        .id = "uncached-access",
+        .table = "jittop.cpu",
+        .where = IN_HELPER("*IC*") " & tier=TurboFan",
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_SHARE,
+        .limit = 0.35,
+        .message = "{place} has an access that the optimiser could not specialise ({symbol})",
+        .advice = "Look for objects in dictionary mode, arrays that are sparse or frozen, and "
+                  "proxies. Use plain objects of one shape, and fill arrays from the start.",
+    },
+    {
+        .id = "mixed-types",
+        .table = "jittop.cpu",
+        .where = IN_HELPER(GENERIC_OPERATORS) " & tier=TurboFan",
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_SHARE,
+        .limit = 0.25,
+        .message =
+            "{place} computes with values of mixed types, so each operation is a call ({symbol})",
+        .advice = "Keep the operands numbers. Convert strings once, where they come in, and look "
+                  "for undefined from a missing property or a read that is out of bounds.",
+    },
+    {
         .id = "exceptions",
         .table = "jittop.cpu",
-        .where = IN_HELPER(RUNTIME "*Throw*|" RUNTIME "Unwind*|*ErrorConstructor|*CaptureStackTrace"),
+        .where =
+            IN_HELPER(RUNTIME "*Throw*|" RUNTIME "Unwind*|*ErrorConstructor|*CaptureStackTrace"),
         .by = IN_ONE_FUNCTION,
         .measure = JITTOP_SHARE,
         .limit = 0.25,
@@ -134,7 +192,8 @@ static const jittop_rule rules[] = {
         /* This replaces the viewer's, whose limit a large program's warm-up reaches. */
         .id = "endless-compiling",
         .table = "jittop.cpu",
-        .where = "state=compiler & " IN_THE_PROGRAM " & symbol=*FunctionConstructor|*Eval*|*Contextify*",
+        .where =
+            "state=compiler & " IN_THE_PROGRAM " & symbol=*FunctionConstructor|*Eval*|*Contextify*",
         .by = IN_ONE_FUNCTION,
         .measure = JITTOP_SHARE,
         .limit = 0.15,
@@ -150,7 +209,7 @@ static const jittop_rule rules[] = {
         .where = "state=gc",
         .flags = JITTOP_TOTAL,
         .measure = JITTOP_SHARE,
-        .limit = 0.35,
+        .limit = 0.3,
         .min_denominator = 1e9,
         .blame = "state=gc & " IN_THE_PROGRAM,
         .message = "the garbage collector is busy, mostly with what {place} allocates",

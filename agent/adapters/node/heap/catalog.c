@@ -11,7 +11,13 @@
 enum { CATALOG_LIMIT = 12 << 20, LONGEST_SOURCE = 128 << 20, MOST_LINES = 1 << 20, CHUNK = 8192 };
 
 /* These fields have kept their offsets in every release. */
-enum { SCRIPT_SOURCE = 8, SCRIPT_NAME = 16, SCRIPT_FIRST_LINE = 24, SCRIPT_ID = 64 };
+enum {
+    SCRIPT_SOURCE = 8,
+    SCRIPT_NAME = 16,
+    SCRIPT_FIRST_LINE = 24,
+    SCRIPT_ID = 64,
+    SCRIPT_MAKER = 72
+};
 enum { SCOPE_FLAGS = 8, SCOPE_LOCALS = 24, DEBUG_INFO_SCRIPT = 24 };
 
 /* V8 may free a script and put another at its address, so the address alone does not tell. */
@@ -153,7 +159,8 @@ static void read_scope(const struct heap *heap, uint64_t scope, struct function 
         v8_string_text(heap, v8_word(heap, scope, name + 16), function->name, LABEL_SIZE);
 }
 
-const struct function *v8_catalog_function(struct catalog *catalog, uint64_t function)
+static const struct function *find_function(struct catalog *catalog, uint64_t function,
+                                            bool wants_maker)
 {
     const struct heap *heap = catalog->heap;
     const struct layout *layout = &heap->layout;
@@ -178,6 +185,8 @@ const struct function *v8_catalog_function(struct catalog *catalog, uint64_t fun
     if (found)
         return *found;
 
+    if (wants_maker && !wanted.function.script->file)
+        wanted.function.maker = find_function(catalog, v8_word(heap, script, SCRIPT_MAKER), false);
     size_t size = sizeof(struct function) + strlen(wanted.function.name) + 1;
     struct function *record = v8_catalog_is_full(catalog) ? NULL : malloc(size);
     if (!record ||
@@ -187,6 +196,11 @@ const struct function *v8_catalog_function(struct catalog *catalog, uint64_t fun
     }
     catalog->bytes += size + 8 * sizeof(void *);
     return record;
+}
+
+const struct function *v8_catalog_function(struct catalog *catalog, uint64_t function)
+{
+    return find_function(catalog, function, true);
 }
 
 struct place v8_function_place(const struct function *function, struct map_loader *loader,
@@ -201,15 +215,17 @@ const char *v8_function_label(const struct function *function, struct map_loader
 {
     if (*function->name)
         return function->name;
-    bool is_top = function->start == 0;
-    struct place place = v8_function_place(function, loader, -1);
+    bool is_made = !function->script->file && function->maker;
+    bool is_top = !is_made && function->start == 0;
+    struct place place = v8_function_place(is_made ? function->maker : function, loader, -1);
     const char *file = is_top ? function->script->file : place.file;
-    const char *slash = file ? strrchr(file, '/') : NULL;
     if (!file)
-        return is_top ? "(eval)" : "(anonymous)";
+        return "(anonymous)";
+    file = strrchr(file, '/') ? strrchr(file, '/') + 1 : file;
     if (is_top)
-        snprintf(label, LABEL_SIZE, "(top level %.200s)", slash ? slash + 1 : file);
+        snprintf(label, LABEL_SIZE, "(top level %.200s)", file);
     else
-        snprintf(label, LABEL_SIZE, "(anonymous %.200s:%u)", slash ? slash + 1 : file, place.line);
+        snprintf(label, LABEL_SIZE, "(%s %.200s:%u)", is_made ? "eval from" : "anonymous", file,
+                 place.line);
     return label;
 }

@@ -11,8 +11,9 @@
 /* Two isolates that run the same file have different records. */
 struct function {
     struct script *script;
-    int32_t start; /* its offset in the script */
-    char name[];   /* may be empty */
+    const struct function *maker; /* the one that called eval or new Function for it, or NULL */
+    int32_t start;                /* its offset in the script */
+    char name[];                  /* may be empty */
 };
 
 struct catalog {

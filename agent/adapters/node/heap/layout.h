@@ -27,8 +27,8 @@ struct layout {
      * has one object for both. */
     int32_t stream_header;
     int32_t code_data, code_positions, code_flags, code_size;
-    int32_t baseline_kind;     /* the kind of Sparkplug's code */
-    int32_t kinds_from_regexp; /* how much lower that of a regular expression's is */
+    int32_t baseline_kind;        /* the kind of Sparkplug's code */
+    int32_t kinds_from_regexp;    /* how much lower that of a regular expression's is */
     int32_t has_unsigned_offsets; /* in tables of source positions */
 
     /* These are indexes into the deoptimisation data of optimised code. */

@@ -9,11 +9,11 @@
 
 #include "agent/adapters/common/mode.h"
 #include "agent/adapters/node/explain.h"
-#include "agent/adapters/node/rules.h"
 #include "agent/adapters/node/inside/compiles.h"
 #include "agent/adapters/node/inside/conflicts.h"
 #include "agent/adapters/node/inside/flags.h"
 #include "agent/adapters/node/inside/streams.h"
+#include "agent/adapters/node/rules.h"
 
 #include <dlfcn.h>
 #include <errno.h>

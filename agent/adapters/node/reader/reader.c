@@ -1,10 +1,10 @@
 /* Node's reader for the probe. */
 #include "agent/adapters/node/explain.h"
-#include "agent/adapters/node/rules.h"
 #include "agent/adapters/node/inside/adapter.h"
 #include "agent/adapters/node/reader/settings.h"
 #include "agent/adapters/node/reader/sizes.h"
 #include "agent/adapters/node/reader/troubles.h"
+#include "agent/adapters/node/rules.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -124,7 +124,8 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     *heap = (struct heap){.read = read_memory, .data = target};
     node->maps = (struct map_loader){.read_file = read_file, .data = target};
     v8_resolver_init(&walker->resolver);
-    v8_troubles_init(&node->troubles);
+    v8_troubles_init(&node->troubles, &walker->resolver, &node->maps);
+    node->sizes = (struct sizes){.on_code = v8_troubles_see_code, .data = &node->troubles};
 
     const char *obstacle = v8_load_layout(&heap->layout, read_constant, walker);
     node->has_layout = !obstacle;
@@ -162,21 +163,21 @@ static const char *title(void *state)
 static void poll_reader(void *state)
 {
     struct node *node = state;
-    if (v8_resolver_is_full(&node->walker.resolver))
+    struct target *target = node->walker.target;
+    struct resolver *resolver = &node->walker.resolver;
+    if (target_has_ended(target))
+        return;
+    if (v8_catalog_is_full(&resolver->catalog))
         forget_functions(node);
-    node->troubles.bytecode_limit = v8_bytecode_limit(&node->settings, node->walker.target);
+    v8_settings_refresh(&node->settings, target);
+    node->troubles.bytecode_limit = v8_bytecode_limit(&node->settings, target);
+    node->troubles.look++;
+    v8_sizes_refresh(&node->sizes, target, node->has_layout ? &resolver->heap : NULL);
 }
 
 static void refresh(void *state)
 {
-    struct node *node = state;
-    struct target *target = node->walker.target;
-    /* A process that has ended cannot be read, and keeps the figures that it had. */
-    if (!node->walker.module || !target_u8(target, node->walker.module->span.start))
-        return;
-    v8_settings_refresh(&node->settings, target);
-    v8_sizes_refresh(&node->sizes, target, node->has_layout ? &node->walker.resolver.heap : NULL);
-    if (node->maps.failures > 0)
+    if (((struct node *)state)->maps.failures > 0)
         jittop_note(NULL, "Some scripts name a source map that is missing, not local, too large or "
                           "not understood. Their places are those of the generated code.");
 }
@@ -198,7 +199,7 @@ static void resolve(void *state, const struct sample *sample, struct cpu_labels 
     labels->function = v8_function_label(function, &node->maps, node->function);
     labels->file = place.file;
     labels->line = place.line;
-    v8_troubles_observe(&node->troubles, &node->walker.resolver, &node->maps, sample, activity);
+    v8_troubles_see_sample(&node->troubles, sample, activity);
 }
 
 const struct vm_reader node_reader = {

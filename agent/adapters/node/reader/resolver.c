@@ -41,11 +41,6 @@ void v8_resolver_clear(struct resolver *resolver)
     v8_catalog_clear(&resolver->catalog);
 }
 
-bool v8_resolver_is_full(const struct resolver *resolver)
-{
-    return v8_catalog_is_full(&resolver->catalog);
-}
-
 static void remember(struct address_map *hints, uint64_t key, uint64_t value)
 {
     if (hints->count >= MOST_HINTS)

@@ -26,7 +26,6 @@ void v8_resolver_init(struct resolver *resolver);
 
 /* Empties the caches and the catalog. */
 void v8_resolver_clear(struct resolver *resolver);
-bool v8_resolver_is_full(const struct resolver *resolver);
 
 /* Searches back from `address`, no further than `lowest`, for the code that holds it. */
 bool v8_find_code(struct resolver *resolver, uint64_t address, uint64_t lowest, struct code *code);

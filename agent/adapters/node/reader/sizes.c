@@ -1,12 +1,12 @@
 #include "agent/adapters/node/reader/sizes.h"
 
 #include "agent/adapters/common/clock.h"
-#include "agent/adapters/node/heap/code.h"
 
 /* The search rests this many times as long as it took. */
 enum { REST = 500, MOST_BYTES = 256 << 20 };
 
 struct census {
+    const struct sizes *sizes;
     const struct heap *heap;
     uint64_t end; /* of the mapping that is being searched */
     size_t searched;
@@ -23,15 +23,17 @@ static bool search(void *data, uint64_t address, const void *bytes, size_t size)
         struct code code;
         memcpy(words, (const char *)bytes + at, sizeof words);
         if (is_pointer(words[0]) && is_pointer(words[1]) &&
-            v8_read_code(census->heap, address + at + header, &code))
+            v8_read_code(census->heap, address + at + header, &code)) {
             census->bytes[code.tier] += code.size;
+            census->sizes->on_code(census->sizes->data, &code);
+        }
     }
     return address + size < census->end;
 }
 
 static void count_by_tier(struct sizes *sizes, struct target *target, const struct heap *heap)
 {
-    struct census census = {.heap = heap};
+    struct census census = {.sizes = sizes, .heap = heap};
     size_t count;
     const struct mapping *mappings = target_mappings(target, &count);
     for (size_t i = 0; i < count && census.searched < MOST_BYTES; i++) {

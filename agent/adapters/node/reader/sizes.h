@@ -2,12 +2,14 @@
 #ifndef NODE_SIZES_H
 #define NODE_SIZES_H
 
-#include "agent/adapters/node/heap/heap.h"
+#include "agent/adapters/node/heap/code.h"
 #include "agent/probe/reader.h"
 
 struct sizes {
     uint64_t due; /* when to measure next, on CLOCK_MONOTONIC */
     unsigned listed_tiers;
+    void (*on_code)(void *data, const struct code *code); /* gets each piece that is found */
+    void *data;
 };
 
 /* Measures so seldom that it takes a small fraction of a CPU, however much code there is. `heap` is

@@ -1,125 +1,143 @@
 #include "agent/adapters/node/reader/troubles.h"
 
 #include "agent/adapters/node/explain.h"
+#include "agent/adapters/node/heap/text.h"
 
-enum { MOST_ENTRIES = 1 << 15 };
+enum { MOST_ENTRIES = 1 << 15, SIGNS = 2 };
 
-enum { SIGNS = 2 };
+/* These are ids of optimised code, plus one. */
+struct job {
+    int64_t newest, newest_before_look;
+    uint64_t look;
+};
 
-/* How many of a function's samples were in an inline cache, and how many showed each sign. */
+/* How many of a line's samples were in an inline cache, and how many showed each sign. */
 struct lookups {
     uint32_t samples, with_sign[SIGNS];
 };
 
-struct observer {
-    struct troubles *troubles;
-    struct resolver *resolver;
-    struct map_loader *maps;
-};
-
-void v8_troubles_init(struct troubles *troubles)
+void v8_troubles_init(struct troubles *troubles, struct resolver *resolver, struct map_loader *maps)
 {
-    troubles->last_ids = ADDRESS_MAP(int64_t);
-    troubles->lookups = ADDRESS_MAP(struct lookups);
+    *troubles = (struct troubles){.resolver = resolver,
+                                  .maps = maps,
+                                  .jobs = ADDRESS_MAP(struct job),
+                                  .lookups = ADDRESS_MAP(struct lookups)};
 }
 
 void v8_troubles_clear(struct troubles *troubles)
 {
-    address_map_clear(&troubles->last_ids);
+    address_map_clear(&troubles->jobs);
     address_map_clear(&troubles->lookups);
 }
 
-static uint64_t *cell_of(const struct observer *observer, const char *table, const char *value,
-                         const struct function *function, const char *reason)
+/* A record's address takes 47 bits, which leaves the rest of a key for a number. */
+static void *entry_of(struct address_map *map, const struct function *function, uint64_t number)
+{
+    if (map->count > MOST_ENTRIES)
+        address_map_clear(map);
+    return address_map_add(map, (uintptr_t)function ^ number << 47);
+}
+
+static uint64_t *cell_of(const struct troubles *troubles, const char *table, const char *value,
+                         struct location location, const char *reason)
 {
     char label[LABEL_SIZE];
-    struct place place = v8_function_place(function, observer->maps, -1);
-    return node_function_cell(table, value, v8_function_label(function, observer->maps, label),
+    struct place place = v8_function_place(location.function, troubles->maps, location.offset);
+    return node_function_cell(table, value,
+                              v8_function_label(location.function, troubles->maps, label),
                               place.file, place.line, reason);
 }
 
-/* Each isolate numbers its optimised code. A higher number for the same job is a recompilation. */
-static void count_reoptimization(const struct observer *observer, const struct code *code)
+/* Code is a recompilation if an earlier look found older code for the same job. */
+void v8_troubles_see_code(void *data, const struct code *code)
 {
-    const struct heap *heap = &observer->resolver->heap;
+    struct troubles *troubles = data;
+    const struct heap *heap = &troubles->resolver->heap;
     struct position caller;
+    if (!is_optimized(code->tier))
+        return;
     const struct function *function =
-        v8_catalog_function(&observer->resolver->catalog, v8_function_at(heap, code, -1, &caller));
+        v8_catalog_function(&troubles->resolver->catalog, v8_function_at(heap, code, -1, &caller));
     if (!function)
         return;
-    uint64_t job = v8_code_job(heap, code);
-    int64_t *last = address_map_add(&observer->troubles->last_ids, (uintptr_t)function ^ job << 47);
+
+    struct job *job = entry_of(&troubles->jobs, function, v8_code_job(heap, code));
     int64_t id = (int64_t)v8_code_id(heap, code) + 1;
-    if (*last != 0 && id > *last)
-        jittop_add(cell_of(observer, REOPTIMIZED_TABLE, "count", function, REASON_UNSEEN), 1);
-    if (id > *last)
-        *last = id;
+    if (job->look != troubles->look)
+        *job = (struct job){job->newest, job->newest, troubles->look};
+    if (id > job->newest)
+        job->newest = id;
+    if (job->newest_before_look != 0 && id > job->newest_before_look)
+        jittop_add(cell_of(troubles, REOPTIMIZED_TABLE, "count", (struct location){function, -1},
+                           REASON_UNSEEN),
+                   1);
 }
 
-/* An inline cache keeps the map of the object that it works on in a register for most of its time.
- */
-static bool has_dictionary_map(const struct heap *heap, const struct sample *sample)
+/* An inline cache gets its object in RDX, and leaves it there for nearly all of its time. */
+static bool works_on_dictionary(const struct heap *heap, const struct sample *sample,
+                                const struct activity *activity)
 {
     enum { MAP_BIT_FIELD_3 = 16 };
-    const struct layout *layout = &heap->layout;
-    for (size_t i = 0; i < RIP; i++) {
-        uint64_t map = sample->registers[i];
-        if (v8_type(heap, map) == layout->map_type &&
-            v8_map_type(heap, map) == layout->object_type &&
-            v8_u32(heap, map, MAP_BIT_FIELD_3) >> (layout->dictionary_bit & 31) & 1)
+    uint64_t map = v8_word(heap, sample->registers[RDX], 0);
+    return activity->is_in_builtin && v8_map_type(heap, map) == heap->layout.object_type &&
+           v8_u32(heap, map, MAP_BIT_FIELD_3) >> (heap->layout.dictionary_bit & 31) & 1;
+}
+
+/* An inline cache leaves such an index to V8's runtime, which gets the object and then the key. */
+static bool is_out_of_bounds(const struct heap *heap, const struct sample *sample,
+                             const struct activity *activity)
+{
+    enum { JS_ARRAY_LENGTH = 24 };
+    (void)sample;
+    for (size_t i = 0; i + 1 < MOST_ARGUMENTS; i++) {
+        uint64_t key = activity->arguments[i], object = activity->arguments[i + 1];
+        if ((uint32_t)key != 0)
+            continue;
+        uint32_t length = v8_type(heap, object) == heap->layout.array_type
+                              ? (uint32_t)smi_value(v8_word(heap, object, JS_ARRAY_LENGTH))
+                              : v8_string_length(heap, object);
+        if (length > 0 && (uint32_t)smi_value(key) >= length)
             return true;
     }
     return false;
 }
 
-/* An inline cache gets the object in RDX and the key in RCX, and keeps them there for a while. */
-static bool has_index_outside_array(const struct heap *heap, const struct sample *sample)
-{
-    enum { JS_ARRAY_LENGTH = 24 };
-    uint64_t array = sample->registers[RDX], key = sample->registers[RCX];
-    return key != 0 && (uint32_t)key == 0 && v8_type(heap, array) == heap->layout.array_type &&
-           (uint32_t)smi_value(key) >= (uint32_t)smi_value(v8_word(heap, array, JS_ARRAY_LENGTH));
-}
-
 /* A register may hold such a value by chance, so a sign counts only in a part of the samples. */
 static const struct {
-    bool (*is_shown)(const struct heap *heap, const struct sample *sample);
+    bool (*is_shown)(const struct heap *, const struct sample *, const struct activity *);
     const char *reason;
     uint32_t one_in;
 } signs[SIGNS] = {
-    {has_dictionary_map, REASON_DICTIONARY, 5},
-    {has_index_outside_array, REASON_OUT_OF_BOUNDS, 25},
+    {works_on_dictionary, REASON_DICTIONARY, 2},
+    {is_out_of_bounds, REASON_OUT_OF_BOUNDS, 8},
 };
 
-static void count_lookup(const struct observer *observer, const struct sample *sample,
-                         const struct function *function)
+static void count_lookup(struct troubles *troubles, const struct sample *sample,
+                         const struct activity *activity)
 {
-    enum { LEAST_SAMPLES = 16, LEAST_SIGNS = 3 };
-    struct lookups *lookups = address_map_add(&observer->troubles->lookups, (uintptr_t)function);
+    enum { LEAST_SIGNS = 4 };
+    struct location location = activity->location;
+    uint32_t line = v8_function_place(location.function, troubles->maps, location.offset).line;
+    struct lookups *lookups = entry_of(&troubles->lookups, location.function, line);
     lookups->samples++;
     for (size_t i = 0; i < SIGNS; i++) {
-        lookups->with_sign[i] += signs[i].is_shown(&observer->resolver->heap, sample);
-        if (lookups->samples % LEAST_SAMPLES == 0 && lookups->with_sign[i] >= LEAST_SIGNS)
-            jittop_set(cell_of(observer, OBSTACLES_TABLE, "present", function, signs[i].reason),
-                       lookups->with_sign[i] >= lookups->samples / signs[i].one_in);
+        uint32_t count = lookups->with_sign[i] +=
+            signs[i].is_shown(&troubles->resolver->heap, sample, activity);
+        if (count >= LEAST_SIGNS)
+            jittop_set(cell_of(troubles, OBSTACLES_TABLE, "samples", location, signs[i].reason),
+                       count > lookups->samples / signs[i].one_in ? count : 0);
     }
 }
 
-void v8_troubles_observe(struct troubles *troubles, struct resolver *resolver,
-                         struct map_loader *maps, const struct sample *sample,
-                         const struct activity *activity)
+void v8_troubles_see_sample(struct troubles *troubles, const struct sample *sample,
+                            const struct activity *activity)
 {
-    const struct observer observer = {troubles, resolver, maps};
-    const struct function *function = activity->location.function;
-    if (!function)
-        return;
-    if (troubles->last_ids.count + troubles->lookups.count > MOST_ENTRIES)
-        v8_troubles_clear(troubles);
-
-    if (is_optimized(activity->code.tier))
-        count_reoptimization(&observer, &activity->code);
-    if (v8_length(&resolver->heap, activity->bytecode) > troubles->bytecode_limit)
-        jittop_set(cell_of(&observer, OBSTACLES_TABLE, "present", function, REASON_TOO_LARGE), 1);
-    if (activity->symbol && strstr(activity->symbol, "IC"))
-        count_lookup(&observer, sample, function);
+    struct location start = {activity->location.function, -1};
+    troubles->look++;
+    v8_troubles_see_code(troubles, &activity->code);
+    if (v8_length(&troubles->resolver->heap, activity->bytecode) > troubles->bytecode_limit)
+        jittop_add(cell_of(troubles, OBSTACLES_TABLE, "samples", start, REASON_TOO_LARGE), 1);
+    if (activity->state == CPU_RUNTIME && activity->symbol &&
+        (strstr(activity->symbol, "IC") || strstr(activity->symbol, "Runtime_GetProperty")))
+        count_lookup(troubles, sample, activity);
 }

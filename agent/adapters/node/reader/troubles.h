@@ -1,22 +1,29 @@
-/* Lists what samples show of a function, but that the labels of a sample cannot say. */
+/* Lists what can be seen of a function from outside, but that a sample's labels cannot say. */
 #ifndef NODE_TROUBLES_H
 #define NODE_TROUBLES_H
 
 #include "agent/adapters/node/reader/walk.h"
 
 struct troubles {
-    struct address_map last_ids; /* by function, tier and entry: the newest code that was seen */
-    struct address_map lookups;  /* by function */
+    struct resolver *resolver;
+    struct map_loader *maps;
     uint32_t bytecode_limit;
+
+    uint64_t look;              /* counts the samples and the searches of the code */
+    struct address_map jobs;    /* by function and job */
+    struct address_map lookups; /* by function and line */
 };
 
-void v8_troubles_init(struct troubles *troubles);
+void v8_troubles_init(struct troubles *troubles, struct resolver *resolver,
+                      struct map_loader *maps);
 
 /* Forgets what it knows of the catalog's records. */
 void v8_troubles_clear(struct troubles *troubles);
 
-void v8_troubles_observe(struct troubles *troubles, struct resolver *resolver,
-                         struct map_loader *maps, const struct sample *sample,
-                         const struct activity *activity);
+/* Takes a piece of code that a search has found. Add to `look` before each search. */
+void v8_troubles_see_code(void *troubles, const struct code *code);
+
+void v8_troubles_see_sample(struct troubles *troubles, const struct sample *sample,
+                            const struct activity *activity);
 
 #endif

@@ -156,6 +156,7 @@ static void begin_in_builtin(struct walk *walk, const char *name, enum role role
     activity->state = role == HANDLER || role == INTERPRETER
                           ? CPU_INTERPRETED
                           : native_function_at(walk->sample, walk->address).state;
+    activity->is_in_builtin = true;
     activity->symbol = role == GATE ? name : NULL;
     walk->is_in_handler = role == HANDLER;
     if (role == HANDLER)
@@ -226,6 +227,11 @@ static bool visit(struct walk *walk, bool is_innermost)
                                            : step_to_caller(walk);
 }
 
+static bool is_interrupt(const char *symbol)
+{
+    return strstr(symbol, "Interrupt") || strstr(symbol, "StackGuard");
+}
+
 void v8_walk(struct walker *walker, const struct sample *sample, bool has_layout,
              struct activity *activity)
 {
@@ -249,9 +255,14 @@ void v8_walk(struct walker *walker, const struct sample *sample, bool has_layout
             activity->state = is_builtin(&walk, walk.address) ? CPU_RUNTIME : CPU_COMPILED;
         return;
     }
+    if (stack.count > 0)
+        sample_read(sample, walk.fp + 16, activity->arguments, sizeof activity->arguments);
     for (int depth = 0; depth < MOST_FRAMES && visit(&walk, depth == 0 && stack.count == 0);
          depth++)
         continue;
+    /* A collection that comes by an interrupt is no doing of the function that it interrupts. */
+    if (activity->state == CPU_GC && activity->symbol && is_interrupt(activity->symbol))
+        *activity = (struct activity){.state = CPU_GC, .symbol = activity->symbol, .tier = TIERS};
     /* Without names, Ignition's handlers cannot be told from the builtins that they call. */
     if (!walker->has_names && stack.count == 0 && activity->tier == IGNITION)
         activity->state = CPU_INTERPRETED;

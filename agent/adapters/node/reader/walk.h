@@ -12,15 +12,19 @@ struct walker {
     struct resolver resolver;
 };
 
+enum { MOST_ARGUMENTS = 3 };
+
 /* What a sample was doing, and for whom. */
 struct activity {
     enum cpu_state state;
     const char *symbol; /* the builtin or native function that JavaScript called */
+    bool is_in_builtin; /* and not in anything that one called */
     char opcode[64];
     enum tier tier; /* TIERS if it is not known */
     struct location location;
-    struct code code;  /* that of the function's frame, unless it is interpreted */
-    uint64_t bytecode; /* the function's, unless it is optimised */
+    struct code code;                   /* that of the function's frame, unless it is interpreted */
+    uint64_t bytecode;                  /* the function's, unless it is optimised */
+    uint64_t arguments[MOST_ARGUMENTS]; /* the last ones, last first, of a call into C++ */
 };
 
 /* Without a layout it tells only the state and the symbol. */
