@@ -1,0 +1,115 @@
+"""Node's reader for the probe, against programs' own clocks and V8's own profiler."""
+import json
+from collections import Counter
+
+from node.nodes import ALL, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, SUPPORTED, marked_lines, on
+from probing import Probe, assert_phases_agree, needs_perf, share, shares, total
+
+pytestmark = needs_perf
+
+
+def attach(sandbox, command):
+    """Starts a program, and a probe on it once the program has printed its first line."""
+    program = sandbox.spawn(command)
+    assert program.stdout.readline(), program.stderr.read()
+    return program, Probe(sandbox, program.pid)
+
+
+def user_time(rows):
+    return [row for row in rows if row["state"] != "kernel"]
+
+
+@on(ALL)
+def test_each_phase_has_its_share_its_tier_and_its_line(sandbox, node):
+    program, probe = attach(sandbox, node.command("phases.js", flags=["--allow-natives-syntax"]))
+    rows = probe.until_samples(1200)
+    sizes = {row["name"]: row["bytes"] for row in probe.table("code")}
+    probe.close()
+    program.kill()
+    clocks = sum(map(Counter, map(json.loads, program.stdout)), Counter())
+
+    phases = {name: {"function": name} for name in clocks}
+    phases["optimized"] = {"function": lambda name: name in ("optimized", "step")}
+    assert_phases_agree(rows, clocks, phases)
+    assert probe.hello["vm"] == f"Node {node.version}"
+
+    def at_mark(function, mark, **labels):
+        own = [row for row in rows if row.get("function") == function]
+        return share(own, file=str(PROGRAMS / "phases.js"),
+                     line=marked_lines("phases.js", mark)[0], **labels)
+
+    assert at_mark("step", "inlined", state="compiled", tier="TurboFan") > 0.9
+    assert total(rows, function="step") > total(rows, function="optimized")
+    assert at_mark("matching", "matching", state="compiled", tier="RegExp") > 0.9
+    assert at_mark("assembled", "assembled", state="compiled", tier="Wasm") > 0.9
+    assert at_mark("unoptimized", "unoptimized", tier="Sparkplug") > 0.9
+    assert at_mark("helped", "helped", symbol="v8::internal::Builtin_JsonParse") > 0.9
+    if node in SUPPORTED:
+        assert all(0 < sizes[tier] < 1 << 20 for tier in ("Sparkplug", "TurboFan", "RegExp"))
+    else:
+        assert "Node 20 to 26" in probe.notes["exits"]
+
+
+@on(SUPPORTED)
+def test_the_interpreter_has_its_line_and_opcodes(sandbox, node):
+    _, probe = attach(sandbox, node.command("slow.js", "arithmetic", flags=["--jitless"]))
+    rows = user_time(probe.until_samples(300))
+    [line] = marked_lines("slow.js", "arithmetic")
+    assert share(rows, state="interpreted", tier="Ignition", function="mix", line=line) > 0.9
+    opcodes = set(shares(rows, "opcode"))
+    assert {"MulSmi", "Add", "BitwiseAndSmi"} <= opcodes and "Div" not in opcodes
+    assert probe.table("flags") == [{"flag": "--jitless", "set": 1}]
+
+
+@on([node for node in SUPPORTED if node.major >= 24])
+def test_maglev_charges_an_inline_cache_to_the_line_that_called_it(sandbox, node):
+    _, probe = attach(sandbox, node.command("slow.js", "megamorphic", flags=["--max-opt=2"]))
+    probe.until(lambda: total(probe.cpu(), tier="Maglev"))
+    rows = [row for row in probe.until_samples(300) if "StoreIC" in row.get("symbol", "")]
+    [line] = marked_lines("slow.js", "megamorphic")
+    assert share(rows, tier="Maglev", function="touch", line=line) > 0.9, rows
+
+
+@on(OLDEST_AND_NEWEST)
+def test_typescript_is_named_as_v8s_own_profiler_names_it(sandbox, node):
+    flags = ["--single-threaded", "--cpu-prof", "--cpu-prof-name=profile"]
+    program, probe = attach(sandbox, node.command("typescript.js", flags=flags))
+    rows = user_time(probe.until_end())
+    unnamed = total(rows, function=None, state=lambda state: state not in ("gc", "compiler"),
+                    symbol=lambda symbol: not symbol or "::" not in symbol)
+    assert unnamed / total(rows) < 0.05, shares(rows, "state")
+    assert share(rows, state="gc") > 0.02 and share(rows, state="compiler") > 0.02
+
+    assert program.wait() == 0
+    frames = [each["callFrame"] for each in
+              json.loads((sandbox.folder / "profile").read_text())["nodes"]]
+    theirs = {frame["functionName"] for frame in frames}
+    named = [row for row in rows if not row.get("function", "(").startswith("(")]
+    assert share(named, function=lambda name: name in theirs) > 0.9
+
+
+@on(NEWEST)
+def test_the_workers_of_a_process_are_sampled(sandbox, node):
+    start = (f"new (require('worker_threads').Worker)({json.dumps(str(PROGRAMS / 'slow.js'))}, "
+             "{ argv: ['arithmetic'] })")
+    _, probe = attach(sandbox, [node.path, "-e", start])
+    rows = user_time(probe.until_samples(400))
+    assert share(rows, function="mix") > 0.7, shares(rows, "function")
+
+
+@on(OLDEST_AND_NEWEST)
+def test_code_that_is_freed_and_replaced_never_keeps_its_name(sandbox, node):
+    """Each function runs once, for a while, and all the earlier ones are garbage by then."""
+    churn = """
+        console.log("ready");
+        for (let n = 0; ; n++) {
+            new Function(`return function f${n}() {
+                let x = ${n}; for (let i = 0; i < 5e6; i++) x = (x * 31 + i) & 0xffff; return x; }`)()();
+            gc();
+        }"""
+    _, probe = attach(sandbox, [node.path, "--expose-gc", "-e", churn])
+    spans = [probe.until_samples(150) for _ in range(4)]
+    numbers = [sorted({int(row["function"][1:]) for row in rows
+                       if row.get("function", "").lstrip("f").isdigit()}) for rows in spans]
+    assert all(numbers), spans
+    assert all(later[0] >= earlier[-1] for earlier, later in zip(numbers, numbers[1:])), numbers

@@ -1,0 +1,86 @@
+"""Places in a program that was compiled from TypeScript, from outside and from inside."""
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from node.nodes import ENV, NEWEST, PROGRAMS, SUPPORTED, TYPESCRIPT, marked_lines, on
+from probing import Probe, needs_perf, shares
+
+[HOT_LINE] = marked_lines("shop.ts", "hot")
+TRANSPILE = """
+    const ts = require(process.argv[1]), source = fs.readFileSync(process.argv[2], "utf8");
+    const compile = (map) => ts.transpileModule(source, { fileName: "shop.ts", compilerOptions: {
+        module: "commonjs", target: "es2020", removeComments: true, sourceRoot: "../my src",
+        inlineSources: true, [map]: true } });
+    console.log(JSON.stringify([compile("sourceMap"), compile("inlineSourceMap")]));"""
+
+
+@pytest.fixture(scope="module")
+def compiled():
+    if not SUPPORTED or not TYPESCRIPT.exists():
+        pytest.skip("this needs Node and node-typescript")
+    return json.loads(subprocess.check_output(
+        [SUPPORTED[0].path, "-e", TRANSPILE, TYPESCRIPT, PROGRAMS / "shop.ts"]))
+
+
+def lay_out(sandbox, output):
+    """Writes a project as the compiler would, and returns the paths of the original and the map."""
+    for folder in "my src", "out":
+        (sandbox.folder / folder).mkdir()
+    (sandbox.folder / "out/shop.js").write_text(output["outputText"])
+    if "sourceMapText" in output:
+        (sandbox.folder / "out/shop.js.map").write_text(output["sourceMapText"])
+    return shutil.copy(PROGRAMS / "shop.ts", sandbox.folder / "my src"), (
+        sandbox.folder / "out/shop.js.map")
+
+
+def command(node, rounds):
+    return [node.path, "--no-concurrent-recompilation", "-e",
+            f"require('./out/shop.js').run({rounds})"]
+
+
+def hottest_place(sandbox, node):
+    program = sandbox.spawn(command(node, "Infinity"))
+    program.stdout.readline()
+    probe = Probe(sandbox, program.pid)
+    rows = [row for row in probe.until_samples(200) if "Megamorphic" in row.get("symbol", "")]
+    program.kill()
+    return next(iter(shares(rows, "file"))), next(iter(shares(rows, "line"))), probe.notes
+
+
+def places_of_exits(sandbox, node):
+    [report] = sandbox.run(command(node, 1), env=ENV).reports
+    return {(row["file"], row["line"]) for row in report["tables"]["exits"]
+            if row["reason"] == "wrong map" and row["origin"].startswith("total")}
+
+
+@needs_perf
+@on(NEWEST)
+@pytest.mark.parametrize("form", [0, 1], ids=["file", "inline"])
+def test_places_are_those_of_the_original(sandbox, node, compiled, form):
+    original, _ = lay_out(sandbox, compiled[form])
+    assert places_of_exits(sandbox, node) == {(original, HOT_LINE)}
+    assert hottest_place(sandbox, node)[:2] == (original, HOT_LINE)
+
+
+@needs_perf
+@on(NEWEST)
+@pytest.mark.parametrize("damage", ["cut short", "a pipe", "too large"])
+def test_a_map_that_cannot_be_used_leaves_the_generated_place(sandbox, node, compiled, damage):
+    _, map_file = lay_out(sandbox, compiled[0])
+    if damage == "a pipe":
+        map_file.unlink()
+        os.mkfifo(map_file)
+    else:
+        os.truncate(map_file, 150 if damage == "cut short" else 1 << 30)
+
+    lines = compiled[0]["outputText"].splitlines()
+    generated = (str(sandbox.folder / "out/shop.js"),
+                 1 + next(index for index, line in enumerate(lines) if ".price;" in line))
+    assert places_of_exits(sandbox, node) == {generated}
+    file, line, notes = hottest_place(sandbox, node)
+    assert (file, line) == generated
+    assert "source map" in notes[None]
