@@ -24,7 +24,8 @@ function unoptimized() {
     return hash;
 }
 
-const text = JSON.stringify(Array.from({ length: 20000 }, (_, i) => i));
+// The result is small, since the page faults of a growing heap would be system time.
+const text = `[${" ".repeat(300000)}1]`;
 function helped() {
     let length = 0;
     for (let i = 0; i < 20; i++) length += JSON.parse(text).length; // helped
