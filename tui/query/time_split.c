@@ -1,5 +1,7 @@
 #include "tui/query/time_split.h"
 
+#include "tui/model/rules/cost.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,4 +64,9 @@ char *time_split_phrase(const struct time_split *split)
         left.total -= left.times[largest];
         left.times[largest] = 0;
     }
+}
+
+bool time_is_too_short(const struct process *process)
+{
+    return cpu_is_trusted(process) && time_split_of(process).total < LEAST_CPU_TIME;
 }

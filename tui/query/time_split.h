@@ -20,4 +20,7 @@ double *time_split_series(const struct process *process, size_t steps);
 /* An allocated phrase such as "interpreted 68%, compiled 21%, gc 9%, other 2%". */
 char *time_split_phrase(const struct time_split *split);
 
+/* Whether CPU time is sampled, but there has been too little of it for any rule to judge. */
+bool time_is_too_short(const struct process *process);
+
 #endif

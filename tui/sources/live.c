@@ -12,6 +12,9 @@
 enum { OTHER_DESCRIPTORS = 24 }; /* for the loop, the terminal, files and starting a probe */
 enum { DRAIN_MS = 10 };
 
+/* A probe has nothing to show at first, so its first samples come sooner than the rest. */
+enum { EARLY_SAMPLES = 4, EARLY_INTERVAL_MS = 300 };
+
 struct connection {
     uv_pipe_t pipe;
     struct live *live;
@@ -110,11 +113,33 @@ static void open_stream(struct connection *connection)
         session_open(&live->session, &connection->stream);
 }
 
+static bool is_early(const struct connection *connection)
+{
+    return connection->link.probe && !connection->link.is_seen_from_start &&
+           connection->samples < EARLY_SAMPLES;
+}
+
+/* An agent that has gone is noticed by reading, so that its last frames are not lost. */
+static void ask_for_interval(const struct connection *connection)
+{
+    uint64_t milliseconds = connection->live->interval / MILLISECOND;
+    if (is_early(connection))
+        milliseconds = smaller(milliseconds, EARLY_INTERVAL_MS);
+    char bytes[64];
+    struct buffer out = BUFFER_OVER(bytes);
+    frame_begin(&out, "interval");
+    put_uint(&out, "milliseconds", milliseconds);
+    frame_end(&out);
+    send(connection->link.socket, out.data, out.size, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
 static void deliver(struct connection *connection, const struct frame *frame)
 {
     struct live *live = connection->live;
-    bool is_sample = frame_is(frame, "sample");
+    bool is_sample = frame_is(frame, "sample"), was_early = is_early(connection);
     connection->samples += is_sample;
+    if (was_early && !is_early(connection))
+        ask_for_interval(connection);
     connection->has_finished |= is_sample && get_flag(frame->map, "last");
     if (frame_is(frame, "error")) {
         char *message = copy_text(frame->map, "message");
@@ -181,17 +206,6 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *bytes)
         flush_recording(&live->drainer);
     if (live_is_paused(live) && !backlog_spill(&live->backlog))
         live_pause(live, false);
-}
-
-/* An agent that has gone is noticed by reading, so that its last frames are not lost. */
-static void ask_for_interval(const struct connection *connection)
-{
-    char bytes[64];
-    struct buffer out = BUFFER_OVER(bytes);
-    frame_begin(&out, "interval");
-    put_uint(&out, "milliseconds", connection->live->interval / MILLISECOND);
-    frame_end(&out);
-    send(connection->link.socket, out.data, out.size, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 void live_add(struct live *live, struct link link)

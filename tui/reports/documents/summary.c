@@ -135,7 +135,10 @@ size_t summary_write_findings(const struct document *document, const struct proc
         document_say(document, TONE_PLAIN, "... and %zu more findings; --all has them.",
                      findings->episodes.count - count);
     if (count == 0 && process->sample_count > 0)
-        document_say(document, TONE_GOOD, "No findings.");
+        document_say(document, TONE_GOOD, "No findings.%s",
+                     time_is_too_short(process)
+                         ? " Where the time goes is not judged under half a second of CPU."
+                         : "");
     return count;
 }
 

@@ -3,6 +3,7 @@
 #include "tui/base/print.h"
 #include "tui/model/names.h"
 #include "tui/query/process_list.h"
+#include "tui/query/time_split.h"
 #include "tui/screen/bars/headline.h"
 
 #include <inttypes.h>
@@ -121,9 +122,10 @@ static void draw_health(const struct scene *scene, struct controls *controls, st
         notes += process->notes.items[i].text != NULL;
     bool has_others = !scene_shows_server(scene) && scene->session->processes.count > 1;
     pen_text(&pen, STYLE_GOOD,
-             earlier      ? "No findings now"
-             : has_others ? "No findings here"
-                          : "No findings");
+             earlier                      ? "No findings now"
+             : time_is_too_short(process) ? "No findings yet"
+             : has_others                 ? "No findings here"
+                                          : "No findings");
     if (earlier)
         pen_format(&pen, STYLE_PLAIN, "; %zu earlier", earlier);
     if (notes)
