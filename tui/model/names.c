@@ -34,7 +34,9 @@ static struct word tail_of(struct word path, int parts)
 
 static bool looks_like_file(struct word word)
 {
-    return strcspn(word.start, "./") < (size_t)word.length && tail_of(word, 1).length > 0 &&
+    struct word name = tail_of(word, 1);
+    return strcspn(word.start, "./") < (size_t)word.length &&
+           strspn(name.start, ".") < (size_t)name.length &&
            strcspn(word.start, "()[]{}|$:=;,'\"") >= (size_t)word.length;
 }
 
@@ -44,8 +46,11 @@ static struct word script_after(struct word program)
 {
     static const char common_names[] = "init.*|index.*|main.*";
     struct word word = word_after(program);
-    while (*word.start == '-')
+    while (*word.start == '-') {
         word = word_after(word);
+        if (*word.start != '-' && !looks_like_file(word)) /* a value, as in "-I lib" */
+            word = word_after(word);
+    }
     if (!looks_like_file(word))
         return (struct word){"", 0};
     struct word name = tail_of(word, 1), with_folder = tail_of(word, 2);
@@ -147,8 +152,11 @@ char *row_phrase(const struct process *process, const struct table *table, const
     const char *what = take_label(process, table, row, description->what, &unused, room),
                *where = take_label(process, table, row, description->where, &unused, room),
                *why = take_label(process, table, row, description->why, &unused, room);
-    replace(&phrase,
-            xasprintf("%s%s%s%s%s%s", what ? what : "(not given)", where ? " at " : "",
-                      where ? where : "", why ? " (" : "", why ? why : "", why ? ")" : ""));
+    if (why && !what && !where)
+        replace(&phrase, xasprintf("(%s)", why));
+    else
+        replace(&phrase,
+                xasprintf("%s%s%s%s%s%s", what ? what : "(not given)", where ? " at " : "",
+                          where ? where : "", why ? " (" : "", why ? why : "", why ? ")" : ""));
     return phrase;
 }
