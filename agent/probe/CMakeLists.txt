@@ -25,8 +25,13 @@ endforeach()
 configure_file(readers.c.in readers.c @ONLY)
 list(TRANSFORM readers PREPEND jittop_reader_)
 
-add_executable(jittop_probe main.c recognise.c "${CMAKE_CURRENT_BINARY_DIR}/readers.c")
-target_link_libraries(jittop_probe PRIVATE ${readers} jittop_adapter_common jittop_probe_core)
+add_library(jittop_readers STATIC recognise.c "${CMAKE_CURRENT_BINARY_DIR}/readers.c")
+set_target_properties(jittop_readers PROPERTIES ARCHIVE_OUTPUT_DIRECTORY .)
+target_link_libraries(jittop_readers PRIVATE ${readers} jittop_adapter_common
+                                     PUBLIC jittop_probe_core)
+
+add_executable(jittop_probe main.c)
+target_link_libraries(jittop_probe PRIVATE jittop_readers)
 set_target_properties(jittop_probe PROPERTIES OUTPUT_NAME probe
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/jittop")
 install(TARGETS jittop_probe DESTINATION "${CMAKE_INSTALL_LIBDIR}/jittop")

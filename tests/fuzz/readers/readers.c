@@ -1,0 +1,120 @@
+/* Takes a reader through its whole life, on a real VM whose memory and samples are damaged.
+ *
+ * The VM differs from run to run, so an input that was saved may not bring its failure back. The
+ * sanitizer's report is what to go by. */
+#include "damage.h"
+#include "specimen.h"
+
+#include "agent/probe/generic/generic.h"
+#include "agent/probe/recognise.h"
+
+#include <stdlib.h>
+
+enum { DRAINS = 3, SAMPLES_IN_A_DRAIN = 32 };
+
+/* An input starts with this, and the rest is damage. */
+struct choices {
+    uint8_t reader, first_sample;
+    uint8_t lacks_breakpoint : 1, lacks_sampling : 1, unused : 6;
+    uint8_t lost_hits;
+};
+
+static struct specimen *specimen;
+
+int LLVMFuzzerInitialize(int *count, char ***arguments);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The sanitizer sees whether each text is still there, and has an end. */
+static void check_labels(const struct cpu_labels *labels)
+{
+    const char *texts[] = {labels->tier, labels->function, labels->file, labels->symbol,
+                           labels->opcode};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        if (labels->state >= CPU_STATES || (texts[i] && strlen(texts[i]) > 1 << 20))
+            abort();
+}
+
+static void show_sample(const struct vm_reader *reader, void *state, enum sample_kind kind,
+                        size_t index)
+{
+    struct sample sample = specimen->samples[kind].items[index % specimen->samples[kind].count];
+    uint8_t *stack = memcpy(allocate(sample.stack_size, 1), sample.stack, sample.stack_size);
+    damage_bytes(0, sample.registers, sizeof sample.registers);
+    damage_bytes(0, stack, smaller(sample.stack_size, 512));
+    sample.stack_size = damage_bytes(0, stack, sample.stack_size) ? sample.stack_size : 0;
+    sample.stack = stack;
+    sample.time = clock_now(); /* A reader gives no name to what is older than its knowledge. */
+    struct cpu_labels labels = {.state = CPU_UNKNOWN};
+    if (kind == SAMPLE_OF_CLOCK)
+        reader->resolve(state, &sample, &labels);
+    else if (reader->hit)
+        reader->hit(state, &sample);
+    check_labels(&labels);
+    free(stack);
+}
+
+/* Any process can pose as any VM, so a host that has no reader of its own gets all of them. */
+static const struct vm_reader *choose_reader(size_t choice)
+{
+    size_t count = 1;
+    while (vm_readers[count])
+        count++;
+    bool is_fixed = specimen->reader != &generic_reader || choice % (2 * count) < count;
+    return is_fixed ? specimen->reader : vm_readers[choice % count];
+}
+
+static void run_reader(void *data)
+{
+    const struct choices *choices = data;
+    const struct vm_reader *reader = choose_reader(choices->reader);
+    struct target *target = specimen->watch.target;
+    struct watch_status status = {.is_sampling = !choices->lacks_sampling,
+                                  .breakpoint_refusal = choices->lacks_breakpoint ? "none" : NULL};
+    reader->recognise(target);
+    void *state = reader->open(target, &status);
+    check_labels(&(struct cpu_labels){.function = reader->title ? reader->title(state) : NULL});
+    for (size_t drain = 0; drain < DRAINS; drain++) {
+        unwinder_begin_drain(specimen->watch.unwinder);
+        if (reader->poll)
+            reader->poll(state);
+        /* Half of each drain's samples were in the last one too, to try what a reader caches. */
+        size_t first = choices->first_sample + drain * SAMPLES_IN_A_DRAIN / 2;
+        for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
+            for (size_t i = 0; i < smaller(specimen->samples[kind].count, SAMPLES_IN_A_DRAIN); i++)
+                if (kind == SAMPLE_OF_CLOCK ? status.is_sampling : status.is_breakpoint_set)
+                    show_sample(reader, state, kind, first + i);
+        if (reader->breakpoint && !status.is_breakpoint_set && !status.breakpoint_refusal)
+            status.is_breakpoint_set = reader->breakpoint(state);
+        status.lost_hits += status.is_breakpoint_set ? choices->lost_hits : 0;
+        if (reader->refresh && drain > 0)
+            reader->refresh(state);
+    }
+    if (reader->close)
+        reader->close(state);
+}
+
+static void run_on_all_samples(void *data)
+{
+    size_t count = smaller(specimen->samples[SAMPLE_OF_CLOCK].count, UINT8_MAX);
+    (void)data;
+    for (size_t first = 0; first <= count; first += 2 * SAMPLES_IN_A_DRAIN)
+        run_reader(&(struct choices){.first_sample = (uint8_t)first});
+}
+
+int LLVMFuzzerInitialize(int *count, char ***arguments)
+{
+    (void)count, (void)arguments;
+    specimen = specimen_take();
+    damage_during(NULL, 0, run_on_all_samples, NULL);
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct choices choices;
+    if (size < sizeof choices)
+        return 0;
+    memcpy(&choices, data, sizeof choices);
+    damage_during(data + sizeof choices, size - sizeof choices, run_reader, &choices);
+    return 0;
+}

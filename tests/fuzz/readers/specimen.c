@@ -1,0 +1,87 @@
+#include "specimen.h"
+
+#include "agent/probe/recognise.h"
+
+#include <err.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { HZ = 1999, ENOUGH_SAMPLES = 1000, MOST_ALIKE = 2, MOST_HITS = 32 };
+
+static struct specimen specimen;
+static struct address_map times_seen = {.value_size = sizeof(size_t)};
+static size_t sample_count;
+
+static pid_t start_host(void)
+{
+    int ends[2];
+    char letter;
+    pid_t host = pipe(ends) == 0 ? fork() : -1;
+    if (host == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        dup2(ends[1], STDOUT_FILENO);
+        dup2(ends[0], STDIN_FILENO); /* A host may wait for input, and gets none. */
+        execl(HOST_SCRIPT, HOST_SCRIPT, PROGRAMS, NULL);
+        _exit(EXIT_FAILURE);
+    }
+    if (host < 0 || close(ends[1]) != 0 || read(ends[0], &letter, 1) != 1)
+        errx(EXIT_FAILURE, "%s did not start; is its VM installed?", HOST_SCRIPT);
+    return host;
+}
+
+static void keep(enum sample_kind kind, struct sample sample)
+{
+    static struct texts thread_names;
+    sample.thread = texts_intern(&thread_names, sample.thread);
+    sample.stack = memcpy(allocate(sample.stack_size, 1), sample.stack, sample.stack_size);
+    APPEND(specimen.samples[kind]) = sample;
+}
+
+static void keep_if_new(void *state, const struct sample *sample, struct cpu_labels *labels)
+{
+    specimen.reader->resolve(state, sample, labels);
+    uint64_t hash = hash_text(hash_text(labels->state, labels->tier), labels->function);
+    size_t *times = address_map_add(&times_seen, hash_text(hash, labels->symbol));
+    if (++*times <= MOST_ALIKE)
+        keep(SAMPLE_OF_CLOCK, *sample);
+    sample_count++;
+}
+
+static void keep_hit(void *state, const struct sample *sample)
+{
+    specimen.reader->hit(state, sample);
+    if (specimen.samples[SAMPLE_OF_BREAKPOINT].count < MOST_HITS)
+        keep(SAMPLE_OF_BREAKPOINT, *sample);
+}
+
+struct specimen *specimen_take(void)
+{
+    struct watch *watch = &specimen.watch;
+    pid_t host = start_host();
+    struct target *target = target_attach(host, -1);
+    if (!target || !(specimen.reader = recognise(target)))
+        errx(EXIT_FAILURE, "no reader recognises %s", HOST_SCRIPT);
+    struct vm_reader keeper = *specimen.reader;
+    keeper.resolve = keep_if_new;
+    keeper.hit = keep_hit;
+    watch_open(watch, target, &keeper, HZ);
+    watch_start(watch);
+    if (!watch->status.is_sampling)
+        warnx("going on without samples. %s", watch->note);
+    while (watch->status.is_sampling && sample_count < ENOUGH_SAMPLES) {
+        if (target_has_ended(target))
+            errx(EXIT_FAILURE, "%s has ended", HOST_SCRIPT);
+        watch_drain(watch);
+        usleep(20000);
+    }
+    kill(host, SIGSTOP);
+    waitpid(host, NULL, WUNTRACED);
+    watch_refresh(watch, false);
+    fprintf(stderr, "%s: kept %zu samples and %zu hits\n", specimen.reader->name,
+            specimen.samples[SAMPLE_OF_CLOCK].count, specimen.samples[SAMPLE_OF_BREAKPOINT].count);
+    return &specimen;
+}
