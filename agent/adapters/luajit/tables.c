@@ -24,13 +24,15 @@ static const struct help flush_counters[FLUSH_CAUSES] = {
 
 /* The label "name" packs the others into one text. */
 static const jittop_table tables[] = {
-    {.name = ABORT_SITES, .labels = {"name", "file", "line", "reason"}, .values = {{"count"}}},
-    {.name = BLACKLISTED_LOOPS, .labels = {BLACKLIST_LABELS}, .values = {{"count"}}},
-    {.name = BLACKLISTED_FUNCTIONS, .labels = {BLACKLIST_LABELS}, .values = {{"count"}}},
-    {.name = FALLBACKS, .labels = {"name", "file", "line"}, .values = {{"count"}}},
+    {.name = ABORT_SITES,
+     .labels = {"name", "file", "line", "reason"},
+     .values = {{.name = "count"}}},
+    {.name = BLACKLISTED_LOOPS, .labels = {BLACKLIST_LABELS}, .values = {{.name = "count"}}},
+    {.name = BLACKLISTED_FUNCTIONS, .labels = {BLACKLIST_LABELS}, .values = {{.name = "count"}}},
+    {.name = FALLBACKS, .labels = {"name", "file", "line"}, .values = {{.name = "count"}}},
     {.name = OBSTACLES,
      .labels = {"function", "file", "line", "cause", "blocks", "reason"},
-     .values = {{"count"}}},
+     .values = {{.name = "count"}}},
 };
 
 void luajit_add_tables(void)

@@ -10,7 +10,9 @@
 enum { BUSY = 5 };
 
 static const jittop_table tables[] = {
-    {.name = CALLS_TO_C, .labels = {"callee", "function", "file", "line"}, .values = {{"samples"}}},
+    {.name = CALLS_TO_C,
+     .labels = {"callee", "function", "file", "line"},
+     .values = {{.name = "samples"}}},
     {.name = MODES,
      .labels = {"mode", "function", "file", "line"},
      .values = {{"count", JITTOP_COUNT, JITTOP_GAUGE}},
