@@ -71,6 +71,10 @@ struct vm_reader {
     void (*poll)(void *state);
     void (*refresh)(void *state);
 
+    /* Each drain costs a wake-up and cold reads. So a reader with a short `poll_ms` should say here
+     * when its VM is not changing, and is then drained only every 100 ms. */
+    bool (*is_calm)(void *state);
+
     /* Says what the CPU was doing. `labels` starts as CPU_UNKNOWN with no other label. Most readers
      * begin with unwind_to_vm, take the state and symbol from it, and add what its frame tells. */
     void (*resolve)(void *state, const struct sample *sample, struct cpu_labels *labels);
@@ -80,7 +84,10 @@ struct vm_reader {
      * present or later thread is about to execute it, also with sampling off. */
     uint64_t (*breakpoint)(void *state);
     void (*hit)(void *state, const struct sample *sample);
-    size_t hit_stack_size; /* absent: 64 */
+
+    /* The less a hit holds, the longer a burst of them can be before some are lost. */
+    size_t hit_stack_size;  /* absent: 64 */
+    uint32_t hit_registers; /* as in 1 << RSI, beside RSP and RIP; the others are 0; absent: all */
 };
 
 #endif

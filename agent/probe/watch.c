@@ -31,8 +31,14 @@ static struct vm_reader usable_reader(const struct target *target, const struct 
     }
     reader.stack_size = reader.stack_size ? reader.stack_size : DEFAULT_STACK_SIZE;
     reader.hit_stack_size = reader.hit_stack_size ? reader.hit_stack_size : DEFAULT_HIT_STACK_SIZE;
+    reader.hit_registers = reader.hit_registers ? reader.hit_registers : ALL_REGISTERS;
     reader.poll_ms = reader.poll_ms ? reader.poll_ms : DEFAULT_POLL_MS;
     return reader;
+}
+
+static unsigned slow_poll_ms(const struct watch *watch)
+{
+    return (unsigned)larger(watch->reader.poll_ms, DEFAULT_POLL_MS);
 }
 
 static void say_what_is_missing(struct watch *watch, struct events_failure failure)
@@ -81,13 +87,14 @@ void watch_open(struct watch *watch, struct target *target, const struct vm_read
     struct events_failure failure = {0};
     if (hz)
         failure = sampler_start_clock(&watch->sampler, watch->cpu.period, watch->reader.stack_size,
-                                      watch->reader.poll_ms * MILLISECOND);
+                                      slow_poll_ms(watch) * MILLISECOND);
     watch->status.is_sampling = hz && !failure.step;
     say_what_is_missing(watch, failure);
     update_usage(watch);
     if (!watch->reader.breakpoint)
         return;
-    failure = sampler_reserve_breakpoint(&watch->sampler, watch->reader.hit_stack_size);
+    failure = sampler_reserve_breakpoint(&watch->sampler, watch->reader.hit_stack_size,
+                                         watch->reader.hit_registers);
     if (failure.step)
         refuse_breakpoint(watch, failure);
 }
@@ -151,8 +158,7 @@ static void set_breakpoint(struct watch *watch)
     status->is_breakpoint_set = address && !error;
 }
 
-/* A JIT changes the protection of its code all the time, which is no reason to read the mappings.
- */
+/* A JIT changes its code's protection all the time, which is no reason to read the mappings. */
 static void follow_mappings(struct watch *watch)
 {
     if (watch->sampler.may_have_new_module)
@@ -203,17 +209,23 @@ static void drain_all(struct watch *watch)
         turn++;
 }
 
+static bool is_worth_hurrying(struct watch *watch)
+{
+    const struct vm_reader *reader = &watch->reader;
+    if (reader->poll_ms >= DEFAULT_POLL_MS || (reader->is_calm && reader->is_calm(watch->state)))
+        return false;
+    uint64_t before = watch->time_at_drain;
+    watch->time_at_drain = process_cpu_time(target_pid(watch->target));
+    return watch->time_at_drain != before;
+}
+
 unsigned watch_drain(struct watch *watch)
 {
-    uint64_t time = process_cpu_time(target_pid(watch->target));
-    bool has_run = time != watch->time_at_drain;
-    watch->time_at_drain = time;
     drain_all(watch);
     /* Samples must not pile up while a viewer asks for nothing. */
     if (clock_now() - watch->usage_time > 2 * SECOND)
         settle(watch, false);
-    return has_run ? watch->reader.poll_ms
-                   : (unsigned)larger(watch->reader.poll_ms, DEFAULT_POLL_MS);
+    return is_worth_hurrying(watch) ? watch->reader.poll_ms : slow_poll_ms(watch);
 }
 
 void watch_refresh(struct watch *watch, bool is_last)

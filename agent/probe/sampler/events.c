@@ -1,5 +1,6 @@
 #include "agent/probe/sampler/events.h"
 
+#include "agent/probe/target/files.h"
 #include "agent/probe/target/memory.h"
 #include "proto/protocol.h"
 
@@ -183,6 +184,43 @@ int events_modify(struct events *events)
         if (ioctl(events->files.items[i], PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &events->attributes))
             return errno;
     return 0;
+}
+
+static uint64_t read_count(int file)
+{
+    uint64_t count;
+    return read(file, &count, sizeof count) == sizeof count ? count : 0;
+}
+
+uint64_t events_count(const struct events *events)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < events->files.count; i++)
+        count += read_count(events->files.items[i]);
+    return count;
+}
+
+uint64_t events_count_own(struct perf_event_attr attributes, void (*function)(void))
+{
+    attributes.size = sizeof attributes;
+    attributes.exclude_kernel = attributes.exclude_hv = true;
+    int file = open_event(&attributes, 0, -1);
+    function();
+    uint64_t count = read_count(file);
+    close_if_open(file);
+    return count;
+}
+
+bool events_have_full_ring(const struct events *events)
+{
+    size_t margin = PAGE + events->attributes.sample_stack_user;
+    for (size_t i = 0; i < events->rings.count; i++) {
+        const struct perf_event_mmap_page *control = events->rings.items[i].control;
+        uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_RELAXED);
+        if (head - control->data_tail + margin > control->data_size)
+            return true;
+    }
+    return false;
 }
 
 static void copy_out(const struct ring *ring, uint64_t position, void *room, size_t size)

@@ -26,7 +26,13 @@ struct events {
 
 /* How far opening got, which tells apart the causes that share an errno. */
 struct events_failure {
-    enum { EVENTS_OPENED, EVENTS_FORBIDDEN, EVENTS_NO_RING, EVENTS_NOT_ON_TARGET } step;
+    enum {
+        EVENTS_OPENED,
+        EVENTS_FORBIDDEN,
+        EVENTS_NO_RING,
+        EVENTS_NOT_ON_TARGET,
+        EVENTS_NO_HARDWARE
+    } step;
     int error;
 };
 
@@ -37,6 +43,15 @@ void events_close(struct events *events);
 
 /* Gives all events, also inherited ones, the present `attributes`. Returns 0 or an errno. */
 int events_modify(struct events *events);
+
+/* Gives how often the events have fired, also where that left no record. This is slow. */
+uint64_t events_count(const struct events *events);
+
+/* Gives how often such an event fires on the probe itself during a call of `function`. */
+uint64_t events_count_own(struct perf_event_attr attributes, void (*function)(void));
+
+/* Says whether a ring is so full that the kernel may have dropped a record. */
+bool events_have_full_ring(const struct events *events);
 
 /* Moves the ring's oldest record to `room`, which holds any record. Gives false if it is empty. */
 bool ring_take(const struct ring *ring, struct perf_event_header *room);

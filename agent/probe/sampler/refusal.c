@@ -37,6 +37,8 @@ void explain_events_failure(struct events_failure failure, pid_t pid, char why[R
     bool is_filtered = prctl(PR_GET_SECCOMP) != 0;
     if (failure.step == EVENTS_NO_RING)
         SAY("too little memory may be locked; run \"sudo sysctl kernel.perf_event_mlock_kb=4096\"");
+    else if (failure.step == EVENTS_NO_HARDWARE)
+        SAY("this machine has no hardware breakpoints, as some virtual ones do not");
     else if (failure.error == EMFILE)
         SAY("the threads need more descriptors than the limit allows; raise it with "
             "\"sudo prlimit --nofile=524288 --pid $$\"");

@@ -29,6 +29,8 @@ enum {
     REGISTERS
 };
 
+enum { ALL_REGISTERS = (1 << REGISTERS) - 1 };
+
 struct sample {
     pid_t tid;
     const char *thread; /* its name, at most 15 bytes long, or "" */

@@ -31,8 +31,8 @@ static const struct {
 struct sample_record {
     struct perf_event_header header;
     uint32_t pid, tid;
-    uint64_t time, event_id, abi, registers[REGISTERS], stack_room;
-    uint8_t stack[]; /* The size that was filled follows it. */
+    uint64_t time, event_id, abi;
+    uint64_t words[]; /* the registers, the room for the stack, that room, and what it holds */
 };
 
 struct name_record {
@@ -55,25 +55,27 @@ struct loss_record {
 
 struct spooled_sample {
     const struct sample_record *record;
+    const uint8_t *stack;
     uint32_t stack_size;
     enum sample_kind kind;
 };
 
-static struct perf_event_attr sample_attributes(size_t stack_size)
+static struct perf_event_attr sample_attributes(size_t stack_size, uint32_t registers)
 {
     struct perf_event_attr attributes = {
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_REGS_USER |
                        PERF_SAMPLE_STACK_USER,
         .sample_stack_user = (uint32_t)(smaller(stack_size, LARGEST_STACK) + 7) / 8 * 8};
     for (size_t i = 0; i < REGISTERS; i++)
-        attributes.sample_regs_user |= UINT64_C(1) << register_order[i].theirs;
+        if (registers >> register_order[i].ours & 1)
+            attributes.sample_regs_user |= UINT64_C(1) << register_order[i].theirs;
     return attributes;
 }
 
 struct events_failure sampler_start_clock(struct sampler *sampler, uint64_t period,
                                           size_t stack_size, uint64_t drain_interval)
 {
-    struct perf_event_attr attributes = sample_attributes(stack_size);
+    struct perf_event_attr attributes = sample_attributes(stack_size, ALL_REGISTERS);
     attributes.type = PERF_TYPE_SOFTWARE;
     attributes.config = PERF_COUNT_SW_CPU_CLOCK;
     attributes.sample_period = period;
@@ -82,10 +84,25 @@ struct events_failure sampler_start_clock(struct sampler *sampler, uint64_t peri
     return events_open(&sampler->events[SAMPLE_OF_CLOCK], attributes, ring_size, sampler->threads);
 }
 
-struct events_failure sampler_reserve_breakpoint(struct sampler *sampler, size_t stack_size)
+static __attribute__((noinline)) void trial_function(void)
+{
+    __asm__ volatile("");
+}
+
+/* Some hypervisors accept a breakpoint and never fire it, which would read as no hits at all. */
+static bool do_breakpoints_fire(struct perf_event_attr attributes)
+{
+    attributes.bp_addr = (uintptr_t)trial_function;
+    attributes.disabled = false;
+    return events_count_own(attributes, trial_function) > 0;
+}
+
+struct events_failure sampler_reserve_breakpoint(struct sampler *sampler, size_t stack_size,
+                                                 uint32_t registers)
 {
     struct events *events = &sampler->events[SAMPLE_OF_BREAKPOINT];
-    struct perf_event_attr attributes = sample_attributes(stack_size);
+    struct perf_event_attr attributes =
+        sample_attributes(stack_size, registers | 1 << RSP | 1 << RIP);
     attributes.type = PERF_TYPE_BREAKPOINT;
     attributes.bp_type = HW_BREAKPOINT_X;
     attributes.bp_addr = PAGE;
@@ -94,11 +111,14 @@ struct events_failure sampler_reserve_breakpoint(struct sampler *sampler, size_t
     attributes.disabled = true;
     struct events_failure failure =
         events_open(events, attributes, BREAKPOINT_RING_SIZE, sampler->threads);
-    if (!events->threads_left_out)
-        return failure;
-    /* A reader takes the hits to be all that there were. */
-    events_close(events);
-    return (struct events_failure){EVENTS_NOT_ON_TARGET, EMFILE};
+    bool is_unsupported = failure.error == ENOENT || failure.error == EOPNOTSUPP;
+    if (is_unsupported || (!failure.step && !do_breakpoints_fire(attributes)))
+        failure = (struct events_failure){EVENTS_NO_HARDWARE, EOPNOTSUPP};
+    else if (events->threads_left_out) /* A reader takes the hits to be all that there were. */
+        failure = (struct events_failure){EVENTS_NOT_ON_TARGET, EMFILE};
+    if (failure.step)
+        events_close(events);
+    return failure;
 }
 
 int sampler_set_breakpoint(struct sampler *sampler, uint64_t address)
@@ -124,16 +144,19 @@ void sampler_close(struct sampler *sampler)
 static void keep_sample(struct sampler *sampler, enum sample_kind kind,
                         const struct sample_record *record, struct address_map *event_ids)
 {
-    if (record->header.size < sizeof *record || record->abi != PERF_SAMPLE_REGS_ABI_64)
+    sampler->hits_taken += kind == SAMPLE_OF_BREAKPOINT;
+    if (record->abi != PERF_SAMPLE_REGS_ABI_64)
         return;
-    uint64_t *event_id = address_map_add(event_ids, record->tid), filled = 0;
+    uint64_t *event_id = address_map_add(event_ids, record->tid);
     if (*event_id && *event_id != record->event_id)
         return;
     *event_id = record->event_id;
-    if (record->stack_room)
-        memcpy(&filled, record->stack + record->stack_room, sizeof filled);
-    APPEND(sampler->samples) = (struct spooled_sample){record, (uint32_t)filled, kind};
-    sampler->spool_size += sizeof *record + (filled + 7) / 8 * 8;
+    const uint64_t *room =
+        record->words + __builtin_popcountll(sampler->events[kind].attributes.sample_regs_user);
+    const uint8_t *stack = (const uint8_t *)(room + 1);
+    uint64_t filled = *room ? room[1 + *room / sizeof *room] : 0;
+    APPEND(sampler->samples) = (struct spooled_sample){record, stack, (uint32_t)filled, kind};
+    sampler->spool_size = (size_t)(stack - sampler->spool) + (filled + 7) / 8 * 8;
 }
 
 static void note_mapping(struct sampler *sampler, const struct mapping_record *record)
@@ -156,7 +179,7 @@ static void note_record(struct sampler *sampler, enum sample_kind kind,
     } else if (header->type == PERF_RECORD_MMAP) {
         note_mapping(sampler, (const void *)header);
     } else if (header->type == PERF_RECORD_LOST && kind == SAMPLE_OF_BREAKPOINT) {
-        sampler->lost_hits += ((const struct loss_record *)(const void *)header)->count;
+        sampler->losses_reported += ((const struct loss_record *)(const void *)header)->count;
     } else if (header->type == PERF_RECORD_LOST) {
         sampler->may_have_new_module = true;
     }
@@ -184,12 +207,20 @@ static void collect_ring(struct sampler *sampler, enum sample_kind kind, const s
     address_map_clear(&event_ids);
 }
 
+/* The kernel reports a loss only with the next record, and after a burst there may be none. So when
+ * a ring is full, the hits are also counted. */
 bool sampler_collect(struct sampler *sampler)
 {
+    if (events_have_full_ring(&sampler->events[SAMPLE_OF_BREAKPOINT]))
+        sampler->hits_counted = events_count(&sampler->events[SAMPLE_OF_BREAKPOINT]);
     for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
         for (size_t i = 0; i < sampler->events[kind].rings.count; i++)
             collect_ring(sampler, kind, &sampler->events[kind].rings.items[i]);
-    return has_room(sampler);
+    if (!has_room(sampler))
+        return false;
+    uint64_t missing = sampler->hits_counted - smaller(sampler->hits_counted, sampler->hits_taken);
+    sampler->lost_hits = larger(sampler->lost_hits, larger(sampler->losses_reported, missing));
+    return true;
 }
 
 static int by_time(const void *left, const void *right)
@@ -210,10 +241,13 @@ void sampler_drain(struct sampler *sampler,
         const struct spooled_sample *spooled = &sampler->samples.items[i];
         struct sample sample = {.tid = (pid_t)spooled->record->tid,
                                 .time = spooled->record->time,
-                                .stack = spooled->record->stack,
+                                .stack = spooled->stack,
                                 .stack_size = spooled->stack_size};
+        uint64_t present = sampler->events[spooled->kind].attributes.sample_regs_user;
+        const uint64_t *word = spooled->record->words;
         for (size_t j = 0; j < REGISTERS; j++)
-            sample.registers[register_order[j].ours] = spooled->record->registers[j];
+            if (present >> register_order[j].theirs & 1)
+                sample.registers[register_order[j].ours] = *word++;
         visit(data, spooled->kind, &sample);
     }
     sampler->samples.count = sampler->spool_size = sampler->new_code.count = 0;

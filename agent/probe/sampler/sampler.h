@@ -15,6 +15,7 @@ struct sampler {
     struct threads *threads;
     struct events events[SAMPLE_KINDS];
     uint64_t lost_hits;
+    uint64_t hits_counted, hits_taken, losses_reported; /* from which that is worked out */
 
     /* These tell what became executable since the last drain. */
     bool may_have_new_module;
@@ -29,7 +30,8 @@ struct events_failure sampler_start_clock(struct sampler *sampler, uint64_t peri
                                           size_t stack_size, uint64_t drain_interval);
 
 /* The first opens a breakpoint that is off. The second needs no privileges, and gives an errno. */
-struct events_failure sampler_reserve_breakpoint(struct sampler *sampler, size_t stack_size);
+struct events_failure sampler_reserve_breakpoint(struct sampler *sampler, size_t stack_size,
+                                                 uint32_t registers);
 int sampler_set_breakpoint(struct sampler *sampler, uint64_t address);
 
 void sampler_close(struct sampler *sampler);

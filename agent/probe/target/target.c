@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -25,7 +26,8 @@ enum {
     SCANNED_PAGES = 64,   /* at a time */
     MOST_PAGES = 4 << 20, /* whose residence one call asks about */
     SHORT_STRING = 128,
-    MODULES_KEPT_RESIDENT = 16 /* while a symbol is looked for in all */
+    MODULES_KEPT_RESIDENT = 16,  /* while a symbol is looked for in all */
+    FAULTS_BETWEEN_RELEASES = 96 /* Each may bring in 64 KB of a file. */
 };
 
 /* A file of /proc that is a list of texts, each ended by a NUL. */
@@ -44,6 +46,7 @@ struct target {
     struct mappings mappings;
     uint64_t mappings_time;
     bool are_mappings_fresh;
+    long faults_at_release;
 
     struct words arguments, variables;
     char program[PATH_MAX], working_folder[PATH_MAX];
@@ -128,6 +131,19 @@ void target_doubt_mappings(struct target *target)
         target_update_mappings(target);
 }
 
+/* The pages of the modules' files count as the probe's memory, but fetching them again is slow. */
+static void release_modules_if_large(struct target *target)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    long faults = usage.ru_minflt + usage.ru_majflt;
+    if (faults - target->faults_at_release < FAULTS_BETWEEN_RELEASES)
+        return;
+    target->faults_at_release = faults;
+    for (size_t i = 0; i < target->mappings.loaded.count; i++)
+        module_release(target->mappings.loaded.items[i]);
+}
+
 void target_begin_drain(struct target *target)
 {
     target_forget(target);
@@ -135,8 +151,7 @@ void target_begin_drain(struct target *target)
     if (are_mappings_older(target,
                            MAPPINGS_LIFETIME + target->mappings.all.count * LIFETIME_FOR_A_LINE))
         target_update_mappings(target);
-    for (size_t i = 0; i < target->mappings.loaded.count; i++)
-        module_release(target->mappings.loaded.items[i]);
+    release_modules_if_large(target);
 }
 
 /* ---- Memory ------------------------------------------------------------------------------- */

@@ -26,7 +26,7 @@ struct fault {
     uint16_t place, turn, offset;
     uint8_t kind;
     uint8_t width_bits : 2;
-    uint8_t repeats : 1;    /* in each later turn of its place */
+    uint8_t repeats : 1;     /* in each later turn of its place */
     uint8_t is_fleeting : 1; /* Other reads of the address do not see it, as in a race. */
     uint8_t unused : 4;
     uint64_t value;
@@ -157,8 +157,8 @@ void damage_during(const uint8_t *input, size_t size, void (*run)(void *data), v
     now.base = NULL;
     for (size_t i = 0; i < places.count; i++) {
         struct place *place = &places.items[i];
-        *place = (struct place){.turns_undamaged = larger(place->turns_undamaged,
-                                                          now.fault_count ? 0 : place->turns)};
+        *place = (struct place){
+            .turns_undamaged = larger(place->turns_undamaged, now.fault_count ? 0 : place->turns)};
     }
     /* Some places are reached only once there is damage. */
     if (!places_to_choose_from)
