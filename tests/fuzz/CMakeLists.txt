@@ -30,7 +30,7 @@ target_compile_definitions(fuzz_unwinder PRIVATE PROGRAMS="${CMAKE_RUNTIME_OUTPU
 add_library(fuzz_readers OBJECT readers/readers.c readers/damage.c)
 target_link_libraries(fuzz_readers PUBLIC jittop_readers)
 target_link_options(fuzz_readers INTERFACE "LINKER:--wrap=memory_read,--wrap=memory_read_fresh"
-  "LINKER:--wrap=target_read_many,--wrap=target_read_file")
+  "LINKER:--wrap=target_read_many,--wrap=target_read_file,--wrap=symbols_next")
 if(JITTOP_SANITIZE MATCHES "fuzzer")
   set_source_files_properties(readers/damage.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()

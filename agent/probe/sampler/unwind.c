@@ -15,6 +15,7 @@ struct instruction {
 
 struct function_name {
     const char *symbol;
+    uint64_t size;
     enum cpu_state state;
 };
 
@@ -71,16 +72,16 @@ static struct function_name name_at(struct unwinder *unwinder, struct module *mo
                                     uint64_t address)
 {
     struct symbol symbol;
-    if (!module_symbol_at(module, address, &symbol))
-        return (struct function_name){NULL, CPU_RUNTIME};
-    struct function_name *name = address_map_add(&unwinder->functions, symbol.address);
-    if (!name->symbol) {
+    uint64_t start = module_symbol_before(module, address);
+    struct function_name *name = address_map_add(&unwinder->functions, start);
+    if (!name->symbol && module_symbol_at(module, start, &symbol)) {
         char text[LONGEST_NAME];
         demangle(symbol.name, text, sizeof text);
         name->symbol = texts_intern(&unwinder->names, text);
+        name->size = symbol.size;
         name->state = state_of_name(unwinder->symbol_states, text);
     }
-    return *name;
+    return address - start < name->size ? *name : (struct function_name){.state = CPU_RUNTIME};
 }
 
 static struct instruction instruction_at(struct unwinder *unwinder, uint64_t address)

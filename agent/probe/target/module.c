@@ -177,6 +177,11 @@ bool module_symbol_at(struct module *module, uint64_t address, struct symbol *sy
     return is_found;
 }
 
+uint64_t module_symbol_before(struct module *module, uint64_t address)
+{
+    return symbols_function_before(symbols_of(module), address - module->bias) + module->bias;
+}
+
 bool module_has_symtab(struct module *module)
 {
     return module && symbols_of(module)->full.entries.size > 0;

@@ -79,6 +79,10 @@ void module_release(struct module *module);
 /* Gives the address in the module of an offset in its file, or 0. */
 uint64_t module_address_of_offset(const struct module *module, uint64_t offset);
 
+/* Gives the last address up to this one at which a function symbol starts, or else the module's
+ * bias. It touches no page of the file, so it makes a cheap key for a cache. */
+uint64_t module_symbol_before(struct module *module, uint64_t address);
+
 /* Gives libdw's view of the unwind data, or NULL. Its addresses are the file's own. */
 struct Dwarf_CFI_s *module_unwind_data(struct module *module);
 

@@ -158,19 +158,31 @@ static void index_functions(struct symbols *symbols)
               by_address);
 }
 
-bool symbols_find_function(struct symbols *symbols, uint64_t address, struct symbol_entry *found)
+static size_t count_functions_up_to(struct symbols *symbols, uint64_t address)
 {
     if (!symbols->is_indexed)
         index_functions(symbols);
-    const struct function_start *starts = symbols->functions.items;
     size_t after = 0;
     for (size_t end = symbols->functions.count; after < end;) {
         size_t middle = after + (end - after) / 2;
-        if (starts[middle].address <= address)
+        if (symbols->functions.items[middle].address <= address)
             after = middle + 1;
         else
             end = middle;
     }
+    return after;
+}
+
+uint64_t symbols_function_before(struct symbols *symbols, uint64_t address)
+{
+    size_t count = count_functions_up_to(symbols, address);
+    return count ? symbols->functions.items[count - 1].address : 0;
+}
+
+bool symbols_find_function(struct symbols *symbols, uint64_t address, struct symbol_entry *found)
+{
+    size_t after = count_functions_up_to(symbols, address);
+    const struct function_start *starts = symbols->functions.items;
     /* Among aliases, the one with the fewest leading underscores is the name that people know. */
     struct symbol_entry each;
     Elf64_Sym raw;

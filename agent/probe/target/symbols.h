@@ -34,6 +34,7 @@ bool symbols_find_export(const struct symbols *symbols, const char *name,
 bool symbols_next(const struct symbols *symbols, size_t *cursor, const char *prefix, size_t length,
                   struct symbol_entry *found);
 
+uint64_t symbols_function_before(struct symbols *symbols, uint64_t address);
 bool symbols_find_function(struct symbols *symbols, uint64_t address, struct symbol_entry *found);
 
 #endif

@@ -167,35 +167,31 @@ void damage_during(const uint8_t *input, size_t size, void (*run)(void *data), v
 
 /* ---- The probe's ways of reading ----------------------------------------------------------- */
 
-#define WRAP(function)                                                                             \
-    __typeof__(function) real_##function __asm__("__real_" #function),                             \
-        damaged_##function __asm__("__wrap_" #function)
-
 WRAP(memory_read);
 WRAP(memory_read_fresh);
 WRAP(target_read_many);
 WRAP(target_read_file);
 
-bool damaged_memory_read(struct memory *memory, uint64_t address, void *bytes, size_t size)
+bool wrapped_memory_read(struct memory *memory, uint64_t address, void *bytes, size_t size)
 {
     return real_memory_read(memory, address, bytes, size) && damage_bytes(address, bytes, size);
 }
 
-size_t damaged_memory_read_fresh(const struct memory *memory, uint64_t address, void *bytes,
+size_t wrapped_memory_read_fresh(const struct memory *memory, uint64_t address, void *bytes,
                                  size_t size)
 {
     size_t length = real_memory_read_fresh(memory, address, bytes, size);
     return damage_bytes(address, bytes, length) ? length : 0;
 }
 
-void damaged_target_read_many(struct target *target, struct target_piece *pieces, size_t count)
+void wrapped_target_read_many(struct target *target, struct target_piece *pieces, size_t count)
 {
     real_target_read_many(target, pieces, count);
     for (struct target_piece *piece = pieces; piece < pieces + count; piece++)
         piece->is_read = piece->is_read && damage_bytes(piece->address, piece->bytes, piece->size);
 }
 
-char *damaged_target_read_file(struct target *target, const char *path, size_t limit, size_t *size)
+char *wrapped_target_read_file(struct target *target, const char *path, size_t limit, size_t *size)
 {
     size_t length = 0;
     char *text = real_target_read_file(target, path, limit, &length);

@@ -12,6 +12,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Declares the two sides of the linker's --wrap. */
+#define WRAP(function)                                                                             \
+    __typeof__(function) real_##function __asm__("__real_" #function),                             \
+        wrapped_##function __asm__("__wrap_" #function)
+
 /* Calls `run` with this damage. The first call must have none, and shows which places there are. */
 void damage_during(const uint8_t *input, size_t size, void (*run)(void *data), void *data);
 

@@ -7,6 +7,7 @@
 
 #include "agent/probe/generic/generic.h"
 #include "agent/probe/recognise.h"
+#include "agent/probe/target/symbols.h"
 
 #include <stdlib.h>
 
@@ -23,6 +24,29 @@ static struct specimen *specimen;
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+WRAP(symbols_next);
+
+/* The VM's files are never damaged, and a pass over their symbols would take most of each run. */
+bool wrapped_symbols_next(const struct symbols *symbols, size_t *cursor, const char *prefix,
+                          size_t length, struct symbol_entry *found)
+{
+    struct answer {
+        size_t cursor;
+        struct symbol_entry entry;
+        bool is_found;
+    };
+    static struct address_map answers = {.value_size = sizeof(struct answer)};
+    uint64_t question = hash_text((uintptr_t)symbols + (*cursor << 40) + (length << 32), prefix);
+    struct answer *answer = address_map_add(&answers, question);
+    if (!answer->cursor) {
+        answer->is_found = real_symbols_next(symbols, cursor, prefix, length, &answer->entry);
+        answer->cursor = *cursor;
+    }
+    *cursor = answer->cursor;
+    *found = answer->entry;
+    return answer->is_found;
+}
 
 /* The sanitizer sees whether each text is still there, and has an end. */
 static void check_labels(const struct cpu_labels *labels)

@@ -18,13 +18,13 @@ static size_t sample_count;
 
 static pid_t start_host(void)
 {
-    int ends[2];
+    int ends[2], input[2];
     char letter;
-    pid_t host = pipe(ends) == 0 ? fork() : -1;
+    pid_t host = pipe(ends) == 0 && pipe(input) == 0 ? fork() : -1;
     if (host == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(ends[1], STDOUT_FILENO);
-        dup2(ends[0], STDIN_FILENO); /* A host may wait for input, and gets none. */
+        dup2(input[0], STDIN_FILENO); /* A host may wait for input, and gets none. */
         execl(HOST_SCRIPT, HOST_SCRIPT, PROGRAMS, NULL);
         _exit(EXIT_FAILURE);
     }
