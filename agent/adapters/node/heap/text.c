@@ -1,6 +1,6 @@
 #include "agent/adapters/node/heap/text.h"
 
-#include "agent/adapters/node/source/utf8.h"
+#include "agent/adapters/common/utf16.h"
 
 /* These are the bits of a string's type, and the offsets of its fields, in every release. */
 enum { SHAPE_MASK = 7, ONE_BYTE = 8, UNCACHED = 16, FIRST_OTHER_TYPE = 128 };
@@ -84,17 +84,22 @@ bool v8_string_units(const struct heap *heap, uint64_t string, uint32_t start, u
 
 void v8_string_text(const struct heap *heap, uint64_t string, char *text, size_t size)
 {
+    enum { LONGEST_CHARACTER = 4 };
     uint32_t length = v8_string_length(heap, string);
-    struct utf8_writer writer = {.text = text, .size = size};
-    for (uint32_t start = 0; start < length && start < size; start += CHUNK) {
+    size_t written = 0;
+    *text = '\0';
+    for (uint32_t start = 0, count; start < length && written + LONGEST_CHARACTER < size;
+         start += count) {
         uint16_t units[CHUNK];
-        uint32_t count = length - start < CHUNK ? length - start : CHUNK;
+        count = length - start < CHUNK ? length - start : CHUNK;
         if (!v8_string_units(heap, string, start, units, count)) {
-            writer.length = 0;
-            break;
+            *text = '\0';
+            return;
         }
-        for (uint32_t i = 0; i < count; i++)
-            utf8_add_unit(&writer, units[i]);
+        count -= count == CHUNK && utf16_is_lead(units[CHUNK - 1]);
+        size_t added = utf16_to_utf8(units, count, text + written, size - written);
+        if (added == 0)
+            return;
+        written += added;
     }
-    text[writer.length] = '\0';
 }

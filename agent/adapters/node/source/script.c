@@ -42,14 +42,14 @@ static bool load_map(struct script *script, struct map_loader *loader)
     size_t size = 0, room = MAPS_LIMIT - loader->bytes;
     if (loader->bytes >= MAPS_LIMIT)
         return false;
-    if (url_decode_data(script->map_url, &size))
-        return source_map_parse(&script->map, script->map_url, size, script->file, room);
+    if (url_decode_data(script->map_url))
+        return source_map_parse(&script->map, script->map_url, script->file, room);
 
     char *path = url_resolve(script->file, script->map_url);
     char *json = path && *path == '/'
                      ? loader->read_file(loader->data, path, LARGEST_MAP_FILE, &size)
                      : NULL;
-    bool is_loaded = json && source_map_parse(&script->map, json, size, path, room);
+    bool is_loaded = json && source_map_parse(&script->map, json, path, room);
     free(json);
     free(path);
     return is_loaded;

@@ -1,11 +1,15 @@
+/* This runs inside Node too, where no JSON library may be linked. It needs no parser either: most
+ * of a map is the text of its sources, and only three keys are wanted, whose values are strings. */
 #include "agent/adapters/node/source/source_map.h"
 
-#include "agent/adapters/node/source/json.h"
+#include "agent/adapters/common/utf16.h"
 #include "agent/adapters/node/source/url.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define SPACE " \t\r\n"
 
 enum { LONGEST_PATH = 1024, NO_FILE = -1 };
 
@@ -28,45 +32,94 @@ void source_map_free(struct source_map *map)
     *map = (struct source_map){0};
 }
 
-static char *resolve_file(struct json source, const char *root, const char *base)
+/* Gives where the value of a key starts, or "". Within a string every quote is escaped, so a quoted
+ * name before a colon is a key. One that comes twice is not a plain map's. */
+static const char *value_of(const char *json, const char *quoted_key)
 {
-    char name[LONGEST_PATH], url[2 * LONGEST_PATH];
-    if (!json_string(source, name, sizeof name))
+    const char *value = "";
+    while ((json = strstr(json, quoted_key))) {
+        json += strlen(quoted_key);
+        json += strspn(json, SPACE);
+        if (*json == ':' && *value)
+            return "";
+        if (*json == ':')
+            value = json + 1 + strspn(json + 1, SPACE);
+    }
+    return value;
+}
+
+/* Returns what follows the string at `json`, or NULL if no string that fits is there. A path has no
+ * control characters, so the only escapes are those of a UTF-16 unit and of a character itself. */
+static const char *read_path(const char *json, char path[LONGEST_PATH])
+{
+    enum { UNIT_ESCAPE = sizeof "\\u0000" - 1, LONGEST_CHARACTER = 4 };
+    size_t length = 0;
+    if (*json++ != '"')
         return NULL;
+    while (*json != '"' && length + LONGEST_CHARACTER < LONGEST_PATH) {
+        uint16_t units[2];
+        size_t count = 0;
+        for (; count < 2 && !strncmp(json, "\\u", 2) && strnlen(json, UNIT_ESCAPE) == UNIT_ESCAPE &&
+               (count == 0 || utf16_is_lead(units[0]));
+             json += UNIT_ESCAPE)
+            units[count++] =
+                (uint16_t)strtol((char[]){json[2], json[3], json[4], json[5], 0}, NULL, 16);
+        if (count > 0) {
+            length += utf16_to_utf8(units, count, path + length, LONGEST_CHARACTER + 1);
+            continue;
+        }
+        json += *json == '\\';
+        if (!(path[length++] = *json++))
+            return NULL;
+    }
+    path[length] = '\0';
+    return *json == '"' ? json + 1 : NULL;
+}
+
+static char *resolve_file(const char *name, const char *root, const char *base)
+{
+    char url[2 * LONGEST_PATH];
     bool has_root = *root && *name != '/' && !url_is_file(name);
     snprintf(url, sizeof url, "%s%s%s", has_root ? root : "",
              has_root && root[strlen(root) - 1] != '/' ? "/" : "", name);
     return url_resolve(base, url);
 }
 
-static bool read_files(struct source_map *map, struct json sources, const char *root,
-                       const char *base, size_t limit)
+/* Returns an array with room for one more item, or NULL. It doubles at each power of two. */
+static void *with_room(void *items, size_t count, size_t size)
 {
-    size_t count = 0;
-    struct json source;
-    for (struct json rest = json_open(sources, '['); json_next(&rest, &source);)
-        count++;
-    map->bytes += count * sizeof *map->files;
-    if (count == 0 || map->bytes > limit || !(map->files = calloc(count, sizeof *map->files)))
-        return false;
+    return count & (count - 1) ? items : reallocarray(items, count ? 2 * count : 1, size);
+}
 
-    for (struct json rest = json_open(sources, '['); json_next(&rest, &source);) {
-        char *file = map->files[map->file_count++] = resolve_file(source, root, base);
-        if (file && (map->bytes += strlen(file) + 2 * sizeof file) > limit)
+static bool read_files(struct source_map *map, const char *list, const char *root, const char *base,
+                       size_t limit)
+{
+    if (*list++ != '[')
+        return false;
+    while (*(list += strspn(list, SPACE ",")) != ']') {
+        char name[LONGEST_PATH];
+        bool is_null = strncmp(list, "null", strlen("null")) == 0;
+        list = is_null ? list + strlen("null") : read_path(list, name);
+        char **files = list ? with_room(map->files, map->file_count, sizeof *files) : NULL;
+        if (!files)
+            return false;
+        map->files = files;
+        char *file = files[map->file_count++] = is_null ? NULL : resolve_file(name, root, base);
+        if ((map->bytes += 4 * sizeof file + (file ? strlen(file) : 0)) > limit)
             return false;
     }
     return true;
 }
 
 /* A number is digits of five bits, the lowest first, and its lowest bit is its sign. */
-static bool add_number(struct json *text, int64_t *total)
+static bool add_number(const char **text, int64_t *total)
 {
     enum { MORE = 32, MOST_BITS = 35 };
     int64_t bits = 0;
     int digit = MORE;
     for (int shift = 0; digit & MORE; shift += 5) {
-        text->at += text->at < text->end && *text->at == '\\'; /* JSON may write "/" as "\/". */
-        if (shift >= MOST_BITS || text->at == text->end || (digit = base64_digit(*text->at++)) < 0)
+        *text += **text == '\\'; /* JSON may write "/" as "\/". */
+        if (shift >= MOST_BITS || (digit = base64_digit(*(*text)++)) < 0)
             return false;
         bits |= (int64_t)(digit & ~MORE) << shift;
     }
@@ -84,30 +137,28 @@ static bool add_segment(struct source_map *map, struct segment segment, size_t l
         return true;
     if ((map->bytes += sizeof segment) > limit)
         return false;
-    if ((count & (count - 1)) == 0) {
-        struct segment *grown = reallocarray(map->segments, count ? 2 * count : 1, sizeof segment);
-        if (!grown)
-            return false;
-        map->segments = grown;
-    }
+    struct segment *segments = with_room(map->segments, count, sizeof segment);
+    if (!segments)
+        return false;
+    map->segments = segments;
     map->segments[map->segment_count++] = segment;
     return true;
 }
 
-static bool read_segments(struct source_map *map, struct json mappings, size_t limit)
+static bool read_segments(struct source_map *map, const char *text, size_t limit)
 {
-    if (mappings.end - mappings.at < 2 || *mappings.at != '"')
+    if (*text++ != '"')
         return false;
     int64_t fields[FIELDS] = {0};
     uint32_t line = 0;
-    for (struct json text = {mappings.at + 1, mappings.end - 1}; text.at < text.end;) {
-        if (*text.at == ';' || *text.at == ',') {
-            line += *text.at == ';';
-            fields[COLUMN] *= *text.at++ != ';';
+    while (*text != '"') {
+        if (*text == ';' || *text == ',') {
+            line += *text == ';';
+            fields[COLUMN] *= *text++ != ';';
             continue;
         }
         size_t count = 0;
-        while (text.at < text.end && *text.at != ';' && *text.at != ',')
+        while (*text != ';' && *text != ',' && *text != '"')
             if (count == FIELDS || !add_number(&text, &fields[count++]))
                 return false;
 
@@ -121,23 +172,15 @@ static bool read_segments(struct source_map *map, struct json mappings, size_t l
     return true;
 }
 
-bool source_map_parse(struct source_map *map, const char *json, size_t size, const char *base,
-                      size_t limit)
+bool source_map_parse(struct source_map *map, const char *json, const char *base, size_t limit)
 {
-    struct json none = {json, json}, sources = none, mappings = none, key, value;
-    struct json rest = json_open((struct json){json, json + size}, '{');
-    char root[LONGEST_PATH] = "";
-    while (json_next(&rest, &key) && json_next(&rest, &value)) {
-        if (json_equals(key, "sources"))
-            sources = value;
-        else if (json_equals(key, "mappings"))
-            mappings = value;
-        else if (json_equals(key, "sourceRoot"))
-            json_string(value, root, sizeof root);
-    }
-
+    char root[LONGEST_PATH];
+    if (!read_path(value_of(json, "\"sourceRoot\""), root))
+        *root = '\0';
     *map = (struct source_map){0};
-    if (read_files(map, sources, root, base, limit) && read_segments(map, mappings, limit))
+    if (!*value_of(json, "\"sections\"") &&
+        read_files(map, value_of(json, "\"sources\""), root, base, limit) &&
+        read_segments(map, value_of(json, "\"mappings\""), limit))
         return true;
     source_map_free(map);
     return false;

@@ -22,8 +22,7 @@ struct source_map {
 
 /* The paths in it are relative to the file `base`, which may be NULL. Returns false, and leaves the
  * map empty, if the text is no plain source map or would take more than `limit` bytes. */
-bool source_map_parse(struct source_map *map, const char *json, size_t size, const char *base,
-                      size_t limit);
+bool source_map_parse(struct source_map *map, const char *json, const char *base, size_t limit);
 
 void source_map_free(struct source_map *map);
 

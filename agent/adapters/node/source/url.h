@@ -3,7 +3,6 @@
 #define NODE_URL_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
 bool url_is_file(const char *url);
 
@@ -12,11 +11,10 @@ bool url_is_file(const char *url);
  * NULL when out of memory. */
 char *url_resolve(const char *base, const char *url);
 
-/* Replaces a data: URL by the bytes that it holds. Returns false for any other URL. */
-bool url_decode_data(char *url, size_t *size);
+/* Replaces a data: URL by the text that it holds. Returns false for any other URL. */
+bool url_decode_data(char *url);
 
-/* The value of a digit of base 64 or 16, or -1. */
+/* The value of a digit of base 64, or -1. A map writes its numbers in these digits too. */
 int base64_digit(char character);
-int hex_digit(char character);
 
 #endif
