@@ -58,7 +58,8 @@ def test_a_deoptimisation_has_its_opcode_reason_kind_and_place(sandbox, node):
     assert facts("waiting") == ("CallUndefinedReceiver1", "lazy", line("waiting"))
     assert exits_of(report, "element")[0]["reason"] == "out of bounds"
     assert exits_of(report, "doubleWidth")[0]["origin"] == (
-        f"width node/deopts.js:{line('shape')} <- doubleWidth node/deopts.js:{line('inlined call')}")
+        f"width node/deopts.js:{line('shape')} <- "
+        f"doubleWidth node/deopts.js:{line('inlined call')}")
 
     assert "waiting" in [row["function"] for row in report["tables"]["invalidated"]]
     again = [row for row in report["tables"]["reoptimized"] if row["function"] == "branches"]
@@ -104,8 +105,9 @@ def test_a_cluster_of_es_modules_under_npm_is_followed(sandbox, node):
 
 
 @on(SUPPORTED)
-def test_the_program_sees_no_difference_and_its_code_cache_is_accepted(sandbox, node):
-    command = node.command("self.js", "cache", flags=[NATIVES])
+@pytest.mark.parametrize("setting", ["no flag", "late flag"])
+def test_the_program_sees_no_difference_and_its_code_cache_is_accepted(sandbox, node, setting):
+    command = node.command("self.js", "cache", setting, flags=[NATIVES])
     alone, watched = sandbox.execute(command), run(sandbox, command)
     assert json.loads(alone.stdout)["isRejected"] is False
     assert (watched.stdout, watched.stderr) == (alone.stdout, alone.stderr)
@@ -154,7 +156,7 @@ def test_a_program_keeps_its_own_log(sandbox, node, flags):
 
 @on(NEWEST)
 def test_an_argument_of_the_script_is_not_taken_for_a_flag_of_v8(sandbox, node):
-    command = [node.path, NATIVES, "--title=x", PROGRAMS / "self.js", "--log-level=debug"]
+    command = node.command("self.js", "--log-level=debug", flags=[NATIVES])
     assert exits_of(run(sandbox, command).reports[0], "add")
 
 

@@ -23,6 +23,9 @@ if (process.argv[2] === "crowded") {
     try { for (;;) fs.openSync("/dev/null"); } catch {}
 }
 
+// This makes V8 take the hash of its flags anew.
+if (process.argv[3] === "late flag") v8.setFlagsFromString("--no-lazy");
+
 const facts = { sum: deoptimize(), tag: v8.cachedDataVersionTag(), options: process.execArgv };
 if (process.argv[2] === "cache") {
     const source = "function f() { return 1; }";

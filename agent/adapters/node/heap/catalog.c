@@ -23,7 +23,7 @@ enum { SCOPE_FLAGS = 8, SCOPE_LOCALS = 24, DEBUG_INFO_SCRIPT = 24 };
 /* V8 may free a script and put another at its address, so the address alone does not tell. */
 struct script_record {
     struct {
-        uint64_t address, id, length, name_hash;
+        uint64_t home, id, length, name_hash;
     } key;
     struct script script;
 };
@@ -113,7 +113,8 @@ static struct script *find_script(struct catalog *catalog, uint64_t object)
     uint64_t source = v8_word(heap, object, SCRIPT_SOURCE);
     char name[1024];
     v8_string_text(heap, v8_word(heap, object, SCRIPT_NAME), name, sizeof name);
-    struct script_record wanted = {.key = {object, v8_word(heap, object, SCRIPT_ID),
+    struct script_record wanted = {.key = {catalog->isolate ? catalog->isolate : object,
+                                           v8_word(heap, object, SCRIPT_ID),
                                            v8_string_length(heap, source), hash_name(name)}};
     struct script_record **found = tfind(&wanted, &catalog->scripts, compare_scripts);
     if (found)

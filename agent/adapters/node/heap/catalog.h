@@ -20,6 +20,10 @@ struct catalog {
     const struct heap *heap;
     void *scripts, *functions; /* trees of tsearch */
     size_t bytes;
+
+    /* Whose heap is being read, if that is known, or 0. Otherwise a script's address tells one
+     * isolate from another, and a script that the collector has moved gets a second record. */
+    uint64_t isolate;
 };
 
 enum { LABEL_SIZE = 256 };

@@ -38,6 +38,11 @@ struct layout {
     int32_t wasm_frame;                                   /* the type that marks such a frame */
 };
 
+/* V8 lists its flags in an array of these. All but the type are addresses. */
+struct flag {
+    uint64_t type, name, value, default_value, other_fields[3];
+};
+
 /* Gives the 32 bits at an exported symbol, or returns false. */
 typedef bool layout_lookup(void *data, const char *symbol, int32_t *value);
 

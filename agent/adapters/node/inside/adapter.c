@@ -106,11 +106,11 @@ static void on_line(char *line)
     }
 }
 
-/* By the first isolate, Node has set its own flags and has set up libuv, which the agent shares. */
+/* By the first isolate, Node has started V8 and has set up libuv, which the agent shares. */
 static void start(void)
 {
     char name[48];
-    flags_hide(&adapter.flags);
+    flags_check_frozen(&adapter.flags);
     node_name_vm(name, sizeof name, &adapter.heap, (uintptr_t)dlsym(RTLD_DEFAULT, VERSIONS_SYMBOL));
     node_explain();
     node_add_rules();
@@ -149,7 +149,8 @@ static bool is_watchable(void)
     const struct layout *layout = &adapter.heap.layout;
     return mode_from_environment() != MODE_LIGHT && api_find(&adapter.api) &&
            api_open_heap(&adapter.heap) && layout->release >= V8_OF_NODE_20 &&
-           layout->release <= V8_NEWEST_KNOWN && !process_has_conflict();
+           layout->release <= V8_NEWEST_KNOWN && flags_open(&adapter.flags, &adapter.api) &&
+           !process_has_conflict(&adapter.flags);
 }
 
 void jittop_node_attach(stream_opener **opener)
@@ -161,7 +162,7 @@ void jittop_node_attach(stream_opener **opener)
     if (is_watchable() && streams_prepare(&adapter.streams)) {
         *opener = open_stream;
         if (!reaches_us("fopen") || !reaches_us("fopen64") ||
-            !flags_set(&adapter.flags, &adapter.api, LOG_PATH, TRACE_PATH)) {
+            !flags_set(&adapter.flags, LOG_PATH, TRACE_PATH)) {
             *opener = NULL;
             streams_abandon(&adapter.streams);
         }

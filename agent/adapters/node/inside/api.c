@@ -14,7 +14,6 @@ static const struct {
     const char *symbol;
 } functions[] = {
     {FIELD(set_flags), "_ZN2v82V823SetFlagsFromCommandLineEPiPPcb"},
-    {FIELD(cache_tag), "_ZN2v814ScriptCompiler20CachedDataVersionTagEv"},
     {FIELD(current_isolate), "_ZN2v87Isolate13TryGetCurrentEv"},
     {FIELD(before_each_call), "_ZN2v87Isolate28AddBeforeCallEnteredCallbackEPFvPS0_E"},
     {FIELD(request_interrupt), "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_"},

@@ -20,7 +20,6 @@ struct code_event {
 
 struct api {
     void (*set_flags)(int *count, char **words, bool removes_known_ones);
-    uint32_t (*cache_tag)(void);
     struct isolate *(*current_isolate)(void);
     void (*before_each_call)(struct isolate *, void (*)(struct isolate *));
     void (*request_interrupt)(struct isolate *, void (*)(struct isolate *, void *), void *data);

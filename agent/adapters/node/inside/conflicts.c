@@ -1,7 +1,5 @@
 #include "agent/adapters/node/inside/conflicts.h"
 
-#include "agent/adapters/common/declare.h"
-
 #include <fnmatch.h>
 #include <link.h>
 #include <stdio.h>
@@ -14,20 +12,30 @@ static const char *const conflicting_flags[] = {
     "redirect-code-traces*",
     /* These trace from the compiler's threads, which V8 cannot do safely to a file. */
     "trace-turbo*", "trace-maglev*", "trace-wasm*", "print-*",
-    /* These forbid a change of flags, or show or check the flags before an isolate starts. */
-    "freeze-flags-after-init", "*contradictory-flags", "v8-options", "*snapshot-blob",
-    "build-snapshot*", "build-sea", "experimental-sea-config"};
+    /* These forbid a change of flags. */
+    "freeze-flags-after-init", "*contradictory-flags", NULL};
 
-static bool matches(const char *name)
+/* These options of Node's own show V8's flags, or keep the state of a whole process. */
+static const char *const conflicting_options[] = {
+    "v8-options", "*snapshot-blob",          "build-snapshot*",
+    "build-sea",  "experimental-sea-config", NULL};
+
+static bool is_among(const char *const *patterns, const char *name)
 {
-    for (size_t i = 0; i < LENGTH(conflicting_flags); i++)
-        if (fnmatch(conflicting_flags[i], name, 0) == 0)
-            return true;
-    return false;
+    while (*patterns && fnmatch(*patterns, name, 0) != 0)
+        patterns++;
+    return *patterns != NULL;
+}
+
+/* The word may be an argument of the script, such as --log-level, so V8 must have the flag. */
+static bool matches(const struct flags *flags, const char *name)
+{
+    return is_among(conflicting_options, name) ||
+           (is_among(conflicting_flags, name) && flags_have(flags, name));
 }
 
 /* V8 takes one dash or two, "_" for "-", and "no" or "no-" before a name. */
-static bool is_conflicting(const char *word)
+static bool is_conflicting(const struct flags *flags, const char *word)
 {
     char name[64];
     const char *start = word + strspn(word, "\"-");
@@ -35,11 +43,12 @@ static bool is_conflicting(const char *word)
     for (char *underscore; (underscore = strchr(name, '_'));)
         *underscore = '-';
     bool is_negated = strncmp(name, "no", 2) == 0;
-    return start > word && (matches(name) || (is_negated && matches(name + 2 + (name[2] == '-'))));
+    return start > word &&
+           (matches(flags, name) || (is_negated && matches(flags, name + 2 + (name[2] == '-'))));
 }
 
 /* Node's own options end at the script. A word after an option may be that option's value. */
-static bool command_has_conflict(void)
+static bool command_has_conflict(const struct flags *flags)
 {
     FILE *command = fopen("/proc/self/cmdline", "re");
     if (!command)
@@ -49,7 +58,7 @@ static bool command_has_conflict(void)
     bool has_conflict = false, may_be_value = true;
     while (!has_conflict && getdelim(&word, &room, '\0', command) > 0 &&
            (*word == '-' || may_be_value)) {
-        has_conflict = is_conflicting(word);
+        has_conflict = is_conflicting(flags, word);
         may_be_value = *word == '-' && !strchr(word, '=');
     }
     free(word);
@@ -57,11 +66,11 @@ static bool command_has_conflict(void)
     return has_conflict;
 }
 
-static bool variable_has_conflict(void)
+static bool variable_has_conflict(const struct flags *flags)
 {
     for (const char *word = getenv("NODE_OPTIONS"); word; word = strchr(word, ' ')) {
         word += strspn(word, " ");
-        if (is_conflicting(word))
+        if (is_conflicting(flags, word))
             return true;
     }
     return false;
@@ -83,9 +92,9 @@ static int has_application(struct dl_phdr_info *program, size_t size, void *resu
     return 1; /* The program comes first. */
 }
 
-bool process_has_conflict(void)
+bool process_has_conflict(const struct flags *flags)
 {
     bool is_application = false;
     dl_iterate_phdr(has_application, &is_application);
-    return is_application || command_has_conflict() || variable_has_conflict();
+    return is_application || command_has_conflict(flags) || variable_has_conflict(flags);
 }

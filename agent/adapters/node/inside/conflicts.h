@@ -2,9 +2,9 @@
 #ifndef NODE_CONFLICTS_H
 #define NODE_CONFLICTS_H
 
-#include <stdbool.h>
+#include "agent/adapters/node/inside/flags.h"
 
 /* It also returns true when it cannot tell. */
-bool process_has_conflict(void);
+bool process_has_conflict(const struct flags *flags);
 
 #endif

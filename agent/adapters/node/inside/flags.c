@@ -4,116 +4,161 @@
 
 #include <link.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-struct region {
-    uint8_t *start;
-    size_t size;
-};
+enum { FLAG_TYPES = 16 };
 
-/* Returns whether V8 knows the flag. Unlike V8's other ways, this prints nothing if it does not. */
-static bool set_flag(const struct flags *flags, const char *prefix, const char *text)
+static bool is_in_module(const struct dl_phdr_info *module, uint64_t address, size_t size)
 {
-    char word[128], program[] = "node", *words[] = {program, word};
-    int count = LENGTH(words);
-    snprintf(word, sizeof word, "%s%s", prefix, text);
-    flags->api->set_flags(&count, words, true);
-    return count == 1;
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        uint64_t offset = address - module->dlpi_addr - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && offset < segment->p_memsz &&
+            size <= segment->p_memsz - offset)
+            return true;
+    }
+    return false;
 }
 
-/* On entry, the region's start is an address in V8's code. It becomes the initialised data of the
- * same module, without the part that the dynamic linker has made read-only. */
-static int find_data(struct dl_phdr_info *module, size_t size, void *data)
+static bool looks_like_flag(const struct dl_phdr_info *module, const struct flag *flag)
 {
-    struct region *region = data;
+    enum { LONGEST_NAME = 64 };
+    return (uint32_t)flag->type < FLAG_TYPES && is_in_module(module, flag->name, LONGEST_NAME) &&
+           is_in_module(module, flag->default_value, 1);
+}
+
+static bool is_named(const struct flag *flag, const char *name)
+{
+    const char *own = (const char *)flag->name;
+    for (; *name && (*own == *name || (*own == '_' && *name == '-')); name++)
+        own++;
+    return !*name && !*own;
+}
+
+/* The list is the run of flags around one that every V8 has. */
+static void search_data(struct flags *flags, const struct dl_phdr_info *module, uintptr_t start,
+                        uintptr_t end)
+{
+    for (uintptr_t at = (start + 7) / 8 * 8; at + sizeof(struct flag) <= end; at += 8) {
+        struct flag *first = (struct flag *)at, *last = first;
+        if (!looks_like_flag(module, first) || !is_named(first, "trace-deopt"))
+            continue;
+        while ((uintptr_t)(first - 1) >= start && looks_like_flag(module, first - 1))
+            first--;
+        while ((uintptr_t)(last + 2) <= end && looks_like_flag(module, last + 1))
+            last++;
+        flags->list = first;
+        flags->count = (size_t)(last + 1 - first);
+        return;
+    }
+}
+
+/* V8 writes to its list, so the part that the dynamic linker has made read-only is left out. */
+static int search_module(struct dl_phdr_info *module, size_t size, void *data)
+{
+    struct flags *flags = data;
     uintptr_t start = 0, end = 0, constant_end = 0;
-    bool is_v8 = false;
     (void)size;
+    if (!is_in_module(module, (uintptr_t)flags->api->set_flags, 1))
+        return 0;
     for (size_t i = 0; i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
         uintptr_t address = module->dlpi_addr + segment->p_vaddr;
         if (segment->p_type == PT_GNU_RELRO)
             constant_end = address + segment->p_memsz;
-        if (segment->p_type != PT_LOAD)
-            continue;
-        is_v8 |= (uintptr_t)region->start - address < segment->p_memsz;
-        if (segment->p_flags & PF_W) {
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W) {
             start = address;
             end = address + segment->p_filesz;
         }
     }
-    start = constant_end > start && constant_end < end ? constant_end : start;
-    if (is_v8)
-        *region = (struct region){(uint8_t *)start, end - start};
-    return is_v8;
+    search_data(flags, module, constant_end > start ? constant_end : start, end);
+    return 1;
 }
 
-/* Finds a flag that is off, and leaves it so. The first round lets V8 make its other changes. */
-static uint8_t *find_flag(const struct flags *flags, const char *name, struct region region)
+bool flags_open(struct flags *flags, const struct api *api)
 {
-    uint8_t *before = malloc(region.size), *found = NULL;
-    size_t changes = 0;
-    if (before && set_flag(flags, "--", name) && set_flag(flags, "--no-", name)) {
-        memcpy(before, region.start, region.size);
-        set_flag(flags, "--", name);
-        for (size_t i = 0; i < region.size; i++) {
-            if (region.start[i] != before[i]) {
-                found = region.start + i;
-                changes++;
-            }
-        }
-        set_flag(flags, "--no-", name);
-    }
-    free(before);
-    return changes == 1 && *found == 0 ? found : NULL;
-}
-
-bool flags_set(struct flags *flags, const struct api *api, const char *log, const char *trace)
-{
-    struct region data = {(uint8_t *)api->set_flags, 0};
     flags->api = api;
     pthread_mutex_init(&flags->lock, NULL);
-    if (!dl_iterate_phdr(find_data, &data) ||
-        !(flags->trace_deopt = find_flag(flags, "trace-deopt", data)))
-        return false;
-
-    flags->page = (uint8_t *)((uintptr_t)flags->trace_deopt / FLAGS_PAGE * FLAGS_PAGE);
-    struct region page = {flags->page, FLAGS_PAGE};
-    if (!find_flag(flags, "log", page) || !find_flag(flags, "log-deopt", page) ||
-        !find_flag(flags, "redirect-code-traces", page))
-        return false;
-    flags->log_timer_events = find_flag(flags, "log-timer-events", page);
-
-    memcpy(flags->without_ours, flags->page, FLAGS_PAGE);
-    bool is_set = set_flag(flags, "--logfile=", log) &&
-                  set_flag(flags, "--redirect-code-traces-to=", trace) &&
-                  set_flag(flags, "--no-", "logfile-per-isolate") &&
-                  set_flag(flags, "--", "redirect-code-traces") && set_flag(flags, "--", "log") &&
-                  set_flag(flags, "--", "log-deopt");
-    memcpy(flags->with_ours, flags->page, FLAGS_PAGE);
-    return is_set;
+    dl_iterate_phdr(search_module, flags);
+    return flags->count > 0;
 }
 
-static void write_ours(const struct flags *flags, const uint8_t *values)
+/* Gives the address of a flag's value, or NULL if V8 has no such flag that can be set. */
+static uint8_t *value_of(const struct flags *flags, const char *name)
 {
-    for (size_t i = 0; i < FLAGS_PAGE; i++)
-        if (flags->with_ours[i] != flags->without_ours[i])
-            flags->page[i] = values[i];
+    for (size_t i = 0; i < flags->count; i++)
+        if (is_named(&flags->list[i], name))
+            return (uint8_t *)flags->list[i].value;
+    return NULL;
 }
 
-void flags_hide(struct flags *flags)
+bool flags_have(const struct flags *flags, const char *name)
 {
-    /* A program that embeds Node may have let V8 freeze its flags. */
-    if (!is_writable(flags->page)) {
-        flags->log_timer_events = NULL;
-        return;
+    return value_of(flags, name) != NULL;
+}
+
+/* Unlike V8's other ways, this one prints nothing about a flag that V8 does not know. */
+static void set_flag(const struct flags *flags, const char *prefix, const char *name,
+                     const char *text)
+{
+    char word[128], program[] = "node", *words[] = {program, word};
+    int count = LENGTH(words);
+    snprintf(word, sizeof word, "%s%s%s%s", prefix, name, text ? "=" : "", text ? text : "");
+    flags->api->set_flags(&count, words, true);
+}
+
+/* This proves the layout of the list, before anything is written to it. */
+static bool value_follows_flag(const struct flags *flags, const char *name)
+{
+    uint8_t *value = value_of(flags, name);
+    if (!value || !is_writable(value) || *value != 0)
+        return false;
+    set_flag(flags, "--", name, NULL);
+    bool has_followed = *value == 1;
+    set_flag(flags, "--no-", name, NULL);
+    return has_followed && *value == 0;
+}
+
+/* An alias of the flag has an entry of its own. */
+static void make_default(struct flags *flags, const uint8_t *value)
+{
+    for (size_t i = 0; value && i < flags->count; i++)
+        if (flags->list[i].value == (uintptr_t)value)
+            flags->list[i].default_value = (uintptr_t)value;
+}
+
+bool flags_set(struct flags *flags, const char *log, const char *trace)
+{
+    const struct {
+        const char *prefix, *name, *text;
+    } ours[] = {
+        {"--", "logfile", log},
+        {"--no-", "logfile-per-isolate", NULL},
+        {"--", "redirect-code-traces-to", trace},
+        {"--", "redirect-code-traces", NULL},
+        {"--", "log", NULL},
+        {"--", "log-deopt", NULL},
+    };
+    for (size_t i = 0; i < LENGTH(ours); i++)
+        if (!flags_have(flags, ours[i].name))
+            return false;
+    if (!value_follows_flag(flags, "log-deopt"))
+        return false;
+
+    for (size_t i = 0; i < LENGTH(ours); i++) {
+        set_flag(flags, ours[i].prefix, ours[i].name, ours[i].text);
+        make_default(flags, value_of(flags, ours[i].name));
     }
-    write_ours(flags, flags->without_ours);
-    set_flag(flags, "--", "log-deopt"); /* A change makes V8 forget the hash. */
-    set_flag(flags, "--no-", "log-deopt");
-    flags->api->cache_tag();
-    write_ours(flags, flags->with_ours);
+    flags->trace_deopt = value_of(flags, "trace-deopt");
+    flags->log_timer_events = value_of(flags, "log-timer-events");
+    make_default(flags, flags->log_timer_events);
+    return true;
+}
+
+void flags_check_frozen(struct flags *flags)
+{
+    if (flags->log_timer_events && !is_writable(flags->log_timer_events))
+        flags->log_timer_events = NULL;
 }
 
 void flags_want_timer_events(struct flags *flags, bool is_wanted)

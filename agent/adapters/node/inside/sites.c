@@ -92,9 +92,11 @@ void sites_count(struct sites *sites, const struct site *site)
     pthread_mutex_unlock(&sites->lock);
 }
 
+/* Each isolate runs on a thread of its own. */
 static const struct function *function_at(struct sites *sites, const struct code *code,
                                           int32_t inlining, struct position *caller)
 {
+    sites->catalog.isolate = (uint64_t)gettid();
     return v8_catalog_function(&sites->catalog,
                                v8_function_at(sites->catalog.heap, code, inlining, caller));
 }
@@ -215,8 +217,12 @@ uint64_t sites_publish(void *data)
     struct sites *sites = data;
     pthread_mutex_lock(&sites->lock);
     struct tally *newest = sites->newest;
+    bool is_full = sites->count >= MOST_SITES || v8_catalog_is_full(&sites->catalog);
     pthread_mutex_unlock(&sites->lock);
 
+    if (is_full)
+        jittop_note("exits", "The program has more code than jittop keeps records of inside it. "
+                             "Later deoptimisations are counted, but some without their place.");
     for (struct tally *tally = newest; tally; tally = tally->older) {
         uint64_t news = __atomic_load_n(&tally->count, __ATOMIC_RELAXED) - tally->published;
         if (!tally->cell)

@@ -2,6 +2,7 @@
 
 #include "agent/adapters/common/declare.h"
 #include "agent/adapters/node/explain.h"
+#include "agent/adapters/node/heap/layout.h"
 
 enum test { IS_ON, IS_OFF, IS_UNDER_THREE };
 
@@ -16,11 +17,6 @@ static const struct {
     {"max_opt", "--max-opt", IS_UNDER_THREE},
     {"turbofan", "--no-opt", IS_OFF},
     {"use_ic", "--no-use-ic", IS_OFF},
-};
-
-/* V8 lists its flags in an array of these. */
-struct flag {
-    uint64_t type, name, value, other_fields[4];
 };
 
 enum { MOST_FLAGS = 4096, USUAL_BYTECODE_LIMIT = 60 * 1024 };
