@@ -76,7 +76,7 @@ drive({item: {tax: 2, each: 1}});
 
 
 def test_an_inlined_exit_is_placed_in_the_inlined_function(sandbox):
-    (sandbox.folder / "price.js").write_text("function price(order) {\n\n  return order.item.each;\n}")
+    (sandbox.folder / "price.js").write_text("function price(order) {\n\nreturn order.item.each }")
     (sandbox.folder / "total.js").write_text(INLINED)
     report, _ = watch(sandbox, stock("jsc", IN_STEP, "price.js", "total.js"))
     inlined = [row for row in report["tables"]["exits"] if " <- total#" in row["origin"]]

@@ -87,11 +87,11 @@ static struct known_function *find_function(struct exits *exits, const struct fu
     return known;
 }
 
-static void count_type_change(const struct function *function)
+static void count_type_change(const struct exits *exits, const struct function *function)
 {
     struct place place;
     char line[24] = "";
-    place_find(function->baseline, function->name, 0, &place);
+    place_find(&exits->memory, function->baseline, function->name, 0, &place);
     if (place.line)
         snprintf(line, sizeof line, "%" PRIu64, place.line);
     const char *labels[] = {function->name, function->name, *place.file ? place.file : NULL,
@@ -99,21 +99,28 @@ static void count_type_change(const struct function *function)
     jittop_add_atomic(jittop_cell(JSC_TYPE_CHANGES_TABLE, "count", labels, LENGTH(labels)), 1);
 }
 
+/* A script that is loaded again shares its Baseline code, so the log tells nothing of its new code
+ * blocks. Only a block itself tells that it is not a dead one of the same name and address. */
+static bool is_newcomer(const struct exits *exits, const struct known_function *known,
+                        const struct jsc_block *block)
+{
+    struct jsc_function proof;
+    bool is_same = known->created == block->created && (known->is_settled || block->discards);
+    return !is_same && jsc_function_read(&exits->memory, block, &proof);
+}
+
 /* Optimised code that is thrown away starts over in the DFG, whereas the FTL compiles a healthy
  * function a second time to enter its loop. So a recompilation is a DFG compilation but the first.
- *
- * A script that is loaded again shares its Baseline code, so the log tells nothing of its new code
- * blocks. Only a block itself tells that it is not a dead one of the same name and address. */
+ */
 static void compiled_in_dfg(struct exits *exits, const struct function *function)
 {
     struct jsc_block block;
-    bool is_read = peek_block(function->baseline, &block);
+    bool is_read = jsc_block_read(&exits->memory, function->baseline, &block);
     bool again = false, for_type = false;
     pthread_mutex_lock(&exits->lock);
     struct known_function *known = find_function(exits, function);
     if (known) {
-        again = known->was_optimised && (!is_read || (known->created == block.created &&
-                                                      (known->is_settled || block.discards)));
+        again = known->was_optimised && !(is_read && is_newcomer(exits, known, &block));
         for_type = again && known->type_exits >= FEWEST_FATAL_EXITS &&
                    known->type_exits > known->other_exits;
         known->created = is_read ? block.created : 0;
@@ -127,7 +134,7 @@ static void compiled_in_dfg(struct exits *exits, const struct function *function
     if (again)
         jittop_add_atomic(jittop_recompilations(function->name), 1);
     if (for_type)
-        count_type_change(function);
+        count_type_change(exits, function);
 }
 
 static void compiled_in_baseline(struct exits *exits, const struct function *function)
@@ -180,7 +187,8 @@ static uint64_t *site_cell(struct exits *exits, unsigned id, const struct site *
 {
     char opcode[WORD_SIZE];
     struct place place;
-    if (!place_find(site->innermost_code_block, site->origin, site->innermost_bytecode, &place))
+    if (!place_find(&exits->memory, site->innermost_code_block, site->origin,
+                    site->innermost_bytecode, &place))
         jittop_note("exits", "Some exits have no file and line: jittop cannot read their function "
                              "in this JavaScriptCore.");
     /* JavaScriptCore's profiler makes the same test. */
@@ -249,6 +257,7 @@ struct log_listener exits_listen(struct exits *exits, const struct library *libr
     static const char *const tables[] = {"exits", "jittop.recompilations", JSC_COMPILATIONS_TABLE,
                                          JSC_TYPE_CHANGES_TABLE};
     exits->library = library;
+    exits->memory = own_memory(library->minor_version());
     exits->with_opcodes = !library_lacks(library, FEATURE_OPCODES);
     exits->checked_at = clock_nanoseconds(CLOCK_MONOTONIC);
     for (enum tier tier = 0; tier < TIERS; tier++)

@@ -2,6 +2,7 @@
 #ifndef JITTOP_JAVASCRIPTCORE_EXITS_H
 #define JITTOP_JAVASCRIPTCORE_EXITS_H
 
+#include "../objects/memory.h"
 #include "library.h"
 #include "log.h"
 #include "opcodes.h"
@@ -10,6 +11,7 @@
 
 struct exits {
     const struct library *library;
+    struct jsc_memory memory;
     bool with_opcodes;
     uint64_t *compilations[TIERS];
 

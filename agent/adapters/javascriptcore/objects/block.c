@@ -14,10 +14,10 @@
 bool jsc_block_read(const struct jsc_memory *memory, uint64_t address, struct jsc_block *block)
 {
     uint8_t bytes[BLOCK_SIZE];
-    uint32_t structure;
+    uint64_t header;
     if (!address || address % 8 || !memory->read(memory->data, address, bytes, sizeof bytes))
         return false;
-    COPY_FIELD(structure, bytes, CELL_STRUCTURE);
+    COPY_FIELD(header, bytes, 0);
     COPY_FIELD(block->baseline, bytes, BLOCK_BASELINE);
     COPY_FIELD(block->unlinked, bytes, BLOCK_UNLINKED);
     COPY_FIELD(block->executable, bytes, BLOCK_EXECUTABLE);
@@ -31,7 +31,7 @@ bool jsc_block_read(const struct jsc_memory *memory, uint64_t address, struct js
     block->address = address;
     if (!block->baseline)
         block->baseline = address;
-    return structure && bytes[CELL_TYPE] == CODE_BLOCK_CELL && block->created > 0;
+    return jsc_header_type(memory, header) == CODE_BLOCK_CELL && block->created > 0;
 }
 
 /* A dead block may outlast its executable, whose memory then holds another function. */

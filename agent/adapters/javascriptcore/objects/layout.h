@@ -1,25 +1,47 @@
-/* Where JavaScriptCore keeps what we read, as found in WebKitGTK 2.50 on x86-64. None of it is
- * public, so the comment on each group says what proves it at every read. */
+/* Where JavaScriptCore keeps what we read, as found in WebKitGTK 2.50 and 2.52 on x86-64. None of
+ * it is public, so the comment on each group says what proves it at every read. */
 #ifndef JITTOP_JAVASCRIPTCORE_LAYOUT_H
 #define JITTOP_JAVASCRIPTCORE_LAYOUT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* This is what differs among releases. */
+struct jsc_release {
+    unsigned minor_version;
+    uint8_t native_executable_type, script_callee_type; /* Each begins a run of cell types. */
+    uint64_t config_options;
+};
+
+/* Gives the release of this version or the last before it. The checks tell whether it fits. */
+static inline struct jsc_release jsc_release_near(unsigned minor_version)
+{
+    static const struct jsc_release releases[] = {{50, 8, 25, 0x630}, {52, 10, 30, 0x610}};
+    size_t index = sizeof releases / sizeof *releases - 1;
+    while (index > 0 && releases[index].minor_version > minor_version)
+        index--;
+    return releases[index];
+}
 
 /* Every collected object begins with a header. A dead one's is overwritten. */
 enum { CELL_STRUCTURE = 0, CELL_TYPE = 5 };
 enum cell_type {
-    NO_CELL = 0,
-    STRING_CELL = 2,
-    NATIVE_EXECUTABLE = 8,
-    PROGRAM_EXECUTABLE = 9,
-    MODULE_EXECUTABLE = 10,
-    EVAL_EXECUTABLE = 11,
-    FUNCTION_EXECUTABLE = 12,
-    UNLINKED_FUNCTION = 13,
-    FIRST_UNLINKED_CODE = 14,
-    LAST_UNLINKED_CODE = 17,
-    CODE_BLOCK_CELL = 18,
-    SCRIPT_CALLEE_CELL = 25,
-    FUNCTION_CELL = 26,
-    INTERNAL_FUNCTION_CELL = 27
+    NO_CELL,
+    STRING_CELL = 2, /* Every release has this number for it. */
+
+    NATIVE_EXECUTABLE,
+    PROGRAM_EXECUTABLE,
+    MODULE_EXECUTABLE,
+    EVAL_EXECUTABLE,
+    FUNCTION_EXECUTABLE,
+    UNLINKED_FUNCTION,
+    FIRST_UNLINKED_CODE,
+    LAST_UNLINKED_CODE = FIRST_UNLINKED_CODE + 3,
+    CODE_BLOCK_CELL,
+
+    SCRIPT_CALLEE_CELL,
+    FUNCTION_CELL,
+    INTERNAL_FUNCTION_CELL
 };
 
 /* A CodeBlock is one function in one tier. The cells that it points to have the right types, and
@@ -119,19 +141,19 @@ enum {
     INTERNAL_FUNCTION_NAME = 0x20
 };
 
-/* These are within the exported g_config. The bounds of executable memory are there three times,
+/* These begin at the exported g_config. The bounds of executable memory are there three times,
  * and the sizes of the stack's zones, which follow the options, are in their right order. */
 enum {
     CONFIG_CODE_START = 0,
     CONFIG_CODE_END = 8,
     CONFIG_POOL = 0x5c8,
     CONFIG_CODE_START_AGAIN = 0x5d0,
-    CONFIG_OPTIONS_ARE_FINAL = 0x631,
-    CONFIG_USE_JIT = 0x641,
-    CONFIG_USE_BASELINE = 0x642,
-    CONFIG_USE_DFG = 0x643,
-    CONFIG_USE_REGEXP_JIT = 0x644,
-    CONFIG_STACK_SIZES = 0x648,
+    OPTIONS_ARE_FINAL = 0x01,
+    OPTIONS_USE_JIT = 0x11,
+    OPTIONS_USE_BASELINE = 0x12,
+    OPTIONS_USE_DFG = 0x13,
+    OPTIONS_USE_REGEXP_JIT = 0x14,
+    OPTIONS_STACK_SIZES = 0x18,
     POOL_START = 0x38,
     POOL_RESERVED = 0x48,
     POOL_ALLOCATED = 0x50

@@ -23,11 +23,23 @@ uint8_t jsc_u8(const struct jsc_memory *memory, uint64_t address)
     return (uint8_t)read_number(memory, address, sizeof(uint8_t));
 }
 
+enum cell_type jsc_header_type(const struct jsc_memory *memory, uint64_t header)
+{
+    unsigned type = (uint8_t)(header >> 8 * CELL_TYPE);
+    unsigned among_code = type - memory->release.native_executable_type;
+    unsigned among_callees = type - memory->release.script_callee_type;
+    if (!(uint32_t)(header >> 8 * CELL_STRUCTURE))
+        return NO_CELL;
+    if (among_code <= CODE_BLOCK_CELL - NATIVE_EXECUTABLE)
+        return NATIVE_EXECUTABLE + among_code;
+    if (among_callees <= INTERNAL_FUNCTION_CELL - SCRIPT_CALLEE_CELL)
+        return SCRIPT_CALLEE_CELL + among_callees;
+    return type == STRING_CELL ? STRING_CELL : NO_CELL;
+}
+
 enum cell_type jsc_cell_type(const struct jsc_memory *memory, uint64_t cell)
 {
-    uint64_t header = cell && cell % 8 == 0 ? jsc_u64(memory, cell) : 0;
-    uint32_t structure = (uint32_t)(header >> 8 * CELL_STRUCTURE);
-    return structure ? (enum cell_type)(uint8_t)(header >> 8 * CELL_TYPE) : NO_CELL;
+    return cell && cell % 8 == 0 ? jsc_header_type(memory, jsc_u64(memory, cell)) : NO_CELL;
 }
 
 static void fill_buffer(struct jsc_cursor *cursor)

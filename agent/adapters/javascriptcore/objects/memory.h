@@ -11,6 +11,7 @@
 struct jsc_memory {
     bool (*read)(void *data, uint64_t address, void *bytes, size_t size);
     void *data;
+    struct jsc_release release;
 };
 
 /* These give 0 where the memory cannot be read. */
@@ -18,8 +19,11 @@ uint64_t jsc_u64(const struct jsc_memory *memory, uint64_t address);
 uint32_t jsc_u32(const struct jsc_memory *memory, uint64_t address);
 uint8_t jsc_u8(const struct jsc_memory *memory, uint64_t address);
 
-/* Gives NO_CELL unless there is a live object at the address. */
+/* Gives NO_CELL unless there is a live object of a known type at the address. */
 enum cell_type jsc_cell_type(const struct jsc_memory *memory, uint64_t cell);
+
+/* Does the same for an object's first word. */
+enum cell_type jsc_header_type(const struct jsc_memory *memory, uint64_t header);
 
 /* A cursor reads many small numbers with few reads. Fill in its first three fields. */
 struct jsc_cursor {

@@ -194,18 +194,36 @@ static bool find_profile_arrays(struct jsc_library *library, struct target *targ
 
 /* ---- Starting ------------------------------------------------------------------------------ */
 
+/* The interpreter is written in assembly, and is the one long gap in the unwind data. */
+static struct span find_interpreter(struct module *module)
+{
+    enum { SMALLEST = 64 * 1024 };
+    struct span longest = {0}, before = module_function(module, 0);
+    for (size_t i = 1; i < module_function_count(module); i++) {
+        struct span after = module_function(module, i);
+        if (before.end && after.start > before.end &&
+            after.start - before.end > longest.end - longest.start)
+            longest = (struct span){before.end, after.start};
+        before = after;
+    }
+    return longest.end - longest.start >= SMALLEST ? longest : (struct span){0};
+}
+
+/* Until the VM starts, its configuration is zero, and the library may not even be relocated. */
+static bool has_started(const struct jsc_library *library, struct target *target)
+{
+    static const uint8_t zeroes[256];
+    uint8_t config[sizeof zeroes];
+    return target_read(target, library->config, config, sizeof config) &&
+           memcmp(config, zeroes, sizeof zeroes) != 0;
+}
+
 void jsc_library_update(struct jsc_library *library, struct target *target)
 {
-    if (library->has_started)
-        return;
-    uint64_t handler = target_u64(target, module_export(library->module, "g_opcodeMap"));
-    if (!handler)
+    if (library->has_started || !has_started(library, target))
         return;
     library->has_started = true;
-
-    /* The interpreter is written in assembly, and is one long gap in the unwind data. */
-    if (module_function_at(library->module, handler, &library->interpreter))
-        library->interpreter = (struct span){0};
+    library->interpreter = find_interpreter(library->module);
 
     struct span constants = module_section(library->module, ".data.rel.ro");
     find_opcodes(library, target, constants);

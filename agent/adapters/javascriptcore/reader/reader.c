@@ -46,9 +46,10 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     (void)status;
     struct jsc_reader *reader = allocate(1, sizeof *reader);
     reader->target = target;
-    reader->memory = (struct jsc_memory){read_target, target};
     reader->exits_are_counted = mode_from_text(target_variable(target, "JITTOP_MODE")) == MODE_FULL;
     jsc_library_open(&reader->library, target);
+    reader->memory =
+        (struct jsc_memory){read_target, target, jsc_release_near(reader->library.version[1])};
     jsc_functions_open(&reader->functions, &reader->memory, target);
     jsc_explain();
     jsc_explain_samples();
@@ -90,7 +91,7 @@ static void refresh(void *state)
         jittop_note("jittop.cpu", reader->samples_named
                                       ? NULL
                                       : "No functions: this JavaScriptCore is laid out otherwise "
-                                        "than 2.50, which jittop knows.");
+                                        "than 2.50 and 2.52, which jittop knows.");
 }
 
 static void resolve(void *state, const struct sample *sample, struct cpu_labels *labels)

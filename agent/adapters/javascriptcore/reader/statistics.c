@@ -43,31 +43,31 @@ static void refresh_memory(uint64_t config, struct target *target)
     jittop_set(jittop_gauge(JSC_MEMORY_LEFT), (int64_t)room_for_code(reserved, used));
 }
 
-static bool config_is_known(uint64_t config, struct target *target)
+static bool config_is_known(uint64_t config, uint64_t options, struct target *target)
 {
     uint32_t stack[3]; /* in all, in the soft reserved zone, and in the hard one */
-    return target_read(target, config + CONFIG_STACK_SIZES, stack, sizeof stack) &&
+    return target_read(target, options + OPTIONS_STACK_SIZES, stack, sizeof stack) &&
            stack[0] > stack[1] && stack[1] > stack[2] && stack[2] > 0 && stack[2] % 1024 == 0 &&
-           target_u8(target, config + CONFIG_OPTIONS_ARE_FINAL) == 1 &&
+           target_u8(target, options + OPTIONS_ARE_FINAL) == 1 &&
            target_u64(target, config + CONFIG_CODE_START) ==
                target_u64(target, config + CONFIG_CODE_START_AGAIN);
 }
 
-static void refresh_options(uint64_t config, struct target *target)
+static void refresh_options(uint64_t address, struct target *target)
 {
     static const struct {
         const char *name;
         uint64_t field;
-    } options[] = {{"useJIT", CONFIG_USE_JIT},
-                   {"useBaselineJIT", CONFIG_USE_BASELINE},
-                   {"useDFGJIT", CONFIG_USE_DFG},
-                   {"useRegExpJIT", CONFIG_USE_REGEXP_JIT}};
+    } options[] = {{"useJIT", OPTIONS_USE_JIT},
+                   {"useBaselineJIT", OPTIONS_USE_BASELINE},
+                   {"useDFGJIT", OPTIONS_USE_DFG},
+                   {"useRegExpJIT", OPTIONS_USE_REGEXP_JIT}};
     for (size_t i = 0; i < LENGTH(options); i++) {
         uint8_t is_on;
-        if (!target_read(target, config + options[i].field, &is_on, 1) || is_on)
+        if (!target_read(target, address + options[i].field, &is_on, 1) || is_on)
             continue;
         jittop_set(jittop_cell(JSC_OPTIONS_TABLE, JSC_IS_OFF, &options[i].name, 1), 1);
-        if (options[i].field == CONFIG_USE_JIT)
+        if (options[i].field == OPTIONS_USE_JIT)
             return; /* The others follow from it. */
     }
 }
@@ -79,8 +79,9 @@ void jsc_statistics_refresh(const struct jsc_library *library, struct target *ta
     if (!refresh_sizes(library, target))
         jittop_note("code", "No code sizes: jittop cannot find them in this JavaScriptCore. "
                             "Under \"jittop run\" it asks the VM for them.");
-    if (config_is_known(library->config, target)) {
+    uint64_t options = library->config + jsc_release_near(library->version[1]).config_options;
+    if (config_is_known(library->config, options, target)) {
         refresh_memory(library->config, target);
-        refresh_options(library->config, target);
+        refresh_options(options, target);
     }
 }

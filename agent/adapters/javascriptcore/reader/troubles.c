@@ -12,8 +12,7 @@ enum { MOST_FOR_DFG = 100000 };
 /* Nearly every hot function loses a bet or two as it warms up. */
 enum { FEWEST_DISCARDS = 3 };
 
-/* Nothing in the library shows this order, so it is used only for the release that it is from. */
-enum { KINDS_MINOR_VERSION = 50 };
+/* Nothing in the library shows this order, so it is used only for releases that we know. */
 /* clang-format off */
 static const char *const exit_kinds[] = {
     NULL, "BadType", "BadConstantValue", "BadIdent", "BadExecutable", "BadCache",
@@ -56,7 +55,7 @@ static uint64_t *discards_cell(struct jsc_functions *functions, const struct jsc
         uint64_t last = jsc_u64(memory, bets + VECTOR_ITEMS) + (count - 1) * FAILED_BET_SIZE;
         uint8_t kind = jsc_u8(memory, last + FAILED_BET_KIND);
         bytecode = jsc_u32(memory, last) >> BYTECODE_INDEX_SHIFT;
-        if (library->version[1] == KINDS_MINOR_VERSION && kind < LENGTH(exit_kinds))
+        if (library->version[1] == memory->release.minor_version && kind < LENGTH(exit_kinds))
             reason = exit_kinds[kind];
     }
     return cell_for(JSC_DISCARDS_TABLE, JSC_DISCARDS, known,
