@@ -89,8 +89,12 @@ static const struct help options[] = {
     {NULL, "Options of JavaScriptCore that keep a compiler from running."},
 };
 
+#define IN_A_CALL "A builtin that optimised code calls directly, such as splice, or a first call."
+
 static const struct help symbols[] = {
     {JSC_STUB, "Small generated routines: caches of property accesses and calls, and exits."},
+    {JSC_SLOW_PATH "op_call", IN_A_CALL},
+    {JSC_SLOW_PATH "op_call_ignore_result", IN_A_CALL},
     {JSC_PARSER, "Parsing source, so deep in the stack that the caller is not known."},
     {JSC_COUNTING_EXITS, "Time that jittop adds by counting exits. --light does without."},
     {JSC_REGEXP_INTERPRETER, "A regular expression that the JIT could not compile."},

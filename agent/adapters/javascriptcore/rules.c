@@ -29,7 +29,7 @@ static const jittop_rule not_compiled[] = {
      .message = "{option} is off, so {option.help}",
      .advice = "Remove JSC_{option}=0 from the environment, or --{option}=0 from jsc's options. "
                "Otherwise the program sets it itself, or may not map executable memory.",
-     .hides = "too-large|regexp-*|slow-*|dynamic-scope"},
+     .hides = "too-large|never-optimised|regexp-*|slow-*|dynamic-scope"},
     {.id = "regexp-jit-off",
      .table = JSC_OPTIONS_TABLE,
      .measure = JITTOP_VALUE,
@@ -51,7 +51,7 @@ static const jittop_rule not_compiled[] = {
      .message = "Executable memory is full, so hot code is no longer compiled",
      .advice = "Raise JSC_jitMemoryReservationSize (in bytes), or unset it. Otherwise see under "
                "Code which profile grows, and make less code with eval and new Function.",
-     .hides = "no-room|regexp-interpreted|slow-*"},
+     .hides = "no-room|never-optimised|regexp-interpreted|slow-*"},
     {.id = "no-room",
      .table = JSC_UNOPTIMISED_TABLE,
      .where = "reason=" JSC_NO_MEMORY,
@@ -94,7 +94,7 @@ static const jittop_rule leaving_code[] = {
      .measure = JITTOP_SHARE,
      .flags = JITTOP_TOTAL,
      .limit = 0.15,
-     .message = "{place} throws or catches exceptions all the time",
+     .message = "{place} makes, throws or catches exceptions all the time",
      .advice = THROW_LESS},
     {.id = "repeated-exits",
      .table = "exits",
@@ -189,6 +189,21 @@ static const jittop_rule in_helpers[] = {
      .message = "{place} makes a new class or changes a prototype every time",
      .advice = "Define each class once, at the top level, and give an object its prototype when it "
                "is made, with new or Object.create."},
+    {.id = "slow-definitions",
+     TIME_IN("definePropert*|__define?etter__|freeze|seal|preventExtensions"),
+     .limit = 0.3,
+     .message = "{place} defines or locks the properties of one object after another",
+     .advice = "Assign plain properties in the constructor, put getters and setters in the class, "
+               "and freeze only what is made once."},
+    {.id = "slow-proxy",
+     .table = "jittop.cpu",
+     .where = "symbol=performProxyObject*",
+     .by = "function file",
+     .measure = JITTOP_SHARE,
+     .limit = 0.2,
+     .message = "{place} goes through a Proxy at every access",
+     .advice = "Read the values once before the loop, or use the object behind the Proxy.",
+     .hides = "megamorphic"},
     {.id = "slow-delete",
      TIME_IN("*op_del_by_*"),
      .limit = 0.15,
@@ -206,7 +221,8 @@ static const jittop_rule in_helpers[] = {
      .limit = 0.25,
      .message = "{place} takes the generic path for object[key] at every access",
      .advice = "For keys that vary, use a Map. Keep arrays dense and not frozen, and index them "
-               "only by integers from 0 to their length. Avoid Proxy here."},
+               "only by integers from 0 to their length. Avoid Proxy here, and numbered "
+               "properties on any prototype."},
     {.id = "slow-enumeration",
      TIME_IN("*op_get_property_enumerator|*op_enumerator_next"),
      .limit = 0.2,
@@ -225,6 +241,17 @@ static const jittop_rule in_helpers[] = {
      .message = "{place} copies an argument list or a spread array every time",
      .advice = "Pass the array itself, name the parameters, and grow an array with push, not "
                "[...all, one]."},
+    {.id = "slow-copies",
+     TIME_IN("cloneObject|copyDataProperties|assign"),
+     .limit = 0.4,
+     .message = "{place} copies a whole object every time",
+     .advice = "Add to one object or Map in place, instead of building {...all, one} anew."},
+    {.id = "slow-locale",
+     TIME_IN("toLocale*String|localeCompare|NumberFormat|DateTimeFormat|Collator"),
+     .limit = 0.4,
+     .message = "{place} sets up a locale's rules for every value",
+     .advice = "Make one Intl.NumberFormat, Intl.DateTimeFormat or Intl.Collator, keep it, and "
+               "call its format or compare."},
     {.id = "slow-strings",
      TIME_IN(JSC_JOINING_STRINGS),
      .limit = 0.4,
@@ -235,8 +262,8 @@ static const jittop_rule in_helpers[] = {
      .where = "tier=FTL & symbol=" JSC_STUB,
      .by = "function file",
      .measure = JITTOP_SHARE,
-     .limit = 0.3,
-     .message = "{place} meets too many different callees or shapes to specialise for them",
+     .limit = 0.15,
+     .message = "{place} is not specialised: it meets many callees or shapes, or a Proxy",
      .advice = "Let each call and property access meet few: build the objects with one class, "
                "or sort the work by kind and give each kind its own loop."},
     {.id = "parsing",
@@ -262,9 +289,25 @@ static const jittop_rule in_helpers[] = {
                "alive: a typed array holds many numbers as one object."},
 };
 
+/* This comes last, since it is for a function of which no other rule knows more. */
+static const jittop_rule unexplained[] = {
+    {.id = "never-optimised",
+     .table = "jittop.cpu",
+     .where = NOT_OPTIMISED " & state=interpreted|compiled & function=?*",
+     .by = "function file",
+     .measure = JITTOP_SHARE,
+     .limit = 0.4,
+     .min_denominator = 1e9, /* On a busy machine, the compiler's threads may be late. */
+     .message = "{place} is hot but is not optimised: it runs in {tier}",
+     .advice = "Look for JSC_ options that hold the compilers back, such as thresholdFor..., "
+               "jitPolicyScale or an allow list, and for a debugger. If the function is made anew "
+               "for each use, by eval or new Function, make it once."},
+};
+
 void jsc_declare_rules(void)
 {
     DECLARE_RULES(not_compiled);
     DECLARE_RULES(leaving_code);
     DECLARE_RULES(in_helpers);
+    DECLARE_RULES(unexplained);
 }

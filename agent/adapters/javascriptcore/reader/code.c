@@ -59,11 +59,21 @@ static uint64_t take_difference(struct jsc_cursor *cursor, bool is_signed)
     return is_signed && byte > INT8_MAX ? byte - 256 : byte;
 }
 
+static uint64_t optimised_map(const struct jsc_memory *memory, const struct jsc_code *code)
+{
+    uint64_t field = code->type == FTL_CODE ? FTL_ADDRESS_MAP : DFG_ADDRESS_MAP;
+    return jsc_u64(memory, code->block.jit_code + field);
+}
+
+bool jsc_code_lacks_map(const struct jsc_memory *memory, const struct jsc_code *code)
+{
+    return code->type >= DFG_CODE && !optimised_map(memory, code);
+}
+
 static bool search_optimised_map(const struct jsc_memory *memory, const struct jsc_code *code,
                                  uint64_t address, struct jsc_origin *origin)
 {
-    uint64_t field = code->type == FTL_CODE ? FTL_ADDRESS_MAP : DFG_ADDRESS_MAP;
-    uint64_t pointer = jsc_u64(memory, code->block.jit_code + field);
+    uint64_t pointer = optimised_map(memory, code);
     struct address_streams map;
     if (!pointer || !memory->read(memory->data, pointer, &map, sizeof map) ||
         !span_has(code->span, map.first_address) || address < map.first_address ||

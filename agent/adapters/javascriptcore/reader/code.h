@@ -27,6 +27,9 @@ bool jsc_code_read(const struct jsc_memory *memory, uint64_t block, struct jsc_c
 bool jsc_origin_of_address(const struct jsc_memory *memory, const struct jsc_code *code,
                            uint64_t address, struct jsc_origin *origin);
 
+/* Tells whether code is optimised and has no such map. */
+bool jsc_code_lacks_map(const struct jsc_memory *memory, const struct jsc_code *code);
+
 /* Code in any tier stores the number of a call site in its frame before it calls. */
 bool jsc_origin_of_call_site(const struct jsc_memory *memory, const struct jsc_code *code,
                              uint32_t call_site, struct jsc_origin *origin);

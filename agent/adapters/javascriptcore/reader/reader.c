@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* If so many samples in JavaScript give no name, the VM's objects are laid out another way. */
+/* It takes so many samples in JavaScript to tell what they lack. */
 enum { ENOUGH_SAMPLES = 100 };
 
 /* Linux keeps the last 15 letters of a long name. */
@@ -83,15 +83,24 @@ static void poll_reader(void *state)
     jsc_functions_trim(&reader->functions);
 }
 
+static const char *what_samples_lack(const struct jsc_reader *reader)
+{
+    if (reader->samples_in_vm < ENOUGH_SAMPLES)
+        return NULL;
+    if (!reader->samples_named)
+        return "No functions: this JavaScriptCore is laid out otherwise than 2.50 and 2.52, which "
+               "jittop knows.";
+    if (reader->samples_without_map > reader->samples_in_vm / 4)
+        return "Optimised code counts at the first line of the function that it was inlined into. "
+               "For exact lines, start the program with JSC_alwaysGeneratePCToCodeOriginMap=1.";
+    return NULL;
+}
+
 static void refresh(void *state)
 {
     struct jsc_reader *reader = state;
     jsc_statistics_refresh(&reader->library, reader->target);
-    if (reader->samples_in_vm >= ENOUGH_SAMPLES)
-        jittop_note("jittop.cpu", reader->samples_named
-                                      ? NULL
-                                      : "No functions: this JavaScriptCore is laid out otherwise "
-                                        "than 2.50 and 2.52, which jittop knows.");
+    jittop_note("jittop.cpu", what_samples_lack(reader));
 }
 
 static void resolve(void *state, const struct sample *sample, struct cpu_labels *labels)
@@ -101,6 +110,7 @@ static void resolve(void *state, const struct sample *sample, struct cpu_labels 
 
 const struct vm_reader javascriptcore_reader = {
     .name = "JavaScriptCore",
+    .stack_size = 24576, /* The parser's frames are large: with 8 KB, 15% of TypeScript is cut. */
     .thread_states = thread_states,
     .symbol_states = symbol_states,
     .recognise = recognise,

@@ -52,7 +52,7 @@ static bool is_counting_an_exit(const struct jsc_reader *reader, const struct na
            !module_function_at(call->module, call->address, &around);
 }
 
-/* The parser's frames are so large that the copy of the stack seldom reaches its caller. */
+/* The parser's frames are so large that the copy of the stack may not reach its caller. */
 static bool is_parsing(struct jsc_reader *reader, const struct native_stack *native)
 {
     for (size_t i = native->count; i-- > 0;)
@@ -62,7 +62,8 @@ static bool is_parsing(struct jsc_reader *reader, const struct native_stack *nat
     return false;
 }
 
-static void pass_native(struct walk *walk, const struct native_stack *native, bool reached_vm)
+/* Returns whether the walk goes on. */
+static bool pass_native(struct walk *walk, const struct native_stack *native, bool reached_vm)
 {
     const struct native_function *outermost = &native->calls[native->count - 1];
     if (walk->is_innermost) {
@@ -77,11 +78,12 @@ static void pass_native(struct walk *walk, const struct native_stack *native, bo
         set_symbol(walk, is_parsing(walk->reader, native) ? JSC_PARSER : native->symbol);
     } else if (is_counting_an_exit(walk->reader, outermost)) {
         set_symbol(walk, JSC_COUNTING_EXITS);
-        walk->has_cause = true;
+        return false; /* That time is ours, and no function's. */
     } else {
         for (size_t i = 0; i < native->count; i++)
             set_symbol(walk, native->calls[i].symbol);
     }
+    return reached_vm;
 }
 
 /* ---- The VM's frames ----------------------------------------------------------------------- */
@@ -122,6 +124,8 @@ static bool pass_script(struct walk *walk, const struct jsc_frame *frame)
 {
     const struct jsc_memory *memory = walk->stack.memory;
     struct jsc_origin origin = frame->origin;
+    walk->reader->samples_without_map +=
+        walk->is_innermost && jsc_code_lacks_map(memory, &frame->code);
     for (size_t depth = 0; depth < MOST_INLINED; depth++) {
         struct jsc_known_function *known = jsc_functions_find(
             &walk->reader->functions, jsc_origin_block(memory, &frame->code, origin),
@@ -197,9 +201,7 @@ void jsc_sample_label(struct jsc_reader *reader, const struct sample *sample,
     for (size_t i = 0; i < MOST_FRAMES; i++) {
         struct native_stack native;
         bool reached_vm = unwind_from(sample, next, is_interpreter, &reader->library, &native);
-        if (native.count)
-            pass_native(&walk, &native, reached_vm);
-        if (!reached_vm)
+        if (native.count && !pass_native(&walk, &native, reached_vm))
             break;
         reader->samples_in_vm += i == 0;
 

@@ -11,7 +11,7 @@ struct jsc_reader {
     struct jsc_library library;
     struct jsc_functions functions;
     bool exits_are_counted; /* by jittop's adapter, inside the target */
-    uint64_t samples_in_vm, samples_named;
+    uint64_t samples_in_vm, samples_named, samples_without_map;
     char title[64];
     char symbol[128]; /* for the sample at hand */
 };
