@@ -10,11 +10,17 @@ from collections import Counter
 import pytest
 
 from javascriptcore.vm import (ADAPTER, IN_STEP, SCRIPTS, altered_copy, embedder_path, library_of,
-                               link_buffer_stats, notes, stock, typescript_path, watch)
+                               link_buffer_stats, notes, stock, watch)
 from support import LIBDIR, by_name, cached, sanitizer_preload
 
 EXITS = SCRIPTS / "exits.js"
 HOT_LOOP = "let sum = 0; for (let i = 0; i < 1e6; i++) sum += 3000;"  # It overflows 32 bits.
+FEW_EXITS = """
+    function width(box) { return box.width; }
+    for (const box of [{width: 1}, {height: 1, width: 2}])
+        for (let i = 0; i < 1e5; i++) width(box);
+    42"""
+NO_PROBE = ("--cpu", "0")  # The probe would make up for what the adapter lacks.
 
 pytestmark = pytest.mark.skipif(not shutil.which("jsc"), reason="jsc is not installed")
 
@@ -144,7 +150,8 @@ def test_exits_and_compilations_equal_the_profilers(sandbox):
 
 
 def test_the_users_own_log_is_kept_and_has_the_same_stubs(sandbox):
-    result = sandbox.run(stock("jsc", "--logJIT=1", "--printEachOSRExit=1", EXITS))
+    result = sandbox.run(stock("jsc", IN_STEP, "--logJIT=1", "--printEachOSRExit=1",
+                               "-e", FEW_EXITS))
     rows = result.reports[0]["tables"]["exits"]
     stubs = re.findall(r"^Generated JIT code for \w+ OSR exit #(\d+) .*: \[(0x\w+), ",
                        result.stderr, re.MULTILINE)
@@ -179,9 +186,8 @@ def test_a_name_that_imitates_a_frame_or_overflows_a_label_costs_no_count(sandbo
 
 
 def test_two_vms_on_two_threads_add_up(sandbox, embedder):
-    script = EXITS.read_text()
-    report, output = watch(sandbox, stock(embedder, script, script, JSC_useProfiler=1,
-                                          JSC_dumpProfilerDataAtExit=1))
+    report, output = watch(sandbox, stock(embedder, FEW_EXITS, FEW_EXITS, JSC_useProfiler=1,
+                                          JSC_useConcurrentJIT=0, JSC_dumpProfilerDataAtExit=1))
     databases = list(sandbox.folder.glob("JSCProfile-*.json"))
     assert output == "42\n42\n" and len(databases) == 2
     profile = Profile(*databases)
@@ -248,10 +254,11 @@ subprocess.run(sys.argv[3:], check=True)
 
 
 def test_a_library_from_dlopen_is_watched_and_its_children_stay_quiet(sandbox):
-    child = ("env", "-u", "LD_PRELOAD", "jsc", EXITS)
+    child = ("env", "-u", "LD_PRELOAD", "jsc", "-e", FEW_EXITS)
     report, output = watch(sandbox, stock(sys.executable, "-c", IN_PYTHON,
-                                          library_of(shutil.which("jsc")), EXITS.read_text(),
-                                          *child))
+                                          library_of(shutil.which("jsc")), FEW_EXITS, *child,
+                                          JSC_useConcurrentJIT=0),
+                           *NO_PROBE)
     assert output == "" and code_bytes(report) > 0
     assert "op_get_by_id" in {row["opcode"] for row in report["tables"]["exits"]}
 
@@ -291,7 +298,8 @@ def test_what_a_version_lacks_is_named_and_the_rest_works(sandbox, name, other, 
     shutil.copy(ADAPTER / "loader.so", sandbox.folder)
     altered_copy(ADAPTER / "adapter.so", sandbox.folder, name, other)
     report, _ = watch(sandbox, stock("jsc", IN_STEP, "-e", HOT_LOOP,
-                                     loader=sandbox.folder / "loader.so", LD_LIBRARY_PATH=LIBDIR))
+                                     loader=sandbox.folder / "loader.so", LD_LIBRARY_PATH=LIBDIR),
+                      *NO_PROBE)
     rows = report["tables"]["exits"]
     given = {"sizes": code_bytes(report), "sites": rows,
              "opcodes": any("opcode" in row for row in rows)}
@@ -310,7 +318,7 @@ def test_a_log_with_other_wording_is_left_off(sandbox):
 def test_sites_in_another_form_still_give_the_right_total(sandbox):
     altered_copy(library_of(shutil.which("jsc")), sandbox.folder,
                  b"DFG OSR exit #%u (D@", b"DFG OSR exit #%u (N@")
-    report, _ = watch(sandbox, stock("jsc", "-p", "profile.json", EXITS,
+    report, _ = watch(sandbox, stock("jsc", IN_STEP, "-p", "profile.json", "-e", FEW_EXITS,
                                      LD_LIBRARY_PATH=sandbox.folder))
     by_tier, expected = Counter(), Counter()
     for row in report["tables"]["exits"]:
@@ -330,7 +338,7 @@ def test_a_library_that_binds_its_own_functions_is_watched(sandbox, embedder):
         place, kind, target = (int(field, 16) for field in found.groups())
         altered_copy(library, sandbox.folder, struct.pack("3Q", place, kind, 0),
                      struct.pack("3Q", place, relative, target))
-    report, output = watch(sandbox, stock(embedder, EXITS.read_text(),
+    report, output = watch(sandbox, stock(embedder, FEW_EXITS, JSC_useConcurrentJIT=0,
                                           LD_LIBRARY_PATH=sandbox.folder))
     assert output == "42\n" and code_bytes(report) > 0
     assert "op_get_by_id" in {row["opcode"] for row in report["tables"]["exits"]}
@@ -348,12 +356,4 @@ def test_a_function_whose_argument_types_keep_changing_is_a_finding(sandbox):
 def test_a_steady_program_raises_no_finding(sandbox):
     report, _ = watch(sandbox, stock("jsc", SCRIPTS / "steady.js"), "--interval", "50ms")
     assert by_name(report, "compilations", "count")["DFG"] > 0
-    assert report["findings"] == []
-
-
-def test_the_warm_up_of_a_large_program_raises_no_finding(sandbox):
-    report, output = watch(sandbox, stock("jsc", typescript_path()), "--interval", "250ms")
-    assert "characters written" in output and len(report["tables"]["exits"]) > 100
-    assert all("opcode" in row for row in report["tables"]["exits"])
-    assert not notes(report, "exits") and not notes(report, None)
     assert report["findings"] == []

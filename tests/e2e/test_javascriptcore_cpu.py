@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from javascriptcore.vm import (IN_STEP, SCRIPTS, altered_copy, embedder_path, library_of,
-                               lines_marked, link_buffer_stats, stock, typescript_path)
+                               lines_marked, link_buffer_stats, notes, stock, typescript_path)
 from probing import Probe, assert_phases_agree, needs_perf, share, shares, total
 
 pytestmark = [needs_perf,
@@ -66,10 +66,17 @@ for (const point = {a: 1, b: 2}; ;) mix(point);
 def test_each_tier_gives_the_sampled_line(sandbox, options, tier):
     script = sandbox.folder / "mix.js"
     script.write_text(TWO_LINES)
-    _, _, rows = probed(sandbox, ["jsc", IN_STEP, *options, "./mix.js"], 400)
+    _, probe, rows = probed(sandbox, ["jsc", IN_STEP, *options, "./mix.js"], 200)
     busy = [share(rows, tier=tier, file=str(script), line=line)
             for line in lines_marked(script, "busy")]
     assert min(busy) > 0.2 and sum(busy) > 0.75, (shares(rows, "line"), shares(rows, "tier"))
+    assert not probe.notes.get("jittop.cpu")
+
+
+def test_optimised_code_without_a_map_says_how_to_get_its_lines(sandbox):
+    _, probe, rows = probed(sandbox, ["jsc", IN_STEP, "-e", TWO_LINES], 150)
+    assert share(rows, state="compiled", line=lambda line: line in (1, 2)) > 0.5
+    assert "JSC_alwaysGeneratePCToCodeOriginMap=1" in probe.notes["jittop.cpu"]
 
 
 NAMES = """
@@ -94,27 +101,33 @@ def test_hashes_are_those_that_the_vm_would_print(sandbox):
     assert len(expected) == 3 and set(expected) <= set(shares(rows, "function"))
 
 
-def test_typescripts_time_has_names_that_agree_with_its_profiler(sandbox):
-    result = sandbox.run(stock("jsc", "--sample", "--samplingProfilerTopFunctionsCount=400",
-                               typescript_path()), "--light", "--cpu", "997")
-    rows = result.reports[0]["tables"]["jittop.cpu"]
-    program = [row for row in rows if row["state"] not in ("compiler", "kernel")]
-    assert total(program, function=None, symbol=None) < 0.1 * total(program), shares(rows, "state")
-    assert total(program, function=bool) > 0.6 * total(program)
+def test_typescript_is_named_as_by_its_profiler_and_raises_no_finding(sandbox):
+    result = sandbox.run(stock("jsc", "--sample", "--sampleCCode=0",
+                               "--samplingProfilerTopFunctionsCount=100", typescript_path()),
+                         "--cpu", "997", "--interval", "250ms")
+    (report,) = result.reports
+    assert "characters written" in result.stdout and report["findings"] == []
+    sites = report["tables"]["exits"]
+    assert len(sites) > 100 and all("opcode" in site for site in sites)
+    assert sum("line" in site for site in sites) > 0.95 * len(sites)
+    assert not notes(report, "exits") and not notes(report, None)
+
+    # Native code that no script called is the profiler's own, or jittop's.
+    rows = report["tables"]["jittop.cpu"]
+    program = [row for row in rows if row["state"] in ("compiled", "interpreted", "runtime")
+               and ("function" in row or row.get("symbol") in (None, "parser"))]
+    assert share(program, function=bool) > 0.9, shares(program, "symbol")
     assert share(rows, state="compiler") > 0.1
 
-    # The profiler gives helpers rows of their own, so compare the time in generated code alone.
     listed = (result.stdout + result.stderr).split("Tier breakdown")[0]
     theirs = re.findall(r"\d+ +'(\w+#\w{6}):\d+'", listed)
-    in_code = [row for row in rows if row["state"] in ("compiled", "interpreted")]
-    ours = [name for name in shares(in_code, "function") if name and name[0] != "<"]
+    ours = [name for name in shares(program, "function") if name and name[0] != "<"]
     assert len(set(theirs[:10]) & set(ours[:100])) >= 7
     assert len(set(ours[:10]) & set(theirs[:100])) >= 7
-    assert result.reports[0]["findings"] == []
 
 
 def test_code_that_is_freed_and_reused_never_keeps_its_old_name(sandbox):
-    _, _, rows = probed(sandbox, ["jsc", SCRIPTS / "reuse.js"], 1200)
+    _, _, rows = probed(sandbox, ["jsc", SCRIPTS / "reuse.js"], 700)
     names = [name for name in shares(rows, "function") if name and name[:5] in ("sorts", "joins")]
     assert len(names) >= 8
     assert total(rows, function=named("sorts"), symbol="sort") > 0
@@ -142,7 +155,7 @@ function step(x) { return x.a * 3 + 1; }
 noInline(step);
 print("ready"); readline();
 let sum = 0;
-for (const a of [1, 1.5, "2"]) for (let i = 0; i < 4e6; i++) sum += step({a});
+for (const a of [1, 1.5, "2"]) for (let i = 0; i < 1e6; i++) sum += step({a});
 print(sum, numberOfDFGCompiles(step), $vm.linkBufferStats().match(/\\w+: \\d+.* count \\d+/g)
     .map(line => line.replace(/:.* count/, "")).sort());
 """

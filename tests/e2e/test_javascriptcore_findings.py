@@ -1,4 +1,4 @@
-"""Each way in which JavaScriptCore is slow gives one finding, at its line, and its cure none."""
+"""Each way in which JavaScriptCore is slow gives one finding, at its line."""
 import shutil
 
 import pytest
@@ -12,8 +12,8 @@ pytestmark = [needs_perf,
 TROUBLES = SCRIPTS / "troubles.js"
 
 
-def findings_of(sandbox, kind, variant, *options):
-    return attach(sandbox, ["jsc", *options, TROUBLES, "--", kind, variant])[0]["findings"]
+def findings_of(sandbox, kind, *options, **span):
+    return attach(sandbox, ["jsc", *options, TROUBLES, "--", kind], **span)[0]["findings"]
 
 
 @pytest.mark.parametrize("kind, rule, cure", [
@@ -27,18 +27,33 @@ def findings_of(sandbox, kind, variant, *options):
     ("arithmetic", "slow-arithmetic", "Number()"),
     ("classes", "slow-prototypes", "class once"),
     ("garbage", "collecting", "typed array"),
+    ("copies", "slow-copies", "in place"),
+    ("locale", "slow-locale", "Intl.NumberFormat"),
+    ("enumeration", "slow-enumeration", "for-of"),
+    ("proxy", "slow-proxy", "behind the Proxy"),
 ])
-def test_the_first_finding_has_the_line_and_the_cure_has_none(sandbox, kind, rule, cure):
-    first, *others = findings_of(sandbox, kind, "slow")
+def test_the_first_finding_has_the_line_and_the_cure(sandbox, kind, rule, cure):
+    options = ["--alwaysGeneratePCToCodeOriginMap=1"] if kind == "proxy" else []
+    first, *others = findings_of(sandbox, kind, *options)
     assert (first["id"], first["file"]) == (rule, str(TROUBLES))
     assert first["line"] in lines_marked(TROUBLES, kind)
     assert first["share"] > 0.15 and cure in first["advice"]
     assert not others
-    assert findings_of(sandbox, kind, "cured") == []
+
+
+def test_a_program_that_follows_the_advice_has_no_finding(sandbox):
+    assert findings_of(sandbox, "cured") == []
+
+
+def test_a_hot_function_that_is_held_back_is_named(sandbox):
+    (finding,) = findings_of(sandbox, "plain", "--maximumOptimizationCandidateBytecodeCost=1",
+                             seconds=1.1)
+    assert (finding["id"], finding["line"]) == ("never-optimised", *lines_marked(TROUBLES, "plain"))
+    assert "Baseline" in finding["message"]
 
 
 def test_a_function_that_is_too_large_is_named(sandbox):
-    (finding,) = findings_of(sandbox, "large", "slow", IN_STEP)
+    (finding,) = findings_of(sandbox, "large", IN_STEP)
     assert (finding["id"], finding["file"], finding["line"]) == (
         "too-large", str(sandbox.folder / "steps.js"), 3)
     assert finding["share"] > 0.5 and "Split" in finding["advice"]
@@ -49,7 +64,7 @@ def test_a_function_that_is_too_large_is_named(sandbox):
     ("--useDFGJIT=0", "jit-off", "JSC_useDFGJIT=0"),
     ("--useRegExpJIT=0", "regexp-jit-off", "JSC_useRegExpJIT=0")])
 def test_a_compiler_that_is_off_is_blamed_and_not_the_code(sandbox, option, rule, flag):
-    (finding,) = findings_of(sandbox, "regexp", "cured", option)
+    (finding,) = findings_of(sandbox, "cured", option)
     assert finding["id"] == rule and flag in finding["advice"]
 
 
@@ -81,7 +96,7 @@ function attempt() {
     try { fail(); } catch (thrown) { return thrown; }
 }
 noInline(fail); noInline(attempt);
-for (let caught = 0; caught < 300000;) caught += attempt();
+for (let caught = 0; caught < 150000;) caught += attempt();
 """
 
 

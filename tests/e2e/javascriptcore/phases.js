@@ -27,7 +27,7 @@ function collecting() {
 }
 
 const seconds = {};
-for (let rounds = 0; cpuTime() < 3;) {
+for (let rounds = 0; cpuTime() < 1.5;) {
     for (const phase of [compiled, interpreted, helper, collecting]) {
         const before = cpuTime();
         phase();

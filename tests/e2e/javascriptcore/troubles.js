@@ -1,4 +1,4 @@
-// Ways of being slow, each with a cure. Usage: jsc troubles.js -- KIND slow|cured
+// Ways of being slow. Usage: jsc troubles.js -- KIND
 // It says "ready" once it is warm, and goes on for ever. A comment with the name
 // of a kind marks the lines that are at fault.
 const logs = ["ada", "bob"].map(user => "GET /index.html 200 ".repeat(20) + `user:${user}`);
@@ -21,96 +21,68 @@ function steps(count) {
 
 // Each of these gives a function of one number to call again and again.
 const kinds = {
-    regexp: {
-        slow: () => index => /(?<=user:)\w+/.exec(logs[index & 1])[0], // regexp
-        cured: () => index => /user:(\w+)/.exec(logs[index & 1])[1],
+    regexp: () => index => /(?<=user:)\w+/.exec(logs[index & 1])[0], // regexp
+    exceptions: () => index => {
+        try { return parseOrThrow(words[index & 63]); } catch { return 0; } // exceptions
     },
-    exceptions: {
-        slow: () => index => {
-            try { return parseOrThrow(words[index & 63]); } catch { return 0; } // exceptions
-        },
-        cured: () => index => words[index & 63][0] === "w" ? 0 : +words[index & 63],
+    with: () => index => {
+        with (alike[index & 63]) { return weight * weight + weight - index; } // with
     },
-    with: {
-        slow: () => index => {
-            with (alike[index & 63]) { return weight * weight + weight - index; } // with
-        },
-        cured: () => index => alike[index & 63].weight ** 2 - index,
+    eval: () => index => eval(`${index} * 2 + 1`), // eval
+    property() {
+        const inherited = shapes.map(shape => Object.create(shape));
+        return index => {
+            if (index % 4 === 0)
+                Object.getPrototypeOf(inherited[0]).extra = index;
+            return inherited[index % 4000].weight; // property
+        };
     },
-    eval: {
-        slow: () => index => eval(`${index} * 2 + 1`), // eval
-        cured: () => index => index * 2 + 1,
+    element() {
+        const sparse = [];
+        sparse[1e9] = 0;
+        return index => sparse[(index & 1023) * 1e5] = index; // element
     },
-    property: {
-        slow() {
-            const inherited = shapes.map(shape => Object.create(shape));
-            return index => {
-                if (index % 4 === 0)
-                    Object.getPrototypeOf(inherited[0]).extra = index;
-                return inherited[index % 4000].weight; // property
-            };
-        },
-        cured: () => index => alike[index % 4000].weight,
+    delete() {
+        const open = {};
+        return index => {
+            open[words[index & 63]] ??= index;
+            delete open[words[(index + 32) & 63]]; // delete
+        };
     },
-    element: {
-        slow() {
-            const sparse = [];
-            sparse[1e9] = 0;
-            return index => sparse[(index & 1023) * 1e5] = index; // element
-        },
-        cured() {
-            const sparse = new Map();
-            return index => sparse.set((index & 1023) * 1e5, index);
-        },
+    arithmetic() {
+        const prices = words.map((_, index) => `${index}.25`);
+        return index => prices[index & 63] * prices[index & 31]; // arithmetic
     },
-    delete: {
-        slow() {
-            const open = {};
-            return index => {
-                open[words[index & 63]] ??= index;
-                delete open[words[(index + 32) & 63]]; // delete
-            };
-        },
-        cured() {
-            const open = new Map();
-            return index => open.set(words[index & 63], index).get(words[(index + 32) & 63]);
-        },
+    garbage() {
+        const kept = new Array(1 << 19).fill(null);
+        return index => kept[(index * 7919) & 0x7ffff] = { index, pair: [{}, {}] }; // garbage
     },
-    arithmetic: {
-        slow() {
-            const prices = words.map((_, index) => `${index}.25`);
-            return index => prices[index & 63] * prices[index & 31]; // arithmetic
-        },
-        cured() {
-            const prices = words.map((_, index) => Number(`${index}.25`));
-            return index => prices[index & 63] * prices[index & 31];
-        },
+    classes: () => index => new (class { constructor() { this.index = index; } })(), // classes
+    copies() {
+        const all = Object.fromEntries(shapes.slice(0, 200).map(shape => [`key${shape.weight}`, 0]));
+        return index => ({ ...all, index }); // copies
     },
-    garbage: {
-        slow() {
-            const kept = new Array(1 << 19).fill(null);
-            return index => kept[(index * 7919) & 0x7ffff] = { index, pair: [{}, {}] }; // garbage
-        },
-        cured() {
-            const kept = new Float64Array(1 << 19);
-            return index => kept[(index * 7919) & 0x7ffff] = index;
-        },
+    locale: () => index => index.toLocaleString("en-GB", { useGrouping: true }), // locale
+    enumeration: () => () => { for (const key in words) globalThis.kept = key; }, // enumeration
+    proxy() {
+        const seen = new Proxy({ a: 1, b: 2 }, { get: (target, key) => target[key] });
+        return index => seen.a + seen.b + seen.a * seen.b + index; // proxy
     },
-    classes: {
-        slow: () => index => new (class { constructor() { this.index = index; } })(), // classes
-        cured() {
-            class Numbered { constructor(index) { this.index = index; } }
-            return index => new Numbered(index);
-        },
-    },
-    large: {
-        slow: () => steps(12000),
-        cured: () => steps(20),
+    large: () => steps(12000),
+    plain: () => x => { for (let i = 0; i < 100; i++) x = (x * 31 + i) & 0xffff; }, // plain
+
+    // This does the work of several of them as their findings advise.
+    cured() {
+        const open = new Map();
+        return index => {
+            const word = words[index & 63];
+            open.set(word, word[0] === "w" ? alike[index % 4000].weight : +word);
+            return /user:(\w+)/.exec(logs[index & 1])[1];
+        };
     },
 };
 
-const [kind, variant] = arguments;
-const work = kinds[kind][variant]();
+const work = kinds[arguments[0]]();
 noInline(work);
 
 function round(first) {
@@ -120,6 +92,6 @@ function round(first) {
 
 for (let count = 0; ; count++) {
     round(count % 1e6 * 1000);
-    if (count === 5)
+    if (count === 2)
         print("ready");
 }

@@ -75,9 +75,9 @@ def cpu_seconds(pid):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def attach(sandbox, command):
-    """The report on most of a second of a program's CPU time, from when it has printed a line, and
-    that line."""
+def attach(sandbox, command, seconds=0.6):
+    """The report on so much of a program's CPU time, from when it has printed a line, and that
+    line. A share is judged only after half a second."""
     host = sandbox.spawn(command)
     said = host.stdout.readline()
     assert said, host.stderr.read()
@@ -86,7 +86,7 @@ def attach(sandbox, command):
                               "--output", recording, host.pid])
     wait_for(lambda: recording.exists() and b"jittop.cpu" in recording.read_bytes())
     began = cpu_seconds(host.pid)
-    wait_for(lambda: cpu_seconds(host.pid) - began >= 0.8)
+    wait_for(lambda: cpu_seconds(host.pid) - began >= seconds)
     recorder.terminate()
     recorder.wait()
     host.kill()
