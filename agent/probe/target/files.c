@@ -73,6 +73,13 @@ uint64_t process_age(int process_folder)
     return start && start < now ? now - start : 0;
 }
 
+uint64_t own_resident_size(void)
+{
+    char sizes[128];
+    proc_read(AT_FDCWD, "/proc/self/statm", sizes, sizeof sizes);
+    return status_number(sizes, " ") * (uint64_t)getpagesize();
+}
+
 /* Takes a descriptor that was opened with O_PATH, which does not touch the file. */
 static int reopen_if_regular(int handle)
 {

@@ -22,6 +22,9 @@ uint64_t stat_field(const char *stat, int number);
 /* Gives the nanoseconds since a process started, to a clock tick, or 0. */
 uint64_t process_age(int process_folder);
 
+/* Gives the probe's resident bytes. */
+uint64_t own_resident_size(void);
+
 /* These open nothing but a regular file, since opening a device or a pipe has effects. The second
  * keeps the path and its links within the folder `root`. Both return a descriptor or -1. */
 int open_regular(int folder, const char *path);

@@ -26,8 +26,9 @@ enum {
     SCANNED_PAGES = 64,   /* at a time */
     MOST_PAGES = 4 << 20, /* whose residence one call asks about */
     SHORT_STRING = 128,
-    MODULES_KEPT_RESIDENT = 16,  /* while a symbol is looked for in all */
-    FAULTS_BETWEEN_RELEASES = 96 /* Each may bring in 64 KB of a file. */
+    MODULES_KEPT_RESIDENT = 16,   /* while a symbol is looked for in all */
+    FAULTS_BETWEEN_RELEASES = 64, /* Each may bring in 64 KB of a file. */
+    MODEST_SIZE = 22 << 20
 };
 
 /* A file of /proc that is a list of texts, each ended by a NUL. */
@@ -140,6 +141,8 @@ static void release_modules_if_large(struct target *target)
     if (faults - target->faults_at_release < FAULTS_BETWEEN_RELEASES)
         return;
     target->faults_at_release = faults;
+    if (own_resident_size() < MODEST_SIZE)
+        return;
     for (size_t i = 0; i < target->mappings.loaded.count; i++)
         module_release(target->mappings.loaded.items[i]);
 }

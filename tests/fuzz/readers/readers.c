@@ -77,13 +77,13 @@ static void show_sample(const struct vm_reader *reader, void *state, enum sample
     free(stack);
 }
 
-/* Any process can pose as any VM, so a host that has no reader of its own gets all of them. */
+/* Any process can pose as any VM, so a host without a reader of its own at times gets any. */
 static const struct vm_reader *choose_reader(size_t choice)
 {
     size_t count = 1;
     while (vm_readers[count])
         count++;
-    bool is_fixed = specimen->reader != &generic_reader || choice % (2 * count) < count;
+    bool is_fixed = specimen->reader != &generic_reader || choice < UINT8_MAX - 2 * count;
     return is_fixed ? specimen->reader : vm_readers[choice % count];
 }
 
