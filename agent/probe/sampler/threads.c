@@ -11,6 +11,9 @@
 
 enum { MOST_ROWS = 2000, STATUS_SIZE = 8192 };
 
+/* Reading the files of a thread that has run takes some 15 microseconds. */
+#define REST_FOR_A_THREAD (5 * MILLISECOND)
+
 struct thread {
     char name[THREAD_NAME_SIZE];
     bool is_named;
@@ -159,8 +162,8 @@ void threads_scan(struct threads *threads, uint64_t process_time)
 
 bool threads_want_scan(const struct threads *threads, uint64_t process_time)
 {
-    return process_time != threads->process_time &&
-           clock_now() - threads->scan_time >= threads->by_tid.count * 2 * MILLISECOND;
+    uint64_t rest = threads->scans > 1 ? threads->by_tid.count * REST_FOR_A_THREAD : 0;
+    return process_time != threads->process_time && clock_now() - threads->scan_time >= rest;
 }
 
 static uint64_t time_of(const struct threads *threads, pid_t tid)
