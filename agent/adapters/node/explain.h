@@ -18,6 +18,7 @@
 #define REASON_TOO_LARGE "too large"
 #define REASON_DICTIONARY "dictionary"
 #define REASON_OUT_OF_BOUNDS "out of bounds"
+#define REASON_PAST_THE_END "past the end"
 
 /* Node's versions are strings in this object, and its own comes first. */
 #define VERSIONS_SYMBOL "_ZN4node11per_process8metadataE"

@@ -16,10 +16,11 @@
     "Add|Subtract|Multiply|Divide|Modulus|Bitwise[A-Z][a-z][a-z]|BitwiseOr|LessThan|GreaterThan|"  \
     "*ThanOrEqual|ToNum*|NonNumberToNum*|StringToNumber"
 
+#define OPTIMIZED "tier=Maglev|TurboFan"
+
 #define BOUNDS_ADVICE                                                                              \
-    "Compare the index with 0 and with the length before you use it. Do not read past the end "    \
-    "and "                                                                                         \
-    "then test the result for undefined or NaN."
+    "Compare the index with 0 and with the length before you use it, with < and not <=. "          \
+    "Do not read past the end and then test the result for undefined or NaN."
 
 /* Of the findings in one function only the first rule's is shown, so causes precede effects. */
 static const jittop_rule rules[] = {
@@ -68,27 +69,26 @@ static const jittop_rule rules[] = {
     {
         .id = "out-of-bounds",
         .table = OBSTACLES_TABLE,
-        .where = "reason=" REASON_OUT_OF_BOUNDS,
+        .where = "reason=" REASON_OUT_OF_BOUNDS "|" REASON_PAST_THE_END " & file!=node:*",
         .by = IN_ONE_FUNCTION,
         .measure = JITTOP_VALUE,
         .limit = 1,
-        .cost = IN_HELPER(INLINE_CACHES),
-        .blame = IN_HELPER(INLINE_CACHES),
-        .min_share = 0.2,
-        .message = "{place} uses an index that is out of bounds, so each access is a slow look-up",
+        .cost = "state=compiled|runtime|gc",
+        .min_share = 0.3,
+        .message = "{place} uses an index that is out of bounds. {reason.help}",
         .advice = BOUNDS_ADVICE,
     },
     {
-        /* The deoptimisation comes once. From then on, undefined keeps the arithmetic generic. */
+        /* The deoptimisation comes once, and the code that follows it stays slow. */
         .id = "out-of-bounds-exit",
         .table = "exits",
         .where = "reason=out of bounds & file!=node:*",
-        .by = IN_ONE_FUNCTION,
+        .by = "file line",
         .measure = JITTOP_VALUE,
         .limit = 1,
-        .cost = IN_HELPER(GENERIC_OPERATORS "|" STRING_READERS "|*Keyed*IC*"),
-        .min_share = 0.2,
-        .message = "{place} has used an index that is out of bounds, and runs generic code since",
+        .cost = "state=compiled|runtime & " OPTIMIZED,
+        .min_share = 0.3,
+        .message = "{place} has used an index that is out of bounds, and runs slower code since",
         .advice = BOUNDS_ADVICE,
     },
     {
@@ -131,9 +131,10 @@ static const jittop_rule rules[] = {
                   "that vary.",
     },
     {
+        /* Before Node 24, a megamorphic store has no builtin of its own. */
         .id = "megamorphic-access",
         .table = "jittop.cpu",
-        .where = IN_HELPER("*IC*_Megamorphic*"),
+        .where = IN_HELPER("LoadIC*_Megamorphic|StoreIC*") " & " OPTIMIZED,
         .by = IN_ONE_FUNCTION,
         .measure = JITTOP_SHARE,
         .limit = 0.2,
@@ -144,15 +145,50 @@ static const jittop_rule rules[] = {
                   "and not in its name or in a new class.",
     },
     {
+        .id = "megamorphic-key",
+        .table = "jittop.cpu",
+        .where = IN_HELPER("*Keyed*IC*_Megamorphic"),
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_SHARE,
+        .limit = 0.25,
+        .message = "{place} has met many keys or shapes, or an index out of bounds, so each [key] "
+                   "is a look-up (megamorphic)",
+        .advice = "For an array, check the index first: one that is negative leaves the access "
+                  "slow for good. "
+                  "For keys that vary, use a Map, or name each property in the code and give the "
+                  "objects one shape.",
+    },
+    {
         .id = "megamorphic-call",
         .table = "jittop.cpu",
-        .where = IN_HELPER("Call_Receiver*|CallFunction_*|CallBoundFunction") " & tier=TurboFan",
+        .where = IN_HELPER("Call_Receiver*|CallFunction_*|CallBoundFunction") " & " OPTIMIZED,
         .by = IN_ONE_FUNCTION,
         .measure = JITTOP_SHARE,
         .limit = 0.2,
         .message = "{place} calls many different functions (megamorphic), so none is inlined",
         .advice = "Have this call reach one function, and pass what varies as data or keep it in a "
                   "field. Define functions and classes once, outside the code that runs often.",
+    },
+    {
+        .id = "proxy",
+        .table = "jittop.cpu",
+        .where = IN_HELPER("Proxy*Property|CallProxy|ConstructProxy"),
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_SHARE,
+        .limit = 0.25,
+        .message = "{place} goes through a Proxy, whose traps are looked up and checked each time",
+        .advice = "Work on the plain object in hot code, or read each value once, before the loop.",
+    },
+    {
+        .id = "dynamic-scope",
+        .table = "jittop.cpu",
+        .where = IN_HELPER(RUNTIME "*LookupSlot*"),
+        .by = IN_ONE_FUNCTION,
+        .measure = JITTOP_SHARE,
+        .limit = 0.2,
+        .message = "{place} looks its variables up by name, since a with or an eval may hide them",
+        .advice = "Take the with statement or the direct eval out of {function} and the functions "
+                  "around it.",
     },
     {
         .id = "uncached-access",
@@ -162,8 +198,8 @@ static const jittop_rule rules[] = {
         .measure = JITTOP_SHARE,
         .limit = 0.35,
         .message = "{place} has an access that the optimiser could not specialise ({symbol})",
-        .advice = "Look for objects in dictionary mode, arrays that are sparse or frozen, and "
-                  "proxies. Use plain objects of one shape, and fill arrays from the start.",
+        .advice = "Look for objects in dictionary mode, and for arrays that are sparse or frozen. "
+                  "Use plain objects of one shape, and fill arrays from the start.",
     },
     {
         .id = "mixed-types",
@@ -192,15 +228,17 @@ static const jittop_rule rules[] = {
         /* This replaces the viewer's, whose limit a large program's warm-up reaches. */
         .id = "endless-compiling",
         .table = "jittop.cpu",
-        .where =
-            "state=compiler & " IN_THE_PROGRAM " & symbol=*FunctionConstructor|*Eval*|*Contextify*",
+        .where = "state=compiler & " IN_THE_PROGRAM
+                 " & symbol=*FunctionConstructor|*Eval*|*Contextify*|RegExp*",
         .by = IN_ONE_FUNCTION,
         .measure = JITTOP_SHARE,
         .limit = 0.15,
         .warm_up = 1,
         .hides = "collector",
-        .message = "{place} keeps compiling new code, which starts in the interpreter each time",
-        .advice = "Call eval, new Function or vm once and keep the function. Pass what varies as "
+        .message =
+            "{place} keeps compiling new code ({symbol}), which starts unoptimised each time",
+        .advice = "Call eval, new Function, new RegExp or vm once and keep the result. Pass what "
+                  "varies as "
                   "an argument, and not in the source text.",
     },
     {
@@ -212,8 +250,8 @@ static const jittop_rule rules[] = {
         .limit = 0.3,
         .min_denominator = 1e9,
         .blame = "state=gc & " IN_THE_PROGRAM,
-        .message = "the garbage collector is busy, mostly with what {place} allocates",
-        .advice = "Allocate less there: reuse objects and arrays, and keep fewer of them alive. If "
+        .message = "the garbage collector is busy, and {place} sets it off most",
+        .advice = "Allocate less: reuse objects and arrays, and keep fewer of them alive. If "
                   "the heap is near its limit, raise --max-old-space-size; for many short-lived "
                   "objects, raise --max-semi-space-size.",
     },

@@ -1,6 +1,6 @@
 #include "agent/adapters/node/heap/heap.h"
 
-enum { MAP_INSTANCE_TYPE = 12, WEAK_BIT = 2 };
+enum { MAP_INSTANCE_TYPE = 12 };
 
 uint64_t v8_word(const struct heap *heap, uint64_t object, int64_t offset)
 {

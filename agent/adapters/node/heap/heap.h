@@ -18,6 +18,7 @@ struct heap {
 
 enum {
     HEAP_TAG = 1,
+    WEAK_BIT = 2,
     NO_TYPE = -1,
     ARRAY_LENGTH = 8, /* the offsets within an array of bytes or of words */
     ARRAY_ITEMS = 16

@@ -9,14 +9,20 @@
 /* A release of V8 as one number: 11.3, which Node 20 has, is 1103. */
 enum { V8_OF_NODE_18 = 1002, V8_OF_NODE_20 = 1103, V8_NEWEST_KNOWN = 1406 };
 
+/* These offsets, of a feedback vector and its cell, are the same in every release. */
+enum { CELL_VALUE = 8, VECTOR_LENGTH = 8, VECTOR_FUNCTION = 24 };
+
 /* Offsets are in bytes from the start of an object. */
 struct layout {
     int32_t release;
 
     int32_t bytecode_type, code_type, stream_type, interpreter_data_type, function_type;
     int32_t scope_type, script_type, wrapper_type, map_type, object_type, array_type;
+    int32_t closure_type, vector_type, typed_array_type, weak_array_type;
 
     int32_t closure_function; /* from a JSFunction to its SharedFunctionInfo */
+    int32_t closure_cell;     /* and to the cell that holds its feedback vector */
+    int32_t vector_slots;
     int32_t function_scope, function_script;
     int32_t scope_variables; /* the index of a ScopeInfo's first slot that may be absent */
     int32_t script_map_url;

@@ -9,14 +9,14 @@ enum { LENGTH_FIELD = 12, FIRST_FIELD = 16, SECOND_FIELD = 24 };
 
 enum { MOST_PIECES = 256, CHUNK = 1024 };
 
-static bool is_string(int32_t type)
+bool v8_is_string_type(int32_t type)
 {
     return type != NO_TYPE && type < FIRST_OTHER_TYPE;
 }
 
 uint32_t v8_string_length(const struct heap *heap, uint64_t string)
 {
-    return is_string(v8_type(heap, string)) ? v8_u32(heap, string, LENGTH_FIELD) : 0;
+    return v8_is_string_type(v8_type(heap, string)) ? v8_u32(heap, string, LENGTH_FIELD) : 0;
 }
 
 static bool read_flat(const struct heap *heap, int32_t type, uint64_t characters, uint32_t start,
@@ -38,7 +38,7 @@ static uint32_t read_piece(const struct heap *heap, uint64_t string, uint32_t st
 {
     for (int depth = 0; depth < MOST_PIECES; depth++) {
         int32_t type = v8_type(heap, string);
-        uint32_t length = is_string(type) ? v8_u32(heap, string, LENGTH_FIELD) : 0;
+        uint32_t length = v8_is_string_type(type) ? v8_u32(heap, string, LENGTH_FIELD) : 0;
         if (start >= length)
             return 0;
         count = count < length - start ? count : length - start;

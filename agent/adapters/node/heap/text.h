@@ -4,6 +4,8 @@
 
 #include "agent/adapters/node/heap/heap.h"
 
+bool v8_is_string_type(int32_t type);
+
 /* In UTF-16 units, or 0 for what is not a string. */
 uint32_t v8_string_length(const struct heap *heap, uint64_t string);
 

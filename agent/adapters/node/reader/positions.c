@@ -1,8 +1,9 @@
 #include "agent/adapters/node/reader/positions.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { LARGEST_ARRAY = 1 << 20, FUNCTION_ENTRY = -1 };
+enum { LARGEST_ARRAY = 1 << 20, FUNCTION_ENTRY = -1, PREFIXES = 4 };
 
 struct bytes {
     uint8_t *data;
@@ -60,7 +61,6 @@ void v8_decode_positions(const struct heap *heap, uint64_t array, uint64_t code_
 /* The first four bytecodes are prefixes that widen the next one's operands. */
 static size_t bytecode_size(const struct bytecode_sizes *sizes, const struct bytes *bytecode)
 {
-    enum { PREFIXES = 4 };
     const uint8_t *at = bytecode->data + bytecode->next;
     size_t prefix = *at < PREFIXES, scale = prefix ? 1 + *at % 2U : 0;
     return at[prefix] < sizes->count ? prefix + sizes->sizes[scale * sizes->count + at[prefix]] : 0;
@@ -83,6 +83,25 @@ void v8_decode_sparkplug(const struct heap *heap, const struct code *code,
         table->count = 0;
     free(lengths.data);
     free(bytecode.data);
+}
+
+int32_t v8_bytecode_with_slot(const struct heap *heap, uint64_t array,
+                              const struct bytecode_sizes *sizes, uint32_t slot)
+{
+    struct bytes bytecode = read_bytes(heap, array, heap->layout.bytecode_start);
+    size_t found = 0, matches = 0;
+    for (size_t size = 1; size > 0 && bytecode.next < bytecode.size; bytecode.next += size) {
+        const uint8_t *at = bytecode.data + bytecode.next;
+        size_t prefix = *at < PREFIXES, width = prefix ? 2U << *at % 2 : 1;
+        size = bytecode_size(sizes, &bytecode);
+        if (size == prefix + 1 + 2 * width && size <= bytecode.size - bytecode.next &&
+            memcmp(at + size - width, &slot, width) == 0 && (uint64_t)slot >> 8 * width == 0) {
+            found = bytecode.next;
+            matches++;
+        }
+    }
+    free(bytecode.data);
+    return matches == 1 ? (int32_t)found : -1;
 }
 
 struct position v8_position_at(const position_table *table, int64_t offset)

@@ -27,6 +27,11 @@ void v8_decode_positions(const struct heap *heap, uint64_t array, uint64_t code_
 void v8_decode_sparkplug(const struct heap *heap, const struct code *code,
                          const struct bytecode_sizes *sizes, position_table *table);
 
+/* Gives the offset of the one bytecode that has two operands, of which the last is this slot of the
+ * feedback vector, as an element's read has. Gives -1 if there is none or more than one. */
+int32_t v8_bytecode_with_slot(const struct heap *heap, uint64_t array,
+                              const struct bytecode_sizes *sizes, uint32_t slot);
+
 struct position v8_position_at(const position_table *table, int64_t offset);
 
 #endif

@@ -135,7 +135,8 @@ static void *open_reader(struct target *target, const struct watch_status *statu
                  module_export(walker->module, VERSIONS_SYMBOL));
     node_explain();
     node_add_rules();
-    jittop_describe("code", NULL, JITTOP_COUNT, "The machine code that is there now, by tier.");
+    jittop_describe("code", NULL, JITTOP_COUNT,
+                    "The machine code that is there now, by tier, without WebAssembly's.");
     jittop_describe(REOPTIMIZED_TABLE, NULL, JITTOP_COUNT,
                     "How often samples met new optimised code of a function: a lower bound.");
     note_limits(node, obstacle);

@@ -126,7 +126,8 @@ struct location v8_locate_optimized(struct resolver *resolver, const struct code
 {
     struct position position = position_in_code(resolver, code, address), caller;
     uint64_t function = v8_function_at(&resolver->heap, code, position.inlining, &caller);
-    return (struct location){v8_catalog_function(&resolver->catalog, function), position.offset};
+    return (struct location){v8_catalog_function(&resolver->catalog, function), position.offset,
+                             function};
 }
 
 int32_t v8_sparkplug_offset(struct resolver *resolver, const struct code *code, uint64_t address)
@@ -151,10 +152,10 @@ struct location v8_locate_bytecode(struct resolver *resolver, uint64_t bytecode,
                                    const uint64_t *candidates, size_t count)
 {
     const struct heap *heap = &resolver->heap;
-    const struct function *function =
-        v8_catalog_function(&resolver->catalog, find_owner(resolver, bytecode, candidates, count));
+    uint64_t owner = find_owner(resolver, bytecode, candidates, count);
+    const struct function *function = v8_catalog_function(&resolver->catalog, owner);
     if (!function || offset < 0)
-        return (struct location){function, -1};
+        return (struct location){function, -1, owner};
 
     if (resolver->table_bytes > TABLES_LIMIT)
         clear_tables(resolver);
@@ -164,5 +165,5 @@ struct location v8_locate_bytecode(struct resolver *resolver, uint64_t bytecode,
         v8_decode_positions(heap, positions, v8_length(heap, bytecode), table);
         count_table(resolver, table);
     }
-    return (struct location){function, v8_position_at(table, offset).offset};
+    return (struct location){function, v8_position_at(table, offset).offset, owner};
 }

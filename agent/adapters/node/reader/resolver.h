@@ -20,6 +20,7 @@ struct resolver {
 struct location {
     const struct function *function; /* or NULL */
     int32_t offset;                  /* in its script, or -1 */
+    uint64_t object;                 /* the function's SharedFunctionInfo */
 };
 
 void v8_resolver_init(struct resolver *resolver);

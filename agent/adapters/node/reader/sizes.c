@@ -59,5 +59,6 @@ void v8_sizes_refresh(struct sizes *sizes, struct target *target, const struct h
         count_by_tier(sizes, target, heap);
     else
         jittop_set(jittop_code_gauge("all tiers"), (int64_t)target_generated_bytes(target));
+    jittop_complete("code", now);
     sizes->due = now + REST * (clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began);
 }

@@ -2,6 +2,7 @@
 
 #include "agent/adapters/node/explain.h"
 #include "agent/adapters/node/heap/text.h"
+#include "agent/adapters/node/reader/feedback.h"
 
 enum { MOST_ENTRIES = 1 << 15, SIGNS = 2 };
 
@@ -21,13 +22,15 @@ void v8_troubles_init(struct troubles *troubles, struct resolver *resolver, stru
     *troubles = (struct troubles){.resolver = resolver,
                                   .maps = maps,
                                   .jobs = ADDRESS_MAP(struct job),
-                                  .lookups = ADDRESS_MAP(struct lookups)};
+                                  .lookups = ADDRESS_MAP(struct lookups),
+                                  .heat = ADDRESS_MAP(uint64_t)};
 }
 
 void v8_troubles_clear(struct troubles *troubles)
 {
     address_map_clear(&troubles->jobs);
     address_map_clear(&troubles->lookups);
+    address_map_clear(&troubles->heat);
 }
 
 /* A record's address takes 47 bits, which leaves the rest of a key for a number. */
@@ -68,8 +71,8 @@ void v8_troubles_see_code(void *data, const struct code *code)
     if (id > job->newest)
         job->newest = id;
     if (job->newest_before_look != 0 && id > job->newest_before_look)
-        jittop_add(cell_of(troubles, REOPTIMIZED_TABLE, "count", (struct location){function, -1},
-                           REASON_UNSEEN),
+        jittop_add(cell_of(troubles, REOPTIMIZED_TABLE, "count",
+                           (struct location){.function = function, .offset = -1}, REASON_UNSEEN),
                    1);
 }
 
@@ -113,11 +116,10 @@ static const struct {
 };
 
 static void count_lookup(struct troubles *troubles, const struct sample *sample,
-                         const struct activity *activity)
+                         const struct activity *activity, uint32_t line)
 {
     enum { LEAST_SIGNS = 4 };
     struct location location = activity->location;
-    uint32_t line = v8_function_place(location.function, troubles->maps, location.offset).line;
     struct lookups *lookups = entry_of(&troubles->lookups, location.function, line);
     lookups->samples++;
     for (size_t i = 0; i < SIGNS; i++) {
@@ -129,15 +131,39 @@ static void count_lookup(struct troubles *troubles, const struct sample *sample,
     }
 }
 
+/* Healthy code reads past an end now and then, so that counts only on one of a function's hot
+ * lines. The feedback is read ever more seldom, as a line's samples add up. */
+static void check_bounds(struct troubles *troubles, const struct activity *activity, uint32_t line)
+{
+    enum { FIRST_CHECK = 16, LONGEST_PAUSE = 1024, HOT_ONE_IN = 8 };
+    const struct function *function = activity->location.function;
+    uint64_t all = ++*(uint64_t *)entry_of(&troubles->heat, function, 0);
+    uint64_t here = ++*(uint64_t *)entry_of(&troubles->heat, function, line);
+    if (here < FIRST_CHECK || (here & (here - 1) & (LONGEST_PAUSE - 1)) != 0)
+        return;
+
+    int32_t offsets[MOST_STRAY_READS];
+    size_t count = v8_find_stray_reads(troubles->resolver, activity, offsets);
+    while (count-- > 0)
+        if (v8_function_place(function, troubles->maps, offsets[count]).line == line)
+            jittop_set(cell_of(troubles, OBSTACLES_TABLE, "samples", activity->location,
+                               REASON_PAST_THE_END),
+                       here >= all / HOT_ONE_IN ? (int64_t)here : 0);
+}
+
 void v8_troubles_see_sample(struct troubles *troubles, const struct sample *sample,
                             const struct activity *activity)
 {
-    struct location start = {activity->location.function, -1};
+    struct location start = {.function = activity->location.function, .offset = -1};
+    uint32_t line =
+        v8_function_place(start.function, troubles->maps, activity->location.offset).line;
     troubles->look++;
     v8_troubles_see_code(troubles, &activity->code);
     if (v8_length(&troubles->resolver->heap, activity->bytecode) > troubles->bytecode_limit)
         jittop_add(cell_of(troubles, OBSTACLES_TABLE, "samples", start, REASON_TOO_LARGE), 1);
     if (activity->state == CPU_RUNTIME && activity->symbol &&
         (strstr(activity->symbol, "IC") || strstr(activity->symbol, "Runtime_GetProperty")))
-        count_lookup(troubles, sample, activity);
+        count_lookup(troubles, sample, activity, line);
+    if (is_optimized(activity->code.tier) && line > 0)
+        check_bounds(troubles, activity, line);
 }

@@ -12,6 +12,7 @@ struct troubles {
     uint64_t look;              /* counts the samples and the searches of the code */
     struct address_map jobs;    /* by function and job */
     struct address_map lookups; /* by function and line */
+    struct address_map heat;    /* samples in optimised code, by function and line, 0 for all */
 };
 
 void v8_troubles_init(struct troubles *troubles, struct resolver *resolver,

@@ -112,16 +112,17 @@ static bool frame_is_builtins(const struct walk *walk)
                layout->scope_type;
 }
 
-/* The collector may have moved the frame's closure since the sample. The feedback vector, which is
- * in one of two slots and has the function in one of two fields, hardly ever moves. */
+/* The collector may have moved the frame's closure since the sample, but its feedback vector hardly
+ * ever moves. Until the frame is built, the closure is in RDI. */
 static void locate_bytecode(struct walk *walk, enum tier tier, uint64_t bytecode, int32_t offset)
 {
     const struct layout *layout = &walk->heap->layout;
-    uint64_t closure = slot(walk, layout->frame_function);
-    uint64_t vectors[] = {slot(walk, layout->frame_offset - 8), slot(walk, layout->frame_offset)};
-    uint64_t vector = vectors[layout->release < 1200];
-    uint64_t candidates[] = {function_of_closure(walk, closure), v8_word(walk->heap, vector, 24),
-                             v8_word(walk->heap, vector, 32)};
+    uint64_t candidates[] = {
+        function_of_closure(walk, slot(walk, layout->frame_function)),
+        v8_word(walk->heap, slot(walk, layout->frame_offset - 8), VECTOR_FUNCTION),
+        v8_word(walk->heap, slot(walk, layout->frame_offset), VECTOR_FUNCTION),
+        function_of_closure(walk, walk->sample->registers[RDI]),
+    };
     struct activity *activity = walk->activity;
     activity->tier = activity->tier == TIERS ? tier : activity->tier;
     activity->bytecode = bytecode;
@@ -208,6 +209,7 @@ static bool visit_generated(struct walk *walk, const struct mapping *mapping, bo
 
     if (activity->tier == TIERS && code->tier != STUB)
         activity->tier = code->tier;
+    activity->closure = slot(walk, walk->heap->layout.frame_function);
     if (code->tier == SPARKPLUG)
         locate_bytecode(walk, SPARKPLUG, code->data,
                         v8_sparkplug_offset(resolver, code, walk->address));

@@ -1,0 +1,72 @@
+#include "agent/adapters/node/reader/feedback.h"
+
+#include "agent/adapters/node/heap/text.h"
+
+enum { MOST_LITERALS = 512, MOST_SLOTS = 2048, MOST_SHAPES = 4 };
+
+/* Gives the feedback vector of a closure, or of a vector itself, if it is this function's. */
+static uint64_t vector_of(const struct heap *heap, uint64_t object, uint64_t function)
+{
+    const struct layout *layout = &heap->layout;
+    if (v8_type(heap, object) == layout->closure_type)
+        object = v8_word(heap, v8_word(heap, object, layout->closure_cell), CELL_VALUE);
+    bool is_its_own = v8_type(heap, object) == layout->vector_type &&
+                      v8_word(heap, object, VECTOR_FUNCTION) == function;
+    return is_its_own ? object : 0;
+}
+
+/* A function that was inlined has no frame, but its closure is among the code's literals. */
+static uint64_t find_vector(const struct heap *heap, const struct activity *activity)
+{
+    uint64_t function = activity->location.object;
+    uint64_t literals = v8_item(heap, activity->code.data, heap->layout.literals_index);
+    uint64_t vector = vector_of(heap, activity->closure, function);
+    for (uint32_t i = 0; !vector && i < v8_length(heap, literals) && i < MOST_LITERALS; i++)
+        vector = vector_of(heap, v8_item(heap, literals, (int32_t)i), function);
+    return vector;
+}
+
+/* The handler of an element's read is a small number: its kind, and above that some flags. */
+static bool allows_stray_reads(const struct heap *heap, uint64_t map, uint64_t handler)
+{
+    enum { KIND_MASK = 15, LAST_ELEMENT_KIND = 2, OUT_OF_BOUNDS = 1 << 6, BITS = 16 };
+    uint32_t bits = (uint32_t)smi_value(handler);
+    if ((uint32_t)handler != 0 || bits >> BITS || (bits & KIND_MASK) > LAST_ELEMENT_KIND ||
+        !(bits & OUT_OF_BOUNDS))
+        return false;
+    int32_t type = v8_map_type(heap, map & ~(uint64_t)WEAK_BIT);
+    return type == heap->layout.array_type || type == heap->layout.typed_array_type ||
+           v8_is_string_type(type);
+}
+
+/* A slot and the next hold a map and its handler, or the first holds an array of such pairs. */
+static bool is_stray_read(const struct heap *heap, uint64_t vector, uint32_t slot)
+{
+    int64_t offset = heap->layout.vector_slots + 8 * (int64_t)slot;
+    uint64_t first = v8_word(heap, vector, offset);
+    if (v8_type(heap, first) != heap->layout.weak_array_type)
+        return allows_stray_reads(heap, first, v8_word(heap, vector, offset + 8));
+    for (int32_t i = 0; i < 2 * MOST_SHAPES; i += 2)
+        if (allows_stray_reads(heap, v8_item(heap, first, i), v8_item(heap, first, i + 1)))
+            return true;
+    return false;
+}
+
+size_t v8_find_stray_reads(struct resolver *resolver, const struct activity *activity,
+                           int32_t offsets[MOST_STRAY_READS])
+{
+    const struct heap *heap = &resolver->heap;
+    uint64_t function = activity->location.object, bytecode = v8_bytecode_of(heap, function);
+    uint64_t vector = find_vector(heap, activity);
+    uint32_t slots = v8_u32(heap, vector, VECTOR_LENGTH);
+    size_t count = 0;
+    for (uint32_t slot = 0; slot + 1 < slots && slot < MOST_SLOTS && count < MOST_STRAY_READS;
+         slot++) {
+        if (!is_stray_read(heap, vector, slot))
+            continue;
+        int32_t reader = v8_bytecode_with_slot(heap, bytecode, &resolver->sizes, slot);
+        offsets[count] = v8_locate_bytecode(resolver, bytecode, reader, &function, 1).offset;
+        count += offsets[count] >= 0;
+    }
+    return count;
+}
