@@ -135,8 +135,9 @@ typedef enum jittop_unit {
 enum { JITTOP_MOST_COLUMNS = 16 };
 
 enum {
-    JITTOP_GAUGE = 1, /* a value that is signed, and rises and falls; otherwise it only grows */
-    JITTOP_PEAK = 2   /* a value that is a high-water mark */
+    JITTOP_GAUGE = 1,  /* a value that is signed, and rises and falls; otherwise it only grows */
+    JITTOP_PEAK = 2,   /* a value that is a high-water mark */
+    JITTOP_RANKING = 4 /* a value that is set as jittop_ranking says */
 };
 
 typedef struct jittop_value {

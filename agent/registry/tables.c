@@ -15,9 +15,10 @@ static struct shape shape_of(const jittop_table *table)
             table->labels[i], strcmp(table->labels[i], "line") == 0 ? LABEL_NUMBER : LABEL_TEXT};
     for (size_t i = 0; i < COLUMN_LIMIT && table->values[i].name; i++) {
         const jittop_value *value = &table->values[i];
-        enum kind kind = value->flags & JITTOP_PEAK    ? KIND_PEAK
-                         : value->flags & JITTOP_GAUGE ? KIND_GAUGE
-                                                       : KIND_COUNTER;
+        enum kind kind = value->flags & JITTOP_PEAK      ? KIND_PEAK
+                         : value->flags & JITTOP_GAUGE   ? KIND_GAUGE
+                         : value->flags & JITTOP_RANKING ? KIND_RANKING
+                                                         : KIND_COUNTER;
         shape.values[i] = (struct value_column){
             value->name, kind, value->unit < UNIT_PERCENT ? (enum unit)value->unit : UNIT_COUNT};
     }
@@ -90,7 +91,8 @@ static uint64_t *cell_in(struct registry *registry, struct table *table, size_t 
         request.labels[i] = labels[i];
     const struct row *row = rows_row(&registry->rows, &registry->cells, table, &request);
     bool is_overflow = row == table->overflow;
-    if (value >= row->width || (is_overflow && table->shape->values[value].kind == KIND_PEAK))
+    enum kind kind = table->shape->values[value].kind;
+    if (value >= row->width || (is_overflow && (kind == KIND_PEAK || kind == KIND_RANKING)))
         return &registry->sink;
     /* Rows that had one writer each now share a cell. */
     return is_overflow ? registry_part(registry, row->cell + value)
