@@ -13,7 +13,8 @@ Gem::Specification.new do |spec|
   # The gem carries the agent, so a server needs no other part of jittop.
   spec.files = Dir.glob(['LICENSE', 'CMakeLists.txt', 'docs/ruby.md',
                          '{proto,agent,agent/{include,registry,server}}/*.[ch]',
-                         'agent/adapters/ruby/**/*.{c,h,rb}'], base: __dir__)
+                         'agent/adapters/{common,ruby/{inside,jits}}/*.[ch]',
+                         'agent/adapters/ruby/**/*.rb'], base: __dir__)
   spec.require_paths = ['agent/adapters/ruby']
   spec.extensions = ['agent/adapters/ruby/gem/extconf.rb']
 end

@@ -13,6 +13,8 @@ STATE = "puts RubyVM::YJIT.enabled?, RubyVM::YJIT.stats_enabled?"
 # These go on growing while the interpreter saves the statistics and finishes the program.
 RUNNING = {"vm_insns_count", "total_insns_count", "yjit_active_ns"}
 
+INTERRUPTIBLE = re.compile("interrupt|^exit_(branch|jump|leave|opt_|.*send)")
+
 # What to put before a row's name to get Ruby's key.
 PREFIXES = {"exit_reasons": ["", "exit_"], "fallback_reasons": ["", "send_fallback_"],
             "invalidations": ["invalidate_"], "compile_errors": ["compile_error_"],
@@ -38,6 +40,8 @@ def assert_same(report, stats):
     shown = by_rubys_keys(report)
     exact = {key: value for key, value in stats.items()
              if type(value) is int and key not in RUNNING}
+    if shown.get("jittop_exit_count"):  # A sample's own exits are shown apart.
+        exact = {key: value for key, value in exact.items() if not INTERRUPTIBLE.search(key)}
     assert exact and {key: shown.get(key, 0) for key in exact} == exact
     for key in RUNNING & stats.keys():
         assert shown[key] >= 0.99 * stats[key]
@@ -75,7 +79,7 @@ def test_exits_have_bare_opcodes_and_add_up_to_rubys_total(sandbox, ruby):
     assert "from_branch_stub" not in exits(report)
     stubs = stats["exit_from_branch_stub"] if ruby.release == (3, 3) else 0
     total = sum(row["count"] for row in report["tables"]["exits"])
-    assert total + stubs == stats["side_exit_count"]
+    assert total + stubs + counters(report)["jittop_exit_count"] == stats["side_exit_count"]
     overflow = "fixnum_add_overflow" if ruby in ZJIT_STATS else "opt_plus_overflow"
     assert by_name(report, "exit_reasons", "count")[overflow] > 900
     assert sum(by_name(report, "fallback_reasons", "count").values()) > 1000
@@ -99,7 +103,8 @@ def test_ratios_over_the_whole_run_are_rubys_own(sandbox, ruby):
     stats = own_stats(sandbox)
     assert shown["avg_len_in_yjit"] == pytest.approx(stats["avg_len_in_yjit"])
     assert shown["dynamic_send_ratio"] == pytest.approx(stats["num_send_dynamic"]
-                                                        / stats["num_send"])
+                                                        / shown["num_dispatch"])
+    assert shown["num_dispatch"] >= stats["num_send"]
     if "ratio_in_yjit" in stats:
         assert 100 * shown["ratio_in_yjit"] == pytest.approx(stats["ratio_in_yjit"], rel=0.01)
     else:
@@ -116,6 +121,57 @@ def test_run_turns_on_yjit_and_says_so(sandbox, ruby):
     assert "jittop turned on YJIT" in notes(report)
     assert ("stats mode" in notes(report)) == has_stats
     assert bool(notes(report, "exits")) != has_stats
+    assert bool(re.match("Stats mode slows .* --yjit", notes(report, "jittop.cpu"))) == has_stats
+
+
+@each(STOCK)
+def test_run_leaves_no_option_behind_for_children(sandbox, ruby):
+    program = "puts ENV['RUBYOPT'], ENV.keys.grep(/YJIT/)"
+    assert run(sandbox, ruby.command(program)).stdout == f"-r{ADAPTER}/jittop.rb\n"
+
+
+@each([ruby for ruby in STOCK if ruby.release < (3, 3)])
+@pytest.mark.parametrize("option", ["--mjit", "--disable-yjit", "--disable=jit"])
+def test_run_keeps_the_users_choice_at_boot(sandbox, ruby, option):
+    result = sandbox.run(ruby.plus(option).command("p RubyVM::YJIT.enabled?"), env=ENV)
+    assert result.stdout == "false\n"
+
+
+BOOT = "100.times { |i| eval \"def booting = #{i}\"; 40.times { booting } }"
+
+
+@each(since(3, 3))
+@pytest.mark.parametrize("call", ["RubyVM::YJIT.enable", "RubyVM::YJIT.send(:enable)"])
+def test_what_precedes_a_programs_own_enable_is_not_shown(sandbox, ruby, call):
+    result = run(sandbox, ruby.command(f"{BOOT}; p {call}, {call}, RubyVM::YJIT.stats_enabled?"))
+    assert result.stdout.split() == ["true", "false", "true"]
+    assert counters(result.reports[0])["invalidation_count"] == 0
+
+
+@each(since(3, 3))
+def test_a_yield_to_a_proc_is_at_most_all_of_the_calls(sandbox, ruby):
+    program = """def each_up = (i = 0; (yield i; i += 1) while i < 1000)
+                 block = proc { _1 }; 300.times { each_up(&block) }"""
+    assert 0.9 < counters(run(sandbox, ruby.command(program)).reports[0])["dynamic_send_ratio"] <= 1
+
+
+@each(COUNTING)
+def test_the_exits_that_samples_cause_are_not_the_programs(sandbox, ruby):
+    program = """require 'workload'; def spin = (i = 0; i += 1 while i < 20_000; fib(12))
+                 1500.times { spin }"""
+    report, = run(sandbox, ruby.command(program), "--interval", "10ms").reports
+    assert counters(report)["jittop_exit_count"] > 0
+    assert not [name for name, count in by_name(report, "exit_reasons", "count").items()
+                if "interrupt" in name and count]
+
+
+@each(since(3, 4))
+def test_most_called_methods_have_their_whole_path_and_line(sandbox, ruby):
+    (sandbox.folder / "app.rb").write_text("\ndef hot(*) = 1.to_s\ndef go = hot\n999.times { go }")
+    report, = run(sandbox, [ruby.path, *ruby.options, "./app.rb"]).reports
+    places = {(row.get("function"), row.get("file"), row.get("line"))
+              for row in report["tables"]["iseq_calls"]}
+    assert ("hot", str(sandbox.folder / "app.rb"), 2) in places
 
 
 @each(since(3, 3))
@@ -214,6 +270,9 @@ def test_sampled_exits_name_their_file_and_line(sandbox, ruby):
         line = next(number for number, text in enumerate(lines, 1) if text.endswith("/o)"))
     samples = by_name(report, "exit_locations", "count")
     assert samples[f"ruby/workload.rb:{line} once in Object#exits_once"] in (999, 1000)
+    row = max(report["tables"]["exit_locations"], key=lambda row: row["count"])
+    assert (row["opcode"], row["file"], row["line"]) == (
+        "once", str(PROGRAMS / "workload.rb"), int(str(line).rstrip("+")))
 
 
 @each(since(3, 4))

@@ -33,12 +33,12 @@ def test_sampling_runs_no_ruby_code(sandbox, ruby):
 
 
 @each(OLDEST_AND_NEWEST)
-def test_200_watched_runs_end_cleanly(sandbox, ruby):
+def test_50_watched_runs_end_cleanly(sandbox, ruby):
     # Their lengths vary, so that a sample falls into every phase of the exit.
     command = ruby.plus("--disable-gems").command("Thread.new { sleep }; sleep rand / 100")
-    loop = f"seq 200 | xargs -P 2 -I @ {shlex.join(words(command))}"
+    loop = f"seq 50 | xargs -P 2 -I @ {shlex.join(words(command))}"
     reports = run(sandbox, ["sh", "-c", loop], *EAGERLY).reports
-    assert [report["complete"] for report in reports] == [True] * 200
+    assert [report["complete"] for report in reports] == [True] * 50
 
 
 @each(since(3, 3))

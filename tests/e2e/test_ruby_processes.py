@@ -8,12 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ruby.rubies import ALL, COUNTING, ENV, OLDEST_AND_NEWEST, PROGRAMS, YJIT, each, exits, run
+from ruby.rubies import (ALL, COUNTING, ENV, OLDEST_AND_NEWEST, PROGRAMS, YJIT, adapter_env, each,
+                         exits, run)
 from support import JITTOP, SOURCE, by_name, wait_for
 
 
 def code_size(report):
     return sum(by_name(report, "code", "bytes").values())
+
+
+def reports_of(sandbox, pid):
+    """The reports on a process and its workers, by pid."""
+    lines = sandbox.jittop("report", "--format", "json", pid).stdout.splitlines()
+    return {report["pid"]: report for report in map(json.loads, lines)}
 
 
 def bundle(ruby):
@@ -43,13 +50,14 @@ def test_a_child_that_only_runs_a_command_gets_no_agent(sandbox, ruby):
 def test_a_daemon_and_its_idle_worker_appear_by_themselves(sandbox, ruby):
     program = """require 'workload'; Process.daemon(true, true); fib(15)
                  worker = fork { $stdin.read }; puts "#{$$} #{worker}"; $stdin.read"""
-    process = sandbox.spawn(ruby.command(program), env={**ENV, **sandbox.adapter_env()})
+    process = sandbox.spawn(ruby.command(program), env=adapter_env(sandbox))
     try:
         daemon, worker = map(int, process.stdout.readline().split())
         for pid in daemon, worker:
             sandbox.wait_for_agent(pid)
-            assert code_size(sandbox.report(pid)) > 0
-        assert sandbox.report(worker)["parent"] == daemon
+        reports = reports_of(sandbox, daemon)
+        assert code_size(reports[daemon]) > 0 and code_size(reports[worker]) > 0
+        assert reports[worker]["parent"] == daemon
     finally:
         assert process.communicate() == ("", "")
 

@@ -1,10 +1,13 @@
-# Needs no Ruby to build: ruby_api.h declares what it takes from the Ruby that loads it.
-jittop_adapter_module(jittop_ruby jittop_adapter
-  extension.c locations.c probe.c sampler.c statistics.c
-  jits/common.c jits/jit.c jits/yjit.c jits/zjit.c)
-target_link_libraries(jittop_ruby PRIVATE jittop::jittop Threads::Threads)
+# Needs no Ruby to build: inside/ruby_api.h declares what it takes from the Ruby that loads it.
 
-jittop_adapter_module(jittop_ruby_loader jittop_ruby loader.c)
-target_link_libraries(jittop_ruby_loader PRIVATE ${CMAKE_DL_LIBS})
+# Both the adapter and the reader show a JIT's statistics, and explain them.
+set(shared
+  jits/cells.c jits/common.c jits/explain.c jits/rules.c jits/statistics.c jits/yjit.c jits/zjit.c)
 
-jittop_adapter_files(inject jittop.rb jittop/setup.rb)
+jittop_adapter_module(jittop_ruby jittop_adapter ${shared}
+  inside/extension.c inside/inspector.c inside/locations.c inside/sampler.c)
+target_link_libraries(jittop_ruby PRIVATE jittop_adapter_common jittop::jittop)
+
+jittop_adapter_loader(jittop_ruby_loader jittop_ruby inside/loader.c)
+jittop_adapter_loader(jittop_ruby_boot boot inside/boot.c)
+jittop_adapter_files(inject jittop.rb jittop/setup.rb jittop/switch.rb)

@@ -72,9 +72,15 @@ def run(sandbox, command, *flags, env=None):
     return result
 
 
+def adapter_env(sandbox, *flags):
+    """The variables of `jittop env`, with a sanitizer's runtime first among what is preloaded."""
+    env = sandbox.adapter_env(*flags)
+    return {**env, **ENV, "LD_PRELOAD": f"{ENV.get('LD_PRELOAD', '')} {env['LD_PRELOAD']}"}
+
+
 def start(sandbox, command, *flags):
     """Starts a program with the variables of `jittop env`, and waits for its first line."""
-    process = sandbox.spawn(command, env={**ENV, **sandbox.adapter_env(*flags)})
+    process = sandbox.spawn(command, env=adapter_env(sandbox, *flags))
     assert process.stdout.readline(), process.stderr.read()
     return process
 

@@ -16,7 +16,9 @@ end
 
 root = '../../../..'
 version = File.read("#{root}/CMakeLists.txt")[/^project\(jittop VERSION (\S+)/, 1]
-sources = Dir["#{root}/{proto,agent,agent/registry,agent/server}/*.c", '../**/*.c']
+loader = ['../inside/loader.c', '../../common/loader.c']
+adapter = Dir["#{root}/{proto,agent,agent/registry,agent/server}/*.c", '../../common/*.c',
+              '../{inside,jits}/*.c'] - loader - ['../inside/boot.c']
 libraries = [library_flags('libuv1-dev', 'libuv >= 1.44'),
              library_flags('libmsgpack-dev', 'msgpack-c', 'msgpack')]
 
@@ -24,13 +26,14 @@ libraries = [library_flags('libuv1-dev', 'libuv >= 1.44'),
 File.write('Makefile', <<~MAKE)
   sitearchdir = #{RbConfig::CONFIG['sitearchdir']}
   CFLAGS ?= -O2
-  BUILD = $(CC) $(CFLAGS) $(LDFLAGS) -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -shared
+  BUILD = $(CC) $(CFLAGS) $(LDFLAGS) -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden -shared \\
+    -I#{root} -I#{root}/agent/include
   all: jittop_ruby.so jittop_adapter.so
   jittop_ruby.so:
-  \t$(BUILD) -o $@ ../loader.c -ldl
+  \t$(BUILD) -o $@ #{loader.join(' ')} -ldl
   jittop_adapter.so:
-  \t$(BUILD) -o $@ -DJITTOP_VERSION='"#{version}"' -I#{root} -I#{root}/agent/include \\
-  \t  #{(sources - ['../loader.c']).join(' ')} -pthread #{libraries.join(' ')}
+  \t$(BUILD) -o $@ -DJITTOP_VERSION='"#{version}"' \\
+  \t  #{adapter.join(' ')} -pthread #{libraries.join(' ')}
   install: all
   \tcp jittop_ruby.so jittop_adapter.so "$(sitearchdir)"
   clean:

@@ -2,7 +2,12 @@
 
 /* Ruby's naming habits, which also place the keys of later releases. */
 static const struct key_pattern patterns[] = {
-    {.pattern = "*_time_ns", .as = AS_TIMER, .shorten = true},
+    {.pattern = "all_stats", .as = AS_NOTHING},
+    {.pattern = "cfunc_calls", .as = AS_NOTHING},
+    {.pattern = "iseq_calls", .as = AS_NOTHING},
+    {.pattern = "compile_hir_*_time_ns", .as = AS_TIMER, .place = "compile_hir"},
+    {.pattern = "compile_*_time_ns", .as = AS_TIMER, .place = "compile"},
+    {.pattern = "*_time_ns", .as = AS_TIMER},
     {.pattern = "*_ns", .as = AS_NANOSECONDS},
     {.pattern = "*_size", .as = AS_BYTES},
     {.pattern = "*_bytes", .as = AS_BYTES},
@@ -13,12 +18,16 @@ static const struct key_pattern patterns[] = {
     {0},
 };
 
-static const struct help help[] = {
-    {"counters", "side_exit_count", "Times that compiled code gave up and left to the interpreter.",
+static const struct row_help help[] = {
+    {"counters", "side_exit_count",
+     "Times that compiled code left to the interpreter, with those in jittop_exit_count.",
+     JITTOP_COUNT},
+    {"counters", "jittop_exit_count",
+     "Side exits that jittop's own samples caused. The exits and their reasons leave them out.",
      JITTOP_COUNT},
     {"counters", "compiled_iseq_count", "Methods and blocks compiled.", JITTOP_COUNT},
     {"counters", "total_mem_bytes",
-     "Machine code plus the JIT's own data. Compiling stops at 128 MB by default.", JITTOP_BYTES},
+     "Machine code plus the JIT's own data. Compiling stops at the JIT's limit.", JITTOP_BYTES},
     {"counters", "exhausted_mem_bytes",
      "What the JIT had when its memory ran out; 0 if that never happened.", JITTOP_BYTES},
     {"counters", "traced_event_kinds",
@@ -26,8 +35,6 @@ static const struct help help[] = {
      JITTOP_COUNT},
     {"timers", "compile", "Time in the JIT compiler (compile_time_ns). The program waits for it.",
      JITTOP_NANOSECONDS},
-    {"exits", "once", "A /.../o regexp or END block. Never compiled: put the regexp in a constant.",
-     JITTOP_COUNT},
     {"exit_reasons", NULL, "Why compiled code left to the interpreter.", JITTOP_COUNT},
     {"fallback_reasons", NULL, "Why compiled code took a slow, generic path, without leaving.",
      JITTOP_COUNT},
@@ -36,18 +43,4 @@ static const struct help help[] = {
     {0},
 };
 
-static const jittop_rule rules[] = {
-    {
-        .id = "tracepoint",
-        .table = "counters",
-        .row = "traced_event_kinds",
-        .measure = JITTOP_VALUE,
-        .limit = 1,
-        .message = "A TracePoint has ruined compiled code (kinds of event traced: {value})",
-        .advice = "Disabling it does not bring the code back. Remove the TracePoint, debugger or "
-                  "coverage tool, or pass target: to TracePoint#enable, and restart.",
-    },
-    {0},
-};
-
-const struct jit jit_common = {.patterns = patterns, .help = help, .rules = rules};
+const struct jit ruby_any_jit = {.patterns = patterns, .help = help};

@@ -1,13 +1,17 @@
 /* All that differs between YJIT and ZJIT, as data. Every list ends with a zeroed item. */
-#ifndef JIT_H
-#define JIT_H
+#ifndef RUBY_JIT_H
+#define RUBY_JIT_H
 
 #include <jittop.h>
+#include <stdbool.h>
 
-#include "../ruby_api.h"
+#define RUBY_STATS_MODE_COST "Stats mode slows tight Ruby up to 20 times. "
+#define RUBY_OUR_STATS_MODE                                                                        \
+    RUBY_STATS_MODE_COST "For true times, add --yjit to ruby's options or to RUBYOPT."
 
 /* Where a key of Ruby's statistics is shown. */
 enum shown_as {
+    AS_NOTHING,
     AS_COUNTER,
     AS_NANOSECONDS,
     AS_GAUGE,
@@ -20,21 +24,24 @@ enum shown_as {
     AS_REASON_EXIT  /* a row of "exits", and a tally too */
 };
 
-/* The first pattern that fits a key decides. The last of jit_common fits every key. */
+/* The first pattern that fits a key decides. The last of ruby_any_jit fits every key. */
 struct key_pattern {
     const char *pattern; /* may hold one `*` */
     enum shown_as as;
-    const char *place; /* a tally's table, or the reason of an opcode's exits */
+    const char *place; /* a tally's table, the reason of an opcode's exits, or an outer timer */
     const char *name;  /* of the row; absent: the key */
     bool shorten;      /* name the row by what the `*` stands for instead */
-    int until;         /* the last ruby_release() that it holds for; absent: all */
+    int until;         /* the last release that it holds for, as in 304; absent: all */
 };
+
+enum { MOST_TERMS = 6 };
 
 /* A key worked out from others, where this Ruby has them all and does not give it itself. */
 struct derived_key {
     const char *name;
-    const char *plus[2]; /* a `*` adds up every key that fits */
+    const char *plus[MOST_TERMS]; /* a `*` adds up every key that fits, if any does */
     const char *minus;
+    const char *at_least; /* a key that it grows no slower than */
 };
 
 struct ratio {
@@ -45,7 +52,7 @@ struct ratio {
     const char *help;
 };
 
-struct help {
+struct row_help {
     const char *table;
     const char *name;
     const char *text;
@@ -61,35 +68,38 @@ struct gap {
     int until; /* as in key_pattern */
 };
 
+/* A table that holds all that there is to count wherever Ruby has the key. */
+struct coverage {
+    const char *table;
+    const char *key;
+};
+
+/* The keys that count an exit for an interrupt: its reason, and the opcodes that it may be at. */
+struct interrupt {
+    const char *reason;
+    const char *opcodes[2]; /* patterns, as in key_pattern */
+};
+
 struct jit {
     const char *name;
+    const char *stats_key;     /* Ruby has it only in stats mode. */
+    const char *distortion;    /* what stats mode costs, and how to do without it */
     const char *heap_key;      /* the JIT's own allocations, exit locations included */
     const char *exhausted_key; /* above 0 once code memory has run out */
-    bool knows_exit_lines;     /* ZJIT samples an exit before it has stored where it is */
+    bool knows_exit_lines;     /* ZJIT samples an exit before it has stored where it is. */
     const struct key_pattern *patterns;
     const struct derived_key *derived;
+    const struct interrupt *interrupts;
     const struct ratio *ratios;
-    const struct help *help;
+    const struct row_help *help;
     const struct gap *gaps;
+    const struct coverage *coverage;
     const jittop_rule *rules;
 };
 
-extern const struct jit jit_yjit, jit_zjit;
+extern const struct jit ruby_yjit, ruby_zjit;
 
-/* What holds for both. A JIT's own patterns, help and rules take precedence. */
-extern const struct jit jit_common;
-
-/* Says where a key is shown, and writes its row's name. `opcodes` is an Array of their names. */
-const struct key_pattern *jit_classify(const struct jit *jit, VALUE opcodes, const char *key,
-                                       char *name, size_t size);
-
-/* Whether a ratio reads the key, which must then be a counter too. */
-bool jit_divides(const struct jit *jit, const char *key);
-
-/* Adds the derived keys to a Hash of statistics. */
-void jit_derive(const struct jit *jit, VALUE stats);
-
-/* Declares the help, ratios, notes and rules that suit these statistics. */
-void jit_explain(const struct jit *jit, VALUE stats);
+/* This holds for both. A JIT's own patterns and help take precedence. */
+extern const struct jit ruby_any_jit;
 
 #endif

@@ -7,6 +7,8 @@ static const struct key_pattern patterns[] = {
     {.pattern = "freed_page_count", .as = AS_GAUGE},
     {.pattern = "object_shape_count", .as = AS_GAUGE},
     {.pattern = "invalidate_*", .as = AS_TALLY, .place = "invalidations", .shorten = true},
+    {.pattern = "send_pred_*", .as = AS_TALLY, .place = "exit_reasons"},
+    {.pattern = "send_str_dup_exivar", .as = AS_TALLY, .place = "exit_reasons"},
     /* What 3.2 could not call it left to the interpreter; later ones call it the slow way. */
     {.pattern = "send_*", .as = AS_TALLY, .place = "exit_reasons", .until = 302},
     {.pattern = "invoke*", .as = AS_TALLY, .place = "exit_reasons", .until = 302},
@@ -40,7 +42,23 @@ static const struct derived_key derived[] = {
     {.name = "retired_insns_count", .plus = {"yjit_insns_count"}, .minus = "side_exit_count"},
     {.name = "retired_insns_count", .plus = {"exec_instruction"}, .minus = "side_exit_count"},
     {.name = "total_insns_count", .plus = {"retired_insns_count", "vm_insns_count"}},
+    /* These calls take the slow path before num_send counts them. So do a yield and a `super` whose
+     * arguments are at fault, but their reasons are shared with calls that it does count. */
+    {.name = "num_dispatch",
+     .plus = {"num_send", "invokeblock_*", "invokesuper_*", "send_singleton_*", "send_forwarding*",
+              "send_kw_splat*"},
+     .at_least = "num_send_dynamic"},
     {.name = "total_mem_bytes", .plus = {"code_region_size", "yjit_alloc_size"}},
+    {0},
+};
+
+static const struct interrupt interrupts[] = {
+    {"branchif_interrupted", {"exit_branchif"}},
+    {"branchunless_interrupted", {"exit_branchunless"}},
+    {"branchnil_interrupted", {"exit_branchnil"}},
+    {"jump_interrupted", {"exit_jump"}},
+    {"leave_se_interrupt", {"exit_leave"}},
+    {"guard_send_interrupted", {"exit_*send*", "exit_opt_*"}},
     {0},
 };
 
@@ -51,18 +69,18 @@ static const struct ratio ratios[] = {
      "Instructions that machine code runs before it is back in the interpreter."},
     {"side_exit_ratio", "side_exit_count", "yjit_insns_count", JITTOP_PERCENT,
      "Share of compiled instructions that ended in a side exit."},
-    {"dynamic_send_ratio", "num_send_dynamic", "num_send", JITTOP_PERCENT,
-     "Share of calls that took the slow, generic path. See fallback_reasons."},
+    {"dynamic_send_ratio", "num_send_dynamic", "num_dispatch", JITTOP_PERCENT,
+     "Share of calls, yields and supers that took the slow, generic path. See fallback_reasons."},
     {"polymorphic_send_ratio", "num_send_polymorphic", "num_send", JITTOP_PERCENT,
-     "Share of calls whose receiver was not the first class seen at that site."},
+     "Share of num_send that tried the third or a later class of its call site."},
     {"megamorphic_send_ratio", "send_megamorphic", "num_send", JITTOP_PERCENT,
-     "Share of calls at sites that saw too many classes to specialise."},
+     "Share of num_send that ran out of classes to try. Such a call counts six times there."},
     {"inline_cfunc_ratio", "num_send_cfunc_inline", "num_send_cfunc", JITTOP_PERCENT,
      "Share of calls to C methods that YJIT replaced with its own code."},
     {0},
 };
 
-static const struct help help[] = {
+static const struct row_help help[] = {
     {"code", "inline", "Machine code for the paths that normally run (inline_code_size).",
      JITTOP_BYTES},
     {"code", "outlined", "Machine code for rare paths: side exits and stubs (outlined_code_size).",
@@ -87,7 +105,7 @@ static const struct help help[] = {
     {"invalidations", "everything", "Tracing was turned on, which throws all code away.",
      JITTOP_COUNT},
     {"iseq_calls", NULL, "The 20 Ruby methods that compiled code calls most.", JITTOP_COUNT},
-    {"cfunc_calls", NULL, "The 20 C methods that compiled code calls most.", JITTOP_COUNT},
+    {"cfunc_calls", NULL, "The C methods that compiled code calls most.", JITTOP_COUNT},
     {"fallback_reasons", "send_megamorphic", "The call site saw too many receiver classes.",
      JITTOP_COUNT},
     {"fallback_reasons", "send_singleton_class",
@@ -98,8 +116,8 @@ static const struct help help[] = {
      JITTOP_COUNT},
     {"exit_reasons", "guard_send_not_fixnums",
      "An operator compiled for small Integers met something else.", JITTOP_COUNT},
-    {"exit_reasons", "leave_se_interrupt",
-     "A signal, a thread switch or a sample by jittop was due.", JITTOP_COUNT},
+    {"exit_reasons", "leave_se_interrupt", "A signal, a finalizer or a thread switch was due.",
+     JITTOP_COUNT},
     {"exit_reasons", "opt_plus_overflow", "A sum outgrew the small Integers.", JITTOP_COUNT},
     {"exit_reasons", "opt_mult_overflow", "A product outgrew the small Integers.", JITTOP_COUNT},
     {"exit_reasons", "getivar_megamorphic",
@@ -117,7 +135,8 @@ static const struct help help[] = {
     {"counters", "code_gc_count",
      "Times that all code was thrown away to make room. Should stay 0.", JITTOP_COUNT},
     {"counters", "compilation_failure",
-     "Blocks not compiled because code memory was full. Should stay 0.", JITTOP_COUNT},
+     "Blocks not compiled, as code memory was full or their method is huge. Should stay 0.",
+     JITTOP_COUNT},
     {"counters", "compiled_block_count", "Versions of basic blocks compiled. Levels off once warm.",
      JITTOP_COUNT},
     {"counters", "compiled_iseq_entry", "Methods and blocks that became hot enough to compile.",
@@ -138,17 +157,21 @@ static const struct help help[] = {
      "Instructions that machine code finished, without a side exit.", JITTOP_COUNT},
     {"counters", "total_insns_count", "Instructions run, by machine code or by the interpreter.",
      JITTOP_COUNT},
-    {"counters", "total_exit_count", "Side exits plus normal returns to the interpreter.",
+    {"counters", "total_exit_count",
+     "More than the exits shown: side_exit_count plus the normal returns in leave_interp_return.",
      JITTOP_COUNT},
     {"counters", "leave_interp_return",
      "Normal returns from machine code to the interpreter or to C.", JITTOP_COUNT},
     {"counters", "exit_from_branch_stub", "Exits at a branch whose target could not be compiled.",
      JITTOP_COUNT},
-    {"counters", "num_send", "Method calls made by machine code.", JITTOP_COUNT},
+    {"counters", "num_send",
+     "Method calls by machine code, each counted once for every class tried.", JITTOP_COUNT},
+    {"counters", "num_dispatch", "num_send, plus the calls, yields and supers that it leaves out.",
+     JITTOP_COUNT},
     {"counters", "num_send_dynamic",
      "Calls that took the slow, generic path. See fallback_reasons.", JITTOP_COUNT},
     {"counters", "num_send_polymorphic",
-     "Calls whose receiver was not the first class seen at that site.", JITTOP_COUNT},
+     "Tries of the third or a later class that a call site has seen.", JITTOP_COUNT},
     {"counters", "num_getivar_megamorphic",
      "Slow reads of instance variables: the site saw too many shapes.", JITTOP_COUNT},
     {"counters", "num_setivar_megamorphic",
@@ -172,6 +195,14 @@ static const struct gap gaps[] = {
     {0},
 };
 
+static const struct coverage coverage[] = {
+    {"exits", "all_stats"},
+    {"exit_reasons", "all_stats"},
+    {"fallback_reasons", "all_stats"},
+    {"invalidations", "invalidation_count"},
+    {0},
+};
+
 static const jittop_rule rules[] = {
     {
         .id = "code-memory-full",
@@ -180,6 +211,8 @@ static const jittop_rule rules[] = {
         .measure = JITTOP_VALUE,
         .limit = 1,
         .message = "YJIT ran out of code memory at {value}: new code stays interpreted",
+        .cost = "state=interpreted",
+        .hides = "not-compiled|side-exit|long-call|exit-storm",
         .advice = "Raise --yjit-mem-size (in MB; before Ruby 3.4 --yjit-exec-mem-size), or compile "
                   "less with a higher --yjit-call-threshold.",
     },
@@ -189,22 +222,27 @@ static const jittop_rule rules[] = {
         .measure = JITTOP_GROWTH,
         .limit = 50000,
         .window = 5,
+        .blame = "state=interpreted & function=?*",
         .message = "Opcode {row} left YJIT code {value} times in {window}",
-        .advice = "The rest of the method is interpreted each time. See exit_reasons, and find the "
-                  "line with --yjit-trace-exits-sample-rate=101.",
+        .advice = "The rest of the method is interpreted each time. {opcode.help} The table "
+                  "exit_reasons has the causes, and --yjit-trace-exits-sample-rate=101 the lines.",
     },
     {0},
 };
 
-const struct jit jit_yjit = {
+const struct jit ruby_yjit = {
     .name = "YJIT",
+    .stats_key = "all_stats",
+    .distortion = RUBY_STATS_MODE_COST "For true times, start Ruby with --yjit alone.",
     .heap_key = "yjit_alloc_size",
     .exhausted_key = "compilation_failure",
     .knows_exit_lines = true,
     .patterns = patterns,
     .derived = derived,
+    .interrupts = interrupts,
     .ratios = ratios,
     .help = help,
     .gaps = gaps,
+    .coverage = coverage,
     .rules = rules,
 };

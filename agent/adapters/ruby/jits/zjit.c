@@ -32,6 +32,8 @@ static const struct key_pattern patterns[] = {
 
 static const struct derived_key derived[] = {{0}};
 
+static const struct interrupt interrupts[] = {{.reason = "exit_interrupt"}, {0}};
+
 static const struct ratio ratios[] = {
     {"ratio_in_zjit", "zjit_insn_count", "total_insn_count", JITTOP_PERCENT,
      "Share of instructions that ran as machine code. Aim for 99% once warm."},
@@ -46,7 +48,7 @@ static const struct ratio ratios[] = {
     {0},
 };
 
-static const struct help help[] = {
+static const struct row_help help[] = {
     {"code", "code region", "Memory mapped for machine code (code_region_bytes).", JITTOP_BYTES},
     {"exits", NULL, "Side exits. Most have no opcode, so group them by reason.", JITTOP_COUNT},
     {"exit_reasons", "guard_type_failure",
@@ -57,6 +59,16 @@ static const struct help help[] = {
      JITTOP_COUNT},
     {"exit_reasons", "unhandled_yarv_insn",
      "An opcode that ZJIT cannot compile. Exits shows which.", JITTOP_COUNT},
+    {"exit_reasons", "unhandled_hir_insn",
+     "An operation that ZJIT cannot compile yet, such as a break out of a block.", JITTOP_COUNT},
+    {"exit_reasons", "fixnum_add_overflow", "A sum outgrew the small Integers.", JITTOP_COUNT},
+    {"exit_reasons", "fixnum_mult_overflow", "A product outgrew the small Integers.", JITTOP_COUNT},
+    {"exit_reasons", "patchpoint_stable_constant_names",
+     "A constant that the code used was defined again or removed.", JITTOP_COUNT},
+    {"exit_reasons", "patchpoint_method_redefined", "A method that the code called was redefined.",
+     JITTOP_COUNT},
+    {"exit_reasons", "interrupt", "A signal, a finalizer or a thread switch was due.",
+     JITTOP_COUNT},
     {"compile_errors", NULL,
      "Calls from compiled code to methods that failed to compile, by cause.", JITTOP_COUNT},
     {"cfunc_calls", NULL, "Calls from compiled code to C functions.", JITTOP_COUNT},
@@ -100,6 +112,14 @@ static const struct gap gaps[] = {
     {0},
 };
 
+static const struct coverage coverage[] = {
+    {"exits", "side_exit_count"},
+    {"exit_reasons", "side_exit_count"},
+    {"fallback_reasons", "side_exit_count"},
+    {"compile_errors", "side_exit_count"},
+    {0},
+};
+
 static const jittop_rule rules[] = {
     {
         .id = "code-memory-full",
@@ -108,6 +128,8 @@ static const jittop_rule rules[] = {
         .measure = JITTOP_VALUE,
         .limit = 1,
         .message = "ZJIT ran out of code memory at {value}: new code stays interpreted",
+        .cost = "state=interpreted",
+        .hides = "not-compiled|side-exit|long-call|exit-storm",
         .advice =
             "Raise --zjit-mem-size (in MB), or compile less with a higher --zjit-call-threshold.",
     },
@@ -117,21 +139,26 @@ static const jittop_rule rules[] = {
         .measure = JITTOP_GROWTH,
         .limit = 50000,
         .window = 5,
+        .blame = "state=interpreted & function=?*",
         .message = "{value} side exits in {window} at {row}",
-        .advice = "The rest of the method is interpreted each time. See exit_reasons, and find the "
-                  "line with --zjit-trace-exits-sample-rate=101.",
+        .advice = "The rest of the method is interpreted each time. {opcode.help} The table "
+                  "exit_reasons has the causes, and --zjit-trace-exits-sample-rate=101 the lines.",
     },
     {0},
 };
 
-const struct jit jit_zjit = {
+const struct jit ruby_zjit = {
     .name = "ZJIT",
+    .stats_key = "side_exit_count",
+    .distortion = RUBY_STATS_MODE_COST "For true times, start Ruby with --zjit alone.",
     .heap_key = "zjit_alloc_bytes",
     .exhausted_key = "compile_error_out_of_memory",
     .patterns = patterns,
     .derived = derived,
+    .interrupts = interrupts,
     .ratios = ratios,
     .help = help,
     .gaps = gaps,
+    .coverage = coverage,
     .rules = rules,
 };

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative 'switch'
+
 # Shows YJIT or ZJIT in jittop. Requiring it is all there is to do, so it has no public method.
 module Jittop
   # CMake puts the extension beside jittop.rb, and RubyGems somewhere on the load path.
@@ -8,9 +10,6 @@ module Jittop
 
   # The method of each JIT that gives its statistics.
   JITS = { YJIT: :runtime_stats, ZJIT: :stats }.freeze
-
-  # Any option that picks a JIT, or none.
-  JIT_OPTION = /(\A|\s)--((en|dis)able[-=\s](\S*,)?)?[yzrm]?jit\b/i
 
   # Its finalizer is the last Ruby code to run. An at_exit block would come too early for Sinatra
   # and Minitest, which do all their work in one.
@@ -23,30 +22,9 @@ module Jittop
 
     def setup
       JITS.each { |name, stats| offer(name, stats) if RubyVM.const_defined?(name, false) }
-      turned_on = ENV['JITTOP_MODE'] == 'full' && turn_yjit_on
       canary = RubyVM::InstructionSequence.compile('')
-      start(RUBY_VERSION, RubyVM::INSTRUCTION_NAMES, canary, turned_on)
+      start(RUBY_VERSION, RubyVM::INSTRUCTION_NAMES, canary, Switch.turn_on)
       ObjectSpace.define_finalizer(LIFETIME, method(:finish))
-    end
-
-    # Tells whether YJIT is on because of jittop.
-    def turn_yjit_on
-      return false unless defined?(RubyVM::YJIT) && !users_choice?
-
-      yjit = RubyVM::YJIT
-      yjit.respond_to?(:enable) ? yjit.enable(stats: :quiet) : yjit.enabled?
-    end
-
-    # The value `jittop` comes from the file `inject`.
-    def users_choice?
-      ENV.fetch('RUBY_YJIT_ENABLE', 'jittop') != 'jittop' || options.match?(JIT_OPTION) ||
-        (defined?(RubyVM::ZJIT) && RubyVM::ZJIT.enabled?)
-    end
-
-    # The options of the interpreter itself, which Ruby has no method to tell.
-    def options
-      words = File.binread('/proc/self/cmdline').split("\0", -1)[1...-(ARGV.size + 1)]
-      [*words.grep_v(/\s/), ENV.fetch('RUBYOPT', '').b].join(' ')
     end
 
     def offer(name, stats)

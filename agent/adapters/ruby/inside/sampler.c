@@ -1,26 +1,21 @@
 #include "sampler.h"
 
+#include "agent/adapters/common/clock.h"
+#include "agent/adapters/common/start.h"
+
 #include <errno.h>
 #include <stdio.h>
-#include <time.h>
 
 enum {
-    SECOND = 1000000000,
+    SECOND = NANOSECONDS_PER_SECOND,
     PATIENCE = SECOND / 50, /* how long a viewer waits for an idle Ruby */
     REST_FACTOR = 64        /* times its cost, after each sample: no viewer can take 2% of a CPU */
 };
 
 static const char SAMPLING_TIME[] = "jittop_sampling_ns";
 
-/* How to take a sample: with or without what has grown, and whether viewers see it at once. */
-enum { PASS_OVER = 0, COUNT = 1, PUBLISH = 2 };
-
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
+/* With this besides the inspector's flags, viewers see a sample at once. */
+enum { PUBLISH = 4 };
 
 static void init_locks(struct sampler *sampler)
 {
@@ -33,24 +28,24 @@ static void init_locks(struct sampler *sampler)
     atomic_flag_clear(&sampler->busy);
 }
 
-static void take_sample(struct sampler *sampler, int how)
+static void take_sample(struct sampler *sampler, unsigned how)
 {
     if (atomic_flag_test_and_set(&sampler->busy))
         return;
     pthread_mutex_lock(&sampler->lock);
 
-    uint64_t started = read_clock(CLOCK_THREAD_CPUTIME_ID);
-    if (probe_sample(&sampler->probe, how & COUNT))
-        sampler->taken = read_clock(CLOCK_MONOTONIC);
+    uint64_t started = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    if (inspector_sample(&sampler->inspector, how))
+        sampler->taken = clock_nanoseconds(CLOCK_MONOTONIC);
     if (how & PUBLISH)
-        statistics_publish(&sampler->probe.statistics);
+        ruby_statistics_publish(&sampler->inspector.statistics, sampler->taken);
 
     /* The lesser of two, since one sample may have set off a garbage collection. */
-    uint64_t cost = read_clock(CLOCK_THREAD_CPUTIME_ID) - started;
+    uint64_t cost = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - started;
     uint64_t usual_cost = cost < sampler->cost ? cost : sampler->cost;
     sampler->rest_until = sampler->taken + REST_FACTOR * usual_cost;
     sampler->cost = cost;
-    if (sampler->probe.active)
+    if (sampler->inspector.active)
         jittop_add(jittop_counter(SAMPLING_TIME), cost);
 
     pthread_mutex_unlock(&sampler->lock);
@@ -61,21 +56,20 @@ static void take_sample(struct sampler *sampler, int how)
 /* A child inherits its parent's counts, which are not its own. */
 static void start_if_forked(struct sampler *sampler)
 {
-    if (!sampler->forked)
+    if (!sampler->running || !agent_is_forked())
         return;
-    sampler->forked = false;
     take_sample(sampler, PASS_OVER | PUBLISH);
-    jittop_start(sampler->vm_name);
+    agent_follow_fork();
 }
 
 static void run_job(void *data)
 {
     struct sampler *sampler = data;
     int applications_errno = errno;
-    if (sampler->forked)
+    if (agent_is_forked())
         start_if_forked(sampler);
     else if (sampler->running)
-        take_sample(sampler, COUNT);
+        take_sample(sampler, COUNT | INTERRUPTING);
     errno = applications_errno;
 }
 
@@ -93,7 +87,7 @@ static uint64_t refresh(void *data)
     struct sampler *sampler = data;
     pthread_mutex_lock(&sampler->lock);
 
-    uint64_t asked = read_clock(CLOCK_MONOTONIC);
+    uint64_t asked = clock_nanoseconds(CLOCK_MONOTONIC);
     if (sampler->running && asked >= sampler->rest_until) {
         uint64_t limit = asked + PATIENCE;
         struct timespec deadline = {(time_t)(limit / SECOND), (long)(limit % SECOND)};
@@ -102,7 +96,7 @@ static uint64_t refresh(void *data)
                pthread_cond_timedwait(&sampler->sampled, &sampler->lock, &deadline) == 0)
             continue;
     }
-    statistics_publish(&sampler->probe.statistics);
+    ruby_statistics_publish(&sampler->inspector.statistics, sampler->taken);
     uint64_t taken = sampler->taken;
 
     pthread_mutex_unlock(&sampler->lock);
@@ -116,17 +110,18 @@ void sampler_start(struct sampler *sampler, const char *ruby_version)
                                                 : RUBY_NO_JOB;
     sampler->running = true;
     take_sample(sampler, COUNT | PUBLISH);
-    probe_explain_absence(&sampler->probe);
+    inspector_explain_absence(&sampler->inspector);
     jittop_note("opcodes", "No stock build of Ruby counts executions per opcode.");
     jittop_describe("counters", SAMPLING_TIME, JITTOP_NANOSECONDS,
                     "CPU time that Ruby's threads spent reading these statistics for jittop.");
 
-    const struct source *source = sampler->probe.active;
-    snprintf(sampler->vm_name, sizeof sampler->vm_name, "Ruby %s%s%s", ruby_version,
-             source ? " " : "", source ? source->jit->name : "");
-    if (sampler->probe.source_count)
+    const struct source *source = sampler->inspector.active;
+    char vm_name[64];
+    snprintf(vm_name, sizeof vm_name, "Ruby %s%s%s", ruby_version, source ? " " : "",
+             source ? source->jit->name : "");
+    if (sampler->inspector.source_count)
         jittop_on_sample(refresh, sampler);
-    jittop_start(sampler->vm_name);
+    agent_start(vm_name);
 }
 
 void sampler_before_reset(struct sampler *sampler)
@@ -155,10 +150,8 @@ void sampler_finish(struct sampler *sampler)
 void sampler_in_child(struct sampler *sampler)
 {
     init_locks(sampler);
-    if (sampler->running) {
-        sampler->forked = true;
+    if (sampler->running)
         request_job(sampler);
-    }
 }
 
 void sampler_halt(struct sampler *sampler)

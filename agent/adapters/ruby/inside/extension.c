@@ -2,6 +2,7 @@
 #include "sampler.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* Ruby's hooks carry no data of ours, and a process has one Ruby. */
 static struct sampler sampler;
@@ -21,9 +22,9 @@ static ruby_primitive primitive_at(VALUE address)
 static VALUE add_jit(VALUE self, VALUE name, VALUE module, VALUE stats, VALUE shape_count,
                      VALUE locations)
 {
-    struct probe *probe = &sampler.probe;
-    probe->sources[probe->source_count++] = (struct source){
-        .jit = strcmp(rb_string_value_cstr(&name), jit_zjit.name) == 0 ? &jit_zjit : &jit_yjit,
+    struct inspector *inspector = &sampler.inspector;
+    inspector->sources[inspector->source_count++] = (struct source){
+        .jit = strcmp(rb_string_value_cstr(&name), ruby_zjit.name) == 0 ? &ruby_zjit : &ruby_yjit,
         .module = keep_forever(module),
         .stats = primitive_at(stats),
         .shape_count = primitive_at(shape_count),
@@ -46,11 +47,14 @@ static void at_vm_exit(void *vm)
 
 static VALUE start(VALUE self, VALUE version, VALUE opcodes, VALUE canary, VALUE turned_on)
 {
-    struct probe *probe = &sampler.probe;
-    probe->nil = rb_ary_entry(rb_ary_new(), 0);
-    probe->opcodes = keep_forever(opcodes);
-    probe->canary = keep_forever(canary);
-    probe->turned_on = turned_on != RUBY_FALSE && turned_on != probe->nil;
+    struct inspector *inspector = &sampler.inspector;
+    inspector->nil = rb_ary_entry(rb_ary_new(), 0);
+    inspector->opcodes = keep_forever(opcodes);
+    inspector->canary = keep_forever(canary);
+    inspector->turned_on = turned_on != RUBY_FALSE && turned_on != inspector->nil;
+
+    if (!getcwd(inspector->folder, sizeof inspector->folder))
+        inspector->folder[0] = '\0';
 
     ruby_vm_at_exit(at_vm_exit);
     sampler_start(&sampler, rb_string_value_cstr(&version));
@@ -69,7 +73,7 @@ static VALUE reset_stats(int count, const VALUE *arguments, VALUE self)
 {
     sampler_before_reset(&sampler);
     VALUE result = rb_call_super(count, arguments);
-    if (sampler.probe.active && sampler.probe.active->module == self)
+    if (sampler.inspector.active && sampler.inspector.active->module == self)
         sampler_after_reset(&sampler);
     return result;
 }

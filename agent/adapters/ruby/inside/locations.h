@@ -3,7 +3,8 @@
 #ifndef LOCATIONS_H
 #define LOCATIONS_H
 
-#include "jits/jit.h"
+#include "../jits/jit.h"
+#include "ruby_api.h"
 
 /* Ruby only appends samples, or counts the last one again. This is how far they have been read. */
 struct locations {
@@ -12,8 +13,8 @@ struct locations {
 };
 
 /* Reads the new samples of a Hash from Ruby's primitive, and with `count` adds them to the table.
- */
-void locations_absorb(struct locations *locations, const struct jit *jit, VALUE opcodes, VALUE hash,
-                      bool count);
+ * A relative path is taken to start at `folder`. */
+void locations_absorb(struct locations *locations, const struct jit *jit, VALUE opcodes,
+                      const char *folder, VALUE hash, bool count);
 
 #endif

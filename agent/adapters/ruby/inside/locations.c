@@ -1,13 +1,18 @@
 #include "locations.h"
 
+#include "../jits/cells.h"
+#include "agent/adapters/common/declare.h"
+#include "agent/adapters/common/path.h"
+
+#include <limits.h>
 #include <stdio.h>
-#include <string.h>
 
 /* In `raw`, a sample is its length, that many items, and its count. The items are the frames,
  * outermost first, and then the opcode. `lines` has each frame's line at the same index. */
 struct samples {
     VALUE raw, lines, frames, opcodes;
     bool has_lines;
+    const char *folder;
 };
 
 static long number_at(VALUE array, long index)
@@ -16,13 +21,9 @@ static long number_at(VALUE array, long index)
     return ruby_is(item, rb_cInteger) ? (long)rb_num2ll(item) : -1;
 }
 
-/* A whole path would push the line out of its column, so keep the file and its folder. */
-static const char *short_path(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    slash = slash ? memrchr(path, '/', (size_t)(slash - path)) : NULL;
-    return slash ? slash + 1 : path;
-}
+static const jittop_table table = {.name = "exit_locations",
+                                   .labels = {"name", "opcode", "method", "file", "line"},
+                                   .values = {{.name = "count"}}};
 
 static void count_sample(const struct samples *samples, long opcode_index, uint64_t count)
 {
@@ -38,18 +39,25 @@ static void count_sample(const struct samples *samples, long opcode_index, uint6
 
     /* Where Ruby has no line for the exit, as before 4.0, give the method's first with a plus. */
     long line = samples->has_lines ? number_at(samples->lines, opcode_index - 1) : 0;
-    char key[1024];
-    snprintf(key, sizeof key, "%s:%ld%s %s in %s", file ? short_path(file) : "?",
-             line > 0 ? line : (long)ruby_number(frame, "line"), line > 0 ? "" : "+",
+    const char *plus = line > 0 ? "" : "+";
+    char name[1024], number[24], path[PATH_MAX];
+    snprintf(number, sizeof number, "%ld", line > 0 ? line : (long)ruby_number(frame, "line"));
+    snprintf(name, sizeof name, "%s:%s%s %s in %s", file ? path_tail(file) : "?", number, plus,
              opcode ? opcode : "?", method ? method : "?");
-    jittop_add(jittop_tally("exit_locations", key), count);
+
+    const char *labels[] = {name, opcode, method,
+                            file ? ruby_whole_path(path, sizeof path, samples->folder, file) : NULL,
+                            file ? number : NULL};
+    jittop_add_table(&table);
+    jittop_add(jittop_cell(table.name, "count", labels, LENGTH(labels)), count);
 }
 
-void locations_absorb(struct locations *locations, const struct jit *jit, VALUE opcodes, VALUE hash,
-                      bool count)
+void locations_absorb(struct locations *locations, const struct jit *jit, VALUE opcodes,
+                      const char *folder, VALUE hash, bool count)
 {
-    struct samples samples = {ruby_field(hash, "raw"), ruby_field(hash, "lines"),
-                              ruby_field(hash, "frames"), opcodes, jit->knows_exit_lines};
+    struct samples samples = {ruby_field(hash, "raw"),    ruby_field(hash, "lines"),
+                              ruby_field(hash, "frames"), opcodes,
+                              jit->knows_exit_lines,      folder};
     if (!ruby_is(samples.raw, rb_cArray) || !ruby_is(samples.lines, rb_cArray) ||
         !ruby_is(samples.frames, rb_cHash))
         return;

@@ -4,11 +4,13 @@
  * drops the exception that this raises: the application would lose its Timeout. It would also show
  * in TracePoints and in the statistics themselves. So the method's C primitive is called instead.
  */
-#ifndef PROBE_H
-#define PROBE_H
+#ifndef RUBY_INSPECTOR_H
+#define RUBY_INSPECTOR_H
 
+#include "../jits/statistics.h"
 #include "locations.h"
-#include "statistics.h"
+
+#include <limits.h>
 
 /* A JIT that this Ruby was built with. A primitive that it lacks is NULL. */
 struct source {
@@ -19,7 +21,7 @@ struct source {
 
 enum { MOST_SOURCES = 2 };
 
-struct probe {
+struct inspector {
     struct source sources[MOST_SOURCES];
     size_t source_count;
     const struct source *active; /* NULL until a JIT is on, which may happen at any time */
@@ -28,19 +30,25 @@ struct probe {
     VALUE opcodes;     /* RubyVM::INSTRUCTION_NAMES */
     VALUE canary;      /* any instruction sequence, to see what tracing has done to all of them */
     VALUE first_stats; /* for its keys */
-    bool turned_on;    /* jittop started the JIT */
+    bool turned_on;    /* jittop started YJIT or its stats mode. */
     bool key_by_key;
-    int64_t exhausted_bytes;
+    char folder[PATH_MAX]; /* the working folder at the start, to which a script's path is relative
+                            */
 
     struct statistics statistics;
     struct locations locations;
 };
 
-/* Takes a sample, with the GVL, and raises nothing. Without `count`, what has grown and is not yet
- * published is passed over. Returns false if Ruby failed to give one. */
-bool probe_sample(struct probe *probe, bool count);
+enum sample_flags {
+    PASS_OVER = 0, /* What has grown and is not yet published is not counted. */
+    COUNT = 1,
+    INTERRUPTING = 2, /* Asking for this sample interrupted the program. */
+};
+
+/* Takes a sample, with the GVL, and raises nothing. Returns false if Ruby failed to give one. */
+bool inspector_sample(struct inspector *inspector, unsigned flags);
 
 /* Says on screen why there is nothing to see, if the first sample found no JIT. */
-void probe_explain_absence(const struct probe *probe);
+void inspector_explain_absence(const struct inspector *inspector);
 
 #endif

@@ -1,4 +1,4 @@
-/* Decides when the probe runs, and hands its samples from Ruby's threads to the agent's.
+/* Decides when the inspector runs, and hands its samples from Ruby's threads to the agent's.
  *
  * Only a thread with the GVL can sample. A Ruby thread of our own would turn off deadlock
  * detection, so the agent asks for a postponed job, which the running thread does at its next check
@@ -6,21 +6,19 @@
 #ifndef SAMPLER_H
 #define SAMPLER_H
 
-#include "probe.h"
+#include "inspector.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 struct sampler {
-    struct probe probe;
-    char vm_name[64];
+    struct inspector inspector;
     unsigned job;
-    bool forked; /* and the child has no agent yet */
 
     /* Ractors take turns by this, and never wait: one may be stopping all the others. */
     atomic_flag busy;
 
-    pthread_mutex_t lock; /* guards the probe's statistics and what follows */
+    pthread_mutex_t lock; /* guards the inspector's statistics and what follows */
     pthread_cond_t sampled;
     bool running;
     uint64_t taken; /* these three are nanoseconds */

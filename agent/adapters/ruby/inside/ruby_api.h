@@ -43,6 +43,7 @@ VALUE rb_singleton_class(VALUE object);
 void rb_define_method(VALUE module, const char *name, ruby_method function, int arity);
 void rb_define_private_method(VALUE module, const char *name, ruby_method function, int arity);
 VALUE rb_call_super(int count, const VALUE *arguments);
+int rb_thread_alone(void);
 void rb_ext_ractor_safe(bool safe);
 void ruby_vm_at_exit(void (*hook)(void *vm));
 
@@ -71,20 +72,10 @@ static inline bool ruby_is(VALUE object, VALUE class)
     return rb_obj_class(object) == class;
 }
 
-static inline bool ruby_up_to(int last_release)
-{
-    return !last_release || ruby_release() <= last_release;
-}
-
 /* The value under a symbol, or false. */
 static inline VALUE ruby_field(VALUE hash, const char *name)
 {
     return rb_hash_lookup2(hash, rb_id2sym(rb_intern(name)), RUBY_FALSE);
-}
-
-static inline bool ruby_has(VALUE hash, const char *name)
-{
-    return ruby_field(hash, name) != RUBY_FALSE;
 }
 
 /* The Integer under a symbol, or 0. */
@@ -92,11 +83,6 @@ static inline int64_t ruby_number(VALUE hash, const char *name)
 {
     VALUE value = ruby_field(hash, name);
     return ruby_is(value, rb_cInteger) ? rb_num2ll(value) : 0;
-}
-
-static inline void ruby_set_number(VALUE hash, const char *name, int64_t number)
-{
-    rb_hash_aset(hash, rb_id2sym(rb_intern(name)), rb_ll2inum(number));
 }
 
 /* Keeps the collector from freeing, until here, an object whose memory is still being read. */

@@ -1,0 +1,75 @@
+# frozen_string_literal: true
+
+module Jittop
+  # Turns YJIT and its stats mode on under `jittop run`, unless the user has made a choice.
+  module Switch
+    # Any option that picks a JIT, or none.
+    JIT_OPTION = /(\A|\s)--((en|dis)able[-=\s](\S*,)?)?[yzrm]?jit\b/i
+
+    # A program turns a JIT on late so that its boot is not compiled.
+    OWN_CALL = /JIT\.enable\b(?!d)/
+    LONGEST_SCRIPT = 1 << 20
+
+    # Stands in for RubyVM::YJIT.enable, which does nothing once YJIT is on.
+    module OwnCall
+      def enable(stats: false, **options)
+        is_first = Switch.first_call?
+        return super(stats: stats || :quiet, **options) unless enabled?
+
+        reset_stats! if is_first # What was compiled and thrown away until now is jittop's doing.
+        is_first
+      end
+    end
+
+    class << self
+      # Tells whether YJIT, or its stats mode, is or will be on because of jittop.
+      def turn_on
+        return true if undo_boot
+        return false unless ENV['JITTOP_MODE'] == 'full' && defined?(RubyVM::YJIT) && !users_choice?
+
+        yjit = RubyVM::YJIT
+        return yjit.enabled? unless yjit.respond_to?(:enable)
+        return false if yjit.enabled?
+
+        yjit.enable(stats: :quiet) unless script.match?(OWN_CALL)
+        yjit.singleton_class.prepend(OwnCall)
+        true
+      end
+
+      def first_call?
+        !@called && (@called = true)
+      end
+
+      private
+
+      # Takes back what inside/boot.c has set, so that neither the program nor a child sees it.
+      def undo_boot
+        return false unless (option = ENV.delete('JITTOP_YJIT_OPTION'))
+
+        ENV['RUBYOPT'] = ENV.fetch('RUBYOPT', '').b.sub(option, '')
+        ENV.delete('RUBY_YJIT_ENABLE')
+        true
+      end
+
+      # Variables that were saved from an earlier `jittop env` have the value `jittop`.
+      def users_choice?
+        ENV.fetch('RUBY_YJIT_ENABLE', 'jittop') != 'jittop' || options.match?(JIT_OPTION) ||
+          (defined?(RubyVM::ZJIT) && RubyVM::ZJIT.enabled?)
+      end
+
+      # The options of the interpreter itself, which Ruby has no method to tell.
+      def options
+        words = File.binread('/proc/self/cmdline').split("\0", -1)[1...-(ARGV.size + 1)]
+        [*words.grep_v(/\s/), ENV.fetch('RUBYOPT', '').b].join(' ')
+      end
+
+      # A pipe, or a name for an open descriptor, can be read only once.
+      def script
+        path = $PROGRAM_NAME == '-e' ? '/proc/self/cmdline' : $PROGRAM_NAME
+        (File.file?(path) && !path.start_with?('/dev/') && File.binread(path, LONGEST_SCRIPT)) || ''
+      rescue SystemCallError
+        ''
+      end
+    end
+  end
+end
