@@ -231,7 +231,8 @@ void discovery_open(struct live *live, const struct discovery_setup *setup)
 int discovery_follow(struct live *live, pid_t root)
 {
     struct discovery *discovery = live->observer_data;
-    discovery->census.followed = live->root = root;
+    live->root = root;
+    census_follow(&discovery->census, root);
     if (discovery->setup.run_marker) {
         uv_timer_start(&discovery->ticker, on_tick, QUICK_TICK_MS, 0);
         return 0;
@@ -287,7 +288,8 @@ bool discovery_is_over(const struct live *live)
     const struct discovery *discovery = live->observer_data;
     const struct census_entry *root = census_find(&discovery->census, live->root);
     struct proc_info info;
-    return !live_has_running(live) && (!root || root->is_over || !proc_read(live->root, &info));
+    return !live_has_running(live) && (!root || root->is_over || !proc_read(live->root, &info) ||
+                                       proc_birth(live->root) != discovery->census.followed_birth);
 }
 
 const char *discovery_refusal(const struct live *live)

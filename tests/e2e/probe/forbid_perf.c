@@ -1,7 +1,8 @@
-/* forbid_perf refuse|kill COMMAND...
+/* forbid_perf refuse|kill|deny COMMAND...
  *
  * Runs a command under a seccomp filter against perf_event_open. Docker's refuses the call, and
- * systemd's kill the caller. */
+ * systemd's kill the caller. "deny" answers as the kernel does under Debian's perf_event_paranoid.
+ */
 #include <err.h>
 #include <errno.h>
 #include <linux/filter.h>
@@ -15,9 +16,10 @@
 int main(int count, char **arguments)
 {
     if (count < 3)
-        errx(2, "usage: forbid_perf refuse|kill COMMAND...");
+        errx(2, "usage: forbid_perf refuse|kill|deny COMMAND...");
+    unsigned error = strcmp(arguments[1], "deny") == 0 ? EACCES : EPERM;
     unsigned verdict =
-        strcmp(arguments[1], "kill") == 0 ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM;
+        strcmp(arguments[1], "kill") == 0 ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | error;
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),

@@ -54,8 +54,8 @@ static void classify(const struct census *census, struct census_entry *entry)
     pid_t pid = entry->pid;
     for (int i = 0; i < MOST_GENERATIONS && pid && pid != getpid(); i++, pid = proc_parent(pid)) {
         const struct census_entry *elder = census_find(census, pid);
-        entry->is_followed |= pid == census->followed;
-        entry->is_shown |= pid == census->shown;
+        entry->is_followed |= pid == census->followed && proc_birth(pid) == census->followed_birth;
+        entry->is_shown |= pid == census->shown && proc_birth(pid) == census->shown_birth;
         if (elder && elder->is_classified) {
             entry->is_followed |= elder->is_followed;
             entry->is_shown |= elder->is_shown;
@@ -102,9 +102,16 @@ void census_update(struct census *census)
     classify_new(census);
 }
 
+void census_follow(struct census *census, pid_t pid)
+{
+    census->followed = pid;
+    census->followed_birth = census_add(census, pid)->birth = proc_birth(pid);
+}
+
 void census_show(struct census *census, pid_t pid)
 {
     census->shown = pid;
+    census->shown_birth = proc_birth(pid);
     for (size_t i = 0; i < census->entries.count; i++)
         census->entries.items[i].is_shown = census->entries.items[i].is_classified = false;
     classify_new(census);
@@ -116,6 +123,13 @@ void census_renew(struct census_entry *entry)
     entry->look_time = clock_now();
     entry->look_cpu = proc_cpu_time(entry->pid);
     entry->has_jit = entry->is_over = entry->was_refused = false;
+}
+
+static bool is_pid_reused(struct census_entry *entry)
+{
+    uint64_t before = entry->birth;
+    entry->birth = proc_birth(entry->pid);
+    return before && entry->birth && entry->birth != before;
 }
 
 bool census_take_look(struct census_entry *entry, uint64_t delay)
@@ -133,6 +147,11 @@ bool census_take_look(struct census_entry *entry, uint64_t delay)
     if (cpu - entry->look_cpu < (entry->looks ? LOOK_CPU << doublings : delay) &&
         now - entry->look_time < LOOK_TIME << doublings)
         return false;
+    if (is_pid_reused(entry)) {
+        census_renew(entry);
+        entry->is_classified = entry->is_followed = entry->is_shown = false;
+        return false;
+    }
     entry->looks++;
     entry->look_cpu = cpu;
     entry->look_time = now;

@@ -13,6 +13,7 @@ struct census_entry {
 
     unsigned looks; /* since it began, or since its last exec */
     uint64_t look_time, look_cpu;
+    uint64_t birth; /* as of its last look */
     ino_t program;
 
     /* The census only clears the rest, which is what discovery knows of the process. */
@@ -28,6 +29,7 @@ struct census_entry {
 struct census {
     VECTOR(struct census_entry) entries; /* by ascending pid */
     pid_t followed, shown;               /* the ancestors that the flags of these names mean */
+    uint64_t followed_birth, shown_birth;
     const char *marker; /* a NAME=VALUE by which orphans of `followed` are known, or NULL */
     pid_t newest;
     uint64_t scan_time;
@@ -40,10 +42,12 @@ void census_update(struct census *census);
 struct census_entry *census_find(const struct census *census, pid_t pid);
 struct census_entry *census_add(struct census *census, pid_t pid);
 
+void census_follow(struct census *census, pid_t pid);
 void census_show(struct census *census, pid_t pid);
 
 /* Whether it is time to look at a process, in which case this counts the look. The first is due
- * once it has used `delay` of CPU time, and later ones ever more rarely. */
+ * once it has used `delay` of CPU time, and later ones ever more rarely. A process that
+ * has taken over the pid of another is first classified anew. */
 bool census_take_look(struct census_entry *entry, uint64_t delay);
 
 /* Has a process looked at as if it were new, as after an exec. */

@@ -10,6 +10,8 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+enum { STAT_PARENT = 4, STAT_START = 22 };
+
 /* Hands each line or NUL-ended word of a process's file to `take`, until that returns true. */
 static bool search_file(pid_t pid, const char *file, int delimiter, bool (*take)(char *, void *),
                         void *data)
@@ -81,20 +83,32 @@ pid_t proc_newest(void)
     return last ? parse_pid(last + 1, "\n") : 0;
 }
 
-/* The file "stat" is far quicker to read than "status". It goes "PID (NAME) STATE PARENT ...". */
-static bool take_parent(char *text, void *parent)
+/* Takes the number of a field, as proc(5) counts them, and leaves the field's value in its place.
+ * The second field is a name in brackets, which may itself hold spaces and brackets. */
+static bool take_field(char *text, void *data)
 {
-    const char *name_end = strrchr(text, ')');
-    if (name_end && strlen(name_end) > strlen(") S "))
-        *(pid_t *)parent = (pid_t)strtol(name_end + strlen(") S "), NULL, 10);
+    uint64_t *number = data;
+    const char *field = strrchr(text, ')');
+    for (uint64_t at = 2; field && at < *number; at++)
+        field = strchr(field + 1, ' ');
+    *number = field ? strtoull(field, NULL, 10) : 0;
     return true;
+}
+
+/* The file "stat" is far quicker to read than "status". */
+static uint64_t read_stat(pid_t pid, uint64_t field)
+{
+    return search_file(pid, "stat", '\0', take_field, &field) ? field : 0;
 }
 
 pid_t proc_parent(pid_t pid)
 {
-    pid_t parent = 0;
-    search_file(pid, "stat", '\0', take_parent, &parent);
-    return parent;
+    return (pid_t)read_stat(pid, STAT_PARENT);
+}
+
+uint64_t proc_birth(pid_t pid)
+{
+    return read_stat(pid, STAT_START);
 }
 
 uint64_t proc_cpu_time(pid_t pid)

@@ -27,6 +27,7 @@ pid_t proc_newest(void);
 
 /* These give 0 for a process that is gone. */
 pid_t proc_parent(pid_t pid);
+uint64_t proc_birth(pid_t pid); /* in clock ticks; it tells apart the processes that have one pid */
 uint64_t proc_cpu_time(pid_t pid);
 
 /* The inode of its executable; 0 also for a kernel thread, and for a process that we may not read.
