@@ -4,7 +4,8 @@
 
 #define IS_CALLED(vm_name, command_line, expected)                                                 \
     assert_string_equal(                                                                           \
-        process_name(&(struct process){.vm = vm_name, .command = command_line}).text, expected)
+        process_name(&(struct process){.vm = (vm_name), .command = (command_line)}).text,          \
+        expected)
 
 TEST(a_vm_goes_by_its_script)
 {

@@ -76,7 +76,9 @@ static bool take(struct options *options, const struct command *command, enum op
                  char *value)
 {
     options->given |= bit;
-    if (value && !(bit & (OPTION_OUTPUT | OPTION_RECORD | OPTION_SOURCE | OPTION_FILTER)))
+    if (!value)
+        return true;
+    if (!(bit & (OPTION_OUTPUT | OPTION_RECORD | OPTION_SOURCE | OPTION_FILTER)))
         value = trim(value);
     switch (bit) {
     case OPTION_FORMAT:

@@ -267,10 +267,11 @@ static void click(struct press press, struct hotspot spot)
         keys_obey(press.keyboard, (int)spot.argument);
     else if (spot.kind == HOTSPOT_SORT && spot.list.sort)
         sort_by(&spot.list, (int)spot.argument);
-    else if (spot.kind == HOTSPOT_LINE && cursor == press.focus->cursor && cursor->is_anchored &&
-             cursor->position == spot.argument)
+    if (spot.kind != HOTSPOT_LINE || !cursor)
+        return;
+    if (cursor == press.focus->cursor && cursor->is_anchored && cursor->position == spot.argument)
         enter(press);
-    else if (spot.kind == HOTSPOT_LINE)
+    else
         cursor_move(cursor, (long)spot.argument - (long)cursor->position);
 }
 

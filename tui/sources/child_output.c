@@ -69,10 +69,11 @@ static void follow_screen_switches(struct child_output *output)
 {
     static const char sequence[] = "\033[?1049"; /* and then h to enter, or l to leave */
     for (const char *at = output->held; at < output->held + output->held_size; at++) {
-        if (output->matched == strlen(sequence) && (*at == 'h' || *at == 'l'))
+        bool is_whole = output->matched >= sizeof sequence - 1;
+        if (is_whole && (*at == 'h' || *at == 'l'))
             output->is_on_alternate_screen = *at == 'h';
         output->matched =
-            *at && *at == sequence[output->matched] ? output->matched + 1 : *at == *sequence;
+            !is_whole && *at == sequence[output->matched] ? output->matched + 1 : *at == *sequence;
     }
 }
 

@@ -75,7 +75,8 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     grid_measure(&process_list->grid, cursor->top, end, output_is_ascii());
     grid_fit(&process_list->grid, area.width);
     list_draw(&(struct list){.grid = &process_list->grid,
-                             .handle = {cursor, &process_list->sort, &process_list->is_inverted},
+                             .handle = {cursor, &process_list->sort,
+                                        .is_inverted = &process_list->is_inverted},
                              .is_focused = true,
                              .style_of = style_of,
                              .data = scene},

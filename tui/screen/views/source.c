@@ -108,7 +108,7 @@ static const char *cell_text(const struct grid *grid, size_t position, int field
     if (field == SOURCE_MARK)
         return finding_at(self, position) ? "!" : "";
     if (field == SOURCE_NUMBER)
-        return strcpy(room, format_digits((wide)position + 1).text);
+        return memcpy(room, format_digits((wide)position + 1).text, sizeof(struct short_text));
     const struct margin *margin = &self->margins[field];
     const struct line *line = margin_line(margin, position);
     int leading = description_leading_field(margin->result.table->description);

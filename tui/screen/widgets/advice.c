@@ -12,12 +12,14 @@ static void read_quote(struct quote *quote, const struct scene *scene, struct pl
     if (quote->file && quote->stream == scene->process->stream && quote->line == place.line &&
         strcmp(quote->file, place.file) == 0)
         return;
-    quote_free(quote);
     const char *text = source_file_read(&file, scene->sources, scene->process, place.file)
                            ? source_file_line(&file, place.line, room)
                            : NULL;
-    *quote = (struct quote){scene->process->stream, place.line, xstrdup(place.file),
-                            text ? xstrdup(text + strspn(text, " ")) : NULL, file.is_newer};
+    quote->stream = scene->process->stream;
+    quote->line = place.line;
+    quote->is_newer = file.is_newer;
+    replace(&quote->file, xstrdup(place.file));
+    replace(&quote->text, text ? xstrdup(text + strspn(text, " ")) : NULL);
     source_file_free(&file);
 }
 

@@ -34,7 +34,7 @@ void pane_set_query(struct pane *pane, const struct scene *scene, struct query q
 
 /* Runs the pane's query on a table of the scene's process, with the scene's filter. A pane that has
  * no query for this table yet starts with the usual one. */
-void pane_build(struct pane *pane, const struct scene *scene, uint32_t table);
+void pane_build(struct pane *pane, const struct scene *scene, uint32_t index);
 
 /* Groups by the next label that the VM gives. */
 void pane_regroup(struct pane *pane, const struct scene *scene);
