@@ -1,7 +1,7 @@
 # The module runs inside LuaJIT, and the reader beside it, in the probe.
 set(shared explain.c place.c reasons.c structures.c tables.c)
-set(reader c_functions.c caches.c compiled.c functions.c interpreter.c obstacles.c reader.c
-  resolve.c states.c)
+set(reader c_functions.c caches.c compiled.c crossings.c functions.c interpreter.c obstacles.c
+  reader.c resolve.c rules.c states.c)
 list(TRANSFORM reader PREPEND reader/)
 jittop_adapter_reader(${reader} ${shared})
 

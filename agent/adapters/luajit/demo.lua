@@ -1,6 +1,9 @@
 -- luajit demo.lua [ROUNDS]
--- A real program that LuaJIT has real trouble with: luacheck, checking Penlight's sources again and
--- again. It prints nothing, and without ROUNDS it never ends.
+-- A linter with one slow line. It checks Penlight's sources again and again with luacheck, and then
+-- looks for names that may be typos of each other. It prints nothing, and without ROUNDS never ends.
+
+-- luacheck has more hot code than the default limits hold.
+jit.opt.start("maxmcode=65536", "maxtrace=65000")
 
 local function fail(status, message)
    io.stderr:write("demo.lua: ", message, "\n")
@@ -32,8 +35,42 @@ for name in ([[
    files[#files + 1] = find("pl." .. name, "lua-penlight")
 end
 
+-- The number of edits that turn one word into another.
+local function distance(from, to)
+   local above = {}
+   for j = 0, #to do
+      above[j] = j
+   end
+   for i = 1, #from do
+      local diagonal = above[0]
+      above[0] = i
+      for j = 1, #to do
+         local function cost() return from:byte(i) == to:byte(j) and 0 or 1 end
+         diagonal, above[j] = above[j], math.min(above[j] + 1, above[j - 1] + 1, diagonal + cost())
+      end
+   end
+   return above[#to]
+end
+
+local function count_typos(source)
+   local names, typos = {}, 0
+   for name in source:gmatch("%a[%w_]+") do
+      if not names[name] and #names < 120 then
+         for _, other in ipairs(names) do
+            typos = typos + (distance(name, other) == 1 and 1 or 0)
+         end
+         names[#names + 1], names[name] = name, true
+      end
+   end
+   return typos
+end
+
 for _ = 1, rounds do
-   if luacheck.check_files(files).fatals > 0 then
-      fail(1, "luacheck could not read Penlight's sources")
+   for _, path in ipairs(files) do
+      local file = assert(io.open(path))
+      local source = file:read("*a")
+      file:close()
+      luacheck.check_strings({source})
+      count_typos(source)
    end
 end

@@ -1,14 +1,18 @@
-/* The help and the rules for LuaJIT's tables. */
+/* The help and the rules that the module and the reader both declare. */
 #ifndef JITTOP_LUAJIT_EXPLAIN_H
 #define JITTOP_LUAJIT_EXPLAIN_H
 
-/* Declares what holds with or without CPU time. */
+#include "tables.h"
+
+/* A C function takes as long when its caller is compiled, so its time is no obstacle's cost. */
+#define COSTLY_OBSTACLE                                                                            \
+    .table = OBSTACLES, .by = "function", .limit = 1, .measure = JITTOP_VALUE,                     \
+    .cost = "state=interpreted|runtime|gc & tier!=?* & opcode!=FUNCC", .advice = "{reason.help}"
+
+/* These reasons only follow from a trouble in other code. */
+#define SECOND_HAND "blacklisted|inner loop*|JIT compilation disabled*|NYI: bytecode|unknown"
+#define AFTER_OBSTACLES "blocked-code|collecting|interpreted"
+
 void luajit_explain(void);
-
-/* Adds the rules that would take every large program for a slow one if no time were sampled. */
-void luajit_explain_time(void);
-
-/* Gives what to do about a C function that takes much time, such as "string.gsub". */
-const char *luajit_advice_on(const char *c_function);
 
 #endif

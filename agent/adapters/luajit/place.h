@@ -34,7 +34,13 @@ struct place_names {
     unsigned line_number;
 };
 
-/* `folder` is the working folder, or NULL. */
+static inline bool luajit_is_relative(const char *chunk)
+{
+    return chunk && chunk[0] == '@' && chunk[1] != '/';
+}
+
+/* `folder` is the one that has the chunk's file. With NULL a relative path stays so, as it should
+ * for the modules that Neovim has built in. */
 void luajit_name_chunk(struct chunk_names *names, const char *chunk, const char *folder);
 
 /* It uses only the lines of `where`. */

@@ -46,7 +46,9 @@ static const struct reason reasons[] = {
      "Write the inner loop's turns out, or raise the limit: jit.opt.start(\"loopunroll=60\").",
      true},
     {"bad argument type", "passes a built-in function a value of an unusual type",
-     "Convert the value first, so that the function gets the type that it expects.", true},
+     "Convert the value first, so that the function gets the type that it expects. With ffi.new, "
+     "set the fields one by one instead of passing a table.",
+     true},
     {"JIT compilation disabled for function", "belongs to a function under jit.off",
      "Remove the jit.off for that function, or call it outside the hot loop.", true},
     {"call unroll limit reached", "recurses in a way that a trace cannot follow",
@@ -130,6 +132,11 @@ const struct reason *luajit_reason_named(const char *text)
 const struct reason *luajit_reason_numbered(unsigned number)
 {
     return number < NUMBERED ? &reasons[number] : &unknown;
+}
+
+bool luajit_is_about_call(const struct reason *reason)
+{
+    return strstr(reason->text, "NYI: unsupported") || strstr(reason->text, "bad argument");
 }
 
 void luajit_describe_reasons(const char *table)

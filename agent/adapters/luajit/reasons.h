@@ -21,6 +21,9 @@ enum { NYI_BYTECODE = 7, NO_ROOM_FOR_CODE = 27 };
 const struct reason *luajit_reason_named(const char *text);
 const struct reason *luajit_reason_numbered(unsigned number);
 
+/* Tells whether the reason arises at the call of a built-in function or through the FFI. */
+bool luajit_is_about_call(const struct reason *reason);
+
 /* Gives every reason a line of help in this table. */
 void luajit_describe_reasons(const char *table);
 

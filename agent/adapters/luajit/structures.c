@@ -28,6 +28,22 @@ size_t luajit_find_compiler(const void *bytes)
     return 0;
 }
 
+const struct penalty *luajit_penalty_at(const struct compiler *compiler, uint64_t start)
+{
+    for (size_t i = 0; i < PENALTIES; i++)
+        if (compiler->penalties[i].start == start)
+            return &compiler->penalties[i];
+    return NULL;
+}
+
+/* The reasons that concern the turns of loops often pass by themselves. */
+bool luajit_is_hopeless(const struct penalty *penalty)
+{
+    enum { AFTER_FOUR_ABORTS = 512, LEAVING_LOOP = 8, UNROLL_LIMIT = 10 };
+    return penalty && penalty->delay >= AFTER_FOUR_ABORTS &&
+           (penalty->reason < LEAVING_LOOP || penalty->reason > UNROLL_LIMIT);
+}
+
 /* The parameters moved up by one in 2023, into what was padding. */
 int32_t luajit_parameter(const struct compiler *compiler, unsigned which)
 {

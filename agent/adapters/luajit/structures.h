@@ -125,6 +125,7 @@ struct global_state {
 struct c_calls {
     instruction internal_header, external_header;
     uint64_t running_thread;
+    uint64_t trace_base; /* the frame of the trace that runs, or 0 */
 };
 
 /* A place where traces failed to start, which is blacklisted once its delay has grown too long. */
@@ -162,6 +163,13 @@ enum { COMPILER_WITHIN = 1024 };
 /* Returns the offset of the compiler from a global state, of which `bytes` holds COMPILER_WITHIN
  * and the size of a compiler. Returns 0 if there is none, and on any machine but x86-64. */
 size_t luajit_find_compiler(const void *bytes);
+
+/* Gives the penalty of the instruction at this address, or NULL. */
+const struct penalty *luajit_penalty_at(const struct compiler *compiler, uint64_t start);
+
+/* Tells whether a place, which may be NULL, is bound to be blacklisted. That takes some 50,000
+ * turns of a loop, which is a long wait if they are slow. */
+bool luajit_is_hopeless(const struct penalty *penalty);
 
 /* Returns a parameter such as MAXTRACE. All are 0 until the library `jit` is opened. */
 int32_t luajit_parameter(const struct compiler *compiler, unsigned which);

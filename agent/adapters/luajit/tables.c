@@ -10,7 +10,7 @@ const char *const luajit_trace_kinds[TRACE_KINDS] = {
     [STITCHED_TRACE] = "stitched trace",
 };
 
-static const struct help flush_counters[FLUSH_CAUSES] = {
+static const struct help flush_counters[CAUSE_UNKNOWN] = {
     [AT_MAXMCODE] = {"flushes at maxmcode", "Flushes because machine code reached its limit."},
     [AT_MAXTRACE] = {"flushes at maxtrace",
                      "Flushes because the number of traces reached its limit."},
@@ -35,24 +35,23 @@ static const jittop_table tables[] = {
      .values = {{.name = "count"}}},
 };
 
-void luajit_add_tables(void)
+void luajit_add_tables(bool sees_every_flush)
 {
     for (size_t i = 0; i < LENGTH(tables); i++)
         jittop_add_table(&tables[i]);
     jittop_counter(FLUSHES);
     jittop_describe("counters", FLUSHES, JITTOP_COUNT,
                     "Times that all compiled code was thrown away.");
-    for (size_t i = 0; i < FLUSH_CAUSES; i++)
+    for (size_t i = 0; sees_every_flush && i < LENGTH(flush_counters); i++)
         jittop_counter(flush_counters[i].name);
     DECLARE_HELP("counters", flush_counters);
-    for (size_t i = 0; i < TRACE_KINDS; i++)
-        jittop_code_free(luajit_trace_kinds[i], 0);
 }
 
 void luajit_count_flush(enum flush_cause cause)
 {
     jittop_add_atomic(jittop_counter(FLUSHES), 1);
-    jittop_add_atomic(jittop_counter(flush_counters[cause].name), 1);
+    if (cause != CAUSE_UNKNOWN)
+        jittop_add_atomic(jittop_counter(flush_counters[cause].name), 1);
 }
 
 void luajit_count_abort(const struct place_names *site, const char *reason)
@@ -86,18 +85,27 @@ uint64_t *luajit_blacklisted(enum blocked what, const struct place_names *start,
                        labels, LENGTH(labels));
 }
 
-/* The function is the one that stays interpreted, and the place is the line to change. */
-uint64_t *luajit_obstacle(enum blocked what, const struct place_names *start,
-                          const struct reason *reason, const struct place_names *site)
+static void set_obstacle(const char *function, enum blocked what, const struct reason *reason,
+                         const struct place_names *culprit)
 {
     static const char *const blocked[] = {"loop", "function", "branch"};
-    const struct place_names *culprit = reason->has_culprit && site && *site->file ? site : start;
-    const char *labels[] = {start->function,
+    const char *labels[] = {function,
                             label_or_none(culprit->file),
                             label_or_none(culprit->line),
                             reason->cause,
                             blocked[what],
                             reason->text};
+    jittop_set(jittop_cell(OBSTACLES, "count", labels, LENGTH(labels)), 1);
+}
+
+/* The place is the line to change. The function is one that stays interpreted for it, as does that
+ * of the line itself when a loop calls it. */
+void luajit_list_obstacle(enum blocked what, const struct place_names *start,
+                          const struct reason *reason, const struct place_names *site)
+{
+    const struct place_names *culprit = reason->has_culprit && site && *site->file ? site : start;
     jittop_describe(OBSTACLES, reason->text, JITTOP_COUNT, reason->advice);
-    return jittop_cell(OBSTACLES, "count", labels, LENGTH(labels));
+    set_obstacle(start->function, what, reason, culprit);
+    if (what == BLOCKED_LOOP)
+        set_obstacle(culprit->function, what, reason, culprit);
 }

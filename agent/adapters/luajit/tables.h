@@ -34,22 +34,22 @@
 enum trace_kind { ROOT_TRACE, SIDE_TRACE, STITCHED_TRACE, TRACE_KINDS };
 extern const char *const luajit_trace_kinds[TRACE_KINDS];
 
-enum flush_cause { AT_MAXMCODE, AT_MAXTRACE, ON_REQUEST, WITHOUT_ADDRESSES, FLUSH_CAUSES };
+enum flush_cause { AT_MAXMCODE, AT_MAXTRACE, ON_REQUEST, WITHOUT_ADDRESSES, CAUSE_UNKNOWN };
 
 /* What an obstacle keeps from being compiled. */
 enum blocked { BLOCKED_LOOP, BLOCKED_FUNCTION, BLOCKED_BRANCH };
 
 /* Adds the tables, and the counters of flushes. Doing it again changes nothing. */
-void luajit_add_tables(void);
+void luajit_add_tables(bool sees_every_flush);
 
 void luajit_count_flush(enum flush_cause cause);
 void luajit_count_abort(const struct place_names *site, const char *reason);
 void luajit_count_fallback(const struct place_names *start);
 
-/* These give a row's cell. `site` is where the last trace was aborted, and may be NULL. */
+/* `site` is where the last trace was aborted, and may be NULL. The first gives the row's cell. */
 uint64_t *luajit_blacklisted(enum blocked what, const struct place_names *start, const char *reason,
                              const struct place_names *site);
-uint64_t *luajit_obstacle(enum blocked what, const struct place_names *start,
+void luajit_list_obstacle(enum blocked what, const struct place_names *start,
                           const struct reason *reason, const struct place_names *site);
 
 #endif

@@ -246,6 +246,25 @@ static void locate(struct evaluation *run, struct breach *breach)
         breach->place = row_place(run->process, run->costs.window.table, blamed);
 }
 
+/* One line may slow several functions, as when it keeps its caller from being compiled. That is one
+ * cause, which costs the time of them all. */
+static void merge_by_place(struct verdict *verdict)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < verdict->count; i++) {
+        struct breach next = verdict->breaches[i], *same = verdict->breaches;
+        while (same < verdict->breaches + kept &&
+               !(next.place.line && same->place.file == next.place.file &&
+                 same->place.line == next.place.line && same->function != next.function))
+            same++;
+        if (same < verdict->breaches + kept)
+            same->share += next.share;
+        else
+            verdict->breaches[kept++] = next;
+    }
+    verdict->count = kept;
+}
+
 /* Spares the look at every row of a large table in which little happens. */
 static bool cannot_reach_limit(const struct evaluation *run)
 {
@@ -301,6 +320,7 @@ struct verdict rule_evaluate(struct evidence *evidence, struct rule *rule)
     judge_rows(&run, &verdict);
     for (size_t i = 0; i < verdict.count; i++)
         locate(&run, &verdict.breaches[i]);
+    merge_by_place(&verdict);
     costs_free(&run.costs);
     return verdict;
 }

@@ -56,7 +56,9 @@ void statistics_declare(statistics *self, bool counts_exits)
 {
     for (size_t i = 0; i < COUNTERS; i++)
         self->counters[i] = jittop_counter(counters[i].name);
-    luajit_add_tables();
+    luajit_add_tables(true);
+    for (size_t i = 0; i < TRACE_KINDS; i++)
+        jittop_code_free(luajit_trace_kinds[i], 0);
     self->compile_time = jittop_timer("compile", NULL);
     jittop_ratio("abort ratio", counters[TRACES_ABORTED].name, counters[TRACES_STARTED].name);
     describe();

@@ -94,12 +94,9 @@ static void count_fallback(const traces *self, lua_State *lua, int function)
     const struct failed_exit *failed =
         self->failed_exits ? &self->failed_exits[done->exit % FAILED_EXITS] : NULL;
     if (self->vm.compiler && layout_root_is_full(self->vm.compiler))
-        jittop_add_atomic(
-            luajit_obstacle(BLOCKED_BRANCH, &start, luajit_reason_named(TOO_MANY_BRANCHES), NULL),
-            1);
+        luajit_list_obstacle(BLOCKED_BRANCH, &start, luajit_reason_named(TOO_MANY_BRANCHES), NULL);
     else if (failed && failed->exit == done->exit)
-        jittop_add_atomic(luajit_obstacle(BLOCKED_BRANCH, &start, failed->reason, &failed->site),
-                          1);
+        luajit_list_obstacle(BLOCKED_BRANCH, &start, failed->reason, &failed->site);
 }
 
 static void on_stop(traces *self, lua_State *lua)
@@ -154,6 +151,22 @@ static enum flush_cause lack_of_room(const struct compiler *compiler)
                : WITHOUT_ADDRESSES;
 }
 
+static void count_failed_root(const traces *self, lua_State *lua, int function, const char *text,
+                              const struct reason *reason, const struct place_names *site)
+{
+    const struct compiler *compiler = self->vm.compiler;
+    bool is_blacklisted = is_now_blacklisted(self, lua, function);
+    if (!is_blacklisted &&
+        !(compiler && luajit_is_hopeless(luajit_penalty_at(compiler, compiler->newest.start))))
+        return;
+    struct place_names start;
+    enum blocked what = self->attempt.position == 0 ? BLOCKED_FUNCTION : BLOCKED_LOOP;
+    name_place(self, lua, function, self->attempt.position, &start);
+    luajit_list_obstacle(what, &start, reason, site);
+    if (is_blacklisted)
+        jittop_add_atomic(luajit_blacklisted(what, &start, text, site), 1);
+}
+
 static void on_abort(traces *self, lua_State *lua)
 {
     const attempt *failed = &self->attempt;
@@ -174,12 +187,9 @@ static void on_abort(traces *self, lua_State *lua)
         remember_failed_exit(self, reason, &site);
     } else if (failed->kind == STITCHED_TRACE) { /* LuaJIT tries these only once. */
         name_place(self, lua, function, failed->position, &start);
-        jittop_add_atomic(luajit_obstacle(BLOCKED_BRANCH, &start, reason, &site), 1);
-    } else if (is_now_blacklisted(self, lua, function)) {
-        enum blocked what = failed->position == 0 ? BLOCKED_FUNCTION : BLOCKED_LOOP;
-        name_place(self, lua, function, failed->position, &start);
-        jittop_add_atomic(luajit_blacklisted(what, &start, text, &site), 1);
-        jittop_add_atomic(luajit_obstacle(what, &start, reason, &site), 1);
+        luajit_list_obstacle(BLOCKED_BRANCH, &start, reason, &site);
+    } else {
+        count_failed_root(self, lua, function, text, reason, &site);
     }
 }
 

@@ -1,10 +1,13 @@
 #include "vm.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include <lauxlib.h>
+
+#include "agent/adapters/common/path.h"
 
 /* The text of a string that something else keeps alive, such as the table on top of the stack. */
 static const char *string_field(lua_State *lua, const char *name)
@@ -198,10 +201,28 @@ instruction vm_bytecode(const vm *self, lua_State *lua, int function, unsigned p
     return bytecode;
 }
 
+static bool has_file(const char *folder, const char *file)
+{
+    char path[LABEL_SIZE];
+    int saved = errno;
+    bool has = access(path_absolute(path, sizeof path, folder, file), F_OK) == 0;
+    errno = saved;
+    return has;
+}
+
+/* The program may have changed its working folder before it loaded the file, or after. */
+static const char *folder_of(const vm *self, const char *chunk, char current[LABEL_SIZE])
+{
+    if (!luajit_is_relative(chunk) || has_file(self->folder, chunk + 1))
+        return self->folder;
+    return has_file(NULL, chunk + 1) ? getcwd(current, LABEL_SIZE) : NULL;
+}
+
 void vm_name_place(const vm *self, struct place_names *names, struct place where)
 {
     struct chunk_names chunk;
-    luajit_name_chunk(&chunk, where.chunk, self->folder);
+    char current[LABEL_SIZE];
+    luajit_name_chunk(&chunk, where.chunk, folder_of(self, where.chunk, current));
     luajit_name_place(names, &chunk, where);
 }
 

@@ -22,14 +22,18 @@ void luajit_c_functions_free(struct c_functions *self)
     texts_clear(&self->texts);
 }
 
-/* Returns 0 for any other value than a C function. */
-static uint64_t key_of(const struct states *states, uint64_t global, uint64_t value,
+/* Returns 0 for a value that has no key. */
+static uint64_t key_of(const struct functions *functions, uint64_t global, uint64_t value,
                        struct closure *closure)
 {
+    const struct states *states = functions->states;
     uint64_t address = object_in(value, CLOSURE_TAG);
     if (!address || !target_read(states->target, address, closure, sizeof *closure) ||
-        closure->tag != CLOSURE_TAG || !closure->builtin)
+        closure->tag != CLOSURE_TAG)
         return 0;
+    uint64_t prototype = closure->bytecode - sizeof(struct prototype);
+    if (!closure->builtin)
+        return luajit_is_builtin(functions, prototype) ? prototype : 0;
     bool is_assembly = closure->bytecode - global >= states->layout.dispatch;
     return is_assembly ? closure->bytecode : closure->c_function;
 }
@@ -44,56 +48,77 @@ struct frame {
 
 enum { KIND_BITS = 7, CONTINUATION_FRAME = 2, FIRST_PCALL_FRAME = 6 };
 
-static uint64_t fresh_u64(struct target *target, uint64_t address)
-{
-    uint64_t word;
-    return target_read_fresh(target, address, &word, sizeof word) == sizeof word ? word : 0;
-}
-
 static bool read_frame(struct target *target, uint64_t base, struct frame *frame)
 {
     return target_read_fresh(target, base - sizeof *frame, frame, sizeof *frame) == sizeof *frame;
 }
 
-uint64_t luajit_look_for_caller(struct c_functions *self, uint64_t global)
+static uint64_t running_frame(const struct states *states, uint64_t global)
 {
-    const struct states *states = self->functions->states;
-    struct target *target = states->target;
-    uint64_t thread = fresh_u64(target, global + states->layout.c_calls +
-                                            offsetof(struct c_calls, running_thread));
-    uint64_t base = fresh_u64(target, thread + offsetof(struct thread, base));
-    struct frame frame;
-    struct closure closure;
-    uint64_t key =
-        read_frame(target, base, &frame) ? key_of(states, global, frame.function, &closure) : 0;
-    if (!key || ((frame.link & KIND_BITS) >= FIRST_PCALL_FRAME &&
-                 !read_frame(target, base - (frame.link & ~(uint64_t)KIND_BITS), &frame)))
-        return 0;
-
-    bool continues = (frame.link & KIND_BITS) == CONTINUATION_FRAME;
-    uint64_t next = continues ? frame.continues_at : frame.link;
-    if (next % sizeof(instruction))
-        return 0;
-    /* A metamethod has a continuation too, but no call leads to it. */
-    unsigned opcode = continues ? opcode_of(target_u32(target, next - sizeof(instruction))) : 0;
-    if (self->callers.count >= MOST_KEYS)
-        address_map_clear(&self->callers);
-    *(struct c_caller *)address_map_add(&self->callers, key) = (struct c_caller){
-        next, clock_nanoseconds(CLOCK_MONOTONIC),
-        opcode == OP_CALL || opcode == OP_CALLM || opcode == OP_ITERC, closure.builtin};
-    return key;
+    struct c_calls calls = {0};
+    target_read_fresh(states->target, global + states->layout.c_calls, &calls, sizeof calls);
+    uint64_t base = calls.trace_base;
+    if (!base)
+        target_read_fresh(states->target, calls.running_thread + offsetof(struct thread, base),
+                          &base, sizeof base);
+    return base;
 }
 
+static void look_for_caller(struct c_functions *self, uint64_t global)
+{
+    struct target *target = self->functions->states->target;
+    uint64_t base = running_frame(self->functions->states, global);
+    struct frame frame;
+    struct closure closure;
+    uint64_t key = read_frame(target, base, &frame)
+                       ? key_of(self->functions, global, frame.function, &closure)
+                       : 0;
+    if (!key || ((frame.link & KIND_BITS) >= FIRST_PCALL_FRAME &&
+                 !read_frame(target, base - (frame.link & ~(uint64_t)KIND_BITS), &frame)))
+        return;
+
+    bool continues = (frame.link & KIND_BITS) == CONTINUATION_FRAME;
+    uint64_t call = (continues ? frame.continues_at : frame.link) - sizeof(instruction);
+    /* The call may be over, and its frame written over in part. A metamethod has a continuation
+     * too, but no call leads to it. */
+    if (!luajit_position_of(self->functions, call).function)
+        return;
+    bool is_call = luajit_is_call(target_u32(target, call));
+    if (!is_call && !continues)
+        return;
+    struct c_caller caller = {.call = call,
+                              .callee = key,
+                              .seen = clock_nanoseconds(CLOCK_MONOTONIC),
+                              .is_stitched = is_call && continues,
+                              .builtin = closure.builtin};
+    if (self->callers.count >= MOST_KEYS)
+        address_map_clear(&self->callers);
+    *(struct c_caller *)address_map_add(&self->callers, key) = caller;
+    *(struct c_caller *)address_map_add(&self->callers, base) = caller;
+}
+
+void luajit_c_functions_poll(struct c_functions *self)
+{
+    enum { LOOKS_A_DRAIN = 4 };
+    self->looks_left = LOOKS_A_DRAIN;
+    if (self->wanted_state &&
+        clock_nanoseconds(CLOCK_MONOTONIC) - self->wanted_at < NANOSECONDS_PER_SECOND)
+        look_for_caller(self, self->wanted_state);
+}
+
+/* A function that has moved to another caller and takes much time there is soon seen there. */
 const struct c_caller *luajit_caller_of(struct c_functions *self, uint64_t global, uint64_t key,
                                         uint64_t time)
 {
-    enum { LOOKS = 3 };
+    const uint64_t memory = 10 * (uint64_t)NANOSECONDS_PER_SECOND;
     const struct c_caller *caller = address_map_find(&self->callers, key);
-    for (int i = 0; i < LOOKS && (!caller || caller->seen < time); i++) {
-        luajit_look_for_caller(self, global);
+    for (; self->looks_left && (!caller || caller->seen < time); self->looks_left--) {
+        look_for_caller(self, global);
         caller = address_map_find(&self->callers, key);
     }
-    return caller && caller->seen + 2 * (uint64_t)NANOSECONDS_PER_SECOND > time ? caller : NULL;
+    self->wanted_state = global;
+    self->wanted_at = time;
+    return caller && caller->seen + memory > time ? caller : NULL;
 }
 
 /* ---- Names -------------------------------------------------------------------------------- */
@@ -122,7 +147,7 @@ static void add_name(struct listing *listing, uint64_t value, const char *text)
 {
     struct c_functions *self = listing->self;
     struct closure closure;
-    uint64_t key = key_of(self->functions->states, listing->global, value, &closure);
+    uint64_t key = key_of(self->functions, listing->global, value, &closure);
     if (!key || self->names.count >= MOST_KEYS)
         return;
     const char **name = address_map_add(&self->names, key);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent/adapters/common/clock.h"
 #include "agent/adapters/common/declare.h"
 #include "compiled.h"
 
@@ -14,18 +15,20 @@ struct slot {
     enum trace_kind kind;
 };
 
-/* How much of a limit is in use, as a fraction, and the most that this grew between two polls. */
+/* The largest fraction of a limit that was lately seen in use, and when. */
 struct fill {
-    double now, step;
+    double peak;
+    uint64_t time;
 };
 
 struct cache {
     ARRAY(struct slot) slots; /* by trace number */
     struct fill traces, code;
-    uint64_t first_stub, area_bytes;
-    uint32_t next_penalty;
+    uint64_t first_stub, area, area_top, area_bytes;
+    uint64_t replaced; /* when new code was last found at the addresses of flushed code */
+    uint32_t next_penalty, polls_without_area;
     int32_t maxside;
-    bool is_known, was_flushed;
+    bool was_flushed; /* since its traces were last read */
 };
 
 static const jittop_table limits = {
@@ -40,11 +43,18 @@ static const struct help limit_help[] = {
     {"maxmcode", "The kilobytes that are mapped for machine code."},
 };
 
+static const struct help live_traces[TRACE_KINDS] = {
+    [ROOT_TRACE] = {"live root traces", "The root traces that exist now."},
+    [SIDE_TRACE] = {"live side traces", "The side traces that exist now."},
+    [STITCHED_TRACE] = {"live stitched traces", "The stitched traces that exist now."},
+};
+
 void luajit_caches_open(struct caches *self, struct functions *functions)
 {
     *self = (struct caches){functions, ADDRESS_MAP(struct cache)};
     jittop_add_table(&limits);
     DECLARE_HELP(LIMITS, limit_help);
+    DECLARE_HELP("counters", live_traces);
 }
 
 void luajit_caches_free(struct caches *self)
@@ -55,31 +65,30 @@ void luajit_caches_free(struct caches *self)
     address_map_clear(&self->by_state);
 }
 
-static bool read_compiler(const struct states *states, uint64_t global, struct compiler *compiler)
-{
-    return target_read(states->target, global + states->layout.compiler, compiler,
-                       sizeof *compiler);
-}
-
 /* ---- Flushes ------------------------------------------------------------------------------ */
 
-static void update_fill(struct fill *fill, double used, int32_t limit, bool was_flushed)
+/* A cache that is flushed often is seldom seen full, so a peak counts for a second. */
+static void update_fill(struct fill *fill, double used, int32_t limit, uint64_t now)
 {
-    double now = limit > 0 ? used / limit : 0, step = was_flushed ? now : now - fill->now;
-    *fill = (struct fill){now, step > fill->step * 0.9 ? step : fill->step * 0.9};
+    double fraction = limit > 0 ? used / limit : 0;
+    if (fraction >= fill->peak || now - fill->time > NANOSECONDS_PER_SECOND)
+        *fill = (struct fill){fraction, now};
 }
 
-/* The moment of a flush is never seen. A limit caused it if the cache was about to reach that. */
+/* The moment of a flush is never seen. A limit caused it if the cache had all but reached that. */
 static enum flush_cause cause_of_flush(const struct cache *cache)
 {
-    enum { POLLS_AHEAD = 3 };
-    double traces = cache->traces.now + POLLS_AHEAD * cache->traces.step;
-    double code = cache->code.now + POLLS_AHEAD * cache->code.step;
-    if (traces < 0.9 && code < 0.9)
-        return ON_REQUEST;
-    return cache->traces.now + cache->traces.step > cache->code.now + cache->code.step
-               ? AT_MAXTRACE
-               : AT_MAXMCODE;
+    if (cache->traces.peak < 0.85 && cache->code.peak < 0.85)
+        return CAUSE_UNKNOWN;
+    return cache->traces.peak > cache->code.peak ? AT_MAXTRACE : AT_MAXMCODE;
+}
+
+/* Code grows downwards within an area, and the first stub lies in the first area. */
+static bool has_lost_code(const struct cache *cache, const struct compiler *compiler)
+{
+    return compiler->all_area_bytes < cache->area_bytes ||
+           (cache->first_stub && compiler->exit_stubs[0] != cache->first_stub) ||
+           (compiler->area == cache->area && compiler->area_top > cache->area_top && cache->area);
 }
 
 /* An abort takes the next slot for a penalty, and a flush empties all of them. */
@@ -89,55 +98,70 @@ static bool flushed_after_abort(const struct cache *cache, const struct compiler
     return compiler->next_penalty != cache->next_penalty && !compiler->penalties[newest].start;
 }
 
-static void poll_cache(struct cache *cache, const struct compiler *compiler)
+/* The fields of a new area are set one by one, with a page fault in between. */
+static bool is_settled(const struct compiler *compiler)
 {
-    /* The first stub lies in the first area, which a flush gives back. */
-    bool was_flushed = compiler->all_area_bytes < cache->area_bytes ||
-                       (cache->first_stub && compiler->exit_stubs[0] != cache->first_stub);
+    if (!compiler->area)
+        return !compiler->all_area_bytes;
+    return compiler->area_top - compiler->area <= compiler->area_bytes &&
+           compiler->area_bottom - compiler->area <= compiler->area_top - compiler->area &&
+           compiler->area_bytes <= compiler->all_area_bytes;
+}
+
+/* Returns whether the cache seems to have been flushed. */
+static bool poll_cache(struct cache *cache, const struct compiler *compiler)
+{
+    enum { POLLS_TO_BE_SURE = 20 };
+    bool was_flushed = has_lost_code(cache, compiler);
+    bool lacks_area = !compiler->area && flushed_after_abort(cache, compiler);
+    cache->polls_without_area = compiler->area ? 0 : cache->polls_without_area + 1;
     if (was_flushed)
         luajit_count_flush(cause_of_flush(cache));
-    else if (cache->is_known && !cache->area_bytes && !compiler->all_area_bytes &&
-             flushed_after_abort(cache, compiler))
+    else if (lacks_area && cache->polls_without_area > POLLS_TO_BE_SURE)
         luajit_count_flush(WITHOUT_ADDRESSES);
 
+    uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
     uint64_t unused = compiler->area ? compiler->area_top - compiler->area_bottom : 0;
     update_fill(&cache->code, (double)(compiler->all_area_bytes - unused) / 1024,
-                luajit_parameter(compiler, MAXMCODE), was_flushed || !cache->is_known);
+                luajit_parameter(compiler, MAXMCODE), now);
     update_fill(&cache->traces, compiler->first_free_trace, luajit_parameter(compiler, MAXTRACE),
-                was_flushed || !cache->is_known);
-    if (!cache->is_known)
-        cache->code.step = cache->traces.step = 0;
-    cache->first_stub = compiler->exit_stubs[0];
+                now);
+    if (was_flushed && compiler->area && compiler->exit_stubs[0] == cache->first_stub)
+        cache->replaced = now;
+    cache->first_stub = compiler->area ? compiler->exit_stubs[0] : 0; /* Areas are freed first. */
+    cache->area = compiler->area;
+    cache->area_top = compiler->area_top;
     cache->area_bytes = compiler->all_area_bytes;
     cache->next_penalty = compiler->next_penalty;
     cache->maxside = luajit_parameter(compiler, MAXSIDE);
     cache->was_flushed |= was_flushed;
-    cache->is_known = true;
+    return was_flushed || lacks_area;
 }
 
-void luajit_caches_poll(struct caches *self)
+bool luajit_caches_poll(struct caches *self)
 {
     const struct states *states = self->functions->states;
     struct compiler compiler;
+    bool has_flushed = false;
     for (size_t i = 0; i < states->count; i++)
-        if (read_compiler(states, states->globals[i], &compiler))
-            poll_cache(address_map_add(&self->by_state, states->globals[i]), &compiler);
+        if (luajit_read_compiler(states, states->globals[i], &compiler) && is_settled(&compiler))
+            has_flushed |=
+                poll_cache(address_map_add(&self->by_state, states->globals[i]), &compiler);
+    return has_flushed;
+}
+
+bool luajit_was_replaced(const struct caches *self, uint64_t global, uint64_t time)
+{
+    const struct cache *cache = address_map_find(&self->by_state, global);
+    return cache && cache->replaced > time;
 }
 
 /* ---- Traces ------------------------------------------------------------------------------- */
-
-static void empty_slot(struct slot *slot)
-{
-    if (slot->address)
-        jittop_code_free(luajit_trace_kinds[slot->kind], slot->bytes);
-    *slot = (struct slot){0};
-}
 
 /* The slot of the trace that is being recorded leads to no collected object. */
 static void fill_slot(struct caches *self, struct cache *cache, size_t number, uint64_t address)
 {
     struct trace trace;
-    struct place_names start;
     if (!target_read(self->functions->states->target, address, &trace, sizeof trace) ||
         trace.tag != TRACE_TAG || trace.number != number)
         return;
@@ -146,12 +170,8 @@ static void fill_slot(struct caches *self, struct cache *cache, size_t number, u
                           .bytes = trace.bytes,
                           .root = trace.root,
                           .kind = luajit_kind_of(&trace)};
-    jittop_code_add(luajit_trace_kinds[slot->kind], slot->bytes);
-    if (trace.link_type != LINKS_TO_INTERPRETER)
-        return;
-    slot->fallback = luajit_position_of(self->functions, trace.start);
-    if (luajit_name_position(self->functions, slot->fallback, &start))
-        luajit_count_fallback(&start);
+    if (trace.link_type == LINKS_TO_INTERPRETER)
+        slot->fallback = luajit_position_of(self->functions, trace.start);
 }
 
 static void read_traces(struct caches *self, struct cache *cache, const struct compiler *compiler)
@@ -165,7 +185,7 @@ static void read_traces(struct caches *self, struct cache *cache, const struct c
         for (size_t i = 1; i < count; i++) {
             if (!cache->was_flushed && cache->slots.items[i].address == addresses[i])
                 continue;
-            empty_slot(&cache->slots.items[i]);
+            cache->slots.items[i] = (struct slot){0};
             if (addresses[i])
                 fill_slot(self, cache, i, addresses[i]);
         }
@@ -181,33 +201,35 @@ static bool keep_if_open(void *data, uint64_t global, void *value)
     for (size_t i = 0; i < states->count; i++)
         if (states->globals[i] == global)
             return true;
-    for (size_t i = 0; i < cache->slots.count; i++)
-        empty_slot(&cache->slots.items[i]);
     free(cache->slots.items);
     return false;
 }
 
-struct position luajit_fallback_in(const struct caches *self, uint64_t global, uint64_t function,
-                                   const struct reason **reason)
+struct position luajit_fallback_before(const struct caches *self, uint64_t global,
+                                       struct position hot, const struct reason **reason)
 {
     const struct cache *cache = address_map_find(&self->by_state, global);
-    struct position found = {0};
-    for (size_t i = 0; cache && i < cache->slots.count && !found.function; i++) {
+    const struct slot *nearest = NULL;
+    for (size_t i = 0; cache && i < cache->slots.count; i++) {
         const struct slot *slot = &cache->slots.items[i];
-        struct trace root;
-        if (slot->fallback.function != function || slot->root >= cache->slots.count)
-            continue;
-        found = slot->fallback;
-        target_read(self->functions->states->target, cache->slots.items[slot->root].address, &root,
-                    sizeof root);
-        *reason = luajit_reason_named(root.children > cache->maxside ? TOO_MANY_BRANCHES : "");
+        if (slot->fallback.function == hot.function && slot->fallback.index <= hot.index &&
+            slot->root < cache->slots.count &&
+            (!nearest || slot->fallback.index > nearest->fallback.index))
+            nearest = slot;
     }
-    return found;
+    if (!nearest)
+        return (struct position){0};
+    struct trace root;
+    target_read(self->functions->states->target, cache->slots.items[nearest->root].address, &root,
+                sizeof root);
+    *reason = luajit_reason_named(root.children > cache->maxside ? TOO_MANY_BRANCHES : "");
+    return nearest->fallback;
 }
 
-/* ---- Limits and modes, which add up over the states ---------------------------------------- */
+/* ---- Code, limits and modes, which add up over the states ---------------------------------- */
 
 struct totals {
+    int64_t counts[TRACE_KINDS], bytes[TRACE_KINDS];
     int64_t traces, maxtrace, kilobytes, maxmcode, heap_bytes;
     int64_t without_jit, with_hook, without_optimisations;
 };
@@ -215,8 +237,12 @@ struct totals {
 static void add_up(struct totals *totals, const struct cache *cache,
                    const struct compiler *compiler, const struct global_state *global)
 {
-    for (size_t i = 0; i < cache->slots.count; i++)
-        totals->traces += cache->slots.items[i].address != 0;
+    for (size_t i = 0; i < cache->slots.count; i++) {
+        const struct slot *slot = &cache->slots.items[i];
+        totals->traces += slot->address != 0;
+        totals->counts[slot->kind] += slot->address != 0;
+        totals->bytes[slot->kind] += slot->bytes;
+    }
     totals->maxtrace += luajit_parameter(compiler, MAXTRACE);
     totals->kilobytes += (uint32_t)(compiler->all_area_bytes / 1024);
     totals->maxmcode += luajit_parameter(compiler, MAXMCODE);
@@ -241,12 +267,16 @@ void luajit_caches_refresh(struct caches *self)
     for (size_t i = 0; i < states->count; i++) {
         struct compiler compiler;
         struct global_state global;
-        if (!read_compiler(states, states->globals[i], &compiler) ||
+        if (!luajit_read_compiler(states, states->globals[i], &compiler) ||
             !target_read(states->target, states->globals[i], &global, sizeof global))
             return;
         struct cache *cache = address_map_add(&self->by_state, states->globals[i]);
         read_traces(self, cache, &compiler);
         add_up(&totals, cache, &compiler, &global);
+    }
+    for (size_t kind = 0; kind < TRACE_KINDS; kind++) {
+        jittop_set(jittop_code_gauge(luajit_trace_kinds[kind]), totals.bytes[kind]);
+        jittop_set(jittop_gauge(live_traces[kind].name), totals.counts[kind]);
     }
     set_row(LIMITS, "used", "maxtrace", totals.traces);
     set_row(LIMITS, "limit", "maxtrace", totals.maxtrace);

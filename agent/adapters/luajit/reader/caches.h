@@ -13,15 +13,18 @@ struct caches {
 void luajit_caches_open(struct caches *caches, struct functions *functions);
 void luajit_caches_free(struct caches *caches);
 
-/* Looks for flushes, of which it can see one a call. */
-void luajit_caches_poll(struct caches *caches);
+/* Looks for flushes, of which it can see one a call. Returns whether there seems to be one. */
+bool luajit_caches_poll(struct caches *caches);
 
-/* Brings the code, the fallbacks, the limits and the modes up to date. */
+/* Tells whether other traces may now be where this state's traces were at that time. */
+bool luajit_was_replaced(const struct caches *caches, uint64_t global, uint64_t time);
+
+/* Brings the code, the limits and the modes up to date. */
 void luajit_caches_refresh(struct caches *caches);
 
-/* Gives where a trace of this function hands over to the interpreter, and why. The position has
- * no function if none does. */
-struct position luajit_fallback_in(const struct caches *caches, uint64_t global, uint64_t function,
-                                   const struct reason **reason);
+/* Gives the last place up to `hot` in its function at which a trace hands over to the interpreter,
+ * and why. The position has no function if there is none. */
+struct position luajit_fallback_before(const struct caches *caches, uint64_t global,
+                                       struct position hot, const struct reason **reason);
 
 #endif

@@ -7,10 +7,9 @@ enum { LONGEST_TRACE = 1 << 16 };
 
 enum trace_kind luajit_kind_of(const struct trace *trace)
 {
-    unsigned start = opcode_of(trace->start_bytecode);
     if (trace->root)
         return SIDE_TRACE;
-    return start == OP_CALLM || start == OP_CALL || start == OP_ITERC ? STITCHED_TRACE : ROOT_TRACE;
+    return luajit_is_call(trace->start_bytecode) ? STITCHED_TRACE : ROOT_TRACE;
 }
 
 struct search {

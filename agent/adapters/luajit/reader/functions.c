@@ -1,6 +1,10 @@
 #include "functions.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+#include "agent/adapters/common/declare.h"
+#include "agent/adapters/common/path.h"
 
 /* A search goes back this far at most, a piece at a time. No piece crosses into another page. */
 enum { LONGEST_FUNCTION = 1 << 18, PIECE = 512 };
@@ -76,9 +80,32 @@ struct position luajit_position_by_constants(const struct functions *self, uint6
     return (struct position){0};
 }
 
+bool luajit_is_builtin(const struct functions *self, uint64_t address)
+{
+    struct prototype function;
+    return address && read_prototype(self->states->target, address, &function) &&
+           function.first_line < 0;
+}
+
 instruction luajit_instruction_at(const struct functions *self, struct position position)
 {
     return target_u32(self->states->target, address_of(position));
+}
+
+/* A relative path was opened in the working folder of that time, which may have been the first. */
+static const char *folder_of(struct target *target, const char *chunk)
+{
+    const char *folders[] = {target_working_folder(target), target_variable(target, "PWD")};
+    for (size_t i = 0; luajit_is_relative(chunk) && i < LENGTH(folders); i++) {
+        char path[LABEL_SIZE];
+        int file =
+            target_open_file(target, path_absolute(path, sizeof path, folders[i], chunk + 1));
+        if (file >= 0) {
+            close(file);
+            return folders[i];
+        }
+    }
+    return NULL;
 }
 
 static const struct chunk_names *name_chunk(struct functions *self, uint64_t address)
@@ -99,7 +126,7 @@ static const struct chunk_names *name_chunk(struct functions *self, uint64_t add
             address_map_clear(&self->chunks);
         chunk = address_map_add(&self->chunks, address);
         chunk->header = header;
-        luajit_name_chunk(&chunk->names, text, target_working_folder(self->states->target));
+        luajit_name_chunk(&chunk->names, text, folder_of(self->states->target, text));
     }
     free(text);
     return chunk ? &chunk->names : NULL;

@@ -25,6 +25,9 @@ struct position luajit_position_of(const struct functions *functions, uint64_t a
 /* Gives the start of the function whose constants are at this address. */
 struct position luajit_position_by_constants(const struct functions *functions, uint64_t constants);
 
+/* Tells whether the prototype at this address is one of LuaJIT's own, such as table.remove. */
+bool luajit_is_builtin(const struct functions *functions, uint64_t address);
+
 instruction luajit_instruction_at(const struct functions *functions, struct position position);
 
 /* Returns false if the function is gone. */

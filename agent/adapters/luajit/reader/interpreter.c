@@ -26,6 +26,8 @@ static const char *const header_names[HEADERS] = {"FUNCF", "FUNCF", "FUNCF", "FU
 #define SAVE_TRACE "\x41\x55\x41\x54\x41\x53\x41\x52"   /* push r13, r12, r11, r10 */
 #define LEAVE_TRACE "\x48\x8d\x4c\x24\x10"              /* lea rcx, [rsp + 16] */
 #define ENTER_VM "\x53\x41\x57\x41\x56\x48\x83\xec\x28" /* push rbx, r15, r14; sub rsp, 40 */
+#define ADVANCE "\x48\x83\xc3\x04"                      /* add rbx, 4 */
+#define FETCH_HEADER "\x8b\x0b\x0f\xb6\xe9\x0f\xb6\xcd" /* mov ecx, [rbx]; movzx; movzx */
 #define PROTECTED_CALL "\xff\xd1"                       /* call rcx */
 
 enum { LONGEST_FUNCTION = 1 << 16, MOST_NATIVES = 1 << 14 };
@@ -51,8 +53,9 @@ static void find_parts(struct interpreter *self)
     self->handlers[OP_JMP + 1] = find(self, self->handlers[OP_JMP], DISPATCH) + strlen(DISPATCH);
     self->exit_handler.start = find(self, self->span.start, SAVE_TRACE);
     self->exit_handler.end = find(self, self->exit_handler.start, LEAVE_TRACE);
-    self->trace_helpers = self->exit_handler.end;
-    self->callbacks = (struct span){find(self, self->trace_helpers, ENTER_VM), self->span.end};
+    self->trace_end =
+        (struct span){self->exit_handler.end, find(self, self->exit_handler.end, ADVANCE) + 1};
+    self->callbacks = (struct span){find(self, self->trace_end.end, ENTER_VM), self->span.end};
 }
 
 void luajit_interpreter_learn(struct interpreter *self, const struct states *states)
@@ -97,6 +100,32 @@ int luajit_handler_at(const struct interpreter *self, uint64_t address)
 bool luajit_is_dispatching(const struct interpreter *self, uint64_t address)
 {
     return has_code(self, address, UNPACK) || has_code(self, address, DISPATCH);
+}
+
+bool luajit_is_fetching(const struct interpreter *self, uint64_t address)
+{
+    for (size_t done = 0; done <= strlen(FETCH_HEADER); done++)
+        if (has_code(self, address - done, FETCH_HEADER ADVANCE))
+            return true;
+    return span_has(self->trace_end, address);
+}
+
+bool luajit_handler_calls(const struct interpreter *self, enum opcode opcode, uint64_t address)
+{
+    enum { CALL = 0xe8, CALL_BYTES = 5 };
+    struct span helper;
+    if (!module_function_at(self->module, address, &helper))
+        return false;
+    uint64_t end = self->handlers[opcode + 1] < self->span.end ? self->handlers[opcode + 1] : 0;
+    for (uint64_t at = self->handlers[opcode]; span_has(self->span, at) && at + CALL_BYTES <= end;
+         at++) {
+        const uint8_t *code = self->code + (at - self->span.start);
+        int32_t distance;
+        memcpy(&distance, code + 1, sizeof distance);
+        if (*code == CALL && at + CALL_BYTES + (uint64_t)distance == helper.start)
+            return true;
+    }
+    return false;
 }
 
 bool luajit_is_protected_call(const struct interpreter *self, uint64_t return_address)

@@ -10,23 +10,33 @@ enum opcode {
     OP_ISF = 15, /* the last of the tests, which a JMP follows */
     OP_UCLO = 50,
     OP_FNEW,
+    OP_TSETS = 61,
     OP_CALLM = 65,
     OP_CALL,
     OP_ITERC = 69,
     OP_VARG = 71,
-    OP_IFORL = 80,
-    OP_IITERL = 83,
-    OP_ILOOP = 86,
+    OP_FORL = 79,
+    OP_IFORL,
+    OP_ITERL = 82,
+    OP_IITERL,
+    OP_LOOP = 85,
+    OP_ILOOP,
     OP_JMP = 88
 };
+
+static inline bool luajit_is_call(instruction bytecode)
+{
+    unsigned opcode = opcode_of(bytecode);
+    return opcode == OP_CALLM || opcode == OP_CALL || opcode == OP_ITERC;
+}
 
 struct interpreter {
     struct span span; /* It is empty until a state is found. */
     struct module *module;
     uint8_t *code;
     uint64_t handlers[OP_JMP + 2]; /* for each opcode, and where the last one ends */
-    struct span exit_handler, callbacks;
-    uint64_t trace_helpers; /* From here on lie routines that traces call too. */
+    /* These lie in this order, with routines that traces call between the last two. */
+    struct span exit_handler, trace_end, callbacks;
     struct block_layout layout;
     struct address_map natives; /* the state of each C function of the VM that was looked at */
 };
@@ -40,6 +50,14 @@ int luajit_handler_at(const struct interpreter *interpreter, uint64_t address);
 
 /* Tells whether the code at an address has already fetched the next instruction. */
 bool luajit_is_dispatching(const struct interpreter *interpreter, uint64_t address);
+
+/* Tells whether the code at an address is entering a function or leaving a trace, and has yet to
+ * step past the first instruction. */
+bool luajit_is_fetching(const struct interpreter *interpreter, uint64_t address);
+
+/* Tells whether an opcode's handler calls the C function that has this address within it. */
+bool luajit_handler_calls(const struct interpreter *interpreter, enum opcode opcode,
+                          uint64_t address);
 
 /* Tells whether this is where a protected call of the VM's own C code returns to. */
 bool luajit_is_protected_call(const struct interpreter *interpreter, uint64_t return_address);

@@ -2,22 +2,16 @@
 
 #include <stdlib.h>
 
-#include "../explain.h"
 #include "../tables.h"
 #include "agent/adapters/common/declare.h"
 
 /* A function is looked at if it has this many samples of a batch. */
 enum { BUSY = 5 };
 
-static const jittop_table tables[] = {
-    {.name = CALLS_TO_C,
-     .labels = {"callee", "function", "file", "line"},
-     .values = {{.name = "samples"}}},
-    {.name = MODES,
-     .labels = {"mode", "function", "file", "line"},
-     .values = {{"count", JITTOP_COUNT, JITTOP_GAUGE}},
-     .flags = JITTOP_NO_TOTAL},
-};
+static const jittop_table modes = {.name = MODES,
+                                   .labels = {"mode", "function", "file", "line"},
+                                   .values = {{"count", JITTOP_COUNT, JITTOP_GAUGE}},
+                                   .flags = JITTOP_NO_TOTAL};
 
 static const struct help mode_help[] = {
     {NULL, "Settings that keep code from running at full speed, and how many states have them."},
@@ -32,11 +26,8 @@ void luajit_obstacles_open(struct obstacles *self, struct functions *functions,
 {
     self->functions = functions;
     self->caches = caches;
-    for (size_t i = 0; i < LENGTH(tables); i++)
-        jittop_add_table(&tables[i]);
+    jittop_add_table(&modes);
     DECLARE_HELP(MODES, mode_help);
-    jittop_describe(CALLS_TO_C, NULL, JITTOP_COUNT,
-                    "Short, frequent calls of C functions, at each of which a trace ends.");
 }
 
 /* ---- What the bytecode tells --------------------------------------------------------------- */
@@ -53,37 +44,51 @@ static bool is_blacklisted(const struct functions *functions, instruction byteco
            opcode == functions->states->layout.first_header + IFUNCF;
 }
 
-/* Gives the innermost blacklisted loop around a position, or else its function if that is. */
-static struct loop blacklisted_around(const struct functions *functions, struct position hot,
-                                      unsigned length)
+static bool is_failing(const struct functions *functions, const struct compiler *compiler,
+                       struct position at)
+{
+    instruction bytecode = luajit_instruction_at(functions, at);
+    unsigned opcode = opcode_of(bytecode);
+    bool may_start_trace = opcode == OP_FORL || opcode == OP_ITERL || opcode == OP_LOOP ||
+                           opcode == functions->states->layout.first_header + FUNCF;
+    return may_start_trace ? luajit_is_hopeless(luajit_penalty_at(compiler, address_of(at)))
+                           : is_blacklisted(functions, bytecode);
+}
+
+static unsigned jump_target(const struct functions *functions, struct position at)
 {
     enum { JUMP_BIAS = 0x7fff };
+    return at.index + (luajit_instruction_at(functions, at) >> 16) - JUMP_BIAS;
+}
+
+/* A for loop is marked at its end. Any other is marked after its condition, and ends in a jump
+ * back to that. */
+static struct loop loop_marked_at(const struct functions *functions, struct position mark)
+{
+    unsigned other = jump_target(functions, mark);
+    if (other <= mark.index)
+        return (struct loop){mark, other, mark.index};
+    unsigned first = jump_target(functions, (struct position){mark.function, other - 1});
+    return (struct loop){mark, first < mark.index ? first : mark.index, other - 1};
+}
+
+/* Gives the innermost loop around a position that fails to compile, or else its function if that
+ * does. */
+static struct loop failing_around(const struct functions *functions,
+                                  const struct compiler *compiler, struct position hot,
+                                  unsigned length)
+{
     struct loop found = {0};
     for (struct position at = {hot.function, 0}; at.index < length; at.index++) {
-        instruction bytecode = luajit_instruction_at(functions, at);
-        if (!is_blacklisted(functions, bytecode))
+        if (!is_failing(functions, compiler, at))
             continue;
-        unsigned other = at.index ? at.index + (bytecode >> 16) - JUMP_BIAS : length - 1;
-        struct loop loop = {at, other < at.index ? other : at.index,
-                            other < at.index ? at.index : other};
+        struct loop loop =
+            at.index ? loop_marked_at(functions, at) : (struct loop){at, 0, length - 1};
         if (loop.first <= hot.index && hot.index <= loop.last && loop.last < length &&
             loop.first >= found.first)
             found = loop;
     }
     return found;
-}
-
-static const struct reason *last_abort(const struct states *states, uint64_t global,
-                                       struct position start)
-{
-    struct penalty penalties[PENALTIES];
-    target_read(states->target,
-                global + states->layout.compiler + offsetof(struct compiler, penalties), penalties,
-                sizeof penalties);
-    for (size_t i = 0; i < PENALTIES; i++)
-        if (penalties[i].start == address_of(start))
-            return luajit_reason_numbered(penalties[i].reason);
-    return luajit_reason_named("");
 }
 
 /* Returns NULL for an instruction that can be compiled. VARG can be, except in a loop. */
@@ -107,9 +112,11 @@ struct obstacle {
     const struct reason *reason;
 };
 
+/* A C function takes as long when its caller is compiled. */
 static bool is_uncompiled(const struct activity *sample)
 {
-    return !sample->tier && sample->state != CPU_COMPILER;
+    return !sample->tier && sample->state != CPU_COMPILER &&
+           !(sample->opcode && strcmp(sample->opcode, "FUNCC") == 0);
 }
 
 /* A closure that samples saw being made is surely on the hot path. */
@@ -142,19 +149,39 @@ static void find_unsupported(const struct obstacles *self, struct loop loop, str
     }
 }
 
+/* Where the reason is a built-in function or the FFI, a call of one is at fault. */
+static struct position busiest_call(const struct activity *samples, size_t count)
+{
+    struct position busiest = {0};
+    for (size_t i = 0, run = 0, longest = 0; i < count; i++) {
+        run = i && samples[i].position.index == samples[i - 1].position.index ? run : 0;
+        run += samples[i].callee != NULL;
+        if (run > longest) {
+            longest = run;
+            busiest = samples[i].position;
+        }
+    }
+    return busiest;
+}
+
 static struct obstacle find_obstacle(const struct obstacles *self, const struct activity *samples,
                                      size_t count, unsigned length)
 {
     const struct activity *median = &samples[count / 2];
     struct obstacle found = {.what = BLOCKED_BRANCH};
-    struct loop loop = blacklisted_around(self->functions, median->position, length);
+    struct compiler compiler;
+    luajit_read_compiler(self->functions->states, median->global, &compiler);
+    struct loop loop = failing_around(self->functions, &compiler, median->position, length);
     if (loop.mark.function) {
+        const struct penalty *penalty = luajit_penalty_at(&compiler, address_of(loop.mark));
         found.what = loop.mark.index ? BLOCKED_LOOP : BLOCKED_FUNCTION;
         found.start = loop.mark;
-        found.reason = last_abort(self->functions->states, median->global, loop.mark);
+        found.reason = penalty ? luajit_reason_numbered(penalty->reason) : luajit_reason_named("");
+        if (luajit_is_about_call(found.reason))
+            found.site = busiest_call(samples, count);
     } else {
-        found.start = luajit_fallback_in(self->caches, median->global, median->position.function,
-                                         &found.reason);
+        found.start =
+            luajit_fallback_before(self->caches, median->global, median->position, &found.reason);
     }
     find_closure(self, samples, count, &found);
     if (loop.mark.function && found.reason == luajit_reason_numbered(NYI_BYTECODE))
@@ -186,27 +213,7 @@ static void explain_function(const struct obstacles *self, const struct activity
     if (!luajit_name_position(self->functions, found.start, &start))
         return;
     bool has_site = luajit_name_position(self->functions, found.site, &site);
-    jittop_set(luajit_obstacle(found.what, &start, found.reason, has_site ? &site : NULL), 1);
-}
-
-/* Crossing to C and back runs through the interpreter. A call that is so long that this never
- * shows loses nothing by it. */
-static void explain_call(const struct obstacles *self, const struct activity *samples, size_t count)
-{
-    const char *callee = NULL;
-    size_t interpreted = 0;
-    for (size_t i = 0; i < count; i++) {
-        interpreted += samples[i].state == CPU_INTERPRETED;
-        callee = samples[i].is_crossing ? samples[i].callee : callee;
-    }
-    struct place_names call;
-    if (!callee || interpreted < 2 ||
-        !luajit_name_position(self->functions, samples->position, &call))
-        return;
-    const char *labels[] = {callee, call.function, label_or_none(call.file),
-                            label_or_none(call.line)};
-    jittop_describe(CALLS_TO_C, callee, JITTOP_COUNT, luajit_advice_on(callee));
-    jittop_add(jittop_cell(CALLS_TO_C, "samples", labels, LENGTH(labels)), count);
+    luajit_list_obstacle(found.what, &start, found.reason, has_site ? &site : NULL);
 }
 
 static int by_position(const void *left, const void *right)
@@ -222,18 +229,12 @@ static void explain_batch(struct obstacles *self)
 {
     struct activity *samples = self->batch;
     qsort(samples, self->count, sizeof *samples, by_position);
-    for (size_t i = 1, function = 0, call = 0; i <= self->count; i++) {
-        bool is_last = i == self->count;
-        if (is_last || by_position(&samples[i], &samples[call]) != 0) {
-            if (i - call >= BUSY)
-                explain_call(self, samples + call, i - call);
-            call = i;
-        }
-        if (is_last || samples[i].position.function != samples[function].position.function) {
-            if (i - function >= BUSY)
-                explain_function(self, samples + function, i - function);
-            function = i;
-        }
+    for (size_t end = 1, start = 0; end <= self->count; end++) {
+        if (end < self->count && samples[end].position.function == samples[start].position.function)
+            continue;
+        if (end - start >= BUSY)
+            explain_function(self, samples + start, end - start);
+        start = end;
     }
 }
 
@@ -252,13 +253,12 @@ void luajit_list_blacklisted(const struct obstacles *self)
     /* A place is blacklisted when its delay would double past 60,000. */
     enum { LONGEST_DELAY = 29900 };
     const struct states *states = self->functions->states;
+    struct compiler compiler;
     for (size_t i = 0; i < states->count * PENALTIES; i++) {
-        struct penalty penalty;
+        if (i % PENALTIES == 0)
+            luajit_read_compiler(states, states->globals[i / PENALTIES], &compiler);
+        struct penalty penalty = compiler.penalties[i % PENALTIES];
         struct place_names start;
-        target_read(states->target,
-                    states->globals[i / PENALTIES] + states->layout.compiler +
-                        offsetof(struct compiler, penalties) + i % PENALTIES * sizeof penalty,
-                    &penalty, sizeof penalty);
         if (penalty.delay < LONGEST_DELAY ||
             !is_blacklisted(self->functions, target_u32(states->target, penalty.start)))
             continue;

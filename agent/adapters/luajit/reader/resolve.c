@@ -14,9 +14,21 @@ struct walk {
     bool has_entered_vm;   /* It has passed the code by which C calls Lua. */
 };
 
-static bool is_interpreter(void *data, uint64_t address)
+/* Areas for machine code come and go faster than the mappings are read, so all code outside the
+ * modules is taken for a trace's. */
+static bool is_vm_code(void *data, uint64_t address)
 {
-    return span_has(((const struct interpreter *)data)->span, address);
+    const struct resolver *resolver = data;
+    return span_has(resolver->interpreter.span, address) ||
+           !target_module_at(resolver->states.target, address);
+}
+
+static uint64_t current_instruction(const struct walk *walk)
+{
+    const struct native_frame *frame = &walk->stack.frame;
+    bool is_early = !frame->is_caller &&
+                    luajit_is_fetching(&walk->resolver->interpreter, frame->registers[RIP]);
+    return frame->registers[RBX] - (is_early ? 0 : sizeof(instruction));
 }
 
 /* The innermost of the collector and the compiler counts. Either may have called a C function, such
@@ -45,8 +57,12 @@ static bool take_trace(struct walk *walk, uint64_t address)
         return false;
     found->tier = luajit_trace_kinds[code.kind];
     found->position = code.position;
-    if (found->state == CPU_RUNTIME)
-        found->opcode = code.opcode;
+    const struct native_stack *stack = &walk->stack;
+    if (found->state == CPU_RUNTIME && stack->count)
+        found->opcode = luajit_handler_calls(&walk->resolver->interpreter, OP_TSETS,
+                                             stack->calls[stack->count - 1].address)
+                            ? "TSETV"
+                            : code.opcode;
     return true;
 }
 
@@ -54,11 +70,10 @@ static bool take_trace(struct walk *walk, uint64_t address)
 static bool take_trace_helper(struct walk *walk)
 {
     const struct native_frame *frame = &walk->stack.frame;
-    if (frame->is_caller || frame->registers[RIP] < walk->resolver->interpreter.trace_helpers)
+    if (frame->is_caller || frame->registers[RIP] < walk->resolver->interpreter.trace_end.end)
         return false;
     uint64_t caller = sample_u64(walk->sample, frame->registers[RSP]) - 1;
-    const struct mapping *mapping = target_mapping_at(walk->resolver->states.target, caller);
-    if (!mapping || !mapping->is_generated || !take_trace(walk, caller))
+    if (target_module_at(walk->resolver->states.target, caller) || !take_trace(walk, caller))
         return false;
     walk->found.state = CPU_RUNTIME;
     return true;
@@ -87,7 +102,7 @@ static bool take_instruction(struct walk *walk)
 {
     const struct interpreter *interpreter = &walk->resolver->interpreter;
     const struct native_frame *frame = &walk->stack.frame;
-    uint64_t address = frame->registers[RBX] - sizeof(instruction);
+    uint64_t address = current_instruction(walk);
     unsigned opcode = opcode_of(target_u32(walk->resolver->states.target, address));
     const char *name = luajit_opcode_name(interpreter, opcode);
     int handler = luajit_handler_at(interpreter, frame_address(frame));
@@ -105,16 +120,19 @@ static bool take_instruction(struct walk *walk)
     return walk->found.position.function;
 }
 
-/* RBX points past a header within the state's block. All functions that are written in C share
- * one, and each that is written in assembly has its own and leaves R15 alone. */
-static bool take_c_function(struct walk *walk, bool is_assembly)
+/* A trace would do what the FFI does in a few instructions, so that time is its caller's. */
+static bool is_ffi_work(const struct walk *walk, const char *name)
+{
+    return name && (strncmp(name, "FFI ", 4) == 0 || strncmp(name, "ffi.", 4) == 0) &&
+           (!walk->stack.count ||
+            walk->stack.calls[0].module == walk->resolver->interpreter.module);
+}
+
+/* Takes the call of a C function from what was seen of Lua's stack, unless its caller is known. */
+static bool take_c_call(struct walk *walk, uint64_t key)
 {
     struct resolver *resolver = walk->resolver;
     struct activity *found = &walk->found;
-    const uint64_t *registers = walk->stack.frame.registers;
-    uint64_t key = is_assembly ? registers[RBX] - sizeof(instruction) : registers[R15];
-    if (is_assembly)
-        found->position = luajit_position_by_constants(&resolver->functions, registers[R15]);
     const struct c_caller *caller =
         found->position.function
             ? NULL
@@ -122,8 +140,8 @@ static bool take_c_function(struct walk *walk, bool is_assembly)
     if (!caller && walk->has_entered_vm)
         return false;
     if (caller) {
-        found->position = luajit_position_of(&resolver->functions,
-                                             caller->next_instruction - sizeof(instruction));
+        key = caller->callee;
+        found->position = luajit_position_of(&resolver->functions, caller->call);
         found->is_crossing = caller->is_stitched || walk->has_entered_vm;
     }
 
@@ -132,13 +150,36 @@ static bool take_c_function(struct walk *walk, bool is_assembly)
     if (name && !(found->symbol && (is_ffi_call || walk->has_entered_vm)))
         found->symbol = name;
     found->callee = name ? name : "a C function";
-    /* A trace would do what the FFI does in a few instructions, so that time is its caller's. */
-    bool is_ffi = name && (strncmp(name, "FFI ", 4) == 0 || strncmp(name, "ffi.", 4) == 0);
-    found->opcode = is_assembly || (is_ffi && walk->stack.count &&
-                                    walk->stack.calls[0].module == resolver->interpreter.module)
-                        ? "CALL"
-                        : "FUNCC";
+    bool is_assembly = key - found->global <= resolver->states.layout.end;
+    found->opcode = is_assembly || is_ffi_work(walk, name) ? "CALL" : "FUNCC";
     return found->position.function;
+}
+
+/* The header is within the state's block. Each function that is written in assembly has its own,
+ * and leaves R15 alone. All that are written in C share one, and until its handler has loaded the
+ * function, only the frame in RDX tells which it is. */
+static bool take_c_function(struct walk *walk, uint64_t header)
+{
+    struct resolver *resolver = walk->resolver;
+    const struct native_frame *frame = &walk->stack.frame;
+    uint64_t held = frame->registers[R15];
+    bool holds_code = target_module_at(resolver->states.target, held);
+    bool is_assembly = header - walk->found.global >= resolver->states.layout.dispatch;
+    if (!is_assembly && take_c_call(walk, holds_code ? held : frame->registers[RDX]))
+        return true;
+    if (!holds_code)
+        walk->found.position = luajit_position_by_constants(&resolver->functions, held);
+    return is_assembly ? take_c_call(walk, header) : walk->found.position.function != 0;
+}
+
+/* While a C function returns, RBX holds the kind and size of its frame. */
+static bool take_return(struct walk *walk)
+{
+    const struct native_frame *frame = &walk->stack.frame;
+    return !frame->is_caller &&
+           luajit_caller_of(&walk->resolver->c_functions, walk->found.global, frame->registers[RDX],
+                            walk->sample->time) &&
+           take_c_call(walk, frame->registers[RDX]);
 }
 
 /* Returns false if the frame is the interpreter's, and belongs to no Lua function that is known. */
@@ -147,7 +188,7 @@ static bool take_frame(struct walk *walk, bool is_restoring)
     const struct interpreter *interpreter = &walk->resolver->interpreter;
     const struct native_frame *frame = &walk->stack.frame;
     uint64_t address = frame_address(frame);
-    uint64_t offset = frame->registers[RBX] - walk->found.global;
+    uint64_t current = current_instruction(walk);
     if (span_has(interpreter->exit_handler, address)) {
         take_exit(walk, is_restoring);
         return true;
@@ -164,27 +205,45 @@ static bool take_frame(struct walk *walk, bool is_restoring)
         walk->found.symbol = CALLBACK_SYMBOL;
     } else if (take_trace_helper(walk)) {
         return true;
-    } else if (offset <= interpreter->layout.end) {
-        walk->is_inside_c_call = !take_c_function(walk, offset > interpreter->layout.dispatch);
+    } else if (current - walk->found.global < interpreter->layout.end) {
+        walk->is_inside_c_call = !take_c_function(walk, current);
         return !walk->is_inside_c_call;
-    } else if (take_instruction(walk)) {
+    } else if (take_instruction(walk) || take_return(walk)) {
         return true;
     }
     walk->has_entered_vm = true;
     return false;
 }
 
+/* Other libraries generate code too, as PCRE does in nginx. Only a trace has a state in R14. */
 static void take_innermost(struct walk *walk)
 {
-    const struct interpreter *interpreter = &walk->resolver->interpreter;
+    struct resolver *resolver = walk->resolver;
+    const uint64_t *registers = walk->sample->registers;
     struct activity *found = &walk->found;
     found->symbol = walk->stack.symbol;
-    if (walk->stack.count)
-        found->state = CPU_RUNTIME;
-    else if (span_has(interpreter->span, walk->sample->registers[RIP]))
+    if (span_has(resolver->interpreter.span, registers[RIP]))
         found->state = CPU_INTERPRETED;
+    else if (walk->stack.count || (resolver->interpreter.code &&
+                                   !luajit_state_dispatching(&resolver->states, registers[R14])))
+        found->state = CPU_RUNTIME;
     else
         found->state = CPU_COMPILED;
+}
+
+/* A few of LuaJIT's own functions are written in Lua. Their time is their caller's. */
+static void take_lua_builtin(struct walk *walk)
+{
+    struct resolver *resolver = walk->resolver;
+    struct activity *found = &walk->found;
+    if (!luajit_is_builtin(&resolver->functions, found->position.function))
+        return;
+    uint64_t key = found->position.function;
+    const struct c_caller *caller =
+        luajit_caller_of(&resolver->c_functions, found->global, key, walk->sample->time);
+    found->symbol = luajit_c_function_name(&resolver->c_functions, found->global, key);
+    if (caller)
+        found->position = luajit_position_of(&resolver->functions, caller->call);
 }
 
 struct activity luajit_resolve(struct resolver *resolver, const struct sample *sample)
@@ -200,7 +259,7 @@ struct activity luajit_resolve(struct resolver *resolver, const struct sample *s
     struct native_frame frame = unwind_start(sample);
     bool is_copying = false;
     for (int i = 0; i < MOST_VM_FRAMES; i++) {
-        bool is_in_vm = unwind_from(sample, frame, is_interpreter, interpreter, &walk.stack);
+        bool is_in_vm = unwind_from(sample, frame, is_vm_code, resolver, &walk.stack);
         if (i == 0) {
             take_innermost(&walk);
             is_copying = walk.stack.count && walk.stack.calls[0].module != interpreter->module;
@@ -217,5 +276,8 @@ struct activity luajit_resolve(struct resolver *resolver, const struct sample *s
     }
     if (is_copying && walk.found.opcode && strcmp(walk.found.opcode, "CAT") == 0)
         walk.found.symbol = STRING_COPY_SYMBOL;
+    if (walk.found.state == CPU_COMPILER)
+        walk.found.opcode = NULL;
+    take_lua_builtin(&walk);
     return walk.found;
 }

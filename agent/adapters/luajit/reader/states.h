@@ -25,6 +25,13 @@ struct states {
 /* Drops the states that were closed, and while there is none searches at most `limit` bytes. */
 void luajit_states_update(struct states *states, size_t limit);
 
+static inline bool luajit_read_compiler(const struct states *states, uint64_t global,
+                                        struct compiler *compiler)
+{
+    return target_read(states->target, global + states->layout.compiler, compiler,
+                       sizeof *compiler);
+}
+
 /* Returns the global state whose dispatch table is at this address, or 0. It may be a new one. */
 uint64_t luajit_state_dispatching(struct states *states, uint64_t dispatch);
 
