@@ -25,6 +25,9 @@ static const jittop_table tables[] = {
      .labels = {"function", "reason", "flag", "file", "line"},
      .values = {{"bytecode_bytes", JITTOP_COUNT, JITTOP_GAUGE}},
      .flags = JITTOP_NO_TOTAL},
+    {.name = TABLE_UNSTABLE,
+     .labels = {"function", "file", "line"},
+     .values = {{"count", JITTOP_COUNT, 0}}},
     {.name = TABLE_LIMITS,
      .labels = {"flag", "effect"},
      .values = {{"in_force", JITTOP_COUNT, JITTOP_GAUGE}},
@@ -41,6 +44,7 @@ static const struct help table_help[] = {
     {TABLE_TRAPS, "The exits by the line of the program, not of the JDK, that led to them."},
     {TABLE_TRAP_TOTALS, "The JVM's own counts of traps, since attaching and from before."},
     {TABLE_REFUSED, "Methods that were found running, and that a compiler will not take."},
+    {TABLE_UNSTABLE, "The recompilations of each of the program's methods after its tenth."},
     {TABLE_LIMITS, "Flags that hold the compilers back."},
 };
 
@@ -109,7 +113,9 @@ static const struct help refusals[] = {
 static const struct help effects[] = {
     {EFFECT_NO_COMPILER, "Everything is interpreted."},
     {EFFECT_NO_C2, "Hot code stays in C1's quick, unoptimised form."},
-    {EFFECT_NO_INLINING, "Every call stays a call, and little can be optimised across it."},
+    {EFFECT_NO_INLINING, "Calls stay calls, and little can be optimised across them."},
+    {EFFECT_NO_ESCAPE_ANALYSIS, "Objects that never leave a method are allocated all the same."},
+    {EFFECT_NO_VECTORS, "Loops over arrays handle one element at a time."},
     {EFFECT_NO_OSR, "A loop that is running stays in the code that it began in."},
     {EFFECT_LATE, "Methods run for much longer before they are compiled."},
     {EFFECT_CACHE_FULL, "The code cache has run out of room, which stops the compilers."},

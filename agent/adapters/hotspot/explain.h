@@ -9,6 +9,7 @@
 #define TABLE_TRAPS "traps"
 #define TABLE_TRAP_TOTALS "trap totals"
 #define TABLE_REFUSED "refused methods"
+#define TABLE_UNSTABLE "unstable methods"
 #define TABLE_LIMITS "compiler limits"
 
 #define PROFILE_UNSEEN "freed unseen"
@@ -24,6 +25,8 @@
 #define EFFECT_NO_COMPILER "no compiler"
 #define EFFECT_NO_C2 "no C2"
 #define EFFECT_NO_INLINING "no inlining"
+#define EFFECT_NO_ESCAPE_ANALYSIS "no escape analysis"
+#define EFFECT_NO_VECTORS "no vectors"
 #define EFFECT_NO_OSR "no loop entry"
 #define EFFECT_LATE "late compiling"
 #define EFFECT_CACHE_FULL "cache full"

@@ -63,10 +63,7 @@ static void start(struct hotspot *hotspot)
     hotspot_jvm_look(&index->jvm);
     hotspot_methods_open(&index->methods, &index->jvm);
     hotspot_stubs_open(&index->stubs, &index->jvm);
-    hotspot_cache_open(&index->cache, &index->jvm, hotspot_code_open(&hotspot->code, index));
-    hotspot_cache_update(&index->cache, true);
-    hotspot->code.is_following = true;
-
+    hotspot_code_open(&hotspot->code, index);
     hotspot_listing_open(&hotspot->listing, index);
     hotspot_counters_open(&hotspot->counters, &index->jvm);
     hotspot_obstacles_open(&hotspot->obstacles, index);

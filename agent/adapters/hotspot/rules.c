@@ -4,8 +4,10 @@
 #include "explain.h"
 #include "vm/blobs.h"
 
+#define STACK_TRACE "*.fillInStackTrace(*"
 #define THROWING                                                                                   \
-    SYMBOL_EXCEPTION "|*.fillInStackTrace(*|InterpreterRuntime::*xception*|JVM_handle_*signal"
+    STACK_TRACE "|" SYMBOL_EXCEPTION "|InterpreterRuntime::*xception*|JVM_handle_*signal"
+#define OWN_CODE "file!=|java/*|javax/*|jdk/*|sun/*"
 #define UNOPTIMISED "state=interpreted|compiled|compiler & tier!=C2"
 #define STORM_ADVICE                                                                               \
     "{reason.help} Each trap costs microseconds. -XX:-OmitStackTraceInFastThrow makes a trap of "  \
@@ -23,7 +25,7 @@ static const jittop_rule rules[] = {
      .limit = 1,
      .cost = "state=interpreted",
      .min_share = 0.1,
-     .hides = "method-*"},
+     .hides = "method-*|not-optimised"},
     {.id = "code-cache-full",
      .table = TABLE_LIMITS,
      .where = "effect=" EFFECT_CACHE_FULL,
@@ -34,7 +36,7 @@ static const jittop_rule rules[] = {
      .limit = 1,
      .cost = UNOPTIMISED,
      .min_share = 0.1,
-     .hides = "endless-compiling|recompilation-loop|method-given-up|method-not-optimised"},
+     .hides = "endless-compiling|recompilation-loop|method-given-up|*not-optimised"},
     {.id = "optimiser-off",
      .table = TABLE_LIMITS,
      .where = "effect=" EFFECT_NO_C2,
@@ -46,7 +48,7 @@ static const jittop_rule rules[] = {
      .warm_up = 1,
      .cost = "state=compiled & tier=C1*",
      .min_share = 0.25,
-     .hides = "megamorphic-call|method-not-optimised"},
+     .hides = "megamorphic-call|*not-optimised|optimisation-off"},
     {.id = "compiler-held-back",
      .table = TABLE_LIMITS,
      .where = "effect=" EFFECT_NO_OSR "|" EFFECT_LATE,
@@ -56,11 +58,12 @@ static const jittop_rule rules[] = {
      .limit = 1,
      .warm_up = 1,
      .cost = "state=interpreted|compiled & tier!=C2",
-     .min_share = 0.4},
-    {.id = "inlining-off",
+     .min_share = 0.4,
+     .hides = "not-optimised"},
+    {.id = "optimisation-off",
      .table = TABLE_LIMITS,
-     .where = "effect=" EFFECT_NO_INLINING,
-     .message = "{flag} keeps the compilers from inlining any method",
+     .where = "effect=" EFFECT_NO_INLINING "|" EFFECT_NO_ESCAPE_ANALYSIS "|" EFFECT_NO_VECTORS,
+     .message = "{flag} takes one of its main optimisations from the compiler",
      .advice = "{effect.help} Remove the flag.",
      .measure = JITTOP_VALUE,
      .limit = 1,
@@ -77,7 +80,8 @@ static const jittop_rule rules[] = {
      .measure = JITTOP_VALUE,
      .limit = 1,
      .cost = "state=interpreted",
-     .min_share = 0.05},
+     .min_share = 0.05,
+     .hides = "not-optimised"},
     {.id = "method-excluded",
      .table = TABLE_REFUSED,
      .where = "reason=" REASON_EXCLUDED,
@@ -87,7 +91,8 @@ static const jittop_rule rules[] = {
      .measure = JITTOP_VALUE,
      .limit = 1,
      .cost = "state=interpreted",
-     .min_share = 0.05},
+     .min_share = 0.05,
+     .hides = "not-optimised"},
     {.id = "method-given-up",
      .table = TABLE_REFUSED,
      .where = "reason=" REASON_GIVEN_UP "|" REASON_NO_OSR,
@@ -98,7 +103,8 @@ static const jittop_rule rules[] = {
      .measure = JITTOP_VALUE,
      .limit = 1,
      .cost = "state=interpreted",
-     .min_share = 0.05},
+     .min_share = 0.05,
+     .hides = "not-optimised"},
     {.id = "method-not-optimised",
      .table = TABLE_REFUSED,
      .where = "reason=" REASON_C1_ONLY,
@@ -109,7 +115,8 @@ static const jittop_rule rules[] = {
      .measure = JITTOP_VALUE,
      .limit = 1,
      .cost = "state=compiled & tier=C1*",
-     .min_share = 0.1},
+     .min_share = 0.1,
+     .hides = "not-optimised"},
 
     /* This replaces the viewer's rule, whose limit is more than a storm of traps may reach. */
     {.id = "exit-storm",
@@ -121,15 +128,25 @@ static const jittop_rule rules[] = {
      .limit = 2000,
      .window = 5,
      .cost = "state=runtime|interpreted",
-     .min_share = 0.05},
+     .min_share = 0.05,
+     .hides = "exception-handling|not-optimised"},
     {.id = "hot-exceptions",
      .table = "jittop.cpu",
+     .where = "symbol=" STACK_TRACE " & " OWN_CODE,
+     .by = "function",
+     .message = "{place} causes so many exceptions that filling in their stack traces is the work",
+     .advice = "Test for the case beforehand, or return a value for it rather than throw. If it "
+               "must be an exception, make it without a stack trace: super(message, null, false, "
+               "false).",
+     .measure = JITTOP_SHARE,
+     .limit = 0.15,
+     .hides = "exception-handling"},
+    {.id = "exception-handling",
+     .table = "jittop.cpu",
      .where = "state=runtime & symbol=" THROWING,
-     .message = "{place} throws exceptions so often that making and catching them is the work",
-     .advice =
-         "Test for the case beforehand, or return a value for it. If it must be an exception, "
-         "catch it close by and make it without a stack trace: super(message, null, false, "
-         "false).",
+     .message = "{place} spends its time on throwing and catching exceptions",
+     .advice = "Return a value rather than throw. An exception is cheap only if it has no stack "
+               "trace, and is caught in the method that throws it or one that inlines that.",
      .measure = JITTOP_SHARE,
      .flags = JITTOP_TOTAL,
      .limit = 0.2},
@@ -142,46 +159,31 @@ static const jittop_rule rules[] = {
                "of its own, test for the commonest with instanceof, or switch on a field instead.",
      .measure = JITTOP_SHARE,
      .limit = 0.12},
-    {.id = "unresolved-call",
-     .table = "jittop.cpu",
-     .where = "symbol=" SYMBOL_RESOLUTION,
-     .by = "function",
-     .message = "{place} looks up the method that it calls anew at every call",
-     .advice = "The JVM does that while the method's class is being initialised. Move the work out "
-               "of the static initialiser, or into methods of another class.",
-     .measure = JITTOP_SHARE,
-     .limit = 0.2},
-    {.id = "contended-lock",
-     .table = "jittop.cpu",
-     .where = "symbol=" SYMBOL_LOCKING,
-     .by = "function",
-     .message = "{place} spins for a lock that other threads hold",
-     .advice = "Take the lock less often, give each thread its own state, or use a class of "
-               "java.util.concurrent such as LongAdder or ConcurrentHashMap.",
-     .measure = JITTOP_SHARE,
-     .limit = 0.2},
     {.id = "collecting",
      .table = "jittop.cpu",
      .where = "state=gc",
-     .message =
-         "The collector runs so much that the heap (-Xmx) is too small for what is allocated",
+     .message = "The collector is busy: the heap is tight, or too much is allocated",
      .advice = "Raise -Xmx to at least twice the live data, allocate fewer objects that live long, "
                "and remove calls of System.gc().",
      .measure = JITTOP_SHARE,
      .flags = JITTOP_TOTAL,
      .limit = 0.35,
      .min_denominator = 1e9,
-     .blame = "state=compiled|interpreted|runtime"},
+     .blame = OWN_CODE},
 
     /* These replace the viewer's rules, whose limits are ordinary warm-up for a JVM. */
     {.id = "recompilation-loop",
-     .table = "jittop.recompilations",
-     .message = "{row} was recompiled {value} times in {window}",
+     .table = TABLE_UNSTABLE,
+     .message = "{place} is compiled again and again, because {function} keeps losing its code",
      .advice = "Its exits show which bet C2 keeps losing. If it has none, something that it "
-               "depends on keeps changing, such as a MutableCallSite or a redefined class.",
+               "depends on keeps changing, such as a MutableCallSite or a redefined class. Keep a "
+               "value that changes in a field instead.",
      .measure = JITTOP_GROWTH,
-     .limit = 20,
-     .window = 60},
+     .flags = JITTOP_TOTAL,
+     .limit = 10,
+     .cost = UNOPTIMISED,
+     .min_share = 0.1,
+     .hides = "endless-compiling|not-optimised"},
     {.id = "endless-compiling",
      .table = "code",
      .message = "Compiling does not settle: {value} of new code for {window}",
@@ -194,6 +196,19 @@ static const jittop_rule rules[] = {
      .warm_up = 180,
      .cost = "state=compiler",
      .min_share = 0.1},
+
+    /* While a JVM warms up its compilers are busy, which keeps this share far lower. */
+    {.id = "not-optimised",
+     .table = "jittop.cpu",
+     .where = "state=interpreted|compiled & tier!=C1|C2",
+     .message = "{place} stays in the interpreter or in profiling code, while the compilers idle",
+     .advice = "Look for a debugger or an agent that steps or traces methods, for a -XX flag that "
+               "sets a threshold, and for code that is generated, run briefly and dropped.",
+     .measure = JITTOP_SHARE,
+     .flags = JITTOP_TOTAL,
+     .limit = 0.75,
+     .warm_up = 2,
+     .min_denominator = 1e9},
 };
 
 /* The log is read ten times a second, and holds four or five traps. */
@@ -203,11 +218,12 @@ static const jittop_rule logged_storm = {
     .by = "function",
     .message = "{place} keeps leaving compiled code: its {reason} traps fill the JVM's log",
     .advice = STORM_ADVICE,
-    .measure = JITTOP_RATE,
-    .limit = 15,
+    .measure = JITTOP_GROWTH,
+    .limit = 40,
     .window = 4,
     .cost = "state=runtime|interpreted",
     .min_share = 0.05,
+    .hides = "exception-handling|not-optimised",
 };
 
 void hotspot_add_rules(void)

@@ -1,25 +1,37 @@
 #include "code.h"
 
+#include "agent/adapters/common/declare.h"
 #include "agent/adapters/hotspot/explain.h"
 #include "listing.h"
 
 #include <stdio.h>
 
-enum { MOST_VERSIONS = 1 << 17 };
+enum { MOST_VERSIONS = 1 << 17, USUAL_RECOMPILATIONS = 10 };
 
 /* The latest code for one method, tier and entry point. */
 struct version {
     uint64_t nmethod, seen_at;
-    uint32_t id;
+    uint32_t id, recompilations;
 };
 
 /* Once a class is unloaded, another method may take the address of one of its own. */
 static bool is_same_method(const struct jvm *jvm, const struct version *old, uint64_t method)
 {
-    if (jvm->counts_unloading && jvm->unloaded_at <= old->seen_at)
+    if (jvm->unloading_counter && jvm->unloaded_at <= old->seen_at)
         return true;
     return target_u32(jvm->target, old->nmethod + jvm->at.nmethod_id) == old->id &&
            target_u64(jvm->target, old->nmethod + jvm->at.nmethod_method) == method;
+}
+
+static void count_recompilation(const struct method *method, uint32_t so_far)
+{
+    jittop_add(jittop_recompilations(method->function), 1);
+    if (so_far <= USUAL_RECOMPILATIONS || method->is_library)
+        return;
+    char line[LINE_LABEL_SIZE];
+    const char *labels[] = {method->function, method->file,
+                            hotspot_line_label(line, hotspot_method_heading(method))};
+    jittop_add(jittop_cell(TABLE_UNSTABLE, "count", labels, LENGTH(labels)), 1);
 }
 
 /* Moving up a tier is no recompilation, so only the tiers in which a method stays are counted. */
@@ -30,12 +42,13 @@ static void count_version(struct code_table *table, const struct blob *blob)
         address_map_clear(&table->versions);
     uint64_t key = blob->method ^ (uint64_t)blob->entry_bci << 48 ^ blob->level;
     struct version *version = address_map_add(&table->versions, key);
-    if (table->is_following && version->id && is_same_method(jvm, version, blob->method)) {
-        const struct method *method = hotspot_method(&table->index->methods, blob->method);
-        if (method)
-            jittop_add(jittop_recompilations(method->function), 1);
-    }
-    *version = (struct version){blob->address, jvm->now, blob->id};
+    const struct method *method = NULL;
+    if (table->is_following && version->id && is_same_method(jvm, version, blob->method))
+        method = hotspot_method(&table->index->methods, blob->method);
+    *version = (struct version){blob->address, jvm->now, blob->id,
+                                method ? version->recompilations + 1 : 0};
+    if (method)
+        count_recompilation(method, version->recompilations);
 }
 
 static void add_blob(void *data, const struct blob *blob)
@@ -58,21 +71,11 @@ static void remove_block(void *data, const struct block *block)
     hotspot_listing_remove(block);
 }
 
-struct cache_observer hotspot_code_open(struct code_table *table, struct code_index *index)
-{
-    *table = (struct code_table){.index = index, .versions = ADDRESS_MAP(struct version)};
-    return (struct cache_observer){add_blob, remove_block, table};
-}
-
-void hotspot_code_close(struct code_table *table)
-{
-    address_map_clear(&table->versions);
-}
-
 /* The JVM counts a method once it is in the cache. So what it had counted before a full walk, and
  * no walk has found, was freed unseen. */
-static void count_unseen(struct code_table *table, struct amount made)
+static void count_unseen(struct code_table *table)
 {
+    struct amount made = {table->index->jvm.compilations, table->index->jvm.compiled_bytes};
     if (made.count <= table->seen.count + table->unseen.count ||
         !hotspot_cache_verify(&table->index->cache) ||
         made.count <= table->seen.count + table->unseen.count ||
@@ -82,6 +85,21 @@ static void count_unseen(struct code_table *table, struct amount made)
     jittop_code_set(PROFILE_UNSEEN, unseen.bytes, unseen.count);
     jittop_code_free(PROFILE_UNSEEN, unseen.bytes - table->unseen.bytes);
     table->unseen = unseen;
+}
+
+void hotspot_code_open(struct code_table *table, struct code_index *index)
+{
+    *table = (struct code_table){.index = index, .versions = ADDRESS_MAP(struct version)};
+    hotspot_cache_open(&index->cache, &index->jvm,
+                       (struct cache_observer){add_blob, remove_block, table});
+    hotspot_cache_update(&index->cache, true);
+    count_unseen(table);
+    table->is_following = true;
+}
+
+void hotspot_code_close(struct code_table *table)
+{
+    address_map_clear(&table->versions);
 }
 
 uint64_t hotspot_heap_used(const struct heap *heap)
@@ -101,10 +119,9 @@ static void show_heap(const struct heap *heap)
 
 void hotspot_code_refresh(struct code_table *table)
 {
-    const struct jvm *jvm = &table->index->jvm;
     struct code_cache *cache = &table->index->cache;
     hotspot_cache_update(cache, true);
-    count_unseen(table, (struct amount){jvm->compilations, jvm->compiled_bytes});
+    count_unseen(table);
     for (size_t i = 0; i < cache->heap_count; i++)
         if (cache->heaps[i].name[0])
             show_heap(&cache->heaps[i]);

@@ -16,7 +16,8 @@ struct code_table {
     bool is_following; /* The first walk is over, so what appears is new. */
 };
 
-struct cache_observer hotspot_code_open(struct code_table *table, struct code_index *index);
+/* Opens the index's cache as its observer, and counts what that holds. */
+void hotspot_code_open(struct code_table *table, struct code_index *index);
 void hotspot_code_close(struct code_table *table);
 void hotspot_code_refresh(struct code_table *table);
 

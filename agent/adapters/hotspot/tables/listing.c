@@ -23,8 +23,8 @@ static void list_block(struct listing *listing, struct heap *heap, struct block 
     struct blob blob;
     if (!hotspot_cache_read(&listing->index->cache, heap, block, &blob))
         return;
-    block->is_listed = true;
     const struct method *method = hotspot_method(&listing->index->methods, blob.method);
+    block->is_listed = method || !hotspot_jvm_is_unloading(&listing->index->jvm);
     if (!method)
         return;
     char line[LINE_LABEL_SIZE];

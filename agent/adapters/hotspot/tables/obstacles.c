@@ -24,6 +24,22 @@ static const struct {
     {"NeverActAsServerClassMachine", true, EFFECT_NO_C2},
     {"Inline", false, EFFECT_NO_INLINING},
     {"UseOnStackReplacement", false, EFFECT_NO_OSR},
+    {"DoEscapeAnalysis", false, EFFECT_NO_ESCAPE_ANALYSIS},
+    {"UseSuperWord", false, EFFECT_NO_VECTORS},
+};
+
+/* A value outside these bounds is far from the default: for a threshold, a hundred times that. */
+static const struct {
+    const char *name;
+    uint32_t least, most;
+    const char *effect;
+} numbers[] = {
+    {"CompileThreshold", 0, 1000000, EFFECT_LATE},
+    {"Tier3InvocationThreshold", 0, 20000, EFFECT_LATE},
+    {"Tier4InvocationThreshold", 0, 500000, EFFECT_LATE},
+    {"Tier4BackEdgeThreshold", 0, 4000000, EFFECT_LATE},
+    {"MaxInlineLevel", 2, UINT32_MAX, EFFECT_NO_INLINING},
+    {"FreqInlineSize", 20, UINT32_MAX, EFFECT_NO_INLINING},
 };
 
 static const char *const exclusions[] = {"CompileOnly", "CompileCommandFile",
@@ -63,7 +79,7 @@ static void list_compiler_off(const struct code_index *index)
         jittop_set(limit_row(flag, EFFECT_NO_COMPILER), 1);
 }
 
-static void list_flags(const struct jvm *jvm)
+static void list_tier_flags(const struct jvm *jvm)
 {
     char flag[FLAG_TEXT_SIZE], mode[32];
     snprintf(flag, sizeof flag, "-XX:TieredStopAtLevel=%" PRIu32, top_level(jvm));
@@ -72,18 +88,37 @@ static void list_flags(const struct jvm *jvm)
     hotspot_flag_text(jvm, "CompilationMode", mode, sizeof mode);
     if (strcmp(mode, "quick-only") == 0)
         jittop_set(limit_row("-XX:CompilationMode=quick-only", EFFECT_NO_C2), 1);
+}
 
-    double scaling;
-    target_read(jvm->target, hotspot_flag(jvm, "CompileThresholdScaling"), &scaling,
-                sizeof scaling);
-    snprintf(flag, sizeof flag, "-XX:CompileThresholdScaling=%g", scaling);
-    if (scaling >= 10)
-        jittop_set(limit_row(flag, EFFECT_LATE), 1);
-
+static void list_switches(const struct jvm *jvm)
+{
+    char flag[FLAG_TEXT_SIZE];
     for (size_t i = 0; i < LENGTH(switches); i++) {
         snprintf(flag, sizeof flag, "-XX:%c%s", switches[i].value ? '+' : '-', switches[i].name);
         if (hotspot_flag_is(jvm, switches[i].name, switches[i].value))
             jittop_set(limit_row(flag, switches[i].effect), 1);
+    }
+}
+
+/* The JVM multiplies the thresholds by CompileThresholdScaling, so that flag stands for them. */
+static void list_numbers(const struct jvm *jvm)
+{
+    char flag[FLAG_TEXT_SIZE];
+    double scaling;
+    target_read(jvm->target, hotspot_flag(jvm, "CompileThresholdScaling"), &scaling,
+                sizeof scaling);
+    if (scaling >= 10) {
+        snprintf(flag, sizeof flag, "-XX:CompileThresholdScaling=%g", scaling);
+        jittop_set(limit_row(flag, EFFECT_LATE), 1);
+        return;
+    }
+    for (size_t i = 0; i < LENGTH(numbers); i++) {
+        uint32_t value;
+        if (!target_read(jvm->target, hotspot_flag(jvm, numbers[i].name), &value, sizeof value) ||
+            (value >= numbers[i].least && value <= numbers[i].most))
+            continue;
+        snprintf(flag, sizeof flag, "-XX:%s=%" PRIu32, numbers[i].name, value);
+        jittop_set(limit_row(flag, numbers[i].effect), 1);
     }
 }
 
@@ -106,10 +141,13 @@ void hotspot_obstacles_open(struct obstacles *obstacles, const struct code_index
     const struct jvm *jvm = &index->jvm;
     *obstacles = (struct obstacles){.index = index};
     find_exclusion(jvm, obstacles->exclusion);
-    if (hotspot_flag_is(jvm, "UseCompiler", false))
+    if (hotspot_flag_is(jvm, "UseCompiler", false)) {
         list_compiler_off(index);
-    else
-        list_flags(jvm);
+        return;
+    }
+    list_tier_flags(jvm);
+    list_switches(jvm);
+    list_numbers(jvm);
 }
 
 /* ---- The code cache ----------------------------------------------------------------------- */
@@ -136,8 +174,7 @@ static uint64_t *cache_row(const struct jvm *jvm)
     return limit_row(size ? flag : "-XX:ReservedCodeCacheSize", EFFECT_CACHE_FULL);
 }
 
-/* A cache that the JVM flushes is full again and again, and one that it may not flush is for good.
- */
+/* A cache that the JVM flushes fills again and again, and one that it may not stays full. */
 void hotspot_obstacles_refresh(struct obstacles *obstacles)
 {
     const struct jvm *jvm = &obstacles->index->jvm;

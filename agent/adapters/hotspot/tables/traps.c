@@ -11,7 +11,7 @@ enum { MOST_SITES = 1 << 14, ORIGIN_SIZE = 1024 };
 /* The cells of one trap in one nmethod. In a storm they are needed 100,000 times a second. */
 struct site {
     uint64_t *exits, *by_line;
-    uint32_t id; /* of the nmethod, or 0 if that is not known */
+    uint32_t id; /* of the nmethod, or 0 while the place is not known */
     int32_t request;
     uint64_t checked_at;
 };
@@ -144,7 +144,7 @@ static void check_site(struct code_index *index, struct site *site, struct trap 
     struct cause cause = cause_of(&index->jvm.at, trap.request);
     *site = (struct site){.exits = exit_cell(index, &blob, cause, stack, depth),
                           .by_line = line_cell(cause, stack, depth),
-                          .id = blob.id,
+                          .id = depth ? blob.id : 0,
                           .request = trap.request};
 }
 

@@ -1,5 +1,4 @@
-/* Counts uncommon traps, which are HotSpot's exits, by the place in compiled code that took them.
- */
+/* Counts uncommon traps, which are HotSpot's exits, by their place in compiled code. */
 #ifndef HOTSPOT_TRAPS_H
 #define HOTSPOT_TRAPS_H
 

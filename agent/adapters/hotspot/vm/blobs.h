@@ -28,9 +28,6 @@ enum { LEVEL_C1 = 1, LEVEL_C2 = 4 };
 #define SYMBOL_TRAP "uncommon trap"
 #define SYMBOL_EXCEPTION "exception handling"
 #define SYMBOL_MEGAMORPHIC "megamorphic call"
-#define SYMBOL_RESOLUTION "call resolution"
-#define SYMBOL_ALLOCATION "allocation"
-#define SYMBOL_LOCKING "locking"
 
 struct blob_kind {
     const char *pattern; /* of the blob's name */

@@ -26,8 +26,7 @@ struct activity {
     const char *symbol, *opcode;
 
     /* In Java code this is the innermost method. In a helper it is the innermost that is not the
-     * JDK's, if the copy of the stack reaches one, since that is the line that asked for the work.
-     */
+     * JDK's, if the copy of the stack reaches one, since that line asked for the work. */
     struct java_frame place;
 
     /* In Java code, these are the method whose frame it is and its level, 0 in the interpreter. */

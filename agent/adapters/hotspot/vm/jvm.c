@@ -1,6 +1,9 @@
 #include "jvm.h"
 
 #include "agent/adapters/common/clock.h"
+#include "agent/adapters/common/path.h"
+
+#include <stdio.h>
 
 enum { MOST_FLAGS = 4096, MOST_COUNTERS = 4096, NAME_SIZE = 96 };
 
@@ -64,6 +67,18 @@ static void find_counters(struct jvm *jvm)
     }
 }
 
+/* The JVM's command is then the launcher's class, followed by the file. */
+static void find_launched_file(struct jvm *jvm)
+{
+    char command[sizeof jvm->launched_file] = "", file[sizeof command / 2];
+    target_read_fresh(jvm->target, target_u64(jvm->target, jvm->at.command), command,
+                      sizeof command - 1);
+    if (sscanf(command, "jdk.compiler/com.sun.tools.javac.launcher.%*s %511s", file) != 1 ||
+        path_absolute(jvm->launched_file, sizeof jvm->launched_file,
+                      target_working_folder(jvm->target), file) == file)
+        jvm->launched_file[0] = '\0';
+}
+
 /* The second Java thread starts after the flags are settled and the interpreter is generated. The
  * library may not have been relocated when the layout was first read, so it is read again. */
 bool hotspot_jvm_start(struct jvm *jvm)
@@ -75,6 +90,7 @@ bool hotspot_jvm_start(struct jvm *jvm)
         return false;
     if (jvm->at.has[PART_FLAGS])
         find_flags(jvm);
+    find_launched_file(jvm);
     return true;
 }
 
@@ -82,10 +98,17 @@ static void notice_unloading(struct jvm *jvm)
 {
     uint64_t counter = hotspot_counter(jvm, "java.cls.unloadedClasses");
     uint64_t unloaded = target_u64(jvm->target, counter);
-    if (jvm->counts_unloading && unloaded != jvm->unloaded_classes)
+    if (jvm->unloading_counter && unloaded != jvm->unloaded_classes)
         jvm->unloaded_at = jvm->now;
     jvm->unloaded_classes = unloaded;
-    jvm->counts_unloading = counter != 0;
+    jvm->unloading_counter = counter;
+}
+
+bool hotspot_jvm_is_unloading(const struct jvm *jvm)
+{
+    uint64_t unloaded = jvm->unloaded_classes;
+    target_read_fresh(jvm->target, jvm->unloading_counter, &unloaded, sizeof unloaded);
+    return unloaded != jvm->unloaded_classes;
 }
 
 static void notice_collections(struct jvm *jvm)

@@ -10,6 +10,7 @@ struct jvm {
     struct layout at;
     struct address_map flags, counters; /* from the hash of a name to an address */
     uint32_t counters_seen;
+    char launched_file[1024]; /* the whole path in "java Main.java", or "" */
 
     /* A look is one reading of the JVM. Caches are checked once in each, and these are the times
      * of looks. */
@@ -20,7 +21,7 @@ struct jvm {
     uint64_t unloaded_classes;
     uint32_t collections;
     bool was_collecting;
-    bool counts_unloading; /* If not, `unloaded_at` says nothing. */
+    uint64_t unloading_counter; /* its address, or 0, and then `unloaded_at` says nothing */
     bool is_gone;
 };
 
@@ -31,6 +32,9 @@ void hotspot_jvm_close(struct jvm *jvm);
 bool hotspot_jvm_start(struct jvm *jvm);
 
 void hotspot_jvm_look(struct jvm *jvm);
+
+/* Says whether classes were unloaded since the look began, which may have spoilt what it read. */
+bool hotspot_jvm_is_unloading(const struct jvm *jvm);
 
 /* These give the address of a -XX flag or of a performance counter, or 0 if there is none. */
 uint64_t hotspot_flag(const struct jvm *jvm, const char *name);

@@ -44,8 +44,7 @@ struct layout {
 
 void hotspot_layout_read(struct layout *layout, struct target *target, struct module *library);
 
-/* Writes a sentence on what this JVM does not show, and returns false if there is nothing to say.
- */
+/* Writes a sentence on what this JVM does not show, or returns false if it shows all. */
 bool hotspot_layout_gaps(const struct layout *layout, char *text, size_t size);
 
 /* From this release on, compressed numbers hold no zero byte. The check is that the outermost scope

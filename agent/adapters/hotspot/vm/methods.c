@@ -7,6 +7,7 @@
 enum {
     MOST_METHODS = 4096,
     MOST_LINES = 1 << 15,
+    MOST_SUPERCLASSES = 16,
     TAG_UTF8 = 1,         /* of a constant, in the class file format */
     ACCESS_NATIVE = 0x100 /* likewise */
 };
@@ -58,6 +59,22 @@ static bool read_constant(const struct jvm *jvm, uint64_t pool, uint64_t index_a
            read_symbol(jvm, target_u64(jvm->target, pool + at->pool_size + 8 * index), text);
 }
 
+static bool read_class_name(const struct jvm *jvm, uint64_t class, char name[NAME_SIZE])
+{
+    return read_symbol(jvm, target_u64(jvm->target, class + jvm->at.class_name), name);
+}
+
+static bool is_throwable(const struct jvm *jvm, uint64_t class)
+{
+    char name[NAME_SIZE];
+    for (int i = 0; i < MOST_SUPERCLASSES && read_class_name(jvm, class, name); i++) {
+        if (strcmp(name, "java/lang/Throwable") == 0)
+            return true;
+        class = target_u64(jvm->target, class + jvm->at.class_super);
+    }
+    return false;
+}
+
 static bool read_names(const struct jvm *jvm, uint64_t constant, struct method *method)
 {
     const struct layout *at = &jvm->at;
@@ -66,15 +83,15 @@ static bool read_names(const struct jvm *jvm, uint64_t constant, struct method *
     char class_name[NAME_SIZE], name[NAME_SIZE], descriptor[NAME_SIZE], source[NAME_SIZE];
     if (!read_constant(jvm, pool, constant + at->constant_name, name) ||
         !read_constant(jvm, pool, constant + at->constant_signature, descriptor) ||
-        descriptor[0] != '(' ||
-        !read_symbol(jvm, target_u64(jvm->target, class + at->class_name), class_name))
+        descriptor[0] != '(' || !read_class_name(jvm, class, class_name))
         return false;
 
     method->function = hotspot_function_name(class_name, name, descriptor);
     method->short_name = method->function + hotspot_package_length(class_name);
-    method->is_library = hotspot_is_library(class_name);
+    method->is_library =
+        hotspot_is_library(class_name) || (strcmp(name, "<init>") == 0 && is_throwable(jvm, class));
     if (read_constant(jvm, pool, pool + at->pool_source, source))
-        method->file = hotspot_file_name(class_name, source);
+        method->file = hotspot_file_name(class_name, source, jvm->launched_file);
     return true;
 }
 
@@ -134,8 +151,18 @@ static struct method *method_read(const struct jvm *jvm, uint64_t address)
 static bool is_current(const struct jvm *jvm, const struct method *method)
 {
     return method->checked_at == jvm->now ||
-           (jvm->counts_unloading && method->checked_at >= jvm->unloaded_at &&
+           (jvm->unloading_counter && method->checked_at >= jvm->unloaded_at &&
             method->signature == signature_of(jvm, method->address));
+}
+
+/* Even a method with the name that was there before may be a third one, loaded after a second. So
+ * names are compared only where nothing tells of unloading. */
+static uint64_t time_of_trust(const struct jvm *jvm, const struct method *old,
+                              const struct method *method)
+{
+    if (old && strcmp(old->function, method->function) != 0)
+        return jvm->now;
+    return old && !jvm->unloading_counter ? old->trusted_from : jvm->unloaded_at;
 }
 
 /* Reads the method anew in place of `old`, which may be NULL. */
@@ -143,11 +170,12 @@ static struct method *replace(struct methods *methods, uint64_t address, struct 
 {
     const struct jvm *jvm = methods->jvm;
     struct method *method = method_read(jvm, address);
+    if (method && hotspot_jvm_is_unloading(jvm)) {
+        method_free(method);
+        method = NULL;
+    }
     if (method) {
-        method->trusted_from = jvm->unloaded_at;
-        if (old)
-            method->trusted_from =
-                strcmp(old->function, method->function) == 0 ? old->trusted_from : jvm->now;
+        method->trusted_from = time_of_trust(jvm, old, method);
         *(struct method **)address_map_add(&methods->by_address, address) = method;
     } else {
         address_map_remove(&methods->by_address, address);

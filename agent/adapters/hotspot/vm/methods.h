@@ -18,7 +18,9 @@ struct method {
     struct span bytecode;
     ARRAY(struct line_start) lines;
     bool is_native;
-    bool is_library; /* It is the JDK's, or glue that the JDK generated. */
+    /* It is the JDK's, glue that the JDK generated, or an exception's constructor. What such a
+     * method asks of the VM is its caller's doing. */
+    bool is_library;
 
     /* A sample from before this time may have been in another method at the same address. */
     uint64_t trusted_from;

@@ -89,13 +89,24 @@ char *hotspot_function_name(const char *class, const char *name, const char *des
     return finish(&text);
 }
 
-char *hotspot_file_name(const char *class, const char *source)
+static bool ends_in_path(const char *path, const struct text *tail)
+{
+    size_t length = strlen(path);
+    return length > tail->length && path[length - tail->length - 1] == '/' &&
+           memcmp(path + length - tail->length, tail->bytes, tail->length) == 0;
+}
+
+char *hotspot_file_name(const char *class, const char *source, const char *known_path)
 {
     struct text text;
     text.length = 0;
     if (!strchr(source, '/')) /* Some compilers of other languages record a path. */
         add_part(&text, class, hotspot_package_length(class));
     add(&text, source);
+    if (ends_in_path(known_path, &text)) {
+        text.length = 0;
+        add(&text, known_path);
+    }
     return finish(&text);
 }
 

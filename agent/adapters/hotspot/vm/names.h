@@ -11,8 +11,8 @@ enum { NAME_SIZE = 512 }; /* Every text given here is shorter. */
  * hidden class is left out, so that two runs agree. */
 char *hotspot_function_name(const char *class, const char *name, const char *descriptor);
 
-/* Gives "com/acme/Cart.java", for the caller to free. */
-char *hotspot_file_name(const char *class, const char *source);
+/* Gives "com/acme/Cart.java", or `known_path` if that ends so, for the caller to free. */
+char *hotspot_file_name(const char *class, const char *source, const char *known_path);
 
 /* The length includes the last slash. */
 size_t hotspot_package_length(const char *class);
