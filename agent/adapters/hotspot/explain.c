@@ -42,7 +42,7 @@ static const struct help table_help[] = {
     {TABLE_HEAPS,
      "The parts of the code cache. -XX:ReservedCodeCacheSize is the sum of the limits."},
     {TABLE_TRAPS, "The exits by the line of the program, not of the JDK, that led to them."},
-    {TABLE_TRAP_TOTALS, "The JVM's own counts of traps, since attaching and from before."},
+    {TABLE_TRAP_TOTALS, "The counts of traps by reason, since attaching and from before."},
     {TABLE_REFUSED, "Methods that were found running, and that a compiler will not take."},
     {TABLE_UNSTABLE, "The recompilations of each of the program's methods after its tenth."},
     {TABLE_LIMITS, "Flags that hold the compilers back."},

@@ -4,12 +4,12 @@
 
 #include <stdint.h>
 
-#define TABLE_METHODS "compiled methods"
+#define TABLE_METHODS "methods"
 #define TABLE_HEAPS "code heaps"
 #define TABLE_TRAPS "traps"
 #define TABLE_TRAP_TOTALS "trap totals"
-#define TABLE_REFUSED "refused methods"
-#define TABLE_UNSTABLE "unstable methods"
+#define TABLE_REFUSED "refusals"
+#define TABLE_UNSTABLE "unstable"
 #define TABLE_LIMITS "compiler limits"
 
 #define PROFILE_UNSEEN "freed unseen"

@@ -13,7 +13,7 @@
 struct hotspot {
     const struct watch_status *status;
     char title[64];
-    bool is_started, reads_log;
+    bool is_started, has_sought_log;
 
     struct code_index index;
     struct code_table code;
@@ -91,7 +91,6 @@ static void *open_reader(struct target *target, const struct watch_status *statu
 static void close_reader(void *state)
 {
     struct hotspot *hotspot = state;
-    hotspot_records_close(&hotspot->records);
     hotspot_traps_close(&hotspot->traps);
     hotspot_listing_close(&hotspot->listing);
     hotspot_code_close(&hotspot->code);
@@ -112,25 +111,33 @@ static bool is_readable(const struct hotspot *hotspot)
     return hotspot->is_started && !hotspot->index.jvm.is_gone;
 }
 
+static void follow_log(struct hotspot *hotspot)
+{
+    if (hotspot->has_sought_log) {
+        hotspot_records_read_log(&hotspot->records);
+        return;
+    }
+    hotspot->has_sought_log = true;
+    uint32_t length = hotspot_records_open_log(&hotspot->records);
+    if (length)
+        hotspot_add_rules_for_log(length);
+}
+
 static void poll_jvm(void *state)
 {
     struct hotspot *hotspot = state;
     if (!hotspot->is_started) {
         if (hotspot->index.jvm.library && hotspot_jvm_start(&hotspot->index.jvm))
             start(hotspot);
-        return;
+    } else {
+        hotspot_jvm_look(&hotspot->index.jvm);
     }
-    hotspot_jvm_look(&hotspot->index.jvm);
     if (!is_readable(hotspot))
         return;
     hotspot_methods_trim(&hotspot->index.methods);
     hotspot_cache_update(&hotspot->index.cache, false);
-    if (hotspot->status->breakpoint_refusal && hotspot->records.log) {
-        if (!hotspot->reads_log)
-            hotspot_add_rules_for_log();
-        hotspot->reads_log = true;
-        hotspot_records_read_log(&hotspot->records);
-    }
+    if (hotspot->status->breakpoint_refusal)
+        follow_log(hotspot);
 }
 
 static void refresh(void *state)
@@ -140,7 +147,7 @@ static void refresh(void *state)
         return;
     hotspot_code_refresh(&hotspot->code);
     hotspot_listing_refresh(&hotspot->listing);
-    hotspot_counters_refresh(&hotspot->counters);
+    hotspot_counters_refresh(&hotspot->counters, hotspot->code.seen.count > 0);
     hotspot_obstacles_refresh(&hotspot->obstacles);
     hotspot_records_refresh(&hotspot->records, hotspot->status);
 }
@@ -208,6 +215,7 @@ const struct vm_reader hotspot_reader = {
     .name = "HotSpot",
     .stack_size = 16384, /* One frame of the code that takes a trap has 10 KB. */
     .hit_stack_size = 8,
+    .hit_registers = 1 << RSI,
     .thread_states = thread_states,
     .recognise = recognise,
     .open = open_reader,

@@ -9,9 +9,6 @@
     STACK_TRACE "|" SYMBOL_EXCEPTION "|InterpreterRuntime::*xception*|JVM_handle_*signal"
 #define OWN_CODE "file!=|java/*|javax/*|jdk/*|sun/*"
 #define UNOPTIMISED "state=interpreted|compiled|compiler & tier!=C2"
-#define STORM_ADVICE                                                                               \
-    "{reason.help} Each trap costs microseconds. -XX:-OmitStackTraceInFastThrow makes a trap of "  \
-    "every exception that the JVM itself throws, so remove that flag if it is set."
 
 /* Causes come before their symptoms, since only the first finding in a function is shown. */
 static const jittop_rule rules[] = {
@@ -123,7 +120,8 @@ static const jittop_rule rules[] = {
      .table = TABLE_TRAPS,
      .by = "function",
      .message = "{place} keeps leaving compiled code: {value} {reason} traps in {window}",
-     .advice = STORM_ADVICE,
+     .advice = "{reason.help} Each trap costs microseconds. -XX:-OmitStackTraceInFastThrow makes a "
+               "trap of every exception that the JVM itself throws, so remove it if it is set.",
      .measure = JITTOP_GROWTH,
      .limit = 2000,
      .window = 5,
@@ -211,27 +209,20 @@ static const jittop_rule rules[] = {
      .min_denominator = 1e9},
 };
 
-/* The log is read ten times a second, and holds four or five traps. */
-static const jittop_rule logged_storm = {
-    .id = "exit-storm",
-    .table = TABLE_TRAPS,
-    .by = "function",
-    .message = "{place} keeps leaving compiled code: its {reason} traps fill the JVM's log",
-    .advice = STORM_ADVICE,
-    .measure = JITTOP_GROWTH,
-    .limit = 40,
-    .window = 4,
-    .cost = "state=runtime|interpreted",
-    .min_share = 0.05,
-    .hides = "exception-handling|not-optimised",
-};
-
 void hotspot_add_rules(void)
 {
     DECLARE_RULES(rules);
 }
 
-void hotspot_add_rules_for_log(void)
+/* A trap takes four records, so the limit is reached by eight readings of a log that it fills. */
+void hotspot_add_rules_for_log(unsigned log_length)
 {
-    jittop_add_rule(&logged_storm);
+    for (size_t i = 0; i < LENGTH(rules); i++) {
+        jittop_rule rule = rules[i];
+        if (strcmp(rule.id, "exit-storm") != 0)
+            continue;
+        rule.message = "{place} keeps leaving compiled code: its {reason} traps fill the JVM's log";
+        rule.limit = 2.0 * log_length;
+        jittop_add_rule(&rule);
+    }
 }

@@ -5,6 +5,6 @@
 void hotspot_add_rules(void);
 
 /* Replaces the rule for storms with one that works on the few traps that the JVM's log keeps. */
-void hotspot_add_rules_for_log(void);
+void hotspot_add_rules_for_log(unsigned log_length);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "agent/adapters/common/clock.h"
 #include "agent/adapters/common/declare.h"
+#include "agent/adapters/hotspot/vm/statics.h"
 
 static const struct counter {
     const char *name, *source;
@@ -14,30 +15,32 @@ static const struct counter {
     {"classes_unloaded", "java.cls.unloadedClasses"},
 };
 
-static const struct counter queues[] = {
-    {"c1_queue", "_ZN13CompileBroker17_c1_compile_queueE"},
-    {"c2_queue", "_ZN13CompileBroker17_c2_compile_queueE"},
+static const struct {
+    const char *name;
+    struct named_object object;
+} queues[] = {
+    {"c1_queue", {"_ZN13CompileBroker17_c1_compile_queueE", "C1 compile queue", 8}},
+    {"c2_queue", {"_ZN13CompileBroker17_c2_compile_queueE", "C2 compile queue", 8}},
 };
 
 void hotspot_counters_open(struct counter_table *table, const struct jvm *jvm)
 {
-    table->jvm = jvm;
-    for (size_t i = 0; i < LENGTH(queues); i++)
-        table->queues[i] = module_symbol(jvm->library, queues[i].source);
+    *table = (struct counter_table){.jvm = jvm};
     if (hotspot_flag_is(jvm, "UsePerfData", false))
         jittop_note("counters", "With -XX:-UsePerfData the JVM counts no compilations and no "
                                 "compile time. -XX:+PerfDisableSharedMem would keep them.");
-    else if (!table->queues[0])
-        jittop_note("counters", "The compilers' queues are not shown: libjvm.so is stripped.");
 }
 
-static void show_queue(struct target *target, const char *name, uint64_t pointer)
+static void show_queues(struct counter_table *table)
 {
-    struct queue_fields queue;
-    char title[64];
-    if (target_read(target, target_u64(target, pointer), &queue, sizeof queue) &&
-        target_string(target, queue.name, title, sizeof title) && strstr(title, "compile queue"))
-        jittop_set(jittop_gauge(name), queue.size);
+    for (size_t i = 0; i < LENGTH(queues); i++) {
+        struct queue_fields queue;
+        if (!table->has_sought_queues)
+            table->queues[i] = hotspot_find_object(table->jvm, &queues[i].object);
+        if (target_read(table->jvm->target, table->queues[i], &queue, sizeof queue))
+            jittop_set(jittop_gauge(queues[i].name), queue.size);
+    }
+    table->has_sought_queues = true;
 }
 
 static bool read_counter(const struct jvm *jvm, const char *source, int64_t *value)
@@ -45,15 +48,15 @@ static bool read_counter(const struct jvm *jvm, const char *source, int64_t *val
     return target_read(jvm->target, hotspot_counter(jvm, source), value, sizeof *value);
 }
 
-void hotspot_counters_refresh(const struct counter_table *table)
+void hotspot_counters_refresh(struct counter_table *table, bool has_compiled)
 {
     const struct jvm *jvm = table->jvm;
     int64_t value, ticks_a_second;
     for (size_t i = 0; i < LENGTH(counters); i++)
         if (read_counter(jvm, counters[i].source, &value))
             jittop_set(jittop_counter(counters[i].name), value);
-    for (size_t i = 0; i < LENGTH(queues); i++)
-        show_queue(jvm->target, queues[i].name, table->queues[i]);
+    if (has_compiled)
+        show_queues(table);
     if (read_counter(jvm, "java.ci.totalTime", &value) &&
         read_counter(jvm, "sun.os.hrt.frequency", &ticks_a_second) &&
         ticks_a_second == NANOSECONDS_PER_SECOND)

@@ -6,10 +6,13 @@
 
 struct counter_table {
     const struct jvm *jvm;
-    uint64_t queues[2]; /* the addresses of the pointers to C1's and C2's */
+    uint64_t queues[2]; /* the addresses of C1's and C2's, or 0 */
+    bool has_sought_queues;
 };
 
 void hotspot_counters_open(struct counter_table *table, const struct jvm *jvm);
-void hotspot_counters_refresh(const struct counter_table *table);
+
+/* The queues are sure to exist only once the JVM has compiled something. */
+void hotspot_counters_refresh(struct counter_table *table, bool has_compiled);
 
 #endif

@@ -1,25 +1,17 @@
 #include "trap_records.h"
 
+#include "agent/adapters/common/declare.h"
 #include "agent/adapters/hotspot/explain.h"
+#include "agent/adapters/hotspot/vm/statics.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    MOST_RECORDS = 128,
-    LOG_SIZE = 512, /* A log's fields are within this, behind a mutex whose size varies. */
-    PROFILED_REASONS = 24,
-    PROFILES_AT_ONCE = 20000,
-    PROFILES_LATER = 1000,
-    MOST_PROFILES = 1 << 17,
-};
+enum { MOST_RECORDS = 2048, PROFILED_REASONS = 24, MOST_PROFILES = 20000 };
 
-static uint64_t *total_cell(const struct layout *at, size_t reason, const char *value)
-{
-    const char *name = at->reasons[reason];
-    return jittop_cell(TABLE_TRAP_TOTALS, value, &name, 1);
-}
+/* A log's fields come after a mutex whose size varies. */
+static const struct named_object log_of_traps = {"_ZN6Events15_deopt_messagesE", "deopt", 512};
 
 /* ---- The totals by reason ----------------------------------------------------------------- */
 
@@ -42,27 +34,14 @@ static void add_totals(struct trap_records *records, const char *value)
     for (size_t reason = 1; reason < at->reason_limit && reason < MOST_REASONS; reason++) {
         uint32_t total = read_total(records, reason);
         if (total > records->last_totals[reason] && at->reasons[reason][0]) {
-            jittop_add(total_cell(at, reason, value), total - records->last_totals[reason]);
+            jittop_add(hotspot_trap_total(at->reasons[reason], value),
+                       total - records->last_totals[reason]);
             records->last_totals[reason] = total;
         }
     }
 }
 
 /* ---- The log ------------------------------------------------------------------------------ */
-
-static uint64_t find_log(const struct jvm *jvm)
-{
-    uint64_t log =
-        target_u64(jvm->target, module_symbol(jvm->library, "_ZN6Events15_deopt_messagesE"));
-    for (uint64_t fields = log; log && fields - log < LOG_SIZE; fields += 8) {
-        char handle[16];
-        uint64_t address = target_u64(jvm->target, fields + offsetof(struct log_fields, handle));
-        target_string(jvm->target, address, handle, sizeof handle);
-        if (strcmp(handle, "deopt") == 0)
-            return fields;
-    }
-    return 0;
-}
 
 static bool parse_trap(struct log_record *record, struct trap *trap)
 {
@@ -87,7 +66,7 @@ static void read_log(struct trap_records *records, bool counts)
     if (!target_read(jvm->target, records->log, &log, sizeof log) || log.length > MOST_RECORDS)
         return;
     size_t size = log.length * sizeof(struct log_record);
-    struct log_record *first = allocate(2 * MOST_RECORDS, sizeof *first),
+    struct log_record *first = allocate(2 * (size_t)log.length + 1, sizeof *first),
                       *second = first + log.length;
     target_read_fresh(jvm->target, log.records, first, size);
     target_read_fresh(jvm->target, log.records, second, size);
@@ -118,64 +97,44 @@ void hotspot_records_read_log(struct trap_records *records)
 
 /* ---- The methods' profiles ---------------------------------------------------------------- */
 
-struct trap_counts {
-    uint8_t by_reason[PROFILED_REASONS];
-};
-
-static void count_exits(struct code_index *index, uint64_t address, size_t reason, unsigned count)
+/* The interpreter counts each exception that it throws under these reasons, as if it were a trap.
+ */
+static bool counts_only_traps(const char *reason)
 {
-    const struct method *method = hotspot_method(&index->methods, address);
-    if (method)
-        jittop_add(jittop_exit_counter(&(jittop_exit_site){.reason = index->jvm.at.reasons[reason],
-                                                           .origin = method->short_name,
-                                                           .function = method->function,
-                                                           .file = method->file,
-                                                           .line = hotspot_method_heading(method)}),
-                   count);
+    static const char *const throwing[] = {"null_check", "range_check", "class_check",
+                                           "array_check", "div0_check"};
+    for (size_t i = 0; i < LENGTH(throwing); i++)
+        if (strcmp(reason, throwing[i]) == 0)
+            return false;
+    return reason[0] != '\0';
 }
 
-static void read_profile(struct trap_records *records, uint64_t method, bool counts_exits)
+static void add_profile(const struct jvm *jvm, uint64_t method)
 {
-    struct code_index *index = records->traps->index;
-    const struct layout *at = &index->jvm.at;
-    uint64_t profile = target_u64(index->jvm.target, method + at->method_profile);
-    struct trap_counts now, none = {0};
-    if (!profile || target_u64(index->jvm.target, profile + at->profile_method) != method ||
-        !target_read(index->jvm.target, profile + at->profile_traps, &now, sizeof now) ||
-        memcmp(&now, &none, sizeof now) == 0 || records->profiles.count >= MOST_PROFILES)
+    const struct layout *at = &jvm->at;
+    uint64_t profile = target_u64(jvm->target, method + at->method_profile);
+    uint8_t counts[PROFILED_REASONS];
+    if (!profile || target_u64(jvm->target, profile + at->profile_method) != method)
         return;
-
-    struct trap_counts *last = address_map_add(&records->profiles, method);
-    const char *value = records->has_read_all_profiles ? "since_attaching" : "before_attaching";
-    for (size_t reason = 1; reason < PROFILED_REASONS; reason++) {
-        if (now.by_reason[reason] <= last->by_reason[reason] || !at->reasons[reason][0])
-            continue;
-        unsigned count = (unsigned)now.by_reason[reason] - last->by_reason[reason];
-        jittop_add(total_cell(at, reason, value), count);
-        if (counts_exits && records->has_read_all_profiles)
-            count_exits(index, method, reason, count);
-    }
-    *last = now;
+    target_read(jvm->target, profile + at->profile_traps, counts, sizeof counts);
+    for (size_t reason = 1; reason < PROFILED_REASONS; reason++)
+        if (counts[reason] && counts_only_traps(at->reasons[reason]))
+            jittop_add(hotspot_trap_total(at->reasons[reason], "before_attaching"), counts[reason]);
 }
 
-/* Goes on through the compiled methods from where it left off, up to the end of the last heap. */
-static void read_profiles(struct trap_records *records, size_t budget, bool counts_exits)
+static void add_profiles(const struct code_cache *cache)
 {
-    struct code_cache *cache = &records->traps->index->cache;
-    for (; records->next_heap < cache->heap_count; records->next_heap++) {
-        struct heap *heap = &cache->heaps[records->next_heap];
-        for (; records->next_block < heap->blocks.count; records->next_block++) {
-            const struct block *block = &heap->blocks.items[records->next_block];
-            if (block->profile >= PROFILE_NATIVE)
+    struct address_map seen = ADDRESS_MAP(bool);
+    for (const struct heap *heap = cache->heaps; heap < cache->heaps + cache->heap_count; heap++) {
+        for (size_t i = 0; i < heap->blocks.count && seen.count < MOST_PROFILES; i++) {
+            const struct block *block = &heap->blocks.items[i];
+            if (block->profile >= PROFILE_NATIVE || address_map_find(&seen, block->method))
                 continue;
-            if (budget-- == 0)
-                return;
-            read_profile(records, block->method, counts_exits);
+            address_map_add(&seen, block->method);
+            add_profile(cache->jvm, block->method);
         }
-        records->next_block = 0;
     }
-    records->next_heap = 0;
-    records->has_read_all_profiles = true;
+    address_map_clear(&seen);
 }
 
 /* ---- Choosing among them ------------------------------------------------------------------ */
@@ -183,33 +142,38 @@ static void read_profiles(struct trap_records *records, size_t budget, bool coun
 void hotspot_records_open(struct trap_records *records, struct trap_table *traps)
 {
     const struct jvm *jvm = &traps->index->jvm;
-    *records = (struct trap_records){.traps = traps, .profiles = ADDRESS_MAP(struct trap_counts)};
+    *records = (struct trap_records){.traps = traps};
     if (!jvm->at.has[PART_TRAPS])
         return;
     records->totals = module_symbol(jvm->library, "_ZN14Deoptimization20_deoptimization_histE");
-    records->log = find_log(jvm);
-    read_log(records, false);
     if (records->totals) {
         add_totals(records, "before_attaching");
         jittop_complete(TABLE_TRAP_TOTALS, 0);
-    } else {
-        read_profiles(records, PROFILES_AT_ONCE, false);
-        jittop_note(TABLE_TRAP_TOTALS, "These are lower bounds, from the profiles of the compiled "
-                                       "methods, because libjvm.so is stripped.");
+        return;
     }
+    traps->adds_to_totals = true;
+    add_profiles(&traps->index->cache);
+    jittop_note(TABLE_TRAP_TOTALS,
+                "libjvm.so is stripped, so the traps from before attaching are a lower bound from "
+                "the methods' profiles, without those that throw. The others are the exits.");
 }
 
-void hotspot_records_close(struct trap_records *records)
+uint32_t hotspot_records_open_log(struct trap_records *records)
 {
-    address_map_clear(&records->profiles);
+    const struct jvm *jvm = &records->traps->index->jvm;
+    uint64_t handle = hotspot_find_object(jvm, &log_of_traps);
+    records->log = handle ? handle - offsetof(struct log_fields, handle) : 0;
+    read_log(records, false);
+    return target_u32(jvm->target, records->log + offsetof(struct log_fields, length));
 }
 
 static void note_exits(const struct trap_records *records, const struct watch_status *status)
 {
     char text[1024] = "";
     if (status->breakpoint_refusal)
-        snprintf(text, sizeof text, "Exits are a lower bound, from %s. To count every one: %s",
-                 records->log ? "the JVM's log of its last five traps" : "the methods' profiles",
+        snprintf(text, sizeof text, "Exits are %s. To count every one: %s.",
+                 records->log ? "a lower bound, from the JVM's log of its last few traps"
+                              : "not known, since this JVM keeps no log of them",
                  status->breakpoint_refusal);
     else if (status->lost_hits)
         snprintf(text, sizeof text,
@@ -228,10 +192,7 @@ static void note_exits(const struct trap_records *records, const struct watch_st
 
 void hotspot_records_refresh(struct trap_records *records, const struct watch_status *status)
 {
-    bool counts_exits = status->breakpoint_refusal && !records->log;
     if (records->totals)
         add_totals(records, "since_attaching");
-    else if (records->traps->index->jvm.at.has[PART_TRAPS])
-        read_profiles(records, PROFILES_LATER, counts_exits);
     note_exits(records, status);
 }

@@ -10,8 +10,8 @@ enum { MOST_SITES = 1 << 14, ORIGIN_SIZE = 1024 };
 
 /* The cells of one trap in one nmethod. In a storm they are needed 100,000 times a second. */
 struct site {
-    uint64_t *exits, *by_line;
-    uint32_t id; /* of the nmethod, or 0 while the place is not known */
+    uint64_t *exits, *by_line, *total; /* The last may be NULL. */
+    uint32_t id;                       /* of the nmethod, or 0 while the place is not known */
     int32_t request;
     uint64_t checked_at;
 };
@@ -22,7 +22,7 @@ struct cause {
 
 void hotspot_traps_open(struct trap_table *table, struct code_index *index)
 {
-    *table = (struct trap_table){index, ADDRESS_MAP(struct site)};
+    *table = (struct trap_table){.index = index, .sites = ADDRESS_MAP(struct site)};
 }
 
 void hotspot_traps_close(struct trap_table *table)
@@ -132,8 +132,14 @@ static uint64_t *line_cell(struct cause cause, const struct java_frame *stack, s
     return jittop_cell(TABLE_TRAPS, "count", labels, LENGTH(labels));
 }
 
-static void check_site(struct code_index *index, struct site *site, struct trap trap)
+uint64_t *hotspot_trap_total(const char *reason, const char *value)
 {
+    return jittop_cell(TABLE_TRAP_TOTALS, value, &reason, 1);
+}
+
+static void check_site(struct trap_table *table, struct site *site, struct trap trap)
+{
+    struct code_index *index = table->index;
     struct blob blob;
     if (!hotspot_cache_find(&index->cache, trap.return_address, trap.time, &blob))
         blob = (struct blob){0};
@@ -146,6 +152,8 @@ static void check_site(struct code_index *index, struct site *site, struct trap 
                           .by_line = line_cell(cause, stack, depth),
                           .id = depth ? blob.id : 0,
                           .request = trap.request};
+    if (table->adds_to_totals)
+        site->total = hotspot_trap_total(cause.reason, "since_attaching");
 }
 
 void hotspot_traps_count(struct trap_table *table, struct trap trap)
@@ -158,8 +166,10 @@ void hotspot_traps_count(struct trap_table *table, struct trap trap)
     /* A JVM that has just ended cannot be read, and its last traps are at the sites it had. */
     bool is_checked = site->checked_at == jvm->now || (jvm->is_gone && site->id);
     if (!site->exits || !is_checked || site->request != trap.request)
-        check_site(table->index, site, trap);
+        check_site(table, site, trap);
     site->checked_at = jvm->now;
     jittop_add(site->exits, 1);
     jittop_add(site->by_line, 1);
+    if (site->total)
+        jittop_add(site->total, 1);
 }

@@ -14,10 +14,14 @@ struct trap {
 struct trap_table {
     struct code_index *index;
     struct address_map sites; /* by return address */
+    bool adds_to_totals;      /* It is set if the JVM's own totals cannot be read. */
 };
 
 void hotspot_traps_open(struct trap_table *table, struct code_index *index);
 void hotspot_traps_close(struct trap_table *table);
 void hotspot_traps_count(struct trap_table *table, struct trap trap);
+
+/* Gives a cell of the table of totals. */
+uint64_t *hotspot_trap_total(const char *reason, const char *value);
 
 #endif

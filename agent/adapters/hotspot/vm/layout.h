@@ -62,7 +62,7 @@ struct heap_fields {
     uint32_t type, blobs, nmethods, adapters, times_full;
 };
 
-/* This is the start of a CompileQueue. The check is that `name` ends in "compile queue". */
+/* This is the start of a CompileQueue. The check is that `name` is the queue's. */
 struct queue_fields {
     uint64_t name, first, last, first_stale;
     uint32_t size;
