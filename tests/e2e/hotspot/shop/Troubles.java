@@ -1,0 +1,179 @@
+package shop;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MutableCallSite;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Troubles NAME... repeats each in a thread. A comment marks the line that a finding must name. */
+public class Troubles {
+    static final int[] STOCK = new int[90];
+
+    static int stock(int shelf) {
+        try {
+            return STOCK[shelf]; // overrun
+        } catch (ArrayIndexOutOfBoundsException none) {
+            return 0;
+        }
+    }
+
+    static long overrun() {
+        long sum = 0;
+        for (int shelf = 0; shelf < 100; shelf++)
+            sum += stock(shelf);
+        return sum;
+    }
+
+    static long overrunFixed() {
+        long sum = 0;
+        for (int shelf = 0; shelf < 100; shelf++)
+            sum += shelf < STOCK.length ? stock(shelf) : 0;
+        return sum;
+    }
+
+    static class SoldOut extends RuntimeException {
+        SoldOut(boolean hasTrace) {
+            super("sold out", null, false, hasTrace);
+        }
+    }
+
+    static int reserve(int item, boolean hasTrace) {
+        if (item % 3 == 0)
+            throw new SoldOut(hasTrace); // reserve
+        return item;
+    }
+
+    static long order(boolean hasTrace) {
+        long sum = 0;
+        for (int item = 0; item < 100; item++) {
+            try {
+                sum += reserve(item, hasTrace);
+            } catch (SoldOut none) {
+                sum--;
+            }
+        }
+        return sum;
+    }
+
+    static final SoldOut SOLD_OUT = new SoldOut(false);
+
+    static int descend(int depth) {
+        if (depth == 0)
+            throw SOLD_OUT;
+        return descend(depth - 1) + 1; // descend
+    }
+
+    static long search() {
+        try {
+            return descend(30);
+        } catch (SoldOut none) {
+            return 0;
+        }
+    }
+
+    interface Discount {
+        int apply(int price);
+    }
+
+    static final Discount[] KINDS = {p -> p - 1, p -> p - 2, p -> p / 2, p -> p & ~7, p -> p};
+    static final Discount[] MIXED = new Discount[1000], ALIKE = new Discount[1000];
+    static {
+        for (int i = 0; i < MIXED.length; i++) {
+            MIXED[i] = KINDS[i % KINDS.length];
+            ALIKE[i] = KINDS[i % 2];
+        }
+    }
+
+    static long total(Discount[] discounts) {
+        long sum = 0;
+        for (int i = 0; i < discounts.length; i++)
+            sum += discounts[i].apply(i); // dispatch
+        return sum;
+    }
+
+    static final List<long[]> CACHE = new ArrayList<>();
+
+    /** Keeps 12 MB alive, and makes garbage in what is left. */
+    static long hoard() {
+        while (CACHE.size() < 150_000)
+            CACHE.add(new long[8]);
+        for (int i = 0; i < 1000; i++)
+            CACHE.set((int) (++Console.result * 7919 % CACHE.size()), new long[8]);
+        return Console.result;
+    }
+
+    static long checksum() { // checksum
+        long state = Console.result;
+        for (int i = 0; i < 10_000; i++)
+            state = state * 6364136223846793005L + (state >>> 33 ^ i);
+        return state;
+    }
+
+    /** Needs more nodes than the test allows C2. */
+    static long tangle(long[] cells) { // tangle
+        long sum = 0;
+        for (int i = 1; i < cells.length; i++)
+            for (int j = 1; j < cells.length; j++)
+                for (int k = 1; k < cells.length; k++)
+                    sum += cells[i] / k + cells[j] % i + cells[k - 1] / j + STOCK[(i + j) % k];
+        return sum;
+    }
+
+    /** Has an operand on the stack while its loop runs, so that no compiler can enter the loop. */
+    static long stacked(int kind) { // stacked
+        return Console.result + switch (kind) {
+            case 0 -> 0;
+            default -> {
+                long sum = 0;
+                for (long i = 0; i < Long.MAX_VALUE; i++)
+                    sum += i ^ kind;
+                yield sum;
+            }
+        };
+    }
+
+    /** Keeps a value that changes in a place that C2 takes to be constant. */
+    static class Rate {
+        static final MutableCallSite SITE = new MutableCallSite(MethodHandles.constant(int.class, 1));
+        static final MethodHandle GETTER = SITE.dynamicInvoker();
+
+        static int convert(int cents) throws Throwable {
+            return (int) GETTER.invokeExact() * cents;
+        }
+
+        static long update() {
+            int sum = 0;
+            try {
+                for (int cents = 0; cents < 50_000; cents++)
+                    sum += convert(cents);
+            } catch (Throwable error) {
+                throw new IllegalStateException(error);
+            }
+            SITE.setTarget(MethodHandles.constant(int.class, (int) System.nanoTime()));
+            return sum;
+        }
+    }
+
+    static Runnable named(String name) throws ReflectiveOperationException {
+        return switch (name) {
+            case "overrun" -> () -> Console.result = overrun();
+            case "order" -> () -> Console.result = order(true);
+            case "search" -> () -> Console.result = search();
+            case "dispatch" -> () -> Console.result = total(MIXED);
+            case "cured" -> () -> Console.result = overrunFixed() + order(false) + total(ALIKE);
+            case "hoard" -> () -> Console.result = hoard();
+            case "checksum" -> () -> Console.result = checksum();
+            case "tangle" -> () -> Console.result = tangle(new long[30]);
+            case "stacked" -> () -> Console.result = stacked(1);
+            case "rate" -> () -> Console.result = Rate.update();
+            default -> (Runnable) Class.forName(name).getConstructor().newInstance();
+        };
+    }
+
+    public static void main(String[] arguments) throws ReflectiveOperationException {
+        for (String name : arguments)
+            Console.repeat(named(name));
+        Console.pause("ready");
+    }
+}

@@ -1,0 +1,142 @@
+"""HotSpot's uncommon traps, against a flight recording that was started with the JVM.
+
+Each test watches with a hardware breakpoint and without. On a machine that has none, both watchers
+must give the lower bound."""
+import json
+import re
+from collections import Counter
+
+import pytest
+
+from hotspot.breakpoints import HAS_BREAKPOINTS, breakpoints_taken
+from hotspot.jvms import QUICK, Jvm, Watch, line_marked, on_every_jdk, on_newest_jdk, total
+from probing import needs_perf
+from support import by_name
+
+NO_FAST_THROW = "-XX:-OmitStackTraceInFastThrow"
+TRAPS = ["-XX:StartFlightRecording=settings=traps.jfc,filename=traps.jfr", "-Xbatch", NO_FAST_THROW,
+         "-Xlog:jit+compilation=debug:file=compiled.log:none",
+         "-XX:CompileCommand=compileonly,shop.Traps::*",
+         "-XX:CompileCommand=compileonly,java.lang.Integer::intValue",
+         "-XX:CompileCommand=exclude,shop.Traps::drive", "shop.Traps"]
+SETTINGS = """<configuration version="2.0"><event name="jdk.Deoptimization">
+<setting name="enabled">true</setting><setting name="stackTrace">false</setting>
+</event></configuration>"""
+
+
+def recorded_traps(sandbox, jdk):
+    text = sandbox.execute([jdk.tool("jfr"), *QUICK, "print", "--json", "traps.jfr"]).stdout
+    events = [event["values"] for event in json.loads(text)["recording"]["events"]]
+    return Counter(
+        (event["compileId"], re.split("[/.]", event["method"]["type"]["name"])[-1],
+         event["method"]["name"], event["lineNumber"], event["bci"], event["instruction"],
+         event["reason"].split("_or_")[0], event["action"]) for event in events)
+
+
+def counted_traps(report):
+    traps = Counter()
+    for row in report["tables"]["exits"]:
+        holder, name, bci = re.match(r"(.*?)\.(.*?)\(.*? bc#(\d+)", row["origin"]).groups()
+        traps[row["id"], holder, name, row["line"], int(bci), row["opcode"], row["reason"],
+              row["action"]] += row["count"]
+    return traps
+
+
+def by_reason(traps):
+    return Counter(trap[6] for trap in traps.elements())
+
+
+def totals(report, value):
+    return +Counter({row["reason"]: row[value] for row in report["tables"]["trap totals"]})
+
+
+def is_lower_bound(report):
+    return any(note.get("table") == "exits" and "lower bound" in note["text"]
+               for note in report["notes"])
+
+
+def watch_traps(sandbox, jdk, *flags):
+    """Returns JFR's traps, and the reports of a watcher that may have a breakpoint, of one that has
+    none, and of one that comes too late. Each step's traps fit the kernel's buffer."""
+    (sandbox.folder / "traps.jfc").write_text(SETTINGS)
+    jvm = Jvm(sandbox, jdk, *flags, *TRAPS)
+    watches = [Watch(jvm, hz=0)]
+    with breakpoints_taken(jvm.pid):
+        watches.append(Watch(jvm, hz=0))
+    for _ in range(2):
+        jvm.step()
+        watches[0].catch_up()
+    reports = [watch.report() for watch in [*watches, Watch(jvm, hz=0)]]
+    jvm.end()
+    recorded = recorded_traps(sandbox, jdk)
+    assert set(by_reason(recorded)) >= {"null_check", "range_check", "class_check", "unstable_if"}
+    assert by_reason(recorded)["null_check"] > 1000
+
+    assert [is_lower_bound(report) for report in reports[:2]] == [not HAS_BREAKPOINTS, True]
+    if HAS_BREAKPOINTS:
+        assert counted_traps(reports[0]) == recorded
+    for report in reports[:2]:
+        assert Counter() < counted_traps(report) <= recorded
+        assert {"c1_queue", "c2_queue"} <= set(by_name(report, "counters"))
+    assert not reports[2]["tables"].get("exits") and not totals(reports[2], "since_attaching")
+    return recorded, *reports
+
+
+@on_every_jdk
+def test_traps_are_those_of_jfr_one_for_one_or_some_of_them(sandbox, jdk):
+    recorded, first, second, late = watch_traps(sandbox, jdk)
+    line = line_marked("Traps", "null")
+    for report in first, second:
+        assert totals(report, "since_attaching") == by_reason(recorded)
+        storm = max(report["tables"]["exits"], key=lambda row: row["count"])
+        assert (storm["function"], storm["tier"], storm["file"], storm["line"]) == (
+            "shop.Traps.padded(String)", "C2", "shop/Traps.java", line)
+        assert storm["origin"] == (f"Traps.length(String):{line} bc#1 <- "
+                                   f"Traps.padded(String):{line_marked('Traps', 'caller')} bc#1")
+    assert totals(late, "before_attaching") == by_reason(recorded)
+
+    compiled = Counter(re.findall(r"^ *\d+ [ !b]* 4 +\S+::(\w+) \(\d+ bytes\)$",
+                                  (sandbox.folder / "compiled.log").read_text(), re.M))
+    assert {re.search(r"(\w+)\(", row["name"])[1]: row["count"]
+            for row in first["tables"]["jittop.recompilations"] if "Traps" in row["name"]} == {
+        name: count - 1 for name, count in compiled.items() if count > 1} != {}
+
+
+@on_every_jdk
+def test_so_are_those_of_a_stripped_jvm_with_zgc_that_refuses_attaching(sandbox, jdk):
+    recorded, first, second, late = watch_traps(
+        sandbox, jdk.stripped(sandbox.folder), "-XX:+UseZGC", "-Xmx64m", "-Xrs",
+        "-XX:+DisableAttachMechanism")
+    assert any("stripped" in note["text"] for note in first["notes"])
+    for report in first, second:
+        assert totals(report, "since_attaching") == by_reason(counted_traps(report))
+    assert totals(late, "before_attaching") == {"unstable_if": by_reason(recorded)["unstable_if"]}
+
+
+@needs_perf
+@on_newest_jdk
+def test_a_storm_is_found_with_a_breakpoint_or_without_and_outlasts_a_killed_jvm(sandbox, jdk):
+    jvm = Jvm(sandbox, jdk, NO_FAST_THROW, "shop.Troubles", "overrun")
+    jvm.work(0.2)
+    watches = [Watch(jvm)]
+    with breakpoints_taken(jvm.pid):
+        watches.append(Watch(jvm))
+
+    def storms(report):
+        return [finding for finding in report["findings"] if finding["id"] == "exit-storm"]
+    before = watches[1].report_when(storms, work=0.6)
+    for report in before, watches[0].report_when(storms):
+        finding, = report["findings"]
+        assert (finding["file"], finding["line"]) == (
+            "shop/Troubles.java", line_marked("Troubles", "overrun"))
+        assert "Test the index" in finding["advice"] and finding["share"] > 0.1
+
+    jvm.work(0.05)
+    jvm.process.kill()
+    for watch in watches:
+        assert watch.recorder.wait() == 0
+        after = watch.report()
+        assert total(after, "exits", "count") >= total(before, "exits", "count")
+        assert total(after, "code", "live") == pytest.approx(total(before, "code", "live"), rel=0.1)
+        assert {row.get("file", "shop/Troubles.java") for row in after["tables"]["exits"]
+                if row["reason"] == "range_check"} == {"shop/Troubles.java"}
