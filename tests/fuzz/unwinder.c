@@ -51,7 +51,7 @@ static void examine(struct span library)
     struct unwinder *unwinder = unwinder_open(target, NULL);
     struct module *module = target_module_at(target, library.start);
     module_note(module, "GNU");
-    module_section(module, ".text");
+    module_section(module, ".rodata");
     module_each_symbol(module, "", look_up, module);
     for (size_t i = 0; i < smaller(module_function_count(module), MOST_FUNCTIONS); i++) {
         struct span function = module_function(module, i);

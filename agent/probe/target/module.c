@@ -78,10 +78,28 @@ uint64_t module_address_of_offset(const struct module *module, uint64_t offset)
     return 0;
 }
 
+/* An image that was copied from memory has no sections, but each of these lies in one segment. */
+static bool segment_around(const struct image *image, const char *name, Elf64_Shdr *section)
+{
+    const Elf64_Phdr *frames = image_segment(image, PT_GNU_EH_FRAME), *found = NULL;
+    if (strcmp(name, ".data.rel.ro") == 0)
+        found = image_segment(image, PT_GNU_RELRO);
+    for (size_t i = 0; frames && strcmp(name, ".rodata") == 0 && i < image->segment_count; i++) {
+        const Elf64_Phdr *each = &image->segments[i];
+        if (each->p_type == PT_LOAD && frames->p_vaddr - each->p_vaddr < each->p_filesz)
+            found = each;
+    }
+    if (found)
+        *section = (Elf64_Shdr){.sh_addr = found->p_vaddr, .sh_size = found->p_filesz};
+    return found != NULL;
+}
+
 struct span module_section(struct module *module, const char *name)
 {
     Elf64_Shdr section;
-    if (!module || !image_section_named(&module->file->image, name, &section) || !section.sh_addr)
+    const struct image *image = module ? &module->file->image : NULL;
+    if (!image || !(image->source ? segment_around(image, name, &section)
+                                  : image_section_named(image, name, &section) && section.sh_addr))
         return (struct span){0};
     uint64_t start = section.sh_addr + module->bias;
     return (struct span){start, start + section.sh_size};

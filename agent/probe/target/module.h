@@ -51,7 +51,8 @@ bool module_symbol_at(struct module *module, uint64_t address, struct symbol *sy
 
 bool module_has_symtab(struct module *module);
 
-/* Gives the addresses of a section such as ".rodata", or an empty span. */
+/* Gives the addresses of a section such as ".rodata", or an empty span. Once the file has been
+ * replaced, only ".rodata" and ".data.rel.ro" may be known, as the whole segment around them. */
 struct span module_section(struct module *module, const char *name);
 
 /* These give the functions that have an entry in .eh_frame, which stripping keeps. They are
