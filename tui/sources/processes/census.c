@@ -11,7 +11,7 @@
 #define LOOK_CPU (50 * MILLISECOND)
 #define LOOK_TIME (400 * MILLISECOND)
 
-enum { MOST_DOUBLINGS = 4, MOST_GENERATIONS = 1000 };
+enum { MOST_DOUBLINGS = 4, MOST_GENERATIONS = 1000, MOST_PIDS_TO_TRY = 500 };
 
 /* Returns where the pid is, or where it belongs. */
 static size_t position_of(const struct census *census, pid_t pid)
@@ -91,14 +91,31 @@ static void scan(struct census *census)
     census->entries = fresh.entries;
 }
 
+/* A build starts processes all the time, and this is far cheaper than listing /proc. */
+static void try_new_pids(struct census *census, pid_t newest)
+{
+    for (size_t i = census->entries.count; i-- > 0;) {
+        const struct census_entry *entry = &census->entries.items[i];
+        if (entry->is_followed && !proc_exists(entry->pid))
+            REMOVE(census->entries, i);
+    }
+    /* The pid that was the newest may not have had its process yet. */
+    for (pid_t pid = census->newest; pid <= newest; pid++)
+        if (proc_exists(pid))
+            census_add(census, pid);
+}
+
 void census_update(struct census *census)
 {
     pid_t newest = proc_newest();
-    if (newest != census->newest || clock_now() >= census->scan_time + SECOND) {
-        census->newest = newest;
+    if (clock_now() >= census->scan_time + SECOND || newest < census->newest ||
+        newest - census->newest > MOST_PIDS_TO_TRY) {
         census->scan_time = clock_now();
         scan(census);
+    } else if (newest != census->newest) {
+        try_new_pids(census, newest);
     }
+    census->newest = newest;
     classify_new(census);
 }
 

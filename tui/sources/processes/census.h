@@ -35,7 +35,8 @@ struct census {
     uint64_t scan_time;
 };
 
-/* Adds the processes that have begun, and drops those that have ended. */
+/* Adds the processes that have begun, and drops those that have ended, at the latest a second on.
+ */
 void census_update(struct census *census);
 
 /* The entry stays valid until the next update or addition. NULL if there is none. */

@@ -111,6 +111,11 @@ uint64_t proc_birth(pid_t pid)
     return read_stat(pid, STAT_START);
 }
 
+bool proc_exists(pid_t pid)
+{
+    return pid > 0 && clock_getcpuclockid(pid, &(clockid_t){0}) == 0;
+}
+
 uint64_t proc_cpu_time(pid_t pid)
 {
     clockid_t clock;

@@ -25,6 +25,9 @@ pid_list proc_list(void);
 /* The pid that was given out last. While it stays the same, no process has begun. */
 pid_t proc_newest(void);
 
+/* A zombie exists too, and a thread does not. */
+bool proc_exists(pid_t pid);
+
 /* These give 0 for a process that is gone. */
 pid_t proc_parent(pid_t pid);
 uint64_t proc_birth(pid_t pid); /* in clock ticks; it tells apart the processes that have one pid */
