@@ -70,6 +70,14 @@ def test_too_little_cpu_time_is_not_judged(sandbox, stream):
     assert findings(sandbox, stream) == []
 
 
+@pytest.mark.parametrize("seconds, lines", [(0.3, [8]), (0.03, [2, 8])])
+def test_a_short_process_is_judged_by_what_there_is(sandbox, stream, seconds, lines):
+    slow_lookup(stream)
+    never_compiled(stream)
+    stream.sample(1, {**profile(seconds), **aborts()}, last=True)
+    assert sorted(each["line"] for each in findings(sandbox, stream)) == lines
+
+
 @pytest.mark.parametrize("is_sampled", [False, True])
 def test_without_trusted_time_findings_rest_on_counts(sandbox, stream, is_sampled):
     slow_lookup(stream)

@@ -231,6 +231,7 @@ void sample_commit(struct process *process, const struct sample *sample)
     for (size_t i = 0; i < process->tables.count; i++)
         if (process->tables.items[i]->source == sample->source)
             advance_table(process, process->tables.items[i], sample->is_last);
+    process->findings.is_final |= sample->is_last;
     diagnose(process);
 }
 

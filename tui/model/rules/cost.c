@@ -51,7 +51,8 @@ double costs_share(const struct costs *costs, const struct row *row)
 {
     uint32_t key[COLUMN_LIMIT] = {0};
     uint32_t number = tuples_find(&costs->keys, key_of(costs, row, costs->labels, key));
-    if (costs->window.total < LEAST_CPU_TIME)
+    if (costs->window.total <
+        (costs->process->findings.is_final ? LEAST_FINAL_CPU_TIME : LEAST_CPU_TIME))
         return NAN;
     return number == NONE ? 0 : costs->times.items[number] / costs->window.total;
 }

@@ -8,6 +8,9 @@
 /* Less CPU time than this gives too few samples for a share. */
 #define LEAST_CPU_TIME (500.0 * (double)MILLISECOND)
 
+/* A short process never gets there, and a rough share still tells costly trouble from harmless. */
+#define LEAST_FINAL_CPU_TIME (80.0 * (double)MILLISECOND)
+
 /* Whether the process's CPU time is sampled, and is what it would be unwatched. */
 bool cpu_is_trusted(const struct process *process);
 

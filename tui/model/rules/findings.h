@@ -27,6 +27,7 @@ struct finding {
 struct findings {
     rule_list rules;
     VECTOR(struct finding) episodes; /* in the order of findings_ranked */
+    bool is_final;                   /* the process has ended, so no more evidence will come */
 };
 
 size_t findings_active_count(const struct findings *findings);

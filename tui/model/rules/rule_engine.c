@@ -148,6 +148,13 @@ static bool is_worse(const struct breach *a, const struct breach *b)
     return a->share > b->share || (!(a->share < b->share) && a->severity > b->severity);
 }
 
+/* Whether it ended before samples could show what anything costs. Then counts alone decide. */
+static bool is_short_lived(const struct process *process)
+{
+    return process->findings.is_final &&
+           table_sum(process, process->tables.items[TABLE_CPU], 0).value < LEAST_FINAL_CPU_TIME;
+}
+
 static void consider(struct evaluation *run, const struct group *group, struct verdict *verdict)
 {
     const struct rule *rule = run->rule;
@@ -156,7 +163,9 @@ static void consider(struct evaluation *run, const struct group *group, struct v
         return;
     struct breach breach = {group->row, quantity_of(run, group), run->span, severity,
                             .share = share_of(run, group)};
-    if (rule->min_share > 0 && cpu_is_trusted(run->process) && !(breach.share >= rule->min_share))
+    bool awaits_share =
+        isnan(breach.share) && cpu_is_trusted(run->process) && !is_short_lived(run->process);
+    if (rule->min_share > 0 && (awaits_share || breach.share < rule->min_share))
         return;
     size_t at = verdict->count, room = COUNT_OF(verdict->breaches);
     for (; at > 0 && is_worse(&breach, &verdict->breaches[at - 1]); at--)
