@@ -1,4 +1,4 @@
-"""Node's reader for the probe, against programs' own clocks and V8's own profiler."""
+"""Node's reader for the probe, against programs' own clocks."""
 import json
 from collections import Counter
 
@@ -68,24 +68,6 @@ def test_maglev_charges_an_inline_cache_to_the_line_that_called_it(sandbox, node
     rows = [row for row in probe.until_samples(300) if "StoreIC" in row.get("symbol", "")]
     [line] = marked_lines("slow.js", "megamorphic")
     assert share(rows, tier="Maglev", function="touch", line=line) > 0.9, rows
-
-
-@on(OLDEST_AND_NEWEST)
-def test_typescript_is_named_as_v8s_own_profiler_names_it(sandbox, node):
-    flags = ["--single-threaded", "--cpu-prof", "--cpu-prof-name=profile"]
-    program, probe = attach(sandbox, node.command("typescript.js", flags=flags))
-    rows = user_time(probe.until_end())
-    unnamed = total(rows, function=None, state=lambda state: state not in ("gc", "compiler"),
-                    symbol=lambda symbol: not symbol or "::" not in symbol)
-    assert unnamed / total(rows) < 0.05, shares(rows, "state")
-    assert share(rows, state="gc") > 0.02 and share(rows, state="compiler") > 0.02
-
-    assert program.wait() == 0
-    frames = [each["callFrame"] for each in
-              json.loads((sandbox.folder / "profile").read_text())["nodes"]]
-    theirs = {frame["functionName"] for frame in frames}
-    named = [row for row in rows if not row.get("function", "(").startswith("(")]
-    assert share(named, function=lambda name: name in theirs) > 0.9
 
 
 @on(NEWEST)

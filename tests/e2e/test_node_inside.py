@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from node.nodes import ENV, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, SUPPORTED, marked_lines, on
+from node.nodes import (ENV, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, SUPPORTED, TYPESCRIPT,
+                        marked_lines, on, watched_env)
+from probing import needs_perf, share, shares, total
 from support import by_name
 
 NATIVES = "--allow-natives-syntax"
@@ -18,13 +20,6 @@ def run(sandbox, command, **options):
     result = sandbox.run(command, env=ENV, **options)
     assert result.returncode == 0, result.stderr
     return result
-
-
-def watched_env(sandbox):
-    """The variables of `jittop env`, joined to those that a sanitizer needs."""
-    variables = sandbox.adapter_env()
-    preload = f"{ENV.get('LD_PRELOAD', '')} {variables['LD_PRELOAD']}"
-    return {**ENV, **variables, "LD_PRELOAD": preload}
 
 
 def exits_of(report, function):
@@ -76,6 +71,30 @@ def test_deoptimisations_of_six_workers_equal_the_programs_own_trace(sandbox, no
     assert counted(result.reports[0]) == traced
     assert sum(row["count"] for row in result.reports[0]["tables"]["reoptimized"]
                if row["function"] in ("branches", "element")) == 7 * 3
+
+
+@needs_perf
+@pytest.mark.skipif(not TYPESCRIPT.exists(), reason="node-typescript is not installed")
+@on(OLDEST_AND_NEWEST)
+def test_typescript_agrees_with_v8s_own_trace_and_profiler_and_raises_nothing(sandbox, node):
+    flags = ["--single-threaded", "--trace-deopt", "--cpu-prof", "--cpu-prof-name=profile"]
+    result = sandbox.run(node.command("typescript.js", flags=flags), "--cpu", "997", env=ENV)
+    [report] = result.reports
+    assert report["findings"] == []
+    traced = Counter(BAILOUT.findall(result.stdout))
+    assert traced.total() > 100 and counted(report) == traced
+    assert all("opcode" in row and "line" in row for row in report["tables"]["exits"])
+
+    rows = [row for row in report["tables"]["jittop.cpu"] if row["state"] != "kernel"]
+    assert share(rows, state="gc") > 0.02 and share(rows, state="compiler") > 0.02
+    others = [row for row in rows if row["state"] not in ("gc", "compiler")]
+    unnamed = total(others, function=None, symbol=lambda symbol: "::" not in (symbol or ""))
+    assert unnamed / total(others) < 0.05, shares(others, "symbol")
+
+    profile = json.loads((sandbox.folder / "profile").read_text())
+    theirs = {each["callFrame"]["functionName"] for each in profile["nodes"]}
+    named = [row for row in others if not row.get("function", "(").startswith("(")]
+    assert share(named, function=lambda name: name in theirs) > 0.9
 
 
 @on(OLDEST_AND_NEWEST)

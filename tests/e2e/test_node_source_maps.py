@@ -66,6 +66,27 @@ def test_places_are_those_of_the_original(sandbox, node, compiled, form):
     assert hottest_place(sandbox, node)[:2] == (original, HOT_LINE)
 
 
+@on(NEWEST)
+@pytest.mark.parametrize("escapes", [True, False], ids=["escaped", "plain"])
+def test_a_bundle_on_one_line_has_each_of_its_files(sandbox, node, escapes):
+    """The map is written out here: column 0 is line 1 of a file, and 16 is line 17 of another."""
+    bundle = ("function a(x){ ;}function größe𝒙(x){return x.v}"
+              "%PrepareFunctionForOptimization(größe𝒙);"
+              "größe𝒙({v:1});größe𝒙({v:1});%OptimizeFunctionOnNextCall(größe𝒙);größe𝒙({v:1});"
+              "größe𝒙({w:0,v:1})\n//# sourceMappingURL=maps/bundle%20map.json")
+    source_map = {"version": 3, "names": ["mappings", "sources"],
+                  "sourcesContent": ['{"sources": ["other.ts"], "mappings": "AAAA"}'],
+                  "sources": ["../a.ts", None, '../src/"grün" 😀.ts'], "mappings": "AAAA,gBEgBA"}
+    (sandbox.folder / "maps").mkdir()
+    (sandbox.folder / "maps/bundle map.json").write_text(
+        json.dumps(source_map, ensure_ascii=escapes, indent=1), encoding="utf-8")
+    (sandbox.folder / "bundle.js").write_text(bundle, encoding="utf-8")
+    [report] = sandbox.run([node.path, "--allow-natives-syntax", "bundle.js"], env=ENV).reports
+    [row] = report["tables"]["exits"]
+    assert (row["function"], row["file"], row["line"]) == (
+        "größe𝒙", f'{sandbox.folder}/src/"grün" 😀.ts', 17)
+
+
 @needs_perf
 @on(NEWEST)
 @pytest.mark.parametrize("damage", ["cut short", "a pipe", "too large"])
@@ -83,4 +104,4 @@ def test_a_map_that_cannot_be_used_leaves_the_generated_place(sandbox, node, com
     assert places_of_exits(sandbox, node) == {generated}
     file, line, notes = hottest_place(sandbox, node)
     assert (file, line) == generated
-    assert "source map" in notes[None]
+    assert "source map of out/shop.js" in notes[None]

@@ -247,7 +247,7 @@ static const jittop_rule rules[] = {
         .where = "state=gc",
         .flags = JITTOP_TOTAL,
         .measure = JITTOP_SHARE,
-        .limit = 0.3,
+        .limit = 0.2, /* The page faults of a growing heap come on top, as system time. */
         .min_denominator = 1e9,
         .blame = "state=gc & " IN_THE_PROGRAM,
         .message = "the garbage collector is busy, and {place} sets it off most",

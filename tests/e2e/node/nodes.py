@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
+from slow_programs import lines_marked
 from support import sanitizer_preload
 
 PROGRAMS = Path(__file__).parent
@@ -39,15 +40,21 @@ SUPPORTED = [node for node in ALL if node.major >= 20]
 OLDEST_AND_NEWEST = SUPPORTED[::max(1, len(SUPPORTED) - 1)]
 NEWEST = SUPPORTED[-1:]
 
+# V8 compiles on the program's thread, so that the tier does not depend on the scheduler.
+IN_STEP = ["--no-concurrent-recompilation", "--no-concurrent-osr"]
+
 
 def on(nodes):
     """Runs a test with each of these. With none, pytest skips it."""
     return pytest.mark.parametrize("node", nodes, ids=str)
 
 
-def marked_lines(path, mark):
-    """The numbers of the lines that end in the comment `// mark`."""
-    lines = (PROGRAMS / path).read_text().splitlines()
-    found = [number for number, line in enumerate(lines, 1) if line.endswith(f"// {mark}")]
-    assert found, f"{path} has no line marked {mark}"
-    return found
+def marked_lines(program, mark):
+    return lines_marked(PROGRAMS / program, mark)
+
+
+def watched_env(sandbox):
+    """The variables of `jittop env`, joined to those that a sanitizer needs."""
+    variables = sandbox.adapter_env()
+    preload = f"{ENV.get('LD_PRELOAD', '')} {variables['LD_PRELOAD']}"
+    return {**ENV, **variables, "LD_PRELOAD": preload}

@@ -1,4 +1,5 @@
-// Runs one slow way of doing some work until it is killed, or with "fixed" a quick way.
+// Runs one slow way of doing some work until it is killed, or with "fixed", where a kind
+// has it, a quick way.
 // Usage: slow.js KIND [fixed]. A comment that is a kind's name marks a line at fault.
 const [kind, twin] = process.argv.slice(2);
 const isFixed = twin === "fixed";
@@ -73,6 +74,64 @@ const kinds = {
         };
     },
 
+    overrun() {
+        const prices = many(400, (i) => i + 0.5);
+        const extra = isFixed ? 0 : 1;
+        return function highest() {
+            let best = 0;
+            for (let i = 0; i < prices.length + extra; i++) {
+                const price = prices[i] * prices[i] + prices[i]; // overrun
+                if (price > best) best = price;
+            }
+            return best;
+        };
+    },
+
+    keys() {
+        const stock = { bolts: 1, nuts: 2, pins: 3 }, names = Object.keys(stock);
+        return function count() {
+            let sum = 0;
+            for (let i = 0; i < 9000; i++) sum += stock[names[i % 3]]; // keys
+            return sum;
+        };
+    },
+
+    mixed() {
+        const weights = many(4000, (i) => (i % 2 ? i : `${i}.5`));
+        return function weigh() {
+            let sum = 0;
+            for (let i = 0; i < weights.length; i++) sum += weights[i] * 2; // mixed
+            return sum;
+        };
+    },
+
+    sparse() {
+        const seats = [];
+        for (let i = 3000; i >= 0; i--) seats[i * 997] = i;
+        return function taken() {
+            let sum = 0;
+            for (let i = 0; i < 3000; i++) sum += seats[i * 997]; // sparse
+            return sum;
+        };
+    },
+
+    proxy() {
+        const state = new Proxy({ level: 1 }, { get: (target, key) => target[key] });
+        return function poll() {
+            let sum = 0;
+            for (let i = 0; i < 9000; i++) sum += state.level; // proxy
+            return sum;
+        };
+    },
+
+    scope() {
+        return function render() {
+            let sum = 0;
+            with ({ width: 1 }) for (let i = 0; i < 9000; i++) sum += width; // scope
+            return sum;
+        };
+    },
+
     collector() {
         const recent = many(200000, (i) => ({ id: i, path: [i, i] }));
         return function renew() {
@@ -85,7 +144,6 @@ const kinds = {
     exceptions() {
         function parse(code) {
             if (code % 3 !== 0) return code;
-            if (isFixed) return -1;
             throw new Error("bad code"); // exceptions
         }
         return () => {
@@ -98,12 +156,10 @@ const kinds = {
 
     compiling() {
         let serial = 0;
-        const once = new Function("x", "n", "return x * 2 + n");
         return function formula() {
             let sum = 0;
             for (let i = 0; i < 100; i++)
-                if (isFixed) sum += once(i, serial++ & 7);
-                else sum += new Function("x", `return x * 2 + ${serial++}`)(i); // compiling
+                sum += new Function("x", `return x * 2 + ${serial++}`)(i); // compiling
             return sum;
         };
     },
@@ -113,8 +169,7 @@ const kinds = {
             let kept;
             for (let i = 0; i < 3000; i++) {
                 kept = { secret: i, name: "a", age: 3 };
-                if (isFixed) kept.secret = undefined;
-                else delete kept.secret; // reshaping
+                delete kept.secret; // reshaping
             }
             return kept;
         };

@@ -4,6 +4,7 @@
  * Each isolate, of which a worker thread has its own, opens the log as it starts. That is how the
  * adapter learns of it. A deoptimisation then arrives on the isolate's thread in three steps: a
  * line in the log, an event once the interpreter's frames are made, and the closing of the trace.
+ * While V8's CPU profiler runs the log is silent, and a line in the trace stands in for it.
  */
 #include "agent/adapters/node/inside/adapter.h"
 
@@ -88,17 +89,27 @@ static void before_call(struct isolate *isolate)
     }
 }
 
+static void begin_exit(const struct deopt *deopt)
+{
+    finish_exit();
+    sites_describe(&adapter.sites, deopt, &thread.exit);
+    thread.has_exit = deopt->kind != INVALIDATED;
+    if (thread.has_exit)
+        flags_want_timer_events(&adapter.flags, true);
+    else
+        sites_count(&adapter.sites, &thread.exit);
+}
+
 static void on_line(char *line)
 {
     struct deopt deopt;
     if (deopt_parse(line, &deopt)) {
-        finish_exit();
-        sites_describe(&adapter.sites, &deopt, &thread.exit);
-        thread.has_exit = deopt.kind != INVALIDATED;
-        if (thread.has_exit)
-            flags_want_timer_events(&adapter.flags, true);
-        else
-            sites_count(&adapter.sites, &thread.exit);
+        begin_exit(&deopt);
+    } else if (!thread.has_exit && deopt_parse_bailout(line, &deopt)) {
+        begin_exit(&deopt);
+        if (deopt.function)
+            jittop_note("exits", "While a profiler of V8 ran, such as --cpu-prof, deoptimisations "
+                                 "were counted without their line, and invalidations not at all.");
     } else if (strncmp(line, "heap-available,", strlen("heap-available,")) == 0) {
         thread.new_isolate = adapter.api.current_isolate();
         if (thread.new_isolate)

@@ -37,11 +37,34 @@ bool deopt_parse(const char *line, struct deopt *deopt)
                 .position = {(int32_t)strtol(fields[OFFSET], NULL, 10),
                              (int32_t)strtol(fields[INLINING], NULL, 10)},
                 .reason = strrchr(line, ',') + 1,
+                .tier = TIERS,
             };
             return true;
         }
     }
     return false;
+}
+
+/* A line is `[bailout (kind: KIND, reason: REASON): begin. ... (sfi = ADDRESS)>, ... <Code TIER>`.
+ */
+bool deopt_parse_bailout(char *line, struct deopt *deopt)
+{
+    static const char reason_mark[] = ", reason: ", function_mark[] = "(sfi = ";
+    char *reason = starts_with(line, BAILOUT) ? strstr(line, reason_mark) : NULL;
+    char *rest = reason ? strstr(reason, "): begin") : NULL;
+    if (!rest)
+        return false;
+    const char *function = strstr(rest, function_mark);
+    *deopt = (struct deopt){
+        .kind = starts_with(line, BAILOUT "deopt-lazy") ? LAZY : EAGER,
+        .reason = reason + strlen(reason_mark),
+        .function = function ? strtoull(function + strlen(function_mark), NULL, 16) : 0,
+        .tier = strstr(rest, "<Code MAGLEV")     ? MAGLEV
+                : strstr(rest, "<Code TURBOFAN") ? TURBOFAN
+                                                 : TIERS,
+    };
+    *rest = '\0';
+    return true;
 }
 
 static uint64_t word_at(const struct heap *heap, uint64_t frame, int64_t offset)

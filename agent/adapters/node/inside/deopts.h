@@ -4,6 +4,9 @@
 
 #include "agent/adapters/node/heap/code.h"
 
+/* V8's trace begins a deoptimisation with this. */
+#define BAILOUT "[bailout (kind: "
+
 enum deopt_kind {
     EAGER,      /* A check in the code failed. */
     LAZY,       /* The code was invalidated while a frame of it waited for a call to return. */
@@ -15,10 +18,15 @@ struct deopt {
     uint64_t code; /* the address of its first instruction */
     struct position position;
     const char *reason; /* within the line */
+
+    /* A line of the trace gives these in place of the code and the position. */
+    uint64_t function; /* its SharedFunctionInfo */
+    enum tier tier;
 };
 
-/* Returns false for a line that tells of something else. */
+/* These take a line of the log and of the trace, and return false if it tells of something else. */
 bool deopt_parse(const char *line, struct deopt *deopt);
+bool deopt_parse_bailout(char *line, struct deopt *deopt);
 
 struct resumption {
     int32_t opcode, offset; /* of the bytecode at which the interpreter goes on, or -1 */

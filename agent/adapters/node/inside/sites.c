@@ -93,35 +93,46 @@ void sites_count(struct sites *sites, const struct site *site)
 }
 
 /* Each isolate runs on a thread of its own. */
+static const struct function *record_of(struct sites *sites, uint64_t function)
+{
+    sites->catalog.isolate = (uint64_t)gettid();
+    return v8_catalog_function(&sites->catalog, function);
+}
+
 static const struct function *function_at(struct sites *sites, const struct code *code,
                                           int32_t inlining, struct position *caller)
 {
-    sites->catalog.isolate = (uint64_t)gettid();
-    return v8_catalog_function(&sites->catalog,
-                               v8_function_at(sites->catalog.heap, code, inlining, caller));
+    return record_of(sites, v8_function_at(sites->catalog.heap, code, inlining, caller));
+}
+
+static void describe_frames(struct sites *sites, const struct deopt *deopt, const struct code *code,
+                            struct site *site)
+{
+    struct position position = deopt->position, caller = {-1, -1};
+    site->tier = code->tier;
+    site->function = function_at(sites, code, -1, &caller);
+    for (size_t i = 0; i < MOST_INLINED && deopt->kind != INVALIDATED; i++, position = caller) {
+        site->frames[i].function = function_at(sites, code, position.inlining, &caller);
+        site->frames[i].offset = position.offset;
+        if (position.inlining < 0 || !site->frames[i].function)
+            break;
+    }
 }
 
 void sites_describe(struct sites *sites, const struct deopt *deopt, struct site *site)
 {
     struct code code;
-    *site = (struct site){.tier = TIERS, .resumption = {-1, -1}};
+    *site = (struct site){.tier = deopt->tier, .resumption = {-1, -1}};
     site->event = deopt->kind == EAGER  ? EAGER_EXIT
                   : deopt->kind == LAZY ? LAZY_EXIT
                                         : INVALIDATION;
     snprintf(site->reason, sizeof site->reason, "%s", deopt->reason);
-    if (!v8_read_code(sites->catalog.heap, deopt->code, &code) || !is_optimized(code.tier))
-        return;
 
     pthread_mutex_lock(&sites->lock);
-    struct position position = deopt->position, caller = {-1, -1};
-    site->tier = code.tier;
-    site->function = function_at(sites, &code, -1, &caller);
-    for (size_t i = 0; i < MOST_INLINED && deopt->kind != INVALIDATED; i++, position = caller) {
-        site->frames[i].function = function_at(sites, &code, position.inlining, &caller);
-        site->frames[i].offset = position.offset;
-        if (position.inlining < 0 || !site->frames[i].function)
-            break;
-    }
+    if (v8_read_code(sites->catalog.heap, deopt->code, &code) && is_optimized(code.tier))
+        describe_frames(sites, deopt, &code, site);
+    else
+        site->function = record_of(sites, deopt->function);
     pthread_mutex_unlock(&sites->lock);
 }
 
@@ -178,7 +189,8 @@ static uint64_t *exit_cell(struct sites *sites, const struct site *site, const c
     const char *opcode =
         site->resumption.opcode >= 0 ? sites->opcodes[site->resumption.opcode] : "";
     /* The offset is in the innermost function, so it is the compiled one's only if that is it. */
-    bool has_offset = site->resumption.offset >= 0 && !site->frames[1].function;
+    bool has_offset =
+        site->resumption.offset >= 0 && site->frames[0].function && !site->frames[1].function;
     return jittop_exit_counter(&(jittop_exit_site){
         .opcode = *opcode ? opcode : NULL,
         .reason = site->reason,

@@ -1,5 +1,7 @@
 #include "agent/adapters/node/inside/streams.h"
 
+#include "agent/adapters/node/inside/deopts.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -8,8 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BAILOUT "[bailout (kind: "
-
 enum {
     LINE_ROOM = 1024,
     LINE_END_KEPT = 256,
@@ -17,15 +17,11 @@ enum {
     MOST_DESCRIPTORS_TRIED = 4096
 };
 
-struct log {
+struct stream {
     const struct streams *streams;
+    bool is_bailout; /* The line that a trace is within tells of a deoptimisation. */
     size_t length;
     char line[LINE_ROOM];
-};
-
-struct trace {
-    const struct streams *streams;
-    bool is_within_line, is_dropping;
 };
 
 /* It takes a high number, so that the program's own files get the numbers that they would. */
@@ -65,86 +61,83 @@ static int descriptor_to_show(struct streams *streams)
     return descriptor;
 }
 
-static FILE *open_stream(struct streams *streams, void *cookie, cookie_io_functions_t functions)
+static FILE *open_stream(struct streams *streams, cookie_io_functions_t functions)
 {
-    FILE *stream = fopencookie(cookie, "w", functions);
-    if (stream)
-        stream->_fileno = descriptor_to_show(streams);
-    else
-        free(cookie);
-    return stream;
+    struct stream *stream = calloc(1, sizeof *stream);
+    FILE *file = stream ? fopencookie(stream, "w", functions) : NULL;
+    if (!file) {
+        free(stream);
+        return NULL;
+    }
+    stream->streams = streams;
+    file->_fileno = descriptor_to_show(streams);
+    return file;
 }
 
-static ssize_t write_log(void *cookie, const char *bytes, size_t size)
+static ssize_t write_lines(void *cookie, const char *bytes, size_t size)
 {
-    struct log *log = cookie;
+    struct stream *stream = cookie;
     int saved_errno = errno;
     for (size_t i = 0; i < size; i++) {
-        if (log->length == LINE_ROOM) {
-            memcpy(log->line + LINE_END_KEPT, log->line + LINE_ROOM - LINE_END_KEPT, LINE_END_KEPT);
-            log->length = 2 * LINE_END_KEPT;
+        if (stream->length == LINE_ROOM) {
+            memcpy(stream->line + LINE_END_KEPT, stream->line + LINE_ROOM - LINE_END_KEPT,
+                   LINE_END_KEPT);
+            stream->length = 2 * LINE_END_KEPT;
         }
-        log->line[log->length++] = bytes[i];
+        stream->line[stream->length++] = bytes[i];
         if (bytes[i] == '\n') {
-            log->line[log->length - 1] = '\0';
-            log->length = 0;
-            log->streams->on_line(log->line);
+            stream->line[stream->length - 1] = '\0';
+            stream->length = 0;
+            stream->streams->on_line(stream->line);
         }
     }
     errno = saved_errno;
     return (ssize_t)size;
 }
 
-static int close_log(void *log)
+static int close_log(void *stream)
 {
-    free(log);
+    free(stream);
     return 0;
 }
 
 FILE *streams_open_log(struct streams *streams)
 {
-    struct log *log = calloc(1, sizeof *log);
-    if (!log)
-        return NULL;
-    log->streams = streams;
-    return open_stream(streams, log,
-                       (cookie_io_functions_t){.write = write_log, .close = close_log});
+    return open_stream(streams, (cookie_io_functions_t){.write = write_lines, .close = close_log});
 }
 
 static ssize_t write_trace(void *cookie, const char *bytes, size_t size)
 {
-    struct trace *trace = cookie;
+    struct stream *stream = cookie;
     for (const char *end = bytes + size; bytes < end;) {
         const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
         size_t length = (size_t)((newline ? newline + 1 : end) - bytes);
-        if (!trace->is_within_line)
-            trace->is_dropping = length >= strlen(BAILOUT) &&
-                                 !memcmp(bytes, BAILOUT, strlen(BAILOUT)) &&
-                                 !*trace->streams->wants_bailouts;
-        if (!trace->is_dropping)
+        if (stream->length == 0)
+            stream->is_bailout =
+                length >= strlen(BAILOUT) && !memcmp(bytes, BAILOUT, strlen(BAILOUT));
+        if (!stream->is_bailout || *stream->streams->wants_bailouts)
             fwrite(bytes, 1, length, stdout);
-        trace->is_within_line = !newline;
+        if (stream->is_bailout)
+            write_lines(stream, bytes, length);
+        else
+            stream->length = !newline; /* Only the start of such a line matters. */
         bytes += length;
     }
     return (ssize_t)size;
 }
 
-static int close_trace(void *trace)
+static int close_trace(void *stream)
 {
-    ((struct trace *)trace)->streams->on_trace_closed();
-    free(trace);
+    ((struct stream *)stream)->streams->on_trace_closed();
+    free(stream);
     return 0;
 }
 
 FILE *streams_open_trace(struct streams *streams)
 {
-    struct trace *trace = calloc(1, sizeof *trace);
-    if (!trace)
-        return NULL;
-    trace->streams = streams;
-    FILE *stream = open_stream(streams, trace,
-                               (cookie_io_functions_t){.write = write_trace, .close = close_trace});
-    if (stream)
-        setvbuf(stream, NULL, _IONBF, 0); /* to keep its order with what V8 prints directly */
-    return stream;
+    FILE *file =
+        open_stream(streams, (cookie_io_functions_t){.write = write_trace, .close = close_trace});
+    if (file)
+        setvbuf(file, NULL, _IONBF, 0); /* to keep its order with what V8 prints directly */
+    return file;
 }

@@ -10,7 +10,8 @@
 struct streams {
     atomic_int descriptor; /* V8 asks whether a stream's descriptor is a regular file's. */
 
-    /* It gets each line of a log, on the thread that wrote it. A long one lacks its middle. */
+    /* It gets each line of a log, and those of a trace that tell of a deoptimisation, on the thread
+     * that wrote it. A long one lacks its middle. */
     void (*on_line)(char *line);
     void (*on_trace_closed)(void);
 

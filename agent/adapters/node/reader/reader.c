@@ -178,9 +178,14 @@ static void poll_reader(void *state)
 
 static void refresh(void *state)
 {
-    if (((struct node *)state)->maps.failures > 0)
-        jittop_note(NULL, "Some scripts name a source map that is missing, not local, too large or "
-                          "not understood. Their places are those of the generated code.");
+    const char *script = ((struct node *)state)->maps.failure;
+    char text[512];
+    snprintf(text, sizeof text,
+             "The source map of %s is missing, not local, too large or not understood, "
+             "so its places are those of the generated code.",
+             script);
+    if (*script)
+        jittop_note(NULL, text);
 }
 
 static void resolve(void *state, const struct sample *sample, struct cpu_labels *labels)

@@ -234,6 +234,15 @@ static bool is_interrupt(const char *symbol)
     return strstr(symbol, "Interrupt") || strstr(symbol, "StackGuard");
 }
 
+/* On a helper thread, the outermost function of the compiler or the collector says which job it
+ * is. The innermost would spread the time over thousands of rows. */
+static void name_job(const struct native_stack *stack, struct activity *activity)
+{
+    for (size_t i = 0; i < stack->count && stack->state != CPU_RUNTIME; i++)
+        if (stack->calls[i].state == stack->state)
+            activity->symbol = stack->calls[i].symbol;
+}
+
 void v8_walk(struct walker *walker, const struct sample *sample, bool has_layout,
              struct activity *activity)
 {
@@ -246,8 +255,10 @@ void v8_walk(struct walker *walker, const struct sample *sample, bool has_layout
         activity->state = stack.state;
         activity->symbol = stack.symbol;
     }
-    if (!is_found)
+    if (!is_found) {
+        name_job(&stack, activity);
         return;
+    }
 
     walk.address = frame_address(&stack.frame);
     walk.sp = stack.frame.registers[RSP];

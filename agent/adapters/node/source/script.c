@@ -1,7 +1,9 @@
 #include "agent/adapters/node/source/script.h"
 
+#include "agent/adapters/common/path.h"
 #include "agent/adapters/node/source/url.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,7 +73,9 @@ struct place v8_script_place(struct script *script, struct map_loader *loader, u
     if (script->line_count == 0 || offset > script->length)
         return place;
     if (script->map_url) {
-        loader->failures += !load_map(script, loader);
+        /* Many packages name a map that they do not ship, which their user cannot mend. */
+        if (!load_map(script, loader) && script->file && !strstr(script->file, "/node_modules/"))
+            snprintf(loader->failure, sizeof loader->failure, "%s", path_tail(script->file));
         loader->bytes += script->map.bytes;
         free(script->map_url);
         script->map_url = NULL;

@@ -12,7 +12,7 @@ struct map_loader {
     char *(*read_file)(void *data, const char *path, size_t limit, size_t *size);
     void *data;
     size_t bytes;
-    size_t failures; /* maps that a script named, but that could not be used */
+    char failure[256]; /* the name of a script whose map could not be used, or "" */
 };
 
 struct script {
