@@ -1,4 +1,5 @@
 """Attaches to a program that runs until it is killed, and finds the lines that it marks."""
+import json
 import os
 from pathlib import Path
 
@@ -28,13 +29,18 @@ def attach(sandbox, command, seconds=0.6, until=None):
     recording = sandbox.folder / f"{host.pid}.jittop"
     recorder = sandbox.spawn([JITTOP, "record", "--interval", "100ms", "--cpu", "997",
                               "--output", recording, host.pid])
+
+    def report_on(pid):
+        lines = sandbox.jittop("report", "--format", "json", recording).stdout.splitlines()
+        return next(report for report in map(json.loads, lines) if report["pid"] == pid)
+
     wait_for(lambda: recording.exists() and b"jittop.cpu" in recording.read_bytes())
     began = cpu_seconds(host.pid)
     wait_for(lambda: cpu_seconds(host.pid) - began >= seconds)
     if until:
-        wait_for(lambda: until(sandbox.report(recording)),
+        wait_for(lambda: until(report_on(host.pid)),
                  lambda: sandbox.jittop("report", recording).stdout)
     recorder.terminate()
     recorder.wait()
     host.kill()
-    return sandbox.report(recording), said
+    return report_on(host.pid), said

@@ -86,7 +86,8 @@ def test_code_that_is_freed_and_replaced_never_keeps_its_name(sandbox, node):
         console.log("ready");
         for (let n = 0; ; n++) {
             new Function(`return function f${n}() {
-                let x = ${n}; for (let i = 0; i < 5e6; i++) x = (x * 31 + i) & 0xffff; return x; }`)()();
+                let x = ${n};
+                for (let i = 0; i < 5e6; i++) x = (x * 31 + i) & 0xffff; return x; }`)()();
             gc();
         }"""
     _, probe = attach(sandbox, [node.path, "--expose-gc", "-e", churn])

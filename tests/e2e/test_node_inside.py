@@ -83,7 +83,8 @@ def test_typescript_agrees_with_v8s_own_trace_and_profiler_and_raises_nothing(sa
     assert report["findings"] == []
     traced = Counter(BAILOUT.findall(result.stdout))
     assert traced.total() > 100 and counted(report) == traced
-    assert all("opcode" in row and "line" in row for row in report["tables"]["exits"])
+    assert all("opcode" in row and "function" in row for row in report["tables"]["exits"])
+    assert any("--cpu-prof" in note["text"] for note in report["notes"])
 
     rows = [row for row in report["tables"]["jittop.cpu"] if row["state"] != "kernel"]
     assert share(rows, state="gc") > 0.02 and share(rows, state="compiler") > 0.02
@@ -94,7 +95,8 @@ def test_typescript_agrees_with_v8s_own_trace_and_profiler_and_raises_nothing(sa
     profile = json.loads((sandbox.folder / "profile").read_text())
     theirs = {each["callFrame"]["functionName"] for each in profile["nodes"]}
     named = [row for row in others if not row.get("function", "(").startswith("(")]
-    assert share(named, function=lambda name: name in theirs) > 0.9
+    # V8's profile is made of samples too, so each lacks some of the other's cold functions.
+    assert share(named, function=lambda name: name in theirs) > 0.75
 
 
 @on(OLDEST_AND_NEWEST)

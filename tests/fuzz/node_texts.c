@@ -1,5 +1,5 @@
 /* The texts that Node's adapter and reader take from a program: a source map, the URL that names
- * one, and a line of V8's log. */
+ * one, and a line of V8's log or trace. */
 #include "agent/adapters/node/inside/deopts.h"
 #include "agent/adapters/node/source/script.h"
 
@@ -57,6 +57,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct deopt deopt;
     if (deopt_parse(text, &deopt) && strchr(deopt.reason, ','))
+        abort();
+    if (deopt_parse_bailout(text, &deopt) && strstr(deopt.reason, "): begin"))
         abort();
     free(text);
     return 0;

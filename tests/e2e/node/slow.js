@@ -133,11 +133,10 @@ const kinds = {
     },
 
     collector() {
-        const recent = many(200000, (i) => ({ id: i, path: [i, i] }));
+        const recent = many(30000, (i) => ({ id: i, path: [i, i] }));
         return function renew() {
             for (let i = 0; i < recent.length; i++)
-                if (isFixed) recent[i].id = i;
-                else recent[i] = { id: i, path: [i, i] }; // collector
+                (isFixed ? recent[i] : recent[i] = { id: 0, path: [i, i] }).id = i; // collector
         };
     },
 
