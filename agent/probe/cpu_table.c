@@ -97,8 +97,15 @@ void cpu_table_settle(struct cpu_table *table, uint64_t user, uint64_t system, b
 {
     add_to_state(table, CPU_KERNEL, system);
     table->unshared += user;
+    table->user += user;
     share_among_samples(table, system);
     uint64_t held = smaller(table->unshared, is_last ? 0 : larger(CLOCK_ERROR, 4 * table->period));
     add_to_state(table, CPU_UNKNOWN, table->unshared - held);
+    table->unsampled += table->unshared - held;
     table->unshared = held;
+}
+
+bool cpu_table_lacks_samples(const struct cpu_table *table)
+{
+    return table->unsampled > larger(table->user / 4, SECOND / 5);
 }

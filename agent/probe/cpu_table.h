@@ -14,6 +14,7 @@ struct cpu_table {
     size_t row_bytes;
     ARRAY(uint64_t *) waiting; /* a cell for each sample that has no time yet */
     uint64_t unshared;         /* user time that is in no row yet */
+    uint64_t user, unsampled;  /* all user time so far, and the part for which samples lacked */
 };
 
 struct cpu_table cpu_table_for(uint64_t period);
@@ -24,5 +25,8 @@ void cpu_table_add_sample(struct cpu_table *table, struct cpu_labels labels);
 /* Takes the time since the last call. Unless it is the last, it may hold a little time back for the
  * next samples, since a process that runs in short bursts does not get one in each. */
 void cpu_table_settle(struct cpu_table *table, uint64_t user, uint64_t system, bool is_last);
+
+/* Says whether so much time had no samples that the user should be told why. */
+bool cpu_table_lacks_samples(const struct cpu_table *table);
 
 #endif

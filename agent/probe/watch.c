@@ -237,6 +237,11 @@ void watch_refresh(struct watch *watch, bool is_last)
                     are_threads_fresh ? 0 : watch->threads.scan_time);
     if (watch->reader.refresh)
         watch->reader.refresh(watch->state);
+    if (!*watch->note && cpu_table_lacks_samples(&watch->cpu))
+        snprintf(watch->note, sizeof watch->note,
+                 "Some CPU time has no samples, and is unknown. Either threads end before they "
+                 "have run for %.2g ms, which a higher --cpu helps, or the probe fell behind.",
+                 (double)watch->cpu.period / MILLISECOND);
     if (*watch->note)
         jittop_note(builtin_shapes[TABLE_CPU].name, watch->note);
 }

@@ -112,7 +112,7 @@ def test_root_becomes_the_user_and_still_sees_new_threads_and_libraries(sandbox,
     for key, wanted in dict(Uid=[str(ALICE)] * 4, Gid=[str(ALICE)] * 4, Groups=[],
                             CapPrm=["0" * 16], NoNewPrivs=["1"]).items():
         assert status(probe.process.pid, key) == wanted
-    alices_jit.do("workers")
+    alices_jit.do("workers 60000")
     assert share(probe.until_samples(200), function="loop") > 0.8
     alices_jit.do(f"plugin {copy_plugin('first', sandbox.folder / 'plugin.so')}")
     probe.until(lambda: total(probe.cpu(), function="caller", symbol="first_work"))

@@ -73,7 +73,7 @@ def test_a_sleeping_process_shows_no_time(sandbox):
 def test_threads_that_come_and_go_are_sampled_among_500_that_sleep(sandbox):
     jit = TinyJit(sandbox, "name loop.tiny", "sleepers 500")
     probe = Probe(sandbox, jit.pid)
-    jit.do("workers")
+    jit.do("workers 60000")
     rows = probe.until_samples(700)
     assert share(rows, function="loop") > 0.85, shares(rows, "state")
     jit.process.stdin.close()
@@ -81,6 +81,15 @@ def test_threads_that_come_and_go_are_sampled_among_500_that_sleep(sandbox):
     threads = probe.table("jittop.threads")
     assert total(threads, name="worker") > 0.75 * whole
     assert total(threads) == pytest.approx(whole, rel=0.1)
+
+
+def test_threads_too_short_for_a_sample_are_explained_and_their_time_has_a_row(sandbox):
+    jit = TinyJit(sandbox)
+    probe = Probe(sandbox, jit.pid, hz=20)
+    probe.until(lambda: True)
+    jit.do("workers 500")
+    probe.until(lambda: probe.notes and total(probe.table("jittop.threads")) > SECOND // 2)
+    assert "threads end before they have run for 50 ms" in probe.notes["jittop.cpu"]
 
 
 def test_lost_samples_are_unknown_time_and_inflate_no_name(sandbox):

@@ -150,19 +150,19 @@ void threads_scan(struct threads *threads, uint64_t process_time)
     threads->scan_time = clock_now();
     if (threads->scans++ == 0)
         threads->process_time_at_start = process_time;
-    size_t known = threads->by_tid.count;
     rewinddir(threads->folder);
     for (pid_t tid; (tid = next_tid(threads));)
         scan_thread(threads, tid);
     address_map_filter(&threads->by_tid, settle_if_ended, threads);
+    threads->count_at_scan = threads->by_tid.count;
     /* The threads and the process are not read at one instant, so a small rest means nothing. */
-    if (time_without_row(threads) > (10 + known / 10) * MILLISECOND)
+    if (time_without_row(threads) > (10 + threads->count_at_scan / 10) * MILLISECOND)
         add_to_row(threads, "(ended threads)", time_without_row(threads));
 }
 
 bool threads_want_scan(const struct threads *threads, uint64_t process_time)
 {
-    uint64_t rest = threads->scans > 1 ? threads->by_tid.count * REST_FOR_A_THREAD : 0;
+    uint64_t rest = threads->scans > 1 ? threads->count_at_scan * REST_FOR_A_THREAD : 0;
     return process_time != threads->process_time && clock_now() - threads->scan_time >= rest;
 }
 

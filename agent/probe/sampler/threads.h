@@ -13,7 +13,7 @@ struct threads {
     DIR *folder; /* /proc/PID/task, or NULL */
     struct address_map by_tid;
     struct texts row_names;
-    uint64_t scans, scan_time;
+    uint64_t scans, scan_time, count_at_scan;
     uint64_t process_time_at_start, process_time, time_in_rows;
     uint64_t voluntary_switches, involuntary_switches;
 };

@@ -31,6 +31,7 @@ struct jit {
     void *plugin;
     routine *const *plugin_routines;
     unsigned long names;
+    uint64_t worker_turns;
 };
 
 #define IN_SECTION(name) __attribute__((section(name), noinline))
@@ -142,7 +143,7 @@ static void *worker(void *data)
 {
     const struct jit *jit = data;
     pthread_setname_np(pthread_self(), "worker");
-    ((routine *)jit->code)(60 * TURNS);
+    ((routine *)jit->code)(jit->worker_turns);
     return NULL;
 }
 
@@ -190,6 +191,11 @@ static void write_perf_map(struct jit *jit, const char *function)
     fclose(map);
 }
 
+static void set_worker_turns(struct jit *jit, const char *thousands)
+{
+    jit->worker_turns = 1000 * strtoul(thousands, NULL, 10);
+}
+
 static void *sleeper(void *data)
 {
     pause();
@@ -235,7 +241,7 @@ static const struct command {
     {"endless-names", NULL, run_under_endless_names},
     {"system-calls", NULL, run_system_calls},
     {"vdso", NULL, run_vdso},
-    {"workers", NULL, run_workers},
+    {"workers", set_worker_turns, run_workers},
     {"name", name_everything, NULL},
     {"forget", forget_loop, run_loop},
     {"map", write_perf_map, run_loop},
