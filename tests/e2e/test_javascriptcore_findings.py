@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from javascriptcore.vm import IN_STEP, SCRIPTS, attach, lines_marked, notes, stock, watch
-from probing import needs_perf
+from probing import needs_perf, share
 
 pytestmark = [needs_perf,
               pytest.mark.skipif(not shutil.which("jsc"), reason="jsc is not installed")]
@@ -91,21 +91,33 @@ def test_advice_on_discarded_code_follows_the_reason(sandbox):
     assert "rare cases" in finding["advice"]
 
 
-HOT_CATCH = """function fail() { throw 1; }
+HOT_CATCH = """function fail() { throw new Error(); }
 function attempt() {
-    try { fail(); } catch (thrown) { return thrown; }
+    try { fail(); } catch { return 1; }
 }
 noInline(fail); noInline(attempt);
-for (let caught = 0; caught < 150000;) caught += attempt();
+for (let caught = 0; caught < arguments[0];) caught += attempt();
 """
 
 
-def test_a_hot_catch_under_run_is_told_to_throw_less(sandbox):
+def hot_catch(sandbox, throws, *flags):
     (sandbox.folder / "catch.js").write_text(HOT_CATCH)
-    report, _ = watch(sandbox, stock("jsc", IN_STEP, "catch.js"), "--interval", "100ms")
+    report, _ = watch(sandbox, stock("jsc", IN_STEP, "catch.js", "--", throws),
+                      "--interval", "100ms", *flags)
     (finding,) = report["findings"]
-    assert (finding["id"], finding["file"], finding["line"]) == (
-        "exit-storm", str(sandbox.folder / "catch.js"), 3)
+    assert finding["file"] == str(sandbox.folder / "catch.js")
     assert "throw only" in finding["advice"] and "type" not in finding["advice"]
-    symbols = {row.get("symbol") for row in report["tables"]["jittop.cpu"]}
-    assert "counting exits for jittop" in symbols and not notes(report, "exits")
+    return report, finding
+
+
+def test_a_hot_catch_under_run_is_placed_where_its_time_is(sandbox):
+    report, finding = hot_catch(sandbox, 250000)
+    rows = report["tables"]["jittop.cpu"]
+    assert (finding["id"], finding["line"]) == ("exceptions", 1)
+    assert finding["share"] == pytest.approx(share(rows, line=1), abs=0.2)
+    assert share(rows, symbol="counting exits for jittop") > 0 and not notes(report, "exits")
+
+
+def test_a_hot_catch_is_found_by_its_exits_without_sampling(sandbox):
+    _, finding = hot_catch(sandbox, 70000, "--cpu", "0")
+    assert (finding["id"], finding["line"]) == ("exit-storm", 3)

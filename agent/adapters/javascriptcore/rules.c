@@ -76,6 +76,19 @@ static const jittop_rule not_compiled[] = {
 };
 
 static const jittop_rule leaving_code[] = {
+    /* Counting the exits can take most of the time of a throw, so the limit is on the two together.
+     */
+    {.id = "exceptions",
+     .table = "jittop.cpu",
+     .where = "symbol=" IN_EXCEPTIONS,
+     .measure = JITTOP_SHARE,
+     .flags = JITTOP_TOTAL,
+     .limit = 0.02,
+     .cost = "symbol=" IN_EXCEPTIONS "|" JSC_COUNTING_EXITS,
+     .min_share = 0.15,
+     .message = "{place} makes, throws or catches exceptions all the time",
+     .advice = THROW_LESS,
+     .hides = "exit-storm"},
     /* It replaces the viewer's. No recompiling ends such a storm, and no type is at fault. */
     {.id = "exit-storm",
      .table = "exits",
@@ -86,15 +99,6 @@ static const jittop_rule leaving_code[] = {
      .window = 5,
      .cost = "symbol=" IN_EXCEPTIONS "|" JSC_COUNTING_EXITS,
      .message = "{place} catches exceptions all the time: {value} exits in {window}",
-     .advice = THROW_LESS,
-     .hides = "exceptions"},
-    {.id = "exceptions",
-     .table = "jittop.cpu",
-     .where = "symbol=" IN_EXCEPTIONS,
-     .measure = JITTOP_SHARE,
-     .flags = JITTOP_TOTAL,
-     .limit = 0.15,
-     .message = "{place} makes, throws or catches exceptions all the time",
      .advice = THROW_LESS},
     {.id = "repeated-exits",
      .table = "exits",

@@ -17,7 +17,7 @@ struct jsc_block {
 
 struct jsc_function {
     struct jsc_block block; /* the unoptimised one */
-    uint64_t provider;      /* of its source */
+    uint64_t provider;      /* of its source, from where the PROVIDER_ offsets begin */
     uint64_t first_line, last_line;
     uint32_t bytecode_size;
     bool is_script, is_builtin, is_constructor;

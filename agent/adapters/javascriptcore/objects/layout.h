@@ -1,4 +1,4 @@
-/* Where JavaScriptCore keeps what we read, as found in WebKitGTK 2.50 and 2.52 on x86-64. None of
+/* Where JavaScriptCore keeps what we read, as found in WebKitGTK 2.48 to 2.52 on x86-64. None of
  * it is public, so the comment on each group says what proves it at every read. */
 #ifndef JITTOP_JAVASCRIPTCORE_LAYOUT_H
 #define JITTOP_JAVASCRIPTCORE_LAYOUT_H
@@ -10,13 +10,19 @@
 struct jsc_release {
     unsigned minor_version;
     uint8_t native_executable_type, script_callee_type; /* Each begins a run of cell types. */
-    uint64_t config_options;
+    uint64_t provider_names;                            /* where the PROVIDER_ offsets begin */
+    uint64_t ftl_memory;                                /* the JIT_CODE_MEMORY of the FTL */
+    uint64_t config_options, config_compilers; /* where the OPTIONS_ and COMPILERS_ offsets begin */
 };
 
 /* Gives the release of this version or the last before it. The checks tell whether it fits. */
 static inline struct jsc_release jsc_release_near(unsigned minor_version)
 {
-    static const struct jsc_release releases[] = {{50, 8, 25, 0x630}, {52, 10, 30, 0x610}};
+    static const struct jsc_release releases[] = {
+        {48, 8, 25, 0x10, 0x140, 0x608, 0x61b},
+        {50, 8, 25, 0x18, 0x148, 0x630, 0x642},
+        {52, 10, 30, 0x18, 0x148, 0x610, 0x622},
+    };
     size_t index = sizeof releases / sizeof *releases - 1;
     while (index > 0 && releases[index].minor_version > minor_version)
         index--;
@@ -76,7 +82,7 @@ enum {
 };
 
 /* A SourceProvider's fields are strings. Its text gives the hash that the VM has, if it has one. */
-enum { PROVIDER_ORIGIN = 0x18, PROVIDER_URL = 0x48, PROVIDER_TEXT = 0x80 };
+enum { PROVIDER_ORIGIN = 0, PROVIDER_URL = 0x30, PROVIDER_TEXT = 0x68 };
 
 /* A StringImpl has references, a length that fits, and characters that can be read. */
 enum {
@@ -121,7 +127,6 @@ enum {
     DFG_ADDRESS_MAP = 0x98,
     FTL_ORIGINS = 0x40,
     FTL_ADDRESS_MAP = 0x88,
-    FTL_MEMORY = 0x148,
     MEMORY_BYTES = 4,
     MEMORY_START = 8,
     ORIGINS_VECTOR = 8,
@@ -150,10 +155,10 @@ enum {
     CONFIG_CODE_START_AGAIN = 0x5d0,
     OPTIONS_ARE_FINAL = 0x01,
     OPTIONS_USE_JIT = 0x11,
-    OPTIONS_USE_BASELINE = 0x12,
-    OPTIONS_USE_DFG = 0x13,
-    OPTIONS_USE_REGEXP_JIT = 0x14,
     OPTIONS_STACK_SIZES = 0x18,
+    COMPILERS_USE_BASELINE = 0,
+    COMPILERS_USE_DFG = 1,
+    COMPILERS_USE_REGEXP_JIT = 2,
     POOL_START = 0x38,
     POOL_RESERVED = 0x48,
     POOL_ALLOCATED = 0x50

@@ -12,8 +12,8 @@ bool jsc_code_read(const struct jsc_memory *memory, uint64_t block, struct jsc_c
     if (code->type < BASELINE_CODE || code->type > FTL_CODE)
         return code->type == LLINT_CODE;
 
-    uint64_t handle =
-        jsc_u64(memory, jit_code + (code->type == FTL_CODE ? FTL_MEMORY : JIT_CODE_MEMORY));
+    uint64_t field = code->type == FTL_CODE ? memory->release.ftl_memory : JIT_CODE_MEMORY;
+    uint64_t handle = jsc_u64(memory, jit_code + field);
     uint64_t start = jsc_u64(memory, handle + MEMORY_START);
     code->span = (struct span){start, start + jsc_u32(memory, handle + MEMORY_BYTES)};
     return span_has(code->span, jsc_u64(memory, jit_code + JIT_CODE_ENTRY));

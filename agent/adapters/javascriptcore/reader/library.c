@@ -33,13 +33,20 @@ static unsigned constant_function(struct target *target, uint64_t function)
     return is_constant ? target_u32(target, function + 1) : 0;
 }
 
+/* A program that refers to the library's variable may hold the copy of it that both use. */
+static uint64_t find_config(struct module *library, struct module *program)
+{
+    uint64_t copy = program ? module_export(program, "g_config") : 0;
+    return copy ? copy : module_export(library, "g_config");
+}
+
 void jsc_library_open(struct jsc_library *library, struct target *target)
 {
     static const char *const parts[] = {"jsc_get_major_version", "jsc_get_minor_version",
                                         "jsc_get_micro_version"};
     library->module = jsc_library_module(target);
     library->is_parser = ADDRESS_MAP(bool);
-    library->config = module_export(library->module, "g_config");
+    library->config = find_config(library->module, target_program(target));
     for (size_t i = 0; i < 3; i++)
         library->version[i] = constant_function(target, module_export(library->module, parts[i]));
 }

@@ -88,7 +88,7 @@ static const char *what_samples_lack(const struct jsc_reader *reader)
     if (reader->samples_in_vm < ENOUGH_SAMPLES)
         return NULL;
     if (!reader->samples_named)
-        return "No functions: this JavaScriptCore is laid out otherwise than 2.50 and 2.52, which "
+        return "No functions: this JavaScriptCore is laid out otherwise than 2.48 to 2.52, which "
                "jittop knows.";
     if (reader->samples_without_map > reader->samples_in_vm / 4)
         return "Optimised code counts at the first line of the function that it was inlined into. "

@@ -62,8 +62,7 @@ static bool is_parsing(struct jsc_reader *reader, const struct native_stack *nat
     return false;
 }
 
-/* Returns whether the walk goes on. */
-static bool pass_native(struct walk *walk, const struct native_stack *native, bool reached_vm)
+static void pass_native(struct walk *walk, const struct native_stack *native, bool reached_vm)
 {
     const struct native_function *outermost = &native->calls[native->count - 1];
     if (walk->is_innermost) {
@@ -78,12 +77,11 @@ static bool pass_native(struct walk *walk, const struct native_stack *native, bo
         set_symbol(walk, is_parsing(walk->reader, native) ? JSC_PARSER : native->symbol);
     } else if (is_counting_an_exit(walk->reader, outermost)) {
         set_symbol(walk, JSC_COUNTING_EXITS);
-        return false; /* That time is ours, and no function's. */
+        walk->has_cause = true;
     } else {
         for (size_t i = 0; i < native->count; i++)
             set_symbol(walk, native->calls[i].symbol);
     }
-    return reached_vm;
 }
 
 /* ---- The VM's frames ----------------------------------------------------------------------- */
@@ -201,7 +199,9 @@ void jsc_sample_label(struct jsc_reader *reader, const struct sample *sample,
     for (size_t i = 0; i < MOST_FRAMES; i++) {
         struct native_stack native;
         bool reached_vm = unwind_from(sample, next, is_interpreter, &reader->library, &native);
-        if (native.count && !pass_native(&walk, &native, reached_vm))
+        if (native.count)
+            pass_native(&walk, &native, reached_vm);
+        if (!reached_vm)
             break;
         reader->samples_in_vm += i == 0;
 

@@ -53,22 +53,22 @@ static bool config_is_known(uint64_t config, uint64_t options, struct target *ta
                target_u64(target, config + CONFIG_CODE_START_AGAIN);
 }
 
-static void refresh_options(uint64_t address, struct target *target)
+static void refresh_options(uint64_t config, struct jsc_release release, struct target *target)
 {
-    static const struct {
+    const struct {
         const char *name;
         uint64_t field;
-    } options[] = {{"useJIT", OPTIONS_USE_JIT},
-                   {"useBaselineJIT", OPTIONS_USE_BASELINE},
-                   {"useDFGJIT", OPTIONS_USE_DFG},
-                   {"useRegExpJIT", OPTIONS_USE_REGEXP_JIT}};
+    } options[] = {{"useJIT", release.config_options + OPTIONS_USE_JIT},
+                   {"useBaselineJIT", release.config_compilers + COMPILERS_USE_BASELINE},
+                   {"useDFGJIT", release.config_compilers + COMPILERS_USE_DFG},
+                   {"useRegExpJIT", release.config_compilers + COMPILERS_USE_REGEXP_JIT}};
     for (size_t i = 0; i < LENGTH(options); i++) {
         uint8_t is_on;
-        if (!target_read(target, address + options[i].field, &is_on, 1) || is_on)
+        if (!target_read(target, config + options[i].field, &is_on, 1) || is_on)
             continue;
         jittop_set(jittop_cell(JSC_OPTIONS_TABLE, JSC_IS_OFF, &options[i].name, 1), 1);
-        if (options[i].field == OPTIONS_USE_JIT)
-            return; /* The others follow from it. */
+        if (i == 0)
+            return; /* The others follow from useJIT. */
     }
 }
 
@@ -79,9 +79,9 @@ void jsc_statistics_refresh(const struct jsc_library *library, struct target *ta
     if (!refresh_sizes(library, target))
         jittop_note("code", "No code sizes: jittop cannot find them in this JavaScriptCore. "
                             "Under \"jittop run\" it asks the VM for them.");
-    uint64_t options = library->config + jsc_release_near(library->version[1]).config_options;
-    if (config_is_known(library->config, options, target)) {
+    struct jsc_release release = jsc_release_near(library->version[1]);
+    if (config_is_known(library->config, library->config + release.config_options, target)) {
         refresh_memory(library->config, target);
-        refresh_options(options, target);
+        refresh_options(library->config, release, target);
     }
 }

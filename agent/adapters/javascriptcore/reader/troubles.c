@@ -12,7 +12,8 @@ enum { MOST_FOR_DFG = 100000 };
 /* Nearly every hot function loses a bet or two as it warms up. */
 enum { FEWEST_DISCARDS = 3 };
 
-/* Nothing in the library shows this order, so it is used only for releases that we know. */
+/* A stripped library does not show this order, so it is used only for releases that we know. The
+ * kinds after these differ among them. */
 /* clang-format off */
 static const char *const exit_kinds[] = {
     NULL, "BadType", "BadConstantValue", "BadIdent", "BadExecutable", "BadCache",
@@ -20,8 +21,7 @@ static const char *const exit_kinds[] = {
     "NegativeZero", "NegativeIndex", "Int52Overflow", "StoreToHole", "LoadFromHole", "OutOfBounds",
     "InadequateCoverage", "ArgumentsEscaped", "ExoticObjectMode", "VarargsOverflow", "TDZFailure",
     "HoistingFailed", "Uncountable", "UncountableInvalidation", "WatchdogTimerFired",
-    "DebuggerEvent", "ExceptionCheck", "WillThrowOutOfMemoryError", "GenericUnwind",
-    "BigInt32Overflow", "UnexpectedResizableArrayBufferView"};
+    "DebuggerEvent", "ExceptionCheck"};
 /* clang-format on */
 
 static uint64_t *cell_for(const char *table, const char *value,
