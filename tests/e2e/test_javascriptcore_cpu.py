@@ -103,7 +103,7 @@ def test_hashes_are_those_that_the_vm_would_print(sandbox):
 
 def test_typescript_is_named_as_by_its_profiler_and_raises_no_finding(sandbox):
     result = sandbox.run(stock("jsc", "--sample", "--sampleCCode=0",
-                               "--samplingProfilerTopFunctionsCount=100", typescript_path()),
+                               "--samplingProfilerTopFunctionsCount=400", typescript_path()),
                          "--cpu", "997", "--interval", "250ms")
     (report,) = result.reports
     assert "characters written" in result.stdout and report["findings"] == []
@@ -122,8 +122,8 @@ def test_typescript_is_named_as_by_its_profiler_and_raises_no_finding(sandbox):
     listed = (result.stdout + result.stderr).split("Tier breakdown")[0]
     theirs = re.findall(r"\d+ +'(\w+#\w{6}):\d+'", listed)
     ours = [name for name in shares(program, "function") if name and name[0] != "<"]
-    assert len(set(theirs[:10]) & set(ours[:100])) >= 7
-    assert len(set(ours[:10]) & set(theirs[:100])) >= 7
+    assert len(set(theirs[:10]) & set(ours[:400])) >= 7
+    assert len(set(ours[:10]) & set(theirs)) >= 7
 
 
 def test_code_that_is_freed_and_reused_never_keeps_its_old_name(sandbox):

@@ -13,6 +13,5 @@ function make(number) {
 print("ready");
 for (let number = 0; ; number++) {
     make(number)(Date.now() + 50);
-    if (number % 3 === 0)
-        fullGC();
+    fullGC();
 }

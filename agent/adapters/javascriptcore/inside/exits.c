@@ -24,7 +24,7 @@ struct known_function {
     struct key key;
     char *name;
     double created; /* when its code block was */
-    bool is_settled;
+    bool is_settled; /* No later block can have that time too. */
     bool was_optimised;
     uint64_t type_exits, other_exits; /* since it was last optimised */
 };
@@ -125,7 +125,7 @@ static void compiled_in_dfg(struct exits *exits, const struct function *function
                    known->type_exits > known->other_exits;
         known->created = is_read ? block.created : 0;
         known->is_settled =
-            is_read && jsc_block_is_settled(&block, clock_nanoseconds(CLOCK_MONOTONIC));
+            is_read && jsc_block_existed(&block, clock_nanoseconds(CLOCK_MONOTONIC));
         known->was_optimised = true;
         known->type_exits = known->other_exits = 0;
     }

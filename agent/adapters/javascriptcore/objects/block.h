@@ -26,14 +26,9 @@ struct jsc_function {
 /* Returns false unless there is a live code block at the address. It takes one read. */
 bool jsc_block_read(const struct jsc_memory *memory, uint64_t address, struct jsc_block *block);
 
-/* Tells whether a block was there at `time`, and has not since taken the place of a dead one. */
+/* Tells whether a block was surely there at `time`. One that was made within a tick of it may have
+ * taken a dead one's place afterwards. */
 static inline bool jsc_block_existed(const struct jsc_block *block, uint64_t time)
-{
-    return block->created * 1e9 <= (double)time;
-}
-
-/* Tells whether any block that takes this one's place after `time` has another time of creation. */
-static inline bool jsc_block_is_settled(const struct jsc_block *block, uint64_t time)
 {
     const double longest_tick = 0.01;
     return (block->created + longest_tick) * 1e9 <= (double)time;

@@ -103,8 +103,8 @@ struct jsc_known_function *jsc_functions_find(struct jsc_functions *functions, u
         !jsc_block_existed(&block, time))
         return NULL;
     struct jsc_known_function *known = address_map_find(&functions->by_block, baseline);
-    if (!known || !known->is_settled || !is_same_block(&known->function.block, &block)) {
-        struct jsc_known_function fresh = {.is_settled = jsc_block_is_settled(&block, time)};
+    if (!known || !is_same_block(&known->function.block, &block)) {
+        struct jsc_known_function fresh = {0};
         if (!learn(functions, &block, &fresh))
             return NULL;
         known = address_map_add(&functions->by_block, baseline);

@@ -12,7 +12,6 @@ struct jsc_known_function {
     const char *label;  /* "name#hash", as the VM prints it; for a builtin, only the name */
     const char *file;   /* or NULL */
     uint32_t serial;    /* differs from that of any function which had its address before */
-    bool is_settled;    /* as jsc_block_is_settled said when it was read */
     uint64_t *discards; /* its cell in the table of discarded code, or NULL */
 };
 

@@ -109,10 +109,10 @@ static bool read_opcode_name(struct target *target, uint64_t entry, char name[JS
     return false;
 }
 
-static uint64_t find_opcode_entry(struct target *target, struct span constants, const char *wanted)
+static uint64_t find_opcode_entry(struct target *target, struct span section, const char *wanted)
 {
     char name[JSC_NAME_SIZE];
-    for (uint64_t at = constants.start; at < constants.end && at - constants.start < MOST_CONSTANTS;
+    for (uint64_t at = section.start; at < section.end && at - section.start < MOST_CONSTANTS;
          at += sizeof at)
         if (target_u64(target, at + offsetof(struct literal, size)) == strlen(wanted) + 1 &&
             read_opcode_name(target, at, name) && strcmp(name, wanted) == 0)
@@ -120,10 +120,13 @@ static uint64_t find_opcode_entry(struct target *target, struct span constants, 
     return 0;
 }
 
+/* Clang makes the table a constant, and GCC fills it in as the library is loaded. */
 static void find_opcodes(struct jsc_library *library, struct target *target, struct span constants)
 {
     char name[JSC_NAME_SIZE];
     uint64_t entry = find_opcode_entry(target, constants, "op_enter");
+    if (!entry)
+        entry = find_opcode_entry(target, module_section(library->module, ".bss"), "op_enter");
     for (size_t i = 0; i < 256 && read_opcode_name(target, entry - sizeof(struct literal), name);
          i++)
         entry -= sizeof(struct literal);
