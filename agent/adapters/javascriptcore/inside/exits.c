@@ -23,7 +23,7 @@ struct key {
 struct known_function {
     struct key key;
     char *name;
-    double created; /* when its code block was */
+    double created;  /* when its code block was */
     bool is_settled; /* No later block can have that time too. */
     bool was_optimised;
     uint64_t type_exits, other_exits; /* since it was last optimised */

@@ -60,8 +60,12 @@ static size_t encode_utf16(const uint16_t *units, size_t count, uint8_t *bytes)
 static size_t encode_latin1(const uint8_t *units, size_t count, uint8_t *bytes)
 {
     size_t size = 0;
-    for (size_t i = 0; i < count; i++)
-        size += encode(units[i], bytes + size);
+    for (size_t i = 0; i < count; i++) {
+        if (units[i] < 0x80)
+            bytes[size++] = units[i];
+        else
+            size += encode(units[i], bytes + size);
+    }
     return size;
 }
 

@@ -7,7 +7,10 @@
 #include <stdio.h>
 
 enum { MOST_FUNCTIONS = 16384, MOST_LINES = 65536, MOST_TEXT = TEXTS_LIMIT / 4 };
-enum { MOST_SOURCE = 64 << 20, HASH_LENGTH = 6, LABEL_ROOM = 1088 };
+enum { HASH_LENGTH = 6, LABEL_ROOM = 1088 };
+
+/* A longer source is a bundle or its wrapper, whose hash would cost more than all the samples. */
+enum { MOST_SOURCE = 512 * 1024 };
 
 void jsc_functions_open(struct jsc_functions *functions, const struct jsc_memory *memory,
                         struct target *target)
@@ -39,7 +42,8 @@ static void add_to_digest(void *digest, const uint8_t *bytes, size_t size)
 }
 
 /* The VM works a hash out only to print it. It is the start of the SHA-1 of the function's source,
- * with the lowest bit flipped for a constructor. Returns 0 if the source cannot be read. */
+ * with the lowest bit flipped for a constructor. Returns 0 if the source is too long or
+ * cannot be read. */
 static uint32_t hash_of(const struct jsc_memory *memory, const struct jsc_function *function)
 {
     if (function->block.hash)
