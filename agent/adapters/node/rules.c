@@ -242,12 +242,15 @@ static const jittop_rule rules[] = {
                   "an argument, and not in the source text.",
     },
     {
+        /* Much of what a collection costs is the page faults of a heap that grows again. */
         .id = "collector",
         .table = "jittop.cpu",
-        .where = "state=gc",
+        .where = "state=gc|kernel",
         .flags = JITTOP_TOTAL,
         .measure = JITTOP_SHARE,
-        .limit = 0.2, /* The page faults of a growing heap come on top, as system time. */
+        .limit = 0.35,
+        .cost = "state=gc",
+        .min_share = 0.2,
         .min_denominator = 1e9,
         .blame = "state=gc & " IN_THE_PROGRAM,
         .message = "the garbage collector is busy, and {place} sets it off most",

@@ -8,7 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CATALOG_LIMIT = 12 << 20, LONGEST_SOURCE = 128 << 20, MOST_LINES = 1 << 20, CHUNK = 8192 };
+enum {
+    CATALOG_LIMIT = 12 << 20,
+    LONGEST_SOURCE = 128 << 20,
+    MOST_LINES = 1 << 20,
+    CHUNK = 32768,
+    LONGEST_NAME = 1024
+};
 
 /* These fields have kept their offsets in every release. */
 enum {
@@ -20,9 +26,10 @@ enum {
 };
 enum { SCOPE_FLAGS = 8, SCOPE_LOCALS = 24, DEBUG_INFO_SCRIPT = 24 };
 
-/* V8 may free a script and put another at its address, so the address alone does not tell. */
+/* An isolate gives each script its own number. Where the isolate is not known, the script's address
+ * stands in for it, and since V8 may put another script there, so do its length and name. */
 struct script_record {
-    struct {
+    struct script_key {
         uint64_t home, id, length, name_hash;
     } key;
     struct script script;
@@ -99,23 +106,25 @@ static char *read_map_url(const struct heap *heap, uint64_t object)
     return url;
 }
 
-static uint64_t hash_name(const char *name)
+static struct script_key key_of(const struct catalog *catalog, uint64_t object)
 {
-    uint64_t hash = 0;
-    while (*name)
-        hash = hash * 131 + (uint8_t)*name++;
-    return hash;
+    const struct heap *heap = catalog->heap;
+    struct script_key key = {.home = catalog->isolate, .id = v8_word(heap, object, SCRIPT_ID)};
+    if (catalog->isolate)
+        return key;
+    char name[LONGEST_NAME];
+    v8_string_text(heap, v8_word(heap, object, SCRIPT_NAME), name, sizeof name);
+    for (const char *at = name; *at; at++)
+        key.name_hash = key.name_hash * 131 + (uint8_t)*at;
+    key.length = v8_string_length(heap, v8_word(heap, object, SCRIPT_SOURCE));
+    key.home = object;
+    return key;
 }
 
 static struct script *find_script(struct catalog *catalog, uint64_t object)
 {
     const struct heap *heap = catalog->heap;
-    uint64_t source = v8_word(heap, object, SCRIPT_SOURCE);
-    char name[1024];
-    v8_string_text(heap, v8_word(heap, object, SCRIPT_NAME), name, sizeof name);
-    struct script_record wanted = {.key = {catalog->isolate ? catalog->isolate : object,
-                                           v8_word(heap, object, SCRIPT_ID),
-                                           v8_string_length(heap, source), hash_name(name)}};
+    struct script_record wanted = {.key = key_of(catalog, object)};
     struct script_record **found = tfind(&wanted, &catalog->scripts, compare_scripts);
     if (found)
         return &(*found)->script;
@@ -129,8 +138,11 @@ static struct script *find_script(struct catalog *catalog, uint64_t object)
         return NULL;
     }
     struct script *script = &record->script;
+    uint64_t source = v8_word(heap, object, SCRIPT_SOURCE);
+    char name[LONGEST_NAME];
+    v8_string_text(heap, v8_word(heap, object, SCRIPT_NAME), name, sizeof name);
     v8_script_init(script, name);
-    script->length = (uint32_t)wanted.key.length;
+    script->length = v8_string_length(heap, source);
     script->first_line = smi_value(v8_word(heap, object, SCRIPT_FIRST_LINE));
     script->map_url = read_map_url(heap, object);
     read_lines(heap, source, script);

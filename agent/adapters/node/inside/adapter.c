@@ -55,8 +55,7 @@ static void on_event(const char *name, int status)
 {
     (void)status;
     if (thread.has_exit && strcmp(name, "V8.DeoptimizeCode") == 0) {
-        thread.exit.resumption =
-            deopt_resumption(&adapter.heap, (uintptr_t)__builtin_frame_address(0));
+        sites_resume(&adapter.sites, (uintptr_t)__builtin_frame_address(0), &thread.exit);
         finish_exit();
     }
 }
@@ -122,6 +121,7 @@ static void start(void)
 {
     char name[48];
     flags_check_frozen(&adapter.flags);
+    own_memory_forget(&adapter.sites.memory);
     node_name_vm(name, sizeof name, &adapter.heap, (uintptr_t)dlsym(RTLD_DEFAULT, VERSIONS_SYMBOL));
     node_explain();
     node_add_rules();
@@ -159,9 +159,9 @@ static bool is_watchable(void)
 {
     const struct layout *layout = &adapter.heap.layout;
     return mode_from_environment() != MODE_LIGHT && api_find(&adapter.api) &&
-           api_open_heap(&adapter.heap) && layout->release >= V8_OF_NODE_20 &&
-           layout->release <= V8_NEWEST_KNOWN && flags_open(&adapter.flags, &adapter.api) &&
-           !process_has_conflict(&adapter.flags);
+           api_open_heap(&adapter.heap, &adapter.sites.memory) &&
+           layout->release >= V8_OF_NODE_20 && layout->release <= V8_NEWEST_KNOWN &&
+           flags_open(&adapter.flags, &adapter.api) && !process_has_conflict(&adapter.flags);
 }
 
 void jittop_node_attach(stream_opener **opener)

@@ -4,8 +4,6 @@
 
 #include <dlfcn.h>
 #include <string.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #define FIELD(name) offsetof(struct api, name)
 
@@ -35,30 +33,15 @@ bool api_find(struct api *api)
     return true;
 }
 
-static bool read_memory(void *pid, uint64_t address, void *bytes, size_t size)
-{
-    struct iovec to = {bytes, size}, from = {(void *)address, size};
-    bool is_read = process_vm_readv((pid_t)(intptr_t)pid, &to, 1, &from, 1, 0) == (ssize_t)size;
-    if (!is_read)
-        memset(bytes, 0, size);
-    return is_read;
-}
-
-static bool read_constant(void *heap, const char *symbol, int32_t *value)
+static bool read_constant(void *memory, const char *symbol, int32_t *value)
 {
     void *address = dlsym(RTLD_DEFAULT, symbol);
-    return address &&
-           read_memory(((struct heap *)heap)->data, (uintptr_t)address, value, sizeof *value);
+    return address && own_memory_read(memory, (uintptr_t)address, value, sizeof *value);
 }
 
-bool api_open_heap(struct heap *heap)
+bool api_open_heap(struct heap *heap, struct own_memory *memory)
 {
-    *heap = (struct heap){.read = read_memory, .data = (void *)(intptr_t)getpid()};
-    return !v8_load_layout(&heap->layout, read_constant, heap);
-}
-
-bool is_writable(void *byte)
-{
-    struct iovec same = {byte, 1};
-    return process_vm_writev(getpid(), &same, 1, &same, 1, 0) == 1;
+    own_memory_forget(memory);
+    *heap = (struct heap){.read = own_memory_read, .data = memory};
+    return !v8_load_layout(&heap->layout, read_constant, memory);
 }

@@ -4,6 +4,7 @@
 #define NODE_API_H
 
 #include "agent/adapters/node/heap/heap.h"
+#include "agent/adapters/node/inside/memory.h"
 
 struct isolate;
 
@@ -33,11 +34,7 @@ struct api {
 /* Returns false if any function is missing. */
 bool api_find(struct api *api);
 
-/* Makes a heap that reads this process through the kernel, so that a wrong address cannot crash it.
- * Returns false if that is refused or the layout is not known. */
-bool api_open_heap(struct heap *heap);
-
-/* Tells whether a byte may be written, without changing it. */
-bool is_writable(void *byte);
+/* Returns false if the kernel refuses to read the memory, or the layout is not known. */
+bool api_open_heap(struct heap *heap, struct own_memory *memory);
 
 #endif

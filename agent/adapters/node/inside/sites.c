@@ -92,17 +92,19 @@ void sites_count(struct sites *sites, const struct site *site)
     pthread_mutex_unlock(&sites->lock);
 }
 
-/* Each isolate runs on a thread of its own. */
-static const struct function *record_of(struct sites *sites, uint64_t function)
+/* Takes the lock, for a look at the heap of this thread's isolate. */
+static void begin_reading(struct sites *sites)
 {
+    pthread_mutex_lock(&sites->lock);
+    own_memory_forget(&sites->memory);
     sites->catalog.isolate = (uint64_t)gettid();
-    return v8_catalog_function(&sites->catalog, function);
 }
 
 static const struct function *function_at(struct sites *sites, const struct code *code,
                                           int32_t inlining, struct position *caller)
 {
-    return record_of(sites, v8_function_at(sites->catalog.heap, code, inlining, caller));
+    return v8_catalog_function(&sites->catalog,
+                               v8_function_at(sites->catalog.heap, code, inlining, caller));
 }
 
 static void describe_frames(struct sites *sites, const struct deopt *deopt, const struct code *code,
@@ -128,11 +130,18 @@ void sites_describe(struct sites *sites, const struct deopt *deopt, struct site 
                                         : INVALIDATION;
     snprintf(site->reason, sizeof site->reason, "%s", deopt->reason);
 
-    pthread_mutex_lock(&sites->lock);
+    begin_reading(sites);
     if (v8_read_code(sites->catalog.heap, deopt->code, &code) && is_optimized(code.tier))
         describe_frames(sites, deopt, &code, site);
     else
-        site->function = record_of(sites, deopt->function);
+        site->function = v8_catalog_function(&sites->catalog, deopt->function);
+    pthread_mutex_unlock(&sites->lock);
+}
+
+void sites_resume(struct sites *sites, uint64_t frame, struct site *site)
+{
+    begin_reading(sites);
+    site->resumption = deopt_resumption(sites->catalog.heap, frame);
     pthread_mutex_unlock(&sites->lock);
 }
 
@@ -151,11 +160,10 @@ void sites_add_code(struct sites *sites, uint64_t start)
     const struct heap *heap = sites->catalog.heap;
     struct code code;
     struct position caller;
-    if (!v8_read_code(heap, start, &code))
-        return;
-
-    pthread_mutex_lock(&sites->lock);
-    struct history *history = history_of(sites, function_at(sites, &code, -1, &caller));
+    begin_reading(sites);
+    struct history *history = v8_read_code(heap, start, &code)
+                                  ? history_of(sites, function_at(sites, &code, -1, &caller))
+                                  : NULL;
     if (history && repeats_job(history, v8_code_job(heap, &code))) {
         struct site site = {.event = REOPTIMIZATION, .function = history->function};
         memcpy(site.reason, history->last_reason, REASON_SIZE);

@@ -7,6 +7,7 @@
 
 #include "agent/adapters/node/heap/catalog.h"
 #include "agent/adapters/node/inside/deopts.h"
+#include "agent/adapters/node/inside/memory.h"
 
 #include <pthread.h>
 
@@ -27,6 +28,7 @@ struct site {
 
 struct sites {
     pthread_mutex_t lock;
+    struct own_memory memory;
     struct catalog catalog;
     void *tallies, *histories; /* trees of tsearch */
     struct tally *newest;
@@ -40,6 +42,10 @@ void sites_init(struct sites *sites, const struct heap *heap);
 
 /* Call this while the code is still as V8's log says. The site has no resumption yet. */
 void sites_describe(struct sites *sites, const struct deopt *deopt, struct site *site);
+
+/* Adds where the interpreter goes on, as deopt_resumption finds it from this frame. */
+void sites_resume(struct sites *sites, uint64_t frame, struct site *site);
+
 void sites_count(struct sites *sites, const struct site *site);
 
 /* Counts new optimised code as a recompilation if it does a job that earlier code did. */
