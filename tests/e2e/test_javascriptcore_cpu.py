@@ -6,8 +6,9 @@ import shutil
 import pytest
 
 from javascriptcore.vm import (IN_STEP, SCRIPTS, altered_copy, embedder_path, library_of,
-                               lines_marked, link_buffer_stats, notes, stock, typescript_path)
+                               link_buffer_stats, notes, stock, typescript_path)
 from probing import Probe, assert_phases_agree, needs_perf, share, shares, total
+from slow_programs import lines_marked
 
 pytestmark = [needs_perf,
               pytest.mark.skipif(not shutil.which("jsc"), reason="jsc is not installed")]

@@ -3,8 +3,9 @@ import shutil
 
 import pytest
 
-from javascriptcore.vm import IN_STEP, SCRIPTS, attach, lines_marked, notes, stock, watch
+from javascriptcore.vm import IN_STEP, SCRIPTS, notes, stock, watch
 from probing import needs_perf, share
+from slow_programs import attach, lines_marked
 
 pytestmark = [needs_perf,
               pytest.mark.skipif(not shutil.which("jsc"), reason="jsc is not installed")]

@@ -1,12 +1,11 @@
 """What the tests of JavaScriptCore share."""
-import os
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from support import BUILD, JITTOP, LIBDIR, SOURCE, sanitizer_preload, wait_for
+from support import BUILD, LIBDIR, SOURCE, sanitizer_preload
 
 SCRIPTS = Path(__file__).parent
 ADAPTER = LIBDIR / "jittop" / "javascriptcore"
@@ -62,32 +61,3 @@ def altered_copy(path, folder, old, new):
 def link_buffer_stats(text):
     lines = re.findall(r"^ +(\w+): (\d+)(?:.* count (\d+))?", text, re.MULTILINE)
     return {name: (int(size), int(count or 0)) for name, size, count in lines if name != "Total"}
-
-
-def lines_marked(path, word):
-    """The numbers of the lines that end in a comment with this word."""
-    lines = path.read_text().splitlines()
-    return [number for number, line in enumerate(lines, 1) if line.endswith(f"// {word}")]
-
-
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def attach(sandbox, command, seconds=0.6):
-    """The report on so much of a program's CPU time, from when it has printed a line, and that
-    line. A share is judged only after half a second."""
-    host = sandbox.spawn(command)
-    said = host.stdout.readline()
-    assert said, host.stderr.read()
-    recording = sandbox.folder / f"{host.pid}.jittop"
-    recorder = sandbox.spawn([JITTOP, "record", "--interval", "100ms", "--cpu", "997",
-                              "--output", recording, host.pid])
-    wait_for(lambda: recording.exists() and b"jittop.cpu" in recording.read_bytes())
-    began = cpu_seconds(host.pid)
-    wait_for(lambda: cpu_seconds(host.pid) - began >= seconds)
-    recorder.terminate()
-    recorder.wait()
-    host.kill()
-    return sandbox.report(recording), said
