@@ -11,3 +11,8 @@ target_link_libraries(jittop_ruby PRIVATE jittop_adapter_common jittop::jittop)
 jittop_adapter_loader(jittop_ruby_loader jittop_ruby inside/loader.c)
 jittop_adapter_loader(jittop_ruby_boot boot inside/boot.c)
 jittop_adapter_files(inject jittop.rb jittop/setup.rb jittop/switch.rb)
+
+jittop_adapter_reader(${shared}
+  native/collector.c native/machine_code.c native/methods.c native/x86.c
+  objects/callers.c objects/interpreter.c objects/iseq.c objects/iseq_index.c objects/layout.c
+  reader/jit_state.c reader/reader.c reader/samples.c reader/slow_paths.c)

@@ -212,12 +212,11 @@ bool inspector_sample(struct inspector *inspector, unsigned flags)
 
 void inspector_explain_absence(const struct inspector *inspector)
 {
-    const char *reason =
-        "The JIT is off. Start Ruby with --yjit, or let \"jittop run\" turn it on.";
+    const char *reason = RUBY_JIT_IS_OFF;
     if (inspector->active)
         return;
     if (!inspector->source_count)
-        reason = "This Ruby was built without YJIT. Build it with rustc installed to get a JIT.";
+        reason = RUBY_WITHOUT_YJIT;
     else if (!inspector->sources[0].stats)
         reason = "jittop cannot read this Ruby's JIT. Load jittop earlier, or use a newer jittop.";
     else if (inspector->turned_on)

@@ -1,8 +1,10 @@
 #include "jit.h"
+#include "rules.h"
 
 static const struct key_pattern patterns[] = {
     {.pattern = "inline_code_size", .as = AS_CODE, .name = "inline"},
     {.pattern = "outlined_code_size", .as = AS_CODE, .name = "outlined"},
+    {.pattern = "code_region_bytes", .as = AS_CODE, .name = "code region"}, /* from the reader */
     {.pattern = "exit_*", .as = AS_OPCODE_EXIT, .shorten = true},
     {.pattern = "freed_page_count", .as = AS_GAUGE},
     {.pattern = "object_shape_count", .as = AS_GAUGE},
@@ -85,6 +87,7 @@ static const struct row_help help[] = {
      JITTOP_BYTES},
     {"code", "outlined", "Machine code for rare paths: side exits and stubs (outlined_code_size).",
      JITTOP_BYTES},
+    {"code", "code region", "Memory mapped for machine code (code_region_size).", JITTOP_BYTES},
     {"exits", NULL, "Side exits. To locate them (Ruby 3.3+): --yjit-trace-exits-sample-rate=101",
      JITTOP_COUNT},
     {"invalidations", NULL,
@@ -212,9 +215,22 @@ static const jittop_rule rules[] = {
         .limit = 1,
         .message = "YJIT ran out of code memory at {value}: new code stays interpreted",
         .cost = "state=interpreted",
-        .hides = "not-compiled|side-exit|long-call|exit-storm",
+        .hides = INTERPRETING_RULES,
         .advice = "Raise --yjit-mem-size (in MB; before Ruby 3.4 --yjit-exec-mem-size), or compile "
                   "less with a higher --yjit-call-threshold.",
+    },
+    {
+        .id = "code-gc",
+        .table = "counters",
+        .row = "code_gc_count",
+        .measure = JITTOP_GROWTH,
+        .limit = 3,
+        .window = 60,
+        .cost = "state=compiler|interpreted|kernel",
+        .hides = INTERPRETING_RULES "|*compiling|code-memory-full",
+        .message = "YJIT threw all its code away {value} times in {window}, for lack of memory",
+        .advice = "Raise --yjit-mem-size (in MB; before Ruby 3.4 --yjit-exec-mem-size). From Ruby "
+                  "3.3 on you can also leave out --yjit-code-gc, so that what is compiled stays.",
     },
     {
         .id = "exit-storm",
@@ -222,9 +238,9 @@ static const jittop_rule rules[] = {
         .measure = JITTOP_GROWTH,
         .limit = 50000,
         .window = 5,
-        .blame = "state=interpreted & function=?*",
+        .blame = "state=interpreted & file=/*|-e",
         .message = "Opcode {row} left YJIT code {value} times in {window}",
-        .advice = "The rest of the method is interpreted each time. {opcode.help} The table "
+        .advice = "The rest of the method is interpreted each time. The table "
                   "exit_reasons has the causes, and --yjit-trace-exits-sample-rate=101 the lines.",
     },
     {0},

@@ -1,4 +1,5 @@
 #include "jit.h"
+#include "rules.h"
 
 static const struct key_pattern patterns[] = {
     {.pattern = "code_region_bytes", .as = AS_CODE, .name = "code region"},
@@ -129,7 +130,7 @@ static const jittop_rule rules[] = {
         .limit = 1,
         .message = "ZJIT ran out of code memory at {value}: new code stays interpreted",
         .cost = "state=interpreted",
-        .hides = "not-compiled|side-exit|long-call|exit-storm",
+        .hides = INTERPRETING_RULES,
         .advice =
             "Raise --zjit-mem-size (in MB), or compile less with a higher --zjit-call-threshold.",
     },
@@ -139,9 +140,9 @@ static const jittop_rule rules[] = {
         .measure = JITTOP_GROWTH,
         .limit = 50000,
         .window = 5,
-        .blame = "state=interpreted & function=?*",
+        .blame = "state=interpreted & file=/*|-e",
         .message = "{value} side exits in {window} at {row}",
-        .advice = "The rest of the method is interpreted each time. {opcode.help} The table "
+        .advice = "The rest of the method is interpreted each time. The table "
                   "exit_reasons has the causes, and --zjit-trace-exits-sample-rate=101 the lines.",
     },
     {0},
