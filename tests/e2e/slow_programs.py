@@ -9,7 +9,8 @@ from support import JITTOP, wait_for
 def lines_marked(path, word):
     """The numbers of the lines that end in a comment with this word."""
     lines = path.read_text().splitlines()
-    found = [number for number, line in enumerate(lines, 1) if line.endswith(f"// {word}")]
+    marks = f"// {word}", f"# {word}"
+    found = [number for number, line in enumerate(lines, 1) if line.endswith(marks)]
     assert found, f"{path} has no line marked {word}"
     return found
 

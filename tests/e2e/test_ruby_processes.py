@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from probing import needs_perf, total
 from ruby.rubies import (ALL, COUNTING, ENV, OLDEST_AND_NEWEST, PROGRAMS, YJIT, adapter_env, each,
                          exits, run)
 from support import JITTOP, SOURCE, by_name, wait_for
@@ -17,9 +18,9 @@ def code_size(report):
     return sum(by_name(report, "code", "bytes").values())
 
 
-def reports_of(sandbox, pid):
-    """The reports on a process and its workers, by pid."""
-    lines = sandbox.jittop("report", "--format", "json", pid).stdout.splitlines()
+def reports_of(sandbox, target):
+    """The reports on a process and its workers, or on a recording, by pid."""
+    lines = sandbox.jittop("report", "--format", "json", "--all", target).stdout.splitlines()
     return {report["pid"]: report for report in map(json.loads, lines)}
 
 
@@ -105,25 +106,66 @@ def ask(port):
     return int(pid)
 
 
-@pytest.mark.skipif(not shutil.which("puma"), reason="needs Puma (Debian: puma)")
+needs_puma = pytest.mark.skipif(not shutil.which("puma"), reason="needs Puma (Debian: puma)")
+PUMA = ["puma", "--workers", "2", "--preload", "--bind", "tcp://127.0.0.1:0", PROGRAMS / "config.ru"]
+
+
+def booted(server):
+    """Waits for Puma's workers, and gives their pids and its port."""
+    log = ""
+    while len(workers := {int(pid) for pid in re.findall(r"\(PID: (\d+)\) booted", log)}) < 2:
+        log += (line := server.stdout.readline())
+        assert line, log
+    return workers, int(re.search(r"127\.0\.0\.1:(\d+)", log)[1])
+
+
+def load(port):
+    with ThreadPoolExecutor(8) as pool:
+        return list(pool.map(ask, [port] * 100))
+
+
+@needs_perf
+@needs_puma
+def test_a_running_puma_is_one_server_with_its_workers_summed(sandbox):
+    master = sandbox.spawn(PUMA, env={"RUBYOPT": "--yjit-exec-mem-size=8"})
+    workers, port = booted(master)
+    recording = sandbox.folder / "puma.jittop"
+    recorder = sandbox.spawn([JITTOP, "record", "--interval", "100ms", "--cpu", "997",
+                              "--output", recording, master.pid])
+
+    def every_worker_has_run_the_application():
+        load(port)
+        reports = reports_of(sandbox, recording)
+        return all(pid in reports and total(reports[pid]["tables"].get("jittop.cpu", []),
+                                            function="fib", state="compiled") for pid in workers)
+
+    wait_for(every_worker_has_run_the_application)
+    recorder.terminate()
+    recorder.wait()
+    reports = reports_of(sandbox, recording)
+    assert reports.keys() == {master.pid, *workers}
+    assert not any(report["findings"] for report in reports.values())
+
+    text = sandbox.jittop("report", "--filter", "fib", recording).stdout
+    assert f"Process {master.pid} (puma) and 2 more, summed" in text
+    shown = float(re.search(r"^fib +workload\.rb .* ([\d.]+) ms", text, re.MULTILINE)[1])
+    times = [total(reports[pid]["tables"]["jittop.cpu"], function="fib") for pid in workers]
+    assert shown == pytest.approx(sum(times) / 1e6, abs=0.01)
+
+
+@needs_puma
 def test_run_follows_every_worker_of_a_puma_cluster_under_load(sandbox):
     output = sandbox.folder / "run.json"
     viewer = sandbox.spawn([JITTOP, "run", "--batch", "--format", "json", "--output", output,
-                            "--interval", "50ms", "--", "puma", "--workers", "2", "--preload",
-                            "--bind", "tcp://127.0.0.1:0", PROGRAMS / "config.ru"], env=ENV)
-    log = ""
-    while len(workers := {int(pid) for pid in re.findall(r"\(PID: (\d+)\) booted", log)}) < 2:
-        log += (line := viewer.stdout.readline())
-        assert line, log
-    port = int(re.search(r"127\.0\.0\.1:(\d+)", log)[1])
+                            "--interval", "50ms", "--", *PUMA], env=ENV)
+    workers, port = booted(viewer)
     master = sandbox.report(min(workers))["parent"]
     at_boot = {pid: code_size(sandbox.report(pid)) for pid in workers}
 
     served = []
 
     def every_worker_is_warm():
-        with ThreadPoolExecutor(8) as pool:
-            served.extend(pool.map(ask, [port] * 100))
+        served.extend(load(port))
         return all(served.count(pid) > 50 and code_size(sandbox.report(pid)) > at_boot[pid]
                    for pid in workers)
 

@@ -55,6 +55,11 @@ def since(*release):
     return [ruby for ruby in YJIT if ruby.release >= release]
 
 
+# These turn a JIT on without jittop's help.
+WITH_YJIT = [ruby if ruby.options else ruby.plus("--yjit") for ruby in YJIT]
+WITH_ZJIT = [ruby.plus("--zjit") for ruby in ZJIT]
+WITH_JIT = WITH_YJIT + WITH_ZJIT
+
 # Under `jittop run`, each of these counts exits.
 ZJIT_STATS = [ruby.plus("--zjit-stats-quiet") for ruby in ZJIT]
 COUNTING = since(3, 3) + ZJIT_STATS

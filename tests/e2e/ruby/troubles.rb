@@ -39,7 +39,8 @@ def stride(i = 0)
   i += STEP while i < 5000 # constant
 end
 
-def slow_constant = Object.const_set(:STEP, Object.send(:remove_const, :STEP)) && stride
+def set_again = Object.const_set(:STEP, Object.send(:remove_const, :STEP)) # constant
+def slow_constant = set_again && stride
 def cured_constant = stride
 
 Point = Struct.new(:left, :top)

@@ -23,7 +23,7 @@ static const struct help reasons[] = {
     {SLOW_THRESHOLD, "Interpreted after many calls, since the call threshold is higher still."},
     {SLOW_REFUSED, "Interpreted, although the method has had enough calls."},
     {SLOW_OPCODE, "Interpreted from an opcode on that the JIT cannot compile."},
-    {SLOW_STALE, "Interpreted in a method that reads constants, while constants are changing."},
+    {SLOW_STALE, "Reading constants, or interpreted after that, while constants keep changing."},
     {SLOW_EXIT, "Interpreted, although the method is compiled."},
     {SLOW_CONSTANTS, "Setting or removing a constant."},
     {SLOW_DEFINITIONS, "Defining a method or a class, or mixing a module in."},
@@ -101,10 +101,12 @@ static const jittop_rule changing_program[] = {
      .advice = "Use a Struct, Data.define, a class or a Hash. Their objects share one class, so "
                "calls on them stay cached and compiled."},
     {.id = "changing-constant",
-     IN_ONE_METHOD(SLOW_STALE),
+     SAMPLES_OF(SLOW_STALE),
+     .by = "function file",
+     .cost = "state=interpreted|runtime",
      .limit = 0.15,
      .hides = "setting-constants|invalidations|exit-storm",
-     .message = "{place} is interpreted, since a constant that it reads keeps being set again",
+     .message = "{place} loses its compiled code, since a constant that it reads keeps being set",
      .advice = KEEP_IN_A_VARIABLE " Look for const_set and remove_const."},
     {.id = "setting-constants",
      IN_ALL(SLOW_CONSTANTS),
@@ -139,7 +141,7 @@ static const jittop_rule changing_program[] = {
      .min_share = 0.15,
      .blame = "symbol=" IN_CONSTANTS "|" IN_DEFINITIONS,
      .hides = INTERPRETING_RULES "|*compiling",
-     .message = "Compiled code was thrown away {value} times in {window}, by {place}",
+     .message = "{place} keeps invalidating compiled code: {value} blocks in {window}",
      .advice = "{name.help} Define methods and constants once, at boot, and keep what changes in "
                "variables."},
 };

@@ -4,10 +4,13 @@
 
 #include <stdlib.h>
 
-enum { CALL = 0xe8, CALL_SIZE = 5, LOAD_SIZE = 7, MOST_BYTES_BACK = 40, MOST_METHODS = 1 << 14 };
+enum { CALL = 0xe8, CALL_SIZE = 5, MOVE_SIZE = 3, LOAD_SIZE = 7, MOST_METHODS = 1 << 14 };
 
-/* These are the last bytes of the opcodes that load an address into rdi, rsi and rdx. */
-enum { IN_RDI = 0x3d, IN_RSI = 0x35, IN_RDX = 0x15 };
+/* An argument is set just before its call, perhaps from a register that was loaded earlier. */
+enum { NEAR_BYTES = 40, FAR_BYTES = 256 };
+
+/* Registers have these numbers in machine code. */
+enum { IN_RDX = 2, IN_RSI = 6, IN_RDI = 7 };
 
 static const struct definer {
     const char *symbol;
@@ -31,15 +34,33 @@ static uint64_t relative_address(struct text text, size_t end)
     return text.address + end + (uint64_t)(int64_t)distance;
 }
 
-/* A register does not outlast a call, so the search ends at any byte that may be one. */
-static uint64_t argument_of(struct text text, size_t call, uint8_t argument, struct span code)
+static bool is_load(const uint8_t *bytes, unsigned reg)
 {
-    for (size_t back = CALL_SIZE; back <= MOST_BYTES_BACK; back++) {
+    return bytes[0] == (reg < 8 ? 0x48 : 0x4c) && bytes[1] == 0x8d &&
+           bytes[2] == ((reg % 8) << 3 | 5);
+}
+
+/* Gives the address that was last loaded into a register, or 0. */
+static uint64_t last_load(struct text text, size_t before, unsigned reg)
+{
+    for (size_t back = LOAD_SIZE; back <= FAR_BYTES; back++) {
+        if (is_load(&text.bytes[before - back], reg))
+            return relative_address(text, before - back + LOAD_SIZE);
+    }
+    return 0;
+}
+
+/* An argument does not outlast a call, so the search ends at any bytes that may be one. */
+static uint64_t argument_of(struct text text, size_t call, unsigned reg, struct span code)
+{
+    for (size_t back = MOVE_SIZE; back <= NEAR_BYTES; back++) {
         const uint8_t *start = &text.bytes[call - back];
         if (start[0] == CALL && span_has(code, relative_address(text, call - back + CALL_SIZE)))
             break;
-        if (back >= LOAD_SIZE && start[0] == 0x48 && start[1] == 0x8d && start[2] == argument)
+        if (back >= LOAD_SIZE && is_load(start, reg))
             return relative_address(text, call - back + LOAD_SIZE);
+        if ((start[0] & ~4) == 0x48 && start[1] == 0x89 && (start[2] & 0xc7) == (0xc0 | reg))
+            return last_load(text, call - back, (start[2] >> 3 & 7U) | (start[0] & 4U) << 1);
     }
     return 0;
 }
@@ -78,7 +99,7 @@ void ruby_methods_find(struct methods *methods, const struct ruby *ruby)
     uint8_t *bytes = ruby_read_section(ruby, ".text", &size);
     struct text text = {bytes, module_section(ruby->module, ".text").start};
     methods->names = ADDRESS_MAP(const char *);
-    for (size_t call = MOST_BYTES_BACK; call + CALL_SIZE <= size; call++) {
+    for (size_t call = NEAR_BYTES + FAR_BYTES; call + CALL_SIZE <= size; call++) {
         uint64_t callee = bytes[call] == CALL ? relative_address(text, call + CALL_SIZE) : 0;
         if (callee < text.address && span_has(ruby->module->text, callee))
             callee = past_stub(ruby, callee);

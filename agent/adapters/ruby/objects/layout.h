@@ -8,6 +8,7 @@
 /* These hold for every release. An iseq is the bytecode of one method, block or file. */
 enum {
     OBJECT_TYPE_MASK = 0x1f,
+    OBJECT_PLAIN = 0x01,
     OBJECT_STRING = 0x05,
     OBJECT_ARRAY = 0x07,
     OBJECT_LAYOUT_FLAG = 1 << 13, /* An Array holds its items itself, and a String does not. */
@@ -29,6 +30,7 @@ enum {
 
     FRAME_PC = 0x00,
     FRAME_ISEQ = 0x10,
+    FRAME_SELF = 0x18,
 
     /* A context is the state of one fiber. Its frames grow down from the end of its stack. */
     CONTEXT_STACK = 0x00,

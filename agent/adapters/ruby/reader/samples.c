@@ -106,14 +106,35 @@ static bool label_interpreted(struct ruby_reader *reader, struct ruby_sample *fo
     return true;
 }
 
-/* Compiled code calls these helpers where it has given up on specialising. */
-static const char *generic_path(const struct cpu_labels *labels)
+/* A class or a module always has its instance variables looked up, so only other objects count. */
+static bool is_on_plain_object(const struct ruby *ruby, uint64_t frame)
 {
+    uint64_t self = target_u64(ruby->target, frame + FRAME_SELF);
+    return (target_u64(ruby->target, self) & OBJECT_TYPE_MASK) == OBJECT_PLAIN;
+}
+
+/* Compiled code calls these helpers where it has given up on specialising. ZJIT does so for much
+ * that no change to the program would help. */
+static const char *generic_path(const struct ruby_reader *reader, const struct ruby_sample *found,
+                                const struct cpu_labels *labels)
+{
+    static const char *const variables[] = {"getinstancevariable", "setinstancevariable", NULL};
     if (labels->state != CPU_RUNTIME || !labels->symbol)
+        return NULL;
+    if (reader->jit.are_constants_changing && strstr(labels->symbol, "opt_getconstant_path"))
+        return SLOW_STALE;
+    if (reader->jit.jit != &ruby_yjit)
         return NULL;
     if (fits_any(IN_GENERIC_CALLS, labels->symbol))
         return SLOW_CALLS;
-    return fits_any(IN_VARIABLES, labels->symbol) ? SLOW_VARIABLES : NULL;
+
+    const char *opcode;
+    return fits_any(IN_VARIABLES, labels->symbol) &&
+                   is_on_plain_object(&reader->ruby, found->frame) &&
+                   ruby_find_opcode(&reader->interpreter, &reader->ruby, found->iseq.code,
+                                    variables, &opcode)
+               ? SLOW_VARIABLES
+               : NULL;
 }
 
 static bool label_compiled(struct ruby_reader *reader, struct ruby_sample *found,
@@ -130,10 +151,13 @@ static bool label_compiled(struct ruby_reader *reader, struct ruby_sample *found
         labels->state = CPU_COMPILED;
     else if (place.is_stub && labels->state == CPU_RUNTIME)
         labels->state = CPU_COMPILER;
-    found->cause = found->cause ? found->cause : generic_path(labels);
     found->frame = found->native.frame.registers[COMPILED_FRAME];
     found->pc = place.pc;
-    return find_iseq(reader, found);
+    if (!find_iseq(reader, found))
+        return false;
+    if (!found->cause)
+        found->cause = generic_path(reader, found, labels);
+    return true;
 }
 
 void ruby_sample_label(struct ruby_reader *reader, const struct sample *sample,
