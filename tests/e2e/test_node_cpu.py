@@ -2,7 +2,8 @@
 import json
 from collections import Counter
 
-from node.nodes import ALL, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, SUPPORTED, marked_lines, on
+from node.nodes import (ALL, IN_STEP, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, SUPPORTED, marked_lines,
+                        on)
 from probing import Probe, assert_phases_agree, needs_perf, share, shares, total
 
 pytestmark = needs_perf
@@ -63,11 +64,12 @@ def test_the_interpreter_has_its_line_and_opcodes(sandbox, node):
 
 @on([node for node in SUPPORTED if node.major >= 24])
 def test_maglev_charges_an_inline_cache_to_the_line_that_called_it(sandbox, node):
-    _, probe = attach(sandbox, node.command("slow.js", "megamorphic", flags=["--max-opt=2"]))
+    flags = [*IN_STEP, "--max-opt=2"]
+    _, probe = attach(sandbox, node.command("slow.js", "megamorphic", flags=flags))
     probe.until(lambda: total(probe.cpu(), tier="Maglev"))
     rows = [row for row in probe.until_samples(300) if "StoreIC" in row.get("symbol", "")]
     [line] = marked_lines("slow.js", "megamorphic")
-    assert share(rows, tier="Maglev", function="touch", line=line) > 0.9, rows
+    assert share(rows, tier="Maglev", function="hit", line=line) > 0.9, rows
 
 
 @on(NEWEST)

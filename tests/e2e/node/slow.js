@@ -24,8 +24,11 @@ const kinds = {
 
     megamorphic() {
         const rows = many(5000, (i) => ({ [isFixed ? "column" : `column${i % 16}`]: 0, hits: 0 }));
+        function hit(row, count) {
+            row.hits = count; // megamorphic
+        }
         return function touch() {
-            for (let i = 0; i < rows.length; i++) rows[i].hits = i; // megamorphic
+            for (let i = 0; i < rows.length; i++) hit(rows[i], i);
         };
     },
 

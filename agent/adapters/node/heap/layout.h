@@ -37,6 +37,9 @@ struct layout {
     int32_t kinds_from_regexp;    /* how much lower that of a regular expression's is */
     int32_t has_unsigned_offsets; /* in tables of source positions */
 
+    /* Where Maglev writes no such table, these lead to the positions of its calls. Otherwise 0. */
+    int32_t stream_relocations, safepoints_header;
+
     /* These are indexes into the deoptimisation data of optimised code. */
     int32_t literals_index, id_index, function_index, inlinings_index;
 

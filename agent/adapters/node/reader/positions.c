@@ -1,5 +1,6 @@
 #include "agent/adapters/node/reader/positions.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,6 +57,74 @@ void v8_decode_positions(const struct heap *heap, uint64_t array, uint64_t code_
         add_entry(table, offset, v8_unpack_position(position));
     }
     free(bytes.data);
+}
+
+/* Relocations are written backwards. Each exit has four in a row, of consecutive kinds and at one
+ * address: its offset in the script, its inlined call, its reason and its index. */
+static struct address_map positions_of_exits(const struct heap *heap, const struct code *code)
+{
+    struct __attribute__((packed)) {
+        uint32_t index;
+        uint8_t index_step, index_kind, reason, reason_step, reason_kind;
+        uint32_t inlining;
+        uint8_t inlining_step, inlining_kind;
+        uint32_t offset;
+        uint8_t step, kind;
+    } exit;
+    enum { NEXT_KIND = 4, LONG_FORM = 3 };
+    uint64_t stream = code->start - (uint64_t)heap->layout.stream_header + HEAP_TAG;
+    struct bytes bytes =
+        read_bytes(heap, v8_word(heap, stream, heap->layout.stream_relocations), ARRAY_ITEMS);
+    struct address_map positions = ADDRESS_MAP(struct position);
+    for (; bytes.next + sizeof exit <= bytes.size; bytes.next++) {
+        memcpy(&exit, bytes.data + bytes.next, sizeof exit);
+        if (exit.kind % NEXT_KIND == LONG_FORM && exit.inlining_kind == exit.kind + NEXT_KIND &&
+            exit.reason_kind == exit.kind + 2 * NEXT_KIND &&
+            exit.index_kind == exit.kind + 3 * NEXT_KIND && !exit.inlining_step &&
+            !exit.reason_step && !exit.index_step)
+            *(struct position *)address_map_add(&positions, be32toh(exit.index)) =
+                (struct position){(int32_t)be32toh(exit.offset), (int32_t)be32toh(exit.inlining)};
+    }
+    free(bytes.data);
+    return positions;
+}
+
+static uint32_t read_number(const struct heap *heap, uint64_t address, size_t size)
+{
+    uint32_t number = 0;
+    heap->read(heap->data, address, &number, size < sizeof number ? size : sizeof number);
+    return number;
+}
+
+/* A table of safepoints follows the code. An entry has the address that a call returns to, the
+ * index of its exit plus one, the exit's address, a byte, and a set of registers. */
+void v8_decode_maglev_calls(const struct heap *heap, const struct code *code, position_table *table)
+{
+    enum { COUNT = 4, WIDTHS = 8, HAS_EXITS = 1, MOST_CALLS = 1 << 16 };
+    uint64_t header = code->start + code->size,
+             entry = header + (uint64_t)heap->layout.safepoints_header;
+    uint32_t count = read_number(heap, header + COUNT, 4),
+             widths = read_number(heap, header + WIDTHS, 4);
+    size_t registers = widths >> 1 & 7, address = widths >> 4 & 7, index = widths >> 7 & 7;
+    if (!heap->layout.safepoints_header || !(widths & HAS_EXITS) || count > MOST_CALLS)
+        return;
+
+    struct address_map exits = positions_of_exits(heap, code);
+    for (uint32_t i = 0, last = 0; i < count; i++, entry += 2 * address + index + 1 + registers) {
+        uint32_t after_call = read_number(heap, entry, address);
+        if (after_call <= last || after_call > code->size) {
+            table->count = 0;
+            break;
+        }
+        last = after_call;
+        const struct position *position =
+            address_map_find(&exits, read_number(heap, entry + address, index) - 1ULL);
+        if (position) {
+            add_entry(table, after_call - 1, *position);
+            add_entry(table, after_call, (struct position){-1, -1});
+        }
+    }
+    address_map_clear(&exits);
 }
 
 /* The first four bytecodes are prefixes that widen the next one's operands. */

@@ -19,9 +19,13 @@ struct bytecode_sizes {
     size_t count; /* of bytecodes, or 0 if the sizes are not known */
 };
 
-/* These two leave the table empty if V8's does not fit the code. */
+/* These three leave the table empty if V8's does not fit the code. */
 void v8_decode_positions(const struct heap *heap, uint64_t array, uint64_t code_size,
                          position_table *table);
+
+/* Node 24's Maglev has no table. This makes one in which only the calls have a position. */
+void v8_decode_maglev_calls(const struct heap *heap, const struct code *code,
+                            position_table *table);
 
 /* The offset of each position is that of a bytecode, and not one in the script. */
 void v8_decode_sparkplug(const struct heap *heap, const struct code *code,

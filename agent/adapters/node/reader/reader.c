@@ -205,7 +205,7 @@ static void resolve(void *state, const struct sample *sample, struct cpu_labels 
     labels->function = v8_function_label(function, &node->maps, node->function);
     labels->file = place.file;
     labels->line = place.line;
-    v8_troubles_see_sample(&node->troubles, sample, activity);
+    v8_troubles_see_sample(&node->troubles, sample, activity, place.line);
 }
 
 const struct vm_reader node_reader = {

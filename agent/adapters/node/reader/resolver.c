@@ -114,6 +114,8 @@ static struct position position_in_code(struct resolver *resolver, const struct 
         cached->table.count = 0;
         if (code->tier == SPARKPLUG)
             v8_decode_sparkplug(&resolver->heap, code, &resolver->sizes, &cached->table);
+        else if (code->tier == MAGLEV && v8_length(&resolver->heap, code->positions) == 0)
+            v8_decode_maglev_calls(&resolver->heap, code, &cached->table);
         else
             v8_decode_positions(&resolver->heap, code->positions, code->size, &cached->table);
         count_table(resolver, &cached->table);

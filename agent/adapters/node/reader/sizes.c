@@ -2,15 +2,16 @@
 
 #include "agent/adapters/common/clock.h"
 
-/* The search rests this many times as long as it took. */
-enum { REST = 500, MOST_BYTES = 256 << 20 };
+/* The search rests this many times as long as it took. The first also reads the scripts, so it
+ * tells little about the next. */
+enum { REST = 500, FIRST_REST = 50, MOST_BYTES = 256 << 20 };
 
 struct census {
     const struct sizes *sizes;
     const struct heap *heap;
     uint64_t end; /* of the mapping that is being searched */
     size_t searched;
-    uint64_t bytes[TIERS];
+    uint64_t bytes[TIERS], total;
 };
 
 static bool search(void *data, uint64_t address, const void *bytes, size_t size)
@@ -25,26 +26,30 @@ static bool search(void *data, uint64_t address, const void *bytes, size_t size)
         if (is_pointer(words[0]) && is_pointer(words[1]) &&
             v8_read_code(census->heap, address + at + header, &code)) {
             census->bytes[code.tier] += code.size;
+            census->total += code.size;
             census->sizes->on_code(census->sizes->data, &code);
         }
     }
     return address + size < census->end;
 }
 
-static void count_by_tier(struct sizes *sizes, struct target *target, const struct heap *heap)
+static void take_census(struct census *census, struct target *target)
 {
-    struct census census = {.sizes = sizes, .heap = heap};
     size_t count;
     const struct mapping *mappings = target_mappings(target, &count);
-    for (size_t i = 0; i < count && census.searched < MOST_BYTES; i++) {
-        census.end = mappings[i].span.end;
+    for (size_t i = 0; i < count && census->searched < MOST_BYTES; i++) {
+        census->end = mappings[i].span.end;
         if (mappings[i].is_generated && mappings[i].is_writable)
-            target_scan(target, mappings[i].span.start, MOST_BYTES, search, &census);
+            target_scan(target, mappings[i].span.start, MOST_BYTES, search, census);
     }
+}
+
+static void publish(struct sizes *sizes, const struct census *census)
+{
     for (unsigned tier = 0; tier < TIERS; tier++) {
-        sizes->listed_tiers |= (unsigned)(census.bytes[tier] > 0) << tier;
+        sizes->listed_tiers |= (unsigned)(census->bytes[tier] > 0) << tier;
         if (sizes->listed_tiers >> tier & 1)
-            jittop_set(jittop_code_gauge(v8_tier_names[tier]), (int64_t)census.bytes[tier]);
+            jittop_set(jittop_code_gauge(v8_tier_names[tier]), (int64_t)census->bytes[tier]);
     }
 }
 
@@ -55,10 +60,21 @@ void v8_sizes_refresh(struct sizes *sizes, struct target *target, const struct h
     if (now < sizes->due)
         return;
     /* Node 18 keeps its code in pages that are not writable, which the search passes over. */
-    if (heap && heap->layout.release >= V8_OF_NODE_20)
-        count_by_tier(sizes, target, heap);
+    bool has_tiers = heap && heap->layout.release >= V8_OF_NODE_20;
+    struct census census = {.sizes = sizes, .heap = heap};
+    if (has_tiers)
+        take_census(&census, target);
     else
-        jittop_set(jittop_code_gauge("all tiers"), (int64_t)target_generated_bytes(target));
+        census.total = target_generated_bytes(target);
+    sizes->due = now + (sizes->due ? REST : FIRST_REST) *
+                           (clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began);
+
+    /* A Node that is ending has given up its code, and the last sizes say more. */
+    if (census.total == 0 || target_has_ended(target))
+        return;
+    if (has_tiers)
+        publish(sizes, &census);
+    else
+        jittop_set(jittop_code_gauge("all tiers"), (int64_t)census.total);
     jittop_complete("code", now);
-    sizes->due = now + REST * (clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began);
 }

@@ -21,6 +21,7 @@ void v8_troubles_init(struct troubles *troubles, struct resolver *resolver, stru
 {
     *troubles = (struct troubles){.resolver = resolver,
                                   .maps = maps,
+                                  .known = ADDRESS_MAP(int64_t),
                                   .jobs = ADDRESS_MAP(struct job),
                                   .lookups = ADDRESS_MAP(struct lookups),
                                   .heat = ADDRESS_MAP(uint64_t)};
@@ -28,17 +29,23 @@ void v8_troubles_init(struct troubles *troubles, struct resolver *resolver, stru
 
 void v8_troubles_clear(struct troubles *troubles)
 {
+    address_map_clear(&troubles->known);
     address_map_clear(&troubles->jobs);
     address_map_clear(&troubles->lookups);
     address_map_clear(&troubles->heat);
 }
 
-/* A record's address takes 47 bits, which leaves the rest of a key for a number. */
-static void *entry_of(struct address_map *map, const struct function *function, uint64_t number)
+static void *bounded_add(struct address_map *map, uint64_t key)
 {
     if (map->count > MOST_ENTRIES)
         address_map_clear(map);
-    return address_map_add(map, (uintptr_t)function ^ number << 47);
+    return address_map_add(map, key);
+}
+
+/* A record's address takes 47 bits, which leaves the rest of a key for a number. */
+static void *entry_of(struct address_map *map, const struct function *function, uint64_t number)
+{
+    return bounded_add(map, (uintptr_t)function ^ number << 47);
 }
 
 static uint64_t *cell_of(const struct troubles *troubles, const char *table, const char *value,
@@ -59,13 +66,17 @@ void v8_troubles_see_code(void *data, const struct code *code)
     struct position caller;
     if (!is_optimized(code->tier))
         return;
+    int64_t id = (int64_t)v8_code_id(heap, code) + 1,
+            *known = bounded_add(&troubles->known, code->start);
+    if (*known == id)
+        return;
+    *known = id;
     const struct function *function =
         v8_catalog_function(&troubles->resolver->catalog, v8_function_at(heap, code, -1, &caller));
     if (!function)
         return;
 
     struct job *job = entry_of(&troubles->jobs, function, v8_code_job(heap, code));
-    int64_t id = (int64_t)v8_code_id(heap, code) + 1;
     if (job->look != troubles->look)
         *job = (struct job){job->newest, job->newest, troubles->look};
     if (id > job->newest)
@@ -151,15 +162,22 @@ static void check_bounds(struct troubles *troubles, const struct activity *activ
                        here >= all / HOT_ONE_IN ? (int64_t)here : 0);
 }
 
+/* A function that runs only once, as a bundle's top level does, stays in the interpreter. */
+static bool is_too_large(const struct troubles *troubles, const struct activity *activity)
+{
+    const struct heap *heap = &troubles->resolver->heap;
+    return (activity->code.tier == SPARKPLUG || activity->code.tier == MAGLEV) &&
+           v8_length(heap, v8_bytecode_of(heap, activity->location.object)) >
+               troubles->bytecode_limit;
+}
+
 void v8_troubles_see_sample(struct troubles *troubles, const struct sample *sample,
-                            const struct activity *activity)
+                            const struct activity *activity, uint32_t line)
 {
     struct location start = {.function = activity->location.function, .offset = -1};
-    uint32_t line =
-        v8_function_place(start.function, troubles->maps, activity->location.offset).line;
     troubles->look++;
     v8_troubles_see_code(troubles, &activity->code);
-    if (v8_length(&troubles->resolver->heap, activity->bytecode) > troubles->bytecode_limit)
+    if (is_too_large(troubles, activity))
         jittop_add(cell_of(troubles, OBSTACLES_TABLE, "samples", start, REASON_TOO_LARGE), 1);
     if (activity->state == CPU_RUNTIME && activity->symbol &&
         (strstr(activity->symbol, "IC") || strstr(activity->symbol, "Runtime_GetProperty")))

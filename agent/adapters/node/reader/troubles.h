@@ -10,6 +10,7 @@ struct troubles {
     uint32_t bytecode_limit;
 
     uint64_t look;              /* counts the samples and the searches of the code */
+    struct address_map known;   /* the id of optimised code that was met, by its start */
     struct address_map jobs;    /* by function and job */
     struct address_map lookups; /* by function and line */
     struct address_map heat;    /* samples in optimised code, by function and line, 0 for all */
@@ -24,7 +25,8 @@ void v8_troubles_clear(struct troubles *troubles);
 /* Takes a piece of code that a search has found. Add to `look` before each search. */
 void v8_troubles_see_code(void *troubles, const struct code *code);
 
+/* Takes a sample that has a function, and the line that it is at. */
 void v8_troubles_see_sample(struct troubles *troubles, const struct sample *sample,
-                            const struct activity *activity);
+                            const struct activity *activity, uint32_t line);
 
 #endif

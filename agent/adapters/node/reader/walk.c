@@ -125,7 +125,6 @@ static void locate_bytecode(struct walk *walk, enum tier tier, uint64_t bytecode
     };
     struct activity *activity = walk->activity;
     activity->tier = activity->tier == TIERS ? tier : activity->tier;
-    activity->bytecode = bytecode;
     activity->location = v8_locate_bytecode(&walk->walker->resolver, bytecode, offset, candidates,
                                             LENGTH(candidates));
 }

@@ -24,7 +24,6 @@ struct activity {
     struct location location;
     struct code code;                   /* that of the function's frame, unless it is interpreted */
     uint64_t closure;                   /* that of the frame, if it is optimised */
-    uint64_t bytecode;                  /* the function's, unless it is optimised */
     uint64_t arguments[MOST_ARGUMENTS]; /* the last ones, last first, of a call into C++ */
 };
 
