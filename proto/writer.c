@@ -10,7 +10,9 @@
 
 static bool grow(struct buffer *buffer, size_t more)
 {
-    size_t capacity = larger(larger(2 * buffer->capacity, 256), buffer->size + more);
+    /* Pages cost nothing until they are touched, and each growth of them is a system call. */
+    size_t least = buffer->is_mapped ? 32 * 1024 : 256;
+    size_t capacity = larger(larger(2 * buffer->capacity, least), buffer->size + more);
     char *data = NULL;
     if (!buffer->fixed && !buffer->failed)
         data = buffer->is_mapped ? pages_resize(buffer->data, buffer->capacity, capacity)

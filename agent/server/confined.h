@@ -1,6 +1,8 @@
 /* The viewers of a process in which libuv's loop would do harm. Its allocations reserve 64 MB of
  * address space, which counts under ulimit -v, and from 1.45 on it calls io_uring, for which a
- * seccomp filter may kill the process. Here the server's own poll drives the connections. */
+ * seccomp filter may kill the process. Here the server's own poll drives the connections. So it
+ * does for `jittop run`, which comes before the program has had its chance to set a limit or a
+ * filter. */
 #ifndef AGENT_CONFINED_H
 #define AGENT_CONFINED_H
 

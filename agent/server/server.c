@@ -202,7 +202,7 @@ static int set_up(struct server *server)
     if ((error = thread_start_small(&server->stop_relay, relay_stop, server)))
         listener_unlink(&server->listener);
     else if (run >= 0)
-        admit_first(server, run);
+        confined_admit(&server->confined, run, &server->viewers.subject);
     return error;
 }
 

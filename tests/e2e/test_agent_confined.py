@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from scripted_host import SCRIPTED_HOST, ScriptedHost
-from support import BUILD, SANITIZE, by_name
+from support import BUILD, SANITIZE, by_name, sanitizer_preload
 from wire import Client
 
 LIMITED = ["prlimit", f"--as={2**32}", SCRIPTED_HOST]
@@ -54,3 +54,11 @@ def test_a_filter_that_kills_for_io_uring_does_not_kill_the_host(sandbox):
     host = ScriptedHost(sandbox, command=FILTERED, env=newer and {"LD_LIBRARY_PATH": newer})
     assert not newer or newer in Path(f"/proc/{host.pid}/maps").read_text()
     watch_to_the_end(host)
+
+
+def test_under_run_the_host_gets_no_descriptor_of_libuvs(sandbox):
+    program = ["luajit", "-e", "os.execute('ls /proc/$PPID/fd')"]
+    env = sanitizer_preload()
+    watched = sandbox.run(program, env=env)
+    assert watched.stdout == sandbox.execute(program).stdout
+    assert "traces compiled" in by_name(watched.reports[0], "counters")
