@@ -70,8 +70,7 @@ static int refuse_for_lack_of_jit(const struct target *target)
     proc_read(target_folder(target), "comm", program, sizeof program);
     for (size_t i = 0; vm_readers[i + 1]; i++)
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s, ", vm_readers[i]->name);
-    return refuse("no JIT was found in %.*s; jittop looked for %san agent, and any generated "
-                  "machine code",
+    return refuse("no JIT was found in %.*s; jittop looked for %sand any generated machine code",
                   (int)strcspn(program, "\n"), program, names);
 }
 

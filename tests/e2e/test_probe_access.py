@@ -40,7 +40,7 @@ def started_cat(sandbox):
 
 def test_a_process_without_a_jit_is_refused_with_what_was_looked_for(sandbox):
     probe = Probe(sandbox, started_cat(sandbox).pid)
-    assert re.fullmatch(r"no JIT was found in cat; jittop looked for .*Node, .*an agent, and any "
+    assert re.fullmatch(r"no JIT was found in cat; jittop looked for .*Node, .*and any "
                         r"generated machine code", probe.error)
     probe.close()
 

@@ -3,6 +3,7 @@
 #include "tui/query/fields.h"
 #include "tui/query/order.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char *text_of(const struct result *result, const struct line *line, int label)
@@ -66,11 +67,30 @@ static const char *cell_text(const struct grid *grid, size_t position, int field
     return cell_of_quantity(room, line_quantity(view->result, line, field), view->is_exact);
 }
 
+/* A host may keep a packed label, "name", beside the columns that it stands for. */
+static bool has_packed_name(const struct table *table)
+{
+    return table_has(table, TRAIT_OWN_COLUMNS) && strcmp(table->shape.labels[0].name, "name") == 0;
+}
+
+/* The labels that only repeat such a name. */
+static label_set echoes_of_name(const struct table *table)
+{
+    label_set echoes = has_packed_name(table) ? table->used_labels & ~LABEL(0) : 0;
+    for (const struct row *row = table->rows.items;
+         echoes && row < table->rows.items + table->row_count; row++)
+        for (size_t i = 1; i < table->label_count && !row->is_overflow; i++)
+            echoes &= row_label_id(row, i) == row_label_id(row, 0) ? echoes : ~LABEL(i);
+    return echoes;
+}
+
 static label_set shown_labels(const struct result *result)
 {
     const struct table *table = result->table;
     const struct query *query = &result->query;
     label_set shown = (query->group ? query->group : table->used_labels) & ~query->scope;
+    if (shown & LABEL(0))
+        shown &= ~echoes_of_name(table);
     if (table->line_label != NO_LABEL && shown & LABEL(table->line_label))
         shown = (shown & ~LABEL(table->line_label)) | LABEL(table->file_label);
     label_set used = shown & table->used_labels;
@@ -98,8 +118,9 @@ static int label_priority(const struct result *result, label_set shown, int labe
 static const char *label_heading(const struct result *result, int label)
 {
     const struct table *table = result->table;
-    if (label == 0 && (table->label_count == 1 || result->query.group) &&
-        !table_has(table, TRAIT_OWN_COLUMNS))
+    if (label == 0 &&
+        (table_has(table, TRAIT_OWN_COLUMNS) ? has_packed_name(table)
+                                             : table->label_count == 1 || result->query.group))
         return table->description->row_heading;
     bool has_line = table->line_label != NO_LABEL &&
                     (!result->query.group || result->query.group & LABEL(table->line_label));
@@ -211,4 +232,14 @@ void columns_choose(struct result_grid *view, const struct result *result, unsig
     add_values(grid, result, choice);
     if (choice & WITH_RATES)
         grid_add(grid, "", LOOK_TREND, FIELD_TREND, 12);
+}
+
+void columns_name_table(struct grid *grid, const struct table *table)
+{
+    struct column *first = &grid->columns[0];
+    if (!table_has(table, TRAIT_OWN_COLUMNS) || (first->field == 0 && has_packed_name(table)))
+        return;
+    char *title = xasprintf("%s: %s", table->description->title, first->title);
+    column_set_title(first, title);
+    free(title);
 }

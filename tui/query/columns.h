@@ -26,4 +26,7 @@ static inline int column_last_field(const struct table *table,
     return column->field + (column->heading ? 0 : (int)table->value_count - 1);
 }
 
+/* Puts a table's name before its first heading, if its headings are only its labels. */
+void columns_name_table(struct grid *grid, const struct table *table);
+
 #endif

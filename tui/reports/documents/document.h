@@ -36,6 +36,7 @@ struct document_format {
     void (*callout)(const struct document *document, const struct callout *callout);
     void (*table)(const struct document *document, const char *title, struct grid *grid,
                   size_t limit);
+    bool lacks_titles; /* so that a table's first heading must name it */
 
     /* These may be NULL. A format that has a listing has room, and gets every table too. */
     void (*timeline)(const struct document *document, const struct process *process);

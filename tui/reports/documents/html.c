@@ -126,5 +126,5 @@ static void listing(const struct document *document, const char *title,
     fputs("</table></div>\n", out);
 }
 
-const struct document_format html_format = {begin, heading,  paragraph, callout,
-                                            table, timeline, listing,   end};
+const struct document_format html_format = {
+    begin, heading, paragraph, callout, table, .timeline = timeline, listing, end};

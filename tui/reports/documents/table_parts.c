@@ -38,6 +38,8 @@ static void write_result(const struct document *document, const struct result *r
                                                    label == result->table->file_label
                                                        ? "place"
                                                        : result->table->shape.labels[label].name);
+    if (document->format->lacks_titles)
+        columns_name_table(&view.grid, result->table);
     document->format->table(document, title, &view.grid, limit);
     free(title);
 }

@@ -48,9 +48,10 @@ static void callout(const struct document *document, const struct callout *callo
 static void table(const struct document *document, const char *title, struct grid *grid,
                   size_t limit)
 {
-    (void)title; /* the first heading of a grid says as much */
+    (void)title;
     fputc('\n', document->out);
     grid_print(grid, limit, output_is_ascii(), document->out);
 }
 
-const struct document_format text_format = {begin, heading, paragraph, callout, .table = table};
+const struct document_format text_format = {begin,   heading,        paragraph,
+                                            callout, .table = table, .lacks_titles = true};

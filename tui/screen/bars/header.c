@@ -113,13 +113,21 @@ static void draw_relatives(const struct scene *scene, struct controls *controls,
         controls_add_key(controls, pen, x, '8');
 }
 
+/* A note on a minor table without rows matters only to someone who asks for that table. */
+static bool is_worth_counting(const struct process *process, const struct note *note)
+{
+    const struct table *table = note->table ? process_table(process, note->table) : NULL;
+    return note->text &&
+           (!table || table_has(table, TRAIT_HEADLINE) || !table_is_empty(process, table));
+}
+
 static void draw_health(const struct scene *scene, struct controls *controls, struct pen pen)
 {
     const struct process *process = scene->process;
     size_t earlier = process->findings.episodes.count, notes = process->distortion != NULL;
     int x = pen.x;
     for (size_t i = 0; i < process->notes.count; i++)
-        notes += process->notes.items[i].text != NULL;
+        notes += is_worth_counting(process, &process->notes.items[i]);
     bool has_others = !scene_shows_server(scene) && scene->session->processes.count > 1;
     pen_text(&pen, STYLE_GOOD,
              earlier                      ? "No findings now"

@@ -212,18 +212,14 @@ static void offer_keys(const struct pane *pane, struct controls *controls)
     controls->hides_zeros = result->query.hides_zero;
 }
 
-/* Among other tables, one whose headings are only its labels needs its name too. */
 static void mark_titles(struct grid *grid, const struct result *result, bool is_brief)
 {
     const struct description *description = result->table->description;
     struct column *leading = grid_column(grid, description_leading_field(description));
     if (is_distorted(result))
         column_set_title(leading, "distorted");
-    if (is_brief && table_has(result->table, TRAIT_OWN_COLUMNS)) {
-        char *title = xasprintf("%s: %s", description->title, grid->columns[0].title);
-        column_set_title(&grid->columns[0], title);
-        free(title);
-    }
+    if (is_brief)
+        columns_name_table(grid, result->table);
 }
 
 void pane_draw(struct pane *pane, const struct scene *scene, struct controls *controls,
