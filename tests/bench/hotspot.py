@@ -90,6 +90,7 @@ def javac(jittop: Path, folder: Path) -> None:
 def at_scale(jittop: Path, folder: Path) -> None:
     jvm = Jvm(folder, ["-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:CompileCommand=quiet",
                        "-XX:CompileCommand=compileonly,crowd.*::*",
+                       "-XX:CompileCommand=compileonly,*::checksum",
                        "-XX:ReservedCodeCacheSize=240m", "shop.Crowd", str(METHODS), str(THREADS)])
     began = time.monotonic()
     viewer = record(jittop, jvm, folder)

@@ -15,6 +15,8 @@ TROUBLES = {
     "cache": (TINY_CACHE, "checksum", "code-cache-full", None, "-XX:ReservedCodeCacheSize=8m"),
     "excluded": (["-XX:CompileCommand=exclude,*::checksum"], "checksum", "method-excluded",
                  "checksum", "-XX:CompileCommand=exclude"),
+    "left out": (["-XX:CompileCommand=compileonly,java.*::*", "-XX:TieredStopAtLevel=1"],
+                 "checksum", "method-excluded", "checksum", "-XX:CompileCommand=compileonly"),
     "exceptions": ([], "order", "hot-exceptions", "reserve", "stack trace"),
     "unwinding": ([], "search", "exception-handling", "descend", "Return a value"),
     "dispatch": ([], "dispatch", "megamorphic-call", "dispatch", "two classes"),

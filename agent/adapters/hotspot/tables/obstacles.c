@@ -203,6 +203,8 @@ static const char *verdict_on(const struct obstacles *obstacles, const struct me
         return NULL;
     uint32_t marks =
         target_u32(jvm->target, method->address + jvm->at.method_access + release->verdicts_offset);
+    if (top_level(jvm) < LEVEL_C2 && marks & release->not_c1)
+        marks |= release->not_c2; /* A compiler that is off leaves no marks. */
     if (!(marks & (release->not_c2 | release->not_c2_osr)))
         return NULL;
     if (is_tiered(jvm) && !(marks & release->not_c1))

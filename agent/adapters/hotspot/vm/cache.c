@@ -7,9 +7,10 @@ enum {
     MOST_BLOCKS = 1 << 20,
     UNUSED_SEGMENT = 0xFF,
     BATCH = 128,
-    /* These nanoseconds of rest are about 200 times what the work takes. */
-    REST_PER_HEADER = 200000,
-    REST_PER_BLOCK = 5000,
+    MOST_HOPS = 1 << 12,
+    /* These nanoseconds of rest are some hundreds of times what the work takes. */
+    REST_PER_HEADER = 500000,
+    REST_PER_BLOCK = 20000,
 };
 
 static void open_heap(struct code_cache *cache, uint64_t address)
@@ -20,6 +21,7 @@ static void open_heap(struct code_cache *cache, uint64_t address)
         .address = address,
         .memory = {target_u64(target, address + at->heap_memory + at->space_start),
                    target_u64(target, address + at->heap_memory + at->space_limit)},
+        .segment_map = target_u64(target, address + at->heap_segment_map + at->space_start),
         .segment_bits = target_u32(target, address + at->heap_segment_bits),
     };
     if (heap.segment_bits < 4 || heap.segment_bits > 16 || heap.memory.start >= heap.memory.end)
@@ -110,9 +112,7 @@ static bool read_segment_map(const struct jvm *jvm, struct heap *heap)
         return false;
 
     uint8_t *map = allocate(count, 1);
-    uint64_t start =
-        target_u64(jvm->target, heap->address + at->heap_segment_map + at->space_start);
-    bool is_read = target_read_fresh(jvm->target, start, map, count) == count;
+    bool is_read = target_read_fresh(jvm->target, heap->segment_map, map, count) == count;
     const uint8_t *last = memchr(map, UNUSED_SEGMENT, count);
     last = last ? last : map + count;
     heap->spare.count = 0;
@@ -148,14 +148,14 @@ static void carry_over(struct code_cache *cache, struct heap *heap)
     }
 }
 
-/* Says whether a method that the last walk found has since made way for this block. */
-static bool displaces_method(const struct heap *heap, const struct block *block)
+/* Says whether a method may have made way for this block since the last walk. */
+static bool is_in_doubt(const struct jvm *jvm, const struct heap *heap, const struct block *block)
 {
     for (size_t i = index_after(heap, block->start);
          i < heap->blocks.count && heap->blocks.items[i].start < block->end; i++)
         if (heap->blocks.items[i].profile <= PROFILE_NATIVE)
             return true;
-    return false;
+    return jvm->unloaded_at > heap->walked_at;
 }
 
 /* For a moment after a block is handed out it has its last owner's header, or half of each. */
@@ -183,13 +183,13 @@ static void take_header(struct code_cache *cache, struct heap *heap, struct bloc
     if (blob.kind && heap->walked_at && !is_confirmed(cache, span, &blob))
         blob = (struct blob){.profile = PROFILE_UNKNOWN};
 
-    bool is_in_doubt = jvm->unloaded_at > heap->walked_at || displaces_method(heap, block);
+    uint64_t trusted_from = blob.id && is_in_doubt(jvm, heap, block) ? jvm->now : 0;
     *block = (struct block){.start = block->start,
                             .end = block->end,
                             .id = blob.id,
                             .code_size = (uint32_t)(blob.code.end - blob.code.start),
                             .method = blob.method,
-                            .trusted_from = is_in_doubt && blob.id ? jvm->now : 0,
+                            .trusted_from = trusted_from,
                             .profile = (uint8_t)blob.profile};
     if (!is_code(block))
         return;
@@ -294,19 +294,40 @@ bool hotspot_cache_verify(struct code_cache *cache)
 
 /* ---- Finding a blob ----------------------------------------------------------------------- */
 
+static struct blob read_blob(struct code_cache *cache, struct span block)
+{
+    uint8_t header[BLOB_HEADER_SIZE] = {0};
+    size_t size = hotspot_blob_header_size(&cache->jvm->at);
+    if (!target_read(cache->jvm->target, block.start, header,
+                     block.end - block.start < size ? block.end - block.start : size))
+        return (struct blob){.profile = PROFILE_UNKNOWN};
+    return hotspot_blob_parse(cache->jvm, &cache->kinds, block, header);
+}
+
 bool hotspot_cache_read(struct code_cache *cache, struct heap *heap, struct block *block,
                         struct blob *blob)
 {
-    uint8_t header[BLOB_HEADER_SIZE] = {0};
-    struct span span = span_of(heap, block);
-    size_t size = hotspot_blob_header_size(&cache->jvm->at);
-    if (!target_read(cache->jvm->target, span.start, header,
-                     span.end - span.start < size ? span.end - span.start : size))
-        return false;
-    *blob = hotspot_blob_parse(cache->jvm, &cache->kinds, span, header);
+    *blob = read_blob(cache, span_of(heap, block));
     if (!holds(block, blob))
         block->is_suspect = heap->is_unsettled = true;
     return blob->kind && !block->is_suspect;
+}
+
+/* Finds a blob that is newer than the last walk without another, which a large heap makes costly.
+ * A byte of the map that is not zero tells how far to go back for the start of its block. */
+static bool find_new(struct code_cache *cache, const struct heap *heap, uint64_t address,
+                     struct blob *blob)
+{
+    uint32_t segment = (uint32_t)((address - heap->memory.start) >> heap->segment_bits);
+    struct block block = {.start = segment, .end = segment + 1};
+    uint8_t hop;
+    for (int hops = 0; (hop = target_u8(cache->jvm->target, heap->segment_map + block.start));) {
+        if (hop == UNUSED_SEGMENT || hop > block.start || ++hops > MOST_HOPS)
+            return false;
+        block.start -= hop;
+    }
+    *blob = read_blob(cache, (struct span){span_of(heap, &block).start, heap->memory.end});
+    return blob->kind && span_has(blob->code, address) && !is_in_doubt(cache->jvm, heap, &block);
 }
 
 static const struct block *find_in(struct code_cache *cache, struct heap *heap, uint64_t address,
@@ -328,6 +349,8 @@ bool hotspot_cache_find(struct code_cache *cache, uint64_t address, uint64_t tim
         if (!span_has(heap->memory, address))
             continue;
         const struct block *block = find_in(cache, heap, address, blob);
+        if (!block && find_new(cache, heap, address, blob))
+            return true;
         if (!block) {
             update_heap(cache, heap, true);
             block = find_in(cache, heap, address, blob);

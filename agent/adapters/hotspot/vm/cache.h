@@ -26,6 +26,7 @@ struct block {
 struct heap {
     uint64_t address;
     struct span memory; /* all that is reserved for it */
+    uint64_t segment_map;
     unsigned segment_bits;
     char name[64]; /* "" if `fields` failed its check */
     struct heap_fields fields;
