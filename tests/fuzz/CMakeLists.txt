@@ -26,6 +26,8 @@ add_fuzzer(perf_map SOURCES perf_map.c LIBRARIES jittop_probe_core)
 add_fuzzer(unwinder SOURCES unwinder.c LIBRARIES jittop_probe_core)
 target_compile_definitions(fuzz_unwinder PRIVATE PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
+set(probe "${PROJECT_SOURCE_DIR}/agent/probe")
+
 # Each script in readers/hosts makes a target, for the reader that recognises the script's VM.
 add_library(fuzz_readers OBJECT readers/readers.c readers/damage.c)
 target_link_libraries(fuzz_readers PUBLIC jittop_readers)
@@ -33,6 +35,9 @@ target_link_options(fuzz_readers INTERFACE "LINKER:--wrap=memory_read,--wrap=mem
   "LINKER:--wrap=target_read_many,--wrap=target_read_file,--wrap=symbols_next")
 if(JITTOP_SANITIZE MATCHES "fuzzer")
   set_source_files_properties(readers/damage.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+  # Every read passes through these, and tracing their comparisons would halve the speed.
+  set_source_files_properties(${probe}/containers.c ${probe}/target/memory.c ${probe}/target/target.c
+    TARGET_DIRECTORY jittop_probe_core PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
 endif()
 file(GLOB scripts CONFIGURE_DEPENDS readers/hosts/*)
 foreach(script IN LISTS scripts)

@@ -15,3 +15,4 @@ for (let round = 0; ; round++) {
   for (const job of jobs) job(round);
   if (round === 100) (globalThis.print ?? console.log)('warm');
 }
+//# sourceMappingURL=../seeds/node_texts/map

@@ -16,7 +16,7 @@ enum { DRAINS = 3, SAMPLES_IN_A_DRAIN = 32 };
 /* An input starts with this, and the rest is damage. */
 struct choices {
     uint8_t reader, first_sample;
-    uint8_t lacks_breakpoint : 1, lacks_sampling : 1, unused : 6;
+    uint8_t lacks_breakpoint : 1, lacks_sampling : 1, skips_refresh : 1, unused : 5;
     uint8_t lost_hits;
 };
 
@@ -109,8 +109,10 @@ static void run_reader(void *data)
                     show_sample(reader, state, kind, first + i);
         if (reader->breakpoint && !status.is_breakpoint_set && !status.breakpoint_refusal)
             status.is_breakpoint_set = reader->breakpoint(state);
+        if (reader->is_calm)
+            reader->is_calm(state);
         status.lost_hits += status.is_breakpoint_set ? choices->lost_hits : 0;
-        if (reader->refresh && drain > 0)
+        if (reader->refresh && drain > 0 && !choices->skips_refresh)
             reader->refresh(state);
     }
     if (reader->close)
