@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_FAULTS = 16, FRAMES_OF_A_PLACE = 4, RECENT_WORDS = 64 };
+enum { FRAMES_OF_A_PLACE = 4, RECENT_WORDS = 64 };
 
 enum fault_kind {
     SET_TO_VALUE,
@@ -31,6 +31,8 @@ struct fault {
     uint8_t unused : 4;
     uint64_t value;
 };
+
+_Static_assert(sizeof(struct fault) == FAULT_SIZE, "the mutator must know the size");
 
 struct place {
     uint64_t turns, turns_undamaged, previous_address;

@@ -12,6 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { MOST_FAULTS = 32, FAULT_SIZE = 16 };
+
 /* Declares the two sides of the linker's --wrap. */
 #define WRAP(function)                                                                             \
     __typeof__(function) real_##function __asm__("__real_" #function),                             \

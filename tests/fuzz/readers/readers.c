@@ -16,7 +16,7 @@ enum { DRAINS = 3, SAMPLES_IN_A_DRAIN = 32 };
 /* An input starts with this, and the rest is damage. */
 struct choices {
     uint8_t reader, first_sample;
-    uint8_t lacks_breakpoint : 1, lacks_sampling : 1, skips_refresh : 1, unused : 5;
+    uint8_t lacks_breakpoint : 1, skips_refresh : 1, sampling : 6; /* which only 1 turns off */
     uint8_t lost_hits;
 };
 
@@ -24,6 +24,8 @@ static struct specimen *specimen;
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 
 WRAP(symbols_next);
 
@@ -92,7 +94,7 @@ static void run_reader(void *data)
     const struct choices *choices = data;
     const struct vm_reader *reader = choose_reader(choices->reader);
     struct target *target = specimen->watch.target;
-    struct watch_status status = {.is_sampling = !choices->lacks_sampling,
+    struct watch_status status = {.is_sampling = choices->sampling != 1,
                                   .breakpoint_refusal = choices->lacks_breakpoint ? "none" : NULL};
     reader->recognise(target);
     void *state = reader->open(target, &status);
@@ -125,6 +127,20 @@ static void run_on_all_samples(void *data)
     (void)data;
     for (size_t first = 0; first <= count; first += 2 * SAMPLES_IN_A_DRAIN)
         run_reader(&(struct choices){.first_sample = (uint8_t)first});
+}
+
+/* A run takes milliseconds, so most mutations keep some of the faults and try many new ones. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    size_t start = sizeof(struct choices);
+    room = smaller(room, start + MOST_FAULTS * FAULT_SIZE);
+    if (rand_r(&seed) % 4 == 0 || size < start)
+        return LLVMFuzzerMutate(data, smaller(size, room), room);
+    size_t kept = rand_r(&seed) % 2 ? 0 : start + (size_t)rand_r(&seed) % (size - start + 1);
+    size = smaller(room, kept + (1 + (size_t)rand_r(&seed) % MOST_FAULTS) * FAULT_SIZE);
+    for (size_t i = kept; i < size; i++)
+        data[i] = (uint8_t)rand_r(&seed);
+    return size;
 }
 
 int LLVMFuzzerInitialize(int *count, char ***arguments)
