@@ -57,7 +57,7 @@ static bool is_builtin(void *data, uint64_t address)
     struct module *module = walk->walker->module;
     struct native_function function = native_function_at(walk->sample, address);
     struct span span;
-    if (function.module != module)
+    if (!module || function.module != module)
         return false;
     if (walk->walker->has_names)
         return function.symbol && !strncmp(function.symbol, BUILTIN_PREFIX, strlen(BUILTIN_PREFIX));
