@@ -1,22 +1,50 @@
-"""luajit.py PREFIX: what watching LuaJIT costs, on luacheck and on nothing but exits."""
+"""luajit.py PREFIX: what watching LuaJIT costs: attached, beside jit.p and perf, and under run."""
 import statistics
 import subprocess
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
+from hosts import FOLDER, HERE, JITTOP, running
 from measure import cpu_seconds, interleave, ratio, show
+from probe import cpu_shares, perf_on, probe_on, show_cost, started
 
-SOURCE = Path(__file__).resolve().parents[2]
-DEMO = SOURCE / "agent" / "adapters" / "luajit" / "demo.lua"
-STORM = SOURCE / "tests" / "e2e" / "luajit" / "storm.lua"
+HOST = HERE / "luajit_host.lua"
+PROGRAMS = HERE.parent / "e2e" / "luajit"
+PENLIGHT = sorted(map(str, Path("/usr/share/lua/5.1/pl").glob("*.lua")))
+ROOMY = ["-Omaxmcode=65536", "-Omaxtrace=65000"]
 EXITS = 2_000_000
 TARGETS = {"with exits": 1.10, "with --light": 1.05}
 
 
-def compare(jittop: Path, rounds: int, command: list[str]) -> dict[str, list[float]]:
+def luacheck(rounds: int, *options: str) -> list[str]:
+    return ["luajit", *options, str(PROGRAMS / "lint.lua"), str(rounds), *PENLIGHT]
+
+
+def slowdown() -> None:
+    """All three take a sample every 4 ms."""
+    with (running("luajit", HOST) as alone, running("luajit", HOST) as ours,
+          running("luajit", HOST) as perf, probe_on(ours.pid), perf_on(perf.pid),
+          running("luajit", f"-jp=li4,{FOLDER}/profile", HOST) as profiled):
+        times = interleave(30, {"alone": alone.ask, "the probe": ours.ask, "perf": perf.ask,
+                                "jit.p": profiled.ask})
+    cost = ratio(times["the probe"], times["alone"])
+    show("LuaJIT's time, under the probe", cost, "at most 1.01x", cost.mean <= 1.01)
+    for peer in "perf", "jit.p":
+        show(f"LuaJIT's time, under {peer}", ratio(times[peer], times["alone"]))
+
+
+def attached(what: str, *options: str) -> None:
+    with (started(*luacheck(1000, *options)) as vm, probe_on(vm.pid) as probe,
+          perf_on(vm.pid) as perf):
+        time.sleep(3)
+        show_cost(what, probe, perf, cpu_shares(vm.pid, [probe, perf], lambda: time.sleep(5)))
+
+
+def compare(rounds: int, command: list[str]) -> dict[str, list[float]]:
     """CPU seconds. Those of a watched run include the agent's threads and jittop itself."""
-    run = [str(jittop), "run", "--batch"]
+    run = [JITTOP, "run", "--batch"]
     trial = subprocess.run([*run, "--", *command], capture_output=True, text=True, check=False)
     if trial.returncode != 0 or "root trace" not in trial.stderr:
         sys.exit(f"jittop did not watch {' '.join(command)}:\n{trial.stderr}")
@@ -27,20 +55,20 @@ def compare(jittop: Path, rounds: int, command: list[str]) -> dict[str, list[flo
     })
 
 
-def main(prefix: Path) -> None:
-    jittop = prefix / "bin" / "jittop"
-    seconds = compare(jittop, 30, ["luajit", str(DEMO), "1"])
+def under_run() -> None:
+    seconds = compare(15, luacheck(1))
     for mode, target in TARGETS.items():
         cost = ratio(seconds[mode], seconds["alone"])
         show(f"LuaJIT on luacheck, CPU {mode}", cost, f"at most {target:.2f}x", cost.mean <= target)
 
-    seconds = compare(jittop, 5, ["luajit", str(STORM), str(EXITS)])
+    seconds = compare(5, ["luajit", str(PROGRAMS / "storm.lua"), str(EXITS)])
     alone, watched = (statistics.median(seconds[mode]) * 1e9 / EXITS
                       for mode in ("with --light", "with exits"))
     show("LuaJIT, one exit", f"{watched:.0f} ns counted, {alone:.0f} ns not")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    slowdown()
+    attached("luacheck", *ROOMY)
+    attached("luacheck, flushing")
+    under_run()

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from luajit.vms import (DEMO, PROGRAMS, Dump, every_luajit, line_of, notes, one_luajit, totals,
+from luajit.vms import (PROGRAMS, Dump, every_luajit, line_of, lint, notes, one_luajit, totals,
                         watch)
 from support import by_name
 
@@ -59,7 +59,7 @@ def assert_traces_match(report, dump):
 
 @every_luajit
 def test_luacheck_matches_jit_dump(sandbox, luajit):
-    report, dump = dumped(sandbox, luajit, "tx", DEMO, 1)
+    report, dump = dumped(sandbox, luajit, "tx", *lint(1)[:-20])
     assert dump.events["flush"] > 0 and dump.events["abort"] > 1000
     assert_traces_match(report, dump)
     assert totals(report)["exits"] == dump.events["exit"]
@@ -188,3 +188,25 @@ def test_without_jit_vmdef_counts_stay_exact_and_a_note_tells_how_to_get_names(s
     assert totals(result.report) == json.loads(result.stdout)
     assert "trace error 7" in by_name(result.report, "aborts")
     assert "LUA_PATH" in notes(result.report)
+
+
+@one_luajit
+def test_files_of_one_name_and_strings_that_begin_alike_stay_apart(sandbox, luajit):
+    source = "local n = ...\nfor i = 1, n do local _ = function() return i end end\n" \
+             "for _ = 1, 100 do end"
+    for site in "shop", "blog":
+        (sandbox.folder / site / "lib").mkdir(parents=True)
+        (sandbox.folder / site / "lib" / "count.lua").write_text(source)
+    code = f"""for _, site in ipairs({{"shop", "./blog"}}) do
+                  loadfile(site .. "/lib/count.lua")(200000)
+                  loadstring([[{source}]] .. "--" .. site)(200000)
+               end"""
+    tables = watch(sandbox, [luajit, "-e", code]).report["tables"]
+    for table, line in ("exits", 3), ("abort sites", 2), ("blacklisted loops", 2):
+        rows = [row for row in tables[table] if row["line"] == line]
+        *files, first, second = sorted({row["file"] for row in rows})
+        assert files == [f"{sandbox.folder}/{site}/lib/count.lua" for site in ("blog", "shop")]
+        assert first.startswith('[string "local n = ...') and first[:20] == second[:20]
+    assert {row["origin"] for row in tables["exits"] if row["file"] in files} == {"lib/count.lua:3"}
+    assert {(row["reason"], row["abort_file"] == row["file"], row["abort_line"], row["count"])
+            for row in tables["blacklisted loops"]} == {("NYI: bytecode FNEW", True, "2", 1)}

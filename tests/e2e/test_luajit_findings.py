@@ -3,8 +3,14 @@ import re
 
 import pytest
 
-from luajit.vms import DEMO, PROGRAMS, every_luajit, line_of, one_luajit, totals, watch
+from luajit.vms import (ENV, PROGRAMS, ROOMY, every_luajit, line_number, line_of, lint, one_luajit,
+                        watch)
+from probing import needs_perf, share
+from slow_programs import attach
 from support import by_name
+
+TROUBLES = PROGRAMS / "troubles.lua"
+READY = ["-e", "print() io.flush()"]
 
 # With CPU time, a finding would also need a cost, which these short programs do not have.
 COUNTS_ONLY = ("--cpu", "0")
@@ -19,16 +25,97 @@ def flushes(report):
     return {name: value for name, value in counters.items() if "flushes " in name and value}
 
 
-@every_luajit
-def test_the_advice_for_luachecks_flushes_ends_them(sandbox, luajit):
-    before = watch(sandbox, [luajit, DEMO, 1]).report
-    finding, = (finding for id, finding in findings(before).items() if id.endswith("-flushes"))
-    assert re.search("max(mcode|trace) is too low", finding["message"])
+def attached(sandbox, *command):
+    return attach(sandbox, command, seconds=0.55)[0]["findings"]
 
-    options = re.findall(r"-O\w+=\d+", finding["advice"])
-    after = watch(sandbox, [luajit, *options, DEMO, 1]).report
-    assert flushes(after) == {} and finding["id"] not in findings(after)
-    assert totals(after)["bytes"] < totals(before)["bytes"] / 2
+
+def with_module(sandbox, *command):
+    variables = {**ENV, **sandbox.adapter_env()}
+    return attached(sandbox, "env", *map("=".join, variables.items()), *command)
+
+
+@needs_perf
+@one_luajit
+@pytest.mark.parametrize("findings_of, kind, rule, words", [
+    (attached, "closure", "blacklisted-function", "makes a closure"),
+    (with_module, "closure", "blacklisted-loop", "makes a closure"),
+    (attached, "vararg", "blacklisted-loop", "Name the parameters"),
+    (attached, "short", "blacklisted-loop", "Handle the short case"),
+    (attached, "struct", "blacklisted-loop", "by pointer"),
+    (attached, "pattern", "stitched-call", "string.sub"),
+    (with_module, "builtin", "stitched-call", "every call of math.fmod"),
+    (attached, "callback", "ffi-callbacks", "Write the loop in Lua"),
+    (attached, "error", "costly-builtin", "Return nil"),
+    (attached, "join", "string-building", "table.concat"),
+    (attached, "queue", "shifting-array", "Remove from the end"),
+    (attached, "grow", "table-growth", "table.new"),
+    (attached, "garbage", "collecting", "fewer tables"),
+    (attached, "excluded", "jit-off-function", "jit.off"),
+])
+def test_the_only_finding_has_the_line_and_a_cure(sandbox, luajit, findings_of, kind, rule, words):
+    finding, = findings_of(sandbox, luajit, TROUBLES, kind, "slow")
+    assert (finding["id"], finding["file"]) == (rule, str(TROUBLES))
+    # A function is excluded as a whole.
+    assert finding["line"] == line_number("troubles.lua", kind) - (kind == "excluded")
+    assert words in finding["message"] + finding["advice"]
+    assert finding["share"] > 0.2
+
+
+@needs_perf
+@one_luajit
+@pytest.mark.parametrize("findings_of, kind", [
+    (with_module, "closure"), (attached, "pattern"), (with_module, "garbage")])
+def test_the_cure_has_no_finding(sandbox, luajit, findings_of, kind):
+    assert findings_of(sandbox, luajit, TROUBLES, kind, "cured") == []
+
+
+@needs_perf
+@one_luajit
+def test_flushes_of_an_empty_cache_blame_no_limit_from_outside(sandbox, luajit):
+    finding, = attached(sandbox, luajit, TROUBLES, "flush", "slow")
+    assert finding["id"] == "repeated-flushes" and "jit.flush" in finding["advice"]
+
+
+@needs_perf
+@one_luajit
+def test_a_loop_that_is_too_long_is_named_before_it_is_blacklisted(sandbox, luajit):
+    finding, = attached(sandbox, luajit, TROUBLES, "long", "slow")
+    assert finding["file"] == "generated" and "maxrecord" in finding["advice"]
+
+
+@needs_perf
+@one_luajit
+@pytest.mark.parametrize("options, rule", [
+    (["-joff"], "jit-off"),
+    (["-O0"], "optimisations-off"),
+    (["-e", "debug.sethook(function() end, 'l')"], "debug-hook"),
+    (["-e", f"dofile('{PROGRAMS}/crowded.lua')"], "no-code-addresses"),
+])
+def test_a_setting_is_blamed_and_not_the_code(sandbox, luajit, options, rule):
+    finding, = attached(sandbox, luajit, *options, TROUBLES, "closure", "cured")
+    assert finding["id"] == rule and finding["share"] > 0.5
+
+
+@needs_perf
+@one_luajit
+def test_luachecks_flushes_are_found_from_outside_and_the_advice_ends_them(sandbox, luajit):
+    before, _ = attach(sandbox, [luajit, *READY, *lint(100)], seconds=0.8)
+    finding, = before["findings"]
+    assert re.search("max(mcode|trace) is too low", finding["message"])
+    rows = [row for row in before["tables"]["jittop.cpu"] if row["state"] != "kernel"]
+    assert share(rows, function=None, symbol=None) < 0.1
+
+    assert re.findall(r"-O\w+=\d+", finding["advice"]) == ROOMY
+    after = watch(sandbox, [luajit, *ROOMY, *lint(2)]).report
+    assert flushes(after) == {} and after["findings"] == []
+
+
+@every_luajit
+def test_a_lack_of_addresses_is_not_blamed_on_maxmcode(sandbox, luajit):
+    code = f"dofile('{PROGRAMS}/crowded.lua') for _ = 1, 1000 do end"
+    report = watch(sandbox, [luajit, "-e", code], *COUNTS_ONLY).report
+    assert set(flushes(report)) == {"flushes on request", "flushes without addresses"}
+    assert list(findings(report)) == ["no-code-addresses"]
 
 
 @every_luajit
@@ -37,7 +124,10 @@ def test_the_advice_for_luachecks_flushes_ends_them(sandbox, luajit):
     ("maxtrace", ["-Omaxmcode=65536", "-Omaxtrace=20"]),
 ])
 def test_flushes_name_the_limit_that_was_hit(sandbox, luajit, limit, options):
-    code = f"collectgarbage('stop') for _ = 1, 250 do dofile('{PROGRAMS}/mixed.lua') end"
+    code = f"""collectgarbage("stop")
+               for _ = 1, 125 do
+                  dofile("{PROGRAMS}/mixed.lua") coroutine.wrap(loadfile("{PROGRAMS}/mixed.lua"))()
+               end"""
     report = watch(sandbox, [luajit, *options, "-e", code], *COUNTS_ONLY).report
     count = by_name(report, "counters", "value")["flushes"]
     assert flushes(report) == {f"flushes at {limit}": count}
@@ -74,8 +164,8 @@ def test_every_kind_of_loop_is_seen_to_be_blacklisted(sandbox, luajit, loop):
     code = ("local i, list = 0, {} for n = 1, 300000 do list[n] = n end\n"
             + loop.replace("BODY", "i = (function() return i + 1 end)()"))
     report = watch(sandbox, [luajit, "-e", code]).report
-    assert list(by_name(report, "blacklisted loops")) == [
-        "(command line):2: NYI: bytecode FNEW at (command line):2"]
+    assert by_name(report, "blacklisted loops", "count") == {
+        "(command line):2: NYI: bytecode FNEW at (command line):2": 1}
 
 
 @every_luajit
@@ -83,6 +173,13 @@ def test_an_exit_that_gets_no_side_trace_is_a_storm(sandbox, luajit):
     report = watch(sandbox, [luajit, PROGRAMS / "storm.lua", 100000]).report
     storm = findings(report)["exit-storm"]
     assert f"{storm['file']}:{storm['line']}".endswith(line_of("storm.lua", "the exit"))
+
+
+@needs_perf
+@one_luajit
+def test_a_storm_of_exits_has_its_line_from_outside_too(sandbox, luajit):
+    finding, = attached(sandbox, luajit, *READY, PROGRAMS / "storm.lua", 10 ** 9)
+    assert (finding["id"], finding["line"]) == ("slow-exits", line_number("storm.lua", "the exit"))
 
 
 @every_luajit

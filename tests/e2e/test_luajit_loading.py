@@ -1,12 +1,14 @@
 """Every way into a Lua process, and that the process cannot tell."""
 import json
+import re
 from collections import Counter
 
 import pytest
 
 from luajit.vms import (ADAPTER, DEMO, ENV, PROGRAMS, every_luajit, installed, notes, one_luajit,
                         totals, watch)
-from support import BUILD, by_name, cached, wait_for
+from probing import needs_perf
+from support import BUILD, JITTOP, by_name, cached
 
 MIXED = PROGRAMS / "mixed.lua"
 COUNT_MIXED = f"io.write(require('count')(loadfile('{MIXED}')))"
@@ -26,9 +28,11 @@ def test_the_users_lua_init_does_what_it_does_without_jittop(sandbox, lua, own):
 
 
 @one_luajit
-def test_traces_of_the_users_lua_init_are_counted(sandbox, luajit):
+def test_traces_of_the_users_lua_init_are_counted_with_a_note(sandbox, luajit):
     result = watch(sandbox, [luajit, "-e", ""], env={"LUA_INIT": COUNT_MIXED})
-    assert totals(result.report) == json.loads(result.stdout)
+    counts = json.loads(result.stdout)
+    assert totals(result.report) == counts
+    assert f"LUA_INIT, which started {counts['start']} traces" in notes(result.report, "code")
 
 
 @every_lua
@@ -205,11 +209,13 @@ def test_the_installed_module_is_where_lua_looks_for_modules(sandbox, luajit):
 
 
 @one_luajit
-def test_the_demo_goes_on_quietly_without_a_number_of_rounds(sandbox, luajit):
-    one_round = totals(watch(sandbox, [luajit, DEMO, 1]).report)["stop"]
+@needs_perf
+def test_the_demo_quietly_shows_a_costly_line_beside_code_and_exits(sandbox, terminal, luajit):
     process = sandbox.spawn([luajit, DEMO], env={**ENV, **sandbox.adapter_env()})
     sandbox.wait_for_agent(process.pid)
-    wait_for(lambda: totals(sandbox.report(process.pid))["stop"] > 1.5 * one_round)
+    terminal.open([JITTOP, "--interval", "200ms", process.pid])
+    terminal.wait_for(lambda screen: re.search(r"% of CPU: demo.lua:\d+ makes a closure", screen),
+                      "side trace", "EXITING OPCODE")
     process.terminate()
     assert process.communicate() == ("", "")
 

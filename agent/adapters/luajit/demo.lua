@@ -1,6 +1,6 @@
 -- luajit demo.lua [ROUNDS]
--- A linter with one slow line. It checks Penlight's sources again and again with luacheck, and then
--- looks for names that may be typos of each other. It prints nothing, and without ROUNDS never ends.
+-- A linter with one slow line. It checks Penlight's sources with luacheck, and looks for names that
+-- may be typos of each other. It prints nothing, and without ROUNDS it never ends.
 
 -- luacheck has more hot code than the default limits hold.
 jit.opt.start("maxmcode=65536", "maxtrace=65000")

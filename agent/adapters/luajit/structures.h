@@ -149,7 +149,8 @@ struct compiler {
     int32_t parameters[PARAMETERS + 1];
     uint64_t exit_stubs[16];
     struct penalty penalties[PENALTIES];
-    uint32_t next_penalty, caches[49];
+    uint32_t next_penalty, caches[41];
+    uint32_t exited_trace, exit, patch[6]; /* The exit is the last one that was taken. */
     uint64_t area, area_top, area_bottom, area_bytes, all_area_bytes;
 };
 

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from support import LIBDIR, SOURCE, by_name, sanitizer_preload
+from support import BUILD, LIBDIR, SOURCE, by_name, sanitizer_preload
 
 PROGRAMS = Path(__file__).parent
 ADAPTER = LIBDIR / "jittop" / "luajit"
 DEMO = SOURCE / "agent" / "adapters" / "luajit" / "demo.lua"
+PENLIGHT = sorted(Path("/usr/share/lua/5.1/pl").glob("*.lua"))
+ROOMY = ["-Omaxmcode=65536", "-Omaxtrace=65000"]
+OPENRESTY = Path(os.environ.get("JITTOP_TEST_OPENRESTY", BUILD / "openresty"))
 ENV = {"LUA_PATH": f"{PROGRAMS}/?.lua;;", "LUA_CPATH": f"{ADAPTER}/?.so;;", **sanitizer_preload()}
 
 
@@ -26,6 +29,10 @@ def installed(pattern):
 every_luajit = pytest.mark.parametrize("luajit", installed("luajit"))
 one_luajit = pytest.mark.parametrize("luajit", installed("luajit")[:1])
 
+FORK = OPENRESTY / "usr" / "bin" / "luajit"
+every_build = pytest.mark.parametrize("luajit", [*installed("luajit"), pytest.param(
+    str(FORK), marks=pytest.mark.skipif(not FORK.exists(), reason="needs OpenResty's LuaJIT"))])
+
 
 def watch(sandbox, command, *flags, env=None):
     """Runs a command that must succeed under jittop. The result's `report` is its first one."""
@@ -35,11 +42,26 @@ def watch(sandbox, command, *flags, env=None):
     return result
 
 
-def line_of(program, marker):
-    """The label of the line that ends in the comment `marker`."""
+def lint(rounds):
+    return [PROGRAMS / "lint.lua", rounds, *PENLIGHT]
+
+
+def started(sandbox, command, env=None):
+    """A program that has never heard of jittop, once it has printed a line."""
+    host = sandbox.spawn(command, env)
+    assert host.stdout.readline(), host.stderr.read()
+    return host
+
+
+def line_number(program, marker):
+    """The number of the line that ends in the comment `marker`."""
     lines = (PROGRAMS / program).read_text().splitlines()
     number, = (n for n, line in enumerate(lines, 1) if line.endswith("-- " + marker))
-    return f"luajit/{program}:{number}"
+    return number
+
+
+def line_of(program, marker):
+    return f"luajit/{program}:{line_number(program, marker)}"
 
 
 def notes(report, table=None):

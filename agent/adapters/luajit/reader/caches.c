@@ -27,6 +27,7 @@ struct cache {
     uint64_t first_stub, area, area_top, area_bytes;
     uint64_t replaced; /* when new code was last found at the addresses of flushed code */
     uint32_t next_penalty, polls_without_area;
+    uint32_t exited_trace, exit, polls_at_exit;
     int32_t maxside;
     bool was_flushed; /* since its traces were last read */
 };
@@ -133,6 +134,11 @@ static bool poll_cache(struct cache *cache, const struct compiler *compiler)
     cache->area_top = compiler->area_top;
     cache->area_bytes = compiler->all_area_bytes;
     cache->next_penalty = compiler->next_penalty;
+    bool is_same_exit =
+        compiler->exited_trace == cache->exited_trace && compiler->exit == cache->exit;
+    cache->polls_at_exit = is_same_exit ? cache->polls_at_exit + 1 : 0;
+    cache->exited_trace = compiler->exited_trace;
+    cache->exit = compiler->exit;
     cache->maxside = luajit_parameter(compiler, MAXSIDE);
     cache->was_flushed |= was_flushed;
     return was_flushed || lacks_area;
@@ -154,6 +160,14 @@ bool luajit_was_replaced(const struct caches *self, uint64_t global, uint64_t ti
 {
     const struct cache *cache = address_map_find(&self->by_state, global);
     return cache && cache->replaced > time;
+}
+
+struct position luajit_repeated_exit(const struct caches *self, uint64_t global)
+{
+    const struct cache *cache = address_map_find(&self->by_state, global);
+    if (!cache || !cache->polls_at_exit)
+        return (struct position){0};
+    return luajit_exit_position(self->functions, global, cache->exited_trace, cache->exit);
 }
 
 /* ---- Traces ------------------------------------------------------------------------------- */

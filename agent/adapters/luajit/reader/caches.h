@@ -19,6 +19,10 @@ bool luajit_caches_poll(struct caches *caches);
 /* Tells whether other traces may now be where this state's traces were at that time. */
 bool luajit_was_replaced(const struct caches *caches, uint64_t global, uint64_t time);
 
+/* A sample does not always tell which exit it is in. This gives where the last exit leads, if that
+ * was also the last one at the poll before. */
+struct position luajit_repeated_exit(const struct caches *caches, uint64_t global);
+
 /* Brings the code, the limits and the modes up to date. */
 void luajit_caches_refresh(struct caches *caches);
 

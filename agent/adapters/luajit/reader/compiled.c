@@ -19,15 +19,24 @@ struct search {
     struct trace found;
 };
 
+static uint64_t traces_of(const struct states *states, uint64_t global)
+{
+    return target_u64(states->target,
+                      global + states->layout.compiler + offsetof(struct compiler, traces));
+}
+
+static bool read_trace(struct target *target, uint64_t traces, uint32_t number, struct trace *trace)
+{
+    return number <= UINT16_MAX &&
+           target_read(target, target_u64(target, traces + number * sizeof(uint64_t)), trace,
+                       sizeof *trace) &&
+           trace->tag == TRACE_TAG && trace->number == number;
+}
+
 static bool is_in_trace(struct search *search, uint32_t number)
 {
-    struct target *target = search->states->target;
-    struct trace *trace = &search->found;
-    return number <= UINT16_MAX &&
-           target_read(target, target_u64(target, search->traces + number * sizeof(uint64_t)),
-                       trace, sizeof *trace) &&
-           trace->tag == TRACE_TAG && trace->number == number &&
-           search->address - trace->machine_code < trace->bytes;
+    return read_trace(search->states->target, search->traces, number, &search->found) &&
+           search->address - search->found.machine_code < search->found.bytes;
 }
 
 /* Every trace begins by storing its number in the global state, after at most a few moves. So only
@@ -159,8 +168,7 @@ bool luajit_compiled_at(const struct functions *functions, uint64_t global, uint
     struct search search = {states, .address = address, .store = {0x41, 0xc7, 0x86}};
     uint32_t offset = (uint32_t)offsetof(struct global_state, activity) - states->layout.dispatch;
     memcpy(search.store + 3, &offset, sizeof offset);
-    search.traces =
-        target_u64(target, global + states->layout.compiler + offsetof(struct compiler, traces));
+    search.traces = traces_of(states, global);
     if (!find_trace(&search))
         return false;
 
@@ -173,4 +181,14 @@ bool luajit_compiled_at(const struct functions *functions, uint64_t global, uint
     *code = (struct compiled_code){luajit_kind_of(trace), position.function ? position : start,
                                    opcode_between(target, trace, from.reference, to.reference)};
     return true;
+}
+
+struct position luajit_exit_position(const struct functions *functions, uint64_t global,
+                                     uint32_t number, uint32_t exit)
+{
+    struct trace trace;
+    if (!read_trace(functions->states->target, traces_of(functions->states, global), number,
+                    &trace))
+        return (struct position){0};
+    return checkpoint_of(functions, &trace, exit).position;
 }

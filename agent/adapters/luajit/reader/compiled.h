@@ -16,6 +16,10 @@ struct compiled_code {
 bool luajit_compiled_at(const struct functions *functions, uint64_t global, uint64_t address,
                         struct compiled_code *code);
 
+/* Gives where the interpreter goes on after an exit of the trace with this number. */
+struct position luajit_exit_position(const struct functions *functions, uint64_t global,
+                                     uint32_t number, uint32_t exit);
+
 enum trace_kind luajit_kind_of(const struct trace *trace);
 
 #endif

@@ -140,6 +140,8 @@ static void resolve(void *state, const struct sample *sample, struct cpu_labels 
         return; /* The interpreter cannot be told from other native code. */
     if (found.tier && luajit_was_replaced(&self->caches, found.global, sample->time))
         found = (struct activity){.state = found.state};
+    if (!found.position.function && found.symbol && strcmp(found.symbol, TRACE_EXIT_SYMBOL) == 0)
+        found.position = luajit_repeated_exit(&self->caches, found.global);
 
     *labels = (struct cpu_labels){
         .state = found.state, .tier = found.tier, .symbol = found.symbol, .opcode = found.opcode};

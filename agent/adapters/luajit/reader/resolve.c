@@ -97,7 +97,8 @@ static void take_exit(struct walk *walk, bool is_restoring)
     }
 }
 
-/* After a jump, the instruction before RBX is not the one that is being carried out. */
+/* After a jump, the instruction before RBX is not the one that is being carried out. For a
+ * for loop it is the loop's head, and so on the same line. */
 static bool take_instruction(struct walk *walk)
 {
     const struct interpreter *interpreter = &walk->resolver->interpreter;
@@ -106,11 +107,12 @@ static bool take_instruction(struct walk *walk)
     unsigned opcode = opcode_of(target_u32(walk->resolver->states.target, address));
     const char *name = luajit_opcode_name(interpreter, opcode);
     int handler = luajit_handler_at(interpreter, frame_address(frame));
-    if (handler >= 0 && !frame->is_caller) {
+    if (handler >= 0 && !frame->is_caller &&
+        !luajit_is_dispatching(interpreter, frame->registers[RIP])) {
         const char *handled = luajit_opcode_name(interpreter, (unsigned)handler);
         bool is_current = (name && strcmp(name, handled) == 0) ||
                           (handler <= OP_ISF && opcode == OP_JMP) || opcode == OP_CALL ||
-                          luajit_is_dispatching(interpreter, frame->registers[RIP]);
+                          (handler >= OP_FORL && handler < OP_LOOP);
         address += is_current ? 0 : sizeof(instruction);
         name = handled;
     }

@@ -124,8 +124,8 @@ static const jittop_rule time_rules[] = {
      SHARE_OF_PROCESS,
      .where = "symbol=" TRACE_EXIT_SYMBOL " & state=runtime",
      .limit = 0.25,
-     .hides = "interpreted",
-     .message = "Compiled code keeps leaving its traces, and no side trace takes over",
+     .hides = "interpreted|blocked-code|jit-off-function",
+     .message = "{place} keeps leaving its trace, and no side trace takes over",
      .advice = "Look for a jit.off() that came after the code was compiled; jit.flush() then "
                "removes the traces. \"jittop run\" counts the exits by line."},
     {.id = "collecting",

@@ -1,0 +1,164 @@
+-- luajit troubles.lua KIND slow|cured
+-- Each kind is one way for LuaJIT to be slow. The line at fault ends in the kind's name.
+local ffi = require("ffi")
+ffi.cdef([[
+   typedef struct { int quotient, remainder; } division;
+   division div(int, int);
+   void qsort(void *, size_t, size_t, int (*)(const int *, const int *));
+]])
+
+local COUNT = 2000
+local slow, cured, numbers, words, records = {}, {}, {}, {}, {}
+for i = 1, COUNT do
+   numbers[i], words[i], records[i] = i * 7919 % 1009, "key " .. i, {}
+end
+
+local function add_up()
+   local sum = 0
+   for i = 1, COUNT do
+      sum = sum + numbers[i] * 2
+   end
+   return sum
+end
+
+local function adder(amount)
+   return function(value) return value + amount end -- closure
+end
+function slow.closure()
+   local sum = 0
+   for i = 1, COUNT do
+      sum = adder(i)(sum)
+   end
+end
+cured.closure = add_up
+
+local function clamp_all(...)
+   for i = 1, COUNT do
+      numbers[i] = math.min(numbers[i], ...) -- vararg
+   end
+end
+function slow.vararg()
+   clamp_all(2000, 3000)
+end
+
+local function waiting(count)
+   return count
+end
+jit.off(waiting)
+local function drain(batches, size)
+   local sum = 0
+   for _ = 1, batches do
+      local left = waiting(size)
+      repeat -- short
+         sum = sum + numbers[left] * numbers[left] / 3
+         left = left - 1
+      until left == 0
+   end
+   return sum
+end
+local was_idle
+function slow.short()
+   was_idle = was_idle or drain(300000, 1)
+   drain(1, COUNT)
+end
+
+function slow.pattern()
+   for i = 1, COUNT do
+      records[i].is_key = words[i]:find("^key") -- pattern
+   end
+end
+function cured.pattern()
+   for i = 1, COUNT do
+      records[i].is_key = words[i]:sub(1, 3) == "key"
+   end
+end
+
+function slow.builtin()
+   for i = 1, COUNT do
+      records[i].rest = math.fmod(i, 7) -- builtin
+   end
+end
+
+function slow.struct()
+   for i = 1, COUNT do
+      records[i].rest = ffi.C.div(i, 7).remainder -- struct
+   end
+end
+
+local array = ffi.new("int[?]", COUNT, numbers)
+local compare = ffi.cast("int (*)(const int *, const int *)", function(a, b) return a[0] - b[0] end)
+function slow.callback()
+   ffi.C.qsort(array, COUNT, ffi.sizeof("int"), compare) -- callback
+end
+
+local function check(number)
+   if number % 2 == 0 then
+      error("even") -- error
+   end
+end
+function slow.error()
+   for i = 1, COUNT do
+      pcall(check, i)
+   end
+end
+
+function slow.join()
+   local text = ""
+   for i = 1, COUNT do
+      text = text .. words[i] -- join
+   end
+   return text
+end
+
+function slow.queue()
+   for _ = 1, 100 do
+      numbers[COUNT] = table.remove(numbers, 1) -- queue
+   end
+end
+
+function slow.grow()
+   for i = 1, COUNT do local r = {} r.a, r.b, r.c, r.d = 1, 2, 3, 4 records[i] = r end -- grow
+end
+
+function slow.garbage()
+   for i = 1, COUNT do
+      records[i] = { { i }, { i } } -- garbage
+   end
+end
+function cured.garbage()
+   for i = 1, COUNT do
+      records[i][1] = i
+   end
+   return records
+end
+
+function slow.excluded()
+   for i = 1, COUNT do numbers[i] = numbers[i] * 1 end -- excluded
+end
+jit.off(slow.excluded)
+
+function slow.flush()
+   for _ = 1, 20 do
+      add_up()
+   end
+   jit.flush()
+end
+
+local long_loop = "local t, x = ... for i = 1, 20 do "
+   .. ("x = t[x % 999 + 1] + i "):rep(1500) .. "end"
+long_loop = loadstring(long_loop, "=generated")
+function slow.long()
+   long_loop(numbers, 0)
+end
+
+local work = ({ slow = slow, cured = cured })[arg[2]][arg[1]]
+local function drive()
+   work()
+   print("ready")
+   io.flush()
+   while true do
+      work()
+   end
+end
+jit.off(drive)
+drive()
