@@ -123,3 +123,16 @@ def test_an_unknown_jvm_shows_what_passes_its_checks_and_says_what_is_missing(sa
     assert "compilations" not in by_name(report, "counters")
     notes = " ".join(note["text"] for note in report["notes"])
     assert "lines and inlined methods" in notes and "-XX:-UsePerfData" in notes
+
+
+@on_every_jdk
+def test_a_file_that_java_runs_as_source_has_its_whole_path(sandbox, jdk):
+    source = sandbox.folder / "tools" / "Main.java"
+    source.parent.mkdir()
+    source.write_text("""class Main { public static void main(String[] a) throws Exception {
+        System.out.println("ready"); System.in.read(); } }""")
+    jvm = Jvm(sandbox, jdk, "-XX:TieredStopAtLevel=1", "-Xcomp",
+              "-XX:CompileCommand=compileonly,*Main::main", "tools/Main.java")
+    rows = Watch(jvm, hz=0).report()["tables"]["methods"]
+    assert [(row["function"], row["line"]) for row in rows if row.get("file") == str(source)] == [
+        ("Main.main(String[])", 2)]

@@ -61,7 +61,7 @@ def test_each_method_that_a_compiler_refuses_has_its_reason(sandbox, jdk):
     jvm = Jvm(sandbox, jdk, "-XX:MaxNodeLimit=1000", "-XX:NodeLimitFudgeFactor=400",
               "shop.Troubles", "shop.Tariff", "stacked", "tangle")
     assert {each["id"]: (each["file"], each["line"]) for each in findings(jvm, 3)} == {
-        "method-too-large": ("shop/Tariff.java", 3),
+        "method-too-large": ("shop/Tariff.java", 4),
         "method-given-up": ("shop/Troubles.java", line_marked("Troubles", "stacked")),
         "method-not-optimised": ("shop/Troubles.java", line_marked("Troubles", "tangle"))}
 

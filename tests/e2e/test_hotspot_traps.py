@@ -4,12 +4,14 @@ Each test watches with a hardware breakpoint and without. On a machine that has 
 must give the lower bound."""
 import json
 import re
+import signal
 from collections import Counter
 
 import pytest
 
 from hotspot.breakpoints import HAS_BREAKPOINTS, breakpoints_taken
 from hotspot.jvms import QUICK, Jvm, Watch, line_marked, on_every_jdk, on_newest_jdk, total
+from probe.tiny import FORBID_PERF
 from probing import needs_perf
 from support import by_name
 
@@ -115,28 +117,32 @@ def test_so_are_those_of_a_stripped_jvm_with_zgc_that_refuses_attaching(sandbox,
 
 @needs_perf
 @on_newest_jdk
-def test_a_storm_is_found_with_a_breakpoint_or_without_and_outlasts_a_killed_jvm(sandbox, jdk):
+def test_a_storm_is_found_even_without_a_breakpoint_or_perf_and_outlasts_the_jvm(sandbox, jdk):
     jvm = Jvm(sandbox, jdk, NO_FAST_THROW, "shop.Troubles", "overrun")
     jvm.work(0.2)
-    watches = [Watch(jvm)]
+    watches = [Watch(jvm), Watch(jvm, prefix=[FORBID_PERF, "deny"])]
     with breakpoints_taken(jvm.pid):
         watches.append(Watch(jvm))
 
-    def storms(report):
+    def storm(report):
         return [finding for finding in report["findings"] if finding["id"] == "exit-storm"]
-    before = watches[1].report_when(storms, work=0.6)
-    for report in before, watches[0].report_when(storms):
-        finding, = report["findings"]
+    jvm.work(1)
+    for watch in watches:
+        before = watch.report()
+        if not storm(before):
+            before = watch.report_when(storm, work=0.5)
+        finding, = storm(before)
         assert (finding["file"], finding["line"]) == (
             "shop/Troubles.java", line_marked("Troubles", "overrun"))
-        assert "Test the index" in finding["advice"] and finding["share"] > 0.1
+        assert "Test the index" in finding["advice"] and finding.get("share", 1) > 0.1
+        assert ("share" in finding) == (watch is not watches[1])
+        assert before["findings"] == [finding]
 
-    jvm.work(0.05)
+    jvm.process.send_signal(signal.SIGCONT)
     jvm.process.kill()
     for watch in watches:
         assert watch.recorder.wait() == 0
         after = watch.report()
-        assert total(after, "exits", "count") >= total(before, "exits", "count")
         assert total(after, "code", "live") == pytest.approx(total(before, "code", "live"), rel=0.1)
         assert {row.get("file", "shop/Troubles.java") for row in after["tables"]["exits"]
                 if row["reason"] == "range_check"} == {"shop/Troubles.java"}

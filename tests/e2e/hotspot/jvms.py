@@ -146,13 +146,15 @@ class Jvm:
 
 
 class Watch:
-    """`jittop record` on a JVM. It is made once the first sample is there."""
+    """`jittop record` on a JVM. It is made once the first sample is there.
 
-    def __init__(self, jvm, hz=997):
+    `prefix` is a command to run it under."""
+
+    def __init__(self, jvm, hz=997, prefix=()):
         self.jvm, self.sandbox = jvm, jvm.sandbox
         self.path = self.sandbox.folder / f"{len(self.sandbox.processes)}.jittop"
-        self.recorder = self.sandbox.spawn([JITTOP, "record", "--interval", "200ms", "--cpu", hz,
-                                            "--output", self.path, jvm.pid])
+        self.recorder = self.sandbox.spawn([*prefix, JITTOP, "record", "--interval", "200ms",
+                                            "--cpu", hz, "--output", self.path, jvm.pid])
         wait_for(self.samples)
 
     def samples(self):

@@ -30,7 +30,7 @@ static void count_recompilation(const struct method *method, uint32_t so_far)
         return;
     char line[LINE_LABEL_SIZE];
     const char *labels[] = {method->function, method->file,
-                            hotspot_line_label(line, hotspot_method_heading(method))};
+                            hotspot_line_label(line, hotspot_method_line(method, NO_BCI))};
     jittop_add(jittop_cell(TABLE_UNSTABLE, "count", labels, LENGTH(labels)), 1);
 }
 

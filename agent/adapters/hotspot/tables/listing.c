@@ -29,7 +29,7 @@ static void list_block(struct listing *listing, struct heap *heap, struct block 
         return;
     char line[LINE_LABEL_SIZE];
     const char *labels[] = {method->function, hotspot_profile_name(blob.profile), method->file,
-                            hotspot_line_label(line, hotspot_method_heading(method))};
+                            hotspot_line_label(line, hotspot_method_line(method, NO_BCI))};
     block->listed_bytes = jittop_cell(TABLE_METHODS, "bytes", labels, LENGTH(labels));
     block->listed_count = jittop_cell(TABLE_METHODS, "versions", labels, LENGTH(labels));
     jittop_add(block->listed_bytes, block->code_size);

@@ -228,6 +228,7 @@ void hotspot_obstacles_examine(const struct obstacles *obstacles, const struct m
     char line[LINE_LABEL_SIZE];
     const char *labels[] = {method->function, reason,
                             strcmp(reason, REASON_EXCLUDED) == 0 ? obstacles->exclusion : NULL,
-                            method->file, hotspot_line_label(line, hotspot_method_heading(method))};
+                            method->file,
+                            hotspot_line_label(line, hotspot_method_line(method, NO_BCI))};
     jittop_set(jittop_cell(TABLE_REFUSED, "bytecode_bytes", labels, LENGTH(labels)), (int64_t)size);
 }

@@ -213,14 +213,3 @@ uint32_t hotspot_method_line(const struct method *method, int32_t bci)
     }
     return best.line;
 }
-
-uint32_t hotspot_method_heading(const struct method *method)
-{
-    uint32_t first = hotspot_method_line(method, NO_BCI);
-    if (first < 2 || strchr(method->short_name, '<')) /* A constructor starts at its heading. */
-        return first;
-    for (size_t i = 0; i < method->lines.count; i++)
-        if (method->lines.items[i].line > first)
-            return first - 1;
-    return first;
-}

@@ -44,8 +44,4 @@ const struct method *hotspot_method(struct methods *methods, uint64_t address);
 /* Gives the line of a bytecode, for NO_BCI that of the first, or 0 if the class has no lines. */
 uint32_t hotspot_method_line(const struct method *method, int32_t bci);
 
-/* Gives the line that stands for a method as a whole. A class file does not say where a method is
- * declared, so for one of several lines this is the line above its first statement. */
-uint32_t hotspot_method_heading(const struct method *method);
-
 #endif

@@ -103,16 +103,16 @@ public class Troubles {
         return Console.result;
     }
 
-    static long checksum() { // checksum
-        long state = Console.result;
+    static long checksum() {
+        long state = Console.result; // checksum
         for (int i = 0; i < 10_000; i++)
             state = state * 6364136223846793005L + (state >>> 33 ^ i);
         return state;
     }
 
     /** Needs more nodes than the test allows C2. */
-    static long tangle(long[] cells) { // tangle
-        long sum = 0;
+    static long tangle(long[] cells) {
+        long sum = 0; // tangle
         for (int i = 1; i < cells.length; i++)
             for (int j = 1; j < cells.length; j++)
                 for (int k = 1; k < cells.length; k++)
@@ -121,8 +121,8 @@ public class Troubles {
     }
 
     /** Has an operand on the stack while its loop runs, so that no compiler can enter the loop. */
-    static long stacked(int kind) { // stacked
-        return Console.result + switch (kind) {
+    static long stacked(int kind) {
+        return Console.result + switch (kind) { // stacked
             case 0 -> 0;
             default -> {
                 long sum = 0;
