@@ -151,8 +151,8 @@ def seconds_for(*command: str) -> float:
 
 def short_vms() -> None:
     run = [JITTOP, "run", "--batch", "--output=/dev/null"]
-    wrappers = {"jittop run": [*run, "--"], "--cpu 0": [*run, "--cpu=0", "--"], "perf": PERF,
-                "alone": []}
+    wrappers: dict[str, list[str]] = {
+        "jittop run": [*run, "--"], "--cpu 0": [*run, "--cpu=0", "--"], "perf": PERF, "alone": []}
     times = interleave(2, {name: partial(seconds_for, *wrapper, *SHORT_VMS)
                            for name, wrapper in wrappers.items()})
     best = {name: min(each) for name, each in times.items()}

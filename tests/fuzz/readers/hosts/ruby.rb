@@ -27,7 +27,10 @@ end
 
 sums = Fiber.new { loop { Fiber.yield(sum(5000)) } }
 (1..).each do |round|
-  [sums.resume, measure(500), edit_texts(100), 50.times { fail_once }]
+  sums.resume
+  measure(500)
+  edit_texts(100)
+  50.times { fail_once }
   Object.class_eval('def fresh = 1.upto(2000) { _1 }', __FILE__, __LINE__) && fresh
   $stdout.syswrite("warm\n") if round == 100
 end
