@@ -101,7 +101,10 @@ static const jittop_rule changing_program[] = {
      .advice = "Use a Struct, Data.define, a class or a Hash. Their objects share one class, so "
                "calls on them stay cached and compiled."},
     {.id = "changing-constant",
-     SAMPLES_OF(SLOW_STALE),
+     .table = SLOW_PATHS,
+     .where = "reason=" SLOW_STALE,
+     .measure = JITTOP_SHARE,
+     .min_denominator = 40, /* In Ruby 3.1 most of its time is the kernel's, which has no samples. */
      .by = "function file",
      .cost = "state=interpreted|runtime",
      .limit = 0.15,

@@ -12,9 +12,10 @@ enum {
     LARGEST_PAGE = 1 << 16,
     MOST_SLOTS = LARGEST_PAGE / ISEQ_SIZE,
 
-    /* Searching the heap may take this long at first, and then one part in so many of the time. */
+    /* The first search of the heap may take long. Later ones get one part in so many of the time. */
     FIRST_CREDIT = NANOSECONDS_PER_SECOND / 5,
-    CREDIT_DIVISOR = 500
+    LATER_CREDIT = NANOSECONDS_PER_SECOND / 200,
+    CREDIT_DIVISOR = 1000
 };
 
 void ruby_index_open(struct iseq_index *index, const struct ruby *ruby)
@@ -170,8 +171,9 @@ static bool learn_from_next_page(struct iseq_index *index, const struct ruby *ru
 static void learn_from_heap(struct iseq_index *index, const struct ruby *ruby)
 {
     uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
-    if (index->credit < FIRST_CREDIT)
-        index->credit += (int64_t)((now - index->credited_at) / CREDIT_DIVISOR);
+    index->credit += (int64_t)((now - index->credited_at) / CREDIT_DIVISOR);
+    int64_t most = index->has_searched ? LATER_CREDIT : FIRST_CREDIT;
+    index->credit = index->credit < most ? index->credit : most;
     index->credited_at = now;
     if (index->credit <= 0)
         return;
@@ -185,6 +187,7 @@ static void learn_from_heap(struct iseq_index *index, const struct ruby *ruby)
         spent = (int64_t)(clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began);
     } while (has_more && spent < index->credit);
     index->credit -= spent;
+    index->has_searched = true;
     free(copy);
 }
 

@@ -17,6 +17,7 @@ struct iseq_index {
     uint64_t first_page, next_page;
     int64_t credit; /* nanoseconds that may be spent on the heap */
     uint64_t credited_at;
+    bool has_searched;
 };
 
 void ruby_index_open(struct iseq_index *index, const struct ruby *ruby);
