@@ -52,7 +52,8 @@ def assert_phases(sandbox, ruby, env=None):
         "compiled_often": {"function": "compiled", "tier": tier_of(ruby), "file": str(script)},
         "interpreted": {"function": "interpreted", "tier": "interpreter",
                         "line": lines_marked(script, "interpreted")[0]},
-        "helper": {"function": "helper", "state": "runtime", "line": lines_marked(script, "helper")[0],
+        "helper": {"function": "helper", "state": "runtime",
+                   "line": lines_marked(script, "helper")[0],
                    "symbol": lambda symbol: "sort" in (symbol or "")},
         "collecting": {"state": "gc"}})
 
@@ -132,7 +133,8 @@ def test_code_size_and_counters_are_rubys_own(sandbox, ruby):
     assert not total(report["tables"].get("jittop.cpu", []), function=bool)
     code = by_name(report, "code", "bytes")
     if ruby.release == (3, 1):
-        assert code == {"inline": stats["inline_code_size"], "outlined": stats["outlined_code_size"]}
+        assert code == {"inline": stats["inline_code_size"],
+                        "outlined": stats["outlined_code_size"]}
     else:
         assert code == {"code region": stats.get("code_region_size") or stats["code_region_bytes"]}
     if ruby in WITH_YJIT and ruby.release >= (3, 4):

@@ -1,7 +1,7 @@
 """What goes wrong in real Ruby programs raises a finding, and what does not raises none."""
 import pytest
 
-from probing import needs_perf
+from probing import needs_perf, total
 from ruby.rubies import (ALL, COUNTING, PROGRAMS, WITH_JIT, WITH_YJIT, WITH_ZJIT, YJIT, ZJIT_STATS,
                          each, findings, run, since)
 from slow_programs import attach, lines_marked
@@ -75,6 +75,16 @@ def test_stats_mode_leaves_the_line_and_takes_the_share(sandbox, ruby, kind):
     assert finding["line"] in lines_marked(TROUBLES, kind) and "share" not in finding
 
 
+@needs_perf
+@each([ruby.plus("--yjit-call-threshold=1") for ruby in WITH_YJIT])
+def test_a_call_that_jittops_sample_interrupts_is_no_finding(sandbox, ruby):
+    program = """def spin(i = 0) = (i += 1 while i < 2_000_000)
+                 spin while Process.times.utime < 0.8"""
+    report, = run(sandbox, ruby.command(program), "--interval", "100ms", "--cpu", "997").reports
+    assert total(report["tables"]["jittop.cpu"], function="spin", state="interpreted")
+    assert report["findings"] == []
+
+
 @each(since(3, 3))
 def test_code_that_is_invalidated_again_and_again_is_found_by_the_count(sandbox, ruby):
     program = """require 'workload'; $VERBOSE = nil
@@ -123,6 +133,13 @@ def test_an_opcode_that_exits_on_every_call_is_found(sandbox, ruby):
     report, = run(sandbox, ruby.command(program), "--cpu", "0").reports
     assert list(findings(report)) == ["exit-storm"]
     assert "once" in findings(report)["exit-storm"]["message"]
+
+
+@each(COUNTING)
+def test_advice_on_exits_follows_their_reason(sandbox, ruby):
+    program = "require 'workload'; 99.times { add(1, 1) }; 60_000.times { add(2**62 - 1, 1) }"
+    (finding,) = run(sandbox, ruby.command(program), "--cpu", "0").reports[0]["findings"]
+    assert finding["id"] == "failing-guard" and "2**62" in finding["advice"]
 
 
 @each(YJIT + ZJIT_STATS)

@@ -107,7 +107,8 @@ def ask(port):
 
 
 needs_puma = pytest.mark.skipif(not shutil.which("puma"), reason="needs Puma (Debian: puma)")
-PUMA = ["puma", "--workers", "2", "--preload", "--bind", "tcp://127.0.0.1:0", PROGRAMS / "config.ru"]
+PUMA = ["puma", "--workers", "2", "--preload", "--bind", "tcp://127.0.0.1:0",
+        PROGRAMS / "config.ru"]
 
 
 def booted(server):

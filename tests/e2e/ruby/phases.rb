@@ -15,7 +15,9 @@ def interpreted(left = 10_000, sum = 0)
 end
 
 NUMBERS = Array.new(3000) { (_1 * 7919) % 10_007 }.freeze
-def helper = NUMBERS.sort # helper
+def helper
+  NUMBERS.sort # helper
+end
 
 def collecting = GC.start
 

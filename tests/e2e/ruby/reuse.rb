@@ -9,9 +9,11 @@ def generation(name)
   [holder.new, holder.instance_methods(false)]
 end
 
+def input? = $stdin.read_nonblock(1, exception: false) == "\n"
+
 def run_until_input(object, names)
   puts
-  20.times { names.each { object.send(_1) } } until $stdin.read_nonblock(1, exception: false) == "\n"
+  20.times { names.each { object.send(_1) } } until input?
 end
 
 $stdout.sync = true

@@ -4,7 +4,7 @@
 # as the one to change. It prints a line once it is warm, and runs until it is killed.
 require 'ostruct'
 
-# rubocop:disable Naming/MethodParameterName, Security/Eval, Style/OpenStructUse
+# rubocop:disable Naming/MethodParameterName, Style/CommentedKeyword, Style/OpenStructUse
 def count_to(last, sum = 0, i = 0)
   sum += (i += 1) & 3 while i < last
   sum
@@ -53,7 +53,7 @@ def slow_extend = Object.new.extend(Loud).shout # extend
 def cured_extend = Speaker.new.shout + count_to(50)
 
 def slow_eval = eval('count_to(3) + [1, 2].sum', binding, __FILE__, __LINE__) # eval
-def cured_eval = count_to(3) + [1, 2].sum
+def cured_eval = count_to(50) + [1, 2].sum
 
 def slow_raise
   raise ArgumentError, 'no number' # raise
@@ -89,7 +89,7 @@ def cured_shapes = areas(UNIFORM)
 
 def slow_garbage = count_to(100) && GC.start # garbage
 def cured_garbage = count_to(100)
-# rubocop:enable Naming/MethodParameterName, Security/Eval, Style/OpenStructUse
+# rubocop:enable Naming/MethodParameterName, Style/CommentedKeyword, Style/OpenStructUse
 
 singleton_class.alias_method :round, "#{ARGV[1]}_#{ARGV[0]}"
 def rounds = 100.times { round }

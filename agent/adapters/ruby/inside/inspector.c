@@ -149,8 +149,9 @@ static void explain(const struct inspector *inspector)
 {
     const struct statistics *statistics = &inspector->statistics;
     bool is_counting = ruby_statistics_has(statistics, statistics->ruby.jit->stats_key);
-    const char *change = is_counting ? "jittop turned on YJIT and its stats mode; --light does not."
-                                     : "jittop turned on YJIT; --light does not.";
+    const char *change =
+        is_counting ? "Ruby is slowed: jittop turned on YJIT and its stats mode; --light does not."
+                    : "jittop turned on YJIT; --light does not.";
     if (is_counting)
         jittop_note_distortion(inspector->turned_on ? RUBY_OUR_STATS_MODE
                                                     : statistics->ruby.jit->distortion);

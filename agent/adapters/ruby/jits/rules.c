@@ -104,7 +104,8 @@ static const jittop_rule changing_program[] = {
      .table = SLOW_PATHS,
      .where = "reason=" SLOW_STALE,
      .measure = JITTOP_SHARE,
-     .min_denominator = 40, /* In Ruby 3.1 most of its time is the kernel's, which has no samples. */
+     .min_denominator =
+         40, /* In Ruby 3.1 most of its time is the kernel's, which has no samples. */
      .by = "function file",
      .cost = "state=interpreted|runtime",
      .limit = 0.15,
@@ -115,7 +116,7 @@ static const jittop_rule changing_program[] = {
      IN_ALL(SLOW_CONSTANTS),
      .limit = 0.15,
      .cost = "symbol=" IN_CONSTANTS,
-     .hides = "invalidations|*compiling|exit-storm",
+     .hides = "*compiling|exit-storm",
      .message = "{place} keeps setting constants, which throws away the code that reads them",
      .advice = KEEP_IN_A_VARIABLE},
     {.id = "defining-methods",
@@ -143,7 +144,7 @@ static const jittop_rule changing_program[] = {
      .cost = "state=compiler|interpreted|kernel",
      .min_share = 0.15,
      .blame = "symbol=" IN_CONSTANTS "|" IN_DEFINITIONS,
-     .hides = INTERPRETING_RULES "|*compiling",
+     .hides = INTERPRETING_RULES "|*compiling|setting-constants",
      .message = "{place} keeps invalidating compiled code: {value} blocks in {window}",
      .advice = "{name.help} Define methods and constants once, at boot, and keep what changes in "
                "variables."},
@@ -165,14 +166,25 @@ static const jittop_rule interpreting[] = {
      .message = "{place} has an opcode that is never compiled ({opcode}), so the rest of "
                 "{function} is interpreted",
      .advice = "{opcode.help}"},
+    {.id = "failing-guard",
+     .table = "exit_reasons",
+     .where = "name=opt_plus_overflow|opt_mult_overflow|fixnum_add_overflow|fixnum_mult_overflow|"
+              "guard_send_not_fixnums|guard_send_klass_megamorphic|?etivar_megamorphic",
+     .measure = JITTOP_GROWTH,
+     .limit = 50000,
+     .window = 5,
+     .blame = IN_OWN_INTERPRETED_CODE,
+     .hides = "side-exit|exit-storm",
+     .message = "{place} is interpreted after {value} exits from compiled code in {window}",
+     .advice = "{name.help}"},
     {.id = "side-exit",
      IN_ONE_METHOD(SLOW_EXIT),
      .limit = 0.2,
      .hides = "exit-storm",
      .message = "{place} is interpreted, since {function} keeps leaving its compiled code",
      .advice = "In it or in a method that it calls, a value changes type, an Integer outgrows 62 "
-               "bits, or a constant changes. Keep these steady, or move the loop into a method of "
-               "its own. In stats mode, as under \"jittop run\", exit_reasons has the cause."},
+               "bits, a constant changes, or threads switch. Keep these steady, or move the body "
+               "of the loop into a method. In stats mode, the table exit_reasons has the cause."},
     {.id = "long-call",
      IN_ONE_METHOD(SLOW_FEW_CALLS),
      .limit = 0.25,
@@ -216,7 +228,7 @@ static const jittop_rule in_helpers[] = {
     {.id = "collecting",
      IN_ALL(SLOW_COLLECTING),
      .cost = "state=gc",
-     .limit = 0.4,
+     .limit = 0.5,
      .message = "The garbage collector is busy with what {place} allocates",
      .advice = "Make fewer objects there: reuse them, freeze string literals, and append with <<. "
                "For a large heap, raise RUBY_GC_HEAP_FREE_SLOTS so that collections are rarer."},

@@ -47,7 +47,10 @@
     "rb_ivar_lookup|rb_attr_get"
 
 /* The ids of the rules that say why code is interpreted, for the causes that explain them. */
-#define INTERPRETING_RULES "long-call|not-compiled|side-exit|uncompilable|exit-storm"
+#define INTERPRETING_RULES "long-call|not-compiled|side-exit|uncompilable|failing-guard|exit-storm"
+
+#define IN_OWN_INTERPRETED_CODE "state=interpreted & file=/*|-e"
+#define KEEP_SMALL "Mask or reduce it sooner, so that it stays under 2**62."
 
 /* Declares the help for the table of slow paths too. */
 void ruby_declare_rules(void);

@@ -27,13 +27,7 @@ module Jittop
         return true if undo_boot
         return false unless ENV['JITTOP_MODE'] == 'full' && defined?(RubyVM::YJIT) && !users_choice?
 
-        yjit = RubyVM::YJIT
-        return yjit.enabled? unless yjit.respond_to?(:enable)
-        return false if yjit.enabled?
-
-        yjit.enable(stats: :quiet) unless script.match?(OWN_CALL)
-        yjit.singleton_class.prepend(OwnCall)
-        true
+        RubyVM::YJIT.respond_to?(:enable) ? enable(RubyVM::YJIT) : RubyVM::YJIT.enabled?
       end
 
       def first_call?
@@ -41,6 +35,14 @@ module Jittop
       end
 
       private
+
+      def enable(yjit)
+        return false if yjit.enabled?
+
+        yjit.enable(stats: :quiet) unless script.match?(OWN_CALL)
+        yjit.singleton_class.prepend(OwnCall)
+        true
+      end
 
       # Takes back what inside/boot.c has set, so that neither the program nor a child sees it.
       def undo_boot

@@ -12,7 +12,8 @@ enum {
     LARGEST_PAGE = 1 << 16,
     MOST_SLOTS = LARGEST_PAGE / ISEQ_SIZE,
 
-    /* The first search of the heap may take long. Later ones get one part in so many of the time. */
+    /* The first search of the heap may take long. Later ones get one part in so many of the time.
+     */
     FIRST_CREDIT = NANOSECONDS_PER_SECOND / 5,
     LATER_CREDIT = NANOSECONDS_PER_SECOND / 200,
     CREDIT_DIVISOR = 1000

@@ -121,6 +121,7 @@ static void refresh(void *data)
 {
     struct state *state = data;
     struct ruby_reader *reader = &state->reader;
+    reader->has_adapter = target_module_named(reader->ruby.target, "jittop_adapter.so");
     if (is_ready(state))
         ruby_jit_refresh(&reader->jit, &reader->ruby, &reader->interpreter);
     bool is_foreign = is_ready(state)

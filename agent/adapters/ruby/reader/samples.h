@@ -20,6 +20,7 @@ struct ruby_reader {
     struct methods methods;
     struct iseq_index index;
     struct jit_state jit;
+    bool has_adapter;
     struct address_map roles; /* by an address within the function */
 
     struct iseq_names names; /* of the last sample */

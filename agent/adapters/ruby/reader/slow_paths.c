@@ -26,20 +26,26 @@ struct slow_path {
     const char *opcode;
 };
 
+struct recent_tiers {
+    unsigned compiled, interpreted;
+};
+
 void ruby_slow_paths_open(struct slow_paths *paths)
 {
     static const jittop_table table = {.name = SLOW_PATHS,
                                        .labels = {"reason", "function", "file", "line", "opcode"},
                                        .values = {{.name = "samples"}}};
     jittop_add_table(&table);
-    *paths =
-        (struct slow_paths){.cells = ADDRESS_MAP(uint64_t *), .callers = ADDRESS_MAP(uint64_t *)};
+    *paths = (struct slow_paths){.cells = ADDRESS_MAP(uint64_t *),
+                                 .callers = ADDRESS_MAP(uint64_t *),
+                                 .tiers = ADDRESS_MAP(struct recent_tiers)};
 }
 
 void ruby_slow_paths_close(struct slow_paths *paths)
 {
     address_map_clear(&paths->cells);
     address_map_clear(&paths->callers);
+    address_map_clear(&paths->tiers);
 }
 
 static uint64_t *cell_for(struct slow_paths *paths, const struct slow_path *path)
@@ -131,6 +137,23 @@ static uint64_t *callers_cell(struct slow_paths *paths, const struct ruby *ruby,
     return *cell ? *cell : cell_for(paths, &(struct slow_path){.reason = reason});
 }
 
+/* Each sample by jittop's adapter interrupts compiled code, and the rest of that call is then
+ * interpreted. So where the adapter is, a method that also runs compiled may be without fault. */
+static bool may_be_interrupted(struct slow_paths *paths, const struct ruby_reader *reader,
+                               const struct ruby_sample *found, enum cpu_state state)
+{
+    enum { RECENT_SAMPLES = 1024, INTERPRETER_SLOWDOWN = 10 };
+    if (!reader->has_adapter || (state != CPU_COMPILED && state != CPU_INTERPRETED))
+        return false;
+    if (paths->tiers.count >= MOST_ROWS)
+        address_map_clear(&paths->tiers);
+    struct recent_tiers *recent = address_map_add(&paths->tiers, found->iseq.address);
+    ++*(state == CPU_COMPILED ? &recent->compiled : &recent->interpreted);
+    if (recent->compiled + recent->interpreted >= RECENT_SAMPLES)
+        *recent = (struct recent_tiers){recent->compiled / 2, recent->interpreted / 2};
+    return recent->compiled * INTERPRETER_SLOWDOWN > recent->interpreted;
+}
+
 void ruby_slow_paths_add(struct slow_paths *paths, const struct ruby_reader *reader,
                          const struct sample *sample, const struct ruby_sample *found,
                          const struct cpu_labels *labels)
@@ -143,7 +166,8 @@ void ruby_slow_paths_add(struct slow_paths *paths, const struct ruby_reader *rea
     }
     if (!path.reason && labels->state == CPU_INTERPRETED && labels->function)
         explain_interpreting(reader, found, &path);
-    else if (!path.reason)
+    bool is_excused = labels->function && may_be_interrupted(paths, reader, found, labels->state);
+    if (!path.reason || (is_excused && strcmp(path.reason, SLOW_EXIT) == 0))
         path = (struct slow_path){.reason = SLOW_NONE};
     jittop_add(cell_for(paths, &path), 1);
 }

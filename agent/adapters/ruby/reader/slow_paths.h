@@ -8,6 +8,7 @@
 struct slow_paths {
     struct address_map cells;   /* by the hash of their labels */
     struct address_map callers; /* the cell last used for a library's method at some depth */
+    struct address_map tiers;   /* by the address of an iseq */
     uint64_t context;           /* the last one found */
 };
 
