@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Sequence
 
-from measure import interleave, ratio, show
+from measure import cpu_seconds, interleave, ratio, show
 
 TYPESCRIPT = str(Path(__file__).resolve().parents[1] / "e2e" / "node" / "typescript.js")
 PRINT_CPU = ("process.on('exit', () => { const { user, system } = process.cpuUsage(); "
@@ -26,15 +26,18 @@ def last_number(command: Sequence[str], folder: str) -> float:
     return float(output.split()[-1])
 
 
-def attached(jittop: str, folder: str) -> float:
+def attached(jittop: str, folder: str, own_shares: list[float]) -> float:
+    report = Path(folder) / "report.json"
     with subprocess.Popen(["node", *COMPILE], cwd=folder, stdout=subprocess.PIPE) as node:
         assert node.stdout
         node.stdout.readline()
-        report = subprocess.run([jittop, "report", "--format", "json", "--duration", "1m",
-                                 str(node.pid)], capture_output=True, check=True).stdout
-        if not any("function" in row for row in json.loads(report)["tables"]["jittop.cpu"]):
-            sys.exit("the probe named no function")
-        return float(node.stdout.read())
+        own = cpu_seconds([jittop, "report", "--format=json", "--duration=1m", "--force",
+                           f"--output={report}", str(node.pid)])
+        seconds = float(node.stdout.read())
+    if not any("function" in row for row in json.loads(report.read_text())["tables"]["jittop.cpu"]):
+        sys.exit("the probe named no function")
+    own_shares.append(own / seconds)
+    return seconds
 
 
 def typescript(jittop: str, folder: str) -> None:
@@ -42,12 +45,15 @@ def typescript(jittop: str, folder: str) -> None:
                 "--cpu-prof": ["node", "--cpu-prof"], "--prof": ["node", "--prof"]}
     cases = {name: partial(last_number, [*command, *COMPILE], folder)
              for name, command in commands.items()}
-    times = interleave(4, {**cases, "attached": partial(attached, jittop, folder)})
+    own_shares: list[float] = []
+    times = interleave(4, {**cases, "attached": partial(attached, jittop, folder, own_shares)})
     for name, limit in ("attached", 1.01), ("run", 1.05):
         cost = ratio(times[name], times["plain"])
         show(f"Node, TypeScript: CPU, {name}", cost, f"at most {limit}x", cost.mean <= limit)
     for name in "--cpu-prof", "--prof":
         show(f"Node, TypeScript: CPU with {name}", ratio(times[name], times["plain"]))
+    show("Node, TypeScript: the CPU of the probe and viewer",
+         f"{statistics.median(own_shares):.1%} of Node's")
 
 
 def seconds_to_start(variables: Sequence[str]) -> float:
