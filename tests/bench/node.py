@@ -27,14 +27,14 @@ def last_number(command: Sequence[str], folder: str) -> float:
 
 
 def attached(jittop: str, folder: str, own_shares: list[float]) -> float:
-    report = Path(folder) / "report.json"
+    recording = f"{folder}/recording"
     with subprocess.Popen(["node", *COMPILE], cwd=folder, stdout=subprocess.PIPE) as node:
         assert node.stdout
         node.stdout.readline()
-        own = cpu_seconds([jittop, "report", "--format=json", "--duration=1m", "--force",
-                           f"--output={report}", str(node.pid)])
+        own = cpu_seconds([jittop, "record", "--force", "--output", recording, str(node.pid)])
         seconds = float(node.stdout.read())
-    if not any("function" in row for row in json.loads(report.read_text())["tables"]["jittop.cpu"]):
+    report = json.loads(subprocess.check_output([jittop, "report", "--format=json", recording]))
+    if not any("function" in row for row in report["tables"]["jittop.cpu"]):
         sys.exit("the probe named no function")
     own_shares.append(own / seconds)
     return seconds

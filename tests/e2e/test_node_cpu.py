@@ -98,3 +98,13 @@ def test_code_that_is_freed_and_replaced_never_keeps_its_name(sandbox, node):
                        if row.get("function", "").lstrip("f").isdigit()}) for rows in spans]
     assert all(numbers), spans
     assert all(later[0] >= earlier[-1] for earlier, later in zip(numbers, numbers[1:])), numbers
+
+
+@on(NEWEST)
+def test_a_node_that_ends_keeps_its_last_code_sizes(sandbox, node):
+    wait = "for (let i = 0; i < 3e6; i++); console.log('ready'); process.stdin.resume()"
+    program, probe = attach(sandbox, [node.path, *IN_STEP, "-e", wait])
+    probe.until(lambda: probe.table("code"))
+    program.stdin.close()
+    probe.until_end()
+    assert sum(row["bytes"] for row in probe.table("code")) > 0

@@ -8,6 +8,7 @@ import pytest
 
 from node.nodes import ENV, NEWEST, PROGRAMS, SUPPORTED, TYPESCRIPT, marked_lines, on
 from probing import Probe, needs_perf, shares
+from support import JITTOP
 
 [HOT_LINE] = marked_lines("shop.ts", "hot")
 TRANSPILE = """
@@ -64,6 +65,18 @@ def test_places_are_those_of_the_original(sandbox, node, compiled, form):
     original, _ = lay_out(sandbox, compiled[form])
     assert places_of_exits(sandbox, node) == {(original, HOT_LINE)}
     assert hottest_place(sandbox, node)[:2] == (original, HOT_LINE)
+
+
+@needs_perf
+@on(NEWEST)
+def test_the_screen_opens_the_original(sandbox, node, compiled):
+    lay_out(sandbox, compiled[0])
+    program = sandbox.spawn(command(node, "Infinity"))
+    program.stdout.readline()
+    sandbox.terminal.open([JITTOP, "--interval", "100ms", program.pid])
+    sandbox.terminal.wait_for(f"shop.ts:{HOT_LINE} meets objects of many shapes")
+    sandbox.terminal.press("c", "v")
+    sandbox.terminal.wait_for("function total(basket: Basket): number {")
 
 
 @on(NEWEST)
