@@ -161,7 +161,7 @@ def test_without_a_terminal_the_demo_prints_a_report(sandbox, demo_build):
 
 def test_the_demo_is_live_until_q_ends_both(sandbox, terminal, demo_build):
     terminal.open([SOURCE / "dev", "demo"], env=demo_build)
-    terminal.wait_for("! All code was flushed")
+    terminal.wait_for(lambda screen: re.search(r"! \d+% of CPU: .*demo.lua:48 ", screen))
     pid = re.search(r"jittop  (\d+)", terminal.screen())[1]
     terminal.press("q")
     wait_for(lambda: has_ended(pid))

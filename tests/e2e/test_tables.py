@@ -126,7 +126,7 @@ def test_a_table_without_a_total_has_no_shares_and_peaks_do_not_add(sandbox, hos
         host("add", 1, "cell", "pools", "used", pool, "x")
         host("raise", most, "cell", "pools", "most", pool, "x")
     text = sandbox.jittop("report", host.pid).stdout
-    assert shows("QUEUE KIND LENGTH", "c1 x -4", "")(text) and shows("Total 2 30")(text)
+    assert shows("QUEUES: QUEUE KIND LENGTH", "c1 x -4", "")(text) and shows("Total 2 30")(text)
 
 
 def exit_at(file, count):
