@@ -73,28 +73,47 @@ def test_deoptimisations_of_six_workers_equal_the_programs_own_trace(sandbox, no
                if row["function"] in ("branches", "element")) == 7 * 3
 
 
+@on(SUPPORTED)
+def test_a_note_says_when_v8s_profiler_hides_deoptimisations(sandbox, node):
+    for flags in [], ["--cpu-prof"]:
+        [report] = run(sandbox, node.command("deopts.js", flags=[NATIVES, *flags])).reports
+        assert any("--cpu-prof" in note["text"] for note in report["notes"]) == bool(flags)
+
+
+def typescript(sandbox, node, *flags):
+    """The result of a run on one thread, and its rows of CPU time in the program and its helpers."""
+    if not TYPESCRIPT.exists():
+        pytest.skip("node-typescript is not installed")
+    command = node.command("typescript.js", flags=["--single-threaded", *flags])
+    result = sandbox.run(command, "--cpu", "997", env=ENV)
+    return result, [row for row in result.reports[0]["tables"]["jittop.cpu"]
+                    if row["state"] not in ("kernel", "gc", "compiler")]
+
+
 @needs_perf
-@pytest.mark.skipif(not TYPESCRIPT.exists(), reason="node-typescript is not installed")
 @on(OLDEST_AND_NEWEST)
-def test_typescript_agrees_with_v8s_own_trace_and_profiler_and_raises_nothing(sandbox, node):
-    flags = ["--single-threaded", "--trace-deopt", "--cpu-prof", "--cpu-prof-name=profile"]
-    result = sandbox.run(node.command("typescript.js", flags=flags), "--cpu", "997", env=ENV)
+def test_typescript_is_named_agrees_with_v8s_own_trace_and_raises_nothing(sandbox, node):
+    result, rows = typescript(sandbox, node, "--trace-deopt")
     [report] = result.reports
     assert report["findings"] == []
+    assert not any("--cpu-prof" in note["text"] for note in report["notes"])
     traced = Counter(BAILOUT.findall(result.stdout))
     assert traced.total() > 100 and counted(report) == traced
     assert all("opcode" in row and "function" in row for row in report["tables"]["exits"])
-    assert any("--cpu-prof" in note["text"] for note in report["notes"])
 
-    rows = [row for row in report["tables"]["jittop.cpu"] if row["state"] != "kernel"]
-    assert share(rows, state="gc") > 0.02 and share(rows, state="compiler") > 0.02
-    others = [row for row in rows if row["state"] not in ("gc", "compiler")]
-    unnamed = total(others, function=None, symbol=lambda symbol: "::" not in (symbol or ""))
-    assert unnamed / total(others) < 0.05, shares(others, "symbol")
+    states = shares(report["tables"]["jittop.cpu"], "state")
+    assert states["gc"] > 0.02 and states["compiler"] > 0.02
+    unnamed = total(rows, function=None, symbol=lambda symbol: "::" not in (symbol or ""))
+    assert unnamed / total(rows) < 0.05, shares(rows, "symbol")
 
+
+@needs_perf
+@on(NEWEST)
+def test_typescripts_names_are_those_of_v8s_own_profiler(sandbox, node):
+    result, rows = typescript(sandbox, node, "--cpu-prof", "--cpu-prof-name=profile")
     profile = json.loads((sandbox.folder / "profile").read_text())
     theirs = {each["callFrame"]["functionName"] for each in profile["nodes"]}
-    named = [row for row in others if not row.get("function", "(").startswith("(")]
+    named = [row for row in rows if not row.get("function", "(").startswith("(")]
     # V8's profile is made of samples too, so each lacks some of the other's cold functions.
     assert share(named, function=lambda name: name in theirs) > 0.75
 

@@ -30,6 +30,7 @@ static struct {
     struct streams streams;
     struct sites sites;
     pthread_once_t start;
+    atomic_bool is_started;
     atomic_flag has_opcodes;
     size_t opcode_count;
     atomic_uint traces_opened;
@@ -39,6 +40,7 @@ static _Thread_local struct {
     struct isolate *new_isolate; /* one that has yet to get its callbacks */
     bool is_listing;             /* V8 is telling of the code that it started with. */
     bool has_exit;
+    bool has_line; /* since the trace was last closed */
     struct site exit;
 } thread;
 
@@ -102,6 +104,7 @@ static void begin_exit(const struct deopt *deopt)
 static void on_line(char *line)
 {
     struct deopt deopt;
+    thread.has_line = true;
     if (deopt_parse(line, &deopt)) {
         begin_exit(&deopt);
     } else if (!thread.has_exit && deopt_parse_bailout(line, &deopt)) {
@@ -116,6 +119,16 @@ static void on_line(char *line)
     }
 }
 
+/* Node 26 opens the trace for each deoptimisation, but writes to it only for --trace-deopt. */
+static void on_trace_closed(bool is_written)
+{
+    if (adapter.is_started && !is_written && !thread.has_line)
+        jittop_note("exits", "While a profiler of V8 ran, such as --cpu-prof, deoptimisations "
+                             "were not counted. With --trace-deopt they are.");
+    thread.has_line = false;
+    finish_exit();
+}
+
 /* By the first isolate, Node has started V8 and has set up libuv, which the agent shares. */
 static void start(void)
 {
@@ -128,6 +141,7 @@ static void start(void)
     node_explain_inside();
     jittop_on_sample(sites_publish, &adapter.sites);
     jittop_start(name);
+    adapter.is_started = true;
 }
 
 static FILE *open_stream(const char *path)
@@ -168,7 +182,7 @@ void jittop_node_attach(stream_opener **opener)
 {
     int saved_errno = errno;
     adapter.streams.on_line = on_line;
-    adapter.streams.on_trace_closed = finish_exit;
+    adapter.streams.on_trace_closed = on_trace_closed;
     sites_init(&adapter.sites, &adapter.heap);
     if (is_watchable() && streams_prepare(&adapter.streams)) {
         *opener = open_stream;

@@ -20,6 +20,7 @@ enum {
 struct stream {
     const struct streams *streams;
     bool is_bailout; /* The line that a trace is within tells of a deoptimisation. */
+    bool is_written;
     size_t length;
     char line[LINE_ROOM];
 };
@@ -109,6 +110,7 @@ FILE *streams_open_log(struct streams *streams)
 static ssize_t write_trace(void *cookie, const char *bytes, size_t size)
 {
     struct stream *stream = cookie;
+    stream->is_written = true;
     for (const char *end = bytes + size; bytes < end;) {
         const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
         size_t length = (size_t)((newline ? newline + 1 : end) - bytes);
@@ -126,9 +128,10 @@ static ssize_t write_trace(void *cookie, const char *bytes, size_t size)
     return (ssize_t)size;
 }
 
-static int close_trace(void *stream)
+static int close_trace(void *cookie)
 {
-    ((struct stream *)stream)->streams->on_trace_closed();
+    struct stream *stream = cookie;
+    stream->streams->on_trace_closed(stream->is_written);
     free(stream);
     return 0;
 }

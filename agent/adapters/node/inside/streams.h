@@ -13,7 +13,7 @@ struct streams {
     /* It gets each line of a log, and those of a trace that tell of a deoptimisation, on the thread
      * that wrote it. A long one lacks its middle. */
     void (*on_line)(char *line);
-    void (*on_trace_closed)(void);
+    void (*on_trace_closed)(bool is_written);
 
     /* Traces go to standard output, as they would without us. The line that V8 adds for each
      * deoptimisation does so only while this is not zero. */
