@@ -8,6 +8,8 @@
 #define THROWING                                                                                   \
     STACK_TRACE "|" SYMBOL_EXCEPTION "|InterpreterRuntime::*xception*|JVM_handle_*signal"
 #define OWN_CODE "file!=|java/*|javax/*|jdk/*|sun/*"
+/* C1 calls the runtime for much that C2 does in line, such as dividing longs. */
+#define IN_C1 "state=compiled|runtime & tier=C1*"
 #define UNOPTIMISED "state=interpreted|compiled|compiler & tier!=C2"
 
 /* Causes come before their symptoms, since only the first finding in a function is shown. */
@@ -43,7 +45,7 @@ static const jittop_rule rules[] = {
      .measure = JITTOP_VALUE,
      .limit = 1,
      .warm_up = 1,
-     .cost = "state=compiled & tier=C1*",
+     .cost = IN_C1,
      .min_share = 0.25,
      .hides = "megamorphic-call|*not-optimised|optimisation-off"},
     {.id = "compiler-held-back",
@@ -111,7 +113,7 @@ static const jittop_rule rules[] = {
                "-XX:+PrintCompilation gives C2's reason, after COMPILE SKIPPED.",
      .measure = JITTOP_VALUE,
      .limit = 1,
-     .cost = "state=compiled & tier=C1*",
+     .cost = IN_C1,
      .min_share = 0.1,
      .hides = "not-optimised"},
 
