@@ -15,7 +15,7 @@ enum {
     /* The first search of the heap may take long. Later ones get one part in so many of the time.
      */
     FIRST_CREDIT = NANOSECONDS_PER_SECOND / 5,
-    LATER_CREDIT = NANOSECONDS_PER_SECOND / 200,
+    LATER_CREDIT = NANOSECONDS_PER_SECOND / 25,
     CREDIT_DIVISOR = 1000
 };
 
