@@ -59,7 +59,10 @@ def assert_phases(sandbox, ruby, env=None):
 
     in_loop = [row for row in rows if row.get("function") == "compiled"]
     assert share(in_loop, state="compiled" if ruby.options else "interpreted") > 0.6
-    assert share(in_loop, line=lines_marked(script, "compiled")[0]) > 0.9
+    # Compiled code that has no call or check may give its time to the next line.
+    line, = lines_marked(script, "compiled")
+    assert share(in_loop, line=line) > 0.7
+    assert share(in_loop, line=lambda each: each in (line, line + 1)) > 0.95
     return rows
 
 
@@ -155,7 +158,9 @@ def test_stats_mode_gives_exits_from_outside_and_is_called_a_distortion(sandbox,
 def test_sampling_changes_nothing_that_the_jit_counts(sandbox, ruby):
     def code_size(*flags):
         program = "require 'workload'; fib(31); save_stats"
-        sandbox.run(["env", "-u", "RUBYOPT", *ruby.command(program)], *flags)
+        # The size of an address in the code depends on where things are loaded.
+        fixed_addresses = ["setarch", "--addr-no-randomize"]
+        sandbox.run([*fixed_addresses, "env", "-u", "RUBYOPT", *ruby.command(program)], *flags)
         return {key: value for key, value in own_stats(sandbox).items()
                 if re.search("code_size|^compiled", key)}
     assert code_size("--cpu", "997") == code_size("--cpu", "0") != {}

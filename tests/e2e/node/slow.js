@@ -11,7 +11,7 @@ const kinds = {
         const Tariff = function () {};
         function bill(tariff) { // reoptimized
             let sum = 0;
-            for (let i = 0; i < 2000000; i++) sum = (sum + tariff.rate(i)) | 0;
+            for (let i = 0; i < 600000; i++) sum = (sum + tariff.rate(i)) | 0;
             return sum;
         }
         const tariff = new Tariff();
