@@ -159,7 +159,7 @@ def test_the_list_on_the_screen_samples_only_the_process_that_is_opened(sandbox,
     terminal.press("Home", "Enter")
     opened, = wait_for(sampled)
     terminal.press("8", "End", "Enter")
-    wait_for(lambda: sampled() == list({first.pid, second.pid} - {opened}))
+    wait_for(lambda: sampled() == list({first.pid, second.pid} - {opened}), terminal.screen)
 
 
 @isolated

@@ -51,6 +51,9 @@ static void start_probe(struct discovery *discovery, struct census_entry *entry,
     struct link link;
     if ((entry->is_crowded_out = !live_has_room(discovery->live)))
         return;
+    /* A probe's hello ends the one before, so an older probe must not say it after this one. */
+    if (entry->probe)
+        live_leave_probe(discovery->live, entry->pid, true);
     int error = probe_start(&link, entry->pid, hz);
     if (error) {
         char *why = xasprintf("cannot run jittop's probe: %s", strerror(error));
