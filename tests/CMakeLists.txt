@@ -44,3 +44,6 @@ foreach(file IN LISTS files)
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "JITTOP_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 300)
 endforeach()
+if(TEST packaging)
+  set_tests_properties(packaging PROPERTIES COST 1000) # the longest starts first
+endif()
