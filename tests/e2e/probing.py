@@ -109,7 +109,7 @@ def growth(before, after):
 
 
 def total(rows, **labels):
-    """The nanoseconds in rows with these labels. A label's value may be a function that judges it."""
+    """The nanoseconds in rows with these labels. A function in place of a value judges it."""
     def matches(row):
         return all(wanted(row.get(name)) if callable(wanted) else row.get(name) == wanted
                    for name, wanted in labels.items())

@@ -1,4 +1,4 @@
-"""LuaJIT programs that have never heard of jittop, and what /proc says about them and their probes."""
+"""LuaJIT programs that have never heard of jittop, and what /proc says of them and their probes."""
 import json
 import os
 import shutil

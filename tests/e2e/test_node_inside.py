@@ -81,7 +81,7 @@ def test_a_note_says_when_v8s_profiler_hides_deoptimisations(sandbox, node):
 
 
 def typescript(sandbox, node, *flags):
-    """The result of a run on one thread, and its rows of CPU time in the program and its helpers."""
+    """The result of a run on one thread, and its CPU rows in the program and its helpers."""
     if not TYPESCRIPT.exists():
         pytest.skip("node-typescript is not installed")
     command = node.command("typescript.js", flags=["--single-threaded", *flags])

@@ -8,7 +8,7 @@ from pathlib import Path
 # What each folder may include, beside its own files. The longest folder that fits a file counts.
 AGENT = ["proto", "agent/include", "agent/registry", "agent/server"]
 VIEWER = ["proto", "tui/base", "tui/model", "tui/query"]
-LAYERS = {
+LAYERS: dict[str, list[str]] = {
     "proto": [],
     "agent/include": [],
     "agent/registry": AGENT[:2],

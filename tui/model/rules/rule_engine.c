@@ -152,7 +152,8 @@ static bool is_worse(const struct breach *a, const struct breach *b)
 static bool is_short_lived(const struct process *process)
 {
     return process->findings.is_final &&
-           table_sum(process, process->tables.items[TABLE_CPU], 0).value < LEAST_FINAL_CPU_TIME;
+           (double)table_sum(process, process->tables.items[TABLE_CPU], 0).value <
+               LEAST_FINAL_CPU_TIME;
 }
 
 static void consider(struct evaluation *run, const struct group *group, struct verdict *verdict)

@@ -8,11 +8,11 @@ struct crossings {
     struct address_map by_call; /* by the address of the instruction */
 };
 
-void luajit_crossings_open(struct crossings *crossings);
-void luajit_crossings_free(struct crossings *crossings);
+void luajit_crossings_open(struct crossings *self);
+void luajit_crossings_free(struct crossings *self);
 
 /* Takes a sample, with the names of its position. */
-void luajit_crossings_add(struct crossings *crossings, const struct activity *activity,
+void luajit_crossings_add(struct crossings *self, const struct activity *activity,
                           const struct place_names *call);
 
 #endif

@@ -42,31 +42,30 @@ struct interpreter {
 };
 
 /* Does nothing if that was done, or while there is no state. */
-void luajit_interpreter_learn(struct interpreter *interpreter, const struct states *states);
-void luajit_interpreter_free(struct interpreter *interpreter);
+void luajit_interpreter_learn(struct interpreter *self, const struct states *states);
+void luajit_interpreter_free(struct interpreter *self);
 
 /* Returns the opcode whose handler holds an address, or -1. */
-int luajit_handler_at(const struct interpreter *interpreter, uint64_t address);
+int luajit_handler_at(const struct interpreter *self, uint64_t address);
 
 /* Tells whether the code at an address has already fetched the next instruction. */
-bool luajit_is_dispatching(const struct interpreter *interpreter, uint64_t address);
+bool luajit_is_dispatching(const struct interpreter *self, uint64_t address);
 
 /* Tells whether the code at an address is entering a function or leaving a trace, and has yet to
  * step past the first instruction. */
-bool luajit_is_fetching(const struct interpreter *interpreter, uint64_t address);
+bool luajit_is_fetching(const struct interpreter *self, uint64_t address);
 
 /* Tells whether an opcode's handler calls the C function that has this address within it. */
-bool luajit_handler_calls(const struct interpreter *interpreter, enum opcode opcode,
-                          uint64_t address);
+bool luajit_handler_calls(const struct interpreter *self, enum opcode opcode, uint64_t address);
 
 /* Tells whether this is where a protected call of the VM's own C code returns to. */
-bool luajit_is_protected_call(const struct interpreter *interpreter, uint64_t return_address);
+bool luajit_is_protected_call(const struct interpreter *self, uint64_t return_address);
 
 /* Returns CPU_GC or CPU_COMPILER for a function that says that it is that, or else CPU_RUNTIME. */
-enum cpu_state luajit_native_state(struct interpreter *interpreter, struct target *target,
+enum cpu_state luajit_native_state(struct interpreter *self, struct target *target,
                                    const struct native_function *call);
 
 /* Gives the name that an instruction was written with, also once LuaJIT has patched it, or NULL. */
-const char *luajit_opcode_name(const struct interpreter *interpreter, unsigned opcode);
+const char *luajit_opcode_name(const struct interpreter *self, unsigned opcode);
 
 #endif

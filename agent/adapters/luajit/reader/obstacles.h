@@ -15,13 +15,13 @@ struct obstacles {
     size_t count, seen;
 };
 
-void luajit_obstacles_open(struct obstacles *obstacles, struct functions *functions,
+void luajit_obstacles_open(struct obstacles *self, struct functions *functions,
                            const struct caches *caches);
 
 /* Takes a sample, and looks at the busiest functions whenever a batch is full. */
-void luajit_obstacles_add(struct obstacles *obstacles, const struct activity *activity);
+void luajit_obstacles_add(struct obstacles *self, const struct activity *activity);
 
 /* Lists the blacklisted code that LuaJIT still remembers, which needs no samples. */
-void luajit_list_blacklisted(const struct obstacles *obstacles);
+void luajit_list_blacklisted(const struct obstacles *self);
 
 #endif

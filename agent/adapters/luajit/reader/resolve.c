@@ -205,14 +205,17 @@ static bool take_frame(struct walk *walk, bool is_restoring)
     if (span_has(interpreter->callbacks, address)) {
         walk->found.state = walk->found.state == CPU_INTERPRETED ? CPU_RUNTIME : walk->found.state;
         walk->found.symbol = CALLBACK_SYMBOL;
-    } else if (take_trace_helper(walk)) {
+        walk->has_entered_vm = true;
+        return false;
+    }
+    if (take_trace_helper(walk))
         return true;
-    } else if (current - walk->found.global < interpreter->layout.end) {
+    if (current - walk->found.global < interpreter->layout.end) {
         walk->is_inside_c_call = !take_c_function(walk, current);
         return !walk->is_inside_c_call;
-    } else if (take_instruction(walk) || take_return(walk)) {
-        return true;
     }
+    if (take_instruction(walk) || take_return(walk))
+        return true;
     walk->has_entered_vm = true;
     return false;
 }

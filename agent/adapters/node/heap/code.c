@@ -11,8 +11,9 @@ enum { STREAM_CODE = 8, FUNCTION_DATA = 8, WRAPPED_OBJECT = 8 };
 enum { KIND_MASK = 15, LARGEST_CODE = 256 << 20 };
 
 /* The kinds of Maglev and TurboFan follow that of Sparkplug. */
-static enum tier tier_of_kind(const struct layout *layout, int32_t kind)
+static enum tier tier_of_flags(const struct layout *layout, uint32_t flags)
 {
+    int32_t kind = (int32_t)(flags & KIND_MASK);
     if (kind >= layout->baseline_kind && kind <= layout->baseline_kind + TURBOFAN - SPARKPLUG)
         return (enum tier)(SPARKPLUG + kind - layout->baseline_kind);
     return kind == layout->baseline_kind - layout->kinds_from_regexp ? REGEXP : STUB;
@@ -40,7 +41,7 @@ bool v8_read_code(const struct heap *heap, uint64_t start, struct code *code)
     *code = (struct code){
         .start = start,
         .size = v8_u32(heap, object, layout->code_size),
-        .tier = tier_of_kind(layout, v8_u32(heap, object, layout->code_flags) & KIND_MASK),
+        .tier = tier_of_flags(layout, v8_u32(heap, object, layout->code_flags)),
         .data = v8_word(heap, object, layout->code_data),
         .positions = v8_word(heap, object, layout->code_positions),
     };

@@ -22,8 +22,9 @@ void v8_troubles_init(struct troubles *troubles, struct resolver *resolver,
 /* Forgets what it knows of the catalog's records. */
 void v8_troubles_clear(struct troubles *troubles);
 
-/* Takes a piece of code that a search has found. Add to `look` before each search. */
-void v8_troubles_see_code(void *troubles, const struct code *code);
+/* Takes a piece of code that a search has found, for the troubles in `data`. Add to `look`
+ * before each search. */
+void v8_troubles_see_code(void *data, const struct code *code);
 
 /* Takes a sample that has a function, and the line that it is at. */
 void v8_troubles_see_sample(struct troubles *troubles, const struct sample *sample,

@@ -15,7 +15,7 @@ static const char base64_digits[] =
 
 int base64_digit(char character)
 {
-    const char *digit = memchr(base64_digits, character, strlen(base64_digits));
+    const char *digit = character ? strchr(base64_digits, character) : NULL;
     return digit ? (int)(digit - base64_digits) : -1;
 }
 
