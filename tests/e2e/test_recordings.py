@@ -62,7 +62,7 @@ def test_an_interrupted_recording_is_whole_and_ends_on_fresh_values(sandbox, hos
     wait_for(lambda: path.exists() and b"sample" in path.read_bytes())
     host("add", 5, "counter", "late")
     recorder.send_signal(signal.SIGTERM)
-    assert recorder.wait() == 0
+    assert (recorder.stderr.read(), recorder.wait()) == ("", 0)
     assert sandbox.jittop("report", path).stderr == ""
     assert by_name(sandbox.report(path), "counters", "value") == {"late": 5}
 

@@ -25,7 +25,7 @@ static void follow(struct live *live, uint64_t duration)
 {
     uint64_t deadline = duration ? clock_now() + duration : NEVER;
     while (!discovery_is_over(live) && !live->recording.error && clock_now() < deadline &&
-           !events_interruption(live->events))
+           !live->events->was_interrupted && !events_interruption(live->events))
         events_wait(live->events, deadline);
     discovery_close(live);
     if (!live->recording.error)

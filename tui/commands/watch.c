@@ -77,6 +77,8 @@ int command_watch(const struct options *options)
     viewer_open(&viewer, options);
     discovery_open(&viewer.live, &(struct discovery_setup){.cpu_hz = options->cpu_hz});
     int status = target ? viewer_attach(&viewer, options, &process) : STATUS_OK;
+    if (viewer.events.was_interrupted)
+        status = STATUS_FAILED;
     if (status == STATUS_OK) {
         struct dashboard_setup setup = dashboard_setup_of(options, &viewer.events);
         setup.live = &viewer.live;

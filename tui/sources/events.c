@@ -39,6 +39,7 @@ static int open_signals(sigset_t *inherited_mask)
 
 void events_open(struct events *events)
 {
+    *events = (struct events){0};
     struct rlimit *files = &events->inherited_files;
     getrlimit(RLIMIT_NOFILE, files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files->rlim_max, files->rlim_max});
@@ -132,9 +133,12 @@ bool events_next_signal(struct events *events, struct signalfd_siginfo *signal)
 
 int events_interruption(struct events *events)
 {
-    for (struct signalfd_siginfo signal; events_next_signal(events, &signal);)
-        if (signal_ends_program(signal.ssi_signo))
+    for (struct signalfd_siginfo signal; events_next_signal(events, &signal);) {
+        if (signal_ends_program(signal.ssi_signo)) {
+            events->was_interrupted = true;
             return (int)signal.ssi_signo;
+        }
+    }
     return 0;
 }
 

@@ -24,6 +24,7 @@ struct events {
     struct watch signal_watch;
     sigset_t inherited_mask;
     struct rlimit inherited_files;
+    bool was_interrupted; /* events_interruption has found a signal */
 };
 
 /* From here on, signals that end or resize a program arrive through events_next_signal. It also

@@ -105,14 +105,13 @@ static struct process *await_process(struct live *live, const char *target, int 
     int interruption = discovery_settle(live, SECOND / 2);
     if (!interruption && !first_sampled(live))
         interruption = live_await_samples(live, 0, PATIENCE);
-    if (interruption)
-        return NULL;
     struct process *process = first_sampled(live);
-    if (!process && live->session.processes.count > 0)
-        *problem = explain_silence(live->session.processes.items[0], target);
-    else if (!process)
-        *problem = explain_pid(live->root, agent_error, discovery_refusal(live));
-    return process;
+    if (process || interruption)
+        return process;
+    *problem = live->session.processes.count > 0
+                   ? explain_silence(live->session.processes.items[0], target)
+                   : explain_pid(live->root, agent_error, discovery_refusal(live));
+    return NULL;
 }
 
 static struct process *attach_to_pid(struct live *live, pid_t pid, const char *target,

@@ -8,8 +8,8 @@
 bool target_is_file(const char *target);
 
 /* Attaches to a pid, a name or a socket, and to the workers of a process. Discovery must be open.
- * Returns the first process once it has a sample, or NULL. Unless a signal cut it short,
- * `problem` is then an allocated account of why. */
+ * Returns the first process that has a sample, even if a signal cut the wait for others short, or
+ * NULL. Without such a signal, `problem` is then an allocated account of why. */
 struct process *target_attach(struct live *live, const char *target, char **problem);
 
 #endif
