@@ -32,8 +32,9 @@ endif()
 file(GLOB files CONFIGURE_DEPENDS e2e/test_*.py)
 if(JITTOP_SANITIZE MATCHES "thread")
   list(FILTER files INCLUDE REGEX "/test_agent_[a-z]*.py$") # only the agent has threads
-  # ThreadSanitizer cannot follow a thread that the child of a process with threads starts.
-  set(selection -k "not forked_child and not closes_all_after and not daemonises")
+  # ThreadSanitizer cannot follow a thread that the child of a process with threads starts, or be
+  # loaded into a stock VM.
+  set(selection -k "not forked_child and not closes_all_after and not daemonises and not under_run")
 elseif(JITTOP_SANITIZE)
   list(FILTER files EXCLUDE REGEX "/test_packaging.py$") # nobody installs such a build
 endif()

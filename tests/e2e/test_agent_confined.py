@@ -58,7 +58,6 @@ def test_a_filter_that_kills_for_io_uring_does_not_kill_the_host(sandbox):
 
 def test_under_run_the_host_gets_no_descriptor_of_libuvs(sandbox):
     program = ["luajit", "-e", "os.execute('ls /proc/$PPID/fd')"]
-    env = sanitizer_preload()
-    watched = sandbox.run(program, env=env)
+    watched = sandbox.run(program, env=sanitizer_preload())
     assert watched.stdout == sandbox.execute(program).stdout
     assert "traces compiled" in by_name(watched.reports[0], "counters")

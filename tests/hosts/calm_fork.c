@@ -23,10 +23,12 @@ static size_t count_busy_threads(void)
     return busy;
 }
 
+/* It gives up on a thread that never sleeps, since those of the tests only count. */
 static void wait_for_calm(void)
 {
+    enum { MOST_LOOKS = 2000 };
     int hosts_errno = errno;
-    while (count_busy_threads() > 1)
+    for (int looks = 0; looks < MOST_LOOKS && count_busy_threads() > 1; looks++)
         usleep(200);
     errno = hosts_errno;
 }
