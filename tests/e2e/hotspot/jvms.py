@@ -1,5 +1,4 @@
 """The JVMs under test, which are the one on PATH and those that JITTOP_TEST_JAVAS lists."""
-import json
 import os
 import re
 import shutil
@@ -179,5 +178,5 @@ class Watch:
                 self.jvm.work(work)
             reports[:] = [self.report()]
             return condition(reports[0])
-        wait_for(holds, lambda: json.dumps(reports[0]["findings"] + reports[0]["notes"]))
+        wait_for(holds, lambda: self.sandbox.jittop("report", "--all", self.path).stdout[:20000])
         return reports[0]

@@ -229,16 +229,21 @@ static size_t read_headers(struct code_cache *cache, struct heap *heap, bool is_
     return total;
 }
 
-static void check_walk(const struct jvm *jvm, struct heap *heap)
+/* The JVM also lowers its count of blobs when it frees only the tail of one. So what a full walk
+ * finds beyond that count is no mistake of ours. */
+static void check_walk(const struct jvm *jvm, struct heap *heap, bool was_full)
 {
-    size_t used = 0;
+    uint32_t used = 0;
     heap->is_unsettled = reread_fields(jvm, heap);
     for (size_t i = 0; i < heap->blocks.count; i++) {
         used += heap->blocks.items[i].profile != PROFILE_FREE;
         heap->is_unsettled |= heap->blocks.items[i].profile == PROFILE_UNKNOWN;
     }
-    if (!heap->is_unsettled)
-        heap->is_miscounted = !heap->name[0] || used != heap->fields.blobs;
+    if (heap->is_unsettled)
+        return;
+    if (was_full)
+        heap->surplus = used - heap->fields.blobs;
+    heap->is_miscounted = !heap->name[0] || used != heap->fields.blobs + heap->surplus;
 }
 
 static bool walk(struct code_cache *cache, struct heap *heap, bool is_full)
@@ -252,7 +257,7 @@ static bool walk(struct code_cache *cache, struct heap *heap, bool is_full)
     __typeof__(heap->blocks) old = heap->blocks;
     heap->blocks = heap->spare;
     heap->spare = old;
-    check_walk(jvm, heap);
+    check_walk(jvm, heap, headers == heap->blocks.count);
 
     if (headers == heap->blocks.count) {
         heap->fully_walked_at = jvm->now;
@@ -269,7 +274,8 @@ static void update_heap(struct code_cache *cache, struct heap *heap, bool is_urg
     uint64_t now = cache->jvm->now;
     if (heap->walked_at == now || (!is_urgent && now < heap->rests_until))
         return;
-    bool is_full = heap->is_miscounted && now >= heap->rests_fully_until;
+    /* A full walk at another time would start the rest that hotspot_cache_verify must wait out. */
+    bool is_full = is_urgent && heap->is_miscounted && now >= heap->rests_fully_until;
     if (reread_fields(cache->jvm, heap) || heap->is_unsettled || is_full)
         walk(cache, heap, is_full);
 }

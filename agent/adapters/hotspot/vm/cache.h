@@ -32,6 +32,7 @@ struct heap {
     struct heap_fields fields;
     ARRAY(struct block) blocks, spare;
     bool is_unsettled, is_miscounted;
+    uint32_t surplus; /* of used blocks over `fields.blobs`, at the last full walk */
     uint64_t walked_at, fully_walked_at;
     uint64_t rests_until, rests_fully_until;
 };
