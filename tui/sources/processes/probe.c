@@ -50,11 +50,15 @@ static int spawn(pid_t *probe, char **words, int socket, int number, int memory)
         posix_spawn_file_actions_adddup2(&files, memory, MEMORY_DESCRIPTOR);
     posix_spawn_file_actions_addclosefrom_np(&files, MEMORY_DESCRIPTOR + (memory >= 0));
 
+    /* A Ctrl-Z that comes before it has left our group would stop it, and posix_spawn with it. */
     posix_spawnattr_t attributes;
-    sigset_t none;
-    sigemptyset(&none);
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTSTP);
+    sigaddset(&stops, SIGTTIN);
+    sigaddset(&stops, SIGTTOU);
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigmask(&attributes, &stops);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 
     char **environment = plain_environment();
