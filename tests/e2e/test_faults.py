@@ -122,7 +122,8 @@ def test_a_signal_that_comes_with_the_first_sample_is_not_lost(sandbox):
             connection.sendall(stream.data)
             viewer.terminate()
             viewer.send_signal(signal.SIGCONT)
-            assert viewer.wait(timeout=60) == 1
+            assert viewer.wait(timeout=60) == 0
+    assert sandbox.report("recording")["pid"] == stream.pid
 
 
 def test_a_newer_protocol_asks_for_an_upgrade(sandbox):

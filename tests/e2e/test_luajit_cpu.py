@@ -28,10 +28,13 @@ def values(probe, table, key):
 @every_build
 def test_phases_agree_with_the_programs_own_clock(sandbox, luajit):
     host = started(sandbox, [luajit, PROGRAMS / "phases.lua"])
-    rows = Probe(sandbox, host.pid).until_samples(1000)
-    (sandbox.folder / "stop").touch()
     compiled, interpreted, helper = (line_number("phases.lua", marker)
                                      for marker in ("compiled", "interpreted", "helper"))
+    probe = Probe(sandbox, host.pid)
+    # A C function has no line until a look at Lua's stack has caught it running.
+    probe.until(lambda: total(probe.cpu(), symbol="string.gsub", line=helper))
+    rows = probe.until_samples(1000)
+    (sandbox.folder / "stop").touch()
     assert_phases_agree(rows, json.loads(host.stdout.readline()), {
         "compiled": {"state": "compiled", "tier": "root trace",
                      "function": f"luajit/phases.lua:{compiled}"},

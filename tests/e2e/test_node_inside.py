@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from node.nodes import (ENV, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, SUPPORTED, TYPESCRIPT,
+from node.nodes import (ENV, IN_STEP, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, SUPPORTED, TYPESCRIPT,
                         marked_lines, on, watched_env)
 from probing import needs_perf, share, shares, total
 from support import by_name
@@ -174,7 +174,7 @@ def test_a_program_without_a_free_descriptor_survives_a_deoptimisation(sandbox, 
 
 @on(OLDEST_AND_NEWEST)
 def test_other_traces_still_reach_standard_output(sandbox, node):
-    command = node.command("self.js", flags=[NATIVES, "--trace-opt"])
+    command = node.command("self.js", flags=[NATIVES, "--trace-opt", *IN_STEP])
 
     def words(result):
         return re.sub(r"0x[0-9a-f]+|[0-9.]+", "", result.stdout)
