@@ -99,14 +99,15 @@ def test_javac_has_the_code_that_jcmd_lists_and_names_for_its_time_and_no_findin
 
 @on_every_jdk
 def test_a_cache_that_is_flushed_adds_up_to_what_the_jvm_compiled(sandbox, jdk):
-    jvm = Jvm(sandbox, jdk, "-XX:ReservedCodeCacheSize=3m", "-XX:TieredStopAtLevel=3",
-              "-XX:+UseSerialGC", "shop.Javac", "1")
+    # A cache that really ran out could kill the JVM, so it is only made to act as if it did.
+    jvm = Jvm(sandbox, jdk, "-XX:ReservedCodeCacheSize=32m", "-XX:StartAggressiveSweepingAt=92",
+              "-XX:TieredStopAtLevel=3", "-XX:+UseSerialGC", "shop.Javac", "1")
     watch = Watch(jvm, hz=0)
     jvm.step()
     _, report, _ = settled(jvm, watch)
     heap, = report["tables"]["code heaps"]
     assert total(report, "code", "live") < total(report, "code", "bytes")
-    assert total(report, "code", "live") < heap["used"] <= heap["limit"] == 3 << 20
+    assert total(report, "code", "live") < heap["used"] <= heap["limit"] == 32 << 20
 
 
 @on_newest_jdk
