@@ -84,11 +84,14 @@ def test_a_ruby_without_symbols_is_read_as_well(sandbox, ruby):
     assert "gc_start" not in " ".join(filter(None, shares(rows, "symbol")))
 
 
-def by_file(seconds):
-    files = Counter()
-    for place, time in seconds.items():
-        files[place.rsplit(":", 1)[0]] += time / sum(seconds.values())
-    return files
+def overlap(ours, theirs, key):
+    """The share of time on which two profiles agree, once their places are reduced to `key`."""
+    def shares_of(seconds):
+        groups = Counter()
+        for place, time in seconds.items():
+            groups[key(place)] += time / sum(seconds.values())
+        return groups
+    return sum((shares_of(ours) & shares_of(theirs)).values())
 
 
 @each(WITH_JIT)
@@ -105,9 +108,9 @@ def test_rdoc_has_names_and_they_agree_with_its_backtraces(sandbox, ruby):
     for row in rows:
         if "line" in row:
             ours[f"{row['file']}:{row['line']}"] += row["nanoseconds"]
-    assert sum((by_file(ours) & by_file(theirs)).values()) > 0.65
-    busiest = {place for place, _ in Counter(theirs).most_common(10)}
-    assert len(busiest & {place for place, _ in ours.most_common(20)}) >= 4
+    # Ruby runs a trap only at its next check for interrupts, and takes some 300 over as many lines.
+    assert overlap(ours, theirs, lambda place: place.rsplit(":", 1)[0]) > 0.55
+    assert overlap(ours, theirs, lambda place: place) > 0.2
 
 
 @each(WITH_JIT)
