@@ -12,7 +12,7 @@ from measure import interleave, ratio, show
 
 PROGRAMS = Path(__file__).resolve().parents[1] / "e2e" / "hotspot" / "shop"
 METHODS, THREADS = 50_000, 500
-ROUNDS, WATCHED_SECONDS = 8, 8
+ROUNDS, WATCHED_SECONDS = 24, 8
 JFR = ["-XX:StartFlightRecording=settings=profile", "-Xlog:jfr+startup=off"]
 PIPE = subprocess.PIPE
 

@@ -70,7 +70,7 @@ def typescript(jittop: str) -> None:
     commands = {"plain": TYPESCRIPT, "run": watched(jittop, TYPESCRIPT),
                 "run --cpu 0": watched(jittop, TYPESCRIPT, "--cpu", "0"),
                 "jsc --sample": [*TYPESCRIPT, *SAMPLE]}
-    times = interleave(5, {
+    times = interleave(12, {
         **{name: partial(cpu_seconds, command) for name, command in commands.items()},
         "attached": partial(beside, [jittop, "record", "--output=/dev/null"], ours),
         "perf record": partial(beside, PERF, perfs)})

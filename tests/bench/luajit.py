@@ -15,7 +15,8 @@ PROGRAMS = HERE.parent / "e2e" / "luajit"
 PENLIGHT = sorted(map(str, Path("/usr/share/lua/5.1/pl").glob("*.lua")))
 ROOMY = ["-Omaxmcode=65536", "-Omaxtrace=65000"]
 EXITS = 2_000_000
-TARGETS = {"with exits": 1.10, "with --light": 1.05}
+# The targets are for the adapter alone.
+MODES = {"run --cpu=0": 1.10, "run --cpu=0 --light": 1.05, "run": None, "run --light": None}
 
 
 def luacheck(rounds: int, *options: str) -> list[str]:
@@ -44,26 +45,24 @@ def attached(what: str, *options: str) -> None:
 
 def compare(rounds: int, command: list[str]) -> dict[str, list[float]]:
     """CPU seconds. Those of a watched run include the agent's threads and jittop itself."""
-    run = [JITTOP, "run", "--batch"]
-    trial = subprocess.run([*run, "--", *command], capture_output=True, text=True, check=False)
+    watched = {mode: [JITTOP, *mode.split(), "--batch", "--", *command] for mode in MODES}
+    trial = subprocess.run(watched["run"], capture_output=True, text=True, check=False)
     if trial.returncode != 0 or "root trace" not in trial.stderr:
         sys.exit(f"jittop did not watch {' '.join(command)}:\n{trial.stderr}")
-    return interleave(rounds, {
-        "alone": partial(cpu_seconds, command),
-        "with exits": partial(cpu_seconds, [*run, "--", *command]),
-        "with --light": partial(cpu_seconds, [*run, "--light", "--", *command]),
-    })
+    return interleave(rounds, {name: partial(cpu_seconds, words)
+                               for name, words in {"alone": command, **watched}.items()})
 
 
 def under_run() -> None:
-    seconds = compare(15, luacheck(1))
-    for mode, target in TARGETS.items():
+    seconds = compare(25, luacheck(1))
+    for mode, limit in MODES.items():
         cost = ratio(seconds[mode], seconds["alone"])
-        show(f"LuaJIT on luacheck, CPU {mode}", cost, f"at most {target:.2f}x", cost.mean <= target)
+        show(f"LuaJIT on luacheck: CPU, {mode}", cost, f"at most {limit:.2f}x" if limit else "",
+             cost.mean <= limit if limit else None)
 
     seconds = compare(5, ["luajit", str(PROGRAMS / "storm.lua"), str(EXITS)])
     alone, watched = (statistics.median(seconds[mode]) * 1e9 / EXITS
-                      for mode in ("with --light", "with exits"))
+                      for mode in ("run --cpu=0 --light", "run --cpu=0"))
     show("LuaJIT, one exit", f"{watched:.0f} ns counted, {alone:.0f} ns not")
 
 

@@ -46,7 +46,7 @@ def typescript(jittop: str, folder: str) -> None:
     cases = {name: partial(last_number, [*command, *COMPILE], folder)
              for name, command in commands.items()}
     own_shares: list[float] = []
-    times = interleave(4, {**cases, "attached": partial(attached, jittop, folder, own_shares)})
+    times = interleave(15, {**cases, "attached": partial(attached, jittop, folder, own_shares)})
     for name, limit in ("attached", 1.01), ("run", 1.05):
         cost = ratio(times[name], times["plain"])
         show(f"Node, TypeScript: CPU, {name}", cost, f"at most {limit}x", cost.mean <= limit)

@@ -15,10 +15,10 @@ from typing import Callable, NamedTuple, Sequence
 
 from measure import cpu_seconds, interleave, ratio, show
 
-ROUNDS = 3
+ROUNDS = 8
 HZ = 251
 
-# Documents net/http, then prints the CPU seconds of the process and of the agent's threads.
+# Documents URI, then prints the CPU seconds of the process and of the agent's threads.
 PROGRAM = """
 require 'rdoc/rdoc'
 RDoc::RDoc.new.document(['--quiet', '--force-output', '--output', ARGV[0],
