@@ -3,8 +3,10 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
+from typing import Callable, ContextManager
 
 from hosts import FOLDER, HERE, JITTOP, running
 from measure import cpu_seconds, interleave, ratio, show
@@ -24,12 +26,18 @@ def luacheck(rounds: int, *options: str) -> list[str]:
 
 
 def slowdown() -> None:
-    """All three take a sample every 4 ms."""
-    with (running("luajit", HOST) as alone, running("luajit", HOST) as ours,
-          running("luajit", HOST) as perf, probe_on(ours.pid), perf_on(perf.pid),
+    """All three take a sample every 4 ms. Two processes differ by more than that costs, so one is
+    sampled and left alone in turn; only jit.p needs its own."""
+    with (running("luajit", HOST) as host,
           running("luajit", f"-jp=li4,{FOLDER}/profile", HOST) as profiled):
-        times = interleave(30, {"alone": alone.ask, "the probe": ours.ask, "perf": perf.ask,
-                                "jit.p": profiled.ask})
+        def under(sampler: Callable[[int], ContextManager[object]]) -> float:
+            with sampler(host.pid):
+                host.ask()
+                return host.ask()
+
+        times = interleave(100, {
+            "alone": partial(under, nullcontext), "the probe": partial(under, probe_on),
+            "perf": partial(under, perf_on), "jit.p": profiled.ask})
     cost = ratio(times["the probe"], times["alone"])
     show("LuaJIT's time, under the probe", cost, "at most 1.01x", cost.mean <= 1.01)
     for peer in "perf", "jit.p":
