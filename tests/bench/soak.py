@@ -29,7 +29,8 @@ def visit(pid: int, chance: random.Random) -> None:
 def main() -> None:
     words = shlex.split(output(JITTOP, "env"))
     env = {**os.environ, **dict(word.split("=", 1) for word in words if word != "export")}
-    vm = subprocess.Popen(["luajit", HERE.parents[1] / "agent/adapters/luajit/demo.lua"], env=env)
+    command = ["luajit", str(HERE.parents[1] / "agent/adapters/luajit/demo.lua")]
+    vm, alone = subprocess.Popen(command, env=env), subprocess.Popen(command)
     chance, visits, start = random.Random(1), itertools.count(), time.monotonic()
     time.sleep(1)
     with screen(JITTOP, "--interval=100ms", vm.pid) as dashboard:
@@ -38,14 +39,16 @@ def main() -> None:
             while time.monotonic() < start + 60 * minute:
                 visit(vm.pid, chance)
                 dashboard.cpu_during(0.05, "12357"[next(visits) % 5])
-                lowest.append(anonymous_kilobytes(vm.pid))
-            descriptors = len(os.listdir(threads(vm.pid)[-1] / "fd"))
+                lowest.append((anonymous_kilobytes(vm.pid), anonymous_kilobytes(alone.pid)))
+            descriptors = max(len(os.listdir(thread / "fd")) for thread in threads(vm.pid))
             viewer = anonymous_kilobytes(dashboard.process.pid)
-            show(f"Minute {minute}: host, its agent's descriptors, dashboard",
-                 f"{min(lowest)} KB, {descriptors}, {viewer} KB")
+            host, peer = map(min, zip(*lowest))
+            show(f"Minute {minute}: host, alone, descriptors, dashboard",
+                 f"{host} KB, {peer} KB, {descriptors}, {viewer} KB")
     show("Viewers that came and went", next(visits))
-    vm.terminate()
-    vm.wait()
+    for each in vm, alone:
+        each.terminate()
+        each.wait()
 
 
 if __name__ == "__main__":
