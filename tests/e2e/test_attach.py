@@ -31,6 +31,16 @@ def test_report_watches_a_process_without_an_agent_by_its_name(sandbox):
     assert report["pid"] == vm.pid and report["complete"] and cpu_seconds(report) > 0
 
 
+def test_a_script_in_the_working_folder_means_its_process_while_that_runs(sandbox):
+    vm = start_spinner(sandbox)
+    script = f"{sandbox.folder.name}.lua"
+    assert sandbox.report(script, "--duration=10ms")["pid"] == vm.pid
+    assert "is not a jittop recording" in sandbox.jittop("report", f"./{script}").stderr
+    vm.stdin.close()
+    vm.wait()
+    assert "is not a jittop recording" in sandbox.jittop("report", script).stderr
+
+
 def test_a_recording_has_the_time_that_was_spent_and_ends_with_the_process(sandbox):
     vm = start_spinner(sandbox)
     viewer = record(sandbox, f" {vm.pid}\n")

@@ -1,5 +1,6 @@
 #include "tui/sources/target.h"
 
+#include "tui/model/recording.h"
 #include "tui/sources/discovery.h"
 #include "tui/sources/problems.h"
 #include "tui/sources/processes/agent_socket.h"
@@ -25,12 +26,28 @@ static bool is_pid_list(const char *text)
     return *text && !text[strspn(text, "0123456789 \n")];
 }
 
+/* Someone who types "jittop app.lua" is often in the folder that holds app.lua. */
+static bool is_running_program(const char *name)
+{
+    char start[8];
+    FILE *file = fopen(name, "re");
+    if (!file)
+        return false;
+    size_t size = fread(start, 1, sizeof start, file);
+    fclose(file);
+    return !recording_begins_with(start, size) && any_process_is_called(name);
+}
+
 bool target_is_file(const char *target)
 {
     struct stat status;
-    return strcmp(target, "-") == 0 ||
-           (!is_digits(target) && stat(target, &status) == 0 && !S_ISSOCK(status.st_mode) &&
-            (strchr(target, '/') || !S_ISDIR(status.st_mode)));
+    if (strcmp(target, "-") == 0)
+        return true;
+    if (is_digits(target) || stat(target, &status) != 0 || S_ISSOCK(status.st_mode))
+        return false;
+    if (strchr(target, '/'))
+        return true;
+    return S_ISREG(status.st_mode) ? !is_running_program(target) : !S_ISDIR(status.st_mode);
 }
 
 static char *explain(const char *path, int error)

@@ -40,17 +40,30 @@ static void find_agents(pid_list *found, const char *name)
     agent_sockets_free(&sockets);
 }
 
+static pid_list others_called(const char *name)
+{
+    pid_list named = proc_list();
+    for (size_t i = named.count; i-- > 0;)
+        if (named.items[i] == getpid() || !proc_is_called(named.items[i], name))
+            REMOVE(named, i);
+    return named;
+}
+
+bool any_process_is_called(const char *name)
+{
+    pid_list named = others_called(name);
+    free(named.items);
+    return named.count > 0;
+}
+
 /* If no process of that name has a JIT, all of them count, since one may be a master. */
 static void find_jits(pid_list *found, const char *name, struct events *events)
 {
     struct search search;
     search_init(&search, events, add_once, found);
-    pid_list named = proc_list();
-    for (size_t i = named.count; i-- > 0;)
-        if (named.items[i] != getpid() && proc_is_called(named.items[i], name))
-            search_ask(&search, named.items[i]);
-        else
-            REMOVE(named, i);
+    pid_list named = others_called(name);
+    for (size_t i = 0; i < named.count; i++)
+        search_ask(&search, named.items[i]);
     search_proceed(&search);
     for (uint64_t deadline = clock_now() + PATIENCE;
          search_is_running(&search) && clock_now() < deadline;)
