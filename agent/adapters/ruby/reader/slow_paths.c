@@ -138,11 +138,12 @@ static uint64_t *callers_cell(struct slow_paths *paths, const struct ruby *ruby,
 }
 
 /* Each sample by jittop's adapter interrupts compiled code, and the rest of that call is then
- * interpreted. So where the adapter is, a method that also runs compiled may be without fault. */
+ * interpreted. So where the adapter is, a method that also runs compiled may be without fault.
+ * The first samples may all fall in one such call, so a method begins with a few to its credit. */
 static bool may_be_interrupted(struct slow_paths *paths, const struct ruby_reader *reader,
                                const struct ruby_sample *found, enum cpu_state state)
 {
-    enum { RECENT_SAMPLES = 1024, INTERPRETER_SLOWDOWN = 10 };
+    enum { RECENT_SAMPLES = 1024, INTERPRETER_SLOWDOWN = 10, CREDIT = 15 };
     if (!reader->has_adapter || (state != CPU_COMPILED && state != CPU_INTERPRETED))
         return false;
     if (paths->tiers.count >= MOST_ROWS)
@@ -151,7 +152,7 @@ static bool may_be_interrupted(struct slow_paths *paths, const struct ruby_reade
     ++*(state == CPU_COMPILED ? &recent->compiled : &recent->interpreted);
     if (recent->compiled + recent->interpreted >= RECENT_SAMPLES)
         *recent = (struct recent_tiers){recent->compiled / 2, recent->interpreted / 2};
-    return recent->compiled * INTERPRETER_SLOWDOWN > recent->interpreted;
+    return (recent->compiled + CREDIT) * INTERPRETER_SLOWDOWN > recent->interpreted;
 }
 
 void ruby_slow_paths_add(struct slow_paths *paths, const struct ruby_reader *reader,
