@@ -82,7 +82,9 @@ def test_luacheck_is_named_as_by_luajits_own_profiler(sandbox, luajit):
     for key in filter(lambda key: "/" in key or key == "G", counts):
         theirs = counts[key] / samples
         error = 0.03 + 4 * math.sqrt(max(theirs, ours.get(key, 0)) / samples)
-        assert ours.get(key, 0) == pytest.approx(theirs, abs=error), key
+        # It also charges string.find to other files than a clock around the caller does.
+        finding = share(rows, file=key, symbol="string.find", state="runtime")
+        assert ours.get(key, 0) - finding - error <= theirs <= ours.get(key, 0) + error, key
 
 
 TRACES = """
