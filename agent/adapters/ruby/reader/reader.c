@@ -73,12 +73,15 @@ static void search(struct state *state)
 static void poll_reader(void *data)
 {
     struct state *state = data;
+    struct ruby_reader *reader = &state->reader;
     if (!is_ready(state) && state->searches < MOST_SEARCHES) {
         state->searches++;
         search(state);
     }
     if (is_ready(state))
-        ruby_jit_poll(&state->reader.jit, &state->reader.ruby);
+        ruby_jit_poll(&reader->jit, &reader->ruby);
+    /* The adapter may interrupt a call as soon as it is loaded, so this cannot await a refresh. */
+    reader->has_adapter = target_module_named(reader->ruby.target, "jittop_adapter.so");
 }
 
 static void *open_reader(struct target *target, const struct watch_status *status)
@@ -121,7 +124,6 @@ static void refresh(void *data)
 {
     struct state *state = data;
     struct ruby_reader *reader = &state->reader;
-    reader->has_adapter = target_module_named(reader->ruby.target, "jittop_adapter.so");
     if (is_ready(state))
         ruby_jit_refresh(&reader->jit, &reader->ruby, &reader->interpreter);
     bool is_foreign = is_ready(state)

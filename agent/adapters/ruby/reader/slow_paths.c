@@ -143,7 +143,7 @@ static uint64_t *callers_cell(struct slow_paths *paths, const struct ruby *ruby,
 static bool may_be_interrupted(struct slow_paths *paths, const struct ruby_reader *reader,
                                const struct ruby_sample *found, enum cpu_state state)
 {
-    enum { RECENT_SAMPLES = 1024, INTERPRETER_SLOWDOWN = 50, CREDIT = 6 };
+    enum { RECENT_SAMPLES = 1024, INTERPRETER_SLOWDOWN = 10, CREDIT = 15 };
     if (!reader->has_adapter || (state != CPU_COMPILED && state != CPU_INTERPRETED))
         return false;
     if (paths->tiers.count >= MOST_ROWS)
