@@ -58,10 +58,11 @@ static void add_line(struct perf_map *map, const char *line, uint64_t offset, ui
 }
 
 /* Reads the whole lines of one chunk, and says whether there may be more. */
-static bool read_chunk(struct perf_map *map, uint64_t now)
+static bool read_chunk(struct perf_map *map)
 {
     char chunk[CHUNK];
     ssize_t length = pread(map->file, chunk, CHUNK, (off_t)map->offset);
+    uint64_t now = clock_now();
     char *line = chunk;
     for (char *end; length > 0 && (end = memchr(line, '\n', (size_t)(chunk + length - line)));
          line = end + 1) {
@@ -75,7 +76,6 @@ static bool read_chunk(struct perf_map *map, uint64_t now)
 void perf_map_poll(struct perf_map *map)
 {
     struct stat status;
-    uint64_t now = clock_now();
     if (map->file < 0)
         try_to_open(map);
     if (map->file < 0 || fstat(map->file, &status) != 0)
@@ -86,7 +86,7 @@ void perf_map_poll(struct perf_map *map)
     }
     map->is_behind = true;
     for (int i = 0; i < CHUNKS_IN_A_POLL && map->is_behind; i++)
-        map->is_behind = read_chunk(map, now);
+        map->is_behind = read_chunk(map);
 }
 
 void perf_map_close(struct perf_map *map)

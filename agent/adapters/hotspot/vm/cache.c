@@ -1,5 +1,7 @@
 #include "cache.h"
 
+#include "agent/adapters/common/clock.h"
+
 #include <stdlib.h>
 
 enum {
@@ -183,7 +185,8 @@ static void take_header(struct code_cache *cache, struct heap *heap, struct bloc
     if (blob.kind && heap->walked_at && !is_confirmed(cache, span, &blob))
         blob = (struct blob){.profile = PROFILE_UNKNOWN};
 
-    uint64_t trusted_from = blob.id && is_in_doubt(jvm, heap, block) ? jvm->now : 0;
+    uint64_t trusted_from =
+        blob.id && is_in_doubt(jvm, heap, block) ? clock_nanoseconds(CLOCK_MONOTONIC) : 0;
     *block = (struct block){.start = block->start,
                             .end = block->end,
                             .id = blob.id,

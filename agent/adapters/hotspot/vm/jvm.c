@@ -99,7 +99,7 @@ static void notice_unloading(struct jvm *jvm)
     uint64_t counter = hotspot_counter(jvm, "java.cls.unloadedClasses");
     uint64_t unloaded = target_u64(jvm->target, counter);
     if (jvm->unloading_counter && unloaded != jvm->unloaded_classes)
-        jvm->unloaded_at = jvm->now;
+        jvm->unloaded_at = clock_nanoseconds(CLOCK_MONOTONIC);
     jvm->unloaded_classes = unloaded;
     jvm->unloading_counter = counter;
 }
@@ -117,7 +117,7 @@ static void notice_collections(struct jvm *jvm)
     uint32_t collections = target_u32(jvm->target, collector + jvm->at.collections);
     bool is_collecting = target_u8(jvm->target, collector + jvm->at.is_collecting);
     if (collections != jvm->collections || is_collecting || jvm->was_collecting)
-        jvm->collected_at = jvm->now;
+        jvm->collected_at = clock_nanoseconds(CLOCK_MONOTONIC);
     jvm->collections = collections;
     jvm->was_collecting = is_collecting;
 }

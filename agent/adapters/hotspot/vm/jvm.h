@@ -12,11 +12,11 @@ struct jvm {
     uint32_t counters_seen;
     char launched_file[1024]; /* the whole path in "java Main.java", or "" */
 
-    /* A look is one reading of the JVM. Caches are checked once in each, and these are the times
-     * of looks. */
-    uint64_t now;
-    uint64_t unloaded_at;  /* the last to find that classes had been unloaded, or 0 */
-    uint64_t collected_at; /* the last to find that the collector had run */
+    /* A look is one reading of the JVM, and caches are checked once in each. The JVM runs on
+     * meanwhile, so a change is dated after the read that shows it, and never by `now`. */
+    uint64_t now;          /* when the look began */
+    uint64_t unloaded_at;  /* when classes were last found to have been unloaded, or 0 */
+    uint64_t collected_at; /* when the collector was last found to have run */
     uint64_t compilations, compiled_bytes; /* as of the start of the look */
     uint64_t unloaded_classes;
     uint32_t collections;

@@ -1,5 +1,6 @@
 #include "methods.h"
 
+#include "agent/adapters/common/clock.h"
 #include "names.h"
 
 #include <stdlib.h>
@@ -161,7 +162,7 @@ static uint64_t time_of_trust(const struct jvm *jvm, const struct method *old,
                               const struct method *method)
 {
     if (old && strcmp(old->function, method->function) != 0)
-        return jvm->now;
+        return clock_nanoseconds(CLOCK_MONOTONIC);
     return old && !jvm->unloading_counter ? old->trusted_from : jvm->unloaded_at;
 }
 
