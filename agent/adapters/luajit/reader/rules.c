@@ -95,7 +95,7 @@ static const jittop_rule time_rules[] = {
     {.id = "string-building",
      SHARE_OF_FUNCTION,
      .where = "symbol=" STRING_COPY_SYMBOL,
-     .limit = 0.2,
+     .limit = 0.1, /* Collecting the copies takes up to four times as long as making them. */
      .cost = "opcode=CAT",
      .hides = "collecting",
      .message = "{place} spends its time joining strings with \"..\"",
