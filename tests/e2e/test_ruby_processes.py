@@ -5,13 +5,14 @@ import re
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from probing import needs_perf, total
 from ruby.rubies import (ALL, COUNTING, ENV, OLDEST_AND_NEWEST, PROGRAMS, YJIT, adapter_env, each,
                          exits, run)
-from support import JITTOP, SOURCE, by_name, wait_for
+from support import JITTOP, SOURCE, by_name, has_ended, wait_for
 
 
 def code_size(report):
@@ -22,6 +23,28 @@ def reports_of(sandbox, target):
     """The reports on a process and its workers, or on a recording, by pid."""
     lines = sandbox.jittop("report", "--format", "json", "--all", target).stdout.splitlines()
     return {report["pid"]: report for report in map(json.loads, lines)}
+
+
+@needs_perf
+@each(OLDEST_AND_NEWEST)
+def test_an_agent_that_is_heard_after_the_probe_has_ended_is_the_same_process(sandbox, ruby):
+    boot, recording = sandbox.folder / "boot.rb", sandbox.folder / "run.jittop"
+    boot.write_text("STDOUT.syswrite \"#$$\\n\"; 0 until IO.select([STDIN], nil, nil, 0)")
+    viewer = sandbox.spawn([JITTOP, "run", "--format=json", "--output=-", "--record", recording,
+                            "--interval=100ms", "--", ruby.path, "-r", boot, "-e", "0"], env=ENV)
+    pid = int(viewer.stdout.readline())
+    wait_for(lambda: b"boot.rb" in recording.read_bytes() and
+             "jittop.cpu" in reports_of(sandbox, recording).get(pid, {}).get("tables", {}))
+    assert b"jittop_sampling_ns" not in recording.read_bytes()
+    viewer.send_signal(signal.SIGSTOP)
+    viewer.stdin.close()
+    children = Path(f"/proc/{viewer.pid}/task/{viewer.pid}/children").read_text().split()
+    wait_for(lambda: all(has_ended(child) for child in children
+                         if "witness" not in Path(f"/proc/{child}/cmdline").read_text()))
+    viewer.send_signal(signal.SIGCONT)
+    report, = map(json.loads, viewer.stdout)
+    assert report["pid"] == pid and total(report["tables"]["jittop.cpu"]) > 0
+    assert "jittop_sampling_ns" in by_name(report, "counters")
 
 
 def bundle(ruby):

@@ -141,6 +141,10 @@ static void deliver(struct connection *connection, const struct frame *frame)
     if (was_early && !is_early(connection))
         ask_for_interval(connection);
     connection->has_finished |= is_sample && get_flag(frame->map, "last");
+    /* An agent that was heard only after the probe's end would make a second process of this one.
+     */
+    if (connection->has_finished && connection->link.probe && live->admit_waiting)
+        live->admit_waiting(live->admit_data);
     if (frame_is(frame, "error")) {
         char *message = copy_text(frame->map, "message");
         replace(&connection->error, message ? message : xstrdup("it gave no reason"));

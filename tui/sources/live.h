@@ -43,6 +43,9 @@ struct live {
     char *notice, *missing_notice;
     const struct live_observer *observer;
     void *observer_data;
+    /* If set, this adds the agents that have connected and wait to be accepted. */
+    void (*admit_waiting)(void *data);
+    void *admit_data;
 
     struct recording_file recording;
     uv_timer_t drainer;            /* runs while the reader of the recording is behind */

@@ -101,8 +101,16 @@ static void take_signal(struct run *run, const struct signalfd_siginfo *signal)
         console_close_dashboard(&run->console);
 }
 
+static void admit_waiting(void *data)
+{
+    struct run *run = data;
+    run_socket_accept(&run->run_socket, &run->viewer.live);
+}
+
 static void follow(struct run *run)
 {
+    run->viewer.live.admit_waiting = admit_waiting;
+    run->viewer.live.admit_data = run;
     discovery_follow(&run->viewer.live, run->job.pid);
     while (run->job.pid || run->console.dashboard) {
         if (run->console.is_open)
@@ -110,7 +118,7 @@ static void follow(struct run *run)
         else
             events_wait(&run->viewer.events, NEVER);
         if (run->run_socket.watch.is_ready)
-            run_socket_accept(&run->run_socket, &run->viewer.live);
+            admit_waiting(run);
         for (struct signalfd_siginfo signal; events_next_signal(&run->viewer.events, &signal);)
             take_signal(run, &signal);
         if (run->job.watch.is_ready)
@@ -119,7 +127,7 @@ static void follow(struct run *run)
     }
     console_close(&run->console);
     /* What has ended is read to its end, and what lives on gives its values of this moment. */
-    run_socket_accept(&run->run_socket, &run->viewer.live);
+    admit_waiting(run);
     for (int interruption = 0; !interruption;) {
         bool is_crowded = !live_has_room(&run->viewer.live);
         interruption = live_await_fresh_samples(&run->viewer.live, PATIENCE);
