@@ -2,6 +2,7 @@
 
 #include "agent/adapters/node/heap/text.h"
 
+#include <emmintrin.h>
 #include <limits.h>
 #include <search.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@ enum {
     LONGEST_SOURCE = 128 << 20,
     MOST_LINES = 1 << 20,
     CHUNK = 32768,
+    GROUP = 8,
     LONGEST_NAME = 1024
 };
 
@@ -64,36 +66,59 @@ bool v8_catalog_is_full(const struct catalog *catalog)
 
 void v8_catalog_clear(struct catalog *catalog)
 {
-    tdestroy(catalog->functions, free);
-    tdestroy(catalog->scripts, free_script);
+    for (size_t i = 0; i < TREES; i++) {
+        tdestroy(catalog->functions[i], free);
+        tdestroy(catalog->scripts[i], free_script);
+    }
     *catalog = (struct catalog){.heap = catalog->heap};
 }
 
-/* Lines end as V8 counts them. A script whose text cannot be read is left without lines. */
+/* Gives two bits for each of the next eight units that ends a line, as V8 counts them. */
+static unsigned line_ends_among(const uint16_t *units)
+{
+    enum { PARAGRAPH_SEPARATOR = 0x2029 }; /* The line separator differs only in its last bit. */
+    __m128i text = _mm_loadu_si128((const void *)units);
+    __m128i feeds = _mm_cmpeq_epi16(text, _mm_set1_epi16('\n')),
+            returns = _mm_cmpeq_epi16(text, _mm_set1_epi16('\r')),
+            separators =
+                _mm_cmpeq_epi16(text | _mm_set1_epi16(1), _mm_set1_epi16(PARAGRAPH_SEPARATOR));
+    return (unsigned)_mm_movemask_epi8(feeds | returns | separators);
+}
+
+/* `units` begins at the offset `start`, and has the unit before it at -1 and zeroes after it. */
+static bool add_lines(struct script *script, const uint16_t *units, uint32_t start, uint32_t count)
+{
+    for (uint32_t group = 0; group < count; group += GROUP) {
+        for (unsigned ends = line_ends_among(units + group) & 0x5555; ends; ends &= ends - 1) {
+            const uint16_t *end = units + group + __builtin_ctz(ends) / 2;
+            if (*end == '\n' && end[-1] == '\r')
+                script->lines[script->line_count - 1]++;
+            else if (!v8_script_add_line(script, start + (uint32_t)(end - units) + 1))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* A script whose text cannot be read is left without lines. */
 static void read_lines(const struct heap *heap, uint64_t source, struct script *script)
 {
-    enum { LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR = 0x2029 };
-    uint16_t *units = malloc(CHUNK * sizeof *units), previous = 0;
+    uint16_t *room = malloc((1 + CHUNK + GROUP) * sizeof *room), previous = 0;
     uint32_t length = script->length;
-    bool is_good = units && length > 0 && length <= LONGEST_SOURCE && v8_script_add_line(script, 0);
+    bool is_good = room && length > 0 && length <= LONGEST_SOURCE && v8_script_add_line(script, 0);
 
     for (uint32_t start = 0; is_good && start < length; start += CHUNK) {
         uint32_t count = length - start < CHUNK ? length - start : CHUNK;
-        is_good =
-            script->line_count < MOST_LINES && v8_string_units(heap, source, start, units, count);
-        for (uint32_t i = 0; is_good && i < count; previous = units[i++]) {
-            if (units[i] > '\r' && units[i] < LINE_SEPARATOR)
-                continue;
-            if (units[i] == '\n' && previous == '\r')
-                script->lines[script->line_count - 1]++;
-            else if (units[i] == '\n' || units[i] == '\r' || units[i] == LINE_SEPARATOR ||
-                     units[i] == PARAGRAPH_SEPARATOR)
-                is_good = v8_script_add_line(script, start + i + 1);
-        }
+        room[0] = previous;
+        memset(room + 1 + count, 0, GROUP * sizeof *room);
+        is_good = script->line_count < MOST_LINES &&
+                  v8_string_units(heap, source, start, room + 1, count) &&
+                  add_lines(script, room + 1, start, count);
+        previous = is_good ? room[count] : 0;
     }
     if (!is_good)
         script->line_count = 0;
-    free(units);
+    free(room);
 }
 
 static char *read_map_url(const struct heap *heap, uint64_t object)
@@ -125,7 +150,8 @@ static struct script *find_script(struct catalog *catalog, uint64_t object)
 {
     const struct heap *heap = catalog->heap;
     struct script_record wanted = {.key = key_of(catalog, object)};
-    struct script_record **found = tfind(&wanted, &catalog->scripts, compare_scripts);
+    void **tree = &catalog->scripts[wanted.key.id % TREES];
+    struct script_record **found = tfind(&wanted, tree, compare_scripts);
     if (found)
         return &(*found)->script;
 
@@ -133,7 +159,7 @@ static struct script *find_script(struct catalog *catalog, uint64_t object)
     if (!record)
         return NULL;
     *record = wanted;
-    if (!tsearch(record, &catalog->scripts, compare_scripts)) {
+    if (!tsearch(record, tree, compare_scripts)) {
         free(record);
         return NULL;
     }
@@ -194,7 +220,8 @@ static const struct function *find_function(struct catalog *catalog, uint64_t fu
     read_scope(heap, scope, &wanted.function);
     if (!wanted.function.script || (uint32_t)wanted.function.start > wanted.function.script->length)
         return NULL;
-    struct function **found = tfind(&wanted, &catalog->functions, compare_functions);
+    void **tree = &catalog->functions[(uint32_t)wanted.function.start % TREES];
+    struct function **found = tfind(&wanted, tree, compare_functions);
     if (found)
         return *found;
 
@@ -202,8 +229,7 @@ static const struct function *find_function(struct catalog *catalog, uint64_t fu
         wanted.function.maker = find_function(catalog, v8_word(heap, script, SCRIPT_MAKER), false);
     size_t size = sizeof(struct function) + strlen(wanted.function.name) + 1;
     struct function *record = v8_catalog_is_full(catalog) ? NULL : malloc(size);
-    if (!record ||
-        !tsearch(memcpy(record, &wanted, size), &catalog->functions, compare_functions)) {
+    if (!record || !tsearch(memcpy(record, &wanted, size), tree, compare_functions)) {
         free(record);
         return NULL;
     }

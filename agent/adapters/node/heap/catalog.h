@@ -16,9 +16,12 @@ struct function {
     char name[];                  /* may be empty */
 };
 
+/* Each step down a tree misses the processor's cache, so records are spread over many trees. */
+enum { TREES = 1021 };
+
 struct catalog {
     const struct heap *heap;
-    void *scripts, *functions; /* trees of tsearch */
+    void *scripts[TREES], *functions[TREES]; /* of tsearch */
     size_t bytes;
 
     /* Whose heap is being read, if that is known, or 0. Otherwise a script's address tells one

@@ -1,43 +1,54 @@
 #include "agent/adapters/node/inside/memory.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-static bool read_fresh(pid_t pid, uint64_t address, void *bytes, size_t size)
+enum { PAGE = 4096 };
+
+/* The kernel fetches the mask before it refuses the operation, so this changes nothing. It takes a
+ * twentieth of the time of process_vm_readv, which pins each page. */
+static bool is_readable(uint64_t address)
 {
-    struct iovec to = {bytes, size}, from = {(void *)address, size};
-    return process_vm_readv(pid, &to, 1, &from, 1, 0) == (ssize_t)size;
+    enum { NO_OPERATION = -1, MASK_SIZE = 8 };
+    return syscall(SYS_rt_sigprocmask, NO_OPERATION, address, NULL, MASK_SIZE) != 0 &&
+           errno == EINVAL;
 }
 
-static const uint8_t *block_at(struct own_memory *memory, uint64_t address)
+bool own_memory_is_guarded(void)
+{
+    uint64_t word = 0, kernels_page = -(uint64_t)PAGE;
+    return is_readable((uintptr_t)&word) && !is_readable(kernels_page);
+}
+
+static bool has_page(struct own_memory *memory, uint64_t page)
 {
     for (size_t i = 0; i < memory->count; i++)
-        if (memory->addresses[i] == address)
-            return memory->blocks[i];
-    size_t next = memory->count %= CACHED_BLOCKS;
-    if (!read_fresh(memory->pid, address, memory->blocks[next], BLOCK_SIZE))
-        return NULL;
-    memory->addresses[memory->count++] = address;
-    return memory->blocks[next];
+        if (memory->readable[i] == page)
+            return true;
+    if (!is_readable(page))
+        return false;
+    memory->count %= KNOWN_PAGES;
+    memory->readable[memory->count++] = page;
+    return true;
 }
 
-bool own_memory_read(void *data, uint64_t address, void *bytes, size_t size)
+bool own_memory_read(void *memory, uint64_t address, void *bytes, size_t size)
 {
-    struct own_memory *memory = data;
-    size_t offset = address % BLOCK_SIZE;
-    const uint8_t *block = size <= BLOCK_SIZE - offset ? block_at(memory, address - offset) : NULL;
-    bool is_read = block || read_fresh(memory->pid, address, bytes, size);
-    if (block)
-        memcpy(bytes, block + offset, size);
-    if (!is_read)
-        memset(bytes, 0, size);
-    return is_read;
+    for (uint64_t done = 0; done < size; done += PAGE - (address + done) % PAGE) {
+        if (!has_page(memory, (address + done) / PAGE * PAGE)) {
+            memset(bytes, 0, size);
+            return false;
+        }
+    }
+    memcpy(bytes, (const void *)address, size);
+    return true;
 }
 
 void own_memory_forget(struct own_memory *memory)
 {
-    memory->pid = getpid();
     memory->count = 0;
 }
 

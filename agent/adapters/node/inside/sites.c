@@ -55,9 +55,14 @@ static void *find_or_add(void **tree, const void *key, size_t key_size, size_t s
     return NULL;
 }
 
+static void **tree_of(void *trees[TREES], const struct function *function)
+{
+    return &trees[(uintptr_t)function % TREES];
+}
+
 static struct history *history_of(struct sites *sites, const struct function *function)
 {
-    return function ? find_or_add(&sites->histories, &function, sizeof function,
+    return function ? find_or_add(tree_of(sites->histories, function), &function, sizeof function,
                                   sizeof(struct history), compare_histories)
                     : NULL;
 }
@@ -66,11 +71,12 @@ static void count_locked(struct sites *sites, const struct site *site)
 {
     struct site placeless = {.event = site->event, .tier = site->tier, .resumption = {-1, -1}};
     memcpy(placeless.reason, site->reason, REASON_SIZE);
-    if (sites->count >= MOST_SITES && !tfind(site, &sites->tallies, compare_sites))
+    if (sites->count >= MOST_SITES &&
+        !tfind(site, tree_of(sites->tallies, site->function), compare_sites))
         site = &placeless;
 
-    struct tally *tally =
-        find_or_add(&sites->tallies, site, sizeof *site, sizeof *tally, compare_sites);
+    struct tally *tally = find_or_add(tree_of(sites->tallies, site->function), site, sizeof *site,
+                                      sizeof *tally, compare_sites);
     if (!tally)
         return;
     jittop_add(&tally->count, 1);

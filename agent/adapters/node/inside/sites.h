@@ -30,7 +30,7 @@ struct sites {
     pthread_mutex_t lock;
     struct own_memory memory;
     struct catalog catalog;
-    void *tallies, *histories; /* trees of tsearch */
+    void *tallies[TREES], *histories[TREES]; /* of tsearch, by function */
     struct tally *newest;
     size_t count;
 
