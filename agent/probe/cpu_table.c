@@ -60,14 +60,19 @@ static uint64_t *cell_of_state(struct cpu_table *table, enum cpu_state state)
     return cell_of(table, (struct cpu_labels){.state = state}, SIZE_MAX);
 }
 
-void cpu_table_add_sample(struct cpu_table *table, struct cpu_labels labels)
+uint64_t *cpu_table_cell(struct cpu_table *table, struct cpu_labels labels)
 {
     uint64_t *cell = cell_of(table, labels, BYTES_FOR_ALL_LABELS);
     labels.line = 0;
     labels.symbol = labels.opcode = NULL;
     if (!cell)
         cell = cell_of(table, labels, BYTES_FOR_FUNCTIONS);
-    APPEND(table->waiting) = cell ? cell : cell_of_state(table, labels.state);
+    return cell ? cell : cell_of_state(table, labels.state);
+}
+
+void cpu_table_add_sample(struct cpu_table *table, uint64_t *cell)
+{
+    APPEND(table->waiting) = cell;
 }
 
 static void add_to_state(struct cpu_table *table, enum cpu_state state, uint64_t time)

@@ -79,7 +79,8 @@ void watch_open(struct watch *watch, struct target *target, const struct vm_read
     *watch = (struct watch){.target = target,
                             .reader = usable_reader(target, reader),
                             .sampler.threads = &watch->threads,
-                            .cpu = cpu_table_for(hz ? SECOND / hz : 0)};
+                            .cpu = cpu_table_for(hz ? SECOND / hz : 0),
+                            .pace = pace_for(hz)};
     threads_open(&watch->threads, target_folder(target));
     update_usage(watch);
     threads_scan(&watch->threads, process_time(watch));
@@ -115,12 +116,13 @@ void watch_close(struct watch *watch)
     if (watch->unwinder)
         unwinder_close(watch->unwinder);
     cpu_table_close(&watch->cpu);
+    pace_close(&watch->pace);
     sampler_close(&watch->sampler);
     threads_close(&watch->threads);
     target_close(watch->target);
 }
 
-static void resolve(struct watch *watch, const struct sample *sample)
+static uint64_t *resolve(struct watch *watch, const struct sample *sample)
 {
     struct cpu_labels labels = {.state =
                                     state_of_name(watch->reader.thread_states, sample->thread)};
@@ -131,7 +133,15 @@ static void resolve(struct watch *watch, const struct sample *sample)
         labels.state = CPU_UNKNOWN;
         watch->reader.resolve(watch->state, sample, &labels);
     }
-    cpu_table_add_sample(&watch->cpu, labels);
+    return cpu_table_cell(&watch->cpu, labels);
+}
+
+static void count(struct watch *watch, const struct sample *sample)
+{
+    uint64_t **cell = pace_next_cell(&watch->pace, (uint64_t)sample->tid);
+    if (!*cell)
+        *cell = resolve(watch, sample);
+    cpu_table_add_sample(&watch->cpu, *cell);
     threads_add_sample(&watch->threads, sample->tid, watch->cpu.period);
 }
 
@@ -141,7 +151,7 @@ static void on_sample(void *data, enum sample_kind kind, struct sample *sample)
     sample->thread = threads_name(&watch->threads, sample->tid);
     sample->unwinder = watch->unwinder;
     if (kind == SAMPLE_OF_CLOCK)
-        resolve(watch, sample);
+        count(watch, sample);
     else
         watch->reader.hit(watch->state, sample);
 }
@@ -174,6 +184,7 @@ static void follow_mappings(struct watch *watch)
 /* Returns whether the spool had room for all that the rings held. */
 static bool drain_once(struct watch *watch)
 {
+    pace_update(&watch->pace, clock_now(), clock_read(CLOCK_THREAD_CPUTIME_ID));
     bool has_all = sampler_collect(&watch->sampler);
     watch->status.lost_hits = watch->sampler.lost_hits;
     target_begin_drain(watch->target);
@@ -225,7 +236,8 @@ unsigned watch_drain(struct watch *watch)
     /* Samples must not pile up while a viewer asks for nothing. */
     if (clock_now() - watch->usage_time > 2 * SECOND)
         settle(watch, false);
-    return is_worth_hurrying(watch) ? watch->reader.poll_ms : slow_poll_ms(watch);
+    unsigned hurried = watch->reader.poll_ms * watch->pace.stride, slow = slow_poll_ms(watch);
+    return is_worth_hurrying(watch) && hurried < slow ? hurried : slow;
 }
 
 void watch_refresh(struct watch *watch, bool is_last)

@@ -3,6 +3,7 @@
 #define PROBE_WATCH_H
 
 #include "agent/probe/cpu_table.h"
+#include "agent/probe/pace.h"
 #include "agent/probe/reader.h"
 #include "agent/probe/sampler/refusal.h"
 #include "agent/probe/sampler/sampler.h"
@@ -19,6 +20,7 @@ struct watch {
     struct sampler sampler;
     struct unwinder *unwinder;
     struct cpu_table cpu;
+    struct pace pace;
     uint64_t usage[USAGES];
     uint64_t usage_time;
     uint64_t time_at_drain; /* the CPU time of the target */
