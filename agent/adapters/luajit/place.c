@@ -24,17 +24,17 @@ static void write_number(char *text, unsigned number)
         text[--length] = (char)('0' + number % 10);
 }
 
-static uint32_t hash_source(const char *source)
+uint64_t luajit_hash(uint64_t hash, const char *source)
 {
     size_t length = strnlen(source, LONGEST_CHUNK);
-    uint64_t hash = length;
+    hash += length;
     for (size_t i = 0; i < length; i += sizeof hash) {
         uint64_t word = 0;
         memcpy(&word, source + i, length - i < sizeof word ? length - i : sizeof word);
         hash = (hash ^ word) * 0x9e3779b97f4a7c15;
         hash ^= hash >> 32;
     }
-    return (uint32_t)hash;
+    return hash;
 }
 
 /* Code that was loaded from a string has no name but its own beginning. */
@@ -49,7 +49,7 @@ static void name_string(struct chunk_names *names, const char *source)
     const char *rest = source[length] ? "..." : "";
     snprintf(names->brief, LABEL_SIZE, "[string \"%.*s%s\"]", length, source, rest);
     snprintf(names->file, LABEL_SIZE, "[string \"%.*s%s\" %08x]", length, source, rest,
-             hash_source(source));
+             (uint32_t)luajit_hash(0, source));
 }
 
 void luajit_name_chunk(struct chunk_names *names, const char *chunk, const char *folder)

@@ -39,6 +39,9 @@ static inline bool luajit_is_relative(const char *chunk)
     return chunk && chunk[0] == '@' && chunk[1] != '/';
 }
 
+/* Adds a text, of up to LONGEST_CHUNK bytes, to a hash. */
+uint64_t luajit_hash(uint64_t hash, const char *source);
+
 /* `folder` is the one that has the chunk's file. With NULL a relative path stays so, as it should
  * for the modules that Neovim has built in. */
 void luajit_name_chunk(struct chunk_names *names, const char *chunk, const char *folder);

@@ -54,13 +54,12 @@ void luajit_count_flush(enum flush_cause cause)
         jittop_add_atomic(jittop_counter(flush_counters[cause].name), 1);
 }
 
-void luajit_count_abort(const struct place_names *site, const char *reason)
+uint64_t *luajit_abort_site(const struct place_names *site, const char *reason)
 {
     char name[2 * LABEL_SIZE];
     snprintf(name, sizeof name, "%s: %s", site->origin, reason);
     const char *labels[] = {name, label_or_none(site->file), label_or_none(site->line), reason};
-    jittop_add_atomic(jittop_cell(ABORT_SITES, "count", labels, LENGTH(labels)), 1);
-    jittop_add_atomic(jittop_tally(ABORTS, reason), 1);
+    return jittop_cell(ABORT_SITES, "count", labels, LENGTH(labels));
 }
 
 void luajit_count_fallback(const struct place_names *start)

@@ -43,7 +43,7 @@ enum blocked { BLOCKED_LOOP, BLOCKED_FUNCTION, BLOCKED_BRANCH };
 void luajit_add_tables(bool sees_every_flush);
 
 void luajit_count_flush(enum flush_cause cause);
-void luajit_count_abort(const struct place_names *site, const char *reason);
+uint64_t *luajit_abort_site(const struct place_names *site, const char *reason);
 void luajit_count_fallback(const struct place_names *start);
 
 /* `site` is where the last trace was aborted, and may be NULL. The first gives the row's cell. */

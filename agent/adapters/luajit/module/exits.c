@@ -74,24 +74,29 @@ static const char *original_opcode(const exits *self, const vm *machine, instruc
     return patched ? name + 1 : name;
 }
 
-static uint64_t *look_up(const exits *self, const vm *machine, const instruction *target,
+static uint64_t *look_up(exits *self, const vm *machine, const instruction *target,
                          const char *reason)
 {
     struct place where = layout_place_of(target, machine->first_header);
+    const char *opcode = where.chunk ? original_opcode(self, machine, *target) : "FUNCC";
+    uint64_t key = luajit_hash(luajit_hash(vm_hash_place(machine, where), opcode), reason);
+    struct recent_row *row = recent_rows_find(&self->rows, key);
+    if (row->cell)
+        return row->cell;
+
     struct place_names names;
     vm_name_place(machine, &names, where);
-    jittop_exit_site site = {.opcode = "FUNCC",
+    jittop_exit_site site = {.opcode = opcode,
                              .reason = reason,
                              .origin = names.origin,
                              .file = label_or_none(names.file),
                              .line = names.line_number};
     if (where.chunk) {
-        site.opcode = original_opcode(self, machine, *target);
         site.function = names.function;
         site.bytecode = where.position;
         site.flags = JITTOP_HAS_BYTECODE;
     }
-    return jittop_exit_counter(&site);
+    return row->cell = jittop_exit_counter(&site);
 }
 
 static uint64_t *cell_of(exits *self, const vm *machine, struct exit *exit)

@@ -3,12 +3,14 @@
 #ifndef JITTOP_LUAJIT_EXITS_H
 #define JITTOP_LUAJIT_EXITS_H
 
+#include "recent_rows.h"
 #include "vm.h"
 
 typedef struct exits {
     struct trace_exits *traces; /* by trace number */
     size_t trace_capacity;
     uint64_t *unresolved;
+    recent_rows rows; /* It outlasts a flush. */
 } exits;
 
 /* Notes where the exits of the newest trace lead. `start` is the bytecode that it replaced. */

@@ -14,6 +14,7 @@ enum { REASON = PARENT, DETAIL = PARENT_EXIT };
 struct failed_exit {
     unsigned exit;
     const struct reason *reason;
+    uint64_t site_key;
     struct place_names site;
 };
 
@@ -130,14 +131,19 @@ static bool is_now_blacklisted(const traces *self, lua_State *lua, int function)
     return vm_bytecode(&self->vm, lua, function, failed->position) == failed->bytecode + 1;
 }
 
-static void remember_failed_exit(traces *self, const struct reason *reason,
-                                 const struct place_names *site)
+static void remember_failed_exit(traces *self, const struct reason *reason, struct place site)
 {
     if (!self->failed_exits)
         self->failed_exits = calloc(FAILED_EXITS, sizeof *self->failed_exits);
-    if (self->failed_exits)
-        self->failed_exits[self->attempt.exit % FAILED_EXITS] =
-            (struct failed_exit){self->attempt.exit, reason, *site};
+    if (!self->failed_exits)
+        return;
+    struct failed_exit *failed = &self->failed_exits[self->attempt.exit % FAILED_EXITS];
+    uint64_t key = vm_hash_place(&self->vm, site);
+    if (failed->site_key != key)
+        vm_name_place(&self->vm, &failed->site, site);
+    failed->site_key = key;
+    failed->exit = self->attempt.exit;
+    failed->reason = reason;
 }
 
 /* LuaJIT gives one reason both when another area would pass maxmcode and when it cannot map one. */
@@ -152,19 +158,40 @@ static enum flush_cause lack_of_room(const struct compiler *compiler)
 }
 
 static void count_failed_root(const traces *self, lua_State *lua, int function, const char *text,
-                              const struct reason *reason, const struct place_names *site)
+                              const struct reason *reason, struct place where)
 {
     const struct compiler *compiler = self->vm.compiler;
     bool is_blacklisted = is_now_blacklisted(self, lua, function);
     if (!is_blacklisted &&
         !(compiler && luajit_is_hopeless(luajit_penalty_at(compiler, compiler->newest.start))))
         return;
-    struct place_names start;
+    struct place_names start, site;
     enum blocked what = self->attempt.position == 0 ? BLOCKED_FUNCTION : BLOCKED_LOOP;
     name_place(self, lua, function, self->attempt.position, &start);
-    luajit_list_obstacle(what, &start, reason, site);
+    vm_name_place(&self->vm, &site, where);
+    luajit_list_obstacle(what, &start, reason, &site);
     if (is_blacklisted)
-        jittop_add_atomic(luajit_blacklisted(what, &start, text, site), 1);
+        jittop_add_atomic(luajit_blacklisted(what, &start, text, &site), 1);
+}
+
+static const struct reason *count_abort(traces *self, lua_State *lua, struct place where,
+                                        const char *text)
+{
+    struct recent_row *row =
+        recent_rows_find(&self->abort_rows, luajit_hash(vm_hash_place(&self->vm, where), text));
+    if (!row->cell) {
+        struct place_names site;
+        vm_name_place(&self->vm, &site, where);
+        row->cell = luajit_abort_site(&site, text);
+        row->total = jittop_tally(ABORTS, text);
+        row->reason = self->vm.has_names
+                          ? luajit_reason_named(text)
+                          : luajit_reason_numbered((unsigned)lua_tointeger(lua, REASON));
+    }
+    jittop_add_atomic(row->cell, 1);
+    jittop_add_atomic(row->total, 1);
+    statistics_count(&self->statistics, TRACES_ABORTED);
+    return row->reason;
 }
 
 static void on_abort(traces *self, lua_State *lua)
@@ -172,24 +199,21 @@ static void on_abort(traces *self, lua_State *lua)
     const attempt *failed = &self->attempt;
     int function = end_attempt(self, lua);
     char text[LABEL_SIZE];
-    struct place_names start, site;
     vm_word_abort(&self->vm, lua, REASON, DETAIL, text);
-    name_place(self, lua, FUNCTION, event_position(lua), &site);
-    luajit_count_abort(&site, text);
-    statistics_count(&self->statistics, TRACES_ABORTED);
+    struct place where = vm_place(&self->vm, lua, FUNCTION, event_position(lua));
+    const struct reason *reason = count_abort(self, lua, where, text);
 
-    const struct reason *reason =
-        self->vm.has_names ? luajit_reason_named(text)
-                           : luajit_reason_numbered((unsigned)lua_tointeger(lua, REASON));
     if (reason == luajit_reason_numbered(NO_ROOM_FOR_CODE)) {
         self->next_flush = lack_of_room(self->vm.compiler);
     } else if (failed->kind == SIDE_TRACE) {
-        remember_failed_exit(self, reason, &site);
+        remember_failed_exit(self, reason, where);
     } else if (failed->kind == STITCHED_TRACE) { /* LuaJIT tries these only once. */
+        struct place_names start, site;
         name_place(self, lua, function, failed->position, &start);
+        vm_name_place(&self->vm, &site, where);
         luajit_list_obstacle(BLOCKED_BRANCH, &start, reason, &site);
     } else {
-        count_failed_root(self, lua, function, text, reason, &site);
+        count_failed_root(self, lua, function, text, reason, where);
     }
 }
 
@@ -208,6 +232,8 @@ void traces_forget(traces *self)
 {
     free(self->failed_exits);
     self->failed_exits = NULL;
+    recent_rows_forget(&self->abort_rows);
+    recent_rows_forget(&self->exits.rows);
 }
 
 void traces_free_code(traces *self)

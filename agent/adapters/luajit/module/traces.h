@@ -26,6 +26,7 @@ typedef struct traces {
     bool counts_exits;
     bool has_idle_note; /* since LuaJIT has no event for being turned off */
     attempt attempt;
+    recent_rows abort_rows;
     struct failed_exit *failed_exits; /* the latest aborts of side traces, or NULL */
     enum flush_cause next_flush;      /* An abort for lack of room announces a flush. */
     size_t live_bytes[TRACE_KINDS];   /* since the last flush */

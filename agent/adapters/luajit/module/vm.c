@@ -226,6 +226,16 @@ void vm_name_place(const vm *self, struct place_names *names, struct place where
     luajit_name_place(names, &chunk, where);
 }
 
+uint64_t vm_hash_place(const vm *self, struct place where)
+{
+    char current[LABEL_SIZE];
+    const char *folder =
+        luajit_is_relative(where.chunk) ? folder_of(self, where.chunk, current) : NULL;
+    uint64_t lines = (uint64_t)where.first_line << 32 | (uint32_t)where.line;
+    uint64_t hash = luajit_hash(lines, where.chunk ? where.chunk : "[C]");
+    return luajit_hash(hash + ((uint64_t)where.position << 32), folder ? folder : "?");
+}
+
 static const char *builtin_name(const vm *self, lua_State *lua, int function)
 {
     ask_about_function(lua, self->funcinfo, function, 0);

@@ -32,6 +32,9 @@ instruction vm_bytecode(const vm *self, lua_State *lua, int function, unsigned p
 
 void vm_name_place(const vm *self, struct place_names *names, struct place where);
 
+/* A hash of all that the names of a place depend on, and of its position. */
+uint64_t vm_hash_place(const vm *self, struct place where);
+
 /* Words an abort as jit.dump does. `reason` and `detail` are the event's last two arguments. */
 void vm_word_abort(const vm *self, lua_State *lua, int reason, int detail, char text[LABEL_SIZE]);
 
