@@ -63,6 +63,21 @@ def test_a_deoptimisation_has_its_opcode_reason_kind_and_place(sandbox, node):
     assert by_name(report, "timers")["compile"]["nanoseconds"] > 0
 
 
+@on(OLDEST_AND_NEWEST)
+@pytest.mark.parametrize("end", ["\r\n", "\r", "\u2028", "\u2029"], ids=ascii)
+def test_lines_are_counted_as_v8_does_whatever_ends_them(sandbox, tmp_path, node, end):
+    # The text is read in pieces. Among so many lines, one has its CR and its LF in two of them.
+    lines = ["//x"] * 40_000 + [
+        "function element(list, at) { if (!list) throw new Error(); return list[at]; }",
+        "%PrepareFunctionForOptimization(element); element([1], 0);",
+        "%OptimizeFunctionOnNextCall(element); element([1], 0); element([1], 5);",
+        "try { element(); } catch (error) { console.log(error.stack); }"]
+    (tmp_path / "ends.js").write_bytes(end.join(lines).encode())
+    result = run(sandbox, [node.path, NATIVES, tmp_path / "ends.js"])
+    [row] = exits_of(result.reports[0], "element")
+    assert row["line"] == int(re.search(r"ends.js:(\d+)", result.stdout)[1]) > 40_000
+
+
 @on(SUPPORTED)
 def test_deoptimisations_of_six_workers_equal_the_programs_own_trace(sandbox, node):
     result = run(sandbox, node.command("deopts.js", 6, flags=[NATIVES, "--trace-deopt"]))
