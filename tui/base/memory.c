@@ -65,7 +65,7 @@ void *arena_allocate(struct arena *arena, size_t size)
 {
     size = (size + sizeof(void *) - 1) / sizeof(void *) * sizeof(void *);
     if (size > arena->spare_size) {
-        arena->spare_size = larger(size, (size_t)4096 << smaller(arena->chunks.count, 6));
+        arena->spare_size = larger(size, (size_t)256 << smaller(arena->chunks.count, 10));
         PUSH(arena->chunks) = arena->spare = must(malloc(arena->spare_size));
     }
     arena->spare += size;
