@@ -4,11 +4,13 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Iterator
 
 HERE = Path(__file__).resolve().parent
-PREFIX = Path(sys.argv[1])
+PROGRAMS = HERE / "programs"
+PREFIX = Path(sys.argv[1]).resolve()
 JITTOP = str(PREFIX / "bin" / "jittop")
 _folder = tempfile.TemporaryDirectory(prefix="jittop-bench-")
 FOLDER = Path(_folder.name)
@@ -73,3 +75,36 @@ def threads(pid: int) -> list[Path]:
 
 def cpu_nanoseconds(*tasks: Path) -> int:
     return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks)
+
+
+def process_seconds(pid: int) -> float:
+    """The CPU time of all threads, also those that have ended, by the process's clock."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+class Stepper:
+    """A program that prints a line when it is ready, and after the work for each line of input."""
+
+    def __init__(self, *command: object) -> None:
+        self.process = subprocess.Popen([str(word) for word in command], cwd=FOLDER, text=True,
+                                        bufsize=1, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.pid = self.process.pid
+        self.await_line()
+
+    def __enter__(self) -> "Stepper":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.communicate()
+
+    def await_line(self) -> None:
+        assert self.process.stdout
+        if not self.process.stdout.readline():
+            sys.exit(f"{self.process.args!r} ended early")
+
+    def step(self) -> float:
+        """Returns the CPU seconds of one piece of work."""
+        before = process_seconds(self.pid)
+        print("again", file=self.process.stdin)
+        self.await_line()
+        return process_seconds(self.pid) - before

@@ -48,4 +48,4 @@ def cpu_seconds(command: Sequence[str], env: Optional[Mapping[str, str]] = None)
 
 def show(what: str, figure: object, target: str = "", met: Optional[bool] = None) -> None:
     verdict = {None: "", True: "met", False: "MISSED"}[met]
-    print(f"{what:<54} {str(figure):<38} {target:<18} {verdict}".rstrip(), flush=True)
+    print(f"{what:<64} {str(figure):<38} {target:<18} {verdict}".rstrip(), flush=True)

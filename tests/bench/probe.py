@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
-from hosts import FOLDER, HERE, JITTOP, build, cpu_nanoseconds, field, running, threads
+from hosts import FOLDER, HERE, JITTOP, build, field, process_seconds, running
 from measure import interleave, ratio, show
 from viewer import screen
 
 HOST = build("probe_host", HERE / "probe_host.c")
 VMS = HERE.parent / "fuzz" / "readers" / "hosts"
 HZ, MOST_HZ = 251, 10000
+SETTLING_SECONDS = 10  # The probe resolves all of its first 2,000 samples, whatever that costs.
 # perf takes what the probe does, but leaves the unwinding and the names for later.
 PERF = ["perf", "record", "--quiet", "--event=cpu-clock:u", f"--freq={HZ}", "--call-graph=dwarf",
         "--no-buildid", "--no-bpf-event", f"--output={FOLDER}/perf.data"]
@@ -66,19 +67,15 @@ def perf_on(pid: int) -> Iterator[int]:
         yield await_sampler(perf.pid)
 
 
-def cpu_time(pid: int) -> int:
-    return cpu_nanoseconds(*threads(pid))
-
-
 def megabytes(pid: int, name: str = "VmHWM") -> float:
     return field(Path(f"/proc/{pid}/status"), name) / 1024
 
 
 def cpu_shares(host: int, samplers: Sequence[int], work: Callable[[], object]) -> list[float]:
     """The CPU time of each sampler during `work`, over that of the host."""
-    before = [cpu_time(pid) for pid in (host, *samplers)]
+    before = [process_seconds(pid) for pid in (host, *samplers)]
     work()
-    whole, *parts = [cpu_time(pid) - old for pid, old in zip((host, *samplers), before)]
+    whole, *parts = [process_seconds(pid) - old for pid, old in zip((host, *samplers), before)]
     return [part / whole for part in parts]
 
 
@@ -120,26 +117,27 @@ def real_vm(script: Path) -> None:
         show(f"{script.stem}: the first screen with functions", f"{seconds:.2f} s", "at most 1 s",
              seconds <= 1)
         with probe_on(vm) as probe, perf_on(vm) as perf:
-            time.sleep(3)
+            time.sleep(SETTLING_SECONDS)
             shares = cpu_shares(vm, [probe, perf], lambda: time.sleep(4))
             show_cost(script.stem, probe, perf, shares)
 
 
 def many_threads() -> None:
     with running(HOST, "spin", 500) as host, probe_on(host.pid) as probe, perf_on(host.pid) as perf:
-        time.sleep(1)
+        for _ in range(3 * SETTLING_SECONDS):
+            host.ask()
         shares = cpu_shares(host.pid, [probe, perf], lambda: [host.ask() for _ in range(16)])
         show_cost("500 threads", probe, perf, shares)
 
 
 def over_time() -> None:
-    """At the highest rate, 7.5 seconds bring the samples of five minutes."""
+    """At the highest rate, 30 seconds bring the samples of 20 minutes."""
     sizes = []
     with warm_vm("luajit.lua") as vm, probe_on(vm, MOST_HZ) as probe:
         for _ in range(3):
-            time.sleep(300 * HZ / MOST_HZ)
+            time.sleep(1200 * HZ / MOST_HZ)
             sizes.append(megabytes(probe, "VmRSS"))
-    show("The probe after the samples of 5, 10 and 15 minutes",
+    show("The probe after the samples of 20, 40 and 60 minutes",
          ", ".join(f"{size:.1f}" for size in sizes) + " MB", "level", sizes[2] - sizes[1] < 0.5)
 
 

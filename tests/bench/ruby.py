@@ -1,141 +1,84 @@
-"""What watching costs Ruby on RDoc. Usage: ruby.py PREFIX
+"""ruby.py PREFIX: what `run` costs Ruby.
 
 It measures the newest Ruby among the one on PATH and those in JITTOP_TEST_RUBIES.
 """
 import json
 import os
-import shutil
 import statistics
 import subprocess
-import sys
-import tempfile
 from functools import partial
-from pathlib import Path
-from typing import Callable, NamedTuple, Sequence
+from typing import NamedTuple, Sequence
 
+from hosts import FOLDER, JITTOP, PROGRAMS, output
 from measure import cpu_seconds, interleave, ratio, show
+from shared_cpu import side_by_side
 
 ROUNDS = 8
-HZ = 251
-
-# Documents URI, then prints the CPU seconds of the process and of the agent's threads.
-PROGRAM = """
-require 'rdoc/rdoc'
-RDoc::RDoc.new.document(['--quiet', '--force-output', '--output', ARGV[0],
-                         "#{RbConfig::CONFIG['rubylibdir']}/uri"])
-agent = Dir['/proc/self/task/*'].select { File.read("#{_1}/comm").start_with?('jittop') }
-puts [Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID),
-      agent.sum { File.read("#{_1}/schedstat").to_i } / 1e9].inspect
-"""
-
-PROFILER = f"""
-trap(:PROF) {{ caller_locations(1, 1) }}
-pid = $$
-fork do
-  sleep(1.0 / {HZ}) while Process.ppid == pid && Process.kill(:PROF, pid)
-  exit!
-end
-at_exit {{ trap(:PROF, 'IGNORE') }}
-"""
-TIGHT = "def sum(i = 0, all = 0) = (all += (i += 1) & 7 while i < 1000); 30_000.times { sum }"
+RDOC = [str(PROGRAMS / "rdoc.rb")]
+TIGHT = ["--disable-gems", "-e",
+         "def sum(i = 0, all = 0) = (all += (i += 1) & 7 while i < 1000); 30_000.times { sum }"]
 
 
 class Mode(NamedTuple):
     name: str
-    options: Sequence[str]
+    option: str
     flags: Sequence[str]
 
 
-def version(ruby: str) -> tuple[int, ...]:
-    text = subprocess.check_output([ruby, "-e", "print RUBY_VERSION"], text=True)
-    return tuple(map(int, text.split(".")))
+MODES = [Mode("YJIT, --light", "--yjit", ["--light"]),
+         Mode("YJIT stats at 10 Hz", "--yjit-stats=quiet", ["--interval=100ms"]),
+         Mode("ZJIT stats", "--zjit-stats-quiet", [])]
 
 
-def accepts(ruby: str, options: Sequence[str]) -> bool:
-    result = subprocess.run([ruby, *options, "-e", ""], capture_output=True, check=False)
+def newest_ruby() -> str:
+    def version(ruby: str) -> list[int]:
+        return [int(part) for part in output(ruby, "-e", "print RUBY_VERSION").split(".")]
+
+    return max(["ruby", *filter(None, os.environ.get("JITTOP_TEST_RUBIES", "").split(":"))],
+               key=version)
+
+
+def accepts(ruby: str, option: str) -> bool:
+    result = subprocess.run([ruby, option, "-e", ""], capture_output=True, check=False)
     return result.returncode == 0 and not result.stderr
 
 
-def document(viewer: Sequence[str], ruby: Sequence[str], folder: Path) -> list[float]:
-    shutil.rmtree(folder / "html", ignore_errors=True)
-    output = subprocess.run([*viewer, *ruby, "-e", PROGRAM, str(folder / "html")], cwd=folder,
-                            capture_output=True, text=True, check=True).stdout
-    seconds: list[float] = json.loads(output.splitlines()[-1])
-    return seconds
+def adapters_share(run: Sequence[str], host: Sequence[str]) -> float:
+    result = subprocess.run([*run, *host], stdin=subprocess.DEVNULL, capture_output=True,
+                            check=True)
+    process, agent = json.loads(result.stdout)
+    counters = json.loads((FOLDER / "report").read_text())["tables"]["counters"]
+    sampling = next(row["value"] for row in counters if row["name"] == "jittop_sampling_ns")
+    return float((agent + sampling / 1e9) / process)
 
 
-def compare(jittop: Path, ruby: str, mode: Mode, folder: Path) -> None:
-    report = folder / "report.json"
-    viewer = [str(jittop), "run", "--batch", "--format", "json", "--output", str(report),
-              *mode.flags, "--"]
-    shares: list[float] = []
-
-    def watched() -> float:
-        report.unlink(missing_ok=True)
-        process, agent = document(viewer, [ruby, *mode.options], folder)
-        counters = json.loads(report.read_text())["tables"]["counters"]
-        sampling = next(row["value"] for row in counters if row["name"] == "jittop_sampling_ns")
-        shares.append((agent + sampling / 1e9) / process)
-        return process
-
-    times = interleave(ROUNDS, {"watched": watched,
-                                "alone": lambda: document([], [ruby, *mode.options], folder)[0]})
-    share = statistics.median(shares)
+def compare(ruby: str, mode: Mode) -> None:
+    run = [JITTOP, "run", "--batch", "--cpu=0", "--format=json",
+           f"--output={FOLDER}/report", *mode.flags, "--"]
+    host = [ruby, mode.option, *RDOC]
+    share = statistics.median(adapters_share(run, host) for _ in range(3))
     show(f"{mode.name}: sampling and the agent's threads", f"{share:.2%} of CPU", "at most 2%",
          share <= 0.02)
-    show(f"{mode.name}: CPU against no jittop", ratio(times["watched"], times["alone"]))
+    times = side_by_side(ROUNDS, host, {"run": run})
+    show(f"{mode.name}: CPU against no jittop", ratio(times["run"], times["alone"]))
 
 
-def sampled(jittop: Path, ruby: str, folder: Path) -> None:
-    """Ruby comes with no profiler. Its profilers take a backtrace at each signal, as PROFILER does.
-
-    The viewer finds no adapter to load, so the probe alone is at work, as after attaching."""
-    probe = [str(jittop), "run", "--batch", "--output=/dev/null", "--", "env", "-u", "RUBYOPT"]
-    perf = ["perf", "record", "--quiet", "--event=cpu-clock:u", f"--freq={HZ}",
-            "--call-graph=dwarf", "--no-buildid", "--no-bpf-event", "--output=perf.data"]
-    yjit = [ruby, "--yjit"]
-    profiled = [*yjit, "-e", PROFILER]
-    times = interleave(ROUNDS, {"alone": lambda: document([], yjit, folder)[0],
-                                "the probe": lambda: document(probe, yjit, folder)[0],
-                                "perf record": lambda: document(perf, yjit, folder)[0],
-                                "backtraces": lambda: document([], profiled, folder)[0]})
-    alone = times.pop("alone")
-    for name, each in times.items():
-        show(f"YJIT: Ruby's CPU under {name}", ratio(each, alone))
+def stats_mode(ruby: str) -> None:
+    for name, program in {"RDoc": RDOC, "a tight loop": TIGHT}.items():
+        times = interleave(ROUNDS, {option: partial(cpu_seconds, [ruby, option, *program])
+                                    for option in ("--yjit", "--yjit-stats=quiet")})
+        show(f"YJIT's stats mode on {name}: CPU",
+             ratio(times["--yjit-stats=quiet"], times["--yjit"]))
 
 
-def stats_mode(ruby: str, folder: Path) -> None:
-    if not accepts(ruby, ["--yjit-stats=quiet"]):
-        return
-    options = {"plain": "--yjit", "stats": "--yjit-stats=quiet"}
-    workloads: dict[str, Callable[[str], float]] = {
-        "RDoc": lambda option: document([], [ruby, option], folder)[0],
-        "a tight loop": lambda option: cpu_seconds([ruby, option, "--disable-gems", "-e", TIGHT])}
-    for name, work in workloads.items():
-        times = interleave(ROUNDS, {key: partial(work, option) for key, option in options.items()})
-        show(f"YJIT's stats mode on {name}: CPU", ratio(times["stats"], times["plain"]))
-
-
-def main(prefix: Path) -> None:
-    paths = [shutil.which("ruby"), *os.environ.get("JITTOP_TEST_RUBIES", "").split(":")]
-    rubies = [path for path in paths if path and accepts(path, ["--yjit"])]
-    if not rubies:
-        print("Ruby with YJIT is not installed; skipped")
-        return
-    ruby = max(rubies, key=version)
-    print(f"Ruby {'.'.join(map(str, version(ruby)))} on RDoc, a viewer attached")
-    modes = [Mode("YJIT, --light", ["--yjit"], ["--light", "--cpu=0"]),
-             Mode("YJIT stats at 10 Hz", ["--yjit-stats=quiet"], ["--interval=100ms", "--cpu=0"]),
-             Mode("ZJIT stats", ["--zjit-stats-quiet"], ["--cpu=0"])]
-    with tempfile.TemporaryDirectory() as folder:
-        for mode in modes:
-            if accepts(ruby, mode.options):
-                compare(prefix / "bin" / "jittop", ruby, mode, Path(folder))
-        sampled(prefix / "bin" / "jittop", ruby, Path(folder))
-        stats_mode(ruby, Path(folder))
+def main(ruby: str) -> None:
+    print(output(ruby, "-e", "print RUBY_DESCRIPTION"))
+    for mode in MODES:
+        if accepts(ruby, mode.option):
+            compare(ruby, mode)
+    if accepts(ruby, "--yjit-stats=quiet"):
+        stats_mode(ruby)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    main(Path(sys.argv[1]).resolve())
+    main(newest_ruby())

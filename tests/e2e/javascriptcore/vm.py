@@ -21,7 +21,7 @@ def embedder_path():
 
 
 def typescript_path():
-    path = SOURCE / "tests" / "bench" / "javascriptcore_typescript.js"
+    path = SOURCE / "tests" / "bench" / "programs" / "javascriptcore_typescript.js"
     if not all(Path(needed).exists() for needed in re.findall(r'"(/usr/.*?)"', path.read_text())):
         pytest.skip("node-typescript and libjs-jquery are not installed")
     return path

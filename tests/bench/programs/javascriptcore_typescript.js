@@ -1,4 +1,4 @@
-// A real program for jsc: the TypeScript compiler checks and compiles jQuery.
+// The TypeScript compiler checks and compiles jQuery: once, and again for each line of input.
 const home = "/usr/share/nodejs/typescript/lib";
 load(`${home}/typescript.js`);
 
@@ -15,7 +15,9 @@ const host = {
     writeFile: (path, text) => { written += text.length; },
 };
 const options = { allowJs: true, checkJs: true, outDir: "/nowhere", types: [] };
-const program = ts.createProgram(["/usr/share/javascript/jquery/jquery.js"], options, host);
-const diagnostics = ts.getPreEmitDiagnostics(program);
-program.emit();
-print(`${diagnostics.length} diagnostics, ${written} characters written`);
+do {
+    const program = ts.createProgram(["/usr/share/javascript/jquery/jquery.js"], options, host);
+    const diagnostics = ts.getPreEmitDiagnostics(program);
+    program.emit();
+    print(`${diagnostics.length} diagnostics, ${written} characters written`);
+} while (readline());
