@@ -191,6 +191,19 @@ def test_without_jit_vmdef_counts_stay_exact_and_a_note_tells_how_to_get_names(s
 
 
 @one_luajit
+def test_numbered_files_with_one_function_at_different_lines_stay_apart(sandbox, luajit):
+    function = "local function run(n)", "for i = 1, n do local _ = function() return i end end"
+    for number in 1, 2:
+        lines = ["", "", function[1], "end return run"]
+        lines[number - 1] = function[0]
+        (sandbox.folder / f"mod{number}.lua").write_text("\n".join(lines))
+    code = 'for number = 1, 2 do dofile("mod" .. number .. ".lua")(200000) end'
+    tables = watch(sandbox, [luajit, "-e", code]).report["tables"]
+    assert {row["file"] for row in tables["abort sites"] if row["line"] == 3} == {
+        f"{sandbox.folder}/mod{number}.lua" for number in (1, 2)}
+
+
+@one_luajit
 def test_files_of_one_name_and_strings_that_begin_alike_stay_apart(sandbox, luajit):
     source = "local n = ...\nfor i = 1, n do local _ = function() return i end end\n" \
              "for _ = 1, 100 do end"

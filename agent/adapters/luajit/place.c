@@ -24,15 +24,20 @@ static void write_number(char *text, unsigned number)
         text[--length] = (char)('0' + number % 10);
 }
 
+uint64_t luajit_hash_number(uint64_t hash, uint64_t number)
+{
+    hash = (hash ^ number) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 32;
+}
+
 uint64_t luajit_hash(uint64_t hash, const char *source)
 {
     size_t length = strnlen(source, LONGEST_CHUNK);
-    hash += length;
+    hash = luajit_hash_number(hash, length);
     for (size_t i = 0; i < length; i += sizeof hash) {
         uint64_t word = 0;
         memcpy(&word, source + i, length - i < sizeof word ? length - i : sizeof word);
-        hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-        hash ^= hash >> 32;
+        hash = luajit_hash_number(hash, word);
     }
     return hash;
 }

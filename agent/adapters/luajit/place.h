@@ -39,7 +39,8 @@ static inline bool luajit_is_relative(const char *chunk)
     return chunk && chunk[0] == '@' && chunk[1] != '/';
 }
 
-/* Adds a text, of up to LONGEST_CHUNK bytes, to a hash. */
+/* These add a number, or a text of up to LONGEST_CHUNK bytes, to a hash. */
+uint64_t luajit_hash_number(uint64_t hash, uint64_t number);
 uint64_t luajit_hash(uint64_t hash, const char *source);
 
 /* `folder` is the one that has the chunk's file. With NULL a relative path stays so, as it should

@@ -232,8 +232,8 @@ uint64_t vm_hash_place(const vm *self, struct place where)
     const char *folder =
         luajit_is_relative(where.chunk) ? folder_of(self, where.chunk, current) : NULL;
     uint64_t lines = (uint64_t)where.first_line << 32 | (uint32_t)where.line;
-    uint64_t hash = luajit_hash(lines, where.chunk ? where.chunk : "[C]");
-    return luajit_hash(hash + ((uint64_t)where.position << 32), folder ? folder : "?");
+    uint64_t hash = luajit_hash_number(luajit_hash(0, where.chunk ? where.chunk : "[C]"), lines);
+    return luajit_hash(luajit_hash_number(hash, where.position), folder ? folder : "?");
 }
 
 static const char *builtin_name(const vm *self, lua_State *lua, int function)
