@@ -13,8 +13,11 @@ enum { PAGE = 4096 };
 static bool is_readable(uint64_t address)
 {
     enum { NO_OPERATION = -1, MASK_SIZE = 8 };
-    return syscall(SYS_rt_sigprocmask, NO_OPERATION, address, NULL, MASK_SIZE) != 0 &&
-           errno == EINVAL;
+    int saved_errno = errno;
+    bool was_fetched =
+        syscall(SYS_rt_sigprocmask, NO_OPERATION, address, NULL, MASK_SIZE) != 0 && errno == EINVAL;
+    errno = saved_errno;
+    return was_fetched;
 }
 
 bool own_memory_is_guarded(void)
