@@ -1,13 +1,15 @@
 """jittop run without the dashboard, and jittop env."""
 import json
+import re
 import shlex
 import signal
 from pathlib import Path
 
 import pytest
 
+from probing import needs_perf
 from scripted_host import SCRIPTED_HOST, line, script
-from support import JITTOP, by_name, wait_for
+from support import JITTOP, by_name, has_ended, wait_for
 
 COUNT_ONE = script(("add", 1, "counter", "events"))
 
@@ -37,6 +39,35 @@ def test_a_process_that_ends_without_a_last_sample_is_incomplete(sandbox, ending
 def test_an_agent_that_is_started_again_is_reported_once(sandbox):
     result = sandbox.run([SCRIPTED_HOST, "quiet"], input=COUNT_ONE + line("stop") + COUNT_ONE)
     assert [by_name(report, "counters", "value") for report in result.reports] == [{"events": 2}]
+
+
+def wakings(process):
+    status = (process / "status").read_text()
+    return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)[1])
+
+
+@needs_perf
+def test_an_agent_may_start_again_and_end_while_run_is_behind(sandbox):
+    recording = sandbox.folder / "run.jittop"
+    viewer = sandbox.spawn([JITTOP, "run", "--format=json", "--output=-", "--record", recording,
+                            "--interval=100ms", "--", SCRIPTED_HOST, "quiet"])
+    print(COUNT_ONE, end="", file=viewer.stdin, flush=True)
+    wait_for(lambda: "jittop.cpu" in sandbox.jittop("report", "--format=json", recording).stdout)
+    print(line("stop"), end="", file=viewer.stdin, flush=True)
+    wait_for(lambda: b"\xa6closed" in recording.read_bytes())
+    viewer.send_signal(signal.SIGSTOP)
+    children = Path(f"/proc/{viewer.pid}/task/{viewer.pid}/children").read_text().split()
+    probe, = (Path("/proc", child) for child in children
+              if "probe" in Path("/proc", child, "comm").read_text())
+    before = wakings(probe)
+    wait_for(lambda: wakings(probe) > before + 5)  # Its samples are then first in the queue.
+    print(COUNT_ONE, end="", file=viewer.stdin)
+    viewer.stdin.close()
+    wait_for(lambda: has_ended(probe.name))
+    viewer.send_signal(signal.SIGCONT)
+    reports = [json.loads(text) for text in viewer.stdout]
+    assert viewer.wait() == 0
+    assert [by_name(report, "counters", "value") for report in reports] == [{"events": 2}]
 
 
 def test_it_says_so_if_no_agent_appears(sandbox):

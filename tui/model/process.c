@@ -69,7 +69,6 @@ void process_add_row(struct process *process, struct table *table, struct row ro
     if (!row.is_overflow && row.source == table->source)
         index_row(process, table, &row);
     PUSH(table->rows) = row;
-    process->row_count++;
 }
 
 void process_explain(struct process *process, struct explanation explanation)

@@ -79,7 +79,6 @@ struct process {
     struct texts texts;
     struct arena arena;
     VECTOR(struct table *) tables;
-    size_t row_count;
     VECTOR(struct cell) cells;
     struct map rows_by_name; /* table and text; only where something asks by name */
     struct paths files;

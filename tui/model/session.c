@@ -108,8 +108,9 @@ static void succeed_earlier_stream(struct session *session, const struct process
                          time_between(process->started, old->started);
         if (old->stream < process->stream && old->pid == process->pid) {
             old->was_replaced = true;
-            if (old->state == STATE_ENDED && apart < MILLISECOND &&
-                old->row_count <= process->row_count && old->command &&
+            const struct source *agent = &old->sources[SOURCE_AGENT];
+            if (agent->stream && old->state == STATE_ENDED && apart < MILLISECOND &&
+                agent->row_count <= process->sources[SOURCE_AGENT].row_count && old->command &&
                 strcmp(old->command, process->command) == 0)
                 session_drop(session, i);
             return;

@@ -133,6 +133,11 @@ static void ask_for_interval(const struct connection *connection)
     send(connection->link.socket, out.data, out.size, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
+static bool is_hung_up(const struct connection *connection)
+{
+    return uv_is_closing((const uv_handle_t *)&connection->pipe);
+}
+
 static void deliver(struct connection *connection, const struct frame *frame)
 {
     struct live *live = connection->live;
@@ -145,6 +150,8 @@ static void deliver(struct connection *connection, const struct frame *frame)
      */
     if (connection->has_finished && connection->link.probe && live->admit_waiting)
         live->admit_waiting(live->admit_data);
+    if (is_hung_up(connection)) /* An agent that starts again leaves its old probe. */
+        return;
     if (frame_is(frame, "error")) {
         char *message = copy_text(frame->map, "message");
         replace(&connection->error, message ? message : xstrdup("it gave no reason"));
@@ -205,7 +212,8 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *bytes)
     }
     for (struct frame frame; reader_next(&connection->reader, &frame);)
         deliver(connection, &frame);
-    hang_up_if_over(connection, size < 0);
+    if (!is_hung_up(connection))
+        hang_up_if_over(connection, size < 0);
     if (live->last_stream)
         flush_recording(&live->drainer);
     if (live_is_paused(live) && !backlog_spill(&live->backlog))
