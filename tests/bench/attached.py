@@ -78,14 +78,17 @@ def sampled_seconds(work: Workload, sampler: Sampler) -> float:
 
 
 def slowdown(work: Workload) -> None:
-    samplers: list[Sampler] = [contextlib.nullcontext, probe_on, perf_on]
+    """Some programs vary by more than the cost. It stands out at ten times the rate."""
+    samplers: list[Sampler] = [contextlib.nullcontext, probe_on, perf_on,
+                               partial(probe_on, hz=10 * HZ)]
     with others_kept_off():
-        alone, ours, perfs = zip(*(
+        alone, ours, perfs, tenfold = zip(*(
             together([partial(sampled_seconds, work, sampler) for sampler in samplers])
             for _ in range(ROUNDS)))
     cost = ratio(ours, alone)
     show(f"{work.name}: CPU under the probe", cost, "at most 1.01x", cost.mean <= 1.01)
     show(f"{work.name}: CPU under perf", ratio(perfs, alone))
+    show(f"{work.name}: CPU under the probe at {10 * HZ} Hz", ratio(tenfold, alone))
 
 
 def own_profilers(work: Workload) -> None:
