@@ -60,19 +60,15 @@ static uint64_t *cell_of_state(struct cpu_table *table, enum cpu_state state)
     return cell_of(table, (struct cpu_labels){.state = state}, SIZE_MAX);
 }
 
-uint64_t *cpu_table_cell(struct cpu_table *table, struct cpu_labels labels)
+void cpu_table_add_samples(struct cpu_table *table, struct cpu_labels labels, unsigned count)
 {
     uint64_t *cell = cell_of(table, labels, BYTES_FOR_ALL_LABELS);
     labels.line = 0;
     labels.symbol = labels.opcode = NULL;
     if (!cell)
         cell = cell_of(table, labels, BYTES_FOR_FUNCTIONS);
-    return cell ? cell : cell_of_state(table, labels.state);
-}
-
-void cpu_table_add_sample(struct cpu_table *table, uint64_t *cell)
-{
-    APPEND(table->waiting) = cell;
+    for (unsigned i = 0; i < count; i++)
+        APPEND(table->waiting) = cell ? cell : cell_of_state(table, labels.state);
 }
 
 static void add_to_state(struct cpu_table *table, enum cpu_state state, uint64_t time)

@@ -20,10 +20,7 @@ struct cpu_table {
 struct cpu_table cpu_table_for(uint64_t period);
 void cpu_table_close(struct cpu_table *table);
 
-/* Gives the cell of a row, or of a coarser one once there are too many. It is never freed. */
-uint64_t *cpu_table_cell(struct cpu_table *table, struct cpu_labels labels);
-
-void cpu_table_add_sample(struct cpu_table *table, uint64_t *cell);
+void cpu_table_add_samples(struct cpu_table *table, struct cpu_labels labels, unsigned count);
 
 /* Takes the time since the last call. Unless it is the last, it may hold a little time back for the
  * next samples, since a process that runs in short bursts does not get one in each. */

@@ -1,25 +1,16 @@
 #include "agent/probe/pace.h"
 
+#include "agent/probe/containers.h"
 #include "proto/protocol.h"
+
+#include <stdlib.h>
 
 /* The budget is a little under the promise, so that any few seconds keep it. */
 enum { BUDGET_DIVISOR = 125, MOST_CREDIT = 5 * MILLISECOND, MOST_DEBT = 10 * MOST_CREDIT };
 
-struct run {
-    uint64_t *cell;
-    unsigned length;
-};
-
 struct pace pace_for(unsigned hz)
 {
-    return (struct pace){.period = hz && hz <= HIGHEST_PACED_HZ ? SECOND / hz : 0,
-                         .stride = 1,
-                         .runs = ADDRESS_MAP(struct run)};
-}
-
-void pace_close(struct pace *pace)
-{
-    address_map_clear(&pace->runs);
+    return (struct pace){.period = hz && hz <= HIGHEST_PACED_HZ ? SECOND / hz : 0, .stride = 1};
 }
 
 void pace_update(struct pace *pace, uint64_t now, uint64_t cost)
@@ -36,14 +27,14 @@ void pace_update(struct pace *pace, uint64_t now, uint64_t cost)
     pace->samples_at_update = pace->samples;
     pace->time_at_update = now;
     pace->cost_at_update = cost;
-    address_map_clear(&pace->runs);
 }
 
-uint64_t **pace_next_cell(struct pace *pace, uint64_t thread)
+unsigned pace_weigh_sample(struct pace *pace)
 {
-    struct run *run = address_map_add(&pace->runs, thread);
+    if (pace->group.left == 0) {
+        pace->group.size = pace->group.left = pace->stride;
+        pace->group.chosen = (unsigned)random() % pace->stride;
+    }
     pace->samples++;
-    if (run->length++ % pace->stride == 0)
-        run->cell = NULL;
-    return &run->cell;
+    return --pace->group.left == pace->group.chosen ? pace->group.size : 0;
 }

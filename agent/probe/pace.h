@@ -1,12 +1,12 @@
 /* Keeps the probe within 1% of a CPU for each busy thread, however large the program.
  *
  * Resolving a sample takes a few reads of the target, and more where its code is large or keeps
- * changing. While the probe is over its budget, it resolves one of every few samples of a thread,
- * and the others count for the same row. Shares then settle more slowly, but to the same values. */
+ * changing. While the probe is over its budget, it resolves one of every few samples, which counts
+ * for them all. It is drawn at random, so that no rhythm of the program can favour a function. */
 #ifndef PROBE_PACE_H
 #define PROBE_PACE_H
 
-#include "agent/probe/containers.h"
+#include <stdint.h>
 
 /* A rate above the default is taken as a wish for every sample. A first answer needs them all. */
 enum { HIGHEST_PACED_HZ = 251, UNPACED_SAMPLES = 2000 };
@@ -16,17 +16,17 @@ struct pace {
     unsigned stride; /* 1, 2 or 4 */
     int64_t credit;  /* in nanoseconds of the probe's CPU time */
     uint64_t samples, samples_at_update, time_at_update, cost_at_update;
-    struct address_map runs; /* by thread */
+    struct {
+        unsigned size, left, chosen;
+    } group;
 };
 
 struct pace pace_for(unsigned hz);
-void pace_close(struct pace *pace);
 
 /* Call this before each drain, with the time and the probe's own CPU time. */
 void pace_update(struct pace *pace, uint64_t now, uint64_t cost);
 
-/* Gives the cell that this thread's next sample counts for. If that is NULL, the caller resolves
- * the sample and stores its cell there. */
-uint64_t **pace_next_cell(struct pace *pace, uint64_t thread);
+/* Gives the number of samples that the next one counts for, or 0 if it is to be passed over. */
+unsigned pace_weigh_sample(struct pace *pace);
 
 #endif

@@ -116,13 +116,12 @@ void watch_close(struct watch *watch)
     if (watch->unwinder)
         unwinder_close(watch->unwinder);
     cpu_table_close(&watch->cpu);
-    pace_close(&watch->pace);
     sampler_close(&watch->sampler);
     threads_close(&watch->threads);
     target_close(watch->target);
 }
 
-static uint64_t *resolve(struct watch *watch, const struct sample *sample)
+static void resolve(struct watch *watch, const struct sample *sample)
 {
     struct cpu_labels labels = {.state =
                                     state_of_name(watch->reader.thread_states, sample->thread)};
@@ -133,16 +132,7 @@ static uint64_t *resolve(struct watch *watch, const struct sample *sample)
         labels.state = CPU_UNKNOWN;
         watch->reader.resolve(watch->state, sample, &labels);
     }
-    return cpu_table_cell(&watch->cpu, labels);
-}
-
-static void count(struct watch *watch, const struct sample *sample)
-{
-    uint64_t **cell = pace_next_cell(&watch->pace, (uint64_t)sample->tid);
-    if (!*cell)
-        *cell = resolve(watch, sample);
-    cpu_table_add_sample(&watch->cpu, *cell);
-    threads_add_sample(&watch->threads, sample->tid, watch->cpu.period);
+    cpu_table_add_samples(&watch->cpu, labels, sample->weight);
 }
 
 static void on_sample(void *data, enum sample_kind kind, struct sample *sample)
@@ -150,10 +140,14 @@ static void on_sample(void *data, enum sample_kind kind, struct sample *sample)
     struct watch *watch = data;
     sample->thread = threads_name(&watch->threads, sample->tid);
     sample->unwinder = watch->unwinder;
-    if (kind == SAMPLE_OF_CLOCK)
-        count(watch, sample);
-    else
+    if (kind == SAMPLE_OF_BREAKPOINT) {
         watch->reader.hit(watch->state, sample);
+        return;
+    }
+    threads_add_sample(&watch->threads, sample->tid, watch->cpu.period);
+    sample->weight = pace_weigh_sample(&watch->pace);
+    if (sample->weight)
+        resolve(watch, sample);
 }
 
 static void set_breakpoint(struct watch *watch)
@@ -236,8 +230,7 @@ unsigned watch_drain(struct watch *watch)
     /* Samples must not pile up while a viewer asks for nothing. */
     if (clock_now() - watch->usage_time > 2 * SECOND)
         settle(watch, false);
-    unsigned hurried = watch->reader.poll_ms * watch->pace.stride, slow = slow_poll_ms(watch);
-    return is_worth_hurrying(watch) && hurried < slow ? hurried : slow;
+    return is_worth_hurrying(watch) ? watch->reader.poll_ms : slow_poll_ms(watch);
 }
 
 void watch_refresh(struct watch *watch, bool is_last)

@@ -35,6 +35,7 @@ struct sample {
     pid_t tid;
     const char *thread; /* its name, at most 15 bytes long, or "" */
     uint64_t time;      /* on CLOCK_MONOTONIC */
+    unsigned weight;    /* how many samples of the clock it counts for; see pace.h */
     uint64_t registers[REGISTERS];
     const uint8_t *stack; /* the bytes from RSP upwards */
     size_t stack_size;

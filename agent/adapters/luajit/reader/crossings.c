@@ -36,7 +36,7 @@ static bool is_costly(const struct call *call, const char *callee)
 }
 
 void luajit_crossings_add(struct crossings *self, const struct activity *activity,
-                          const struct place_names *names)
+                          const struct place_names *names, unsigned weight)
 {
     uint64_t address = address_of(activity->position);
     if (!activity->is_crossing && !address_map_find(&self->by_call, address))
@@ -54,5 +54,5 @@ void luajit_crossings_add(struct crossings *self, const struct activity *activit
     if (!*samples)
         jittop_describe(CALLS_TO_C, activity->callee, JITTOP_COUNT,
                         luajit_advice_on(activity->callee));
-    jittop_add(samples, 1);
+    jittop_add(samples, weight);
 }

@@ -13,6 +13,6 @@ void luajit_crossings_free(struct crossings *self);
 
 /* Takes a sample, with the names of its position. */
 void luajit_crossings_add(struct crossings *self, const struct activity *activity,
-                          const struct place_names *names);
+                          const struct place_names *names, unsigned weight);
 
 #endif

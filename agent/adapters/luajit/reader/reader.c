@@ -149,7 +149,7 @@ static void resolve(void *state, const struct sample *sample, struct cpu_labels 
         labels->function = self->names.function;
         labels->file = label_or_none(self->names.file);
         labels->line = self->names.line_number;
-        luajit_crossings_add(&self->crossings, &found, &self->names);
+        luajit_crossings_add(&self->crossings, &found, &self->names, sample->weight);
     }
     hurry_for_callers(self, &found);
     luajit_obstacles_add(&self->obstacles, &found);

@@ -162,7 +162,7 @@ void ruby_slow_paths_add(struct slow_paths *paths, const struct ruby_reader *rea
     struct slow_path path = {cause_of(found, labels), labels->function, labels->file, labels->line,
                              NULL};
     if (path.reason && path.file && ruby_is_library(path.file)) {
-        jittop_add(callers_cell(paths, &reader->ruby, sample, found, path.reason), 1);
+        jittop_add(callers_cell(paths, &reader->ruby, sample, found, path.reason), sample->weight);
         return;
     }
     if (!path.reason && labels->state == CPU_INTERPRETED && labels->function)
@@ -170,5 +170,5 @@ void ruby_slow_paths_add(struct slow_paths *paths, const struct ruby_reader *rea
     bool is_excused = labels->function && may_be_interrupted(paths, reader, found, labels->state);
     if (!path.reason || (is_excused && strcmp(path.reason, SLOW_EXIT) == 0))
         path = (struct slow_path){.reason = SLOW_NONE};
-    jittop_add(cell_for(paths, &path), 1);
+    jittop_add(cell_for(paths, &path), sample->weight);
 }
