@@ -3,6 +3,7 @@
 The peers are perf record and the VM's own profiler.
 """
 import contextlib
+import math
 import os
 import subprocess
 import sys
@@ -42,9 +43,8 @@ class Workload(NamedTuple):
     lines: int = 0  # of input, which bring a run to a few seconds
 
     def whole_run(self, options: Sequence[str] = ()) -> list[str]:
-        lines = FOLDER / f"{self.lines} lines"
-        lines.write_text("again\n" * self.lines)
-        return ["sh", "-c", 'exec "$@" <"$0"', str(lines), *self.vm, *options, *self.program]
+        script = f'yes again | head -{self.lines} >$$ && exec "$@" <$$'
+        return ["sh", "-c", script, "sh", *self.vm, *options, *self.program]
 
 
 def workloads() -> list[Workload]:
@@ -72,9 +72,7 @@ def sampled_seconds(work: Workload, sampler: Sampler) -> float:
         time.sleep(STARTING_SECONDS)
         with sampler(host.pid):
             _, host.returncode, usage = os.wait4(host.pid, 0)
-    if host.returncode:
-        sys.exit(f"{work.name} failed")
-    return usage.ru_utime + usage.ru_stime
+    return math.nan if host.returncode else usage.ru_utime + usage.ru_stime
 
 
 def slowdown(work: Workload) -> None:
@@ -82,9 +80,13 @@ def slowdown(work: Workload) -> None:
     samplers: list[Sampler] = [contextlib.nullcontext, probe_on, perf_on,
                                partial(probe_on, hz=10 * HZ)]
     with others_kept_off():
-        alone, ours, perfs, tenfold = zip(*(
-            together([partial(sampled_seconds, work, sampler) for sampler in samplers])
-            for _ in range(ROUNDS)))
+        rounds = [together([partial(sampled_seconds, work, sampler) for sampler in samplers])
+                  for _ in range(ROUNDS)]
+    # Debian's LuaJIT miscompiles luacheck in about one run of a hundred, watched or not.
+    whole = [each for each in rounds if not math.isnan(sum(each))]
+    if len(whole) < ROUNDS:
+        show(f"{work.name}: rounds left out, as a run failed", ROUNDS - len(whole))
+    alone, ours, perfs, tenfold = zip(*whole)
     cost = ratio(ours, alone)
     show(f"{work.name}: CPU under the probe", cost, "at most 1.01x", cost.mean <= 1.01)
     show(f"{work.name}: CPU under perf", ratio(perfs, alone))

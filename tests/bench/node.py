@@ -6,14 +6,14 @@ import time
 from functools import partial
 from typing import Sequence
 
-from hosts import JITTOP, PROGRAMS, output
+from hosts import FOLDER, JITTOP, PROGRAMS, output
 from measure import interleave, ratio, show
 from shared_cpu import side_by_side
 
 TYPESCRIPT = ["sh", "-c", 'exec node $V8_OPTIONS "$0"', str(PROGRAMS / "node_typescript.js")]
 RUN = [JITTOP, "run", "--batch"]
 # The adapter learns of deoptimisations from this log, so it cannot cost less.
-LOG = ["--log-deopt", "--no-logfile-per-isolate", "--logfile=/dev/null"]
+LOG = ["--log-deopt", "--no-logfile-per-isolate", f"--logfile={FOLDER}/v8.log"]
 
 
 def typescript() -> None:
