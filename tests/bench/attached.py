@@ -82,7 +82,7 @@ def slowdown(work: Workload) -> None:
     with others_kept_off():
         rounds = [together([partial(sampled_seconds, work, sampler) for sampler in samplers])
                   for _ in range(ROUNDS)]
-    # Debian's LuaJIT miscompiles luacheck in about one run of a hundred, watched or not.
+    # Debian's LuaJIT miscompiles luacheck now and then, watched or not.
     whole = [each for each in rounds if not math.isnan(sum(each))]
     if len(whole) < ROUNDS:
         show(f"{work.name}: rounds left out, as a run failed", ROUNDS - len(whole))
