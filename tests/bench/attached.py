@@ -72,7 +72,7 @@ def sampled_seconds(work: Workload, sampler: Sampler) -> float:
         time.sleep(STARTING_SECONDS)
         with sampler(host.pid):
             _, host.returncode, usage = os.wait4(host.pid, 0)
-    return math.nan if host.returncode else usage.ru_utime + usage.ru_stime
+    return math.nan if host.returncode else float(usage.ru_utime + usage.ru_stime)
 
 
 def slowdown(work: Workload) -> None:
@@ -95,8 +95,9 @@ def slowdown(work: Workload) -> None:
 
 def own_profilers(work: Workload) -> None:
     """These sample by the wall clock, so sharing a CPU would be unfair to them. They take turns."""
+    cases: dict[str, Sequence[str]] = {"alone": [], **work.profilers}
     times = interleave(ROUNDS // 2, {name: partial(cpu_seconds, work.whole_run(options))
-                                     for name, options in {"alone": [], **work.profilers}.items()})
+                                     for name, options in cases.items()})
     for name in work.profilers:
         show(f"{work.name}: CPU under {name}", ratio(times[name], times["alone"]))
 
