@@ -159,6 +159,8 @@ def test_stats_mode_gives_exits_from_outside_and_is_called_a_distortion(sandbox,
 
 @each(WITH_JIT)
 def test_sampling_changes_nothing_that_the_jit_counts(sandbox, ruby):
+    ruby = ruby.plus("--disable-gems")  # Ruby 3.1 compiles RubyGems differently from run to run.
+
     def code_size(*flags):
         program = "require 'workload'; fib(31); save_stats"
         # The size of an address in the code depends on where things are loaded.
