@@ -229,9 +229,10 @@ static const struct function *find_function(struct catalog *catalog, uint64_t fu
         wanted.function.maker = find_function(catalog, v8_word(heap, script, SCRIPT_MAKER), false);
     size_t size = sizeof(struct function) + strlen(wanted.function.name) + 1;
     struct function *record = v8_catalog_is_full(catalog) ? NULL : malloc(size);
-    if (!record || !tsearch(memcpy(record, &wanted, size), tree, compare_functions)) {
+    found = record ? tsearch(memcpy(record, &wanted, size), tree, compare_functions) : NULL;
+    if (!found || *found != record) { /* In a damaged heap, a function may be its own maker. */
         free(record);
-        return NULL;
+        return found ? *found : NULL;
     }
     catalog->bytes += size + 8 * sizeof(void *);
     return record;
