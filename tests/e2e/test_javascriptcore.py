@@ -255,11 +255,12 @@ subprocess.run(sys.argv[3:], check=True)
 
 def test_a_library_from_dlopen_is_watched_and_its_children_stay_quiet(sandbox):
     child = ("env", "-u", "LD_PRELOAD", "jsc", "-e", FEW_EXITS)
-    report, output = watch(sandbox, stock(sys.executable, "-c", IN_PYTHON,
-                                          library_of(shutil.which("jsc")), FEW_EXITS, *child,
-                                          JSC_useConcurrentJIT=0),
-                           *NO_PROBE)
-    assert output == "" and code_bytes(report) > 0
+    result = sandbox.run(stock(sys.executable, "-c", IN_PYTHON, library_of(shutil.which("jsc")),
+                               FEW_EXITS, *child, JSC_useConcurrentJIT=0), *NO_PROBE)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    # The child has no adapter, so it is reported only if it runs long enough to get a probe.
+    report, = (each for each in result.reports if not each["command"].startswith("jsc"))
+    assert report["complete"] and code_bytes(report) > 0
     assert "op_get_by_id" in {row["opcode"] for row in report["tables"]["exits"]}
 
 
