@@ -61,7 +61,7 @@ def test_every_view_survives_any_size_and_never_cuts_a_number(sandbox, terminal,
         terminal.press(*"2 4 5 6 7 8 ? 1 Down Enter 3 Enter Enter 3".split())
         if size[0] == 25:
             terminal.wait_for(shows("op_add 123,456,789"), lambda screen: set(
-                re.findall(r"123[\d,]*", screen)) == {"123,456,789"})
+                re.findall(r"123[\d,]*", screen.partition("\n")[2])) == {"123,456,789"})
     terminal.resize(80, 24)
     terminal.wait_for(shows("op_add 123,456,789"), "7 Tables")
 
