@@ -66,12 +66,19 @@ static void classify(const struct census *census, struct census_entry *entry)
         entry->is_followed = proc_has_variable(entry->pid, census->marker);
 }
 
+/* In the middle of an exec a process shows no environment, so a stranger is asked once more. */
 static void classify_new(struct census *census)
 {
+    uint64_t now = clock_now();
     for (size_t i = 0; i < census->entries.count; i++) {
         struct census_entry *entry = &census->entries.items[i];
-        if (!entry->is_classified && (census->followed || census->shown))
+        if (!entry->is_classified && (census->followed || census->shown)) {
             classify(census, entry);
+            entry->may_have_marker = census->marker && !entry->is_followed;
+        } else if (entry->may_have_marker && now >= entry->look_time + LOOK_TIME) {
+            entry->is_followed |= proc_has_variable(entry->pid, census->marker);
+            entry->may_have_marker = false;
+        }
         entry->is_classified = true;
     }
 }

@@ -10,6 +10,7 @@
 struct census_entry {
     pid_t pid;
     bool is_classified, is_followed, is_shown;
+    bool may_have_marker;
 
     unsigned looks; /* since it began, or since its last exec */
     uint64_t look_time, look_cpu;
