@@ -19,7 +19,8 @@ static struct recipe_value sum_of(uint64_t base, uint64_t offset)
 static struct recipe_value value_of(const Dwarf_Op *ops, size_t count)
 {
     struct recipe_value value = unknown;
-    for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+    for (size_t i = 0; i < count; i++) {
+        const Dwarf_Op *op = &ops[i];
         if (op->atom == DW_OP_call_frame_cfa)
             value = (struct recipe_value){.base = BASE_CFA};
         else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
