@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define VIEWING (OPTION_SORT | OPTION_FILTER)
+#define MODES (OPTION_LIGHT | OPTION_EXACT)
 #define SAMPLING (OPTION_INTERVAL | OPTION_CPU)
 #define REPORTING (VIEWING | OPTION_SOURCE | OPTION_FORMAT | OPTION_ALL)
 #define DOCUMENTS (1 << FORMAT_TEXT | 1 << FORMAT_JSON | 1 << FORMAT_MARKDOWN | 1 << FORMAT_HTML)
@@ -20,19 +21,19 @@ static const struct command commands[] = {
      .cpu_hz = DEFAULT_CPU_HZ,
      .run = command_watch},
     {.name = "run",
-     .usage = "run [--light] [--batch] [--format F] [--output|--record FILE] -- CMD...",
+     .usage = "run [--light|--exact] [--batch] [--output|--record FILE] -- CMD...",
      .summary = "Run a command with the adapters loaded, and watch every JIT that it starts.",
-     .options = REPORTING | SAMPLING | OPTION_LIGHT | OPTION_BATCH | OPTION_OUTPUT | OPTION_RECORD |
-                OPTION_FORCE,
+     .options =
+         REPORTING | SAMPLING | MODES | OPTION_BATCH | OPTION_OUTPUT | OPTION_RECORD | OPTION_FORCE,
      .formats = ANY_REPORT,
      .fewest_operands = 1,
      .most_operands = INT_MAX,
      .cpu_hz = DEFAULT_CPU_HZ,
      .run = command_run},
     {.name = "env",
-     .usage = "env [--light] [--format shell|plain]",
+     .usage = "env [--light|--exact] [--format shell|plain]",
      .summary = "Print the variables that load the adapters, for a shell, a unit or an image.",
-     .options = OPTION_LIGHT | OPTION_FORMAT,
+     .options = MODES | OPTION_FORMAT,
      .formats = 1 << FORMAT_SHELL | 1 << FORMAT_PLAIN,
      .run = command_env},
     {.name = "list",

@@ -2,6 +2,7 @@
 import json
 import re
 import shlex
+import shutil
 import signal
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 
 from probing import needs_perf
 from scripted_host import SCRIPTED_HOST, line, script
-from support import JITTOP, by_name, has_ended, wait_for
+from support import BUILD, JITTOP, LIBDIR, by_name, has_ended, wait_for
 
 COUNT_ONE = script(("add", 1, "counter", "events"))
 
@@ -147,3 +148,23 @@ def test_env_for_a_unit_quotes_what_systemd_would_change(sandbox, value, written
     """systemd.exec(5) has the rules, under EnvironmentFile=."""
     result = sandbox.jittop("env", "--format=plain", env={"LUA_INIT": value})
     assert written in result.stdout.splitlines() and "docker" in result.stderr
+
+
+@pytest.mark.parametrize("flags, mode, obeyed", [
+    (["--light"], "light", {"ALWAYS"}), ([], "full", {"ALWAYS", "FULL"}),
+    (["--exact"], "exact", {"ALWAYS", "FULL", "EXACT"})])
+def test_a_mode_obeys_its_own_lines_and_those_of_the_lighter_modes(sandbox, flags, mode, obeyed):
+    adapter = sandbox.folder / LIBDIR.relative_to(BUILD) / "jittop" / "vm"
+    adapter.mkdir(parents=True)
+    (adapter / "inject").write_text(
+        "default ALWAYS 1\nfull default FULL 1\nexact append EXACT \" \" 1\n")
+    (sandbox.folder / "bin").mkdir()
+    result = sandbox.execute([shutil.copy(JITTOP, sandbox.folder / "bin"), "env",
+                              "--format=plain", *flags])
+    assert set(result.stdout.split()) == {f"JITTOP_MODE={mode}", *(f"{x}=1" for x in obeyed)}
+    assert ("times slower" in result.stderr) == (mode == "exact")
+
+
+def test_light_and_exact_exclude_each_other(sandbox):
+    result = sandbox.jittop("run", "--light", "--exact", "--", "touch", "ran")
+    assert result.returncode == 2 and "choose one" in result.stderr

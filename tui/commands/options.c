@@ -18,6 +18,7 @@ static const struct option_row {
     const char *name, *value, *help;
 } option_rows[] = {
     {OPTION_LIGHT, "light", NULL, "collect only what is nearly free"},
+    {OPTION_EXACT, "exact", NULL, "count every exit, which can slow a VM many times"},
     {OPTION_BATCH, "batch", NULL, "no dashboard; report when the command ends"},
     {OPTION_FORMAT, "format", "FORMAT", "how to write the result"},
     {OPTION_OUTPUT, "output", "FILE", "where to write it; - is standard output"},
@@ -128,6 +129,8 @@ static bool check_operands(const struct options *options, const struct command *
     if (options->operand_count > command->most_operands)
         return complain("\"%s\" is one word too many; the usage is: jittop %s",
                         options->operands[command->most_operands], command->usage);
+    if ((options->given & OPTION_LIGHT) && (options->given & OPTION_EXACT))
+        return complain("--light collects less than usual and --exact more; choose one");
     if (options->format == FORMAT_PROMETHEUS && options->filter)
         return complain(
             "--filter does not apply to the prometheus format; select series in a query");

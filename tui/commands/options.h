@@ -24,7 +24,8 @@ enum option_bit {
     OPTION_CHECK = 1 << 14,
     OPTION_ALL = 1 << 15,
     OPTION_HELP = 1 << 16,
-    OPTION_VERSION = 1 << 17
+    OPTION_VERSION = 1 << 17,
+    OPTION_EXACT = 1 << 18
 };
 
 enum { DEFAULT_CPU_HZ = 251 };

@@ -12,6 +12,11 @@
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+"
 
+/* Each mode collects all that the one before it does. */
+enum mode { MODE_LIGHT, MODE_FULL, MODE_EXACT, MODES };
+
+static const char *const mode_names[MODES] = {"light", "full", "exact"};
+
 static void set_variable(variable_names *names, const char *name, const char *value)
 {
     if (value != getenv(name))
@@ -64,13 +69,18 @@ static char *with_folder(const char *value, const char *folder)
 }
 
 /* Returns false for a line that makes no sense. */
-static bool obey(char *line, const char *folder, bool is_light, variable_names *names)
+static bool obey(char *line, const char *folder, enum mode mode, variable_names *names)
 {
     const char *verb = strsep(&line, " "), *separator = NULL;
-    if (!*verb || *verb == '#' || (is_light && strcmp(verb, "full") == 0))
+    if (!*verb || *verb == '#')
         return true;
-    if (strcmp(verb, "full") == 0)
+    for (enum mode needed = MODE_FULL; line && needed < MODES; needed++) {
+        if (strcmp(verb, mode_names[needed]) != 0)
+            continue;
+        if (mode < needed)
+            return true;
         verb = strsep(&line, " ");
+    }
     const char *name = strsep(&line, " ");
     if (line && *line == '"') {
         line++;
@@ -103,7 +113,7 @@ static bool obey(char *line, const char *folder, bool is_light, variable_names *
     return is_known;
 }
 
-static bool inject_adapter(const char *adapters, const char *adapter, bool is_light,
+static bool inject_adapter(const char *adapters, const char *adapter, enum mode mode,
                            variable_names *names)
 {
     char *folder = xasprintf("%s/%s", adapters, adapter), *path = xasprintf("%s/inject", folder),
@@ -114,7 +124,7 @@ static bool inject_adapter(const char *adapters, const char *adapter, bool is_li
     for (int number = 1; in && is_good && getline(&line, &room, in) > 0; number++) {
         line[strcspn(line, "\r\n")] = '\0';
         is_good =
-            obey(line, folder, is_light, names) ||
+            obey(line, folder, mode, names) ||
             complain("%s:%d: expected append, prepend, replace or default, a variable and a value",
                      path, number);
     }
@@ -126,15 +136,23 @@ static bool inject_adapter(const char *adapters, const char *adapter, bool is_li
     return is_good;
 }
 
-bool inject_adapters(bool is_light, variable_names *names)
+bool inject_adapters(const struct options *options, variable_names *names)
 {
+    enum mode mode = options->given & OPTION_LIGHT   ? MODE_LIGHT
+                     : options->given & OPTION_EXACT ? MODE_EXACT
+                                                     : MODE_FULL;
+    /* Standard error is no place for a remark if a program is to read the report from there. */
+    if (mode == MODE_EXACT &&
+        (options->output || options->format == FORMAT_TEXT || options->format >= FORMAT_SHELL))
+        complain("--exact may change a JIT's settings, make some code 20 times slower or set off a "
+                 "VM's own bugs; trust its counts, and take times from a run without it");
     char *adapters = installed_path("");
     struct dirent **entries = NULL;
     int count = scandir(adapters, &entries, NULL, alphasort);
     bool is_good = count < 0 || make_plain(&adapters);
-    set_variable(names, "JITTOP_MODE", is_light ? "light" : "full");
+    set_variable(names, "JITTOP_MODE", mode_names[mode]);
     for (int i = 0; i < count; i++) {
-        is_good = is_good && inject_adapter(adapters, entries[i]->d_name, is_light, names);
+        is_good = is_good && inject_adapter(adapters, entries[i]->d_name, mode, names);
         free(entries[i]);
     }
     free(entries);
@@ -173,7 +191,7 @@ static bool print_plainly(const char *name, const char *value)
 int command_env(const struct options *options)
 {
     variable_names names = {0};
-    bool went_well = inject_adapters(options->given & OPTION_LIGHT, &names);
+    bool went_well = inject_adapters(options, &names);
     for (size_t i = 0; went_well && i < names.count; i++) {
         const char *name = names.items[i], *value = must(getenv(name));
         if (options->format == FORMAT_SHELL)

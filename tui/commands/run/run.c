@@ -140,7 +140,7 @@ static bool prepare(struct run *run)
 {
     const struct options *options = run->options;
     variable_names names = {0};
-    bool is_ready = inject_adapters(options->given & OPTION_LIGHT, &names) &&
+    bool is_ready = inject_adapters(options, &names) &&
                     run_socket_open(&run->run_socket, &run->viewer.events);
     variable_names_free(&names);
     if (!is_ready)
