@@ -41,6 +41,7 @@ add_subdirectory(proto)
 add_subdirectory(agent)
 
 if(JITTOP_VIEWER)
+  add_subdirectory(base)
   add_subdirectory(tui)
   add_subdirectory(agent/adapters)
   add_subdirectory(agent/examples)

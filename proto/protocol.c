@@ -4,7 +4,7 @@
 
 const char *const kind_names[KINDS] = {"counter", "gauge", "peak", "ranking", "ratio"};
 const char *const unit_names[UNITS] = {"count", "bytes", "nanoseconds", "percent"};
-const char *const label_type_names[LABEL_TYPES] = {"text", "number", "address", "flag"};
+const char *const label_type_names[LABEL_TYPES] = {"text", "number", "address", "flag", "stack"};
 const char *const measure_names[MEASURES] = {"growth", "rate", "value", "share"};
 const char *const selected_measure_names[MEASURES] = {"selected growth", "selected rate",
                                                       "selected value", "selected share"};
@@ -50,7 +50,8 @@ const struct shape builtin_shapes[BUILTINS] = {
                     [CPU_FILE] = {"file", LABEL_TEXT},
                     [CPU_LINE] = {"line", LABEL_NUMBER},
                     [CPU_SYMBOL] = {"symbol", LABEL_TEXT},
-                    [CPU_OPCODE] = {"opcode", LABEL_TEXT}},
+                    [CPU_OPCODE] = {"opcode", LABEL_TEXT},
+                    [CPU_CAUSE] = {"cause", LABEL_TEXT}},
                    {{"nanoseconds", KIND_COUNTER, UNIT_NANOSECONDS}}},
     [TABLE_THREADS] = {"jittop.threads",
                        {{"name", LABEL_TEXT}},

@@ -17,7 +17,7 @@
 
 enum {
     PROTOCOL_VERSION = 1,
-    PROTOCOL_LEVEL = 2, /* rises with additions that older viewers skip */
+    PROTOCOL_LEVEL = 3, /* rises with additions that older viewers skip */
     FRAME_LIMIT = 1 << 20,
     TEXT_LIMIT = 1024,
     COLUMN_LIMIT = 16, /* of labels, and of values */
@@ -33,7 +33,7 @@ enum {
 
 enum kind { KIND_COUNTER, KIND_GAUGE, KIND_PEAK, KIND_RANKING, KIND_RATIO, KINDS };
 enum unit { UNIT_COUNT, UNIT_BYTES, UNIT_NANOSECONDS, UNIT_PERCENT, UNITS };
-enum label_type { LABEL_TEXT, LABEL_NUMBER, LABEL_ADDRESS, LABEL_FLAG, LABEL_TYPES };
+enum label_type { LABEL_TEXT, LABEL_NUMBER, LABEL_ADDRESS, LABEL_FLAG, LABEL_STACK, LABEL_TYPES };
 enum measure { MEASURE_GROWTH, MEASURE_RATE, MEASURE_VALUE, MEASURE_SHARE, MEASURES };
 
 extern const char *const kind_names[KINDS];
@@ -74,7 +74,17 @@ enum {
     EXIT_ACTION
 };
 
-enum { CPU_STATE, CPU_TIER, CPU_FUNCTION, CPU_FILE, CPU_LINE, CPU_SYMBOL, CPU_OPCODE, CPU_LABELS };
+enum {
+    CPU_STATE,
+    CPU_TIER,
+    CPU_FUNCTION,
+    CPU_FILE,
+    CPU_LINE,
+    CPU_SYMBOL,
+    CPU_OPCODE,
+    CPU_CAUSE,
+    CPU_LABELS
+};
 
 /* The texts of the label "state". The first five are those of jittop_state. */
 enum cpu_state {

@@ -37,7 +37,7 @@
 #include <stdint.h>
 
 /* Rises when this header gains something. */
-#define JITTOP_API_LEVEL 2
+#define JITTOP_API_LEVEL 3
 
 #ifdef __cplusplus
 extern "C" {
@@ -176,6 +176,10 @@ JITTOP_API uint64_t *jittop_cell(const char *table, const char *value, const cha
  * means zero and not unknown. `taken` is the CLOCK_MONOTONIC nanosecond as of which it does, for
  * this table's rates and age; with 0 it is as fresh as each sample. */
 JITTOP_API void jittop_complete(const char *table, uint64_t taken);
+
+/* Says that from now on a table misses some of what there is to count, as when counting was
+ * stopped because it got costly. Viewers mark its figures, and no check takes them as exact. */
+JITTOP_API void jittop_lower_bound(const char *table);
 
 /* ---- Time --------------------------------------------------------------------------------- */
 
@@ -412,6 +416,7 @@ JITTOP_API uint64_t *jittop_bucket(const char *histogram, int64_t bucket) { retu
 JITTOP_API int jittop_add_table_sized(const jittop_table *table, size_t size) { return 0; }
 JITTOP_API uint64_t *jittop_cell(const char *table, const char *value, const char *const *labels, size_t count) { return jittop_nowhere_(); }
 JITTOP_API void jittop_complete(const char *table, uint64_t taken) {}
+JITTOP_API void jittop_lower_bound(const char *table) {}
 JITTOP_API uint64_t *jittop_timer(const char *phase, const char *within) { return jittop_nowhere_(); }
 JITTOP_API void jittop_timer_start(uint64_t *timer) {}
 JITTOP_API void jittop_timer_stop(uint64_t *timer) {}

@@ -16,7 +16,7 @@ set_target_properties(jittop_probe_core PROPERTIES ARCHIVE_OUTPUT_DIRECTORY .)
 target_include_directories(jittop_probe_core PUBLIC "${PROJECT_SOURCE_DIR}" ../include)
 # libstdc++ is for its demangler, and is named by its file so that no C++ compiler is needed.
 target_link_libraries(jittop_probe_core PUBLIC
-  PkgConfig::JITTOP_DW PkgConfig::JITTOP_UV PkgConfig::JITTOP_MSGPACK -l:libstdc++.so.6)
+  jittop_base PkgConfig::JITTOP_DW PkgConfig::JITTOP_UV PkgConfig::JITTOP_MSGPACK -l:libstdc++.so.6)
 
 foreach(reader IN LISTS readers)
   string(APPEND declarations "extern const struct vm_reader ${reader}_reader;\n")

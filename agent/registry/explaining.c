@@ -55,9 +55,7 @@ void jittop_note(const char *table, const char *text)
 
 void jittop_note_distortion(const char *text)
 {
-    struct declaration draft = begin("distortion", NULL, NULL, NULL);
-    put_text(&draft.frame, "text", text);
-    declare(&draft, false);
+    declare_text("distortion", "text", text);
 }
 
 void jittop_complete(const char *name, uint64_t taken)
@@ -71,6 +69,21 @@ void jittop_complete(const char *name, uint64_t taken)
     if (table)
         table->taken = taken;
     registry_unlock(registry);
+}
+
+void jittop_lower_bound(const char *table)
+{
+    if (!table)
+        return;
+    struct declaration draft = begin("lower_bound", "table", table, NULL);
+    declare(&draft, false);
+}
+
+void declare_text(const char *type, const char *key, const char *text)
+{
+    struct declaration draft = begin(type, NULL, NULL, NULL);
+    put_text(&draft.frame, key, text);
+    declare(&draft, false);
 }
 
 /* The selectors share one field, since a frame holds fewer than 16. */

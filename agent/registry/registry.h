@@ -39,6 +39,12 @@ void registry_set_usage(struct registry *registry, const uint64_t usage[USAGES])
 /* Looks a row of a built-in table up, for the probe. Call it without the lock. */
 uint64_t *builtin_cell(enum builtin table, const char *const *labels, size_t count);
 
+/* Does the same for any value of a table that only the probe has, which it adds on first use. */
+uint64_t *shaped_cell(const struct shape *shape, size_t value, const char *const *labels);
+
+/* Makes a declaration about the whole process that has one field. Call it without the lock. */
+void declare_text(const char *type, const char *key, const char *text);
+
 /* The calling thread's part of a cell, or without memory the cell itself. */
 uint64_t *registry_part(struct registry *registry, size_t index);
 

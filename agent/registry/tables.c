@@ -128,3 +128,15 @@ uint64_t *builtin_cell(enum builtin table, const char *const *labels, size_t cou
     registry_unlock(registry);
     return cell;
 }
+
+uint64_t *shaped_cell(const struct shape *shape, size_t value, const char *const *labels)
+{
+    struct registry *registry = registry_lock();
+    struct table *table = rows_find_table(&registry->rows, shape->name);
+    if (!table)
+        table = rows_add_table(&registry->rows, &registry->cells, shape);
+    uint64_t *cell =
+        table ? cell_in(registry, table, value, labels, shape_label_count(shape)) : &registry->sink;
+    registry_unlock(registry);
+    return cell;
+}

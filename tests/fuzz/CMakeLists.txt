@@ -36,7 +36,7 @@ target_link_options(fuzz_readers INTERFACE "LINKER:--wrap=memory_read,--wrap=mem
 if(JITTOP_SANITIZE MATCHES "fuzzer")
   set_source_files_properties(readers/damage.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
   # Every read passes through these, and tracing their comparisons would halve the speed.
-  set_source_files_properties(${probe}/containers.c ${probe}/target/memory.c ${probe}/target/target.c
+  set_source_files_properties(${probe}/target/memory.c ${probe}/target/target.c
     TARGET_DIRECTORY jittop_probe_core PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
 endif()
 file(GLOB scripts CONFIGURE_DEPENDS readers/hosts/*)

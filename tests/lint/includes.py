@@ -7,24 +7,25 @@ from pathlib import Path
 
 # What each folder may include, beside its own files. The longest folder that fits a file counts.
 AGENT = ["proto", "agent/include", "agent/registry", "agent/server"]
-VIEWER = ["proto", "tui/base", "tui/model", "tui/query"]
+VIEWER = ["proto", "base", "tui/base", "tui/model", "tui/query"]
 LAYERS: dict[str, list[str]] = {
     "proto": [],
+    "base": ["proto"],
     "agent/include": [],
     "agent/registry": AGENT[:2],
     "agent/server": AGENT[:3],
     "agent/lifecycle": AGENT,
     "agent/examples": ["agent/include"],
-    "agent/probe": AGENT,
+    "agent/probe": [*AGENT, "base"],
     "agent/adapters/common": ["agent/include"],
-    "agent/adapters/*": ["agent/include", "agent/adapters/common", "agent/probe"],
-    "tui/base": VIEWER[:1],
-    "tui/model": VIEWER[:2],
-    "tui/query": VIEWER[:3],
-    "tui/sources": VIEWER[:3],
+    "agent/adapters/*": ["agent/include", "agent/adapters/common", "agent/probe", "base"],
+    "tui/base": VIEWER[:2],
+    "tui/model": VIEWER[:3],
+    "tui/query": VIEWER[:4],
+    "tui/sources": VIEWER[:4],
     "tui/reports": VIEWER,
     "tui/screen": [*VIEWER, "tui/sources"],
-    "tui": ["proto"],
+    "tui": VIEWER[:2],
 }
 
 

@@ -20,6 +20,8 @@ enum mode mode_from_text(const char *text)
 {
     if (text && is_word(text, "light"))
         return MODE_LIGHT;
+    if (text && is_word(text, "exact"))
+        return MODE_EXACT;
     return text && is_word(text, "full") ? MODE_FULL : MODE_UNSET;
 }
 

@@ -5,7 +5,8 @@
 enum mode {
     MODE_UNSET, /* or set to an unknown word: each VM has its own default */
     MODE_LIGHT,
-    MODE_FULL
+    MODE_FULL, /* all that is harmless */
+    MODE_EXACT /* also the counts that slow or may disturb the VM */
 };
 
 /* Ignores case, and white space around the word. The text may be NULL. */

@@ -34,7 +34,8 @@ char *read_whole(int file, size_t limit, size_t *size)
     char *text = NULL;
     size_t capacity = 0, length = 0;
     for (ssize_t more = 1; more > 0; length += more > 0 ? (size_t)more : 0) {
-        text = make_room(text, &capacity, length + STEP, 1);
+        if (capacity <= length + STEP)
+            text = vector_grow(text, &capacity, length + STEP + 1, 1);
         more = pread(file, text + length, smaller(capacity - 1, limit) - length, (off_t)length);
     }
     text[length] = '\0';
