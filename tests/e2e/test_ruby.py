@@ -3,11 +3,14 @@ import re
 
 import pytest
 
-from ruby.rubies import (ADAPTER, ALL, COUNTING, ENV, PROGRAMS, STOCK, YJIT, ZJIT, ZJIT_STATS,
-                         counters, each, exits, findings, notes, own_stats, run, since, start)
+from probing import Probe, needs_perf, total
+from ruby.rubies import (ADAPTER, ALL, COUNTING, ENV, PROGRAMS, STOCK, WITH_JIT, WITH_YJIT,
+                         YJIT_STATS, ZJIT, ZJIT_STATS, counters, each, exits, findings, notes,
+                         own_stats, run, run_exact, since, start, without_symbols)
 from support import by_name, wait_for
 
 WORK = "require 'workload'; mixed_work; save_stats"
+LISTING_METHODS = [ruby for ruby in YJIT_STATS if ruby.release >= (3, 4)]
 STATE = "puts RubyVM::YJIT.enabled?, RubyVM::YJIT.stats_enabled?"
 
 # These go on growing while the interpreter saves the statistics and finishes the program.
@@ -53,15 +56,14 @@ def assert_same(report, stats):
                        if count > min(top.values()))  # Ruby breaks a tie for last at random
 
 
-@each(YJIT + ZJIT_STATS + [ruby.plus("--zjit") for ruby in ZJIT] +
-      [ruby.plus("--yjit") for ruby in since(3, 3)])
+@each(WITH_JIT + COUNTING)
 def test_every_key_has_rubys_own_value_at_exit(sandbox, ruby):
     report = run(sandbox, ruby.command(WORK), "--interval", "10ms").reports[0]
     assert report["complete"]
     assert_same(report, own_stats(sandbox))
 
 
-@each(YJIT + ZJIT_STATS)
+@each(COUNTING)
 def test_a_late_viewer_gets_rubys_own_values_live(sandbox, ruby):
     process = start(sandbox, ruby.command(WORK + "; puts; wait_for_file('never')"))
     stats = own_stats(sandbox)
@@ -71,6 +73,34 @@ def test_a_late_viewer_gets_rubys_own_values_live(sandbox, ruby):
     assert_same(report, stats)
 
 
+@each(WITH_JIT)
+@pytest.mark.parametrize("has_symbols", [True, False])
+def test_a_ruby_that_never_answers_is_read_from_its_memory(sandbox, ruby, has_symbols):
+    env = {} if has_symbols else without_symbols(sandbox, ruby)
+    process = start(sandbox, ruby.command(WORK + "; puts; gets"), env=env)
+    report, stats = sandbox.report(process.pid), own_stats(sandbox)
+    # Code that YJIT has taken back leaves a few bytes that look written.
+    assert {CODE[name]: size for name, size in by_name(report, "code", "bytes").items()} == {
+        key: pytest.approx(stats[key], abs=64) for key in CODE.values() if key in stats}
+    if has_symbols and ruby in WITH_YJIT and ruby.release >= (3, 3):
+        assert "age" not in report and not notes(report, "timers")
+        for key in "compiled_iseq_count", "invalidation_count", "code_region_size":
+            assert counters(report)[key] == stats[key] > 0
+    elif ruby.release > (3, 1):
+        assert "as Ruby starts, forks and ends" in notes(report, "counters")
+
+
+@needs_perf
+@each(WITH_YJIT)
+def test_a_long_call_stays_in_compiled_code_while_it_is_watched(sandbox, ruby):
+    program = """def work(left) = (left -= 1 while left > 0)
+                 99.times { work(9) }; puts; $stdout.flush; work(2**61)"""
+    process = start(sandbox, ruby.command(program), "--light")
+    sandbox.report(process.pid)
+    rows = Probe(sandbox, process.pid).until_samples(50)
+    assert total(rows, tier="YJIT") and not total(rows, tier="interpreter")
+
+
 @each(COUNTING)
 def test_exits_have_bare_opcodes_and_add_up_to_rubys_total(sandbox, ruby):
     report = run(sandbox, ruby.command(WORK)).reports[0]
@@ -78,14 +108,14 @@ def test_exits_have_bare_opcodes_and_add_up_to_rubys_total(sandbox, ruby):
     assert exits(report)["once"] > 1900
     assert "from_branch_stub" not in exits(report)
     stubs = stats["exit_from_branch_stub"] if ruby.release == (3, 3) else 0
-    total = sum(row["count"] for row in report["tables"]["exits"])
-    assert total + stubs + counters(report)["jittop_exit_count"] == stats["side_exit_count"]
+    shown = sum(row["count"] for row in report["tables"]["exits"])
+    assert shown + stubs + counters(report)["jittop_exit_count"] == stats["side_exit_count"]
     overflow = "fixnum_add_overflow" if ruby in ZJIT_STATS else "opt_plus_overflow"
     assert by_name(report, "exit_reasons", "count")[overflow] > 900
     assert sum(by_name(report, "fallback_reasons", "count").values()) > 1000
 
 
-@each(since(3, 4))
+@each(LISTING_METHODS)
 def test_keys_have_the_right_kind_and_unit(sandbox, ruby):
     rows = by_name(run(sandbox, ruby.command(WORK)).reports[0], "counters")
     expected = {"code_region_size": ("gauge", "bytes"), "context_data_bytes": ("gauge", "bytes"),
@@ -97,7 +127,7 @@ def test_keys_have_the_right_kind_and_unit(sandbox, ruby):
     assert "all_stats" not in rows and rows["code_gc_count"]["value"] == 0
 
 
-@each(since(3, 3))
+@each(YJIT_STATS)
 def test_ratios_over_the_whole_run_are_rubys_own(sandbox, ruby):
     shown = counters(run(sandbox, ruby.command(WORK)).reports[0])
     stats = own_stats(sandbox)
@@ -112,28 +142,29 @@ def test_ratios_over_the_whole_run_are_rubys_own(sandbox, ruby):
 
 
 @each(STOCK)
-def test_run_turns_on_yjit_and_says_so(sandbox, ruby):
-    result = run(sandbox, ruby.command(STATE))
+def test_exact_turns_on_yjit_and_says_so(sandbox, ruby):
+    result = run_exact(sandbox, ruby.command(STATE))
     has_stats = ruby.release >= (3, 3)
     assert result.stdout.split() == ["true", str(has_stats).lower()]
     report, = result.reports
     assert re.fullmatch(r"Ruby \d\.\d\.\d+ YJIT", report["vm"])
-    assert "jittop turned on YJIT" in notes(report)
+    assert "--exact turned on" in notes(report)
     assert ("stats mode" in notes(report)) == has_stats
     assert bool(notes(report, "exits")) != has_stats
-    assert bool(re.match("Stats mode slows .* --yjit", notes(report, "jittop.cpu"))) == has_stats
+    assert bool(re.match("Stats mode slows .* --exact", notes(report, "jittop.cpu"))) == has_stats
 
 
 @each(STOCK)
-def test_run_leaves_no_option_behind_for_children(sandbox, ruby):
+def test_exact_leaves_no_option_behind_for_children(sandbox, ruby):
+    ruby = ruby.plus("--yjit") if ruby.release >= (3, 3) else ruby
     program = "puts ENV['RUBYOPT'], ENV.keys.grep(/YJIT/)"
-    assert run(sandbox, ruby.command(program)).stdout == f"-r{ADAPTER}/jittop.rb\n"
+    assert run_exact(sandbox, ruby.command(program)).stdout == f"-r{ADAPTER}/jittop.rb\n"
 
 
 @each([ruby for ruby in STOCK if ruby.release < (3, 3)])
 @pytest.mark.parametrize("option", ["--mjit", "--disable-yjit", "--disable=jit"])
-def test_run_keeps_the_users_choice_at_boot(sandbox, ruby, option):
-    result = sandbox.run(ruby.plus(option).command("p RubyVM::YJIT.enabled?"), env=ENV)
+def test_exact_keeps_the_users_choice_at_boot(sandbox, ruby, option):
+    result = sandbox.run(ruby.plus(option).command("p RubyVM::YJIT.enabled?"), "--exact", env=ENV)
     assert result.stdout == "false\n"
 
 
@@ -143,12 +174,13 @@ BOOT = "100.times { |i| eval \"def booting = #{i}\"; 40.times { booting } }"
 @each(since(3, 3))
 @pytest.mark.parametrize("call", ["RubyVM::YJIT.enable", "RubyVM::YJIT.send(:enable)"])
 def test_what_precedes_a_programs_own_enable_is_not_shown(sandbox, ruby, call):
-    result = run(sandbox, ruby.command(f"{BOOT}; p {call}, {call}, RubyVM::YJIT.stats_enabled?"))
+    program = f"{BOOT}; p {call}, {call}, RubyVM::YJIT.stats_enabled?"
+    result = run_exact(sandbox, ruby.command(program))
     assert result.stdout.split() == ["true", "false", "true"]
     assert counters(result.reports[0])["invalidation_count"] == 0
 
 
-@each(since(3, 3))
+@each(YJIT_STATS)
 def test_a_yield_to_a_proc_is_at_most_all_of_the_calls(sandbox, ruby):
     program = """def each_up = (i = 0; (yield i; i += 1) while i < 1000)
                  block = proc { _1 }; 300.times { each_up(&block) }"""
@@ -165,7 +197,7 @@ def test_the_exits_that_samples_cause_are_not_the_programs(sandbox, ruby):
                 if "interrupt" in name and count]
 
 
-@each(since(3, 4))
+@each(LISTING_METHODS)
 def test_most_called_methods_have_their_whole_path_and_line(sandbox, ruby):
     (sandbox.folder / "app.rb").write_text("\ndef hot(*) = 1.to_s\ndef go = hot\n999.times { go }")
     report, = run(sandbox, [ruby.path, *ruby.options, "./app.rb"]).reports
@@ -180,29 +212,31 @@ def test_most_called_methods_have_their_whole_path_and_line(sandbox, ruby):
     (["--yjit-disable"], {}, "false"), ([], {"RUBYOPT": "--disable=jit"}, "false"),
     ([], {"RUBY_YJIT_ENABLE": "0"}, "false"), ([], {"RUBY_YJIT_ENABLE": "1"}, "true"),
     (["--yjit"], {}, "true")], ids=str)
-def test_run_keeps_the_users_choice(sandbox, ruby, options, env, state):
-    result = run(sandbox, ruby.plus(*options).command(STATE), env=env)
-    assert result.stdout.split() == [state, "false"]
-    assert "turned on" not in notes(result.reports[0])
-    assert ("--yjit-stats=quiet" if state == "true" else "off") in notes(result.reports[0], "exits")
+def test_exact_counts_exits_of_the_jit_that_the_user_chose(sandbox, ruby, options, env, state):
+    result = run_exact(sandbox, ruby.plus(*options).command(STATE), env=env)
+    assert result.stdout.split()[0] == state
+    assert ("off" in notes(result.reports[0], "exits")) == (state == "false")
+    assert ("side_exit_count" in counters(result.reports[0])) == (state == "true")
 
 
 @each(since(3, 3))
 def test_a_scripts_own_arguments_are_no_choice_of_jit(sandbox, ruby):
     command = ruby.command(STATE + " # --zjit", "--", "--disable-yjit", "")
-    assert run(sandbox, command).stdout.split() == ["true", "true"]
+    assert run_exact(sandbox, command).stdout.split() == ["true", "true"]
 
 
 @each(ZJIT)
-def test_run_leaves_zjit_in_place_and_names_its_stats_option(sandbox, ruby):
+def test_zjit_stays_in_place_and_exact_counts_its_exits(sandbox, ruby):
     report, = run(sandbox, ruby.command("nil"), env={"RUBY_ZJIT_ENABLE": "1"}).reports
-    assert report["vm"].endswith("ZJIT")
-    assert "--zjit-stats-quiet" in notes(report, "exits")
+    assert report["vm"].endswith("ZJIT") and "jittop run --exact" in notes(report, "exits")
+    report, = run_exact(sandbox, ruby.plus("--zjit").command(WORK)).reports
+    assert report["vm"].endswith("ZJIT") and exits(report)["once"] > 1900
+    assert run(sandbox, ruby.plus("-W0").command("p RubyVM::ZJIT.enable")).stdout == "true\n"
 
 
 @each(STOCK)
-def test_light_mode_and_a_plain_require_change_no_setting(sandbox, ruby):
-    result = run(sandbox, ruby.command(STATE), "--light")
+def test_run_and_a_plain_require_change_no_setting(sandbox, ruby):
+    result = run(sandbox, ruby.command(STATE))
     assert result.stdout.split() == ["false", "false"]
     assert "--yjit" in notes(result.reports[0], "code")
     assert result.reports[0]["tables"]["code"] == []
@@ -224,12 +258,12 @@ def test_a_ruby_without_a_jit_says_so(sandbox, ruby):
 @each(since(3, 3))
 def test_a_jit_that_the_application_turns_on_later_appears(sandbox, ruby):
     command = ruby.command("RubyVM::YJIT.enable(stats: :quiet);" + WORK)
-    report = run(sandbox, command, "--light").reports[0]
+    report = run(sandbox, command).reports[0]
     assert_same(report, own_stats(sandbox))
     assert notes(report) == notes(report, "code") == notes(report, "exits") == ""
 
 
-@each(YJIT[-1:])
+@each(YJIT_STATS[-1:])
 def test_an_idle_process_shows_its_last_values_and_their_age(sandbox, ruby):
     process = start(sandbox, ruby.command(WORK + "; puts; wait_for_file('idle'); gets"))
     size = own_stats(sandbox)["inline_code_size"]
@@ -275,7 +309,7 @@ def test_sampled_exits_name_their_file_and_line(sandbox, ruby):
         "once", str(PROGRAMS / "workload.rb"), int(str(line).rstrip("+")))
 
 
-@each(since(3, 4))
+@each(LISTING_METHODS)
 def test_a_hot_method_with_a_name_outside_ascii_loses_no_count(sandbox, ruby):
     program = """require 'workload'; def café() = exits_once('a')
                  100.times { café }; JIT.reset_stats!; 9000.times { café }"""

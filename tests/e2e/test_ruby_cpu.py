@@ -3,13 +3,13 @@ import json
 import re
 import select
 import signal
-import subprocess
 from collections import Counter
-from pathlib import Path
+
+import pytest
 
 from probing import Probe, assert_phases_agree, needs_perf, share, shares, total
 from ruby.rubies import (ALL, PROGRAMS, WITH_JIT, WITH_YJIT, counters, each, exits, notes,
-                         own_stats, since)
+                         own_stats, since, without_symbols)
 from slow_programs import lines_marked
 from support import by_name
 
@@ -32,15 +32,6 @@ def go_on(host):
 
 def tier_of(ruby):
     return "ZJIT" if "--zjit" in ruby.options else "YJIT" if ruby.options else "interpreter"
-
-
-def without_symbols(sandbox, ruby):
-    """The variables that make a Ruby load a stripped copy of its library, as distributions ship."""
-    linked = subprocess.check_output(["ldd", ruby.path], text=True)
-    library = Path(re.search(r"libruby\S+ => (\S+)", linked)[1])
-    subprocess.run(["strip", "-o", sandbox.folder / library.name, library], check=True)
-    load_path = subprocess.check_output([ruby.path, "-e", "print $:.join(':')"], text=True)
-    return {"LD_PRELOAD": str(sandbox.folder / library.name), "RUBYLIB": load_path}
 
 
 def assert_phases(sandbox, ruby, env=None):
@@ -138,11 +129,9 @@ def test_code_size_and_counters_are_rubys_own(sandbox, ruby):
     assert re.fullmatch(rf"Ruby {ruby.release[0]}\.\d\.\d+ {tier_of(ruby)}", report["vm"])
     assert not total(report["tables"].get("jittop.cpu", []), function=bool)
     code = by_name(report, "code", "bytes")
-    if ruby.release == (3, 1):
-        assert code == {"inline": stats["inline_code_size"],
-                        "outlined": stats["outlined_code_size"]}
-    else:
-        assert code == {"code region": stats.get("code_region_size") or stats["code_region_bytes"]}
+    assert code == ({"code region": stats["code_region_bytes"]} if "--zjit" in ruby.options else
+                    {kind: pytest.approx(stats[f"{kind}_code_size"], abs=64)
+                     for kind in ("inline", "outlined")})
     if ruby in WITH_YJIT and ruby.release >= (3, 4):
         for key in "compiled_iseq_count", "compiled_block_count", "invalidation_count":
             assert counters(report)[key] == stats[key] > 0

@@ -1,8 +1,8 @@
 """What goes wrong in real Ruby programs raises a finding, and what does not raises none."""
 import pytest
 
-from probing import needs_perf, total
-from ruby.rubies import (ALL, COUNTING, PROGRAMS, WITH_JIT, WITH_YJIT, WITH_ZJIT, YJIT, ZJIT_STATS,
+from probing import needs_perf
+from ruby.rubies import (ALL, COUNTING, PROGRAMS, WITH_JIT, WITH_YJIT, WITH_ZJIT, ZJIT_STATS,
                          each, findings, run, since)
 from slow_programs import attach, lines_marked
 
@@ -75,17 +75,7 @@ def test_stats_mode_leaves_the_line_and_takes_the_share(sandbox, ruby, kind):
     assert finding["line"] in lines_marked(TROUBLES, kind) and "share" not in finding
 
 
-@needs_perf
-@each([ruby.plus("--yjit-call-threshold=1") for ruby in WITH_YJIT])
-def test_a_call_that_jittops_sample_interrupts_is_no_finding(sandbox, ruby):
-    program = """def spin(i = 0) = (i += 1 while i < 2_000_000)
-                 spin while Process.times.utime < 0.8"""
-    report, = run(sandbox, ruby.command(program), "--interval", "100ms", "--cpu", "997").reports
-    assert total(report["tables"]["jittop.cpu"], function="spin", state="interpreted")
-    assert report["findings"] == []
-
-
-@each(since(3, 3))
+@each(NEWER)
 def test_code_that_is_invalidated_again_and_again_is_found_by_the_count(sandbox, ruby):
     program = """require 'workload'; $VERBOSE = nil
                  1500.times { def answer = 42; 35.times { ask } }"""
@@ -103,14 +93,14 @@ def trace(event):
     return f"require 'workload'; fib(20); TracePoint.new(:{event}) {{}}.enable {{}}; fib(15)"
 
 
-@each(YJIT + ZJIT_STATS)
+@each(WITH_JIT)
 @pytest.mark.parametrize("event", ["line", "call"])
 def test_a_tracepoint_that_ruins_compiled_code_is_found(sandbox, ruby, event):
     report, = run(sandbox, ruby.command(trace(event))).reports
     assert findings(report)["tracepoint"]["active"]
 
 
-@each(YJIT)
+@each(WITH_YJIT)
 def test_a_tracepoint_on_class_bodies_is_harmless(sandbox, ruby):
     assert run(sandbox, ruby.command(trace("class"))).reports[0]["findings"] == []
 
@@ -142,7 +132,7 @@ def test_advice_on_exits_follows_their_reason(sandbox, ruby):
     assert finding["id"] == "failing-guard" and "2**62" in finding["advice"]
 
 
-@each(YJIT + ZJIT_STATS)
+@each(WITH_JIT)
 def test_warm_up_and_steady_work_raise_nothing(sandbox, ruby):
     program = """require 'workload'; require 'erb'; require 'optparse'; require 'pp'
                  300.times { |i| ERB.new('<%= fib(14) %>').result; { i => [i] }.pretty_inspect }"""

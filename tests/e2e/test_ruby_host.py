@@ -3,14 +3,14 @@ import shlex
 import shutil
 import signal
 
-from ruby.rubies import (ADAPTER, ALL, COUNTING, ENV, OLDEST_AND_NEWEST, YJIT, ZJIT_STATS,
-                         counters, each, exits, run, since)
+from ruby.rubies import (ADAPTER, ALL, COUNTING, ENV, OLDEST_AND_NEWEST, YJIT_STATS, counters,
+                         each, exits, run)
 from support import words
 
 EAGERLY = ["--interval", "10ms"]
 
 
-@each(YJIT + ZJIT_STATS)
+@each(COUNTING)
 def test_no_timeout_or_raise_from_another_thread_is_lost(sandbox, ruby):
     assert run(sandbox, ruby.command("interrupts.rb"), *EAGERLY).stdout.split() == ["10", "10", "2"]
 
@@ -22,7 +22,7 @@ def test_a_deadlock_is_still_detected(sandbox, ruby):
     assert "Deadlock" in result.stderr
 
 
-@each(YJIT)
+@each(YJIT_STATS)
 def test_sampling_runs_no_ruby_code(sandbox, ruby):
     program = """seen = []
                  TracePoint.new(:call, :c_call, :raise) { seen << _1.method_id }.enable do
@@ -41,7 +41,7 @@ def test_50_watched_runs_end_cleanly(sandbox, ruby):
     assert [report["complete"] for report in reports] == [True] * 50
 
 
-@each(since(3, 3))
+@each(YJIT_STATS)
 def test_ractors_and_compaction_go_on_while_sampled(sandbox, ruby):
     program = """require 'workload'
                  ractors = Array.new(2) { Ractor.new { 40.times.sum { [fib(17)].to_s.size } } }
@@ -59,7 +59,7 @@ def test_work_in_an_earlier_at_exit_block_is_counted(sandbox, ruby):
     assert exits(run(sandbox, command).reports[0])["once"] == 500
 
 
-@each(since(3, 3))
+@each(YJIT_STATS)
 def test_a_signal_ends_ruby_as_usual_and_leaves_final_values(sandbox, ruby):
     program = "require 'workload'; fib(20); Process.kill(:TERM, $$); sleep"
     result = sandbox.run(ruby.command(program), env=ENV)
@@ -78,7 +78,7 @@ def test_loading_is_silent_under_warnings_and_when_it_fails(sandbox, ruby):
                          ([ADAPTER], {"JITTOP_DIR": str(broken / "inject" / "sockets")})]:
         options = [f"-r{folder}/jittop.rb" for folder in folders]
         result = sandbox.execute(ruby.plus("-w", *options).command("p $!; Process.wait(fork {})"),
-                                 env={**ENV, "JITTOP_MODE": "full", **env})
+                                 env={**ENV, "JITTOP_MODE": "exact", **env})
         assert (result.returncode, result.stdout, result.stderr) == (0, "nil\n", "")
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from probing import needs_perf, total
-from ruby.rubies import (ALL, COUNTING, ENV, OLDEST_AND_NEWEST, PROGRAMS, YJIT, adapter_env, each,
-                         exits, run)
+from ruby.rubies import (ALL, COUNTING, ENV, OLDEST_AND_NEWEST, PROGRAMS, WITH_JIT, WITH_YJIT,
+                         adapter_env, each, exits, run)
 from support import JITTOP, SOURCE, by_name, has_ended, wait_for
 
 
@@ -31,7 +31,8 @@ def test_an_agent_that_is_heard_after_the_probe_has_ended_is_the_same_process(sa
     boot, recording = sandbox.folder / "boot.rb", sandbox.folder / "run.jittop"
     boot.write_text("STDOUT.syswrite \"#$$\\n\"; 0 until IO.select([STDIN], nil, nil, 0)")
     viewer = sandbox.spawn([JITTOP, "run", "--format=json", "--output=-", "--record", recording,
-                            "--interval=100ms", "--", ruby.path, "-r", boot, "-e", "0"], env=ENV)
+                            "--interval=100ms", "--", *ruby.plus("--yjit", "-r", boot).command("0")],
+                           env=ENV)
     pid = int(viewer.stdout.readline())
     wait_for(lambda: b"boot.rb" in recording.read_bytes() and
              "jittop.cpu" in reports_of(sandbox, recording).get(pid, {}).get("tables", {}))
@@ -65,12 +66,24 @@ def test_workers_count_from_the_fork_and_keep_the_code(sandbox, ruby):
         assert code_size(worker) >= int(result.stdout)
 
 
+@each(WITH_JIT)
+def test_code_compiled_just_before_a_fork_is_inherited(sandbox, ruby):
+    def gate(program):
+        recording = sandbox.folder / f"{len(program)}.jittop"
+        run(sandbox, ruby.plus("--disable-gems").command(program), "--cpu=0", "--record", recording)
+        return recording
+    work = "require 'workload'; fib(15)"
+    alone, forking = gate(work), gate(work + "; fork {}; fork {}; fork {}; Process.waitall")
+    result = sandbox.jittop("diff", "--check", alone, forking)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
 @each(ALL)
 def test_a_child_that_only_runs_a_command_gets_no_agent(sandbox, ruby):
     assert len(run(sandbox, ruby.command("system('true'); `true`")).reports) == 1
 
 
-@each(YJIT)
+@each(WITH_YJIT)
 def test_a_daemon_and_its_idle_worker_appear_by_themselves(sandbox, ruby):
     program = """require 'workload'; Process.daemon(true, true); fib(15)
                  worker = fork { $stdin.read }; puts "#{$$} #{worker}"; $stdin.read"""
@@ -86,7 +99,7 @@ def test_a_daemon_and_its_idle_worker_appear_by_themselves(sandbox, ruby):
         assert process.communicate() == ("", "")
 
 
-@each(YJIT)
+@each(WITH_YJIT)
 def test_bundle_exec_is_watched_without_the_gem(sandbox, ruby):
     (sandbox.folder / "Gemfile").write_text("")
     program = "require 'workload'; fib(15); p defined?(Bundler)"
@@ -181,7 +194,8 @@ def test_a_running_puma_is_one_server_with_its_workers_summed(sandbox):
 def test_run_follows_every_worker_of_a_puma_cluster_under_load(sandbox):
     output = sandbox.folder / "run.json"
     viewer = sandbox.spawn([JITTOP, "run", "--batch", "--format", "json", "--output", output,
-                            "--interval", "50ms", "--", *PUMA], env=ENV)
+                            "--interval", "50ms", "--", *PUMA],
+                           env={**ENV, "RUBYOPT": "--yjit-exec-mem-size=8"})
     workers, port = booted(viewer)
     master = sandbox.report(min(workers))["parent"]
     at_boot = {pid: code_size(sandbox.report(pid)) for pid in workers}

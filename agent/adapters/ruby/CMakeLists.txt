@@ -2,10 +2,11 @@
 
 # Both the adapter and the reader show a JIT's statistics, and explain them.
 set(shared
-  jits/cells.c jits/common.c jits/explain.c jits/rules.c jits/statistics.c jits/yjit.c jits/zjit.c)
+  jits/cells.c jits/common.c jits/explain.c jits/memory.c jits/rules.c jits/statistics.c
+  jits/yjit.c jits/zjit.c)
 
 jittop_adapter_module(jittop_ruby jittop_adapter ${shared}
-  inside/extension.c inside/inspector.c inside/locations.c inside/sampler.c)
+  inside/extension.c inside/inspector.c inside/locations.c inside/own_memory.c inside/sampler.c)
 target_link_libraries(jittop_ruby PRIVATE jittop_adapter_common jittop::jittop)
 
 jittop_adapter_loader(jittop_ruby_loader jittop_ruby inside/loader.c)

@@ -1,6 +1,7 @@
 """The Rubies under test: the one on PATH, and those that JITTOP_TEST_RUBIES lists."""
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -60,9 +61,10 @@ WITH_YJIT = [ruby if ruby.options else ruby.plus("--yjit") for ruby in YJIT]
 WITH_ZJIT = [ruby.plus("--zjit") for ruby in ZJIT]
 WITH_JIT = WITH_YJIT + WITH_ZJIT
 
-# Under `jittop run`, each of these counts exits.
+# Each of these counts exits.
+YJIT_STATS = [ruby.plus("--yjit-stats=quiet") for ruby in since(3, 3)]
 ZJIT_STATS = [ruby.plus("--zjit-stats-quiet") for ruby in ZJIT]
-COUNTING = since(3, 3) + ZJIT_STATS
+COUNTING = YJIT_STATS + ZJIT_STATS
 
 
 def each(rubies):
@@ -77,17 +79,36 @@ def run(sandbox, command, *flags, env=None):
     return result
 
 
+def run_exact(sandbox, command, env=None):
+    """`jittop run --exact`, which says in one line what that costs."""
+    result = sandbox.run(command, "--exact", env={**ENV, **(env or {})})
+    assert (result.returncode, result.stderr.count("\n")) == (0, 1), result
+    return result
+
+
 def adapter_env(sandbox, *flags):
     """The variables of `jittop env`, with a sanitizer's runtime first among what is preloaded."""
     env = sandbox.adapter_env(*flags)
-    return {**env, **ENV, "LD_PRELOAD": f"{ENV.get('LD_PRELOAD', '')} {env['LD_PRELOAD']}"}
+    return {**env, **ENV,
+            "LD_PRELOAD": f"{ENV.get('LD_PRELOAD', '')} {env.get('LD_PRELOAD', '')}"}
 
 
-def start(sandbox, command, *flags):
+def start(sandbox, command, *flags, env=None):
     """Starts a program with the variables of `jittop env`, and waits for its first line."""
-    process = sandbox.spawn(command, env=adapter_env(sandbox, *flags))
+    variables = adapter_env(sandbox, *flags)
+    preload = f"{variables['LD_PRELOAD']} {(env or {}).get('LD_PRELOAD', '')}"
+    process = sandbox.spawn(command, env={**variables, **(env or {}), "LD_PRELOAD": preload})
     assert process.stdout.readline(), process.stderr.read()
     return process
+
+
+def without_symbols(sandbox, ruby):
+    """The variables that make a Ruby load a stripped copy of its library, as distributions ship."""
+    linked = subprocess.check_output(["ldd", ruby.path], text=True)
+    library = Path(re.search(r"libruby\S+ => (\S+)", linked)[1])
+    subprocess.run(["strip", "-o", sandbox.folder / library.name, library], check=True)
+    load_path = subprocess.check_output([ruby.path, "-e", "print $:.join(':')"], text=True)
+    return {"LD_PRELOAD": str(sandbox.folder / library.name), "RUBYLIB": load_path}
 
 
 def own_stats(sandbox):

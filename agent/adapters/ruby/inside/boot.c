@@ -1,8 +1,9 @@
-/* Turns YJIT on in Ruby 3.1 and 3.2, which can start it only as they boot.
+/* Under --exact, sets what Ruby takes only as it boots: YJIT itself in Ruby 3.1 and 3.2, and the
+ * stats mode of a JIT that the user turns on in later releases.
  *
- * No variable can do that for every Ruby: later releases would start YJIT without its stats mode,
- * and others reject the option that 3.1 needs. So this is preloaded, sets the variables in just
- * those two releases, and leaves jittop/setup.rb to take them back before the program runs. */
+ * No variable can do that for every Ruby, since each rejects the options of the others. So this is
+ * preloaded, sets what suits the release, and leaves jittop/switch.rb to take it back before the
+ * program runs. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,47 +23,89 @@ __attribute__((weak)) const char *gnu_get_libc_version(void); /* Only glibc pass
 /* Ruby 3.1 fills all of its code memory at once, and by default that is 256 MB. */
 #define SMALL_YJIT " --yjit-exec-mem-size=16"
 
-static bool chooses_jit(const char *options)
+struct choices {
+    char **arguments;
+    const char *options; /* RUBYOPT */
+};
+
+/* Tells whether a long option has one of the signs, which end with NULL. */
+static bool has_option(struct choices user, const char *const *signs)
 {
-    static const char *const signs[] = {"--jit",    "-yjit",    "-mjit",   "=jit",
-                                        "=yjit",    ",jit",     ",yjit",   "rubyopt",
-                                        "able-all", "able=all", "able-jit"};
-    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++) {
-        if (strcasestr(options, signs[i]))
+    for (; *signs; signs++) {
+        for (char **word = user.arguments + 1; *word && strcmp(*word, "--") != 0; word++) {
+            if ((*word)[0] == '-' && (*word)[1] == '-' && strcasestr(*word, *signs))
+                return true;
+        }
+        if (strcasestr(user.options, *signs))
             return true;
     }
     return false;
 }
 
-static bool is_users_choice(char **arguments, const char *options)
+#define HAS_OPTION(user, ...) has_option(user, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Such an option can be followed by any feature, RUBYOPT and the JITs among them. */
+static bool sets_features(struct choices user)
 {
-    for (char **word = arguments + 1; *word; word++) {
-        bool takes_list = strcmp(*word, "--disable") == 0 || strcmp(*word, "--enable") == 0;
-        if (takes_list || ((*word)[0] == '-' && (*word)[1] == '-' && chooses_jit(*word)))
+    for (char **word = user.arguments + 1; *word; word++) {
+        if (strcmp(*word, "--disable") == 0 || strcmp(*word, "--enable") == 0)
             return true;
     }
-    return getenv("RUBY_YJIT_ENABLE") || chooses_jit(options);
+    return HAS_OPTION(user, "rubyopt", "able-all", "able=all");
 }
 
-__attribute__((constructor)) static void turn_yjit_on(int count, char **arguments)
+static bool chooses_jit(struct choices user)
 {
-    if (!ruby_api_version || !gnu_get_libc_version || ruby_api_version[0] != 3 || count < 1)
+    return getenv("RUBY_YJIT_ENABLE") || HAS_OPTION(user, "--jit", "-yjit", "-mjit", "=jit",
+                                                    "=yjit", ",jit", ",yjit", "able-jit");
+}
+
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && (!strcmp(value, "1") || !strcmp(value, "true") || !strcmp(value, "yes"));
+}
+
+static const char *stats_option(struct choices user)
+{
+    if (HAS_OPTION(user, "jit-stats", "jit-trace-exits", "disable-jit", "disable=jit",
+                   "disable-yjit", "disable=yjit", "disable-zjit", "disable=zjit", "--rjit"))
+        return NULL;
+    if (ruby_api_version[0] > 3 && (HAS_OPTION(user, "--zjit") || is_set("RUBY_ZJIT_ENABLE")))
+        return " --zjit-stats-quiet";
+    bool has_yjit = HAS_OPTION(user, "--yjit", "--jit", "enable-yjit", "enable=yjit") ||
+                    is_set("RUBY_YJIT_ENABLE");
+    return has_yjit ? " --yjit-stats=quiet" : NULL;
+}
+
+static void add_option(struct choices user, const char *option)
+{
+    char longer[4096];
+    if (option && snprintf(longer, sizeof longer, "%s%s", user.options, option) < (int)sizeof longer) {
+        setenv("RUBYOPT", longer, true);
+        setenv("JITTOP_YJIT_OPTION", option, true);
+    }
+}
+
+__attribute__((constructor)) static void set_options(int count, char **arguments)
+{
+    if (!ruby_api_version || !gnu_get_libc_version || count < 1)
         return;
-    const char *mode = getenv("JITTOP_MODE"), *options = getenv("RUBYOPT");
-    if (!mode || strcmp(mode, "full") != 0 || !options || !strstr(options, "/jittop.rb") ||
-        is_users_choice(arguments, options))
+    const char *mode = getenv("JITTOP_MODE");
+    struct choices user = {arguments, getenv("RUBYOPT")};
+    if (!mode || strcmp(mode, "exact") != 0 || !user.options ||
+        !strstr(user.options, "/jittop.rb") || sets_features(user))
         return;
 
-    if (ruby_api_version[1] == 2) {
+    int release = ruby_api_version[0] * 100 + ruby_api_version[1];
+    if (release >= 303) {
+        add_option(user, stats_option(user));
+    } else if (release == 302 && !chooses_jit(user)) {
         setenv("RUBY_YJIT_ENABLE", "1", true);
         setenv("JITTOP_YJIT_OPTION", "", true);
     }
 #ifdef __x86_64__
-    char longer[4096];
-    if (ruby_api_version[1] == 1 && mjit_opts &&
-        snprintf(longer, sizeof longer, "%s" SMALL_YJIT, options) < (int)sizeof longer) {
-        setenv("RUBYOPT", longer, true);
-        setenv("JITTOP_YJIT_OPTION", SMALL_YJIT, true);
-    }
+    if (release == 301 && mjit_opts && !chooses_jit(user))
+        add_option(user, SMALL_YJIT);
 #endif
 }

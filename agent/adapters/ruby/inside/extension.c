@@ -33,6 +33,11 @@ static VALUE add_jit(VALUE self, VALUE name, VALUE module, VALUE stats, VALUE sh
     return self;
 }
 
+static void before_fork(void)
+{
+    sampler_before_fork(&sampler);
+}
+
 static void in_child(void)
 {
     sampler_in_child(&sampler);
@@ -50,7 +55,8 @@ static VALUE start(VALUE self, VALUE version, VALUE opcodes, VALUE canary, VALUE
     struct inspector *inspector = &sampler.inspector;
     inspector->nil = rb_ary_entry(rb_ary_new(), 0);
     inspector->opcodes = keep_forever(opcodes);
-    inspector->canary = keep_forever(canary);
+    if (rb_iseqw_to_iseq)
+        inspector->canary = (const char *)keep_forever((VALUE)rb_iseqw_to_iseq(canary));
     inspector->turned_on = turned_on != RUBY_FALSE && turned_on != inspector->nil;
 
     if (!getcwd(inspector->folder, sizeof inspector->folder))
@@ -58,7 +64,7 @@ static VALUE start(VALUE self, VALUE version, VALUE opcodes, VALUE canary, VALUE
 
     ruby_vm_at_exit(at_vm_exit);
     sampler_start(&sampler, rb_string_value_cstr(&version));
-    pthread_atfork(NULL, NULL, in_child);
+    pthread_atfork(before_fork, NULL, in_child);
     return self;
 }
 
@@ -69,9 +75,15 @@ static VALUE finish(VALUE self, VALUE object_id)
     return self;
 }
 
+static VALUE look(VALUE self)
+{
+    sampler_look(&sampler);
+    return self;
+}
+
 static VALUE reset_stats(int count, const VALUE *arguments, VALUE self)
 {
-    sampler_before_reset(&sampler);
+    sampler_look(&sampler);
     VALUE result = rb_call_super(count, arguments);
     if (sampler.inspector.active && sampler.inspector.active->module == self)
         sampler_after_reset(&sampler);
@@ -85,6 +97,7 @@ __attribute__((visibility("default"))) void Init_jittop_ruby(void)
     VALUE singleton = rb_singleton_class(jittop);
     rb_define_private_method(singleton, "add_jit", (ruby_method)add_jit, 5);
     rb_define_private_method(singleton, "start", (ruby_method)start, 4);
+    rb_define_private_method(singleton, "look", (ruby_method)look, 0);
     rb_define_private_method(singleton, "finish", (ruby_method)finish, 1);
     rb_define_method(rb_define_module_under(jittop, "CountThroughReset"), "reset_stats!",
                      (ruby_method)reset_stats, -1);

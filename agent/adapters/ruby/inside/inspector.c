@@ -1,6 +1,7 @@
 #include "inspector.h"
 
 #include "../jits/explain.h"
+#include "own_memory.h"
 
 #include <string.h>
 #ifdef __SANITIZE_ADDRESS__
@@ -20,13 +21,11 @@ struct request {
 
 /* The first TracePoint of a kind makes Ruby rewrite all bytecode, for good, into instructions that
  * no JIT compiles. No statistic tells of it, but each instruction sequence keeps the kinds. */
-static uint32_t traced_events(VALUE canary)
+static uint32_t traced_events(const struct inspector *inspector)
 {
-    if (!rb_iseqw_to_iseq)
-        return 0;
-    uint32_t events;
-    memcpy(&events, (const char *)rb_iseqw_to_iseq(canary) + ruby_traced_events_at(ruby_release()),
-           sizeof events);
+    uint32_t events = 0;
+    if (inspector->canary)
+        memcpy(&events, inspector->canary + ruby_traced_events_at(ruby_release()), sizeof events);
     return events;
 }
 
@@ -65,18 +64,34 @@ static int absorb_pair(VALUE symbol, VALUE value, VALUE data)
     return RUBY_CONTINUE;
 }
 
+static void adopt_jit(struct inspector *inspector, VALUE stats)
+{
+    const struct jit *jit = inspector->active->jit;
+    inspector->statistics.ruby = (struct ruby_facts){.jit = jit,
+                                                     .release = ruby_release(),
+                                                     .is_opcode = is_opcode,
+                                                     .opcodes = inspector,
+                                                     .folder = inspector->folder};
+    inspector->is_counting = inspector->key_by_key || ruby_field(stats, jit->stats_key) != RUBY_FALSE;
+    if (jit == &ruby_yjit && !inspector->is_counting)
+        own_memory_find_counters(&inspector->memory);
+}
+
+void inspector_glance(struct inspector *inspector)
+{
+    struct statistics *statistics = &inspector->statistics;
+    if (!statistics->ruby.jit)
+        return;
+    ruby_statistics_begin(statistics, false);
+    own_memory_read(&inspector->memory, statistics);
+    ruby_statistics_end(statistics, traced_events(inspector), 0);
+}
+
 static void absorb(struct inspector *inspector, VALUE stats, unsigned flags)
 {
     const struct source *source = inspector->active;
     struct statistics *statistics = &inspector->statistics;
-    if (!statistics->ruby.jit)
-        statistics->ruby = (struct ruby_facts){.jit = source->jit,
-                                               .release = ruby_release(),
-                                               .is_opcode = is_opcode,
-                                               .opcodes = inspector,
-                                               .folder = inspector->folder};
-
-    ruby_statistics_begin(statistics);
+    ruby_statistics_begin(statistics, true);
     rb_hash_foreach(stats, absorb_pair, (VALUE) & (struct walk){statistics, NULL});
     if (source->shape_count)
         ruby_statistics_set(statistics, NULL, "object_shape_count",
@@ -84,10 +99,7 @@ static void absorb(struct inspector *inspector, VALUE stats, unsigned flags)
 
     /* With other threads, all but one of such exits may be for a switch between them. */
     unsigned own_exits = rb_thread_alone() ? MOST_EXITS_AN_INTERRUPT : 1;
-    ruby_statistics_end(statistics, traced_events(inspector->canary),
-                        flags & INTERRUPTING ? own_exits : 0);
-    if (!(flags & COUNT))
-        ruby_statistics_discard(statistics);
+    ruby_statistics_end(statistics, traced_events(inspector), flags & INTERRUPTING ? own_exits : 0);
 }
 
 struct collection {
@@ -148,11 +160,10 @@ static void read_locations(struct inspector *inspector, VALUE stats, bool count)
 static void explain(const struct inspector *inspector)
 {
     const struct statistics *statistics = &inspector->statistics;
-    bool is_counting = ruby_statistics_has(statistics, statistics->ruby.jit->stats_key);
-    const char *change =
-        is_counting ? "Ruby is slowed: jittop turned on YJIT and its stats mode; --light does not."
-                    : "jittop turned on YJIT; --light does not.";
-    if (is_counting)
+    const char *change = inspector->is_counting
+                             ? "Ruby is slowed: --exact turned on its JIT's stats mode."
+                             : "--exact turned on YJIT.";
+    if (inspector->is_counting)
         jittop_note_distortion(inspector->turned_on ? RUBY_OUR_STATS_MODE
                                                     : statistics->ruby.jit->distortion);
     jittop_note(NULL, inspector->turned_on ? change : NULL);
@@ -160,6 +171,10 @@ static void explain(const struct inspector *inspector)
     jittop_note("exits", NULL);
     ruby_explain_statistics(statistics);
     ruby_explain_jit(statistics->ruby.jit);
+    if (!inspector->is_counting && !inspector->memory.counter_count && ruby_release() > 301) {
+        jittop_note("counters", "These are read as Ruby starts, forks and ends. To see them live, "
+                                "run it with \"jittop run --exact\".");
+    }
 }
 
 static VALUE sample(VALUE data)
@@ -170,7 +185,16 @@ static VALUE sample(VALUE data)
     if (!inspector->active || !ruby_is(stats, rb_cHash))
         return RUBY_FALSE;
 
-    absorb(inspector, stats, request->flags);
+    if (!inspector->statistics.ruby.jit)
+        adopt_jit(inspector, stats);
+
+    /* A key that memory does not tell would go stale, so it waits for the last sample. */
+    if (inspector->memory.counter_count && !(request->flags & LAST))
+        inspector_glance(inspector);
+    else
+        absorb(inspector, stats, request->flags);
+    if (!(request->flags & COUNT))
+        ruby_statistics_discard(&inspector->statistics);
     read_locations(inspector, stats, request->flags & COUNT);
     if (!inspector->first_stats) {
         rb_gc_register_mark_object(inspector->first_stats = stats);

@@ -7,7 +7,7 @@
 #ifndef RUBY_INSPECTOR_H
 #define RUBY_INSPECTOR_H
 
-#include "../jits/statistics.h"
+#include "../jits/memory.h"
 #include "locations.h"
 
 #include <limits.h>
@@ -28,14 +28,16 @@ struct inspector {
 
     VALUE nil;
     VALUE opcodes;     /* RubyVM::INSTRUCTION_NAMES */
-    VALUE canary;      /* any instruction sequence, to see what tracing has done to all of them */
     VALUE first_stats; /* for its keys */
     bool turned_on;    /* jittop started YJIT or its stats mode. */
+    bool is_counting;  /* The JIT is in stats mode. */
     bool key_by_key;
+    const char *canary; /* any instruction sequence, to see what tracing has done to all of them */
     char folder[PATH_MAX]; /* the working folder at the start, to which a script's path is relative
                             */
 
     struct statistics statistics;
+    struct jit_memory memory;
     struct locations locations;
 };
 
@@ -43,10 +45,14 @@ enum sample_flags {
     PASS_OVER = 0, /* What has grown and is not yet published is not counted. */
     COUNT = 1,
     INTERRUPTING = 2, /* Asking for this sample interrupted the program. */
+    LAST = 4,
 };
 
 /* Takes a sample, with the GVL, and raises nothing. Returns false if Ruby failed to give one. */
 bool inspector_sample(struct inspector *inspector, unsigned flags);
+
+/* Takes what memory alone tells of a JIT that a sample has found. Any thread may do so. */
+void inspector_glance(struct inspector *inspector);
 
 /* Says on screen why there is nothing to see, if the first sample found no JIT. */
 void inspector_explain_absence(const struct inspector *inspector);

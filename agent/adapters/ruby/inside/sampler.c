@@ -15,7 +15,7 @@ enum {
 static const char SAMPLING_TIME[] = "jittop_sampling_ns";
 
 /* With this besides the inspector's flags, viewers see a sample at once. */
-enum { PUBLISH = 4 };
+enum { PUBLISH = 8 };
 
 static void init_locks(struct sampler *sampler)
 {
@@ -82,23 +82,34 @@ static void request_job(struct sampler *sampler)
         rb_postponed_job_register_one(0, run_job, sampler);
 }
 
+static void await_job(struct sampler *sampler)
+{
+    uint64_t asked = clock_nanoseconds(CLOCK_MONOTONIC), limit = asked + PATIENCE;
+    if (asked < sampler->rest_until)
+        return;
+    struct timespec deadline = {(time_t)(limit / SECOND), (long)(limit % SECOND)};
+    request_job(sampler);
+    while (sampler->taken < asked &&
+           pthread_cond_timedwait(&sampler->sampled, &sampler->lock, &deadline) == 0)
+        continue;
+}
+
+static void glance(struct sampler *sampler)
+{
+    inspector_glance(&sampler->inspector);
+    if (sampler->inspector.memory.counter_count)
+        sampler->taken = clock_nanoseconds(CLOCK_MONOTONIC);
+}
+
 static uint64_t refresh(void *data)
 {
     struct sampler *sampler = data;
     pthread_mutex_lock(&sampler->lock);
-
-    uint64_t asked = clock_nanoseconds(CLOCK_MONOTONIC);
-    if (sampler->running && asked >= sampler->rest_until) {
-        uint64_t limit = asked + PATIENCE;
-        struct timespec deadline = {(time_t)(limit / SECOND), (long)(limit % SECOND)};
-        request_job(sampler);
-        while (sampler->taken < asked &&
-               pthread_cond_timedwait(&sampler->sampled, &sampler->lock, &deadline) == 0)
-            continue;
-    }
+    bool is_counting = sampler->inspector.is_counting;
+    if (sampler->running)
+        (is_counting ? await_job : glance)(sampler);
     ruby_statistics_publish(&sampler->inspector.statistics, sampler->taken);
-    uint64_t taken = sampler->taken;
-
+    uint64_t taken = is_counting ? sampler->taken : 0;
     pthread_mutex_unlock(&sampler->lock);
     return taken;
 }
@@ -124,7 +135,7 @@ void sampler_start(struct sampler *sampler, const char *ruby_version)
     agent_start(vm_name);
 }
 
-void sampler_before_reset(struct sampler *sampler)
+void sampler_look(struct sampler *sampler)
 {
     take_sample(sampler, COUNT | PUBLISH);
 }
@@ -136,13 +147,25 @@ void sampler_after_reset(struct sampler *sampler)
     jittop_reset();
 }
 
-/* Stops the agent too, because a Ruby that a signal ends never reaches the C library's exit. */
+/* Stops the agent too, because a Ruby that a signal ends never reaches the C library's exit. A
+ * child gets no more keys at its end, since it could not tell its parent's part of them. */
 void sampler_finish(struct sampler *sampler)
 {
     start_if_forked(sampler);
-    take_sample(sampler, COUNT | PUBLISH);
+    take_sample(sampler, COUNT | PUBLISH | (sampler->is_child ? 0 : LAST));
     sampler_halt(sampler);
     jittop_stop();
+}
+
+/* What a child inherits is taken from the cells, so they must hold all that was compiled so far. */
+void sampler_before_fork(struct sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->lock);
+    if (sampler->running) {
+        glance(sampler);
+        ruby_statistics_publish(&sampler->inspector.statistics, sampler->taken);
+    }
+    pthread_mutex_unlock(&sampler->lock);
 }
 
 /* The job runs only if the child goes back to Ruby, so one that just execs gets no agent. Unlike a
@@ -150,6 +173,7 @@ void sampler_finish(struct sampler *sampler)
 void sampler_in_child(struct sampler *sampler)
 {
     init_locks(sampler);
+    sampler->is_child = true;
     if (sampler->running)
         request_job(sampler);
 }

@@ -1,6 +1,10 @@
 /* Decides when the inspector runs, and hands its samples from Ruby's threads to the agent's.
  *
- * Only a thread with the GVL can sample. A Ruby thread of our own would turn off deadlock
+ * Ruby is not interrupted. It is asked only when it calls the adapter anyway: as it starts, turns a
+ * JIT on, resets its statistics, forks and ends. In between, the agent's thread reads its memory.
+ *
+ * The exception is stats mode, in which compiled code is no faster than the interpreter, and whose
+ * statistics only a thread with the GVL can read. A Ruby thread of our own would turn off deadlock
  * detection, so the agent asks for a postponed job, which the running thread does at its next check
  * for interrupts. While no thread runs, viewers get the last sample and its age. */
 #ifndef SAMPLER_H
@@ -20,7 +24,7 @@ struct sampler {
 
     pthread_mutex_t lock; /* guards the inspector's statistics and what follows */
     pthread_cond_t sampled;
-    bool running;
+    bool running, is_child;
     uint64_t taken; /* these three are nanoseconds */
     uint64_t cost;
     uint64_t rest_until;
@@ -28,11 +32,12 @@ struct sampler {
 
 /* These need the GVL. */
 void sampler_start(struct sampler *sampler, const char *ruby_version);
-void sampler_before_reset(struct sampler *sampler);
+void sampler_look(struct sampler *sampler);
 void sampler_after_reset(struct sampler *sampler);
 void sampler_finish(struct sampler *sampler);
 
-/* For pthread_atfork. */
+/* These two are for pthread_atfork. */
+void sampler_before_fork(struct sampler *sampler);
 void sampler_in_child(struct sampler *sampler);
 
 /* Leaves Ruby alone from now on. */

@@ -5,12 +5,14 @@
 #include <jittop.h>
 #include <stdbool.h>
 
-#define RUBY_JIT_IS_OFF "The JIT is off. Start Ruby with --yjit, or let \"jittop run\" turn it on."
+#define RUBY_JIT_IS_OFF                                                                            \
+    "The JIT is off. Start Ruby with --yjit, or with \"jittop run --exact\" to see exits too."
+#define RUBY_EXITS_NEED_STATS                                                                      \
+    "Exits need Ruby's slow stats mode: use \"jittop run --exact -- COMMAND\", or pass "
 #define RUBY_WITHOUT_YJIT                                                                          \
     "This Ruby was built without YJIT. Build it with rustc installed to get a JIT."
 #define RUBY_STATS_MODE_COST "Stats mode slows tight Ruby up to 20 times. "
-#define RUBY_OUR_STATS_MODE                                                                        \
-    RUBY_STATS_MODE_COST "For true times, add --yjit to ruby's options or to RUBYOPT."
+#define RUBY_OUR_STATS_MODE RUBY_STATS_MODE_COST "For true times, leave out --exact."
 
 /* Where a key of Ruby's statistics is shown. */
 enum shown_as {

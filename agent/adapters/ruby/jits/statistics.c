@@ -68,11 +68,11 @@ static struct statistic *set(struct statistics *statistics, const char *group, c
     return statistic;
 }
 
-void ruby_statistics_begin(struct statistics *statistics)
+void ruby_statistics_begin(struct statistics *statistics, bool has_groups)
 {
     for (struct statistic *each = statistics->first; each; each = each->next) {
         each->step = 0;
-        if (each->group[0])
+        if (each->group[0] && has_groups)
             each->value = 0; /* Whatever is still among the top few gets its count back. */
     }
 }

@@ -22,9 +22,9 @@ static inline size_t ruby_traced_events_at(int release)
 }
 
 /* A sample is these calls in this order, with any number of the second. `group` is the name of a
- * list of the most-called methods, or NULL. `traced_events` are Ruby's flags for all that was ever
+ * list of the most-called methods, in a sample that `has_groups`, or NULL. `traced_events` are Ruby's flags for all that was ever
  * traced, and `own_exits` is how many exits of each kind taking this sample may have caused. */
-void ruby_statistics_begin(struct statistics *statistics);
+void ruby_statistics_begin(struct statistics *statistics, bool has_groups);
 void ruby_statistics_set(struct statistics *statistics, const char *group, const char *key,
                          int64_t value);
 void ruby_statistics_end(struct statistics *statistics, uint32_t traced_events, unsigned own_exits);

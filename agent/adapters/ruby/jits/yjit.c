@@ -4,7 +4,6 @@
 static const struct key_pattern patterns[] = {
     {.pattern = "inline_code_size", .as = AS_CODE, .name = "inline"},
     {.pattern = "outlined_code_size", .as = AS_CODE, .name = "outlined"},
-    {.pattern = "code_region_bytes", .as = AS_CODE, .name = "code region"}, /* from the reader */
     {.pattern = "exit_*", .as = AS_OPCODE_EXIT, .shorten = true},
     {.pattern = "freed_page_count", .as = AS_GAUGE},
     {.pattern = "object_shape_count", .as = AS_GAUGE},
@@ -87,7 +86,6 @@ static const struct row_help help[] = {
      JITTOP_BYTES},
     {"code", "outlined", "Machine code for rare paths: side exits and stubs (outlined_code_size).",
      JITTOP_BYTES},
-    {"code", "code region", "Memory mapped for machine code (code_region_size).", JITTOP_BYTES},
     {"exits", NULL, "Side exits. To locate them (Ruby 3.3+): --yjit-trace-exits-sample-rate=101",
      JITTOP_COUNT},
     {"invalidations", NULL,
@@ -191,7 +189,7 @@ static const struct row_help help[] = {
 static const struct gap gaps[] = {
     {"exits", "all_stats", "Ruby 3.1 counts no exits. Use Ruby 3.3 or later to see them.", 301},
     {"exits", "all_stats", "Exits need stats mode: start Ruby with --yjit-stats.", 302},
-    {"exits", "all_stats", "Exits need stats mode: start Ruby with --yjit-stats=quiet.", 0},
+    {"exits", "all_stats", RUBY_EXITS_NEED_STATS "--yjit-stats=quiet.", 0},
     {"counters", "all_stats", "Ruby 3.1 tells only code sizes. Use Ruby 3.3 or later for more.",
      301},
     {"counters", "all_stats", "Ratios, reasons and most-called methods need --yjit-stats.", 0},
@@ -207,6 +205,8 @@ static const struct coverage coverage[] = {
     {"exit_reasons", "all_stats"},
     {"fallback_reasons", "all_stats"},
     {"invalidations", "invalidation_count"},
+    {"counters", "compiled_iseq_count"},
+    {"timers", "compile_time_ns"},
     {0},
 };
 

@@ -107,7 +107,7 @@ static const struct row_help help[] = {
 };
 
 static const struct gap gaps[] = {
-    {"exits", "side_exit_count", "Exits need stats mode: start Ruby with --zjit-stats-quiet.", 0},
+    {"exits", "side_exit_count", RUBY_EXITS_NEED_STATS "--zjit-stats-quiet.", 0},
     {"counters", "side_exit_count",
      "Ratios, reasons and most-called methods need --zjit-stats-quiet.", 0},
     {"counters", "vm_insn_count",
@@ -120,6 +120,8 @@ static const struct coverage coverage[] = {
     {"exit_reasons", "side_exit_count"},
     {"fallback_reasons", "side_exit_count"},
     {"compile_errors", "side_exit_count"},
+    {"counters", "compiled_iseq_count"},
+    {"timers", "compile_time_ns"},
     {0},
 };
 

@@ -15,6 +15,11 @@ module Jittop
   # and Minitest, which do all their work in one.
   LIFETIME = Object.new
 
+  # A JIT that is turned on later is seen at that call.
+  module SeeEnable
+    def enable(...) = super.tap { Jittop.send(:look) }
+  end
+
   private_constant(*constants)
 
   class << self
@@ -34,6 +39,7 @@ module Jittop
               address(jit, stats, /\Aobject_shape_count\z/),
               address(jit, :exit_locations, /\Arb_[yz]jit_get_exit_locations\z/))
       jit.singleton_class.prepend(CountThroughReset)
+      jit.singleton_class.prepend(SeeEnable) if jit.respond_to?(:enable)
     end
 
     # Bytecode holds the address of each primitive that it calls, exported or not.

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module Jittop
-  # Turns YJIT and its stats mode on under `jittop run`, unless the user has made a choice.
+  # Turns YJIT and its stats mode on under `jittop run --exact`, unless the user chose another way.
   module Switch
     # Any option that picks a JIT, or none.
     JIT_OPTION = /(\A|\s)--((en|dis)able[-=\s](\S*,)?)?[yzrm]?jit\b/i
@@ -25,7 +25,7 @@ module Jittop
       # Tells whether YJIT, or its stats mode, is or will be on because of jittop.
       def turn_on
         return true if undo_boot
-        return false unless ENV['JITTOP_MODE'] == 'full' && defined?(RubyVM::YJIT) && !users_choice?
+        return false unless ENV['JITTOP_MODE'] == 'exact' && defined?(RubyVM::YJIT) && !users_choice?
 
         RubyVM::YJIT.respond_to?(:enable) ? enable(RubyVM::YJIT) : RubyVM::YJIT.enabled?
       end
@@ -49,13 +49,12 @@ module Jittop
         return false unless (option = ENV.delete('JITTOP_YJIT_OPTION'))
 
         ENV['RUBYOPT'] = ENV.fetch('RUBYOPT', '').b.sub(option, '')
-        ENV.delete('RUBY_YJIT_ENABLE')
+        ENV.delete('RUBY_YJIT_ENABLE') if option.empty?
         true
       end
 
-      # Variables that were saved from an earlier `jittop env` have the value `jittop`.
       def users_choice?
-        ENV.fetch('RUBY_YJIT_ENABLE', 'jittop') != 'jittop' || options.match?(JIT_OPTION) ||
+        ENV.key?('RUBY_YJIT_ENABLE') || options.match?(JIT_OPTION) ||
           (defined?(RubyVM::ZJIT) && RubyVM::ZJIT.enabled?)
       end
 

@@ -2,27 +2,21 @@
 #ifndef RUBY_JIT_STATE_H
 #define RUBY_JIT_STATE_H
 
-#include "../jits/statistics.h"
+#include "../jits/memory.h"
 #include "../objects/interpreter.h"
-
-enum { LONGEST_COUNTER = 64 };
 
 struct jit_state {
     const struct jit *jit; /* NULL until one is on, which may happen at any time */
     uint64_t call_threshold;
-    bool is_counting; /* Ruby is in stats mode. */
     uint32_t traced_events;
     bool are_constants_changing;
     uint64_t constant_changes, constants_read_at;
-    struct span code; /* all of Ruby 3.1's code memory, once it was seen */
 
     /* These are addresses of variables, or 0 in a Ruby without symbols. */
-    uint64_t yjit_flag, zjit_flag, threshold, counters, exits, constant_counter;
-    char (*counter_names)[LONGEST_COUNTER];
-    size_t counter_count;
+    uint64_t yjit_flag, zjit_flag, threshold, exits, constant_counter;
 
+    struct jit_memory memory;
     struct statistics statistics;
-    uint64_t last_code_size;
     bool is_explained;
 };
 

@@ -145,7 +145,7 @@ static bool label_compiled(struct ruby_reader *reader, struct ruby_sample *found
         return false;
     }
     struct code_place place = ruby_code_place(&reader->ruby, &found->native.frame);
-    reader->jit.is_counting |= place.is_counting;
+    reader->jit.memory.is_counting |= place.is_counting;
     labels->tier = reader->jit.jit->name;
     if (!found->native.count)
         labels->state = CPU_COMPILED;
