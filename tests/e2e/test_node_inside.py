@@ -88,6 +88,45 @@ def test_deoptimisations_of_six_workers_equal_the_programs_own_trace(sandbox, no
                if row["function"] in ("branches", "element")) == 7 * 3
 
 
+@on(OLDEST_AND_NEWEST)
+def test_a_storm_is_counted_whole_only_when_that_is_asked_for(sandbox, node):
+    """Each of the 3,000 frames leaves its code as it is returned to."""
+    storm = """
+        function dive(depth) { return depth ? dive(depth - 1) + 1 : (%DeoptimizeFunction(dive), 0) }
+        %PrepareFunctionForOptimization(dive); dive(2); %OptimizeFunctionOnNextCall(dive);
+        dive(2999);"""
+
+    def count(*options):
+        [report] = sandbox.run([node.path, NATIVES, "-e", storm], *options, env=ENV).reports
+        return (sum(row["count"] for row in exits_of(report, "dive")),
+                any("run --exact" in note["text"] for note in report["notes"]))
+
+    assert count("--exact") == (3000, False)
+    exits, has_note = count()
+    assert 0 < exits < 3000 and has_note
+
+
+@on(NEWEST)
+def test_a_scripts_name_keeps_its_length_but_not_its_secrets(sandbox, node):
+    long_path, long_name = "/" + "folder/" * 100 + "deep.js", "f" * 5000
+    program = f"""
+        const body = (name) => `
+            function ${{name}}(o) {{ return o.v }} // hunter2
+            %PrepareFunctionForOptimization(${{name}}); ${{name}}({{v: 1}});
+            %OptimizeFunctionOnNextCall(${{name}}); ${{name}}({{v: 1}}); ${{name}}({{w: 1}});`;
+        vm.runInThisContext(body("remote"), "https://me:hunter2@example.org/a.js?key=hunter2");
+        vm.runInThisContext(body("{long_name}"), "{long_path}");
+        eval(body("evaluated"));
+        import("data:text/javascript," + encodeURIComponent(body("imported")));"""
+    (sandbox.folder / "names.js").write_text(f"const vm = require('vm'); {program}")
+    [report] = run(sandbox, [node.path, NATIVES, "names.js"]).reports
+    assert "hunter2" not in json.dumps(report)
+    assert {(row["function"][:9], row.get("file"), row["line"])
+            for row in report["tables"]["exits"]} == {
+        ("remote", "https://example.org/a.js", 2), (long_name[:9], long_path, 2),
+        ("evaluated", None, 2), ("imported", "data:", 2)}
+
+
 @on(SUPPORTED)
 def test_a_note_says_when_v8s_profiler_hides_deoptimisations(sandbox, node):
     for flags in [], ["--cpu-prof"]:
@@ -113,6 +152,7 @@ def test_typescript_is_named_agrees_with_v8s_own_trace_and_raises_nothing(sandbo
     assert report["findings"] == []
     assert not any("--cpu-prof" in note["text"] for note in report["notes"])
     traced = Counter(BAILOUT.findall(result.stdout))
+    assert not any("paused" in note["text"] for note in report["notes"])
     assert traced.total() > 100 and counted(report) == traced
     assert all("opcode" in row and "function" in row for row in report["tables"]["exits"])
 
@@ -184,7 +224,7 @@ def test_a_program_without_a_free_descriptor_survives_a_deoptimisation(sandbox, 
     command = ["prlimit", "--nofile=300", *node.command("self.js", "crowded", flags=[NATIVES])]
     watched = run(sandbox, command)
     assert json.loads(watched.stdout)["sum"] == "ab"
-    assert exits_of(watched.reports[0], "add")
+    assert counted(watched.reports[0])["eager", "not a Smi"] == 1
 
 
 @on(OLDEST_AND_NEWEST)

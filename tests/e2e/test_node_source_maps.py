@@ -2,11 +2,13 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
 
-from node.nodes import ENV, NEWEST, PROGRAMS, SUPPORTED, TYPESCRIPT, marked_lines, on
+from node.nodes import (ENV, IN_STEP, NEWEST, PROGRAMS, SUPPORTED, TYPESCRIPT, marked_lines, on,
+                        watched_env)
 from probing import Probe, needs_perf, shares
 from support import JITTOP
 
@@ -43,11 +45,18 @@ def command(node, rounds):
             f"require('./out/shop.js').run({rounds})"]
 
 
-def hottest_place(sandbox, node):
+def generated_place(sandbox, compiled):
+    lines = compiled[0]["outputText"].splitlines()
+    return (str(sandbox.folder / "out/shop.js"),
+            1 + next(index for index, line in enumerate(lines) if ".price;" in line))
+
+
+def hottest_place(sandbox, node, before_attaching=lambda: None):
     program = sandbox.spawn(command(node, "Infinity"))
     program.stdout.readline()
+    before_attaching()
     probe = Probe(sandbox, program.pid)
-    rows = [row for row in probe.until_samples(200) if "Megamorphic" in row.get("symbol", "")]
+    rows = [row for row in probe.until_samples(60) if "Megamorphic" in row.get("symbol", "")]
     program.kill()
     return next(iter(shares(rows, "file"))), next(iter(shares(rows, "line"))), probe.notes
 
@@ -100,6 +109,35 @@ def test_a_bundle_on_one_line_has_each_of_its_files(sandbox, node, escapes):
         "größe𝒙", f'{sandbox.folder}/src/"grün" 😀.ts', 17)
 
 
+@on(NEWEST)
+def test_a_large_map_is_not_read_into_the_program(sandbox, node, compiled):
+    original, map_file = lay_out(sandbox, compiled[0])
+    source_map = json.loads(map_file.read_text())
+    map_file.write_text(json.dumps({"padding": "x" * (40 << 20), **source_map}))
+    program = ("require('./out/shop.js').run(1); const peak = () => process.resourceUsage().maxRSS;"
+               "const before = peak(); process.on('SIGUSR2', () => console.log(peak() - before));"
+               "console.log('waiting'); process.stdin.resume()")
+    host = sandbox.spawn([node.path, *IN_STEP, "-e", program], env=watched_env(sandbox))
+    assert [host.stdout.readline() for _ in range(2)] == ["ready\n", "waiting\n"]
+    assert original in sandbox.jittop("report", "--format", "json", host.pid).stdout
+    host.send_signal(signal.SIGUSR2)
+    assert int(host.stdout.readline()) < 20 << 10
+
+
+@needs_perf
+@on(NEWEST)
+def test_a_map_of_a_later_build_is_not_used(sandbox, node, compiled):
+    def rebuild():
+        script = sandbox.folder / "out/shop.js"
+        script.write_text("// One more line moves all others.\n" + script.read_text())
+        map_file.write_text(map_file.read_text().replace('"mappings":"', '"mappings":";'))
+
+    _, map_file = lay_out(sandbox, compiled[0])
+    file, line, notes = hottest_place(sandbox, node, rebuild)
+    assert (file, line) == generated_place(sandbox, compiled)
+    assert "out/shop.js is of another build" in notes[None]
+
+
 @needs_perf
 @on(NEWEST)
 @pytest.mark.parametrize("damage", ["cut short", "a pipe", "too large"])
@@ -111,9 +149,7 @@ def test_a_map_that_cannot_be_used_leaves_the_generated_place(sandbox, node, com
     else:
         os.truncate(map_file, 150 if damage == "cut short" else 1 << 30)
 
-    lines = compiled[0]["outputText"].splitlines()
-    generated = (str(sandbox.folder / "out/shop.js"),
-                 1 + next(index for index, line in enumerate(lines) if ".price;" in line))
+    generated = generated_place(sandbox, compiled)
     assert places_of_exits(sandbox, node) == {generated}
     file, line, notes = hottest_place(sandbox, node)
     assert (file, line) == generated

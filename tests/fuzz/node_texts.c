@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 struct input {
     const uint8_t *data;
@@ -22,25 +24,36 @@ static char *copy_of(const struct input *input)
 }
 
 /* Every file holds the input. A path that is not absolute would depend on the probe's folder. */
-static char *read_file(void *input, const char *path, size_t limit, size_t *size)
+static int open_file(void *data, const char *path)
 {
-    if (*path != '/')
+    const struct input *input = data;
+    int file = memfd_create("map", 0);
+    if (*path != '/' || write(file, input->data, input->size) < 0)
         abort();
-    *size = ((struct input *)input)->size;
-    return *size <= limit ? copy_of(input) : NULL;
+    return file;
+}
+
+static size_t read_text(void *text, size_t offset, char *bytes, size_t size)
+{
+    size_t length = offset < strlen(text) ? strnlen((char *)text + offset, size) : 0;
+    if (length > 0)
+        memcpy(bytes, (char *)text + offset, length);
+    return length;
 }
 
 static void look_up_places(struct input *input, const char *name, char *map_url)
 {
-    enum { LINES = 8, COLUMNS = 16 };
-    struct map_loader loader = {.read_file = read_file, .data = input};
+    enum { LINES = 8, COLUMNS = 16, ROOM = 1 << 20 };
+    struct map_loader loader = {.open_file = open_file, .data = input, .room = ROOM};
     struct script script;
     v8_script_init(&script, name);
-    script.map_url = map_url;
-    script.length = LINES * COLUMNS;
+    script.lines.length = LINES * COLUMNS;
     for (uint32_t line = 0; line < LINES; line++)
         v8_script_add_line(&script, line * COLUMNS);
-    for (uint32_t offset = 0; offset < script.length; offset++) {
+    for (size_t i = 0; i < input->size; i++)
+        script.digest = v8_script_digest(script.digest, input->data[i]);
+    v8_script_set_map(&script, &(struct text_stream){.read = read_text, .data = map_url}, ROOM);
+    for (uint32_t offset = 0; offset < script.lines.length; offset++) {
         struct place place = v8_script_place(&script, &loader, offset);
         if (place.line == 0 || (place.file && strlen(place.file) > input->size + 4096))
             abort();
@@ -52,8 +65,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct input input = {data, size};
     char *text = copy_of(&input);
-    look_up_places(&input, "file:///app/out/main.js", strdup("main.js.map"));
-    look_up_places(&input, text, copy_of(&input));
+    look_up_places(&input, "file:///app/out/main.js", (char[]){"main.js.map"});
+    look_up_places(&input, text, text);
 
     struct deopt deopt;
     if (deopt_parse(text, &deopt) && strchr(deopt.reason, ','))

@@ -4,7 +4,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 
   return()
 endif()
 
-file(GLOB shared CONFIGURE_DEPENDS explain.c rules.c heap/*.c source/*.c)
+file(GLOB shared CONFIGURE_DEPENDS explain.c rules.c layout.c objects/*.c source/*.c)
 file(GLOB reader CONFIGURE_DEPENDS reader/*.c)
 file(GLOB inside CONFIGURE_DEPENDS inside/*.c)
 

@@ -2,7 +2,7 @@
 #ifndef NODE_EXPLAIN_H
 #define NODE_EXPLAIN_H
 
-#include "agent/adapters/node/heap/heap.h"
+#include "agent/adapters/node/objects/heap.h"
 
 #include <jittop.h>
 

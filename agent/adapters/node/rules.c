@@ -56,11 +56,13 @@ static const jittop_rule rules[] = {
         .where = "file!=node:*",
         .by = IN_ONE_FUNCTION,
         .measure = JITTOP_GROWTH,
-        .limit = 8,
+        .limit = 20,
         .cost = "tier!=TurboFan",
         .min_share = 0.15,
         .hides = "endless-compiling",
-        .message = "{place} keeps being deoptimised, {value} times in {window}. {reason.help}",
+        .message =
+            "{place} keeps losing its optimised code, and was compiled again {value} times in "
+            "{window}. {reason.help}",
         .advice =
             "Each time, {function} runs unoptimised until it is compiled again. Keep its "
             "types, shapes, prototypes and callees the same, and turn branches that are "
@@ -76,19 +78,6 @@ static const jittop_rule rules[] = {
         .cost = "state=compiled|runtime|gc",
         .min_share = 0.3,
         .message = "{place} uses an index that is out of bounds. {reason.help}",
-        .advice = BOUNDS_ADVICE,
-    },
-    {
-        /* The deoptimisation comes once, and the code that follows it stays slow. */
-        .id = "out-of-bounds-exit",
-        .table = "exits",
-        .where = "reason=out of bounds & file!=node:*",
-        .by = "file line",
-        .measure = JITTOP_VALUE,
-        .limit = 1,
-        .cost = "state=compiled|runtime & " OPTIMIZED,
-        .min_share = 0.3,
-        .message = "{place} has used an index that is out of bounds, and runs slower code since",
         .advice = BOUNDS_ADVICE,
     },
     {

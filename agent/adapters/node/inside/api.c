@@ -42,5 +42,5 @@ static bool read_constant(void *memory, const char *symbol, int32_t *value)
 bool api_open_heap(struct heap *heap, struct own_memory *memory)
 {
     *heap = (struct heap){.read = own_memory_read, .data = memory};
-    return own_memory_is_guarded() && !v8_load_layout(&heap->layout, read_constant, memory);
+    return !v8_load_layout(&heap->layout, read_constant, memory);
 }

@@ -3,8 +3,8 @@
 #ifndef NODE_API_H
 #define NODE_API_H
 
-#include "agent/adapters/node/heap/heap.h"
 #include "agent/adapters/node/inside/memory.h"
+#include "agent/adapters/node/objects/heap.h"
 
 struct isolate;
 
@@ -34,7 +34,7 @@ struct api {
 /* Returns false if any function is missing. */
 bool api_find(struct api *api);
 
-/* Returns false if the kernel does not guard the reads, or the layout is not known. */
+/* Returns false if the layout is not known. */
 bool api_open_heap(struct heap *heap, struct own_memory *memory);
 
 #endif

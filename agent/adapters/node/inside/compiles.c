@@ -44,12 +44,11 @@ static enum tier tier_of(const struct code_event *event)
     return STUB;
 }
 
-void compiles_add_code(struct sites *sites, const struct code_event *event)
+enum tier compiles_add_code(const struct code_event *event)
 {
     enum tier tier = tier_of(event);
     jittop_code_add(v8_tier_names[tier], event->size);
-    if (is_optimized(tier))
-        sites_add_code(sites, (uintptr_t)event->start);
+    return tier;
 }
 
 /* The last sixteen opcodes but one share the handler ShortStar. The wide handlers follow. */

@@ -5,7 +5,8 @@
 #include "agent/adapters/node/inside/api.h"
 #include "agent/adapters/node/inside/sites.h"
 
-void compiles_add_code(struct sites *sites, const struct code_event *event);
+/* Counts new code, and returns its tier. */
+enum tier compiles_add_code(const struct code_event *event);
 
 /* V8 lists the interpreter's handlers in the order of their opcodes. `*count` starts at 0. */
 void compiles_learn_opcode(struct sites *sites, const struct code_event *event, size_t *count);

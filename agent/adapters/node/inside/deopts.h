@@ -2,7 +2,7 @@
 #ifndef NODE_DEOPTS_H
 #define NODE_DEOPTS_H
 
-#include "agent/adapters/node/heap/code.h"
+#include "agent/adapters/node/objects/code.h"
 
 /* V8's trace begins a deoptimisation with this. */
 #define BAILOUT "[bailout (kind: "

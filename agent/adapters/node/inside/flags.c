@@ -75,8 +75,9 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *data)
     return 1;
 }
 
-bool flags_open(struct flags *flags, const struct api *api)
+bool flags_open(struct flags *flags, const struct api *api, const struct own_memory *memory)
 {
+    flags->memory = memory;
     flags->api = api;
     pthread_mutex_init(&flags->lock, NULL);
     dl_iterate_phdr(search_module, flags);
@@ -111,7 +112,7 @@ static void set_flag(const struct flags *flags, const char *prefix, const char *
 static bool value_follows_flag(const struct flags *flags, const char *name)
 {
     uint8_t *value = value_of(flags, name);
-    if (!value || !is_writable(value) || *value != 0)
+    if (!value || !own_memory_is_writable(flags->memory, value) || *value != 0)
         return false;
     set_flag(flags, "--", name, NULL);
     bool has_followed = *value == 1;
@@ -149,6 +150,7 @@ bool flags_set(struct flags *flags, const char *log, const char *trace)
         set_flag(flags, ours[i].prefix, ours[i].name, ours[i].text);
         make_default(flags, value_of(flags, ours[i].name));
     }
+    flags->log_deopt = value_of(flags, "log-deopt");
     flags->trace_deopt = value_of(flags, "trace-deopt");
     flags->log_timer_events = value_of(flags, "log-timer-events");
     make_default(flags, flags->log_timer_events);
@@ -157,8 +159,15 @@ bool flags_set(struct flags *flags, const char *log, const char *trace)
 
 void flags_check_frozen(struct flags *flags)
 {
-    if (flags->log_timer_events && !is_writable(flags->log_timer_events))
-        flags->log_timer_events = NULL;
+    if (!own_memory_is_writable(flags->memory, flags->log_deopt))
+        flags->log_deopt = flags->log_timer_events = NULL;
+}
+
+bool flags_log_deopts(struct flags *flags, bool is_wanted)
+{
+    if (flags->log_deopt)
+        __atomic_store_n(flags->log_deopt, is_wanted, __ATOMIC_RELAXED);
+    return flags->log_deopt != NULL;
 }
 
 void flags_want_timer_events(struct flags *flags, bool is_wanted)

@@ -1,62 +1,75 @@
 #include "agent/adapters/node/inside/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-enum { PAGE = 4096 };
+enum { HIGH_DESCRIPTOR = 255 };
 
-/* The kernel fetches the mask before it refuses the operation, so this changes nothing. It takes a
- * twentieth of the time of process_vm_readv, which pins each page. */
-static bool is_readable(uint64_t address)
+/* It takes a high number, so that the program's own files get the numbers that they would. */
+bool own_memory_open(struct own_memory *memory)
 {
-    enum { NO_OPERATION = -1, MASK_SIZE = 8 };
+    int low = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+    if (low < 0)
+        return false;
+    int high = fcntl(low, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    high = high >= 0 ? high : fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(low);
+    memory->descriptor = high;
+    return high >= 0;
+}
+
+void own_memory_close(struct own_memory *memory)
+{
+    close(memory->descriptor);
+}
+
+static bool read_fresh(const struct own_memory *memory, uint64_t address, void *bytes, size_t size)
+{
     int saved_errno = errno;
-    bool was_fetched =
-        syscall(SYS_rt_sigprocmask, NO_OPERATION, address, NULL, MASK_SIZE) != 0 && errno == EINVAL;
+    bool is_read = pread(memory->descriptor, bytes, size, (off_t)address) == (ssize_t)size;
     errno = saved_errno;
-    return was_fetched;
+    return is_read;
 }
 
-bool own_memory_is_guarded(void)
-{
-    uint64_t word = 0, kernels_page = -(uint64_t)PAGE;
-    return is_readable((uintptr_t)&word) && !is_readable(kernels_page);
-}
-
-static bool has_page(struct own_memory *memory, uint64_t page)
+static const uint8_t *block_at(struct own_memory *memory, uint64_t address)
 {
     for (size_t i = 0; i < memory->count; i++)
-        if (memory->readable[i] == page)
-            return true;
-    if (!is_readable(page))
-        return false;
-    memory->count %= KNOWN_PAGES;
-    memory->readable[memory->count++] = page;
-    return true;
+        if (memory->addresses[i] == address)
+            return memory->blocks[i];
+    memory->count %= KEPT_BLOCKS;
+    if (!read_fresh(memory, address, memory->blocks[memory->count], MEMORY_BLOCK))
+        return NULL;
+    memory->addresses[memory->count] = address;
+    return memory->blocks[memory->count++];
 }
 
 bool own_memory_read(void *memory, uint64_t address, void *bytes, size_t size)
 {
-    for (uint64_t done = 0; done < size; done += PAGE - (address + done) % PAGE) {
-        if (!has_page(memory, (address + done) / PAGE * PAGE)) {
-            memset(bytes, 0, size);
-            return false;
-        }
-    }
-    memcpy(bytes, (const void *)address, size);
-    return true;
+    uint64_t offset = address % MEMORY_BLOCK;
+    bool is_small = size <= MEMORY_BLOCK - offset;
+    const uint8_t *block = is_small ? block_at(memory, address - offset) : NULL;
+    if (block)
+        memcpy(bytes, block + offset, size);
+    bool is_read = block || (!is_small && read_fresh(memory, address, bytes, size));
+    if (!is_read)
+        memset(bytes, 0, size);
+    return is_read;
 }
 
 void own_memory_forget(struct own_memory *memory)
 {
+    int saved_errno = errno;
+    uint64_t mark = (uintptr_t)memory, copy = 0;
     memory->count = 0;
+    if (!read_fresh(memory, (uintptr_t)&mark, &copy, sizeof copy) || copy != mark)
+        own_memory_open(memory);
+    errno = saved_errno;
 }
 
-bool is_writable(void *byte)
+/* The kernel copies the byte onto itself, and refuses where it may not write. */
+bool own_memory_is_writable(const struct own_memory *memory, void *byte)
 {
-    struct iovec same = {byte, 1};
-    return process_vm_writev(getpid(), &same, 1, &same, 1, 0) == 1;
+    return read_fresh(memory, (uintptr_t)byte, byte, 1);
 }

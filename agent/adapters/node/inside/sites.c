@@ -12,7 +12,10 @@
 #include <unistd.h>
 
 /* Past this many sites, a new one is counted without its place. */
-enum { MOST_SITES = 20000, MOST_JOBS = 14 };
+enum { MOST_SITES = 10000, MOST_JOBS = 14 };
+
+/* These bound the bytes that the program gives up for its scripts, and for maps in files. */
+enum { CATALOG_LIMIT = 6 << 20, MAPS_LIMIT = 4 << 20 };
 
 struct tally {
     struct site site;
@@ -262,28 +265,20 @@ uint64_t sites_publish(void *data)
 }
 
 /* The file is looked at before it is opened, since opening a device or a pipe may do something. */
-static char *read_file(void *unused, const char *path, size_t limit, size_t *size)
+static int open_file(void *unused, const char *path)
 {
     struct stat status;
     (void)unused;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || (size_t)status.st_size > limit)
-        return NULL;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (descriptor < 0)
-        return NULL;
-    *size = (size_t)status.st_size;
-    char *bytes = calloc(*size + 1, 1);
-    if (bytes && pread(descriptor, bytes, *size, 0) != status.st_size) {
-        free(bytes);
-        bytes = NULL;
-    }
-    close(descriptor);
-    return bytes;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode)
+               ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+               : -1;
 }
 
 void sites_init(struct sites *sites, const struct heap *heap)
 {
     pthread_mutex_init(&sites->lock, NULL);
     sites->catalog.heap = heap;
-    sites->maps.read_file = read_file;
+    sites->catalog.limit = CATALOG_LIMIT;
+    sites->maps.open_file = open_file;
+    sites->maps.room = MAPS_LIMIT;
 }

@@ -5,9 +5,9 @@
 #ifndef NODE_SITES_H
 #define NODE_SITES_H
 
-#include "agent/adapters/node/heap/catalog.h"
 #include "agent/adapters/node/inside/deopts.h"
 #include "agent/adapters/node/inside/memory.h"
+#include "agent/adapters/node/objects/catalog.h"
 
 #include <pthread.h>
 

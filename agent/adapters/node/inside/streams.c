@@ -3,19 +3,12 @@
 #include "agent/adapters/node/inside/deopts.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    LINE_ROOM = 1024,
-    LINE_END_KEPT = 256,
-    HIGH_DESCRIPTOR = 255,
-    MOST_DESCRIPTORS_TRIED = 4096
-};
+enum { LINE_ROOM = 1024, LINE_END_KEPT = 256, MOST_DESCRIPTORS_TRIED = 4096 };
 
 struct stream {
     const struct streams *streams;
@@ -24,24 +17,6 @@ struct stream {
     size_t length;
     char line[LINE_ROOM];
 };
-
-/* It takes a high number, so that the program's own files get the numbers that they would. */
-bool streams_prepare(struct streams *streams)
-{
-    int low = memfd_create("jittop", MFD_CLOEXEC);
-    if (low < 0)
-        return false;
-    int high = fcntl(low, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
-    high = high >= 0 ? high : fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(low);
-    streams->descriptor = high;
-    return high >= 0;
-}
-
-void streams_abandon(struct streams *streams)
-{
-    close(streams->descriptor);
-}
 
 /* This is V8's own test, which sockets pass too. */
 static bool passes_for_file(int descriptor)
@@ -54,8 +29,8 @@ static bool passes_for_file(int descriptor)
  * to spare, one of its own is shown instead. It is never read, written or closed. */
 static int descriptor_to_show(struct streams *streams)
 {
-    if (passes_for_file(streams->descriptor) || streams_prepare(streams))
-        return streams->descriptor;
+    if (passes_for_file(streams->memory->descriptor) || own_memory_open(streams->memory))
+        return streams->memory->descriptor;
     int descriptor = 0;
     while (descriptor < MOST_DESCRIPTORS_TRIED && !passes_for_file(descriptor))
         descriptor++;

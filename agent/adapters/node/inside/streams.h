@@ -2,13 +2,12 @@
 #ifndef NODE_STREAMS_H
 #define NODE_STREAMS_H
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "agent/adapters/node/inside/memory.h"
+
 #include <stdio.h>
 
 struct streams {
-    atomic_int descriptor; /* V8 asks whether a stream's descriptor is a regular file's. */
+    struct own_memory *memory; /* V8 wants a stream to have a regular file, and is shown this. */
 
     /* It gets each line of a log, and those of a trace that tell of a deoptimisation, on the thread
      * that wrote it. A long one lacks its middle. */
@@ -19,10 +18,6 @@ struct streams {
      * deoptimisation does so only while this is not zero. */
     const uint8_t *wants_bailouts;
 };
-
-/* Returns false if no descriptor can be had. */
-bool streams_prepare(struct streams *streams);
-void streams_abandon(struct streams *streams);
 
 FILE *streams_open_log(struct streams *streams);
 FILE *streams_open_trace(struct streams *streams);

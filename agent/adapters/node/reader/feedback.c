@@ -1,7 +1,8 @@
 #include "agent/adapters/node/reader/feedback.h"
 
-#include "agent/adapters/node/heap/text.h"
+#include "agent/adapters/node/objects/text.h"
 
+enum { MAP_ELEMENTS_KIND = 15, DOUBLE_ELEMENTS = 4 };
 enum { MOST_LITERALS = 512, MOST_SLOTS = 2048, MOST_SHAPES = 4 };
 
 /* Gives the feedback vector of a closure, or of a vector itself, if it is this function's. */
@@ -34,9 +35,11 @@ static bool allows_stray_reads(const struct heap *heap, uint64_t map, uint64_t h
     if ((uint32_t)handler != 0 || bits >> BITS || (bits & KIND_MASK) > LAST_ELEMENT_KIND ||
         !(bits & OUT_OF_BOUNDS))
         return false;
-    int32_t type = v8_map_type(heap, map & ~(uint64_t)WEAK_BIT);
-    return type == heap->layout.array_type || type == heap->layout.typed_array_type ||
-           v8_is_string_type(type);
+    map &= ~(uint64_t)WEAK_BIT;
+    int32_t type = v8_map_type(heap, map);
+    uint32_t elements = (v8_u32(heap, map, MAP_ELEMENTS_KIND) & 0xff) >> 2;
+    return type == heap->layout.typed_array_type ||
+           (type == heap->layout.array_type && elements / 2 == DOUBLE_ELEMENTS / 2);
 }
 
 /* A slot and the next hold a map and its handler, or the first holds an array of such pairs. */

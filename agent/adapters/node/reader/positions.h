@@ -2,7 +2,7 @@
 #ifndef NODE_POSITIONS_H
 #define NODE_POSITIONS_H
 
-#include "agent/adapters/node/heap/code.h"
+#include "agent/adapters/node/objects/code.h"
 #include "agent/probe/containers.h"
 
 /* From this offset in the code onwards, `position` holds. */

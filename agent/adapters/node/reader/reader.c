@@ -64,9 +64,9 @@ static bool read_memory(void *target, uint64_t address, void *bytes, size_t size
     return target_read(target, address, bytes, size);
 }
 
-static char *read_file(void *target, const char *path, size_t limit, size_t *size)
+static int open_file(void *target, const char *path)
 {
-    return target_read_file(target, path, limit, size);
+    return target_open_file(target, path);
 }
 
 static bool read_constant(void *data, const char *symbol, int32_t *value)
@@ -122,7 +122,7 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     walker->module = target_module_exporting(target, V8_SYMBOL);
     walker->has_names = module_symbol_with_prefix(walker->module, "Builtins_", &builtin);
     *heap = (struct heap){.read = read_memory, .data = target};
-    node->maps = (struct map_loader){.read_file = read_file, .data = target};
+    node->maps = (struct map_loader){.open_file = open_file, .data = target, .room = 12 << 20};
     v8_resolver_init(&walker->resolver);
     v8_troubles_init(&node->troubles, &walker->resolver, &node->maps);
     node->sizes = (struct sizes){.on_code = v8_troubles_see_code, .data = &node->troubles};
@@ -147,7 +147,7 @@ static void forget_functions(struct node *node)
 {
     v8_troubles_clear(&node->troubles);
     v8_resolver_clear(&node->walker.resolver);
-    node->maps.bytes = 0;
+    node->maps.room = 12 << 20;
 }
 
 static void close_reader(void *state)
@@ -178,14 +178,9 @@ static void poll_reader(void *state)
 
 static void refresh(void *state)
 {
-    const char *script = ((struct node *)state)->maps.failure;
-    char text[512];
-    snprintf(text, sizeof text,
-             "The source map of %s is missing, not local, too large or not understood, "
-             "so its places are those of the generated code.",
-             script);
-    if (*script)
-        jittop_note(NULL, text);
+    const char *failure = ((struct node *)state)->maps.failure;
+    if (*failure)
+        jittop_note(NULL, failure);
 }
 
 static void resolve(void *state, const struct sample *sample, struct cpu_labels *labels)

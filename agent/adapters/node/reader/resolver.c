@@ -13,6 +13,7 @@ struct code_table {
 void v8_resolver_init(struct resolver *resolver)
 {
     resolver->catalog.heap = &resolver->heap;
+    resolver->catalog.limit = 16 << 20;
     resolver->code_starts = ADDRESS_MAP(uint64_t);
     resolver->code_tables = ADDRESS_MAP(struct code_table);
     resolver->bytecode_tables = ADDRESS_MAP(position_table);

@@ -2,7 +2,7 @@
 #ifndef NODE_RESOLVER_H
 #define NODE_RESOLVER_H
 
-#include "agent/adapters/node/heap/catalog.h"
+#include "agent/adapters/node/objects/catalog.h"
 #include "agent/adapters/node/reader/positions.h"
 
 /* Only tables and hints are cached. Each is checked against the heap whenever it is used. */

@@ -2,7 +2,7 @@
 
 #include "agent/adapters/common/declare.h"
 #include "agent/adapters/node/explain.h"
-#include "agent/adapters/node/heap/layout.h"
+#include "agent/adapters/node/layout.h"
 
 enum test { IS_ON, IS_OFF, IS_UNDER_THREE };
 

@@ -2,7 +2,7 @@
 #ifndef NODE_SIZES_H
 #define NODE_SIZES_H
 
-#include "agent/adapters/node/heap/code.h"
+#include "agent/adapters/node/objects/code.h"
 #include "agent/probe/reader.h"
 
 struct sizes {

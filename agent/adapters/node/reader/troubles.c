@@ -1,7 +1,7 @@
 #include "agent/adapters/node/reader/troubles.h"
 
 #include "agent/adapters/node/explain.h"
-#include "agent/adapters/node/heap/text.h"
+#include "agent/adapters/node/objects/text.h"
 #include "agent/adapters/node/reader/feedback.h"
 
 enum { MOST_ENTRIES = 1 << 15, SIGNS = 2 };

@@ -3,88 +3,134 @@
 #include "agent/adapters/common/path.h"
 #include "agent/adapters/node/source/url.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { MAPS_LIMIT = 12 << 20 };
+enum { LARGEST_FILE = 256 << 20 };
+
+static const char unusable[] = "is missing, not local, too large or not understood";
+static const char rebuilt[] = "is of another build than the one that Node loaded";
 
 void v8_script_init(struct script *script, const char *name)
 {
     *script = (struct script){0};
     if (*name)
-        script->file = url_is_file(name) ? url_resolve(NULL, name) : strdup(name);
+        script->file = url_has_scheme(name) ? url_resolve(NULL, name) : strdup(name);
 }
 
 void v8_script_free(struct script *script)
 {
     source_map_free(&script->map);
     free(script->map_url);
-    free(script->lines);
+    free(script->lines.starts);
     free(script->file);
 }
 
 bool v8_script_add_line(struct script *script, uint32_t offset)
 {
-    if (script->line_count == script->line_capacity) {
-        size_t capacity = 2 * script->line_capacity + 16;
-        uint32_t *lines = reallocarray(script->lines, capacity, sizeof *lines);
-        if (!lines)
+    struct lines *lines = &script->lines;
+    if (!(lines->count & (lines->count - 1))) {
+        uint32_t *starts = reallocarray(lines->starts, 2 * lines->count + 1, sizeof *starts);
+        if (!starts)
             return false;
-        script->lines = lines;
-        script->line_capacity = capacity;
+        lines->starts = starts;
     }
-    script->lines[script->line_count++] = offset;
+    lines->starts[lines->count++] = offset;
     return true;
 }
 
-/* The map is in the URL itself, or in a local file. Nothing is ever fetched. */
-static bool load_map(struct script *script, struct map_loader *loader)
+void v8_script_set_map(struct script *script, struct text_stream *url, size_t room)
 {
-    size_t size = 0, room = MAPS_LIMIT - loader->bytes;
-    if (loader->bytes >= MAPS_LIMIT)
-        return false;
-    if (url_decode_data(script->map_url))
-        return source_map_parse(&script->map, script->map_url, script->file, room);
-
-    char *path = url_resolve(script->file, script->map_url);
-    char *json = path && *path == '/'
-                     ? loader->read_file(loader->data, path, LARGEST_MAP_FILE, &size)
-                     : NULL;
-    bool is_loaded = json && source_map_parse(&script->map, json, path, room);
-    free(json);
-    free(path);
-    return is_loaded;
+    if (stream_enter_data_url(url))
+        script->has_bad_map =
+            !source_map_parse(&script->map, url, &script->lines, script->file, room);
+    else
+        script->map_url = strndup(url->piece, url->read(url->data, 0, url->piece, PATH_MAX));
 }
 
-static size_t line_of(const struct script *script, uint32_t offset)
+/* Returns a stream whose data is `file`, for close_stream, or NULL. Nothing is ever fetched. */
+static struct text_stream *open_stream(const struct map_loader *loader, const char *path, int *file)
 {
-    size_t low = 0, high = script->line_count;
+    *file = path && *path == '/' ? loader->open_file(loader->data, path) : -1;
+    struct text_stream *stream =
+        *file >= 0 && lseek(*file, 0, SEEK_END) <= LARGEST_FILE ? malloc(sizeof *stream) : NULL;
+    if (stream)
+        *stream = (struct text_stream){.read = stream_read_file, .data = file};
+    else if (*file >= 0)
+        close(*file);
+    return stream;
+}
+
+static void close_stream(struct text_stream *stream)
+{
+    if (stream)
+        close(*(int *)stream->data);
+    free(stream);
+}
+
+/* A build writes a script and its map together, so the map fits only while the script does. */
+static bool is_unchanged(const struct script *script, const struct map_loader *loader)
+{
+    int file;
+    uint64_t digest = 0;
+    struct text_stream *text = open_stream(loader, script->file, &file);
+    for (int character; text && (character = stream_next(text)) != END_OF_TEXT;)
+        digest = v8_script_digest(digest, (unsigned)character);
+    close_stream(text);
+    return digest == script->digest;
+}
+
+/* Returns NULL, or what is wrong with the map. */
+static const char *load_map(struct script *script, struct map_loader *loader)
+{
+    int file;
+    char *path = url_resolve(script->file, script->map_url);
+    struct text_stream *json = open_stream(loader, path, &file);
+    bool is_loaded =
+        json && source_map_parse(&script->map, json, &script->lines, path, loader->room);
+    close_stream(json);
+    free(path);
+    free(script->map_url);
+    script->map_url = NULL;
+    if (is_loaded && !is_unchanged(script, loader)) {
+        source_map_free(&script->map);
+        return rebuilt;
+    }
+    loader->room -= script->map.bytes;
+    return is_loaded ? NULL : unusable;
+}
+
+static size_t line_of(const struct lines *lines, uint32_t offset)
+{
+    size_t low = 0, high = lines->count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        *(script->lines[middle] <= offset ? &low : &high) = middle;
+        *(lines->starts[middle] <= offset ? &low : &high) = middle;
     }
     return low;
 }
 
 struct place v8_script_place(struct script *script, struct map_loader *loader, uint32_t offset)
 {
+    const struct lines *lines = &script->lines;
     struct place place = {script->file, 0};
-    if (script->line_count == 0 || offset > script->length)
+    if (lines->count == 0 || offset > lines->length)
         return place;
-    if (script->map_url) {
-        /* Many packages name a map that they do not ship, which their user cannot mend. */
-        if (!load_map(script, loader) && script->file && !strstr(script->file, "/node_modules/"))
-            snprintf(loader->failure, sizeof loader->failure, "%s", path_tail(script->file));
-        loader->bytes += script->map.bytes;
-        free(script->map_url);
-        script->map_url = NULL;
-    }
+    const char *fault = script->map_url       ? load_map(script, loader)
+                        : script->has_bad_map ? unusable
+                                              : NULL;
+    /* Many packages name a map that they do not ship, which their user cannot mend. */
+    if (fault && script->file && !strstr(script->file, "/node_modules/"))
+        snprintf(loader->failure, sizeof loader->failure,
+                 "The source map of %.300s %s, so its places are those of the generated code.",
+                 path_tail(script->file), fault);
 
-    size_t index = line_of(script, offset);
-    int64_t line = (int64_t)index + script->first_line;
-    if (line >= 0 &&
-        !source_map_find(&script->map, (uint32_t)line, offset - script->lines[index], &place))
+    size_t index = line_of(lines, offset);
+    int64_t line = (int64_t)index + lines->first;
+    if (line >= 0 && !source_map_find(&script->map, lines->starts[index], offset, &place))
         place.line = (uint32_t)line + 1;
     return place;
 }

@@ -4,24 +4,20 @@
 
 #include "agent/adapters/node/source/source_map.h"
 
-enum { LARGEST_MAP_FILE = 64 << 20, LARGEST_INLINE_MAP = 8 << 20 };
-
-/* How source maps are read, and how much memory they have taken. Past a limit, no more are read. */
+/* How source maps are read, and how much memory they may still take. */
 struct map_loader {
-    /* Returns the bytes of a regular file and a NUL, for the caller to free, or NULL. */
-    char *(*read_file)(void *data, const char *path, size_t limit, size_t *size);
+    int (*open_file)(void *data, const char *path); /* opens only a regular file, or gives -1 */
     void *data;
-    size_t bytes;
-    char failure[256]; /* the name of a script whose map could not be used, or "" */
+    size_t room;
+    char failure[512]; /* a note on the last map that could not be used, or "" */
 };
 
 struct script {
     char *file; /* NULL for code from eval or new Function */
-    uint32_t length;
-    int32_t first_line; /* what the program asked to have added to each line's number */
-    uint32_t *lines;    /* the offset at which each starts */
-    size_t line_count, line_capacity;
-    char *map_url; /* until the map has been looked for */
+    struct lines lines;
+    char *map_url;   /* of a map in a file, until that has been looked for */
+    uint64_t digest; /* of the text, if there is such a map */
+    bool has_bad_map;
     struct source_map map;
 };
 
@@ -31,6 +27,16 @@ void v8_script_free(struct script *script);
 
 /* Returns false when out of memory. */
 bool v8_script_add_line(struct script *script, uint32_t offset);
+
+/* Only ASCII counts, so that V8's UTF-16 and a file's UTF-8 have the same digest. */
+static inline uint64_t v8_script_digest(uint64_t digest, unsigned character)
+{
+    return character < 0x80 ? digest * 33 + character : digest;
+}
+
+/* Takes the URL of the script's map, once its lines are known. A map within the URL is read at
+ * once, if it fits in `room` bytes, and one in a file when the first place is asked for. */
+void v8_script_set_map(struct script *script, struct text_stream *url, size_t room);
 
 /* The file is valid for as long as the script is. */
 struct place v8_script_place(struct script *script, struct map_loader *loader, uint32_t offset);

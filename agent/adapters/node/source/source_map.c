@@ -1,5 +1,5 @@
-/* This runs inside Node too, where no JSON library may be linked. It needs no parser either: most
- * of a map is the text of its sources, and only three keys are wanted, whose values are strings. */
+/* This runs inside Node too, where no JSON library may be linked and little memory taken. Most of
+ * a map is the text of its sources, which is passed over, and only three keys are wanted. */
 #include "agent/adapters/node/source/source_map.h"
 
 #include "agent/adapters/common/utf16.h"
@@ -9,19 +9,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SPACE " \t\r\n"
+enum { LONGEST_PATH = 1024, NO_FILE = (1 << 16) - 1, LAST_LINE = (1 << 21) - 1 };
 
-enum { LONGEST_PATH = 1024, NO_FILE = -1 };
-
-/* From this line and column of the generated file onwards, the code comes from one line. */
+/* From this offset in the generated script to the end of its line, the code comes from one line. */
 struct segment {
-    uint32_t line, column;
-    int32_t file;
-    uint32_t original_line;
+    uint64_t offset : 27, file : 16, line : 21;
 };
 
 /* The numbers of one entry of "mappings". Each is written as the change from the entry before. */
 enum { COLUMN, FILE_INDEX, ORIGINAL_LINE, ORIGINAL_COLUMN, NAME_INDEX, FIELDS };
+
+struct parser {
+    struct text_stream *json;
+    int at; /* the character that was read last, and is not used up */
+    struct source_map *map;
+    const struct lines *lines;
+    size_t limit;
+    char root[LONGEST_PATH];
+};
 
 void source_map_free(struct source_map *map)
 {
@@ -32,57 +37,70 @@ void source_map_free(struct source_map *map)
     *map = (struct source_map){0};
 }
 
-/* Gives where the value of a key starts, or "". Within a string every quote is escaped, so a quoted
- * name before a colon is a key. One that comes twice is not a plain map's. */
-static const char *value_of(const char *json, const char *quoted_key)
+static int advance(struct parser *parser)
 {
-    const char *value = "";
-    while ((json = strstr(json, quoted_key))) {
-        json += strlen(quoted_key);
-        json += strspn(json, SPACE);
-        if (*json == ':' && *value)
-            return "";
-        if (*json == ':')
-            value = json + 1 + strspn(json + 1, SPACE);
-    }
-    return value;
+    return parser->at = stream_next(parser->json);
 }
 
-/* Returns what follows the string at `json`, or NULL if no string that fits is there. A path has no
- * control characters, so the only escapes are those of a UTF-16 unit and of a character itself. */
-static const char *read_path(const char *json, char path[LONGEST_PATH])
+/* Passes over white space, and then over the wanted character if that comes next. */
+static bool accept(struct parser *parser, int wanted)
 {
-    enum { UNIT_ESCAPE = sizeof "\\u0000" - 1, LONGEST_CHARACTER = 4 };
+    while (parser->at > 0 && parser->at <= ' ')
+        advance(parser);
+    bool is_there = parser->at == wanted;
+    if (is_there)
+        advance(parser);
+    return is_there;
+}
+
+static uint16_t read_unit(struct parser *parser)
+{
+    char digits[5] = "";
+    for (size_t i = 0; i < sizeof digits - 1; i++)
+        digits[i] = (char)advance(parser);
+    return (uint16_t)strtol(digits, NULL, 16);
+}
+
+/* Reads a string, and gives "" for one that is too long. A path has no control characters, so the
+ * only escapes are those of a UTF-16 unit and of a character itself. */
+static bool read_path(struct parser *parser, char path[LONGEST_PATH])
+{
+    enum { LONGEST_CHARACTER = 4 };
+    uint16_t units[2] = {0};
     size_t length = 0;
-    if (*json++ != '"')
-        return NULL;
-    while (*json != '"' && length + LONGEST_CHARACTER < LONGEST_PATH) {
-        uint16_t units[2];
-        size_t count = 0;
-        for (; count < 2 && !strncmp(json, "\\u", 2) && strnlen(json, UNIT_ESCAPE) == UNIT_ESCAPE &&
-               (count == 0 || utf16_is_lead(units[0]));
-             json += UNIT_ESCAPE)
-            units[count++] =
-                (uint16_t)strtol((char[]){json[2], json[3], json[4], json[5], 0}, NULL, 16);
-        if (count > 0) {
+    if (!accept(parser, '"'))
+        return false;
+    for (; parser->at != '"' && parser->at != END_OF_TEXT; advance(parser)) {
+        bool is_unit = parser->at == '\\' && advance(parser) == 'u';
+        if (length + LONGEST_CHARACTER >= LONGEST_PATH) {
+            length = LONGEST_PATH;
+        } else if (is_unit) {
+            size_t count = utf16_is_lead(units[0]) ? 2 : 1;
+            units[count - 1] = read_unit(parser);
             length += utf16_to_utf8(units, count, path + length, LONGEST_CHARACTER + 1);
-            continue;
+            units[0] = count == 2 ? 0 : units[0];
+        } else {
+            path[length++] = (char)parser->at;
         }
-        json += *json == '\\';
-        if (!(path[length++] = *json++))
-            return NULL;
     }
-    path[length] = '\0';
-    return *json == '"' ? json + 1 : NULL;
+    path[length % LONGEST_PATH] = '\0';
+    return accept(parser, '"');
 }
 
-static char *resolve_file(const char *name, const char *root, const char *base)
+/* Goes to the comma or the bracket that ends a value. */
+static bool skip_value(struct parser *parser)
 {
-    char url[2 * LONGEST_PATH];
-    bool has_root = *root && *name != '/' && !url_is_file(name);
-    snprintf(url, sizeof url, "%s%s%s", has_root ? root : "",
-             has_root && root[strlen(root) - 1] != '/' ? "/" : "", name);
-    return url_resolve(base, url);
+    for (size_t depth = 0; parser->at != END_OF_TEXT; advance(parser)) {
+        bool is_closing = parser->at == ']' || parser->at == '}';
+        if (depth == 0 && (is_closing || parser->at == ','))
+            return true;
+        depth = depth + (parser->at == '[' || parser->at == '{') - is_closing;
+        if (parser->at == '"')
+            for (int at; (at = stream_next(parser->json)) != '"' && at != END_OF_TEXT;)
+                if (at == '\\')
+                    stream_next(parser->json);
+    }
+    return false;
 }
 
 /* Returns an array with room for one more item, or NULL. It doubles at each power of two. */
@@ -91,35 +109,40 @@ static void *with_room(void *items, size_t count, size_t size)
     return count & (count - 1) ? items : reallocarray(items, count ? 2 * count : 1, size);
 }
 
-static bool read_files(struct source_map *map, const char *list, const char *root, const char *base,
-                       size_t limit)
+static bool take_memory(struct parser *parser, size_t bytes)
 {
-    if (*list++ != '[')
+    return (parser->map->bytes += bytes) <= parser->limit;
+}
+
+static bool read_files(struct parser *parser)
+{
+    struct source_map *map = parser->map;
+    if (!accept(parser, '['))
         return false;
-    while (*(list += strspn(list, SPACE ",")) != ']') {
-        char name[LONGEST_PATH];
-        bool is_null = strncmp(list, "null", strlen("null")) == 0;
-        list = is_null ? list + strlen("null") : read_path(list, name);
-        char **files = list ? with_room(map->files, map->file_count, sizeof *files) : NULL;
+    while (!accept(parser, ']')) {
+        char name[LONGEST_PATH] = "";
+        bool is_read = read_path(parser, name) || (parser->at == 'n' && skip_value(parser));
+        char **files = is_read && take_memory(parser, 4 * sizeof *files + strlen(name))
+                           ? with_room(map->files, map->file_count, sizeof *files)
+                           : NULL;
         if (!files)
             return false;
         map->files = files;
-        char *file = files[map->file_count++] = is_null ? NULL : resolve_file(name, root, base);
-        if ((map->bytes += 4 * sizeof file + (file ? strlen(file) : 0)) > limit)
-            return false;
+        files[map->file_count++] = *name ? strdup(name) : NULL;
+        accept(parser, ',');
     }
     return true;
 }
 
 /* A number is digits of five bits, the lowest first, and its lowest bit is its sign. */
-static bool add_number(const char **text, int64_t *total)
+static bool add_number(struct parser *parser, int64_t *total)
 {
     enum { MORE = 32, MOST_BITS = 35 };
     int64_t bits = 0;
-    int digit = MORE;
-    for (int shift = 0; digit & MORE; shift += 5) {
-        *text += **text == '\\'; /* JSON may write "/" as "\/". */
-        if (shift >= MOST_BITS || (digit = base64_digit(*(*text)++)) < 0)
+    for (int shift = 0, digit = MORE; digit & MORE; shift += 5, advance(parser)) {
+        /* JSON may write "/" as "\/". */
+        digit = base64_digit(parser->at == '\\' ? advance(parser) : parser->at);
+        if (shift >= MOST_BITS || digit < 0)
             return false;
         bits |= (int64_t)(digit & ~MORE) << shift;
     }
@@ -128,81 +151,117 @@ static bool add_number(const char **text, int64_t *total)
 }
 
 /* Only a change of the original line is kept, which leaves a small part of the entries. */
-static bool add_segment(struct source_map *map, struct segment segment, size_t limit)
+static bool add_segment(struct parser *parser, int64_t line, const int64_t *fields, size_t count)
 {
-    size_t count = map->segment_count;
-    const struct segment *last = count ? &map->segments[count - 1] : NULL;
-    if (last && last->line == segment.line && last->file == segment.file &&
-        last->original_line == segment.original_line)
+    struct source_map *map = parser->map;
+    const struct lines *lines = parser->lines;
+    size_t index = (size_t)(line - lines->first);
+    if (index >= lines->count)
         return true;
-    if ((map->bytes += sizeof segment) > limit)
-        return false;
-    struct segment *segments = with_room(map->segments, count, sizeof segment);
+    int64_t start = lines->starts[index], offset = start + fields[COLUMN];
+    if (offset >= (index + 1 < lines->count ? lines->starts[index + 1] : lines->length))
+        return true;
+
+    bool has_origin = count > ORIGINAL_COLUMN && fields[FILE_INDEX] < NO_FILE &&
+                      fields[ORIGINAL_LINE] < LAST_LINE;
+    struct segment segment = {(uint64_t)offset & LONGEST_SOURCE,
+                              has_origin ? (uint16_t)fields[FILE_INDEX] : NO_FILE,
+                              (uint64_t)fields[ORIGINAL_LINE] & LAST_LINE};
+    const struct segment *last = map->segment_count ? &map->segments[map->segment_count - 1] : NULL;
+    if (last && last->offset >= start && last->file == segment.file && last->line == segment.line)
+        return true;
+    struct segment *segments = take_memory(parser, sizeof segment)
+                                   ? with_room(map->segments, map->segment_count, sizeof segment)
+                                   : NULL;
     if (!segments)
         return false;
     map->segments = segments;
-    map->segments[map->segment_count++] = segment;
+    segments[map->segment_count++] = segment;
     return true;
 }
 
-static bool read_segments(struct source_map *map, const char *text, size_t limit)
+static bool read_segments(struct parser *parser)
 {
-    if (*text++ != '"')
+    int64_t fields[FIELDS] = {0}, line = 0;
+    if (parser->map->segments || !accept(parser, '"'))
         return false;
-    int64_t fields[FIELDS] = {0};
-    uint32_t line = 0;
-    while (*text != '"') {
-        if (*text == ';' || *text == ',') {
-            line += *text == ';';
-            fields[COLUMN] *= *text++ != ';';
-            continue;
-        }
+    while (parser->at != '"') {
         size_t count = 0;
-        while (*text != ';' && *text != ',' && *text != '"')
-            if (count == FIELDS || !add_number(&text, &fields[count++]))
+        while (parser->at != ';' && parser->at != ',' && parser->at != '"')
+            if (count == FIELDS || !add_number(parser, &fields[count++]))
                 return false;
-
-        bool has_origin = count > ORIGINAL_COLUMN && (size_t)fields[FILE_INDEX] < map->file_count;
-        struct segment segment = {line, (uint32_t)fields[COLUMN],
-                                  has_origin ? (int32_t)fields[FILE_INDEX] : NO_FILE,
-                                  (uint32_t)fields[ORIGINAL_LINE]};
-        if (!add_segment(map, segment, limit))
+        if (count > 0 && !add_segment(parser, line, fields, count))
             return false;
+        if (parser->at == ';') {
+            line++;
+            fields[COLUMN] = 0;
+        }
+        if (parser->at != '"')
+            advance(parser);
     }
-    return true;
+    return accept(parser, '"');
 }
 
-bool source_map_parse(struct source_map *map, const char *json, const char *base, size_t limit)
+static bool read_member(struct parser *parser)
 {
-    char root[LONGEST_PATH];
-    if (!read_path(value_of(json, "\"sourceRoot\""), root))
-        *root = '\0';
-    *map = (struct source_map){0};
-    if (!*value_of(json, "\"sections\"") &&
-        read_files(map, value_of(json, "\"sources\""), root, base, limit) &&
-        read_segments(map, value_of(json, "\"mappings\""), limit))
-        return true;
-    source_map_free(map);
-    return false;
+    char key[LONGEST_PATH];
+    if (!read_path(parser, key) || !accept(parser, ':'))
+        return false;
+    if (strcmp(key, "sources") == 0)
+        return read_files(parser);
+    if (strcmp(key, "mappings") == 0)
+        return read_segments(parser);
+    return (strcmp(key, "sourceRoot") == 0 && read_path(parser, parser->root)) ||
+           skip_value(parser);
 }
 
-bool source_map_find(const struct source_map *map, uint32_t line, uint32_t column,
+static char *resolve_file(const char *name, const char *root, const char *base)
+{
+    char url[2 * LONGEST_PATH];
+    bool has_root = *root && *name != '/' && !url_has_scheme(name);
+    snprintf(url, sizeof url, "%s%s%s", has_root ? root : "",
+             has_root && root[strlen(root) - 1] != '/' ? "/" : "", name);
+    return url_resolve(base, url);
+}
+
+bool source_map_parse(struct source_map *map, struct text_stream *json, const struct lines *lines,
+                      const char *base, size_t limit)
+{
+    struct parser parser = {.json = json, .map = map, .lines = lines, .limit = limit};
+    *map = (struct source_map){0};
+    while (advance(&parser) != '{' && parser.at != END_OF_TEXT)
+        continue; /* A map may begin with a line that keeps it from being run as a script. */
+    bool is_good = accept(&parser, '{') && read_member(&parser);
+    while (is_good && accept(&parser, ','))
+        is_good = read_member(&parser);
+    is_good = is_good && accept(&parser, '}') && map->files && map->segments;
+
+    for (size_t i = 0; is_good && i < map->file_count; i++) {
+        char *name = map->files[i];
+        map->files[i] = name ? resolve_file(name, parser.root, base) : NULL;
+        is_good = take_memory(&parser, base ? strlen(base) : 0);
+        free(name);
+    }
+    if (!is_good)
+        source_map_free(map);
+    return is_good;
+}
+
+bool source_map_find(const struct source_map *map, uint32_t line_start, uint32_t offset,
                      struct place *place)
 {
     size_t low = 0, high = map->segment_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        const struct segment *segment = &map->segments[middle];
-        if (segment->line < line || (segment->line == line && segment->column <= column))
+        if (map->segments[middle].offset <= offset)
             low = middle + 1;
         else
             high = middle;
     }
-    if (low == 0)
+    const struct segment *segment = low > 0 ? &map->segments[low - 1] : NULL;
+    if (!segment || segment->offset < line_start || segment->file == NO_FILE ||
+        segment->file >= map->file_count || !map->files[segment->file])
         return false;
-    const struct segment *segment = &map->segments[low - 1];
-    if (segment->line != line || segment->file == NO_FILE || !map->files[segment->file])
-        return false;
-    *place = (struct place){map->files[segment->file], segment->original_line + 1};
+    *place = (struct place){map->files[segment->file], (uint32_t)segment->line + 1};
     return true;
 }

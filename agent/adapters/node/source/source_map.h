@@ -2,13 +2,21 @@
 #ifndef NODE_SOURCE_MAP_H
 #define NODE_SOURCE_MAP_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "agent/adapters/node/source/stream.h"
 
 struct place {
     const char *file; /* or NULL */
     uint32_t line;    /* from 1, or 0 */
+};
+
+enum { LONGEST_SOURCE = (1 << 27) - 1 };
+
+/* The lines of the generated script, in which V8 gives a place as an offset. */
+struct lines {
+    uint32_t *starts;
+    size_t count;
+    uint32_t length; /* of the whole script, at most LONGEST_SOURCE */
+    int32_t first;   /* what the program asked to have added to each line's number */
 };
 
 /* A zeroed struct maps nothing. */
@@ -22,12 +30,13 @@ struct source_map {
 
 /* The paths in it are relative to the file `base`, which may be NULL. Returns false, and leaves the
  * map empty, if the text is no plain source map or would take more than `limit` bytes. */
-bool source_map_parse(struct source_map *map, const char *json, const char *base, size_t limit);
+bool source_map_parse(struct source_map *map, struct text_stream *json, const struct lines *lines,
+                      const char *base, size_t limit);
 
 void source_map_free(struct source_map *map);
 
-/* The line and column of the generated file count from 0. Returns false where it has no origin. */
-bool source_map_find(const struct source_map *map, uint32_t line, uint32_t column,
+/* Gives the origin of an offset in the line that starts at `line_start`, or returns false. */
+bool source_map_find(const struct source_map *map, uint32_t line_start, uint32_t offset,
                      struct place *place);
 
 #endif

@@ -6,69 +6,72 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define FILE_SCHEME "file://"
 #define DATA_SCHEME "data:"
 
-static const char base64_digits[] =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-int base64_digit(char character)
+size_t url_decode_percents(char *text, size_t length)
 {
-    const char *digit = character ? strchr(base64_digits, character) : NULL;
-    return digit ? (int)(digit - base64_digits) : -1;
-}
-
-/* These two may write over their input, which is never shorter. */
-static void decode_percents(char *out, const char *in)
-{
-    for (; *in; in++) {
-        bool is_escape =
-            *in == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
-        *out++ = (char)(is_escape ? strtol((char[]){in[1], in[2], '\0'}, NULL, 16) : *in);
-        in += is_escape ? 2 : 0;
+    size_t written = 0;
+    for (size_t i = 0; i < length; i++) {
+        const char *at = text + i;
+        bool is_escape = *at == '%' && i + 2 < length && isxdigit((unsigned char)at[1]) &&
+                         isxdigit((unsigned char)at[2]);
+        text[written++] = (char)(is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : *at);
+        i += is_escape ? 2 : 0;
     }
-    *out = '\0';
+    return written;
 }
 
-static void decode_base64(char *out, const char *in)
+size_t url_decode_base64(char *text, size_t length)
 {
+    size_t written = 0;
     unsigned bits = 0;
-    for (int count = 0, digit; (digit = base64_digit(*in)) >= 0; in++) {
-        bits = (bits & 0xffff) << 6 | (unsigned)digit;
+    int count = 0;
+    for (size_t i = 0; i < length && base64_digit(text[i]) >= 0; i++) {
+        bits = (bits & 0xffff) << 6 | (unsigned)base64_digit(text[i]);
         if ((count += 6) >= 8)
-            *out++ = (char)(bits >> (count -= 8));
+            text[written++] = (char)(bits >> (count -= 8));
     }
-    *out = '\0';
+    return written;
 }
 
-bool url_decode_data(char *url)
+bool url_has_scheme(const char *url)
 {
-    char *comma = strncmp(url, DATA_SCHEME, strlen(DATA_SCHEME)) == 0 ? strchr(url, ',') : NULL;
-    if (!comma)
-        return false;
-    *comma = '\0';
-    (strstr(url, ";base64") ? decode_base64 : decode_percents)(url, comma + 1);
-    return true;
+    return url[strcspn(url, ":/")] == ':';
 }
 
-bool url_is_file(const char *url)
+bool url_is_data(const char *url)
 {
-    return strncmp(url, FILE_SCHEME "/", strlen(FILE_SCHEME "/")) == 0;
+    return strncasecmp(url, DATA_SCHEME, strlen(DATA_SCHEME)) == 0;
+}
+
+static char *without_secrets(const char *url)
+{
+    char *copy = strndup(url, url_is_data(url) ? strlen(DATA_SCHEME) : strcspn(url, "?#"));
+    char *host = copy ? strchr(copy, ':') : NULL;
+    if (!host || strncmp(host, "://", strlen("://")) != 0)
+        return copy;
+    host += strlen("://");
+    const char *user_end = memrchr(host, '@', strcspn(host, "/"));
+    if (user_end && user_end > host) /* As in webpack://@scope/name, there may be no user. */
+        memmove(host, user_end + 1, strlen(user_end));
+    return copy;
 }
 
 char *url_resolve(const char *base, const char *url)
 {
-    bool is_file = url_is_file(url), has_scheme = url[strcspn(url, ":/")] == ':';
-    if (has_scheme && !is_file)
-        return strdup(url);
+    bool is_file = strncmp(url, FILE_SCHEME "/", strlen(FILE_SCHEME "/")) == 0;
+    if (url_has_scheme(url) && !is_file)
+        return without_secrets(url);
     url += is_file ? strlen(FILE_SCHEME) : 0;
     char *path = strndup(url, is_file ? strcspn(url, "?#") : strlen(url));
     const char *slash = base ? strrchr(base, '/') : NULL;
     char *folder = slash ? strndup(base, (size_t)(slash + 1 - base)) : NULL;
     char *resolved = NULL, buffer[PATH_MAX];
     if (path) {
-        decode_percents(path, path);
+        path[url_decode_percents(path, strlen(path))] = '\0';
         resolved = strdup(path_absolute(buffer, sizeof buffer, folder, path));
     }
     free(folder);

@@ -1,4 +1,4 @@
-#include "agent/adapters/node/heap/code.h"
+#include "agent/adapters/node/objects/code.h"
 
 #include <stdio.h>
 #include <string.h>

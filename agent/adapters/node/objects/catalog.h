@@ -5,7 +5,7 @@
 #ifndef NODE_CATALOG_H
 #define NODE_CATALOG_H
 
-#include "agent/adapters/node/heap/heap.h"
+#include "agent/adapters/node/objects/heap.h"
 #include "agent/adapters/node/source/script.h"
 
 /* Two isolates that run the same file have different records. */
@@ -22,7 +22,7 @@ enum { TREES = 1021 };
 struct catalog {
     const struct heap *heap;
     void *scripts[TREES], *functions[TREES]; /* of tsearch */
-    size_t bytes;
+    size_t bytes, limit;                     /* of memory */
 
     /* Whose heap is being read, if that is known, or 0. Otherwise a script's address tells one
      * isolate from another, and a script that the collector has moved gets a second record. */

@@ -1,4 +1,4 @@
-#include "agent/adapters/node/heap/heap.h"
+#include "agent/adapters/node/objects/heap.h"
 
 enum { MAP_INSTANCE_TYPE = 12 };
 

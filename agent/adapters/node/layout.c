@@ -1,4 +1,4 @@
-#include "agent/adapters/node/heap/layout.h"
+#include "agent/adapters/node/layout.h"
 
 #include "agent/adapters/common/declare.h"
 

@@ -1,4 +1,4 @@
-#include "agent/adapters/node/heap/text.h"
+#include "agent/adapters/node/objects/text.h"
 
 #include "agent/adapters/common/utf16.h"
 

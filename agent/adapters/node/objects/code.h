@@ -2,7 +2,7 @@
 #ifndef NODE_CODE_H
 #define NODE_CODE_H
 
-#include "agent/adapters/node/heap/heap.h"
+#include "agent/adapters/node/objects/heap.h"
 
 enum tier { IGNITION, SPARKPLUG, MAGLEV, TURBOFAN, REGEXP, WASM, STUB, TIERS };
 

@@ -2,7 +2,7 @@
 #ifndef NODE_TEXT_H
 #define NODE_TEXT_H
 
-#include "agent/adapters/node/heap/heap.h"
+#include "agent/adapters/node/objects/heap.h"
 
 bool v8_is_string_type(int32_t type);
 

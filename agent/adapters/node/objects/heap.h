@@ -5,7 +5,7 @@
 #ifndef NODE_HEAP_H
 #define NODE_HEAP_H
 
-#include "agent/adapters/node/heap/layout.h"
+#include "agent/adapters/node/layout.h"
 
 #include <stddef.h>
 

@@ -1,6 +1,7 @@
-#include "agent/adapters/node/heap/catalog.h"
+#include "agent/adapters/node/objects/catalog.h"
 
-#include "agent/adapters/node/heap/text.h"
+#include "agent/adapters/common/declare.h"
+#include "agent/adapters/node/objects/text.h"
 
 #include <emmintrin.h>
 #include <limits.h>
@@ -8,15 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-enum {
-    CATALOG_LIMIT = 12 << 20,
-    LONGEST_SOURCE = 128 << 20,
-    MOST_LINES = 1 << 20,
-    CHUNK = 32768,
-    GROUP = 8,
-    LONGEST_NAME = 1024
-};
+enum { MOST_LINES = 1 << 20, CHUNK = 32768, GROUP = 8, LONGEST_NAME = PATH_MAX };
 
 /* These fields have kept their offsets in every release. */
 enum {
@@ -61,7 +56,7 @@ static void free_script(void *record)
 
 bool v8_catalog_is_full(const struct catalog *catalog)
 {
-    return catalog->bytes >= CATALOG_LIMIT;
+    return catalog->bytes >= catalog->limit;
 }
 
 void v8_catalog_clear(struct catalog *catalog)
@@ -70,7 +65,7 @@ void v8_catalog_clear(struct catalog *catalog)
         tdestroy(catalog->functions[i], free);
         tdestroy(catalog->scripts[i], free_script);
     }
-    *catalog = (struct catalog){.heap = catalog->heap};
+    *catalog = (struct catalog){.heap = catalog->heap, .limit = catalog->limit};
 }
 
 /* Gives two bits for each of the next eight units that ends a line, as V8 counts them. */
@@ -92,7 +87,7 @@ static bool add_lines(struct script *script, const uint16_t *units, uint32_t sta
         for (unsigned ends = line_ends_among(units + group) & 0x5555; ends; ends &= ends - 1) {
             const uint16_t *end = units + group + __builtin_ctz(ends) / 2;
             if (*end == '\n' && end[-1] == '\r')
-                script->lines[script->line_count - 1]++;
+                script->lines.starts[script->lines.count - 1]++;
             else if (!v8_script_add_line(script, start + (uint32_t)(end - units) + 1))
                 return false;
         }
@@ -101,34 +96,78 @@ static bool add_lines(struct script *script, const uint16_t *units, uint32_t sta
 }
 
 /* A script whose text cannot be read is left without lines. */
-static void read_lines(const struct heap *heap, uint64_t source, struct script *script)
+static void read_lines(const struct heap *heap, uint64_t source, struct script *script,
+                       bool wants_digest)
 {
     uint16_t *room = malloc((1 + CHUNK + GROUP) * sizeof *room), previous = 0;
-    uint32_t length = script->length;
+    uint32_t length = script->lines.length;
     bool is_good = room && length > 0 && length <= LONGEST_SOURCE && v8_script_add_line(script, 0);
 
     for (uint32_t start = 0; is_good && start < length; start += CHUNK) {
         uint32_t count = length - start < CHUNK ? length - start : CHUNK;
         room[0] = previous;
         memset(room + 1 + count, 0, GROUP * sizeof *room);
-        is_good = script->line_count < MOST_LINES &&
+        is_good = script->lines.count < MOST_LINES &&
                   v8_string_units(heap, source, start, room + 1, count) &&
                   add_lines(script, room + 1, start, count);
         previous = is_good ? room[count] : 0;
+        uint64_t digest = script->digest;
+        for (uint32_t i = 1; is_good && wants_digest && i <= count; i++)
+            digest = v8_script_digest(digest, room[i]);
+        script->digest = digest;
     }
     if (!is_good)
-        script->line_count = 0;
+        script->lines.count = 0;
     free(room);
 }
 
-static char *read_map_url(const struct heap *heap, uint64_t object)
+struct url_text {
+    const struct heap *heap;
+    uint64_t string;
+};
+
+/* A URL is ASCII, unless it is a short path, which is then read whole. */
+static size_t read_url(void *data, size_t offset, char *bytes, size_t size)
 {
-    uint64_t string = v8_word(heap, object, heap->layout.script_map_url);
-    size_t length = v8_string_length(heap, string), size = length + PATH_MAX;
-    char *url = length > 0 && length <= LARGEST_INLINE_MAP ? malloc(size) : NULL;
-    if (url)
-        v8_string_text(heap, string, url, size);
-    return url;
+    const struct url_text *url = data;
+    size_t length = v8_string_length(url->heap, url->string), done = 0;
+    if (offset == 0) {
+        v8_string_text(url->heap, url->string, bytes, size);
+        return strlen(bytes);
+    }
+    while (done < size && offset + done < length && length <= LONGEST_SOURCE) {
+        uint16_t units[2048];
+        size_t count = MIN(LENGTH(units), MIN(size - done, length - offset - done));
+        if (!v8_string_units(url->heap, url->string, (uint32_t)(offset + done), units,
+                             (uint32_t)count))
+            break;
+        for (size_t i = 0; i < count; i++)
+            bytes[done++] = (char)units[i];
+    }
+    return done;
+}
+
+/* Returns how many bytes of memory the script takes. */
+static size_t read_script(const struct heap *heap, uint64_t object, struct script *script,
+                          size_t room)
+{
+    uint64_t source = v8_word(heap, object, SCRIPT_SOURCE);
+    struct url_text url = {heap, v8_word(heap, object, heap->layout.script_map_url)};
+    bool has_map = v8_string_length(heap, url.string) > 0;
+    char name[LONGEST_NAME];
+    v8_string_text(heap, v8_word(heap, object, SCRIPT_NAME), name, sizeof name);
+    v8_script_init(script, name);
+    script->lines.length = v8_string_length(heap, source);
+    script->lines.first = smi_value(v8_word(heap, object, SCRIPT_FIRST_LINE));
+    read_lines(heap, source, script, has_map);
+
+    struct text_stream *stream = has_map ? malloc(sizeof *stream) : NULL;
+    if (stream) {
+        *stream = (struct text_stream){.read = read_url, .data = &url};
+        v8_script_set_map(script, stream, room);
+        free(stream);
+    }
+    return 2 * strlen(name) + script->lines.count * sizeof(uint32_t) + script->map.bytes;
 }
 
 static struct script_key key_of(const struct catalog *catalog, uint64_t object)
@@ -163,19 +202,9 @@ static struct script *find_script(struct catalog *catalog, uint64_t object)
         free(record);
         return NULL;
     }
-    struct script *script = &record->script;
-    uint64_t source = v8_word(heap, object, SCRIPT_SOURCE);
-    char name[LONGEST_NAME];
-    v8_string_text(heap, v8_word(heap, object, SCRIPT_NAME), name, sizeof name);
-    v8_script_init(script, name);
-    script->length = v8_string_length(heap, source);
-    script->first_line = smi_value(v8_word(heap, object, SCRIPT_FIRST_LINE));
-    script->map_url = read_map_url(heap, object);
-    read_lines(heap, source, script);
-    catalog->bytes += sizeof *record + strlen(name) +
-                      script->line_capacity * sizeof *script->lines +
-                      (script->map_url ? strlen(script->map_url) : 0);
-    return script;
+    size_t room = (catalog->limit - catalog->bytes) / 2;
+    catalog->bytes += sizeof *record + read_script(heap, object, &record->script, room);
+    return &record->script;
 }
 
 /* After its local variables, a function's ScopeInfo has the name and a slot's number, and then the
@@ -218,7 +247,8 @@ static const struct function *find_function(struct catalog *catalog, uint64_t fu
     } wanted = {.room = {0}};
     wanted.function.script = find_script(catalog, script);
     read_scope(heap, scope, &wanted.function);
-    if (!wanted.function.script || (uint32_t)wanted.function.start > wanted.function.script->length)
+    if (!wanted.function.script ||
+        (uint32_t)wanted.function.start > wanted.function.script->lines.length)
         return NULL;
     void **tree = &catalog->functions[(uint32_t)wanted.function.start % TREES];
     struct function **found = tfind(&wanted, tree, compare_functions);
