@@ -4,7 +4,7 @@ if(NOT JITTOP_HAS_PROBE)
 endif()
 
 get_property(readers GLOBAL PROPERTY JITTOP_READERS)
-pkg_check_modules(JITTOP_DW REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(JITTOP_DW REQUIRED IMPORTED_TARGET libdw libelf zlib)
 
 # The core is an archive, and holds the agent's objects too, so that the probe takes only those that
 # it calls. With the one that marks a process as having an agent, it would count as a VM itself.

@@ -6,21 +6,19 @@
 #ifndef PROBE_CPU_TABLE_H
 #define PROBE_CPU_TABLE_H
 
-#include "agent/probe/reader.h"
+#include "agent/probe/profile/profile.h"
 
 struct cpu_table {
     uint64_t period;
-    struct address_map cells; /* by the hash of their labels */
-    size_t row_bytes;
-    ARRAY(uint64_t *) waiting; /* a cell for each sample that has no time yet */
-    uint64_t unshared;         /* user time that is in no row yet */
-    uint64_t user, unsampled;  /* all user time so far, and the part for which samples lacked */
+    struct profile *profile;
+    VECTOR(struct cpu_cells) waiting; /* for each sample that has no time yet */
+    uint64_t unshared;                /* user time that is in no row yet */
+    uint64_t user, unsampled; /* all user time so far, and the part for which samples lacked */
 };
 
-struct cpu_table cpu_table_for(uint64_t period);
 void cpu_table_close(struct cpu_table *table);
 
-void cpu_table_add_samples(struct cpu_table *table, struct cpu_labels labels, unsigned count);
+void cpu_table_add_samples(struct cpu_table *table, struct cpu_cells cells, unsigned count);
 
 /* Takes the time since the last call. Unless it is the last, it may hold a little time back for the
  * next samples, since a process that runs in short bursts does not get one in each. */

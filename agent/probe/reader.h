@@ -1,27 +1,31 @@
-/* A reader is all that the probe knows of one VM. This header brings in everything that one needs.
+/* A reader is all that the probe knows of one VM. It builds on the headers of kit/.
  *
- * The probe is a program with one thread and one target. It calls a reader in this order:
+ * The probe is a program with one target. It calls a reader in this order, on one thread:
  *
  *   recognise                 once, in a process of its own, so it can leave nothing behind
  *   open                      once, before the viewer is greeted
  *   then every `poll_ms`, and before each sample of the protocol, a drain:
  *     poll                    once, also when sampling is off or refused
- *     hit, resolve            for each hit and each sample since the last drain
+ *     hit                     for each hit since the last drain
+ *     walk, classify          for each sample since then; `explain` and `list_code` if it is hot
+ *     walk, explain_wait      for each thread that has begun to wait
  *     breakpoint              until it gives an address
  *     refresh                 only if a sample of the protocol follows
  *   close                     after a last drain, in which a target that has ended cannot be read
  *
- * A sample is up to `poll_ms` old when it is resolved. So take what changes, such as the current
- * frame, from its registers and its copy of the stack, and read from the target only what stays
- * put. Reads are cached until the next drain. What a reader caches for longer, it checks again in
- * each drain, since a VM frees code and uses the address anew.
+ * Only `capture` is called on other threads.
  *
- * A reader fills its tables through jittop.h, as an adapter does. The probe itself fills
- * "jittop.cpu" from what `resolve` says, and "jittop.threads" and "process".
+ * A sample is up to `poll_ms` old when it is walked. So take what changes, such as the frames, from
+ * the sample, and read from the target only what stays put. Reads are cached until the next drain.
+ * What a reader remembers for longer goes into a cache of the store, which checks it again in each
+ * drain, since a VM frees code and uses the address anew.
+ *
+ * A reader gives frames, and the core makes the profile of them. Its other tables, such as code
+ * sizes and exits, it fills through jittop.h as an adapter does.
  *
  * The target is not trusted, and the fuzzer runs every reader: any value that was read may be
  * anything, so each loop needs a bound and each length a limit. A reader keeps no global state.
- * Only `name`, `recognise`, `open` and `resolve` are required. */
+ * Only `name`, `recognise`, `open` and `walk` are required. */
 #ifndef PROBE_READER_H
 #define PROBE_READER_H
 
@@ -30,7 +34,13 @@
 #include "agent/probe/target/target.h"
 #include "jittop.h"
 
-/* The labels of a row of "jittop.cpu". A text must stay valid until the reader is next called. */
+struct capture;
+struct cause;
+struct evidence;
+struct listing;
+struct stack;
+struct wait;
+
 struct cpu_labels {
     enum cpu_state state;
     const char *tier, *function, *file;
@@ -49,15 +59,20 @@ struct watch_status {
 struct vm_reader {
     const char *name; /* of the VM, for the viewer and for the list of what was looked for */
 
-    size_t stack_size; /* bytes of stack that a sample copies; absent: 8192; at most 32768 */
+    /* The words of a command that configure the JIT and hold no secret, as the shell's patterns
+     * joined by "|". Reports keep these, and leave other arguments out. */
+    const char *jit_options;
+
+    size_t stack_size; /* bytes of stack that a sample copies; absent: 8192; at most 63 KB */
     unsigned poll_ms;  /* absent: 100 */
 
     /* Which threads and which native functions are the compiler's or the collector's. A sample on
-     * such a thread gets that state without a call of `resolve`. */
+     * such a thread gets that state and no frames. It is walked, from there, only on request. */
     const struct state_pattern *thread_states, *symbol_states;
+    bool walks_every_thread;
 
     /* Says whether the process has this VM, even one that is still starting. This runs for every
-     * process of the machine, so it asks only about modules and their exported symbols. */
+     * process of the machine, so it asks only about modules and their symbols. */
     bool (*recognise)(struct target *target);
 
     /* Returns the state that the other operations get, never NULL. It declares help and rules. If
@@ -75,19 +90,61 @@ struct vm_reader {
      * when its VM is not changing, and is then drained only every 100 ms. */
     bool (*is_calm)(void *state);
 
-    /* Says what the CPU was doing. `labels` starts as CPU_UNKNOWN with no other label. Most readers
-     * begin with unwind_to_vm, take the state and symbol from it, and add what its frame tells. */
+    /* ---- Stacks ---- */
+
+    /* For a VM whose frames are on a stack of its own. It runs right after a sample, in the sampled
+     * thread's place, and copies that stack. Other calls may be running meanwhile, so of the state
+     * it reads only fields that are atomic or fixed, and it uses neither the target nor the store.
+     * The sample has its registers and its native stack, but no unwinder. */
+    void (*capture)(const void *state, const struct sample *sample, struct capture *capture);
+
+    /* Appends the thread's frames to a cleared stack, and says what the innermost was doing. It
+     * blames nobody and judges nothing. Most readers begin with stack_unwind_to_vm. */
+    void (*walk)(void *state, const struct sample *sample, struct stack *stack);
     void (*resolve)(void *state, const struct sample *sample, struct cpu_labels *labels);
+
+    /* Gives the thread's full name, or NULL for the kernel's. It is valid until the next call. */
+    const char *(*thread_name)(void *state, pid_t tid);
+
+    /* ---- Causes ---- */
+
+    /* Gives the cause of the sample that was just walked, or NULL. It also gets the samples of the
+     * compiler's and the collector's threads. */
+    const struct cause *(*classify)(void *state, const struct sample *sample,
+                                    const struct stack *stack);
+
+    /* Follows `classify` now and then, for a place that has this cause often. It may be slow. */
+    void (*explain)(void *state, const struct sample *sample, const struct stack *stack,
+                    const struct cause *cause, struct evidence *evidence);
+
+    /* ---- Waiting ---- */
+
+    /* The core corrects a wait by the patterns, and then calls `explain_wait`. */
+    const struct wait_pattern *wait_patterns;
+    void (*explain_wait)(void *state, const struct sample *sample, const struct stack *stack,
+                         struct wait *wait);
+
+    /* ---- Machine code ---- */
+
+    /* Describes the compiled code around the `code_address` of the stack that was just walked. It
+     * is called only for hot functions, and may be slow. Returns false if it cannot tell. */
+    bool (*list_code)(void *state, const struct stack *stack, struct listing *listing);
+
+    /* Names the generated code that a call or a jump leads to, or gives NULL. The core names native
+     * functions itself. The name is valid until the next call. */
+    const char *(*name_code)(void *state, uint64_t address);
+
+    /* ---- Counting ---- */
 
     /* A reader may have one hardware breakpoint, which changes nothing in the target. Once
      * `breakpoint` returns an address other than 0, `hit` gets a sample for each time that any
-     * present or later thread is about to execute it, also with sampling off. */
+     * present or later thread is about to execute it. */
     uint64_t (*breakpoint)(void *state);
     void (*hit)(void *state, const struct sample *sample);
 
     /* The less a hit holds, the longer a burst of them can be before some are lost. */
     size_t hit_stack_size;  /* absent: 64 */
-    uint32_t hit_registers; /* as in 1 << RSI, beside RSP and RIP; the others are 0; absent: all */
+    uint32_t hit_registers; /* a bit for each, beside SP and PC; the others are 0; absent: all */
 };
 
 #endif

@@ -26,6 +26,7 @@ static struct vm_reader usable_reader(const struct target *target, const struct 
         reader = generic_reader;
         reader.name = given->name;
         reader.title = NULL;
+        reader.jit_options = given->jit_options;
         reader.thread_states = given->thread_states;
         reader.symbol_states = given->symbol_states;
     }
@@ -79,7 +80,7 @@ void watch_open(struct watch *watch, struct target *target, const struct vm_read
     *watch = (struct watch){.target = target,
                             .reader = usable_reader(target, reader),
                             .sampler.threads = &watch->threads,
-                            .cpu = cpu_table_for(hz ? SECOND / hz : 0),
+                            .cpu = {.period = hz ? SECOND / hz : 0},
                             .pace = pace_for(hz)};
     threads_open(&watch->threads, target_folder(target));
     update_usage(watch);
@@ -102,44 +103,28 @@ void watch_open(struct watch *watch, struct target *target, const struct vm_read
 
 void watch_start(struct watch *watch)
 {
-    target_update_mappings(watch->target);
-    watch->unwinder = unwinder_open(watch->target, watch->reader.symbol_states);
-    watch->state = watch->reader.open(watch->target, &watch->status);
+    watch->resolver = resolver_open(watch->target, &watch->reader, &watch->status);
+    watch->state = watch->resolver->state;
+    watch->cpu.profile = &watch->resolver->profile;
     if (watch->status.is_sampling)
         jittop_complete(builtin_shapes[TABLE_CPU].name, 0);
 }
 
 void watch_close(struct watch *watch)
 {
-    if (watch->state && watch->reader.close)
-        watch->reader.close(watch->state);
-    if (watch->unwinder)
-        unwinder_close(watch->unwinder);
+    resolver_close(watch->resolver);
     cpu_table_close(&watch->cpu);
     sampler_close(&watch->sampler);
     threads_close(&watch->threads);
     target_close(watch->target);
 }
 
-static void resolve(struct watch *watch, const struct sample *sample)
-{
-    struct cpu_labels labels = {.state =
-                                    state_of_name(watch->reader.thread_states, sample->thread)};
-    if (labels.state == CPU_RUNTIME) {
-        const struct mapping *mapping = target_mapping_at(watch->target, sample->registers[RIP]);
-        if (!mapping || !mapping->is_executable)
-            target_doubt_mappings(watch->target);
-        labels.state = CPU_UNKNOWN;
-        watch->reader.resolve(watch->state, sample, &labels);
-    }
-    cpu_table_add_samples(&watch->cpu, labels, sample->weight);
-}
-
 static void on_sample(void *data, enum sample_kind kind, struct sample *sample)
 {
     struct watch *watch = data;
     sample->thread = threads_name(&watch->threads, sample->tid);
-    sample->unwinder = watch->unwinder;
+    sample->target_time = sample->time;
+    sample->unwinder = watch->resolver->unwinder;
     if (kind == SAMPLE_OF_BREAKPOINT) {
         watch->reader.hit(watch->state, sample);
         return;
@@ -147,7 +132,8 @@ static void on_sample(void *data, enum sample_kind kind, struct sample *sample)
     threads_add_sample(&watch->threads, sample->tid, watch->cpu.period);
     sample->weight = pace_weigh_sample(&watch->pace);
     if (sample->weight)
-        resolve(watch, sample);
+        cpu_table_add_samples(
+            &watch->cpu, resolver_resolve(watch->resolver, sample, sample->thread), sample->weight);
 }
 
 static void set_breakpoint(struct watch *watch)
@@ -183,7 +169,7 @@ static bool drain_once(struct watch *watch)
     watch->status.lost_hits = watch->sampler.lost_hits;
     target_begin_drain(watch->target);
     follow_mappings(watch);
-    unwinder_begin_drain(watch->unwinder);
+    unwinder_begin_drain(watch->resolver->unwinder);
     if (watch->reader.poll)
         watch->reader.poll(watch->state);
     sampler_drain(&watch->sampler, on_sample, watch);

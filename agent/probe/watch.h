@@ -4,7 +4,7 @@
 
 #include "agent/probe/cpu_table.h"
 #include "agent/probe/pace.h"
-#include "agent/probe/reader.h"
+#include "agent/probe/profile/resolver.h"
 #include "agent/probe/sampler/refusal.h"
 #include "agent/probe/sampler/sampler.h"
 
@@ -18,7 +18,7 @@ struct watch {
 
     struct threads threads;
     struct sampler sampler;
-    struct unwinder *unwinder;
+    struct resolver *resolver;
     struct cpu_table cpu;
     struct pace pace;
     uint64_t usage[USAGES];

@@ -86,6 +86,16 @@ void declare_text(const char *type, const char *key, const char *text)
     declare(&draft, false);
 }
 
+void send_frame(struct buffer *frame)
+{
+    frame_end(frame);
+    struct registry *registry = registry_lock();
+    registry->outbox.failed |= frame->failed;
+    buffer_append(&registry->outbox, frame->data, frame->size);
+    registry_unlock(registry);
+    buffer_free(frame);
+}
+
 /* The selectors share one field, since a frame holds fewer than 16. */
 static void put_selectors(struct buffer *frame, const jittop_rule *rule)
 {

@@ -16,6 +16,7 @@ struct registry {
     uint64_t fork_time;
     uint64_t sink; /* a level that lost its row writes here: it would spoil an overflow row's sum */
 
+    struct buffer outbox; /* the frames of send_frame that the viewer has not had */
     struct declarations declarations;
     struct rows rows;
     struct cells cells;
@@ -44,6 +45,10 @@ uint64_t *shaped_cell(const struct shape *shape, size_t value, const char *const
 
 /* Makes a declaration about the whole process that has one field. Call it without the lock. */
 void declare_text(const char *type, const char *key, const char *text);
+
+/* Ends a frame, frees it, and has it sent before any row that is made later. It goes to one viewer
+ * only, so this is for the probe, which has no more. Call it without the lock. */
+void send_frame(struct buffer *frame);
 
 /* The calling thread's part of a cell, or without memory the cell itself. */
 uint64_t *registry_part(struct registry *registry, size_t index);

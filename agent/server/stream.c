@@ -49,6 +49,10 @@ bool stream_write_definitions(struct stream *stream, const struct subject *subje
     const struct rows *rows = &registry->rows;
     if (has_usage)
         registry_set_usage(registry, usage);
+    if (registry->outbox.size)
+        buffer_append(out, registry->outbox.data, registry->outbox.size);
+    out->failed |= registry->outbox.failed;
+    registry->outbox.size = 0;
     for (size_t i = 0; stream->tables_revision != rows->revision && i < rows->table_count; i++)
         if (rows->tables[i]->revision > stream->tables_revision)
             rows_write_table(rows->tables[i], out);

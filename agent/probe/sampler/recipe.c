@@ -6,7 +6,7 @@
 
 enum { BASE_CFA = REGISTERS, BASE_UNKNOWN };
 
-static const uint8_t restored_registers[RESTORED_REGISTERS] = {RIP, RBP, RBX, R12, R13, R14, R15};
+static const uint8_t restored_registers[RESTORED_REGISTERS] = RESTORED_REGISTER_LIST;
 static const struct recipe_value unknown = {.base = BASE_UNKNOWN};
 
 static struct recipe_value sum_of(uint64_t base, uint64_t offset)
@@ -80,6 +80,9 @@ struct recipe recipe_at(struct module *module, uint64_t address)
     recipe.stack_pointer = stack_pointer_of(frame, address);
     for (size_t i = 0; i < RESTORED_REGISTERS; i++)
         recipe.restored[i] = restored_value(frame, restored_registers[i]);
+    Dwarf_Op room[3], *ops;
+    size_t count;
+    recipe.is_root = dwarf_frame_register(frame, PC, room, &ops, &count) == 0 && count == 0;
     free(frame);
     return recipe;
 }
@@ -88,7 +91,8 @@ struct recipe recipe_for_frame_pointer(void)
 {
     return (struct recipe){
         true,
-        sum_of(RBP, 16),
+        false,
+        sum_of(FP, FP_TO_CALLER_SP),
         {{-8, BASE_CFA, true}, {-16, BASE_CFA, true}, unknown, unknown, unknown, unknown, unknown}};
 }
 

@@ -6,8 +6,6 @@
 #include "agent/probe/sampler/sample.h"
 #include "agent/probe/target/module.h"
 
-enum { RESTORED_REGISTERS = 7 };
-
 /* A value is a base and an offset, or the word of the stack at that sum. */
 struct recipe_value {
     int32_t offset;
@@ -17,6 +15,7 @@ struct recipe_value {
 
 struct recipe {
     bool is_known;
+    bool is_root;                      /* The function has no caller. */
     struct recipe_value stack_pointer; /* the caller's, which DWARF calls the CFA */
     struct recipe_value restored[RESTORED_REGISTERS];
 };

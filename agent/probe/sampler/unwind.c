@@ -130,7 +130,7 @@ static bool step(const struct sample *sample, const struct recipe *known,
     struct native_frame caller = {.is_caller = true};
     recipe_follow(&recipe, sample, frame->registers, caller.registers);
     if (caller.registers[RSP] <= frame->registers[RSP] || !caller.registers[RIP] ||
-        caller.registers[RSP] - sample->registers[RSP] > sample->stack_size)
+        !sample_bytes(sample, caller.registers[SP] - 1, 1))
         return false;
     if (!known->is_known) {
         /* RBP may hold anything, so what it led to must at least be code. */
@@ -176,6 +176,7 @@ bool unwind_from(const struct sample *sample, struct native_frame start,
 {
     bool is_found = false;
     stack->frame = start;
+    stack->is_at_root = false;
     for (stack->count = 0; stack->count < MOST_NATIVE_CALLS;) {
         uint64_t address = frame_address(&stack->frame);
         is_found = (is_vm && is_vm(data, address)) || is_generated(sample, address);
@@ -183,6 +184,7 @@ bool unwind_from(const struct sample *sample, struct native_frame start,
             break;
         struct instruction instruction = instruction_at(sample->unwinder, address);
         stack->calls[stack->count++] = instruction.function;
+        stack->is_at_root = instruction.recipe.is_root;
         if (!step(sample, &instruction.recipe, &stack->frame))
             break;
     }

@@ -54,6 +54,8 @@ struct native_stack {
     struct native_function calls[MOST_NATIVE_CALLS]; /* innermost first, without the VM's frame */
     size_t count;                                    /* 0 if the sample is in the VM's own code */
     struct native_frame frame;                       /* the VM's frame, or the last one reached */
+    bool is_at_root; /* The thread's first function was reached, with no frame of the VM on the way.
+                      */
 
     /* The state is that of the innermost call that is not CPU_RUNTIME, if any. The symbol is that
      * of the outermost named call, which is the helper that the VM's code called. If no frame of

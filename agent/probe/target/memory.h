@@ -3,11 +3,11 @@
 #ifndef PROBE_MEMORY_H
 #define PROBE_MEMORY_H
 
+#include "agent/probe/arch/arch.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-enum { PAGE = 4096 };
 
 struct memory {
     int file; /* or -1, and then every read fails */

@@ -1,5 +1,6 @@
 #include "agent/probe/target/target.h"
 
+#include "agent/probe/kit/store.h"
 #include "agent/probe/target/files.h"
 #include "agent/probe/target/residence.h"
 #include "proto/protocol.h"
@@ -39,7 +40,9 @@ struct words {
 
 struct target {
     pid_t pid;
+    struct store *store;
     struct memory memory;
+    int own_memory; /* which `memory` reads, unless it reads a fork's */
     int memory_error;
     bool may_gather; /* process_vm_readv has not been refused */
     int pagemap;
@@ -79,8 +82,10 @@ struct target *target_attach(pid_t pid, int memory)
 
     struct target *target = allocate(1, sizeof *target);
     target->pid = pid;
+    target->store = store_open();
     int own = openat(folder, "mem", O_RDONLY | O_CLOEXEC);
     target->memory = memory_over(own >= 0 ? own : memory);
+    target->own_memory = target->memory.file;
     target->memory_error = target->memory.file < 0 ? errno : 0;
     close_if_open(own >= 0 ? memory : -1);
     target->may_gather = true;
@@ -102,12 +107,26 @@ struct target *target_attach(pid_t pid, int memory)
 
 void target_close(struct target *target)
 {
+    target_read_fork(target, -1);
+    store_close(target->store);
     mappings_close(&target->mappings);
     memory_close(&target->memory);
     close_if_open(target->pagemap);
     free(target->arguments.text);
     free(target->variables.text);
     free(target);
+}
+
+struct store *target_store(const struct target *target)
+{
+    return target->store;
+}
+
+void target_read_fork(struct target *target, int memory)
+{
+    target->memory.file = memory < 0 ? target->own_memory : memory;
+    target_forget(target);
+    store_doubt(target->store);
 }
 
 int target_memory_error(const struct target *target)
@@ -150,6 +169,7 @@ static void release_modules_if_large(struct target *target)
 void target_begin_drain(struct target *target)
 {
     target_forget(target);
+    store_begin_drain(target->store);
     target->are_mappings_fresh = false;
     if (are_mappings_older(target,
                            MAPPINGS_LIFETIME + target->mappings.all.count * LIFETIME_FOR_A_LINE))
@@ -233,7 +253,9 @@ static size_t gather(struct target *target, struct target_piece *pieces, size_t 
 void target_read_many(struct target *target, struct target_piece *pieces, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        i += target->may_gather ? gather(target, pieces + i, count - i) : 0;
+        i += target->may_gather && target->memory.file == target->own_memory
+                 ? gather(target, pieces + i, count - i)
+                 : 0;
         if (i == count)
             break;
         struct target_piece *piece = &pieces[i];

@@ -7,7 +7,11 @@
 
 #include <sys/types.h>
 
+struct store;
 struct target;
+
+/* Gives what is remembered of this target. */
+struct store *target_store(const struct target *target);
 
 /* ---- Memory ------------------------------------------------------------------------------- */
 
@@ -105,6 +109,11 @@ bool target_has_ended(const struct target *target);
 
 /* Empties the cache, and reads the mappings anew if they are old. */
 void target_begin_drain(struct target *target);
+
+/* Has reads go to the memory of a child that the target has forked, or with -1 to its own again.
+ * Both empty the cache and have the store check its stamps anew. The caller keeps the descriptor.
+ */
+void target_read_fork(struct target *target, int memory);
 
 /* Reads the mappings anew, unless there are so many that doing it this often would be costly. */
 void target_doubt_mappings(struct target *target);

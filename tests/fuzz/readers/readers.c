@@ -100,7 +100,7 @@ static void run_reader(void *data)
     void *state = reader->open(target, &status);
     check_labels(&(struct cpu_labels){.function = reader->title ? reader->title(state) : NULL});
     for (size_t drain = 0; drain < DRAINS; drain++) {
-        unwinder_begin_drain(specimen->watch.unwinder);
+        unwinder_begin_drain(specimen->watch.resolver->unwinder);
         if (reader->poll)
             reader->poll(state);
         /* Half of each drain's samples were in the last one too, to try what a reader caches. */

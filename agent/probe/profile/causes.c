@@ -1,0 +1,129 @@
+#include "agent/probe/profile/causes.h"
+
+#include "agent/registry/registry.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    MOST_SENTENCES = 6,
+    MOST_PLACES = 3000,
+    MOST_ROWS = 3000,
+    FIRST_EXPLAINED =
+        4,             /* A place is explained at this sample, at four times as many, and so on, */
+    LONGEST_GAP = 1024 /* until the gaps are this long. */
+};
+
+struct place {
+    uint64_t samples, next_explained;
+    uint64_t *sentences[MOST_SENTENCES];
+};
+
+struct evidence {
+    struct causes *causes;
+    const char *labels[COLUMN_LIMIT];
+    uint64_t key;
+    struct place *place;
+    size_t count;
+};
+
+struct causes causes_open(void)
+{
+    return (struct causes){ADDRESS_MAP(bool), ADDRESS_MAP(struct place), ADDRESS_MAP(uint64_t *)};
+}
+
+void causes_close(struct causes *causes)
+{
+    address_map_clear(&causes->declared);
+    address_map_clear(&causes->places);
+    address_map_clear(&causes->rows);
+}
+
+static void declare(const struct cause *cause)
+{
+    char selector[TEXT_LIMIT];
+    snprintf(selector, sizeof selector, "cause=%s", cause->id);
+    jittop_add_rule(&(jittop_rule){.id = cause->id,
+                                   .table = builtin_shapes[TABLE_CPU].name,
+                                   .where = selector,
+                                   .measure = JITTOP_SHARE,
+                                   .flags = JITTOP_TOTAL,
+                                   .limit = cause->limit > 0 ? cause->limit : USUAL_LIMIT,
+                                   .warm_up = cause->warm_up,
+                                   .message = cause->message,
+                                   .advice = cause->advice});
+}
+
+void evidence_add(struct evidence *evidence, const char *format, ...)
+{
+    char text[TEXT_LIMIT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    struct address_map *rows = &evidence->causes->rows;
+    uint64_t key = hash_text(evidence->key, text);
+    if (evidence->count == MOST_SENTENCES ||
+        (rows->count >= MOST_ROWS && !address_map_find(rows, key)))
+        return;
+    uint64_t **cell = address_map_add(rows, key);
+    evidence->labels[EVIDENCE_TEXT] = text;
+    *cell = shaped_cell(&profile_shapes[PROFILE_EVIDENCE], 0, evidence->labels);
+    evidence->labels[EVIDENCE_TEXT] = NULL;
+    jittop_set(evidence->place->sentences[evidence->count++] = *cell, 1);
+}
+
+static bool has_evidence(void *data, uint64_t key, void *value)
+{
+    (void)data, (void)key;
+    return ((const struct place *)value)->sentences[0] != NULL;
+}
+
+/* Counts a sample at a place. If it is time to explain that anew, it takes the old sentences back.
+ */
+static struct place *place_if_due(struct causes *causes, uint64_t key)
+{
+    if (causes->places.count >= MOST_PLACES + MOST_ROWS)
+        address_map_filter(&causes->places, has_evidence, NULL);
+    struct place *place = address_map_add(&causes->places, key);
+    if (++place->samples < larger(place->next_explained, FIRST_EXPLAINED))
+        return NULL;
+    place->next_explained = place->samples + smaller(3 * place->samples, LONGEST_GAP);
+    for (size_t i = 0; i < MOST_SENTENCES && place->sentences[i]; i++) {
+        jittop_set(place->sentences[i], 0);
+        place->sentences[i] = NULL;
+    }
+    return place;
+}
+
+const char *causes_classify(struct causes *causes, const struct vm_reader *reader, void *state,
+                            const struct sample *sample, const struct stack *stack)
+{
+    const struct cause *cause = reader->classify ? reader->classify(state, sample, stack) : NULL;
+    if (!cause)
+        return NULL;
+    uint64_t key = hash_text(0, cause->id);
+    bool *is_declared = address_map_add(&causes->declared, key);
+    if (!*is_declared)
+        declare(cause);
+    *is_declared = true;
+
+    const struct stack_frame *frame = stack_place(stack);
+    if (frame)
+        key = hash_number(hash_number(key, frame->function->hash), frame->line);
+    struct evidence evidence = {
+        .causes = causes, .labels = {[EVIDENCE_CAUSE] = cause->id}, .key = key};
+    if (!reader->explain || !(evidence.place = place_if_due(causes, key)))
+        return cause->id;
+    char line[12];
+    if (frame) {
+        snprintf(line, sizeof line, "%" PRIu32, frame->line);
+        evidence.labels[EVIDENCE_FUNCTION] = frame->function->name;
+        evidence.labels[EVIDENCE_FILE] = frame->function->file;
+        evidence.labels[EVIDENCE_LINE] = frame->line ? line : NULL;
+    }
+    reader->explain(state, sample, stack, cause, &evidence);
+    return cause->id;
+}

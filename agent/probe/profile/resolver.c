@@ -1,0 +1,82 @@
+#include "agent/probe/profile/resolver.h"
+
+#include "agent/registry/registry.h"
+
+#include <stdlib.h>
+
+struct resolver *resolver_open(struct target *target, const struct vm_reader *reader,
+                               const struct watch_status *status)
+{
+    struct resolver *resolver = xcalloc(1, sizeof *resolver);
+    target_update_mappings(target);
+    resolver->target = target;
+    resolver->reader = reader;
+    resolver->unwinder = unwinder_open(target, reader->symbol_states);
+    resolver->profile = profile_open();
+    resolver->causes = causes_open();
+    if (reader->jit_options)
+        declare_text("jit_options", "patterns", reader->jit_options);
+    resolver->state = reader->open(target, status);
+    return resolver;
+}
+
+void resolver_close(struct resolver *resolver)
+{
+    if (!resolver)
+        return;
+    if (resolver->reader->close)
+        resolver->reader->close(resolver->state);
+    unwinder_close(resolver->unwinder);
+    profile_close(&resolver->profile);
+    causes_close(&resolver->causes);
+    free(resolver);
+}
+
+static void walk_one_frame(struct resolver *resolver, const struct sample *sample,
+                           struct stack *stack)
+{
+    struct store *store = target_store(resolver->target);
+    struct cpu_labels labels = {.state = CPU_UNKNOWN};
+    resolver->reader->resolve(resolver->state, sample, &labels);
+    stack->state = labels.state;
+    stack->symbol = labels.symbol;
+    stack->opcode = labels.opcode;
+    stack_push(stack,
+               (struct stack_frame){store_function(store, (struct function){.name = labels.function,
+                                                                            .file = labels.file,
+                                                                            .is_own = true}),
+                                    labels.tier, (uint32_t)labels.line, false});
+}
+
+struct stack *resolver_walk(struct resolver *resolver, struct sample *sample)
+{
+    struct stack *stack = &resolver->stack;
+    enum cpu_state state = state_of_name(resolver->reader->thread_states, sample->thread);
+    sample->unwinder = resolver->unwinder;
+    stack_clear(stack);
+    if (state != CPU_RUNTIME) {
+        stack->state = state;
+        stack->is_whole = true;
+        if (!resolver->reader->walks_every_thread)
+            return stack;
+    }
+    const struct mapping *mapping = target_mapping_at(resolver->target, sample->registers[PC]);
+    if (!mapping || !mapping->is_executable)
+        target_doubt_mappings(resolver->target);
+    if (resolver->reader->walk)
+        resolver->reader->walk(resolver->state, sample, stack);
+    else
+        walk_one_frame(resolver, sample, stack);
+    return stack;
+}
+
+struct cpu_cells resolver_resolve(struct resolver *resolver, struct sample *sample,
+                                  const char *thread)
+{
+    struct stack *stack = resolver_walk(resolver, sample);
+    const char *cause =
+        causes_classify(&resolver->causes, resolver->reader, resolver->state, sample, stack);
+    if (sample->is_in_kernel)
+        stack->state = CPU_KERNEL;
+    return profile_cpu_cells(&resolver->profile, stack, thread, cause);
+}
