@@ -5,7 +5,7 @@ import socket
 import struct
 import sys
 import time
-from collections import Counter
+from collections import Counter, namedtuple
 
 import pytest
 
@@ -31,6 +31,11 @@ needs_perf = pytest.mark.skipif(
 ON_DESCRIPTOR_3 = ["sh", "-c", 'exec "$@" 3<&0 </dev/null', "sh"]
 
 
+Function = namedtuple("Function", "name file line package own builtin")
+Frame = namedtuple("Frame", "name file line tier inlined package own builtin")
+UNKNOWN = Frame(*[None] * 8)  # the mark of callers that are unknown, or of folded callees
+
+
 class Probe(Client):
     """A probe on the process `pid`. `prefix` is a command to run it under."""
 
@@ -44,6 +49,8 @@ class Probe(Client):
         self.input = self.socket.makefile("rb")
         self.tables, self.rows, self.cells, self.frames, self.baselines = {}, [], [], [], {}
         self.largest, self.hz, self.notes, self.has_ended = 0, hz, {}, False
+        self.functions, self.stack_frames, self.stack_chains = [None], [UNKNOWN], [()]
+        self.listings = []
         self.hello = self.next_frame()
         assert self.hello, "the probe ended without a word"
         self.error = self.hello.get("message")
@@ -52,12 +59,26 @@ class Probe(Client):
         super().apply(each)
         if each["type"] == "note":
             self.notes[each.get("table")] = each.get("text")
+        for *fields, flags in each.get("functions", ()):
+            self.functions.append(Function(*fields, bool(flags & 1), bool(flags & 2)))
+        for number, line, tier, inlined in each.get("frames", ()):
+            name, file, _, *origin = self.functions[number]
+            self.stack_frames.append(Frame(name, file, line, tier, inlined, *origin))
+        pairs = iter(each.get("stacks", ()))
+        for parent, number in zip(pairs, pairs):
+            self.stack_chains.append((self.stack_frames[number], *self.stack_chains[parent]))
+
+    def label(self, column, text):
+        if column["type"] == "stack":
+            return self.stack_chains[int(text)]
+        return int(text) if column["type"] == "number" else text
 
     def table(self, name):
-        """The rows of a table, each with its labels and values as in a JSON report."""
-        shape = next(each for each in self.tables.values() if each["name"] == name)
+        """The rows of a table, each with its labels and values as in a JSON report. A stack is a
+        tuple of frames, innermost first."""
+        shape = next((each for each in self.tables.values() if each["name"] == name), None)
         ends = [cell for _, _, cell in self.rows[1:]] + [len(self.cells)]
-        return [{**{column["name"]: int(text) if column["type"] == "number" else text
+        return [{**{column["name"]: self.label(column, text)
                     for column, text in zip(shape["labels"], labels) if text is not None},
                  **{column["name"]: value
                     for column, value in zip(shape["values"], self.cells[cell:end])}}
@@ -80,16 +101,19 @@ class Probe(Client):
                 return result
             assert time.monotonic() < deadline, f"the condition never held: {self.notes}"
 
-    def until_samples(self, count):
+    def until_samples(self, count, table="jittop.cpu"):
         """Waits for so many more samples of user time, and returns the rows of that span alone."""
         self.until(lambda: True)
-        before = self.cpu()
+        before = self.table(table)
 
         def since():
-            rows = growth(before, self.cpu())
+            rows = growth(before, self.table(table))
             user = total(rows) - total(rows, state="kernel")
             return user >= count * SECOND / self.hz and rows
         return self.until(since)
+
+    def until_stacks(self, count):
+        return self.until_samples(count, "jittop.stacks")
 
     def until_end(self):
         self.until(lambda: self.has_ended)
@@ -106,6 +130,16 @@ def growth(before, after):
     earlier = [row["nanoseconds"] for row in before] + [0] * (len(after) - len(before))
     return [{**row, "nanoseconds": row["nanoseconds"] - old}
             for row, old in zip(after, earlier) if row["nanoseconds"] > old]
+
+
+def chain(row, label="stack"):
+    """The names in a row's stack, innermost first. A cut stack ends with None."""
+    return tuple(each.name for each in row.get(label, ()))
+
+
+def chains(rows):
+    """{chain: fraction} of the rows that have a stack, the largest first."""
+    return shares([{**row, "chain": chain(row)} for row in rows if "stack" in row], "chain")
 
 
 def total(rows, **labels):
