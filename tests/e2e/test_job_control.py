@@ -69,6 +69,20 @@ def test_fg_brings_the_dashboard_back(sandbox, terminal):
     assert_ends(terminal, 130)
 
 
+def test_a_command_goes_on_printing_while_jittop_alone_is_stopped(sandbox, terminal):
+    start(sandbox, terminal, DASHBOARD, f"{WAIT}; seq 50000; touch done")
+    terminal.wait_for("1 Overview")
+    shell = terminal.tmux("display", "-p", "#{pane_pid}").strip()
+    with open(f"/proc/{shell}/task/{shell}/children") as children:
+        os.kill(int(children.read()), signal.SIGSTOP)
+    (sandbox.folder / "go").touch()
+    wait_for((sandbox.folder / "done").exists)
+    terminal.enter("fg")
+    terminal.wait_for(shows("49999", "50000"))
+    assert [line for line in terminal.screen("-S-1000").split() if line.isdigit()][-900:] == [
+        str(number) for number in range(49101, 50001)]
+
+
 @EVERY_WAY
 def test_a_command_that_ignores_ctrl_z_goes_on(sandbox, terminal, prefix):
     start(sandbox, terminal, prefix, "exec " + python(

@@ -90,9 +90,24 @@ static void print(const struct child_output *output, char *bytes, size_t size)
     write_all(output->terminal, bytes, length);
 }
 
+/* The leader of the command's session adds to the file too, while we are stopped. */
+static void print_kept(struct child_output *output)
+{
+    char bytes[16 * 1024];
+    off_t end = output->is_full ? -1 : lseek(output->kept, 0, SEEK_CUR);
+    output->size = end < 0 ? output->size : (uint64_t)end;
+    while (output->is_passing && output->printed < output->size) {
+        size_t wanted = smaller(sizeof bytes, output->size - output->printed);
+        ssize_t size = pread(output->kept, bytes, wanted, (off_t)output->printed);
+        output->printed += wanted;
+        print(output, bytes, size > 0 ? (size_t)size : 0);
+    }
+}
+
 bool child_output_read(struct child_output *output)
 {
     output->watch.is_ready = false;
+    print_kept(output);
     if (output->master < 0 || output->is_full)
         return false;
     ssize_t size = read(output->master, output->held, sizeof output->held);
@@ -123,14 +138,8 @@ void child_output_drain(struct child_output *output)
 
 void child_output_pass(struct child_output *output, bool is_passing)
 {
-    char bytes[16 * 1024];
     output->is_passing = is_passing;
-    while (is_passing && output->printed < output->size) {
-        size_t wanted = smaller(sizeof bytes, output->size - output->printed);
-        ssize_t size = pread(output->kept, bytes, wanted, (off_t)output->printed);
-        output->printed += wanted;
-        print(output, bytes, size > 0 ? (size_t)size : 0);
-    }
+    print_kept(output);
     if (is_passing && output->is_full) {
         print(output, output->held, output->held_size);
         output->is_full = false;

@@ -1,5 +1,7 @@
 #include "tui/sources/source_owner.h"
 
+#include "tui/sources/processes/proc.h"
+
 #include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
@@ -15,7 +17,7 @@ enum { FOLDER_FLAGS = O_PATH | O_DIRECTORY | O_CLOEXEC };
 static int open_process(pid_t pid)
 {
     char path[32];
-    snprintf(path, sizeof path, "/proc/%d", pid);
+    snprintf(path, sizeof path, "/proc/%d", proc_living_thread(pid));
     return open(path, FOLDER_FLAGS);
 }
 
@@ -25,24 +27,12 @@ static char *read_text(int process, const char *name)
     int descriptor = openat(process, name, O_RDONLY | O_CLOEXEC);
     FILE *in = descriptor < 0 ? NULL : must(fdopen(descriptor, "r"));
     char *text = NULL;
-    if (!in || getdelim(&text, &(size_t){0}, '\0', in) <= 0)
-        replace(&text, xstrdup(""));
+    bool is_read = in && getdelim(&text, &(size_t){0}, '\0', in) > 0;
+    char *copy = xstrdup(is_read ? text : "");
     if (in)
         fclose(in);
-    return text;
-}
-
-/* Gives 0 if the process has gone. */
-static uint64_t start_time(int process)
-{
-    enum { FIELDS_AFTER_NAME = 20 };
-    char *text = read_text(process, "stat");
-    const char *field = strrchr(text, ')');
-    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
-        field = strchr(field + 1, ' ');
-    uint64_t ticks = field ? strtoull(field, NULL, 10) + 1 : 0;
     free(text);
-    return ticks;
+    return copy;
 }
 
 /* A line has the real id, then the effective one. A set-user-ID program must not lend root's
@@ -88,7 +78,7 @@ bool source_owner_init(struct source_owner *owner, pid_t pid)
     *owner = (struct source_owner){.pid = pid};
     if (process < 0)
         return false;
-    owner->started = start_time(process);
+    owner->started = proc_birth(pid);
     bool is_known = owner->started && read_rights(process, &owner->rights);
     if (is_known && shares_our_root(process) &&
         readlinkat(process, "cwd", folder, sizeof folder - 1) > 0)
@@ -129,7 +119,7 @@ bool source_visit_begin(struct source_visit *visit, struct source_owner *owner)
 {
     int process = open_process(owner->pid);
     *visit = (struct source_visit){.root = -1, .working_folder = -1};
-    if (process >= 0 && start_time(process) == owner->started) {
+    if (process >= 0 && proc_birth(owner->pid) == owner->started) {
         /* A server may have given up root since it was first seen. It never gains rights here. */
         if (owner->rights.user == 0)
             read_rights(process, &owner->rights);

@@ -1,6 +1,7 @@
 #include "tui/commands/run/job.h"
 
 #include "tui/sources/files.h"
+#include "tui/sources/processes/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,13 +34,31 @@ static _Noreturn void execute(const struct job *job, const struct start *start)
     _exit(write(start->errors, &(int){errno}, sizeof(int)) < 0);
 }
 
-/* The leader keeps three descriptors. */
-enum { LEADER_TERMINAL, LEADER_REPORTS, LEADER_LIFELINE, LEADER_DESCRIPTORS };
+/* The descriptors that the leader keeps. */
+enum {
+    LEADER_TERMINAL,
+    LEADER_REPORTS,
+    LEADER_LIFELINE,
+    LEADER_OUTPUT,
+    LEADER_KEPT,
+    LEADER_DESCRIPTORS
+};
+
+enum { CHECK_MS = 50 };
 
 static void report(int number)
 {
     if (write(LEADER_REPORTS, &number, sizeof number) < 0)
         return; /* The command goes on without jittop. */
+}
+
+/* While jittop is stopped, the leader keeps what the command prints, since a full terminal would
+ * block it. Returns whether there was any. */
+static bool keep_output(void)
+{
+    char bytes[4096];
+    ssize_t size = proc_is_stopped(getppid()) ? read(LEADER_OUTPUT, bytes, sizeof bytes) : 0;
+    return size > 0 && write_all(LEADER_KEPT, bytes, (size_t)size) == 0;
 }
 
 static _Noreturn void wait_for_command(pid_t command, bool has_lifeline)
@@ -48,14 +67,22 @@ static _Noreturn void wait_for_command(pid_t command, bool has_lifeline)
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     struct pollfd watched[] = {{signalfd(-1, &child, SFD_NONBLOCK), POLLIN, 0},
-                               {has_lifeline ? LEADER_LIFELINE : -1, POLLIN, 0}};
+                               {has_lifeline ? LEADER_LIFELINE : -1, POLLIN, 0},
+                               {LEADER_OUTPUT, POLLIN, 0}};
+    if (!has_lifeline)
+        close(LEADER_OUTPUT);
     for (int status;;) {
         struct signalfd_siginfo taken;
-        poll(watched, 2, -1);
+        /* Output is jittop's to read while that runs, so the leader looks only now and then. */
+        bool is_resting = watched[2].revents && !keep_output();
+        watched[2].revents = 0;
+        poll(watched, is_resting || watched[1].fd < 0 ? 2 : 3, is_resting ? CHECK_MS : -1);
         if (watched[1].revents) {
             if (!(watched[1].revents & POLLIN))
                 killpg(command, SIGKILL);
             watched[1].fd = -1;
+            watched[2].revents = 0;
+            close(LEADER_OUTPUT); /* The command's terminal hangs up, as jittop has gone. */
         }
         if (read(watched[0].fd, &taken, sizeof taken) < 0 ||
             waitpid(command, &status, WNOHANG | WUNTRACED) != command)
@@ -81,9 +108,12 @@ static _Noreturn void lead_session(const struct job *job, const struct start *st
         execute(job, start);
     if (command < 0)
         _exit(write(start->errors, &(int){errno}, sizeof(int)) < 0);
-    dup2(job->terminal->slave, LEADER_TERMINAL);
-    dup2(reports, LEADER_REPORTS);
-    dup2(job->witness.lifeline, LEADER_LIFELINE);
+    int kept[LEADER_DESCRIPTORS] = {job->terminal->slave, reports, job->witness.lifeline,
+                                    job->terminal->master, job->terminal->kept};
+    for (int i = 0; i < LEADER_DESCRIPTORS; i++) /* None may lie where another goes. */
+        kept[i] = fcntl(kept[i], F_DUPFD, LEADER_DESCRIPTORS);
+    for (int i = 0; i < LEADER_DESCRIPTORS; i++)
+        dup2(kept[i], i);
     closefrom(LEADER_DESCRIPTORS);
     report(command);
     wait_for_command(command, job->witness.pid != 0);

@@ -78,7 +78,7 @@ static int start(struct link *link, char **words, int number)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return errno;
-    char *path = xasprintf("/proc/%d/mem", link->pid);
+    char *path = xasprintf("/proc/%d/mem", proc_living_thread(link->pid));
     int memory = link->pid ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     int error = spawn(&link->probe, words, ends[1], number, memory);
     free(path);
@@ -131,6 +131,8 @@ void probes_reap(pid_list *leaving)
 void probes_finish(pid_list *leaving)
 {
     uint64_t deadline = clock_now() + EXIT_PATIENCE;
+    for (size_t i = 0; i < leaving->count; i++)
+        kill(leaving->items[i], SIGCONT);
     for (probes_reap(leaving); leaving->count > 0 && clock_now() < deadline; probes_reap(leaving))
         usleep(500);
     for (size_t i = 0; i < leaving->count; i++)

@@ -3,14 +3,23 @@
 #include "proto/protocol.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-enum { STAT_PARENT = 4, STAT_START = 22 };
+enum {
+    STAT_PARENT = 4,
+    STAT_FLAGS = 9,
+    STAT_REAPED_USER = 16,
+    STAT_REAPED_SYSTEM,
+    STAT_START = 22
+};
+enum { FLAG_EXITING = 0x4, FLAG_FORKED_WITHOUT_EXEC = 0x40 }; /* the kernel's PF_ flags */
 
 /* Hands each line or NUL-ended word of a process's file to `take`, until that returns true. */
 static bool search_file(pid_t pid, const char *file, int delimiter, bool (*take)(char *, void *),
@@ -49,6 +58,8 @@ static bool take_status(char *line, void *data)
         info->inner_pid = parse_pid(strrchr(line, '\t') + 1, "");
     else if (after(line, "State:\tZ"))
         info->is_zombie = true;
+    else if ((value = after(line, "Threads:\t")))
+        info->has_threads = parse_pid(value, "") > 1;
     return false;
 }
 
@@ -56,13 +67,13 @@ bool proc_read(pid_t pid, struct proc_info *info)
 {
     *info = (struct proc_info){.inner_pid = pid};
     search_file(pid, "status", '\n', take_status, info);
-    return *info->name && !info->is_zombie;
+    return *info->name && (!info->is_zombie || info->has_threads);
 }
 
-pid_list proc_list(void)
+static pid_list list_pids(const char *folder)
 {
     pid_list pids = {0};
-    DIR *processes = opendir("/proc");
+    DIR *processes = opendir(folder);
     for (const struct dirent *entry; processes && (entry = readdir(processes));) {
         pid_t pid = parse_pid(entry->d_name, "");
         if (pid)
@@ -71,6 +82,11 @@ pid_list proc_list(void)
     if (processes)
         closedir(processes);
     return pids;
+}
+
+pid_list proc_list(void)
+{
+    return list_pids("/proc");
 }
 
 pid_t proc_newest(void)
@@ -99,6 +115,41 @@ static bool take_field(char *text, void *data)
 static uint64_t read_stat(pid_t pid, uint64_t field)
 {
     return search_file(pid, "stat", '\0', take_field, &field) ? field : 0;
+}
+
+pid_t proc_living_thread(pid_t pid)
+{
+    if (!(read_stat(pid, STAT_FLAGS) & FLAG_EXITING))
+        return pid;
+    char path[sizeof "/proc/2147483647/task"];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    pid_list threads = list_pids(path);
+    pid_t oldest = threads.count > 1 ? threads.items[1] : pid;
+    free(threads.items);
+    return oldest;
+}
+
+static bool shows_stop(char *text, void *unused)
+{
+    (void)unused;
+    const char *name_end = strrchr(text, ')');
+    return name_end && strncasecmp(name_end, ") T", strlen(") T")) == 0;
+}
+
+bool proc_is_stopped(pid_t pid)
+{
+    return search_file(pid, "stat", '\0', shows_stop, NULL);
+}
+
+bool proc_is_plain_fork(pid_t pid)
+{
+    return read_stat(pid, STAT_FLAGS) & FLAG_FORKED_WITHOUT_EXEC;
+}
+
+uint64_t proc_reaped_time(pid_t pid)
+{
+    return (read_stat(pid, STAT_REAPED_USER) + read_stat(pid, STAT_REAPED_SYSTEM)) *
+           (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 pid_t proc_parent(pid_t pid)
@@ -130,6 +181,11 @@ ino_t proc_program(pid_t pid)
     char path[sizeof "/proc/2147483647/exe"];
     struct stat status;
     snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    if (stat(path, &status) == 0)
+        return status.st_ino;
+    if (errno != ENOENT)
+        return 0;
+    snprintf(path, sizeof path, "/proc/%d/exe", proc_living_thread(pid));
     return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
@@ -140,7 +196,7 @@ static bool is_same_text(char *text, void *other)
 
 bool proc_has_variable(pid_t pid, const char *variable)
 {
-    return search_file(pid, "environ", '\0', is_same_text, (char *)variable);
+    return search_file(proc_living_thread(pid), "environ", '\0', is_same_text, (char *)variable);
 }
 
 struct naming {
@@ -167,7 +223,7 @@ bool proc_is_called(pid_t pid, const char *name)
 {
     struct proc_info info;
     struct naming naming = {.name = name};
-    search_file(pid, "cmdline", '\0', take_word, &naming);
+    search_file(proc_living_thread(pid), "cmdline", '\0', take_word, &naming);
     return proc_read(pid, &info) && (naming.matches || strcasecmp(info.name, name) == 0);
 }
 
@@ -182,6 +238,7 @@ static bool take_folder(char *variable, void *data)
 char *proc_socket_path(pid_t pid, const struct proc_info *info)
 {
     char *folder = NULL;
+    pid = proc_living_thread(pid);
     search_file(pid, "environ", '\0', take_folder, &folder);
     if (!folder)
         folder = xasprintf(FOLDER_PREFIX "%u", info->user);

@@ -11,13 +11,18 @@ typedef VECTOR(pid_t) pid_list;
 struct proc_info {
     char name[64];
     uid_t user;
-    bool is_zombie;
+    bool is_zombie;   /* its first thread is, at least */
+    bool has_threads; /* beside the first */
     pid_t parent;
     pid_t inner_pid; /* in its own PID namespace */
 };
 
 /* False if there is no such process, or only its zombie. */
 bool proc_read(pid_t pid, struct proc_info *info);
+
+/* The pid itself, or another of its threads if the first has ended. Only the folder of a living
+ * thread shows the memory, the program, the command line and the root of a process. */
+pid_t proc_living_thread(pid_t pid);
 
 /* Lists all processes in an allocated list. */
 pid_list proc_list(void);
@@ -32,10 +37,16 @@ bool proc_exists(pid_t pid);
 pid_t proc_parent(pid_t pid);
 uint64_t proc_birth(pid_t pid); /* in clock ticks; it tells apart the processes that have one pid */
 uint64_t proc_cpu_time(pid_t pid);
+uint64_t proc_reaped_time(pid_t pid); /* the CPU time of the descendants that it has waited for */
 
 /* The inode of its executable; 0 also for a kernel thread, and for a process that we may not read.
  */
 ino_t proc_program(pid_t pid);
+
+bool proc_is_stopped(pid_t pid);
+
+/* Whether it is a fork that has not called exec since. */
+bool proc_is_plain_fork(pid_t pid);
 
 /* Whether it was started with this NAME=VALUE. */
 bool proc_has_variable(pid_t pid, const char *variable);
