@@ -25,16 +25,16 @@ _jittop() {
     done
 
     case $command:$before in
-    env:--format) _jittop_offer -W "shell plain" ;;
-    diff:--format) _jittop_offer -W "text json markdown html" ;;
-    *:--format) _jittop_offer -W "text json csv prometheus markdown html" ;;
+    env:--format | env:-f) _jittop_offer -W "shell plain" ;;
+    diff:--format | diff:-f) _jittop_offer -W "text json markdown html" ;;
+    *:--format | *:-f) _jittop_offer -W "text json csv prometheus markdown html" ;;
     *:--sort) _jittop_offer -W "name cpu size count average live share rate" ;;
-    *:--output | *:--record) _jittop_offer_files ;;
+    *:--output | *:-o | *:--record) _jittop_offer_files ;;
     *:--source) _jittop_offer_files -d ;;
-    *:--cpu | *:--duration | *:--interval | *:--filter | *:--fail-over | *:--listen) ;;
+    *:--cpu | *:--duration | *:-d | *:--interval | *:-i | *:--filter | *:--fail-over | *:--listen) ;;
     *)
         if [[ $word == -* ]]; then
-            _jittop_offer -W "$("$program" ${command:+"$command"} --help | awk '/^  --/ { print $1 }')"
+            _jittop_offer -W "$("$program" ${command:+"$command"} --help | awk -F '[ ,]+' '/^  --/ { print $2 }')"
             return
         fi
         ((COMP_CWORD == 1)) && _jittop_offer -W "$commands"

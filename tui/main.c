@@ -8,14 +8,16 @@
 #define VIEWING (OPTION_SORT | OPTION_FILTER)
 #define MODES (OPTION_LIGHT | OPTION_EXACT)
 #define SAMPLING (OPTION_INTERVAL | OPTION_CPU)
-#define REPORTING (VIEWING | OPTION_SOURCE | OPTION_FORMAT | OPTION_ALL)
+#define ATTACHING (SAMPLING | OPTION_PID | OPTION_DURATION)
+#define REPORTING                                                                                  \
+    (VIEWING | OPTION_SOURCE | OPTION_FORMAT | OPTION_OUTPUT | OPTION_ALL | OPTION_ARGUMENTS)
 #define DOCUMENTS (1 << FORMAT_TEXT | 1 << FORMAT_JSON | 1 << FORMAT_MARKDOWN | 1 << FORMAT_HTML)
 #define ANY_REPORT (DOCUMENTS | 1 << FORMAT_CSV | 1 << FORMAT_PROMETHEUS)
 
 static const struct command commands[] = {
     {.usage = "[TARGET]",
      .summary = "Watch a running JIT by pid, name or socket; without one, pick from a list.",
-     .options = REPORTING | SAMPLING | OPTION_DURATION,
+     .options = REPORTING | ATTACHING,
      .formats = ANY_REPORT,
      .most_operands = 1,
      .cpu_hz = DEFAULT_CPU_HZ,
@@ -23,8 +25,7 @@ static const struct command commands[] = {
     {.name = "run",
      .usage = "run [--light|--exact] [--batch] [--output|--record FILE] -- CMD...",
      .summary = "Run a command with the adapters loaded, and watch every JIT that it starts.",
-     .options =
-         REPORTING | SAMPLING | MODES | OPTION_BATCH | OPTION_OUTPUT | OPTION_RECORD | OPTION_FORCE,
+     .options = REPORTING | SAMPLING | MODES | OPTION_BATCH | OPTION_RECORD | OPTION_FORCE,
      .formats = ANY_REPORT,
      .fewest_operands = 1,
      .most_operands = INT_MAX,
@@ -39,12 +40,12 @@ static const struct command commands[] = {
     {.name = "list",
      .usage = "list",
      .summary = "List the running JITs.",
-     .options = VIEWING,
+     .options = VIEWING | OPTION_ARGUMENTS,
      .run = command_list},
     {.name = "report",
      .usage = "report [--format FORMAT] [--all] [--duration T] TARGET|FILE",
      .summary = "Print a report as text, json, csv, prometheus, markdown or html.",
-     .options = REPORTING | SAMPLING | OPTION_DURATION,
+     .options = REPORTING | ATTACHING,
      .formats = ANY_REPORT,
      .fewest_operands = 1,
      .most_operands = 1,
@@ -53,7 +54,7 @@ static const struct command commands[] = {
     {.name = "record",
      .usage = "record --output FILE [--duration T] TARGET",
      .summary = "Record a process until it ends, or until Ctrl-C.",
-     .options = SAMPLING | OPTION_OUTPUT | OPTION_DURATION | OPTION_FORCE,
+     .options = ATTACHING | OPTION_OUTPUT | OPTION_FORCE | OPTION_ARGUMENTS,
      .fewest_operands = 1,
      .most_operands = 1,
      .cpu_hz = DEFAULT_CPU_HZ,
@@ -61,14 +62,15 @@ static const struct command commands[] = {
     {.name = "replay",
      .usage = "replay [--source DIR] FILE",
      .summary = "Play a recording in the dashboard; - is standard input.",
-     .options = VIEWING | OPTION_SOURCE,
+     .options = VIEWING | OPTION_SOURCE | OPTION_ARGUMENTS,
      .fewest_operands = 1,
      .most_operands = 1,
      .run = command_replay},
     {.name = "diff",
      .usage = "diff [--format FORMAT] [--check] [--fail-over PERCENT] A B",
      .summary = "Show what changed between recordings, as text, json, markdown or html.",
-     .options = OPTION_FILTER | OPTION_SOURCE | OPTION_FORMAT | OPTION_CHECK | OPTION_FAIL_OVER,
+     .options = OPTION_FILTER | OPTION_SOURCE | OPTION_FORMAT | OPTION_OUTPUT | OPTION_CHECK |
+                OPTION_FAIL_OVER,
      .formats = DOCUMENTS,
      .fewest_operands = 2,
      .most_operands = 2,
@@ -97,13 +99,22 @@ static void print_help(const struct command *chosen)
     puts("\nIn the dashboard, ? lists the keys. The manual is \"man jittop\".");
 }
 
+static const struct command *command_called(const char *name)
+{
+    for (size_t i = 1; name && i < COUNT_OF(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return &commands[i];
+    return &commands[0];
+}
+
 int main(int count, char **words)
 {
     program_begin();
-    const struct command *command = &commands[0];
-    for (size_t i = 1; count > 1 && i < COUNT_OF(commands); i++)
-        if (strcmp(words[1], commands[i].name) == 0)
-            command = &commands[i];
+    const struct command *command = command_called(count > 1 ? words[1] : NULL);
+    if (count > 1 && strcmp(words[1], "help") == 0) {
+        print_help(command_called(words[2]));
+        return finish_output(stdout, "standard output") ? STATUS_OK : STATUS_FAILED;
+    }
 
     struct options options;
     int skipped = command->name != NULL;

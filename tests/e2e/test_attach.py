@@ -95,6 +95,17 @@ def test_a_probe_that_crashes_is_said_and_an_agent_goes_on(sandbox, has_agent):
     assert (viewer.returncode, recorded(sandbox)[0]["complete"]) == (1 - has_agent, has_agent)
 
 
+def test_a_probe_that_was_stopped_holds_nothing_up(sandbox):
+    vm = start_spinner(sandbox)
+    viewer = record(sandbox, vm.pid)
+    probe, _ = probes(viewer.pid)[vm.pid]
+    os.kill(probe, signal.SIGSTOP)
+    obey(vm, "spin(0.05)")
+    viewer.send_signal(signal.SIGINT)
+    assert viewer.wait(60) == 0 and has_ended(probe)
+    assert cpu_seconds(recorded(sandbox)[0]) > 0.03
+
+
 def test_after_an_exec_a_new_probe_starts(sandbox):
     vm = start_spinner(sandbox)
     viewer = record(sandbox, vm.pid)
@@ -106,7 +117,7 @@ def test_after_an_exec_a_new_probe_starts(sandbox):
     vm.stdin.close()
     assert viewer.wait(60) == 0
     before, after = recorded(sandbox)
-    assert after["command"].endswith(" 0.02") and cpu_seconds(before) < 0.15 < cpu_seconds(after)
+    assert cpu_seconds(before) < 0.15 < cpu_seconds(after)
 
 
 @pytest.mark.parametrize("by_name", [False, True])

@@ -65,6 +65,20 @@ def test_text_fits_a_screen_leads_with_the_answer_and_has_the_rest_on_request(sa
     assert "line 8" not in report(sandbox, recording)
 
 
+@pytest.mark.parametrize("name, source, shown", [
+    ("a.lua", b"1\r2\n\r3\r\nright\r", "| right"), ("a.rb", b"1\r1\n2\n\r3\r\nright", "| right"),
+    ("a.js", "1\n\r3\u2028right\n".encode(), "| right"), ("A.java", b"\r\r\r\nright", "| right"),
+    ("a.js", "1\n2\n3\n4\n".encode("utf-16"), "a.js:4 (the file is in UTF-16)"),
+    ("a.js", "1\n2\n3\n4\n".encode("utf-16-be"), "a.js:4 (the file is in UTF-16)"),
+    ("a.js", "1\n2\n3\n4\n".encode("utf-32"), "a.js:4 (the file is in UTF-32)")])
+def test_lines_are_counted_as_their_language_does(sandbox, name, source, shown):
+    (sandbox.folder / name).write_bytes(source)
+    stream = Stream(level=2)
+    stream.declare("rule", id="x", table="exits", measure="value", limit=1.0, message="x")
+    stream.sample(1, {("exits", (*["op"] + [None] * 8, name, "4")): 2})
+    assert f"{shown}\n" in report(sandbox, "--source=.", save(sandbox.folder / "r", stream))
+
+
 def test_many_processes_are_summed_and_an_odd_one_is_named(sandbox):
     odd = Stream(300, level=2, parent=100)
     odd.declare("complete", table="jittop.cpu")

@@ -37,6 +37,7 @@ def report_of_fake_agent(sandbox, data):
 
 @pytest.mark.parametrize("arguments, cause", [
     ("--bogus", "unknown option --bogus"), ("-x", "unknown option -x"),
+    ("-p nginx", "give one pid"), ("report -p 1 2", "two targets"),
     ("rpeort x", "is no command"), ("list --light", "does not apply"),
     ("report", "missing"), ("report 1 2", "one word too many"),
     ("run --", "missing"), ("record 1", "--output"), ("diff a", "missing"),

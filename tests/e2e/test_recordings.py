@@ -48,6 +48,28 @@ def test_a_recording_of_format_1_opens_whole(sandbox):
     assert parent["notes"] == [{"table": "opcodes", "text": "Not counted."}]
 
 
+def test_a_recording_from_before_stacks_gives_what_its_own_jittop_reported(sandbox):
+    then = json.loads((RELEASED / "luajit-before-stacks.json").read_text())
+    now = sandbox.report(RELEASED / "luajit-before-stacks.jittop", "--arguments")
+    for key in ("pid", "vm", "command", "complete", "uptime", "notes", "tables"):
+        assert now[key] == then[key], key
+    for key in ("id", "message", "advice", "file", "line", "share"):
+        assert [each[key] for each in now["findings"]] == [each[key] for each in then["findings"]]
+    assert then["findings"] and then["tables"]["exits"] and then["tables"]["jittop.cpu"]
+
+
+def test_the_name_of_the_output_gives_its_format(sandbox, host):
+    old = RELEASED / "format-1.jittop"
+    for words, start in ((["report", old, "-o", "a.html"], "<!doctype"),
+                         (["report", "-f", "md", old, "--output", "a.html"], "## "),
+                         (["diff", old, old, "--output", "a.json"], "{"),
+                         (["-p", host.pid, "-o", "a.log"], f"Process {host.pid} ")):
+        assert sandbox.jittop(*words).stdout == ""
+        assert (sandbox.folder / words[-1]).read_text().startswith(start)
+    assert sandbox.jittop("report", "-o", "new", "./missing").returncode == 1
+    assert not (sandbox.folder / "new").exists()
+
+
 def test_a_recording_goes_through_a_pipe(sandbox, host):
     host("add", 5, "counter", "events")
     result = sandbox.execute(["sh", "-c", f"{JITTOP} record --output - --duration 20ms {host.pid}"

@@ -2,16 +2,15 @@
 #include "tui/commands/commands.h"
 
 #include "tui/commands/quoting.h"
+#include "tui/commands/report_file.h"
 #include "tui/reports/report.h"
 #include "tui/sources/player.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { MOST_RUNS = 100 };
 
@@ -101,18 +100,6 @@ static bool load(struct player *player, const char *path, bool *is_whole)
                     player->name);
 }
 
-static bool begins_as_recording(const char *path)
-{
-    struct stat status;
-    char header[RECORDING_HEADER];
-    int file =
-        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    bool has_header = file >= 0 && read(file, header, sizeof header) == sizeof header;
-    if (file >= 0)
-        close(file);
-    return has_header && recording_begins_with(header, sizeof header);
-}
-
 /* Reports and logs may lie beside the recordings, but a file that is named as one must be one. */
 static bool list_folder(struct runs *runs, const char *folder)
 {
@@ -123,7 +110,7 @@ static bool list_folder(struct runs *runs, const char *folder)
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         char *path = xasprintf("%s/%s", folder, name);
-        if (*name != '.' && (strcasestr(name, ".jittop") || begins_as_recording(path)))
+        if (*name != '.' && (strcasestr(name, ".jittop") || path_is_recording(path)))
             PUSH(runs->paths) = path;
         else
             free(path);
@@ -195,7 +182,8 @@ static int status_of_check(const struct check *check)
 }
 
 /* Where both gates are asked for, a regression outweighs a failure to judge. */
-static int compare(const struct options *options, struct runs runs[SIDES], bool are_whole)
+static int compare(const struct options *options, struct runs runs[SIDES], bool are_whole,
+                   const struct report_file *file)
 {
     struct check check = {0};
     bool is_checked = options->given & OPTION_CHECK;
@@ -207,14 +195,14 @@ static int compare(const struct options *options, struct runs runs[SIDES], bool 
     struct source_finder finder = {comparison.sessions[AFTER], .folder = options->source};
     struct quoting quoting = {.finder = &finder};
     report_write_diff(&comparison, is_checked ? &check : NULL, options->format,
-                      &(struct report){.out = stdout,
+                      &(struct report){.out = file->out,
                                        .filter = options->filter,
                                        .source = quoting_reader(&quoting)});
     quoting_free(&quoting);
     source_finder_free(&finder);
 
     int status = STATUS_FAILED;
-    if (finish_output(stdout, "standard output")) {
+    if (report_file_finish(file)) {
         are_whole &= !tell_omissions(runs);
         status = options->given & OPTION_FAIL_OVER
                      ? check_gates(&comparison, options->fail_over, are_whole)
@@ -232,9 +220,13 @@ int command_diff(const struct options *options)
     struct runs runs[SIDES] = {0};
     bool are_whole = true, may_be_folder = options->given & OPTION_CHECK;
     int status = STATUS_FAILED;
-    if (load_side(&runs[BEFORE], options->operands[0], may_be_folder, &are_whole) &&
-        load_side(&runs[AFTER], options->operands[1], may_be_folder, &are_whole))
-        status = compare(options, runs, are_whole);
+    struct report_file file;
+    if (report_file_open(&file, options, stdout, NULL) &&
+        load_side(&runs[BEFORE], options->operands[0], may_be_folder, &are_whole) &&
+        load_side(&runs[AFTER], options->operands[1], may_be_folder, &are_whole) &&
+        report_file_begin(&file))
+        status = compare(options, runs, are_whole, &file);
+    report_file_close(&file);
     for (enum side side = 0; side < SIDES; side++)
         for (size_t i = 0; status == STATUS_OK && i < runs[side].loaded; i++)
             status = player_is_damaged(&runs[side].players[i]) ? STATUS_FAILED : STATUS_OK;

@@ -2,6 +2,7 @@
 
 #include "proto/protocol.h"
 #include "tui/commands/values.h"
+#include "tui/query/sort_names.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -15,28 +16,33 @@
 
 static const struct option_row {
     enum option_bit bit;
+    char letter; /* of its short form, or 0 */
     const char *name, *value, *help;
 } option_rows[] = {
-    {OPTION_LIGHT, "light", NULL, "collect only what is nearly free"},
-    {OPTION_EXACT, "exact", NULL, "count every exit, which can slow a VM many times"},
-    {OPTION_BATCH, "batch", NULL, "no dashboard; report when the command ends"},
-    {OPTION_FORMAT, "format", "FORMAT", "how to write the result"},
-    {OPTION_OUTPUT, "output", "FILE", "where to write it; - is standard output"},
-    {OPTION_RECORD, "record", "FILE", "also make a recording"},
-    {OPTION_FORCE, "force", NULL, "overwrite a recording that exists"},
-    {OPTION_DURATION, "duration", "TIME", "how long to watch, such as 10s or 1m30s"},
-    {OPTION_INTERVAL, "interval", "TIME", "between samples: 250ms, 0.5, 2s (default 1s)"},
-    {OPTION_CPU, "cpu", "HZ", "CPU samples a second for a busy thread; 0 is none"},
-    {OPTION_SOURCE, "source", "DIR", "where to look for source files"},
-    {OPTION_ALL, "all", NULL, "report every table, not one screen"},
-    {OPTION_SORT, "sort", "COLUMN", "a heading, such as name, size, count or rate"},
-    {OPTION_FILTER, "filter", "TEXT", "only the rows with a label that holds TEXT"},
-    {OPTION_CHECK, "check", NULL, "exit with 3 if B is worse than A, beyond noise"},
-    {OPTION_FAIL_OVER, "fail-over", "PERCENT", "exit with 3 if code size or exits grew by more"},
-    {OPTION_LISTEN, "listen", "ADDR:PORT", "where to serve (default 127.0.0.1:9747)"},
-    {OPTION_HELP, "help", NULL, "show this"},
-    {OPTION_VERSION, "version", NULL, "show the version"},
+    {OPTION_PID, 'p', "pid", "PID", "the same as a TARGET of digits"},
+    {OPTION_LIGHT, 0, "light", NULL, "collect only what is nearly free"},
+    {OPTION_EXACT, 0, "exact", NULL, "count every exit, which can slow a VM many times"},
+    {OPTION_BATCH, 0, "batch", NULL, "no dashboard; report when the command ends"},
+    {OPTION_FORMAT, 'f', "format", "FORMAT", "how to write the result"},
+    {OPTION_OUTPUT, 'o', "output", "FILE", "where to write it; - is standard output"},
+    {OPTION_RECORD, 0, "record", "FILE", "also make a recording"},
+    {OPTION_FORCE, 0, "force", NULL, "overwrite a recording that exists"},
+    {OPTION_ARGUMENTS, 0, "arguments", NULL, "keep all arguments, which may hold secrets"},
+    {OPTION_DURATION, 'd', "duration", "TIME", "how long to watch, such as 10s or 1m30s"},
+    {OPTION_INTERVAL, 'i', "interval", "TIME", "between samples: 250ms, 0.5, 2s (default 1s)"},
+    {OPTION_CPU, 0, "cpu", "HZ", "CPU samples a second for a busy thread; 0 is none"},
+    {OPTION_SOURCE, 0, "source", "DIR", "where to look for source files"},
+    {OPTION_ALL, 'a', "all", NULL, "report every table, not one screen"},
+    {OPTION_SORT, 0, "sort", "COLUMN", "a heading, such as name, size, count or rate"},
+    {OPTION_FILTER, 0, "filter", "TEXT", "only the rows with a label that holds TEXT"},
+    {OPTION_CHECK, 0, "check", NULL, "exit with 3 if B is worse than A, beyond noise"},
+    {OPTION_FAIL_OVER, 0, "fail-over", "PERCENT", "exit with 3 if code size or exits grew by more"},
+    {OPTION_LISTEN, 0, "listen", "ADDR:PORT", "where to serve (default 127.0.0.1:9747)"},
+    {OPTION_HELP, 'h', "help", NULL, "show this"},
+    {OPTION_VERSION, 'V', "version", NULL, "show the version"},
 };
+
+enum { FIRST_CODE = 256 }; /* getopt_long gives this and a row's position for a long option */
 
 /* Cuts off the white space that a paste or a script's variable brings along. */
 static char *trim(char *text)
@@ -58,19 +64,40 @@ static bool check_folder(const char *path)
                     strerror(stat(path, &status) == 0 ? ENOTDIR : errno));
 }
 
-static bool parse_format(const char *text, unsigned allowed, enum format *format)
+/* Finds one of the allowed formats by any of its names. */
+static bool find_format(const char *name, unsigned allowed, enum format *format)
 {
-    char choices[64] = "";
     for (enum format each = 0; each < FORMATS; each++) {
-        if (!(allowed & 1U << each))
-            continue;
-        if (strcasecmp(text, format_name(each)) == 0) {
+        if ((allowed & 1U << each) && name_is_among(name, format_names(each))) {
             *format = each;
             return true;
         }
-        snprintf(strchr(choices, '\0'), 16, "%s%s", *choices ? ", " : "", format_name(each));
     }
-    return complain("--format %s: there is no such format here; use one of %s", text, choices);
+    return false;
+}
+
+static bool parse_format(const char *text, unsigned allowed, enum format *format)
+{
+    if (find_format(text, allowed, format))
+        return true;
+    char *choices = xstrdup("");
+    for (enum format each = 0; each < FORMATS; each++) {
+        const char *name = format_names(each) + 1;
+        if (allowed & 1U << each)
+            replace(&choices, xasprintf("%s%s%.*s", choices, *choices ? ", " : "",
+                                        (int)strcspn(name, " "), name));
+    }
+    complain("--format %s: there is no such format here; use one of %s", text, choices);
+    free(choices);
+    return false;
+}
+
+/* Without --format, a file that is called report.html gets HTML. */
+static void infer_format(struct options *options, const struct command *command)
+{
+    const char *extension = options->output ? strrchr(options->output, '.') : NULL;
+    if (extension && !(options->given & OPTION_FORMAT))
+        find_format(extension + 1, command->formats, &options->format);
 }
 
 static bool take(struct options *options, const struct command *command, enum option_bit bit,
@@ -95,6 +122,10 @@ static bool take(struct options *options, const struct command *command, enum op
     case OPTION_SOURCE:
         options->source = value;
         return check_folder(value);
+    case OPTION_PID:
+        options->pid = value;
+        return (*value && !value[strspn(value, "0123456789")]) ||
+               complain("--pid %s: give one pid, or name the process without --pid", value);
     case OPTION_SORT:
         options->sort = value;
         break;
@@ -137,29 +168,34 @@ static bool check_operands(const struct options *options, const struct command *
     return true;
 }
 
-bool options_parse(struct options *options, const struct command *command, int count, char **words)
+static const struct option_row *row_of(int code)
 {
-    enum { FIRST_CODE = 256 };
-    struct option known[COUNT_OF(option_rows) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(option_rows); i++)
-        known[i] = (struct option){option_rows[i].name,
-                                   option_rows[i].value ? required_argument : no_argument, NULL,
-                                   FIRST_CODE + (int)i};
-    *options =
-        (struct options){.interval = DEFAULT_INTERVAL_MS * MILLISECOND, .cpu_hz = command->cpu_hz};
-    options->format =
-        command->formats ? (enum format)(ffs((int)command->formats) - 1) : FORMAT_TEXT;
+        if (code == FIRST_CODE + (int)i || code == option_rows[i].letter)
+            return &option_rows[i];
+    return NULL;
+}
 
+static bool take_options(struct options *options, const struct command *command, int count,
+                         char **words)
+{
     /* The words after a command to run are its own. */
-    const char *letters = command->most_operands == INT_MAX ? "+:h" : ":h";
+    char letters[2 * COUNT_OF(option_rows) + 3],
+        *end = stpcpy(letters, command->most_operands == INT_MAX ? "+:" : ":");
+    struct option known[COUNT_OF(option_rows) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(option_rows); i++) {
+        const struct option_row *row = &option_rows[i];
+        known[i] = (struct option){row->name, row->value ? required_argument : no_argument, NULL,
+                                   FIRST_CODE + (int)i};
+        if (row->letter)
+            end += sprintf(end, "%c%s", row->letter, row->value ? ":" : "");
+    }
     char *help = xasprintf("see \"jittop %s%s--help\"", command->name ? command->name : "",
                            command->name ? " " : "");
     bool is_good = true;
     for (int code; is_good && (code = getopt_long(count, words, letters, known, NULL)) != -1;) {
-        const struct option_row *row = code >= FIRST_CODE ? &option_rows[code - FIRST_CODE] : NULL;
-        if (code == 'h')
-            options->given |= OPTION_HELP;
-        else if (code == ':')
+        const struct option_row *row = row_of(code);
+        if (code == ':')
             is_good = complain("%s needs a value; %s", words[optind - 1], help);
         else if (!row && optopt > 0 && optopt < FIRST_CODE)
             is_good = complain("unknown option -%c; %s", optopt, help);
@@ -171,19 +207,38 @@ bool options_parse(struct options *options, const struct command *command, int c
             is_good = take(options, command, row->bit, optarg);
     }
     free(help);
-    options->operands = words + optind;
-    options->operand_count = count - optind;
+    return is_good;
+}
+
+bool options_parse(struct options *options, const struct command *command, int count, char **words)
+{
+    *options =
+        (struct options){.interval = DEFAULT_INTERVAL_MS * MILLISECOND, .cpu_hz = command->cpu_hz};
+    options->format =
+        command->formats ? (enum format)(ffs((int)command->formats) - 1) : FORMAT_TEXT;
+    if (!take_options(options, command, count, words))
+        return false;
+    infer_format(options, command);
+    if (options->pid && optind < count)
+        return complain("--pid %s and \"%s\" are two targets; give one", options->pid,
+                        words[optind]);
+    options->operands = options->pid ? &options->pid : words + optind;
+    options->operand_count = options->pid ? 1 : count - optind;
     if (options->operand_count == 1 && command->most_operands == 1 &&
         access(*options->operands, F_OK) != 0)
         *options->operands = trim(*options->operands);
-    return is_good && check_operands(options, command);
+    return check_operands(options, command);
 }
 
 void options_explain(unsigned wanted, FILE *out)
 {
     for (const struct option_row *row = option_rows; row < option_rows + COUNT_OF(option_rows);
-         row++)
+         row++) {
+        char names[32];
+        snprintf(names, sizeof names, "--%s%s%s%s%s", row->name, row->value ? " " : "",
+                 row->value ? row->value : "", row->letter ? ", -" : "",
+                 (char[]){row->letter, '\0'});
         if (row->bit & wanted)
-            fprintf(out, "  --%s %-*s %s\n", row->name, 19 - (int)strlen(row->name),
-                    row->value ? row->value : "", row->help);
+            fprintf(out, "  %-22s %s\n", names, row->help);
+    }
 }

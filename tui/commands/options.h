@@ -25,7 +25,9 @@ enum option_bit {
     OPTION_ALL = 1 << 15,
     OPTION_HELP = 1 << 16,
     OPTION_VERSION = 1 << 17,
-    OPTION_EXACT = 1 << 18
+    OPTION_EXACT = 1 << 18,
+    OPTION_ARGUMENTS = 1 << 19,
+    OPTION_PID = 1 << 20
 };
 
 enum { DEFAULT_CPU_HZ = 251 };
@@ -34,6 +36,7 @@ struct options {
     unsigned given;
     enum format format;
     const char *output, *record, *sort, *filter, *listen, *source;
+    char *pid;
     uint64_t duration, interval;
     double fail_over;
     unsigned cpu_hz; /* 0 turns sampling off */
@@ -52,7 +55,7 @@ struct command {
     int (*run)(const struct options *options);
 };
 
-/* Says what is wrong and returns false, or fills in `options`. */
+/* Says what is wrong and returns false, or fills in `options`, which must then stay where it is. */
 bool options_parse(struct options *options, const struct command *command, int count, char **words);
 
 void options_explain(unsigned wanted, FILE *out);

@@ -17,6 +17,7 @@ static bool read_line(void *data, const struct process *process, struct place pl
     if (text && text != line->text)
         memmove(line->text, text, strlen(text) + 1);
     line->is_newer = quoting->file.is_newer;
+    line->encoding = quoting->file.encoding;
     return text != NULL;
 }
 

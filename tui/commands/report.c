@@ -5,6 +5,7 @@
 #include "tui/model/sample.h"
 #include "tui/query/process_list.h"
 #include "tui/reports/report.h"
+#include "tui/sources/arguments.h"
 #include "tui/sources/discovery.h"
 #include "tui/sources/player.h"
 #include "tui/sources/problems.h"
@@ -32,14 +33,8 @@ static void follow(struct live *live, uint64_t duration)
         live_await_fresh_samples(live, PATIENCE);
 }
 
-static bool print_report(struct source_finder *finder, const struct options *options,
-                         bool has_rates)
-{
-    write_report(finder, options, stdout, has_rates);
-    return finish_output(stdout, "standard output");
-}
-
-static int report_recording(struct player *player, const struct options *options, bool is_whole)
+static int report_recording(struct player *player, const struct options *options,
+                            struct report_file *file, bool is_whole)
 {
     if (!check_sort(options, &player->session))
         return STATUS_USAGE;
@@ -47,13 +42,15 @@ static int report_recording(struct player *player, const struct options *options
         stream_is_sound(player->session.processes.items[i]);
     if (is_whole && player->session.processes.count == 0)
         complain("%s holds no process: no JIT appeared while it was made", player->name);
+    if (!(options->given & OPTION_ARGUMENTS))
+        session_hide_arguments(&player->session);
     struct source_finder finder = {&player->session, .folder = options->source};
-    bool is_written = print_report(&finder, options, false);
+    bool is_written = write_report(&finder, options, file, false);
     source_finder_free(&finder);
     return status_of(is_written && !player_is_damaged(player));
 }
 
-static int report_file(const struct options *options)
+static int report_on_file(const struct options *options, struct report_file *file)
 {
     struct player player;
     bool is_whole = true;
@@ -62,16 +59,14 @@ static int report_file(const struct options *options)
         return STATUS_USAGE;
     }
     int status = player_load(&player, options->operands[0], &is_whole)
-                     ? report_recording(&player, options, is_whole)
+                     ? report_recording(&player, options, file, is_whole)
                      : STATUS_FAILED;
     player_close(&player);
     return status;
 }
 
-int command_report(const struct options *options)
+static int report_on_process(const struct options *options, struct report_file *file)
 {
-    if (options->is_file || target_is_file(options->operands[0]))
-        return report_file(options);
     /* An agent has its totals at once, but a probe needs time to sample. */
     bool wants_samples = (options->given & OPTION_CPU) && options->cpu_hz;
     /* Scripts rely on one line of JSON for the pid of an agent, whatever children it has. */
@@ -94,8 +89,21 @@ int command_report(const struct options *options)
     }
     viewer_close(&viewer);
     if (status == STATUS_OK)
-        status = status_of(print_report(&live->sources, options, is_watched) && live_explain(live));
+        status = status_of(write_report(&live->sources, options, file, is_watched) &&
+                           live_explain(live));
     live_free(live);
+    return status;
+}
+
+int command_report(const struct options *options)
+{
+    struct report_file file;
+    if (!report_file_open(&file, options, stdout, NULL))
+        return STATUS_FAILED;
+    int status = options->is_file || target_is_file(options->operands[0])
+                     ? report_on_file(options, &file)
+                     : report_on_process(options, &file);
+    report_file_close(&file);
     return status;
 }
 

@@ -13,6 +13,7 @@ void viewer_open(struct viewer *viewer, const struct options *options)
 {
     events_open(&viewer->events);
     live_init(&viewer->live, &viewer->events, options->interval);
+    viewer->live.keeps_arguments = options->given & OPTION_ARGUMENTS;
     viewer->live.sources = (struct source_finder){&viewer->live.session, .folder = options->source};
 }
 
@@ -68,11 +69,13 @@ struct dashboard_setup dashboard_setup_of(const struct options *options, struct 
                                     .events = events};
 }
 
-void write_report(struct source_finder *finder, const struct options *options, FILE *out,
-                  bool has_rates)
+bool write_report(struct source_finder *finder, const struct options *options,
+                  struct report_file *file, bool has_rates)
 {
+    if (!report_file_begin(file))
+        return false;
     struct quoting quoting = {.finder = finder};
-    struct report report = {.out = out,
+    struct report report = {.out = file->out,
                             .sort = options->sort,
                             .filter = options->filter,
                             .has_rates = has_rates,
@@ -80,4 +83,5 @@ void write_report(struct source_finder *finder, const struct options *options, F
                             .source = quoting_reader(&quoting)};
     report_write(finder->session, options->format, &report);
     quoting_free(&quoting);
+    return report_file_finish(file);
 }

@@ -3,7 +3,7 @@
 #ifndef TUI_VIEWER_H
 #define TUI_VIEWER_H
 
-#include "tui/commands/options.h"
+#include "tui/commands/report_file.h"
 #include "tui/screen/dashboard.h"
 
 struct viewer {
@@ -31,8 +31,8 @@ bool check_sort(const struct options *options, const struct session *session);
 struct dashboard_setup dashboard_setup_of(const struct options *options, struct events *events);
 
 /* Reports on the finder's session. With `has_rates`, its last window is the time that was watched.
- */
-void write_report(struct source_finder *finder, const struct options *options, FILE *out,
-                  bool has_rates);
+ * Says why not, if the report cannot be written. */
+bool write_report(struct source_finder *finder, const struct options *options,
+                  struct report_file *file, bool has_rates);
 
 #endif

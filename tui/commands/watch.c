@@ -59,10 +59,11 @@ int command_replay(const struct options *options)
 int command_watch(const struct options *options)
 {
     const char *target = options->operand_count ? options->operands[0] : NULL;
-    bool wants_report = options->given & (OPTION_FORMAT | OPTION_DURATION | OPTION_ALL);
+    bool wants_report =
+        options->given & (OPTION_FORMAT | OPTION_OUTPUT | OPTION_DURATION | OPTION_ALL);
     if (wants_report && !target) {
-        complain(
-            "--format, --duration and --all need a process; the usage is: jittop report TARGET");
+        complain("--format, --output, --duration and --all need a process; the usage is: jittop "
+                 "report TARGET");
         return STATUS_USAGE;
     }
     if (wants_report || !isatty(STDOUT_FILENO))

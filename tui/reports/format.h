@@ -14,11 +14,20 @@ enum format {
     FORMATS
 };
 
-/* The word for a format after --format. */
-static inline const char *format_name(enum format format)
+/* What --format may call a format, and its files' extensions, as name_is_among takes them. The
+ * first is its own name. */
+static inline const char *format_names(enum format format)
 {
-    static const char *const names[FORMATS] = {"text",     "json", "csv",   "prometheus",
-                                               "markdown", "html", "shell", "plain"};
+    static const char *const names[FORMATS] = {
+        [FORMAT_TEXT] = " text txt ",
+        [FORMAT_JSON] = " json jsonl ndjson ",
+        [FORMAT_CSV] = " csv ",
+        [FORMAT_PROMETHEUS] = " prometheus prom ",
+        [FORMAT_MARKDOWN] = " markdown md ",
+        [FORMAT_HTML] = " html htm ",
+        [FORMAT_SHELL] = " shell sh bash ",
+        [FORMAT_PLAIN] = " plain ",
+    };
     return names[format];
 }
 

@@ -9,7 +9,8 @@
 
 struct source_line {
     char text[TEXT_ROOM];
-    bool is_newer; /* its file is newer than the process, so the lines may have moved */
+    bool is_newer;        /* its file is newer than the process, so the lines may have moved */
+    const char *encoding; /* of its file, if that is why it could not be read; else NULL */
 };
 
 /* Reads source for the formats that quote it. `read` returns false if there is no such line. */

@@ -1,6 +1,7 @@
 #include "tui/sources/live.h"
 
 #include "tui/model/frames/decode.h"
+#include "tui/sources/arguments.h"
 #include "tui/sources/processes/stream_copy.h"
 #include "tui/sources/recordings/backlog.h"
 
@@ -24,7 +25,8 @@ struct connection {
     struct stream_copy *copy;
     uint64_t samples, awaited_samples;
     bool has_finished;
-    char *error; /* that it sent */
+    char *error;   /* that it sent */
+    char *command; /* of its hello, with all arguments */
 };
 
 void live_init(struct live *live, struct events *events, uint64_t interval)
@@ -42,6 +44,7 @@ static void on_closed(uv_handle_t *pipe)
     struct connection *connection = pipe->data;
     reader_free(&connection->reader);
     free(connection->error);
+    free(connection->command);
     free(connection);
 }
 
@@ -170,6 +173,42 @@ static void deliver(struct connection *connection, const struct frame *frame)
     }
 }
 
+/* Where a process has an agent, its names are the agent's. */
+static const char *whole_command(const struct connection *probe)
+{
+    for (size_t i = 0; i < probe->live->connections.count; i++) {
+        const struct connection *each = probe->live->connections.items[i];
+        if (each->command && !each->link.probe && each->link.pid == probe->link.pid)
+            return each->command;
+    }
+    return probe->command;
+}
+
+/* A hello loses its arguments before anything keeps it. Those that are the JIT's come back with the
+ * frame in which a probe says which they are. */
+static void deliver_without_secrets(struct connection *connection, const struct frame *frame)
+{
+    bool is_hello = frame_is(frame, "hello");
+    if (is_hello)
+        replace(&connection->command, copy_text(frame->map, "command"));
+    if (!connection->command || connection->live->keeps_arguments ||
+        !(is_hello || frame_is(frame, "jit_options"))) {
+        deliver(connection, frame);
+        return;
+    }
+    char *patterns = copy_text(frame->map, "patterns"),
+         *command =
+             arguments_hide(is_hello ? connection->command : whole_command(connection), patterns);
+    struct reader reader = {.limit = FRAME_LIMIT};
+    struct frame harmless;
+    frame_put_command(&reader.pending, frame, command);
+    if (reader_next(&reader, &harmless))
+        deliver(connection, &harmless);
+    reader_free(&reader);
+    free(command);
+    free(patterns);
+}
+
 static void on_allocate(uv_handle_t *pipe, size_t suggested, uv_buf_t *room)
 {
     struct live *live = ((struct connection *)pipe->data)->live;
@@ -211,7 +250,7 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *bytes)
         reader_feed(&connection->reader, bytes->base, (size_t)size);
     }
     for (struct frame frame; reader_next(&connection->reader, &frame);)
-        deliver(connection, &frame);
+        deliver_without_secrets(connection, &frame);
     if (!is_hung_up(connection))
         hang_up_if_over(connection, size < 0);
     if (live->last_stream)
@@ -319,9 +358,17 @@ static bool awaits(const struct live *live, bool is_probe)
     return false;
 }
 
+/* A probe that someone has stopped would never answer. It is our own child, so its pid is safe. */
+static void continue_probes(const struct live *live)
+{
+    for (size_t i = 0; i < live->connections.count; i++)
+        if (live->connections.items[i]->link.probe)
+            kill(live->connections.items[i]->link.probe, SIGCONT);
+}
+
 int live_await_samples(struct live *live, uint64_t more, uint64_t patience)
 {
-    uint64_t start = live->last_heard = clock_now();
+    uint64_t start = live->last_heard = clock_now(), next_nudge = 0;
     int interruption = 0;
     expect_samples(live, more);
     while (!interruption && (awaits(live, false) || awaits(live, true))) {
@@ -333,7 +380,11 @@ int live_await_samples(struct live *live, uint64_t more, uint64_t patience)
             deadline = start + PROBE_PATIENCE;
         if (clock_now() >= deadline)
             break;
-        events_wait(live->events, deadline);
+        if (clock_now() >= next_nudge) {
+            continue_probes(live);
+            next_nudge = clock_now() + SECOND;
+        }
+        events_wait(live->events, smaller(deadline, next_nudge));
         interruption = events_interruption(live->events);
     }
     return interruption;

@@ -33,6 +33,7 @@ struct live {
     struct session session;
     struct source_finder sources; /* it is told of each process once it has the session */
     uint64_t interval;
+    bool keeps_arguments;
     pid_t root; /* the process that is followed along with its descendants, or 0 */
     VECTOR(struct connection *) connections;
     size_t most_connections; /* that the limit on descriptors leaves room for */

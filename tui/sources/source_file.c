@@ -51,14 +51,67 @@ static const struct process *process_naming(const struct session *session,
     return best;
 }
 
+/* What ends a line differs by language. The first row that fits a file counts, and in it the first
+ * ending that fits. */
+static const struct language {
+    const char *names, *first_lines; /* shell patterns */
+    const char *endings[6];
+} languages[] = {
+    {"*.rb|*.ru|*.rake|*.erb|*.gemspec|*.builder|*.jbuilder|*.haml|*.slim|*Rakefile|*Gemfile",
+     "#!*ruby*",
+     {"\r\n", "\n"}},
+    {"*.lua", "#!*lua*", {"\r\n", "\n\r", "\n", "\r"}},
+    {"*.[jt]s|*.[cm][jt]s|*.[jt]sx", "#!*node*", {"\r\n", "\n", "\r", "\u2028", "\u2029"}},
+    {"*", "*", {"\r\n", "\n", "\r"}},
+};
+
+static const struct language *language_of(const struct source_file *file)
+{
+    char first_line[128];
+    snprintf(first_line, sizeof first_line, "%.*s", (int)strcspn(file->bytes, "\n"), file->bytes);
+    const struct language *each = languages;
+    while (!matches_any(each->names, strlen(each->names), file->path) &&
+           !matches_any(each->first_lines, strlen(each->first_lines), first_line))
+        each++;
+    return each;
+}
+
+static size_t ending_length(const struct language *language, const char *at)
+{
+    for (const char *const *ending = language->endings; *ending; ending++)
+        if (*at == **ending && strncmp(at, *ending, strlen(*ending)) == 0)
+            return strlen(*ending);
+    return 0;
+}
+
 static void find_lines(struct source_file *file, size_t size)
 {
-    for (size_t start = 0; start < size;) {
-        const char *newline = memchr(file->bytes + start, '\n', size - start);
-        size_t end = newline ? (size_t)(newline - file->bytes) : size;
-        PUSH(file->line_ends) = (uint32_t)end;
-        start = end + 1;
+    static const char byte_order_mark[] = "\ufeff";
+    const struct language *language = language_of(file);
+    size_t start = strncmp(file->bytes, byte_order_mark, strlen(byte_order_mark)) == 0
+                       ? strlen(byte_order_mark)
+                       : 0;
+    for (size_t end = start; start < size; end++) {
+        size_t length = end < size ? ending_length(language, file->bytes + end) : 1;
+        if (length == 0)
+            continue;
+        PUSH(file->line_ends) = (struct line_span){(uint32_t)start, (uint32_t)end};
+        start = end + length;
+        end = start - 1;
     }
+}
+
+/* Without a byte order mark, it shows in the zero bytes between the first ASCII characters. */
+static const char *wide_encoding(const char *bytes, size_t size)
+{
+    if (size < 4)
+        return NULL;
+    if (!(bytes[0] | bytes[1]) != !(bytes[2] | bytes[3]))
+        return "UTF-32";
+    bool has_mark = memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0;
+    return has_mark || (!bytes[0] != !bytes[1] && !bytes[0] == !bytes[2] && !bytes[1] == !bytes[3])
+               ? "UTF-16"
+               : NULL;
 }
 
 /* Returns an allocated problem, or NULL. No more is read than the file claims to hold, which for
@@ -81,7 +134,11 @@ static char *load(struct source_file *file, int found, const struct process *pro
         size < 0 ? xasprintf("%s cannot be read: %s.", file->path, strerror(errno)) : NULL;
     if (descriptor >= 0)
         close(descriptor);
-    find_lines(file, size < 0 ? 0 : (size_t)size);
+    if (!problem && (file->encoding = wide_encoding(file->bytes, (size_t)size)))
+        problem = xasprintf("%s is in %s, and jittop shows only UTF-8; iconv converts it.",
+                            file->path, file->encoding);
+    if (!problem)
+        find_lines(file, (size_t)size);
     double changed =
         (double)status.st_mtim.tv_sec * (double)SECOND + (double)status.st_mtim.tv_nsec;
     file->is_newer = process->wall && changed > (double)process->wall + (double)CLOCK_SLACK;
@@ -156,9 +213,8 @@ const char *source_file_line(const struct source_file *file, uint64_t number, ch
     size_t size = 0;
     if (number == 0 || number > file->line_ends.count)
         return NULL;
-    const char *at = file->bytes + (number > 1 ? file->line_ends.items[number - 2] + 1 : 0),
-               *end = file->bytes + file->line_ends.items[number - 1];
-    end -= end > at && end[-1] == '\r';
+    const char *at = file->bytes + file->line_ends.items[number - 1].start,
+               *end = file->bytes + file->line_ends.items[number - 1].end;
     for (; at < end && size < TEXT_LIMIT; at++) {
         plain[size++] = (char)(*at == '\t' ? ' ' : *at);
         while (*at == '\t' && size % TAB_STOP != 0)

@@ -22,12 +22,17 @@ struct source_finder {
 void source_finder_add(struct source_finder *finder, uint64_t stream, pid_t pid);
 void source_finder_free(struct source_finder *finder);
 
+struct line_span {
+    uint32_t start, end; /* without what ends it */
+};
+
 struct source_file {
     char *problem; /* a sentence with the cause and the next step; NULL if the file was read */
     char *path;    /* where it was found */
     bool is_newer; /* than the process, so its lines may have moved */
+    const char *encoding; /* such as "UTF-16" if that is the problem, or NULL */
     char *bytes;
-    VECTOR(uint32_t) line_ends; /* so `line_ends.count` is the number of lines */
+    VECTOR(struct line_span) line_ends; /* so `line_ends.count` is the number of lines */
 };
 
 /* Returns false, and sets `problem`, if the file cannot be had. Either way it must be freed. For a

@@ -4,7 +4,6 @@
 #include "tui/commands/run/console.h"
 #include "tui/commands/run/inject.h"
 #include "tui/commands/run/job.h"
-#include "tui/commands/run/report_file.h"
 #include "tui/commands/run/run_socket.h"
 #include "tui/commands/viewer.h"
 #include "tui/model/sample.h"
@@ -140,8 +139,8 @@ static bool prepare(struct run *run)
 {
     const struct options *options = run->options;
     variable_names names = {0};
-    bool is_ready = inject_adapters(options, &names) &&
-                    run_socket_open(&run->run_socket, &run->viewer.events);
+    bool is_ready =
+        inject_adapters(options, &names) && run_socket_open(&run->run_socket, &run->viewer.events);
     variable_names_free(&names);
     if (!is_ready)
         return false;
@@ -179,7 +178,7 @@ static bool execute(struct run *run)
     return !error || complain("cannot run %s: %s", run->options->operands[0], strerror(error));
 }
 
-static bool conclude(struct run *run, FILE *out)
+static bool conclude(struct run *run, struct report_file *file)
 {
     const struct options *options = run->options;
     const struct session *session = &run->viewer.live.session;
@@ -192,10 +191,7 @@ static bool conclude(struct run *run, FILE *out)
     live_explain(&run->viewer.live);
     for (size_t i = 0; i < session->processes.count; i++)
         process_unmark(session->processes.items[i]); /* A reset by key was the dashboard's own. */
-    if (!report_file_empty(out, options->output))
-        return false;
-    write_report(&run->viewer.live.sources, options, out, false);
-    return finish_output(out, options->output ? options->output : "standard error");
+    return write_report(&run->viewer.live.sources, options, file, false);
 }
 
 int command_run(const struct options *options)
@@ -205,16 +201,19 @@ int command_run(const struct options *options)
     bool can_record =
         !options->record || recording_file_create(&run.viewer.live.recording, options->record,
                                                   options->given & OPTION_FORCE);
-    FILE *out = can_record ? report_file_open(options, &run.viewer.live.recording) : NULL;
-    bool has_run = out && execute(&run);
+    struct report_file file = {0};
+    bool has_run = can_record &&
+                   report_file_open(&file, options, stderr,
+                                    options->record ? &run.viewer.live.recording : NULL) &&
+                   execute(&run);
     if (!has_run)
         recording_file_discard(&run.viewer.live.recording);
     events_unwatch(&run.run_socket.watch);
     bool went_well = viewer_close(&run.viewer);
     run_socket_close(&run.run_socket);
 
-    went_well &= has_run && conclude(&run, out);
-    report_file_close(out);
+    went_well &= has_run && conclude(&run, &file);
+    report_file_close(&file);
     live_free(&run.viewer.live);
     if (run.fatal_signal)
         die_of_signal(run.fatal_signal);

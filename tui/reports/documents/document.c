@@ -17,9 +17,13 @@ void document_say(const struct document *document, enum tone tone, const char *f
 void document_callout(const struct document *document, const struct process *process,
                       struct callout callout)
 {
-    struct source_line quote;
-    callout.quote =
-        report_read_source(document->report, process, callout.place, &quote) ? &quote : NULL;
+    struct source_line line = {0};
+    char remark[64];
+    if (report_read_source(document->report, process, callout.place, &line))
+        callout.quote = line.text + strspn(line.text, " ");
+    snprintf(remark, sizeof remark, "the file is %s%s",
+             line.encoding ? "in " : "newer than the process", line.encoding ? line.encoding : "");
+    callout.remark = line.encoding || (callout.quote && line.is_newer) ? remark : NULL;
     document->format->callout(document, &callout);
 }
 

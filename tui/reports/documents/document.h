@@ -14,8 +14,9 @@ struct callout {
     const char *status; /* one line on its id and its times, or NULL */
     const char *advice; /* or NULL */
     struct place place;
-    const struct source_line *quote; /* or NULL */
-    size_t number;                   /* by which a timeline marks it, or 0 */
+    const char *quote;  /* that line, or NULL */
+    const char *remark; /* on its file, or NULL */
+    size_t number;      /* by which a timeline marks it, or 0 */
     bool is_cleared;
 };
 

@@ -49,14 +49,12 @@ static void callout(const struct document *document, const struct callout *callo
     html_wrap(out, "", callout->message, "</h3>\n");
     if (callout->place.file && callout->place.line) {
         html_wrap(out, "<code>", callout->place.file, "");
-        fprintf(out, ":%" PRIu64 "</code>%s\n", callout->place.line,
-                callout->quote && callout->quote->is_newer
-                    ? " <small>(the file is newer than the process)</small>"
-                    : "");
+        fprintf(out, ":%" PRIu64 "</code>\n", callout->place.line);
+        if (callout->remark)
+            html_wrap(out, "<small>(", callout->remark, ")</small>\n");
     }
     if (callout->quote)
-        html_wrap(out, "<pre>", callout->quote->text + strspn(callout->quote->text, " "),
-                  "</pre>\n");
+        html_wrap(out, "<pre>", callout->quote, "</pre>\n");
     if (callout->advice)
         html_wrap(out, "<p>", callout->advice, "</p>\n");
     if (callout->status)

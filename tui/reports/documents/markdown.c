@@ -99,13 +99,11 @@ static void callout(const struct document *document, const struct callout *callo
     write_block(out, callout->is_cleared ? "\n#### Cleared: " : "\n#### ", callout->message, "\n");
     if (callout->place.file && callout->place.line) {
         write_block(out, "\n", callout->place.file, "");
-        fprintf(out, ":%" PRIu64 "%s\n", callout->place.line,
-                callout->quote && callout->quote->is_newer ? " (the file is newer than the process)"
-                                                           : "");
+        fprintf(out, ":%" PRIu64, callout->place.line);
+        fprintf(out, callout->remark ? " (%s)\n" : "\n", callout->remark);
     }
     if (callout->quote) {
-        char *code =
-            text_printable(callout->quote->text + strspn(callout->quote->text, " "), false);
+        char *code = text_printable(callout->quote, false);
         fprintf(out, "\n    %s\n", code);
         free(code);
     }

@@ -28,14 +28,13 @@ static void paragraph(const struct document *document, enum tone tone, const cha
 static void callout(const struct document *document, const struct callout *callout)
 {
     FILE *out = document->out;
-    const struct source_line *quote = callout->quote;
+    const char *code = callout->quote, *remark = callout->remark;
     fputc('\n', out);
     print_line(out, "! %s", callout->message);
     if (callout->place.file && callout->place.line)
-        print_line(out, "  %s:%" PRIu64 "%s", callout->place.file, callout->place.line,
-                   quote && quote->is_newer ? " (the file is newer than the process)" : "");
-    if (quote) {
-        const char *code = quote->text + strspn(quote->text, " ");
+        print_line(out, "  %s:%" PRIu64 "%s%s%s", callout->place.file, callout->place.line,
+                   remark ? " (" : "", remark ? remark : "", remark ? ")" : "");
+    if (code) {
         size_t length = wrap_length(code, 160);
         print_line(out, "  | %.*s%s", (int)length, code, code[length] ? " ..." : "");
     }

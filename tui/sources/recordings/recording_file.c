@@ -12,6 +12,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { PRIVATE = S_IRUSR | S_IWUSR };
+
+bool path_is_recording(const char *path)
+{
+    struct stat status;
+    char header[RECORDING_HEADER];
+    int file =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return false;
+    bool has_header = read(file, header, sizeof header) == sizeof header;
+    close(file);
+    return has_header && recording_begins_with(header, sizeof header);
+}
+
 static bool begin(struct recording_file *recording, int file, const char *name)
 {
     *recording =
@@ -34,7 +49,9 @@ bool recording_file_create(struct recording_file *recording, const char *path, b
     struct stat status;
     may_overwrite |= stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || status.st_size == 0);
     int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (may_overwrite ? 0 : O_EXCL);
-    if (begin(recording, open(path, flags, 0666), path)) {
+    if (begin(recording, open(path, flags, PRIVATE), path)) {
+        if (fstat(recording->file, &status) == 0 && S_ISREG(status.st_mode))
+            fchmod(recording->file, PRIVATE); /* It may have been there before. */
         recording->is_name_a_path = true;
         return true;
     }

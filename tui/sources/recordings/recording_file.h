@@ -19,7 +19,10 @@ struct recording_file {
     int error; /* of the first write that failed; none is tried after it */
 };
 
-/* Says why not, if it cannot. "-" is standard output. */
+/* Whether a regular file begins as a recording does, of any format. */
+bool path_is_recording(const char *path);
+
+/* Only its owner may read the file. Says why not, if it cannot be made. "-" is standard output. */
 bool recording_file_create(struct recording_file *recording, const char *path, bool may_overwrite);
 
 /* On a file without a name, to be read back. */
