@@ -1,6 +1,5 @@
 """javascriptcore.py PREFIX: what `run` costs JavaScriptCore."""
 import json
-import statistics
 import subprocess
 import sys
 from typing import Sequence
@@ -11,6 +10,7 @@ from shared_cpu import side_by_side
 
 TYPESCRIPT = ["jsc", str(PROGRAMS / "javascriptcore_typescript.js")]
 STORM = ["jsc", str(PROGRAMS / "javascriptcore_storm.js")]
+PATTERNS = ["jsc", "-e", "for (let i = 0; i < 200000; i++) new RegExp('a+b' + i).test('ab1')"]
 RUN = [JITTOP, "run", "--batch", "--format=json"]
 
 
@@ -32,14 +32,13 @@ def typescript() -> None:
     show("JavaScriptCore, TypeScript: CPU, run", ratio(times["run"], times["alone"]))
 
 
-def storm() -> None:
-    exits = exits_counted(STORM)
-    times = side_by_side(3, STORM, {"run": [*RUN, "--"]})
-    show("JavaScriptCore, exit storm: CPU", ratio(times["run"], times["alone"]))
-    added = statistics.median(a - b for a, b in zip(times["run"], times["alone"]))
-    show("JavaScriptCore, exit storm: added to each exit", f"{added / exits * 1e6:.1f} us")
+def worst_cases() -> None:
+    for name, command in ("exit storm", STORM), ("new patterns", PATTERNS):
+        times = side_by_side(5, command, {"run": [*RUN, "--"]})
+        cost = ratio(times["run"], times["alone"])
+        show(f"JavaScriptCore, {name}: CPU, run", cost, "at most 1.15x", cost.mean <= 1.15)
 
 
 if __name__ == "__main__":
     typescript()
-    storm()
+    worst_cases()

@@ -195,6 +195,37 @@ def test_two_vms_on_two_threads_add_up(sandbox, embedder):
     assert by_name(report, "compilations", "count") == profile.compilations
 
 
+# ---- What counting may cost ----------------------------------------------------------------------
+
+HOT_CATCH = """
+    function fail() { throw 1; }
+    function attempt() { try { fail(); } catch (thrown) { return thrown; } }
+    noInline(fail); noInline(attempt); noFTL(attempt);
+    function storm() { for (let i = 0; i < 30000; i++) attempt(); }
+    noDFG(storm);"""
+
+
+def test_a_stub_counts_by_itself_after_its_first_exit(sandbox):
+    """Each message that is logged is charged for, so these would soon have ended the counting."""
+    report, _ = watch(sandbox, stock("jsc", IN_STEP, "-p", "profile.json", "-e",
+                                     HOT_CATCH + "storm(); storm()"), *NO_PROBE)
+    assert exits(report) == Profile(sandbox.folder / "profile.json").exits
+    assert sum(exits(report).values()) > 59000 and not notes(report, "exits")
+
+
+@pytest.mark.parametrize("flags", [(), ("--exact",)])
+def test_a_costly_log_is_turned_off_unless_exact_counts_are_asked_for(sandbox, flags):
+    patterns = "for (let i = 0; i < 30000; i++) new RegExp('a+b' + i).test('ab1');"
+    script = f"{HOT_CATCH} storm(); {patterns} storm(); {FEW_EXITS}"
+    result = sandbox.run(stock("jsc", IN_STEP, "-p", "profile.json", "-e", script),
+                         *NO_PROBE, *flags)
+    (report,), true = result.reports, Profile(sandbox.folder / "profile.json").exits
+    earlier = Counter({key: count for key, count in true.items() if "attempt#" in key[0]})
+    assert result.returncode == 0 and earlier and earlier != true
+    assert exits(report) == (true if flags else earlier)
+    assert ("run --exact" in notes(report, "exits")) == (not flags)
+
+
 # ---- The program cannot tell ---------------------------------------------------------------------
 
 def test_a_process_without_javascriptcore_gets_only_the_loader(sandbox):
@@ -320,7 +351,7 @@ def test_sites_in_another_form_still_give_the_right_total(sandbox):
     altered_copy(library_of(shutil.which("jsc")), sandbox.folder,
                  b"DFG OSR exit #%u (D@", b"DFG OSR exit #%u (N@")
     report, _ = watch(sandbox, stock("jsc", IN_STEP, "-p", "profile.json", "-e", FEW_EXITS,
-                                     LD_LIBRARY_PATH=sandbox.folder))
+                                     LD_LIBRARY_PATH=sandbox.folder, JITTOP_MODE="exact"))
     by_tier, expected = Counter(), Counter()
     for row in report["tables"]["exits"]:
         by_tier[row.get("tier", "DFG")] += row["count"]

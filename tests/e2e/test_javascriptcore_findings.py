@@ -116,7 +116,7 @@ def test_a_hot_catch_under_run_is_placed_where_its_time_is(sandbox):
     rows = report["tables"]["jittop.cpu"]
     assert (finding["id"], finding["line"]) == ("exceptions", 1)
     assert finding["share"] == pytest.approx(share(rows, line=1), abs=0.2)
-    assert share(rows, symbol="counting exits for jittop") > 0 and not notes(report, "exits")
+    assert not notes(report, "exits")
 
 
 def test_a_hot_catch_is_found_by_its_exits_without_sampling(sandbox):

@@ -1,5 +1,7 @@
 """The file and line of JavaScriptCore's exits, and counts that reused memory must not disturb."""
+import json
 import random
+import re
 import shutil
 
 import pytest
@@ -88,6 +90,28 @@ def test_code_without_a_source_has_no_place(sandbox):
     source = "function price(order) { return order.item.each; }" + INLINED
     report, _ = watch(sandbox, stock("jsc", IN_STEP, "-e", f"eval(`{source}`)"))
     assert places(report, "BadCache") == {(None, None)}
+
+
+def test_a_very_long_name_keeps_its_hash_file_and_line(sandbox):
+    name = "größe" * 1000
+    (sandbox.folder / "long.js").write_text(
+        f"function price(order) {{ return {name}(order); }}\n"
+        f"function {name}(order) {{\nreturn order.item.each }}" + INLINED)
+    report, _ = watch(sandbox, stock("jsc", IN_STEP, "long.js"))
+    assert places(report, "BadCache") == {(str(sandbox.folder / "long.js"), 3)}
+    assert all(re.match(r"(größe){20}\w+\.\.\.#\w{6} bc#\d+", row["origin"])
+               for row in report["tables"]["exits"] if row["reason"] == "BadCache")
+
+
+@pytest.mark.parametrize("url, shown", [
+    ("https://ada:hunter2@example.com/a@b.js?token=hunter2#hunter2", "https://example.com/a@b.js"),
+    ("data:text/javascript,login('hunter2')", "data:")])
+def test_the_url_of_a_script_gives_away_no_secret(sandbox, url, shown):
+    source = "function price(order) { return order.item.each; }" + re.sub(r"no\w+\(.*", "", INLINED)
+    report, _ = watch(sandbox, stock(embedder_path(), source, SCRIPT_URL=url,
+                                     JSC_useConcurrentJIT=0))
+    assert places(report, "BadCache") == {(shown, 1)}
+    assert "hunter2" not in json.dumps(report["tables"])
 
 
 def test_a_script_that_is_loaded_again_is_not_recompiled(sandbox):

@@ -45,6 +45,12 @@ static void original_end(struct stream *stream)
 static const struct stream_methods original_methods = {
     .print = original_print, .begin = original_begin, .end = original_end};
 
+static void code_made(void *data, size_t message_size)
+{
+    (void)data;
+    (void)message_size;
+}
+
 static void compiled(void *data, const struct compilation *compilation)
 {
     (void)data;
@@ -128,7 +134,7 @@ static size_t play(const char *input, size_t size, bool user_wants_all)
         .original = &original.stream,
         .user_wants_code = user_wants_all,
         .user_wants_exits = user_wants_all,
-        .listener = {compiled, site_made, exited, NULL},
+        .listener = {code_made, compiled, site_made, exited, NULL},
     };
     unsigned depth = 0;
     size_t printed = 0;

@@ -8,8 +8,8 @@ endif()
 set(shared explain.c rules.c objects/block.c objects/lines.c objects/memory.c objects/text.c)
 
 jittop_adapter_module(jittop_javascriptcore adapter ${shared}
-  inside/adapter.c inside/exits.c inside/library.c inside/log.c inside/opcodes.c inside/parse.c
-  inside/places.c inside/sizes.c)
+  inside/adapter.c inside/cost.c inside/exits.c inside/library.c inside/log.c inside/opcodes.c
+  inside/parse.c inside/places.c inside/sizes.c)
 target_link_libraries(jittop_javascriptcore PRIVATE
   jittop_adapter_common jittop::jittop ${CMAKE_DL_LIBS})
 

@@ -5,6 +5,8 @@
 /* The adapter fills these tables. */
 #define JSC_COMPILATIONS_TABLE "compilations"
 #define JSC_TYPE_CHANGES_TABLE "type changes"
+#define JSC_LOGGED_TABLES                                                                          \
+    "exits", "jittop.recompilations", JSC_COMPILATIONS_TABLE, JSC_TYPE_CHANGES_TABLE
 
 /* The reader fills these tables, which have these values, reasons and gauges. */
 #define JSC_OPTIONS_TABLE "compilers turned off"

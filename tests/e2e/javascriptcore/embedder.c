@@ -1,7 +1,7 @@
 /* Runs each argument as a script, in a VM and on a thread of its own, and prints its value.
  * Before that, `--set NAME VALUE` sets a variable, `--fork` starts JavaScriptCore and goes on in a
  * child, and `--fork-after SCRIPT` runs a script first. Scripts can call print(text), collect(),
- * and cpuTime() for the seconds of their thread. */
+ * and cpuTime() for the seconds of their thread. $SCRIPT_URL names them. */
 #include <JavaScriptCore/JavaScript.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -65,7 +65,8 @@ static void *evaluate(void *source)
     define(context, "collect", collect);
     define(context, "print", print);
     JSStringRef script = JSStringCreateWithUTF8CString(source);
-    JSStringRef url = JSStringCreateWithUTF8CString("app://embedded.js");
+    const char *name = getenv("SCRIPT_URL");
+    JSStringRef url = JSStringCreateWithUTF8CString(name ? name : "app://embedded.js");
     pthread_barrier_wait(&together);
     JSValueRef value = JSEvaluateScript(context, script, NULL, url, 1, NULL);
     if (!value)

@@ -48,12 +48,6 @@ static uint64_t refresh_sizes(void *library)
     return 0;
 }
 
-static uint64_t check_cost(void *exits)
-{
-    exits_check_cost(exits);
-    return 0;
-}
-
 /* Returns how much code there is already. */
 static uint64_t watch_sizes(struct library *library)
 {
@@ -110,21 +104,27 @@ static const char *obstacle_to_exits(const struct library *library, bool has_cod
     return NULL;
 }
 
-static void take_log(const struct library *library)
+/* A user who has turned the log on pays for it anyway, and expects all of it. */
+static bool take_log(const struct library *library)
 {
-    adapter.log = (struct log){
+    struct log *log = &adapter.log;
+    *log = (struct log){
         .stream = {&log_methods},
         .original = library->get_log(),
         .user_wants_code = option_is_on(library, "logJIT"),
         .user_wants_exits = option_is_on(library, "printEachOSRExit"),
-        .listener = exits_listen(&adapter.exits, library),
     };
-    library->set_log(&(struct stream *){&adapter.log.stream});
-    /* JSC_ variables would do the same, but children would inherit them. */
-    library->set_option("logJIT", true);
-    library->set_option("printEachOSRExit", true);
+    if (!budget_open(&adapter.exits.budget, library,
+                     mode_from_environment() == MODE_EXACT || log->user_wants_code ||
+                         log->user_wants_exits))
+        return false;
+    jsc_explain_exits();
+    adapter.exits.keeps_logging = log->user_wants_exits;
+    log->listener = exits_listen(&adapter.exits, library);
+    library->set_log(&(struct stream *){&log->stream});
     /* With this, the probe finds lines and inlined functions in optimised code too. */
     library->set_option("alwaysGeneratePCToCodeOriginMap", true);
+    return true;
 }
 
 static void watch_exits(const struct library *library, bool has_code)
@@ -141,9 +141,9 @@ static void watch_exits(const struct library *library, bool has_code)
     }
     if ((lacking = library_lacks(library, FEATURE_OPCODES)))
         note_lack("exits", "opcodes", lacking);
-    jsc_explain_exits();
-    take_log(library);
-    jittop_on_sample(check_cost, &adapter.exits);
+    if (!take_log(library))
+        jittop_note("exits", "No exits: in this JavaScriptCore, counting them could not be stopped "
+                             "if it got costly. \"jittop run --exact\" counts them.");
 }
 
 /* A child counts from the values at the fork, so the sizes must be up to date by then. */
@@ -164,6 +164,7 @@ static void unlock_after_fork(void)
 static void unlock_in_child(void)
 {
     unlock_after_fork();
+    budget_restart(&adapter.exits.budget);
     pthread_mutex_init(&adapter.lock, NULL);
 }
 
@@ -174,7 +175,7 @@ static void set_up(struct library *library, void *initialize)
     jsc_explain();
 
     bool has_code = watch_sizes(library) > 0;
-    if (mode_from_environment() == MODE_FULL)
+    if (mode_from_environment() >= MODE_FULL)
         watch_exits(library, has_code);
     else
         jittop_note("exits", JSC_HOW_TO_COUNT_EXITS);

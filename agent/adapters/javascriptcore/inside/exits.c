@@ -26,7 +26,8 @@ struct known_function {
     double created;  /* when its code block was */
     bool is_settled; /* No later block can have that time too. */
     bool was_optimised;
-    uint64_t type_exits, other_exits; /* since it was last optimised */
+    bool was_recompiled;
+    uint64_t type_exits, other_exits; /* since it was last optimised; its stubs add to these */
 };
 
 struct known_site {
@@ -38,8 +39,9 @@ struct known_site {
 /* The VM throws code away for no fewer exits than this. */
 enum { FEWEST_FATAL_EXITS = 5 };
 
-/* Counting so many exits a second takes a tenth of a CPU or more. */
-enum { COSTLY_RATE = 30000 };
+/* These are the nanoseconds that the VM and we take for a message, as measured. A byte includes its
+ * share of what the VM works out for the text, such as the hash of a function's source. */
+enum { MESSAGE_COST = 1000, BYTE_COST = 25, EXIT_COST = 3000 };
 
 static int compare_keys(const void *left, const void *right)
 {
@@ -116,13 +118,15 @@ static void compiled_in_dfg(struct exits *exits, const struct function *function
 {
     struct jsc_block block;
     bool is_read = jsc_block_read(&exits->memory, function->baseline, &block);
-    bool again = false, for_type = false;
+    bool again = false, for_type = false, has_new_row = false;
     pthread_mutex_lock(&exits->lock);
     struct known_function *known = find_function(exits, function);
     if (known) {
         again = known->was_optimised && !(is_read && is_newcomer(exits, known, &block));
         for_type = again && known->type_exits >= FEWEST_FATAL_EXITS &&
                    known->type_exits > known->other_exits;
+        has_new_row = again && !known->was_recompiled;
+        known->was_recompiled |= again;
         known->created = is_read ? block.created : 0;
         known->is_settled =
             is_read && jsc_block_existed(&block, clock_nanoseconds(CLOCK_MONOTONIC));
@@ -135,6 +139,7 @@ static void compiled_in_dfg(struct exits *exits, const struct function *function
         jittop_add_atomic(jittop_recompilations(function->name), 1);
     if (for_type)
         count_type_change(exits, function);
+    budget_charge(&exits->budget, 0, has_new_row);
 }
 
 static void compiled_in_baseline(struct exits *exits, const struct function *function)
@@ -145,6 +150,12 @@ static void compiled_in_baseline(struct exits *exits, const struct function *fun
     if (predecessor)
         forget_function(predecessor);
     pthread_mutex_unlock(&exits->lock);
+}
+
+static void code_made(void *data, size_t message_size)
+{
+    struct exits *exits = data;
+    budget_charge(&exits->budget, MESSAGE_COST + BYTE_COST * message_size, 0);
 }
 
 static void compiled(void *data, const struct compilation *compilation)
@@ -226,17 +237,26 @@ static uint64_t *function_exits(struct exits *exits, const struct site *site)
     return about_types ? &function->type_exits : &function->other_exits;
 }
 
+/* The exit that is being logged is counted afterwards, and the later ones by their stub. */
 static void site_made(void *data, const struct exit *exit, const struct site *site)
 {
     struct exits *exits = data;
+    uint64_t began = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    if (!site && budget_is_spent(&exits->budget))
+        return; /* The description is that of a later stub, which does not log. */
     uint64_t *cell = site ? site_cell(exits, exit->id, site) : unknown_site_cell();
 
     pthread_mutex_lock(&exits->lock);
     struct key key = {exit->code_block, exit->id};
     struct known_site *known = find_or_add_entry(&exits->sites, key, sizeof *known);
+    uint64_t *counters[] = {cell, site ? function_exits(exits, site) : NULL};
     if (known)
-        *known = (struct known_site){key, cell, site ? function_exits(exits, site) : NULL};
+        *known = (struct known_site){key, cell, counters[1]};
     pthread_mutex_unlock(&exits->lock);
+
+    if (!exits->keeps_logging && !(counters[1] && stub_count_in_place(site->stub, counters)))
+        budget_spend(&exits->budget);
+    budget_charge(&exits->budget, clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began, 1);
 }
 
 static void exited(void *data, const struct exit *exit)
@@ -247,39 +267,20 @@ static void exited(void *data, const struct exit *exit)
     uint64_t *cell = known ? known->cell : NULL;
     if (known && known->function_exits)
         ++*known->function_exits;
-    exits->total++;
     pthread_mutex_unlock(&exits->lock);
     jittop_add_atomic(cell ? cell : unknown_site_cell(), 1);
+    budget_charge(&exits->budget, EXIT_COST, 0);
 }
 
 struct log_listener exits_listen(struct exits *exits, const struct library *library)
 {
-    static const char *const tables[] = {"exits", "jittop.recompilations", JSC_COMPILATIONS_TABLE,
-                                         JSC_TYPE_CHANGES_TABLE};
+    static const char *const tables[] = {JSC_LOGGED_TABLES};
     exits->library = library;
     exits->memory = own_memory(library->minor_version());
     exits->with_opcodes = !library_lacks(library, FEATURE_OPCODES);
-    exits->checked_at = clock_nanoseconds(CLOCK_MONOTONIC);
     for (enum tier tier = 0; tier < TIERS; tier++)
         exits->compilations[tier] = jittop_tally(JSC_COMPILATIONS_TABLE, tier_names[tier]);
     for (size_t i = 0; i < LENGTH(tables); i++)
         jittop_complete(tables[i], 0);
-    return (struct log_listener){compiled, site_made, exited, exits};
-}
-
-void exits_check_cost(struct exits *exits)
-{
-    uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
-    uint64_t seconds = (now - exits->checked_at) / NANOSECONDS_PER_SECOND;
-    if (!seconds)
-        return;
-    pthread_mutex_lock(&exits->lock);
-    uint64_t total = exits->total;
-    pthread_mutex_unlock(&exits->lock);
-
-    bool is_costly = (total - exits->total_when_checked) / seconds >= COSTLY_RATE;
-    jittop_note(NULL,
-                is_costly ? "Counting this many exits slows the program; --light does not." : NULL);
-    exits->total_when_checked = total;
-    exits->checked_at = now;
+    return (struct log_listener){code_made, compiled, site_made, exited, exits};
 }

@@ -49,6 +49,10 @@ void library_open(struct library *library, void *initialize)
         void *address = dlsym(handle, row->mangled ? row->mangled : row->name);
         memcpy((char *)library + row->field, &address, sizeof address);
     }
+    /* A program that refers to the library's variable may hold the copy of it that both use. */
+    library->config = dlsym(RTLD_DEFAULT, "g_config");
+    if (!library->config && handle)
+        library->config = dlsym(handle, "g_config");
 }
 
 const char *library_lacks(const struct library *library, enum feature feature)

@@ -15,6 +15,7 @@ struct optional_stream {
 /* Most of these are private to WebKit, and any may be NULL. A C++ reference is a pointer here. */
 struct library {
     void *initialize;
+    void *config; /* g_config, which holds the options */
 
     unsigned (*major_version)(void);
     unsigned (*minor_version)(void);

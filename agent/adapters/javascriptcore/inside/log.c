@@ -37,6 +37,7 @@ static void read_code_message(const struct log *log, const char *message)
 {
     int saved_errno = errno;
     struct compilation compilation;
+    log->listener.code_made(log->listener.data, strlen(message));
     if (describes_site(message)) {
         free(current.site);
         current.site = strdup(message);

@@ -14,6 +14,7 @@
 
 /* Called on the thread that logged, from several at once. */
 struct log_listener {
+    void (*code_made)(void *data, size_t message_size);
     void (*compiled)(void *data, const struct compilation *compilation);
     /* Comes before a site's first exit. `site` is NULL if its description is unreadable. */
     void (*site_made)(void *data, const struct exit *exit, const struct site *site);

@@ -1,5 +1,7 @@
 #include "parse.h"
 
+#include "../objects/name.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -119,7 +121,7 @@ static void append(char label[LABEL_SIZE], struct span text)
 }
 
 /* Since 2.50, a name's UTF-8 is taken for Latin-1 and encoded again. Text that only makes sense
- * that way is put right. */
+ * that way is put right. Of a long name only the start counts, since it may have been cut. */
 static void undo_double_encoding(char name[LABEL_SIZE])
 {
     unsigned char bytes[LABEL_SIZE];
@@ -127,6 +129,8 @@ static void undo_double_encoding(char name[LABEL_SIZE])
     int awaited = 0; /* continuation bytes */
 
     for (const unsigned char *next = (unsigned char *)name; *next; next++) {
+        if (length > MOST_NAME && !awaited)
+            break;
         unsigned char byte = *next;
         if (byte >= 0x80) {
             if ((byte & 0xfe) != 0xc2 || (*++next & 0xc0) != 0x80)
@@ -145,11 +149,14 @@ static void undo_double_encoding(char name[LABEL_SIZE])
 
 static void set_name(struct function *function, struct span name)
 {
-    bool only_hash = length_of(name) == strlen("#AbCdEf") && *name.start == '#';
+    struct span hash = {name.end, name.end};
+    if (length_of(name) > HASH_LENGTH && name.end[-HASH_LENGTH - 1] == '#')
+        name.end = hash.start -= HASH_LENGTH + 1;
     function->name[0] = '\0';
-    append(function->name, span_of(only_hash ? "<anonymous>" : ""));
-    append(function->name, name);
+    append(function->name, length_of(name) ? name : span_of("<anonymous>"));
     undo_double_encoding(function->name);
+    jsc_name_shorten(function->name);
+    append(function->name, hash);
 }
 
 /* ---- Compilations and exit sites ----------------------------------------------------------- */

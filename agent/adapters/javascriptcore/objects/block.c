@@ -1,6 +1,7 @@
 #include "block.h"
 
 #include "agent/adapters/common/path.h"
+#include "name.h"
 #include "text.h"
 
 #include <ctype.h>
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define COPY_FIELD(field, bytes, offset) memcpy(&(field), (bytes) + (offset), sizeof(field))
 
@@ -86,6 +88,7 @@ bool jsc_function_name(const struct jsc_memory *memory, const struct jsc_functio
         uint64_t string = jsc_u64(memory, unlinked + UNLINKED_FUNCTION_NAME);
         if (!jsc_text_read(memory, string, name, size) && string)
             return false;
+        jsc_name_shorten(name);
         if (*name)
             return true;
     }
@@ -121,11 +124,30 @@ static bool is_path(const char *name)
     return *name != '[' && *name != '<' && name[strcspn(name, ":/")] != ':';
 }
 
+/* A URL may hold a password, a token, or the very text that was evaluated. */
+static void remove_secrets(char *url)
+{
+    char *rest = strchr(url, ':');
+    if (!rest++)
+        return;
+    if (!strncasecmp(url, "data:", strlen("data:")) ||
+        !strncasecmp(url, "javascript:", strlen("javascript:")))
+        *rest = '\0';
+    rest[strcspn(rest, "?#")] = '\0';
+    if (strncmp(rest, "//", 2) != 0)
+        return;
+    const char *user_end = memrchr(rest + 2, '@', strcspn(rest + 2, "/"));
+    if (user_end)
+        memmove(rest + 2, user_end + 1, strlen(user_end));
+}
+
 bool jsc_function_file(const struct jsc_memory *memory, const struct jsc_function *function,
                        const char *folder, char *file, size_t size)
 {
     char name[PATH_MAX], origin[PATH_MAX];
     jsc_text_read(memory, jsc_u64(memory, function->provider + PROVIDER_URL), name, sizeof name);
+    if (!is_path(name))
+        remove_secrets(name);
     decode_file_url(name);
     const char *result = name;
     if (is_path(name)) {

@@ -1,13 +1,14 @@
 #include "functions.h"
 
 #include "../objects/lines.h"
+#include "../objects/name.h"
 #include "../objects/text.h"
 
 #include <sha1.h>
 #include <stdio.h>
 
 enum { MOST_FUNCTIONS = 16384, MOST_LINES = 65536, MOST_TEXT = TEXTS_LIMIT / 4 };
-enum { HASH_LENGTH = 6, LABEL_ROOM = 1088 };
+enum { LABEL_ROOM = NAME_SIZE };
 
 /* A longer source is a bundle or its wrapper, whose hash would cost more than all the samples. */
 enum { MOST_SOURCE = 512 * 1024 };
