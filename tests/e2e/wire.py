@@ -1,6 +1,8 @@
 """A client and a writer of recordings, made from docs/protocol.md alone."""
+import collections
 import socket
 import struct
+from typing import NamedTuple
 
 import msgpack
 
@@ -73,15 +75,26 @@ class Client:
 
 LABELS = {
     "exits": "opcode reason origin function tier bytecode id address watchpoint file line",
-    "jittop.cpu": "state tier function file line symbol opcode",
+    "jittop.cpu": "state tier function file line symbol opcode cause",
+    "jittop.stacks": "stack state symbol thread cause",
+    "jittop.waits": "stack kind thread symbol holder cause",
+    "jittop.dump": "stack kind thread symbol holder",
+    "jittop.stalls": "stack thread state",
+    "jittop.evidence": "cause function file line text",
 }
 TYPES = {"bytecode": "number", "id": "number", "line": "number", "address": "address",
-         "watchpoint": "flag"}
+         "watchpoint": "flag", "stack": "stack", "holder": "stack"}
 SHAPES = {
     "counters": [("value", "counter", "count")],
     "code": [("bytes", "counter", "bytes"), ("count", "counter", "count")],
     "process": [("value", "counter", "count")],
     "jittop.cpu": [("nanoseconds", "counter", "nanoseconds")],
+    "jittop.stacks": [("nanoseconds", "counter", "nanoseconds")],
+    "jittop.waits": [("nanoseconds", "counter", "nanoseconds")],
+    "jittop.dump": [("threads", "gauge", "count")],
+    "jittop.stalls": [("count", "counter", "count"), ("nanoseconds", "counter", "nanoseconds"),
+                      ("longest", "peak", "nanoseconds"), ("at", "gauge", "nanoseconds")],
+    "jittop.evidence": [("current", "gauge", "count")],
     "timers": [("nanoseconds", "counter", "nanoseconds")],
 }
 
@@ -135,6 +148,66 @@ class Stream:
 def cpu(state, function=None, file=None, line=None, symbol=None, tier=None):
     """The key of a row of jittop.cpu, for Stream.sample."""
     return "jittop.cpu", (state, tier, function, file, line and str(line), symbol)
+
+
+class Call(NamedTuple):
+    """A frame. Code without a package is the user's own, and a function without a file builtin."""
+    function: str
+    file: str | None = None
+    line: int = 0
+    package: str | None = None
+    tier: str | None = None
+
+
+UNKNOWN = Call("")
+
+
+class Profile(Stream):
+    """What a probe would send. Stacks are lists of Call, from the root. Times add up."""
+
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.numbers = {"functions": {}, "frames": {}, "stacks": {}}
+        self.totals = collections.Counter()
+        self.declare("complete", table="jittop.cpu")
+
+    def number(self, kind, parts):
+        known = self.numbers[kind]
+        if parts not in known:
+            known[parts] = len(known) + 1
+            self.declare(kind, **{kind: parts if kind == "stacks" else [parts]})
+        return known[parts]
+
+    def stack(self, calls):
+        """The label of a stack."""
+        stack = 0
+        for call in calls:
+            flags = 2 if not call.file else 0 if call.package else 1
+            innermost = 0 if call is UNKNOWN else self.number("frames", (
+                self.number("functions", (call.function, call.file, 1, call.package, flags)),
+                call.line, call.tier, False))
+            stack = self.number("stacks", (stack, innermost))
+        return str(stack) if stack else None
+
+    def run(self, seconds, calls, state="compiled", symbol=None, thread="main", cause=None):
+        code = next((call for call in reversed(calls) if call.file), Call(None))
+        flat = (state, code.tier, code.function, code.file, str(code.line) if code.line else None,
+                symbol, None, cause)
+        for key in (("jittop.cpu", flat),
+                    ("jittop.stacks", (self.stack(calls), state, symbol, thread, cause))):
+            self.totals[key] += round(seconds * SECOND)
+        self.totals["jittop.threads", thread] += round(seconds * SECOND)
+
+    def wait(self, seconds, calls, kind, thread="main", symbol=None, holder=(), cause=None):
+        labels = self.stack(calls), kind, thread, symbol, self.stack(holder), cause
+        self.totals["jittop.waits", labels] += round(seconds * SECOND)
+
+    def present(self, count, calls, kind=None, thread="main", symbol=None, holder=()):
+        labels = self.stack(calls), kind, thread, symbol, self.stack(holder)
+        self.totals["jittop.dump", labels] = count
+
+    def sample(self, seconds, values=None, **fields):
+        super().sample(seconds, {**self.totals, **(values or {})}, **fields)
 
 
 def save(path, *streams, from_start=True):

@@ -288,3 +288,12 @@ struct description describe_shape(const struct shape *shape)
     }
     return description;
 }
+
+void describe_as_raw(struct description *description, enum profile_table which)
+{
+    static const struct metric none[COLUMN_LIMIT];
+    description->traits |= TRAIT_RAW;
+    description->metrics = none;
+    description->telling_value = which == PROFILE_STALLS ? STALLS_LONGEST : 0;
+    description->clock_value = which == PROFILE_STALLS ? STALLS_AT : 0;
+}

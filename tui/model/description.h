@@ -3,7 +3,7 @@
 #ifndef TUI_DESCRIPTION_H
 #define TUI_DESCRIPTION_H
 
-#include "proto/protocol.h"
+#include "proto/profile.h"
 
 #include <stdbool.h>
 
@@ -58,7 +58,8 @@ enum trait {
     TRAIT_SORTS_BY_NAME = 1 << 12, /* its values have nothing in common */
     TRAIT_SAMPLED = 1 << 13,       /* its values are estimates, and differ from run to run */
     TRAIT_OWN_COLUMNS = 1 << 14,   /* the host has given it several, and formats name each one */
-    TRAIT_SHOWN_BESIDE = 1 << 15   /* it is the companion of another, which shows all of it */
+    TRAIT_SHOWN_BESIDE = 1 << 15,  /* it is the companion of another, which shows all of it */
+    TRAIT_RAW = 1 << 16 /* queries on stacks read it, and it is never shown or exported as a table */
 };
 
 /* A column that another table fills, for the lines that are grouped by the label they share. */
@@ -108,6 +109,8 @@ struct description {
     int remainder_label;
     const char *remainder_except;
     struct companion companion;
+    size_t telling_value; /* unless 0: of a finding's rows, that with the most of it is named */
+    size_t clock_value;   /* unless 0: this value is a moment, not a length of time */
     size_t level_value; /* unless 0: a row that is only a gauge has that value here too */
 
     const struct metric *metrics;
@@ -126,6 +129,9 @@ static inline int description_leading_field(const struct description *descriptio
 
 /* Describes a table of the host's own, by its columns alone. */
 struct description describe_shape(const struct shape *shape);
+
+/* Amends that for one of the probe's tables, or with PROFILE_TABLES any other that has stacks. */
+void describe_as_raw(struct description *description, enum profile_table which);
 
 /* The position of a label in a table, or NO_LABEL. */
 int shape_label(const struct shape *shape, const char *name);

@@ -1,5 +1,7 @@
 #include "tui/model/names.h"
 
+#include "tui/model/stacks.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -106,9 +108,27 @@ struct short_text process_name(const struct process *process)
                   script);
 }
 
+const char *const state_titles[CPU_STATES] = {"compiled", "interpreted", "runtime", "JIT compiling",
+                                              "gc",       "kernel",      "unknown"};
+
+enum cpu_state state_named(const char *name)
+{
+    enum cpu_state state = 0;
+    while (state < CPU_UNKNOWN && !(name && strcmp(name, cpu_state_names[state]) == 0))
+        state++;
+    return state;
+}
+
+struct place stack_place(const struct process *process, uint32_t stack)
+{
+    return (struct place){stack_function(process, stack)->file, stack_frame(process, stack)->line};
+}
+
 struct place row_place(const struct process *process, const struct table *table,
                        const struct row *row)
 {
+    if (table->stack_labels)
+        return stack_place(process, stack_blamed(process, row_main_stack(table, row)));
     const char *line = row_label(process, row, (size_t)table->line_label);
     return (struct place){row_label(process, row, (size_t)table->file_label),
                           line ? strtoull(line, NULL, 10) : 0};

@@ -8,6 +8,12 @@
  * "nginx worker" for "nginx: worker process". */
 struct short_text process_name(const struct process *process);
 
+/* What people call each state of a sample. */
+extern const char *const state_titles[CPU_STATES];
+
+/* A state that is newer than this viewer, or NULL, counts as unknown. */
+enum cpu_state state_named(const char *name);
+
 /* An allocated phrase such as "op_add at f.js:3 (Overflow)". */
 char *row_phrase(const struct process *process, const struct table *table, const struct row *row);
 
@@ -16,6 +22,10 @@ struct place {
     uint64_t line;    /* 0 if it is not known */
 };
 
+/* The place of a stack's innermost frame. */
+struct place stack_place(const struct process *process, uint32_t stack);
+
+/* For a row with a stack, this is its innermost own line. */
 struct place row_place(const struct process *process, const struct table *table,
                        const struct row *row);
 

@@ -17,9 +17,23 @@ static struct table *add_table(struct process *process, const struct shape *shap
     table->value_count = shape_value_count(shape);
     table->file_label = shape_label(shape, "file");
     table->line_label = table->file_label == NO_LABEL ? NO_LABEL : shape_label(shape, "line");
-    for (size_t i = 0; i < COLUMN_LIMIT; i++)
+    for (size_t i = 0; i < COLUMN_LIMIT; i++) {
         table->is_value_absent[i] = true;
+        table->stack_labels |= shape->labels[i].type == LABEL_STACK ? LABEL(i) : 0;
+    }
     return PUSH(process->tables) = table;
+}
+
+/* Whether a table has the name and the columns of another, with perhaps more after them. */
+static bool extends_shape(const struct shape *shape, const struct shape *known)
+{
+    bool is_same = strcmp(shape->name, known->name) == 0;
+    for (size_t i = 0; is_same && i < shape_label_count(known); i++)
+        is_same = shape->labels[i].name && shape->labels[i].type == known->labels[i].type &&
+                  strcmp(shape->labels[i].name, known->labels[i].name) == 0;
+    for (size_t i = 0; is_same && i < shape_value_count(known); i++)
+        is_same = shape->values[i].name && strcmp(shape->values[i].name, known->values[i].name) == 0;
+    return is_same;
 }
 
 struct table *process_add_table(struct process *process, const struct shape *shape, bool has_total)
@@ -28,7 +42,15 @@ struct table *process_add_table(struct process *process, const struct shape *sha
     *description = describe_shape(shape);
     if (!has_total)
         description->traits &= ~(unsigned)TRAIT_ADDS_UP;
-    return add_table(process, shape, description);
+    struct table *table = add_table(process, shape, description);
+    enum profile_table which = 0;
+    while (which < PROFILE_TABLES && !extends_shape(shape, &profile_shapes[which]))
+        which++;
+    if (which < PROFILE_TABLES && !process->profile[which])
+        process->profile[which] = table;
+    if (which < PROFILE_TABLES || table->stack_labels)
+        describe_as_raw(description, which);
+    return table;
 }
 
 struct process *process_create(uint64_t stream)
@@ -37,8 +59,14 @@ struct process *process_create(uint64_t stream)
     process->stream = stream;
     for (size_t i = 0; i < BUILTINS; i++)
         add_table(process, &builtin_shapes[i], &builtin_descriptions[i]);
+    stack_store_init(&process->store);
     rules_init(&process->findings.rules);
     return process;
+}
+
+const char *process_keep_text(struct process *process, const char *text)
+{
+    return text ? texts_get(&process->texts, texts_intern(&process->texts, text)) : NULL;
 }
 
 static void index_row(struct process *process, struct table *table, const struct row *row)
@@ -83,6 +111,15 @@ void process_explain(struct process *process, struct explanation explanation)
     process->explanations.items[index] = explanation;
 }
 
+void source_free(struct source *source)
+{
+    void *vectors[] = {source->tables.items,    source->cells.items,  source->incoming.items,
+                       source->functions.items, source->frames.items, source->stacks.items};
+    for (size_t i = 0; i < COUNT_OF(vectors); i++)
+        free(vectors[i]);
+    *source = (struct source){0};
+}
+
 void process_destroy(struct process *process)
 {
     for (size_t i = 0; i < process->tables.count; i++) {
@@ -93,11 +130,8 @@ void process_destroy(struct process *process)
         free(table->grown_rows.items);
         free(table);
     }
-    for (struct source *source = process->sources; source < process->sources + SOURCES; source++) {
-        free(source->tables.items);
-        free(source->cells.items);
-        free(source->incoming.items);
-    }
+    for (enum source_kind kind = 0; kind < SOURCES; kind++)
+        source_free(&process->sources[kind]);
     for (size_t i = 0; i < process->explanations.count; i++)
         free(process->explanations.items[i].help);
     for (size_t i = 0; i < process->notes.count; i++)
@@ -110,7 +144,9 @@ void process_destroy(struct process *process)
     map_free(&process->rows_by_name);
     map_free(&process->explained);
     map_free(&process->completed);
+    map_free(&process->undercounted);
     paths_free(&process->files);
+    stack_store_free(&process->store);
     free(process->distortion);
     findings_free(&process->findings);
     texts_free(&process->texts);
@@ -152,8 +188,11 @@ static int by_rank(const void *left, const void *right)
 const struct table **process_tables_in_order(const struct process *process)
 {
     const struct table **tables = xcalloc(process->tables.count + 1, sizeof *tables);
-    memcpy(tables, process->tables.items, process->tables.count * sizeof *tables);
-    qsort(tables, process->tables.count, sizeof *tables, by_rank);
+    size_t count = 0;
+    for (size_t i = 0; i < process->tables.count; i++)
+        if (!table_has(process->tables.items[i], TRAIT_RAW))
+            tables[count++] = process->tables.items[i];
+    qsort(tables, count, sizeof *tables, by_rank);
     return tables;
 }
 

@@ -4,6 +4,7 @@
 
 #include "tui/base/paths.h"
 #include "tui/model/rules/findings.h"
+#include "tui/model/stack_store.h"
 #include "tui/model/table.h"
 
 /* What the host has said of a table or of a label's text. */
@@ -53,6 +54,7 @@ struct source {
     VECTOR(struct declared_table) tables; /* by their id in the stream */
     VECTOR(uint32_t) cells;               /* the process's, by their number in the stream */
     VECTOR(uint32_t) incoming;
+    VECTOR(uint32_t) functions, frames, stacks; /* the process's, by their number less one */
 };
 
 /* Where the agent and the probe differ, a process's state, names and `taken` are the agent's. */
@@ -65,6 +67,7 @@ struct process {
     char *error;       /* why the stream was given up */
 
     const char *vm, *command; /* NULL until the hello */
+    const char *jit_options;  /* patterns for the VM's options that are no secret, or NULL */
     uint64_t pid, parent;
     uint64_t started, wall;
     size_t member_count; /* how many processes it is the sum of; 0 for a real one */
@@ -82,6 +85,8 @@ struct process {
     VECTOR(struct cell) cells;
     struct map rows_by_name; /* table and text; only where something asks by name */
     struct paths files;
+    struct stack_store store;
+    struct table *profile[PROFILE_TABLES]; /* each is NULL until a probe declares it */
 
     /* These give, by cell, what it held when the process was forked, and when watching
      * began if that was later than its start. */
@@ -89,7 +94,7 @@ struct process {
 
     VECTOR(struct explanation) explanations;
     struct map explained; /* the texts of a table's name and a label */
-    struct map completed; /* the text of a table's name, and the stream that said so */
+    struct map completed, undercounted; /* the text of a table's name, and the stream that said so */
     VECTOR(struct ratio) ratios;
     VECTOR(struct note) notes;
     char *distortion; /* why its CPU time is not what it would be unwatched, or NULL */
@@ -98,6 +103,12 @@ struct process {
 
 struct process *process_create(uint64_t stream);
 void process_destroy(struct process *process);
+
+/* Leaves it as zeros. */
+void source_free(struct source *source);
+
+/* Returns the process's own copy of a text, which lasts as long as it does; NULL for NULL. */
+const char *process_keep_text(struct process *process, const char *text);
 
 /* The shape's names must last as long as the process. */
 struct table *process_add_table(struct process *process, const struct shape *shape, bool has_total);
@@ -113,7 +124,7 @@ void process_explain(struct process *process, struct explanation explanation);
 struct table *process_table(const struct process *process, const char *name);
 const struct row *process_row(const struct process *process, enum builtin table, const char *name);
 
-/* An allocated list of all its tables, in the order in which they are shown. It ends at NULL. */
+/* An allocated list of the tables that are shown, in their order. It ends at NULL. */
 const struct table **process_tables_in_order(const struct process *process);
 
 /* The host's note on a table, or with NULL the first on the process; NULL if there is none. */

@@ -64,6 +64,7 @@ struct process *session_open(struct session *session, const struct stream_info *
     else
         PUSH(session->processes) = process = process_create(stream->id);
     process->pid = stream->pid;
+    process->store.own = session->own;
     process->sources[kind].stream = session->last_stream = stream->id;
     process->sources[kind].is_seen_from_start = stream->is_seen_from_start;
     return process;
@@ -164,5 +165,5 @@ void session_free(struct session *session)
         process_destroy(session->processes.items[i]);
     free(session->processes.items);
     map_free(&session->joined);
-    *session = (struct session){0};
+    *session = (struct session){.own = session->own};
 }

@@ -47,9 +47,10 @@ struct table {
     bool is_claimed;         /* that source has rows in it, or has called it complete */
     bool is_complete;        /* no rows means zero, not unknown */
     bool overflowed;
+    bool is_lower_bound;  /* its source has left some events uncounted, to spare the VM */
     bool has_levels;      /* a row that may fall */
     bool has_nested_rows; /* one that runs within another */
-    label_set used_labels;
+    label_set used_labels, stack_labels;
     label_set unknown_labels; /* those that were added after its source was built */
     size_t widest;            /* the most values that a row has */
     bool is_value_absent[COLUMN_LIMIT];

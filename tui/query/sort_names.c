@@ -79,7 +79,8 @@ bool sort_name_is_known(const struct process *process, const char *name)
     const struct process *asked = process ? process : blank;
     bool is_known = name_is_among(name, process_list_names);
     for (size_t i = 0; i < asked->tables.count; i++)
-        is_known |= field_named(asked, asked->tables.items[i], name) != NO_FIELD;
+        is_known |= !table_has(asked->tables.items[i], TRAIT_RAW) &&
+                    field_named(asked, asked->tables.items[i], name) != NO_FIELD;
     if (blank)
         process_destroy(blank);
     return is_known;

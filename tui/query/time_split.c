@@ -1,5 +1,6 @@
 #include "tui/query/time_split.h"
 
+#include "tui/model/names.h"
 #include "tui/model/rules/cost.h"
 
 #include <stdlib.h>
@@ -7,11 +8,7 @@
 
 enum cpu_state row_state(const struct process *process, const struct row *row)
 {
-    const char *name = row_label(process, row, CPU_STATE);
-    enum cpu_state state = 0;
-    while (state < CPU_UNKNOWN && !(name && strcmp(name, cpu_state_names[state]) == 0))
-        state++;
-    return state;
+    return state_named(row_label(process, row, CPU_STATE));
 }
 
 struct time_split time_split_of(const struct process *process)
@@ -58,7 +55,7 @@ char *time_split_phrase(const struct time_split *split)
         double share = (is_rest ? left.total : left.times[largest]) / split->total;
         if (share >= 0.005)
             replace(&phrase, xasprintf("%s%s%s %.0f%%", phrase, *phrase ? ", " : "",
-                                       is_rest ? "other" : cpu_state_names[largest], 100 * share));
+                                       is_rest ? "other" : state_titles[largest], 100 * share));
         if (is_rest)
             return phrase;
         left.total -= left.times[largest];

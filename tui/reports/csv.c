@@ -164,7 +164,7 @@ void csv_write(const struct session *session, const struct report *report)
             const struct process *process = session->processes.items[i];
             for (size_t j = 0; process->vm && j < process->tables.count; j++) {
                 const struct table *table = process->tables.items[j];
-                if (table_is_empty(process, table))
+                if (table_has(table, TRAIT_RAW) || table_is_empty(process, table))
                     continue;
                 if (pass == 0)
                     free(lay_out(&columns, table).items);

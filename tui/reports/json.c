@@ -3,7 +3,7 @@
 #include "tui/query/fields.h"
 #include "tui/query/grouping.h"
 #include "tui/query/order.h"
-#include "tui/reports/json_parts.h"
+#include "tui/reports/json_stacks.h"
 
 enum { JSON_FORMAT = 1 };
 
@@ -101,7 +101,7 @@ static void write_table(const struct report *report, const struct process *proce
     result_free(&result);
 }
 
-/* Says for each table that it is complete or that it lags, where there is that to say. */
+/* Says for each table that it is complete, a lower bound or late, where there is that to say. */
 static json_object *freshness_of(const struct process *process)
 {
     json_object *tables = must(json_object_new_object());
@@ -110,10 +110,12 @@ static json_object *freshness_of(const struct process *process)
         uint64_t age = table_is_empty(process, table) && !table->is_complete
                            ? 0
                            : table_staleness(process, table);
-        if (!table->is_complete && !age)
+        if (table_has(table, TRAIT_RAW) || (!table->is_complete && !table->is_lower_bound && !age))
             continue;
         json_object *object = json_object_under(tables, table->shape.name);
         json_put_flag(object, "complete", table->is_complete);
+        if (table->is_lower_bound)
+            json_put_flag(object, "lower_bound", true);
         if (age)
             json_put_real(object, "age", seconds_of(age));
     }
@@ -150,12 +152,15 @@ static void write_process(const struct report *report, const struct process *pro
     fputs(",\"tables\":{", report->out);
     for (size_t i = 0, written = 0; i < process->tables.count; i++) {
         const struct table *table = process->tables.items[i];
-        if (table_has(table, TRAIT_ESSENTIAL) || !table_is_empty(process, table)) {
+        if (table_has(table, TRAIT_ESSENTIAL) ||
+            (!table_has(table, TRAIT_RAW) && !table_is_empty(process, table))) {
             fputs(written++ ? "," : "", report->out);
             write_table(report, process, table);
         }
     }
-    fputs("}}\n", report->out);
+    fputc('}', report->out);
+    json_write_stacks(report->out, process);
+    fputs("}\n", report->out);
 }
 
 void json_write(const struct session *session, const struct report *report)

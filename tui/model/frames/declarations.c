@@ -16,14 +16,26 @@ const char *decode_describe(const struct decoding *in, const msgpack_object *fra
     return NULL;
 }
 
-const char *decode_complete(const struct decoding *in, const msgpack_object *frame)
+/* Remembers that this stream has said something of the frame's table. */
+static const char *mark_table(const struct decoding *in, const msgpack_object *frame,
+                              struct map *marks)
 {
-    if (in->process->completed.count >= SOURCES * (size_t)DECLARATION_LIMIT)
+    if (marks->count >= SOURCES * (size_t)DECLARATION_LIMIT)
         return too_many_declarations;
     uint32_t table = intern(in->process, get(frame, "table"));
     if (table)
-        map_put(&in->process->completed, table, (uint32_t)in->source->stream, 0);
+        map_put(marks, table, (uint32_t)in->source->stream, 0);
     return NULL;
+}
+
+const char *decode_complete(const struct decoding *in, const msgpack_object *frame)
+{
+    return mark_table(in, frame, &in->process->completed);
+}
+
+const char *decode_lower_bound(const struct decoding *in, const msgpack_object *frame)
+{
+    return mark_table(in, frame, &in->process->undercounted);
 }
 
 const char *decode_ratio(const struct decoding *in, const msgpack_object *frame)
@@ -51,6 +63,15 @@ const char *decode_ratio(const struct decoding *in, const msgpack_object *frame)
                                  .source = (uint8_t)in->kind},
                     &name);
     PUSH(process->ratios) = ratio;
+    return NULL;
+}
+
+/* The viewer adds a command to this frame: that of the hello, with the JIT's options put back. */
+const char *decode_jit_options(const struct decoding *in, const msgpack_object *frame)
+{
+    const char *command = intern_field(in->process, frame, "command");
+    in->process->jit_options = intern_field(in->process, frame, "patterns");
+    in->process->command = command ? command : in->process->command;
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "tui/model/frames/declarations.h"
 #include "tui/model/frames/ownership.h"
+#include "tui/model/frames/stack_frames.h"
 #include "tui/model/sample.h"
 
 #include <inttypes.h>
@@ -180,9 +181,18 @@ static const char *decode_row(const struct decoding *in, msgpack_object_array pa
         .source = (uint8_t)in->kind,
         .is_overflow = get_flag(attributes, "overflow"),
     };
-    uint32_t labels[COLUMN_LIMIT];
-    for (size_t i = 0; i < row.label_count; i++)
-        labels[i] = intern(process, &parts.ptr[1].via.array.ptr[i]);
+    uint32_t labels[COLUMN_LIMIT] = {0};
+    for (size_t i = 0; i < row.label_count; i++) {
+        const msgpack_object *label = &parts.ptr[1].via.array.ptr[i];
+        labels[i] =
+            table->stack_labels & LABEL(i) ? decode_stack_label(in, label) : intern(process, label);
+        if (labels[i] == NONE)
+            return "a row's stack is not declared";
+    }
+    if (table->stack_labels) {
+        finish_stack_labels(process, table, labels);
+        row.label_count = (uint8_t)table->label_count;
+    }
     for (size_t i = 0; i < row.width; i++)
         PUSH(in->source->cells) = (uint32_t)(process->cells.count + i);
     if (!row.is_overflow)
@@ -283,6 +293,9 @@ static const struct {
     {"cells", decode_cells, true},
     {"sample", decode_sample, true},
     {"rows", decode_rows, true},
+    {"stacks", decode_stacks, true},
+    {"frames", decode_frames, true},
+    {"functions", decode_functions, true},
     {"table", decode_table, true},
     {"baselines", decode_baselines, true},
     {"describe", decode_describe, true},
@@ -293,6 +306,8 @@ static const struct {
     {"error", decode_error, false},
     {"taken", decode_taken, true},
     {"complete", decode_complete, true},
+    {"lower_bound", decode_lower_bound, true},
+    {"jit_options", decode_jit_options, true},
     {"inherited", decode_inherited, true},
     {"distortion", decode_distortion, true},
 };

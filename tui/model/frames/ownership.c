@@ -49,6 +49,8 @@ static void settle_table(struct process *process, struct table *table)
     if (!table->is_claimed && (table->source != main_source || !table->time))
         hand_over(process, table, main_source);
     table->is_complete = has_completed(process, table->source, name);
+    table->is_lower_bound = map_get(&process->undercounted, name,
+                                    (uint32_t)process->sources[table->source].stream) != NONE;
 
     /* An agent of level 1 could not say so. It counts exits if it explains them and has no note. */
     if (table->index == TABLE_EXITS && table->source == SOURCE_AGENT &&
@@ -150,8 +152,5 @@ void process_retire_probe(struct process *process)
             process_set_note(process, SOURCE_PROBE, process->notes.items[i].table, NULL);
     if (process_main_source(process) == SOURCE_PROBE)
         process->state = STATE_LIVE;
-    free(probe->tables.items);
-    free(probe->cells.items);
-    free(probe->incoming.items);
-    *probe = (struct source){0};
+    source_free(probe);
 }

@@ -67,6 +67,13 @@ void findings_remove(struct findings *findings, size_t index)
     REMOVE(findings->episodes, index);
 }
 
+void findings_drop_cleared(struct findings *findings)
+{
+    for (size_t i = findings->episodes.count; i-- > 0;)
+        if (findings->episodes.items[i].ended)
+            findings_remove(findings, i);
+}
+
 void findings_free(struct findings *findings)
 {
     while (findings->episodes.count > 0)

@@ -44,6 +44,9 @@ char *finding_message(double share, const char *text);
 /* The message without the share. */
 const char *finding_text(const struct finding *finding);
 
+/* Forgets those that have cleared, as when only a later part of a recording is asked for. */
+void findings_drop_cleared(struct findings *findings);
+
 void findings_remove(struct findings *findings, size_t index);
 void findings_free(struct findings *findings);
 

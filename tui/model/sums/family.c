@@ -1,5 +1,6 @@
 #include "tui/model/sums/family.h"
 
+#include "tui/model/names.h"
 #include "tui/model/rules/cost.h"
 
 #include <math.h>
@@ -112,7 +113,7 @@ static char *oddity(const double *own, const double *medians)
     for (size_t state = 1; state < CPU_STATES; state++)
         oddest = own[state] - medians[state] > own[oddest] - medians[oddest] ? state : oddest;
     if (own[oddest] - medians[oddest] >= ODD_SHARE)
-        return xasprintf("%s %.0f%% of its time, the others %.0f%%", cpu_state_names[oddest],
+        return xasprintf("%s %.0f%% of its time, the others %.0f%%", state_titles[oddest],
                          100 * own[oddest], 100 * medians[oddest]);
     if (own[LOAD] - medians[LOAD] >= ODD_LOAD && own[LOAD] >= 2 * medians[LOAD])
         return xasprintf("cpu %.0f%%, the others %.0f%%", 100 * own[LOAD], 100 * medians[LOAD]);

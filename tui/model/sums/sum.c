@@ -10,84 +10,18 @@
 
 /* One process on its way into the sum. */
 struct member {
-    struct process_sum *sum;
+    struct process *sum;
     const struct process *process;
+    struct translation *translation;
     bool has_parent, is_current;
-    uint32_t *texts; /* from its texts to the sum's, as far as they have been needed */
 };
-
-static uint32_t text_in_sum(struct member *member, uint32_t text)
-{
-    if (text && !member->texts[text])
-        member->texts[text] =
-            texts_intern(&member->sum->process->texts, texts_get(&member->process->texts, text));
-    return member->texts[text];
-}
-
-static const char *lasting(struct process *sum, const char *text)
-{
-    return text ? texts_get(&sum->texts, texts_intern(&sum->texts, text)) : NULL;
-}
-
-static bool has_same_columns(const struct table *a, const struct table *b)
-{
-    bool is_same = a->label_count == b->label_count && a->value_count == b->value_count;
-    for (size_t i = 0; is_same && i < a->label_count; i++)
-        is_same = strcmp(a->shape.labels[i].name, b->shape.labels[i].name) == 0;
-    for (size_t i = 0; is_same && i < a->value_count; i++)
-        is_same = strcmp(a->shape.values[i].name, b->shape.values[i].name) == 0;
-    return is_same;
-}
-
-static struct table *table_in_sum(struct process *sum, const struct table *table)
-{
-    if (table->index < BUILTINS)
-        return sum->tables.items[table->index];
-    for (size_t i = BUILTINS; i < sum->tables.count; i++)
-        if (strcmp(sum->tables.items[i]->shape.name, table->shape.name) == 0 &&
-            has_same_columns(sum->tables.items[i], table))
-            return sum->tables.items[i];
-    struct shape shape = table->shape;
-    shape.name = lasting(sum, shape.name);
-    for (size_t i = 0; i < COLUMN_LIMIT; i++) {
-        shape.labels[i].name = lasting(sum, shape.labels[i].name);
-        shape.values[i].name = lasting(sum, shape.values[i].name);
-    }
-    return process_add_table(sum, &shape, table_has(table, TRAIT_ADDS_UP));
-}
-
-static uint32_t row_in_sum(struct member *member, struct table *table, const struct row *theirs)
-{
-    struct process_sum *sum = member->sum;
-    struct row row = {.within = text_in_sum(member, theirs->within),
-                      .label_count = (uint8_t)smaller(theirs->label_count, table->label_count),
-                      .width = (uint8_t)smaller(theirs->width, table->value_count),
-                      .kind = theirs->kind,
-                      .unit = theirs->unit,
-                      .is_overflow = theirs->is_overflow};
-    uint32_t key[2 + COLUMN_LIMIT] = {table->index, (uint32_t)row.kind << 16 |
-                                                        (uint32_t)row.width << 8 | row.is_overflow};
-    for (size_t i = 0; i < row.label_count; i++)
-        key[2 + i] = text_in_sum(member, theirs->labels[i]);
-    uint32_t number = tuples_intern(&sum->keys, key);
-    if (number < sum->rows.count)
-        return sum->rows.items[number];
-    if (row.kind == KIND_RATIO) {
-        const struct ratio *ratio = &member->process->ratios.items[theirs->cell];
-        row.cell = (uint32_t)sum->process->ratios.count;
-        PUSH(sum->process->ratios) = (struct ratio){text_in_sum(member, ratio->numerator),
-                                                    text_in_sum(member, ratio->denominator)};
-    }
-    process_add_row(sum->process, table, row, &key[2]);
-    return PUSH(sum->rows) = (uint32_t)table->row_count++;
-}
 
 static void add_cells(const struct member *member, const struct table *table,
                       const struct row *from, const struct row *to)
 {
     for (size_t i = 0; i < to->width; i++) {
         const struct cell *theirs = &member->process->cells.items[from->cell + i];
-        struct cell *ours = &member->sum->process->cells.items[to->cell + i];
+        struct cell *ours = &member->sum->cells.items[to->cell + i];
         wide part = cell_own_part(member->process, theirs, member->has_parent, false);
         if (ours->kind == KIND_PEAK)
             ours->value = part > (int64_t)ours->value ? (uint64_t)part : ours->value;
@@ -98,17 +32,22 @@ static void add_cells(const struct member *member, const struct table *table,
     }
 }
 
-/* The members' slices overlap in time, which reading a history allows for. */
-static void add_history(struct table *ours, const struct table *theirs, const uint32_t *rows)
+/* The members' slices overlap in time, which reading a history allows for. Of stacks, only the last
+ * minute is ever plotted. */
+static void add_history(const struct member *member, struct table *ours, const struct table *theirs)
 {
+    uint64_t earliest = table_has(ours, TRAIT_RAW) ? time_between(60 * SECOND, theirs->time) : 0;
     for (size_t i = 0; i < theirs->history.slices.count; i++) {
         const struct slice *from = &theirs->history.slices.items[i];
+        if (from->end <= earliest)
+            continue;
         struct slice slice = slice_allocate(from->start, from->end, from->count);
         slice.count = 0;
         for (size_t j = 0; j < from->count; j++) {
-            if (rows[from->rows[j]] == NONE)
+            uint32_t row = translate_row(member->translation, theirs, from->rows[j]);
+            if (row == NONE)
                 continue;
-            slice.rows[slice.count] = rows[from->rows[j]];
+            slice.rows[slice.count] = row;
             slice.total += slice.growths[slice.count++] = from->growths[j];
         }
         PUSH(ours->history.slices) = slice;
@@ -130,21 +69,17 @@ static void add_times(const struct member *member, struct table *ours, const str
     ours->counts_from_attaching |= theirs->counts_from_attaching;
 }
 
-/* Until `finish`, a row's growth is its rate. Returns the allocated numbers of the rows in the sum.
- */
-static uint32_t *add_table(struct member *member, const struct table *theirs, struct table *ours)
+/* Until `finish`, a row's growth is its rate. */
+static void add_table(const struct member *member, const struct table *theirs)
 {
-    const struct process *process = member->process;
-    double window = member->is_current ? table_window(process, theirs) : NAN;
-    uint32_t *rows = xcalloc(theirs->rows.count, sizeof *rows);
-    for (size_t i = 0; i < theirs->rows.count; i++) {
-        const struct row *row = &theirs->rows.items[i];
-        rows[i] = i < theirs->row_count && row_exists(process, theirs, row)
-                      ? row_in_sum(member, ours, row)
-                      : NONE;
-        if (rows[i] == NONE)
+    struct table *ours = translate_table(member->translation, theirs);
+    double window = member->is_current ? table_window(member->process, theirs) : NAN;
+    for (uint32_t i = 0; i < theirs->row_count; i++) {
+        uint32_t index = translate_row(member->translation, theirs, i);
+        if (index == NONE)
             continue;
-        struct row *summed = &ours->rows.items[rows[i]];
+        const struct row *row = &theirs->rows.items[i];
+        struct row *summed = &ours->rows.items[index];
         summed->source = SOURCE_AGENT;
         summed->growth += isnan(window) ? 0 : row->growth / window;
         add_cells(member, ours, row, summed);
@@ -153,19 +88,19 @@ static uint32_t *add_table(struct member *member, const struct table *theirs, st
         ours->is_value_absent[i] &= theirs->is_value_absent[i];
     ours->is_complete |= theirs->is_complete;
     ours->overflowed |= theirs->overflowed;
+    ours->is_lower_bound |= theirs->is_lower_bound;
     add_times(member, ours, theirs, !isnan(window));
-    add_history(ours, theirs, rows);
-    return rows;
+    add_history(member, ours, theirs);
 }
 
-static void add_words(struct member *member)
+static void add_words(const struct member *member)
 {
-    struct process *sum = member->sum->process;
+    struct process *sum = member->sum;
     const struct process *process = member->process;
     for (size_t i = 0; i < process->explanations.count; i++) {
         struct explanation copy = process->explanations.items[i];
-        copy.table = text_in_sum(member, copy.table);
-        copy.label = text_in_sum(member, copy.label);
+        copy.table = translate_text(member->translation, copy.table);
+        copy.label = translate_text(member->translation, copy.label);
         if (map_get(&sum->explained, copy.table, copy.label) != NONE)
             continue;
         copy.help = copy.help ? xstrdup(copy.help) : NULL;
@@ -175,32 +110,22 @@ static void add_words(struct member *member)
          process->notes.count && note < process->notes.items + process->notes.count; note++)
         if (note->text && member->is_current)
             process_set_note(sum, note->table ? SOURCE_AGENT : note->source,
-                             lasting(sum, note->table), xstrdup(note->text));
+                             process_keep_text(sum, note->table), xstrdup(note->text));
     if (process->distortion && !sum->distortion)
         sum->distortion = xstrdup(process->distortion);
 }
 
-static void add_member(struct member *member, struct finding_sums *findings)
+static void add_member(const struct member *member, struct finding_sums *findings)
 {
     const struct process *process = member->process;
-    struct process *sum = member->sum->process;
-    uint32_t **rows = xcalloc(process->tables.count, sizeof *rows),
-             *tables = xcalloc(process->tables.count, sizeof *tables);
-    member->texts = xcalloc(process->texts.by_id.count + 1, sizeof *member->texts);
+    struct process *sum = member->sum;
     for (size_t i = 0; i < process->tables.count; i++) {
-        const struct table *theirs = process->tables.items[i];
-        struct table *ours = table_in_sum(sum, theirs);
-        tables[i] = ours->index;
-        if (theirs->is_complete || !table_is_empty(process, theirs))
-            rows[i] = add_table(member, theirs, ours);
+        const struct table *table = process->tables.items[i];
+        if (table->is_complete || !table_is_empty(process, table))
+            add_table(member, table);
     }
     add_words(member);
-    finding_sums_add(findings, process, (struct translation){tables, rows}, member->is_current);
-    for (size_t i = 0; i < process->tables.count; i++)
-        free(rows[i]);
-    free(rows);
-    free(tables);
-    free(member->texts);
+    finding_sums_add(findings, member->translation, member->is_current);
 
     sum->started = smaller(sum->started, process->started);
     sum->time = sum->taken = larger(sum->time, process->time);
@@ -219,7 +144,8 @@ static void clear_table(struct table *table)
     for (size_t i = 0; i < COLUMN_LIMIT; i++)
         table->is_value_absent[i] = true;
     table->time = table->span = table->first_time = 0;
-    table->is_complete = table->overflowed = table->counts_from_attaching = false;
+    table->is_complete = table->overflowed = table->is_lower_bound = false;
+    table->counts_from_attaching = false;
     history_free(&table->history);
     table->history = (struct history){0};
 }
@@ -236,8 +162,9 @@ static void begin(struct process *sum, const struct process *first)
     sum->stream = first->stream | UINT64_C(1) << 63;
     sum->pid = first->pid;
     sum->parent = first->parent;
-    sum->vm = lasting(sum, first->vm);
-    sum->command = lasting(sum, first->command);
+    sum->vm = process_keep_text(sum, first->vm);
+    sum->command = process_keep_text(sum, first->command);
+    sum->jit_options = process_keep_text(sum, first->jit_options);
     sum->started = first->started;
     sum->wall = first->wall;
     sum->state = first->state;
@@ -263,10 +190,37 @@ static void finish_table(struct table *table)
               by_end);
 }
 
+/* Members come and go, and each keeps its translation while it stays. */
+static void match_translations(struct process_sum *sum, const process_vector *members)
+{
+    struct translation *old = sum->translations.items;
+    size_t old_count = sum->translations.count;
+    struct map by_stream = {0};
+    for (uint32_t i = 0; i < old_count; i++)
+        map_put(&by_stream, (uint32_t)(old[i].stream >> 32), (uint32_t)old[i].stream, i);
+    memset(&sum->translations, 0, sizeof sum->translations);
+    EXTEND(sum->translations, members->count);
+    for (size_t i = 0; i < members->count; i++) {
+        const struct process *member = members->items[i];
+        struct translation *translation = &sum->translations.items[i];
+        uint32_t found = map_get(&by_stream, (uint32_t)(member->stream >> 32), (uint32_t)member->stream);
+        if (found != NONE) {
+            *translation = old[found];
+            old[found] = (struct translation){0};
+        }
+        translation_begin(translation, member, sum->process, &sum->rows);
+    }
+    for (size_t i = 0; i < old_count; i++)
+        translation_free(&old[i]);
+    free(old);
+    map_free(&by_stream);
+}
+
 const struct process *process_sum_update(struct process_sum *sum, const process_vector *members)
 {
     if (!sum->process)
-        *sum = (struct process_sum){process_create(0), .keys.length = 2 + COLUMN_LIMIT};
+        sum->process = process_create(0);
+    match_translations(sum, members);
     struct process *process = sum->process;
     struct map pids = {0};
     size_t running = 0;
@@ -281,7 +235,7 @@ const struct process *process_sum_update(struct process_sum *sum, const process_
     struct finding_sums findings = finding_sums_begin(process);
     for (size_t i = 0; i < members->count; i++) {
         const struct process *each = members->items[i];
-        add_member(&(struct member){sum, each, map_get(&pids, (uint32_t)each->parent, 0) != NONE,
+        add_member(&(struct member){process, each, &sum->translations.items[i], map_get(&pids, (uint32_t)each->parent, 0) != NONE,
                                     .is_current = !running || process_is_running(each)},
                    &findings);
     }
@@ -296,7 +250,9 @@ void process_sum_free(struct process_sum *sum)
 {
     if (sum->process)
         process_destroy(sum->process);
-    tuples_free(&sum->keys);
-    free(sum->rows.items);
+    for (size_t i = 0; i < sum->translations.count; i++)
+        translation_free(&sum->translations.items[i]);
+    free(sum->translations.items);
+    row_index_free(&sum->rows);
     *sum = (struct process_sum){0};
 }

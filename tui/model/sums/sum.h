@@ -2,14 +2,14 @@
 #ifndef TUI_SUM_H
 #define TUI_SUM_H
 
-#include "tui/base/tuples.h"
 #include "tui/model/sums/family.h"
+#include "tui/model/sums/translation.h"
 
 /* It begins as zeros. Its tables and rows keep their numbers from one update to the next. */
 struct process_sum {
     struct process *process;
-    struct tuples keys;    /* a table and the texts of a row */
-    VECTOR(uint32_t) rows; /* by key: the row within its table */
+    struct row_index rows;
+    VECTOR(struct translation) translations; /* by member, as of the last update */
 };
 
 /* Adds the members up as they are now, under the pid and command of the first. What a member

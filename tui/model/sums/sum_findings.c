@@ -37,15 +37,15 @@ static size_t rule_in_sum(struct process *sum, const struct rule *rule)
 }
 
 static struct finding copy_of(struct process *sum, const struct finding *finding, size_t rule,
-                              struct translation translation)
+                              struct translation *translation)
 {
-    const uint32_t *rows = translation.rows[finding->table];
+    const struct table *table = translation->member->tables.items[finding->table];
     struct finding copy = *finding;
     copy.rule = rule;
-    copy.table = translation.tables[finding->table];
-    copy.row = rows && finding->row != NONE ? rows[finding->row] : NONE;
-    copy.file = texts_get(&sum->texts, text_number(sum, finding->file));
-    copy.function = texts_get(&sum->texts, text_number(sum, finding->function));
+    copy.table = translate_table(translation, table)->index;
+    copy.row = translate_row(translation, table, finding->row);
+    copy.file = process_keep_text(sum, finding->file);
+    copy.function = process_keep_text(sum, finding->function);
     copy.place = copy_or_null(finding->place);
     copy.advice = copy_or_null(finding->advice);
     copy.message = xstrdup(finding_text(finding));
@@ -84,9 +84,9 @@ static void merge(struct finding *kept, struct finding_weight *weight, struct fi
     kept->is_older = is_older;
 }
 
-void finding_sums_add(struct finding_sums *sums, const struct process *member,
-                      struct translation translation, bool is_current)
+void finding_sums_add(struct finding_sums *sums, struct translation *translation, bool is_current)
 {
+    const struct process *member = translation->member;
     struct process *sum = sums->sum;
     struct findings *findings = &sum->findings;
     double cpu_time = recent_cpu_time(member);

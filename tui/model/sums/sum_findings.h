@@ -3,14 +3,7 @@
 #ifndef TUI_SUM_FINDINGS_H
 #define TUI_SUM_FINDINGS_H
 
-#include "tui/base/tuples.h"
-#include "tui/model/process.h"
-
-/* Maps the numbers of a member's tables and rows to the sum's. A table without rows has NULL. */
-struct translation {
-    const uint32_t *tables;
-    uint32_t *const *rows;
-};
+#include "tui/model/sums/translation.h"
 
 struct finding_sums {
     struct process *sum;
@@ -22,8 +15,7 @@ struct finding_sums {
 struct finding_sums finding_sums_begin(struct process *sum);
 
 /* The findings of a member that is not current count as cleared. */
-void finding_sums_add(struct finding_sums *sums, const struct process *member,
-                      struct translation translation, bool is_current);
+void finding_sums_add(struct finding_sums *sums, struct translation *translation, bool is_current);
 
 void finding_sums_finish(struct finding_sums *sums);
 

@@ -47,7 +47,7 @@ static struct parts parts_of(const struct time_split *split, int room)
 {
     struct parts parts = {0};
     for (size_t state = 0; state < CPU_STATES; state++) {
-        struct part part = {cpu_state_names[state], split->times[state] / split->total,
+        struct part part = {state_titles[state], split->times[state] / split->total,
                             state_styles[state]};
         if (part.share < 0.005)
             continue;

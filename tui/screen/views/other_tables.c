@@ -14,7 +14,7 @@ static bool is_other(const struct process *process, size_t index)
 {
     const struct table *table = process->tables.items[index];
     bool has_tab = table_has(table, TRAIT_ESSENTIAL | TRAIT_HEADLINE);
-    return !has_tab && !table_is_empty(process, table);
+    return !has_tab && !table_has(table, TRAIT_RAW) && !table_is_empty(process, table);
 }
 
 /* The host's own tables come first, since the built-in ones are the same for every VM. */

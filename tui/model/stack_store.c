@@ -1,0 +1,22 @@
+#include "tui/model/stack_store.h"
+
+#include <stdlib.h>
+
+void stack_store_init(struct stack_store *store)
+{
+    *store = (struct stack_store){.function_keys.length = 5, .frame_keys.length = 4, .sites.length = 3};
+    PUSH(store->functions) = (struct function){.name = "", .short_name = "", .kind = FUNCTION_GAP};
+    PUSH(store->frames) = (struct stack_frame){0};
+    PUSH(store->stacks) = (struct stack){0};
+}
+
+void stack_store_free(struct stack_store *store)
+{
+    free(store->functions.items);
+    free(store->frames.items);
+    free(store->stacks.items);
+    tuples_free(&store->function_keys);
+    tuples_free(&store->frame_keys);
+    tuples_free(&store->sites);
+    map_free(&store->stack_keys);
+}

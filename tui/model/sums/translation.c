@@ -1,0 +1,144 @@
+#include "tui/model/sums/translation.h"
+
+#include "tui/model/stacks.h"
+
+#include <stdlib.h>
+
+void translation_begin(struct translation *translation, const struct process *member,
+                       struct process *sum, struct row_index *index)
+{
+    translation->stream = member->stream;
+    translation->member = member;
+    translation->sum = sum;
+    translation->index = index;
+    index->keys.length = 2 + COLUMN_LIMIT;
+    EXTEND(translation->texts, member->texts.by_id.count + 1);
+    EXTEND(translation->frames, member->store.frames.count);
+    EXTEND(translation->stacks, member->store.stacks.count);
+    EXTEND(translation->tables, member->tables.count);
+    EXTEND(translation->rows, member->cells.count);
+}
+
+uint32_t translate_text(struct translation *translation, uint32_t text)
+{
+    uint32_t *known = &translation->texts.items[text];
+    if (text && !*known)
+        *known = 1 + texts_intern(&translation->sum->texts,
+                                  texts_get(&translation->member->texts, text));
+    return text ? *known - 1 : 0;
+}
+
+static uint32_t translate_frame(struct translation *translation, uint32_t number)
+{
+    uint32_t *known = &translation->frames.items[number];
+    if (!*known) {
+        struct stack_frame frame = translation->member->store.frames.items[number];
+        frame.function = process_add_function(translation->sum,
+                                              *function_get(translation->member, frame.function));
+        *known = 1 + process_add_frame(translation->sum, frame);
+    }
+    return *known - 1;
+}
+
+static uint32_t translate_stack(struct translation *translation, uint32_t number)
+{
+    uint32_t *known = &translation->stacks.items[number];
+    if (number && !*known) {
+        const struct stack *stack = stack_get(translation->member, number);
+        uint32_t parent = translate_stack(translation, stack->parent);
+        *known = 1 + process_add_stack(translation->sum, parent,
+                                       translate_frame(translation, stack->frame));
+    }
+    return number ? *known - 1 : 0;
+}
+
+static bool has_same_shape(const struct table *a, const struct table *b)
+{
+    bool is_same = strcmp(a->shape.name, b->shape.name) == 0 && a->stack_labels == b->stack_labels &&
+                   a->label_count == b->label_count && a->value_count == b->value_count;
+    for (size_t i = 0; is_same && i < a->label_count; i++)
+        is_same = strcmp(a->shape.labels[i].name, b->shape.labels[i].name) == 0;
+    for (size_t i = 0; is_same && i < a->value_count; i++)
+        is_same = strcmp(a->shape.values[i].name, b->shape.values[i].name) == 0;
+    return is_same;
+}
+
+static struct table *find_table(struct process *sum, const struct table *table)
+{
+    if (table->index < BUILTINS)
+        return sum->tables.items[table->index];
+    for (size_t i = BUILTINS; i < sum->tables.count; i++)
+        if (has_same_shape(sum->tables.items[i], table))
+            return sum->tables.items[i];
+    struct shape shape = table->shape;
+    shape.name = process_keep_text(sum, shape.name);
+    for (size_t i = 0; i < COLUMN_LIMIT; i++) {
+        shape.labels[i].name = process_keep_text(sum, shape.labels[i].name);
+        shape.values[i].name = process_keep_text(sum, shape.values[i].name);
+    }
+    return process_add_table(sum, &shape, table_has(table, TRAIT_ADDS_UP));
+}
+
+struct table *translate_table(struct translation *translation, const struct table *table)
+{
+    uint32_t *known = &translation->tables.items[table->index];
+    if (!*known)
+        *known = 1 + find_table(translation->sum, table)->index;
+    return translation->sum->tables.items[*known - 1];
+}
+
+static uint32_t find_row(struct translation *translation, struct table *table,
+                         const struct row *theirs)
+{
+    struct process *sum = translation->sum;
+    struct row_index *index = translation->index;
+    struct row row = {.within = translate_text(translation, theirs->within),
+                      .label_count = (uint8_t)smaller(theirs->label_count, table->label_count),
+                      .width = (uint8_t)smaller(theirs->width, table->value_count),
+                      .kind = theirs->kind,
+                      .unit = theirs->unit,
+                      .is_overflow = theirs->is_overflow};
+    uint32_t key[2 + COLUMN_LIMIT] = {table->index, (uint32_t)row.kind << 16 |
+                                                        (uint32_t)row.width << 8 | row.is_overflow};
+    for (size_t i = 0; i < row.label_count; i++)
+        key[2 + i] = theirs->labels[i] & STACK_LABEL
+                         ? STACK_LABEL | translate_stack(translation, row_stack(theirs, i))
+                         : translate_text(translation, theirs->labels[i]);
+    uint32_t number = tuples_intern(&index->keys, key);
+    if (number < index->rows.count)
+        return index->rows.items[number];
+    if (row.kind == KIND_RATIO) {
+        const struct ratio *ratio = &translation->member->ratios.items[theirs->cell];
+        row.cell = (uint32_t)sum->ratios.count;
+        PUSH(sum->ratios) = (struct ratio){translate_text(translation, ratio->numerator),
+                                           translate_text(translation, ratio->denominator)};
+    }
+    process_add_row(sum, table, row, &key[2]);
+    return PUSH(index->rows) = (uint32_t)table->row_count++;
+}
+
+uint32_t translate_row(struct translation *translation, const struct table *table, uint32_t row)
+{
+    if (row >= table->row_count || !row_exists(translation->member, table, &table->rows.items[row]))
+        return NONE;
+    const struct row *theirs = &table->rows.items[row];
+    /* A ratio has no cell to be remembered by. */
+    uint32_t *known = theirs->width ? &translation->rows.items[theirs->cell] : &(uint32_t){0};
+    if (!*known)
+        *known = 1 + find_row(translation, translate_table(translation, table), theirs);
+    return *known - 1;
+}
+
+void translation_free(struct translation *translation)
+{
+    const dictionary *all[] = {&translation->texts, &translation->frames, &translation->stacks,
+                               &translation->tables, &translation->rows};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        free(all[i]->items);
+}
+
+void row_index_free(struct row_index *index)
+{
+    tuples_free(&index->keys);
+    free(index->rows.items);
+}

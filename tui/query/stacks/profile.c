@@ -1,0 +1,104 @@
+#include "tui/query/stacks/profile.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+bool profile_next(const struct process *process, enum profile_table which, struct stack_time *time)
+{
+    const struct table *table = process->profile[which];
+    bool is_wait = which != PROFILE_STACKS;
+    while (table && time->next_row < table->row_count) {
+        const struct row *row = &table->rows.items[time->next_row++];
+        if (row_amount(process, table, row) == 0)
+            continue;
+        *time = (struct stack_time){
+            .stack = row_stack(row, STACKS_STACK),
+            .holder = is_wait ? row_stack(row, WAITS_HOLDER) : 0,
+            .nanoseconds = (uint64_t)cell_shown(&process->cells.items[row->cell]),
+            .state = row_label(process, row, is_wait ? WAITS_KIND : STACKS_STATE),
+            .symbol = row_label(process, row, is_wait ? WAITS_SYMBOL : STACKS_SYMBOL),
+            .thread = row_label(process, row, is_wait ? WAITS_THREAD : STACKS_THREAD),
+            .cause = row_label(process, row, is_wait ? WAITS_CAUSE : STACKS_CAUSE),
+            .next_row = time->next_row};
+        return true;
+    }
+    return false;
+}
+
+bool profile_has(const struct process *process, enum profile_table which)
+{
+    return process->profile[which] && !table_is_empty(process, process->profile[which]);
+}
+
+uint32_t stack_of_program(const struct process *process, uint32_t stack)
+{
+    while (stack && stack_function(process, stack)->kind > FUNCTION_GAP)
+        stack = stack_get(process, stack)->parent;
+    return stack;
+}
+
+const struct table *choice_table(const struct process *process, struct time_choice choice)
+{
+    return process->profile[choice.is_waiting ? PROFILE_WAITS : PROFILE_STACKS];
+}
+
+double choice_amount(const struct process *process, struct time_choice choice,
+                     const struct row *row)
+{
+    if (choice.thread &&
+        row_label_id(row, choice.is_waiting ? WAITS_THREAD : STACKS_THREAD) != choice.thread)
+        return 0;
+    if (choice.is_waiting && row_wait_kind(process, row) >= WAIT_IDLE)
+        return 0;
+    return row_amount(process, choice_table(process, choice), row);
+}
+
+struct stack_times stack_times_of(const struct process *process, struct time_choice choice)
+{
+    const struct table *table = choice_table(process, choice);
+    size_t count = process->store.stacks.count;
+    struct stack_times times = {xcalloc(count, sizeof(double)), xcalloc(count, sizeof(double)), count};
+    for (size_t i = 0; table && i < table->row_count; i++)
+        times.own[row_stack(&table->rows.items[i], STACKS_STACK)] +=
+            choice_amount(process, choice, &table->rows.items[i]);
+    for (uint32_t stack = (uint32_t)count; --stack > 0;) {
+        times.total[stack] += times.own[stack];
+        times.total[stack_get(process, stack)->parent] += times.total[stack];
+    }
+    times.total[0] += times.own[0];
+    return times;
+}
+
+void stack_times_free(struct stack_times *times)
+{
+    free(times->own);
+    free(times->total);
+}
+
+struct activity activity_of(const struct process *process)
+{
+    const struct table *cpu = process->tables.items[TABLE_CPU],
+                       *waits = process->profile[PROFILE_WAITS];
+    struct activity activity = {.cpu = (double)table_sum(process, cpu, 0).value};
+    for (size_t i = 0; waits && i < waits->row_count; i++) {
+        enum wait_kind kind = row_wait_kind(process, &waits->rows.items[i]);
+        double time = row_amount(process, waits, &waits->rows.items[i]);
+        activity.waits[kind < WAIT_IDLE ? kind : WAIT_IDLE] += time;
+        activity.waiting += kind < WAIT_IDLE ? time : 0;
+    }
+    const struct table *clock = waits && waits->time ? waits : cpu;
+    activity.elapsed = (double)time_between(table_since(process, clock), clock->time);
+    return activity;
+}
+
+/* A busy program often has a thread or two asleep beside its work, such as a timer and the one that
+ * started the others. They hold nothing up. */
+bool activity_is_blocked(const struct activity *activity)
+{
+    const double margin = 1.25, harmless_sleepers = 2;
+    double running = activity->cpu + activity->waits[WAIT_CPU],
+           blocked = activity->waiting - activity->waits[WAIT_CPU];
+    if (running >= activity->elapsed / 2)
+        blocked -= fmin(activity->waits[WAIT_SLEEP], harmless_sleepers * activity->elapsed);
+    return blocked > margin * running;
+}

@@ -1,0 +1,64 @@
+/* The time that a process spent in each of its stacks, since watching began or since a reset. */
+#ifndef TUI_PROFILE_H
+#define TUI_PROFILE_H
+
+#include "tui/model/names.h"
+#include "tui/model/stacks.h"
+
+/* One row of jittop.stacks or jittop.waits. A text that is not known is NULL. */
+struct stack_time {
+    uint32_t stack;  /* ends with the viewer's own frames; stack_of_program leaves them out */
+    uint32_t holder; /* the stack that holds the lock, or 0 */
+    uint64_t nanoseconds;
+    const char *state; /* or the kind of waiting */
+    const char *symbol, *thread, *cause;
+    size_t next_row;
+};
+
+/* Walks the rows of PROFILE_STACKS or PROFILE_WAITS that have time:
+ *
+ *     for (struct stack_time time = {0}; profile_next(process, PROFILE_STACKS, &time);)
+ *         for (uint32_t stack = time.stack; stack; stack = stack_get(process, stack)->parent)
+ *             puts(stack_function(process, stack)->name);
+ */
+bool profile_next(const struct process *process, enum profile_table which, struct stack_time *time);
+
+/* Whether the table has any rows. */
+bool profile_has(const struct process *process, enum profile_table which);
+
+/* A stack without the frames at its end that are not the program's. */
+uint32_t stack_of_program(const struct process *process, uint32_t stack);
+
+/* Which time a query is about. Zeros ask for all CPU time. */
+struct time_choice {
+    bool is_waiting; /* instead of CPU time; idle threads are left out */
+    uint32_t thread; /* the text of the only thread, or 0 */
+};
+
+/* The time in each stack, by its number. */
+struct stack_times {
+    double *own, *total; /* without and with its callees; total[0] is all of it */
+    size_t count;
+};
+
+struct stack_times stack_times_of(const struct process *process, struct time_choice choice);
+void stack_times_free(struct stack_times *times);
+
+/* The table that has this time, or NULL, and how much of it one of its rows has. */
+const struct table *choice_table(const struct process *process, struct time_choice choice);
+double choice_amount(const struct process *process, struct time_choice choice,
+                     const struct row *row);
+
+/* CPU time, and waiting time by its kind. */
+struct activity {
+    double cpu, waits[WAIT_KINDS];
+    double waiting; /* all but idle */
+    double elapsed; /* the time in which these were counted */
+};
+
+struct activity activity_of(const struct process *process);
+
+/* Whether its threads wait for something other than a CPU, clearly more than they compute. */
+bool activity_is_blocked(const struct activity *activity);
+
+#endif

@@ -1,0 +1,85 @@
+#include "tui/reports/json_stacks.h"
+
+#include "tui/query/stacks/profile.h"
+
+#include <stdlib.h>
+
+/* Only the frames that some stack has are written, numbered in order of first sight. */
+struct frame_list {
+    const struct process *process;
+    uint32_t *indexes; /* by frame, plus one */
+    VECTOR(uint32_t) frames;
+};
+
+/* Returns whether the stack's outer frames are unknown. */
+static bool put_frames(struct frame_list *list, json_object *object, const char *key,
+                       uint32_t stack)
+{
+    const struct process *process = list->process;
+    json_object *array = json_array_under(object, key);
+    bool is_truncated = false;
+    for (; stack; stack = stack_get(process, stack)->parent) {
+        enum function_kind kind = stack_function(process, stack)->kind;
+        uint32_t frame = stack_get(process, stack)->frame;
+        is_truncated = kind == FUNCTION_GAP;
+        if (kind >= FUNCTION_GAP)
+            continue;
+        if (!list->indexes[frame]) {
+            PUSH(list->frames) = frame;
+            list->indexes[frame] = (uint32_t)list->frames.count;
+        }
+        json_object_array_add(array, must(json_object_new_int64(list->indexes[frame] - 1)));
+    }
+    return is_truncated;
+}
+
+static void write_times(FILE *out, struct frame_list *list, enum profile_table which)
+{
+    bool is_wait = which == PROFILE_WAITS;
+    const char *separator = "";
+    fprintf(out, ",\"%s\":[", is_wait ? "waits" : "stacks");
+    for (struct stack_time time = {0}; profile_next(list->process, which, &time); separator = ",") {
+        json_object *object = must(json_object_new_object());
+        if (put_frames(list, object, "frames", time.stack))
+            json_put_flag(object, "truncated", true);
+        json_put_text(object, is_wait ? "kind" : "state", time.state);
+        json_put_text(object, "symbol", time.symbol);
+        json_put_text(object, "thread", time.thread);
+        json_put_text(object, "cause", time.cause);
+        if (time.holder)
+            put_frames(list, object, "holder", time.holder);
+        json_put_whole(object, "nanoseconds", time.nanoseconds);
+        fputs(separator, out);
+        json_emit(out, object, false);
+    }
+    fputc(']', out);
+}
+
+static json_object *frame_of(const struct process *process, const struct stack_frame *frame)
+{
+    const struct function *function = function_get(process, frame->function);
+    json_object *object = must(json_object_new_object());
+    json_put_place(object, function->name, (struct place){function->file, frame->line});
+    json_put_text(object, "tier", frame->tier);
+    json_put_text(object, "package", function->package);
+    if (function->kind != FUNCTION_LIBRARY)
+        json_put_flag(object, function->kind == FUNCTION_OWN ? "own" : "builtin", true);
+    if (frame->is_inlined)
+        json_put_flag(object, "inlined", true);
+    return object;
+}
+
+void json_write_stacks(FILE *out, const struct process *process)
+{
+    struct frame_list list = {process, .indexes = xcalloc(process->store.frames.count, sizeof(uint32_t))};
+    write_times(out, &list, PROFILE_STACKS);
+    write_times(out, &list, PROFILE_WAITS);
+    fputs(",\"frames\":[", out);
+    for (size_t i = 0; i < list.frames.count; i++) {
+        fputs(i ? "," : "", out);
+        json_emit(out, frame_of(process, &process->store.frames.items[list.frames.items[i]]), false);
+    }
+    fputc(']', out);
+    free(list.indexes);
+    free(list.frames.items);
+}

@@ -1,0 +1,10 @@
+/* What a process's stacks add to its JSON object. */
+#ifndef TUI_JSON_STACKS_H
+#define TUI_JSON_STACKS_H
+
+#include "tui/reports/json_parts.h"
+
+/* Writes "frames", "stacks" and "waits", each after a comma. */
+void json_write_stacks(FILE *out, const struct process *process);
+
+#endif
