@@ -96,6 +96,7 @@ SHAPES = {
                       ("longest", "peak", "nanoseconds"), ("at", "gauge", "nanoseconds")],
     "jittop.evidence": [("current", "gauge", "count")],
     "timers": [("nanoseconds", "counter", "nanoseconds")],
+    "jittop.threads": [("nanoseconds", "counter", "nanoseconds")],
 }
 
 

@@ -55,7 +55,7 @@ void recorder_frame(struct recorder *recorder, const struct stream_info *stream,
 {
     /* From an agent these mean nothing; in a recording they would speak for other streams. */
     if (frame_is(frame, "stream") || frame_is(frame, "closed") || frame_is(frame, "end") ||
-        frame_is(frame, "check"))
+        frame_is(frame, "check") || frame_is(frame, "spent"))
         return;
     recorder_open(recorder, stream);
     buffer_append(&recorder->out, frame->bytes, frame->size);
@@ -68,6 +68,13 @@ void recorder_close(struct recorder *recorder, const struct stream_info *stream,
     frame_begin(&recorder->out, "closed");
     put_flag(&recorder->out, "detached", state == STATE_DETACHED);
     put_text(&recorder->out, "error", error);
+    frame_end(&recorder->out);
+}
+
+void recorder_spent(struct recorder *recorder, uint64_t nanoseconds)
+{
+    frame_begin(&recorder->out, "spent");
+    put_uint(&recorder->out, "nanoseconds", nanoseconds);
     frame_end(&recorder->out);
 }
 
@@ -158,6 +165,8 @@ static void apply(struct playback *playback, struct session *session, const stru
             (struct stream_info){get_uint(map, "id"), get_uint(map, "pid"),
                                  get_flag(map, "from_start"), get_flag(map, "probe")};
         session_open(session, &playback->current);
+    } else if (frame_is(frame, "spent")) {
+        session->spent = get_uint(map, "nanoseconds");
     } else if (frame_is(frame, "closed")) {
         char *error = copy_text(map, "error");
         session_end(session, &playback->current,

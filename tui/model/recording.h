@@ -26,6 +26,9 @@ void recorder_frame(struct recorder *recorder, const struct stream_info *stream,
 void recorder_close(struct recorder *recorder, const struct stream_info *stream, enum state state,
                     const char *error);
 
+/* Notes the session's `spent`. */
+void recorder_spent(struct recorder *recorder, uint64_t nanoseconds);
+
 /* Ends the bytes in `out` with a check sum. The caller must then take all of them. */
 void recorder_seal(struct recorder *recorder);
 

@@ -17,6 +17,7 @@ struct stream_info {
 struct session {
     VECTOR(struct process *) processes; /* by ascending stream */
     uint64_t last_stream;
+    uint64_t spent; /* CPU time of the whole watched family, even of what had no stream; or 0 */
     const char *const *own; /* the texts of --own, up to a NULL; session_free keeps them */
     struct map joined; /* from a process's second stream to how far back its first is */
 };
