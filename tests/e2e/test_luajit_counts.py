@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from luajit.vms import (PROGRAMS, Dump, every_luajit, line_of, lint, notes, one_luajit, totals,
-                        watch)
+from luajit.vms import (ENV, PROGRAMS, Dump, every_luajit, line_of, lint, notes, one_luajit,
+                        totals, watch)
 from support import by_name
 
 # Older versions of jit.dump give these bytecodes by number, as listed in jit.vmdef.
@@ -161,13 +161,46 @@ def test_a_call_that_blocks_during_recording_is_not_compile_time(sandbox, luajit
     ('"@./main.lua"', 300, "main.lua:301"),
     ('"@main.lua"', 70000, "main.lua:70001"),
     ('"=a name"', 0, "a name:1"),
-    ('("é"):rep(15) .. "aé and more"', 0, '[string "' + "é" * 15 + 'a..."]:1'),
-    ('"first line\\nsecond line"', 0, '[string "first line..."]:1'),
+    ('"views/page.html"', 0, '[string "views/page.html"]:1'),
+    ('"=" .. ("é"):rep(5000) .. "a"', 0, "..." + "é" * 99 + "a:1"),
 ])
 def test_exits_are_labelled_by_file_and_line(sandbox, luajit, chunk, padding, label):
     code = f'loadstring(("\\n"):rep({padding}) .. "for i = 1, 100 do end", {chunk})()'
     report = watch(sandbox, [luajit, "-e", code]).report
     assert [row["origin"] for row in report["tables"]["exits"]] == [label]
+
+
+@one_luajit
+@pytest.mark.parametrize("source", ["--hunter2\\nLOOP", "local key = 'hunter2' LOOP",
+                                    "local function hunter2() LOOP end hunter2()"])
+def test_the_text_of_evaluated_code_reaches_no_label(sandbox, luajit, source):
+    loop = "for i = 1, 3e5 do local _ = function() return i end end for _ = 1, 99 do end"
+    program = sandbox.folder / "evaluate.lua"
+    program.write_text(f'loadstring("{source.replace("LOOP", loop)}")()')
+    report = watch(sandbox, [luajit, program]).report
+    assert report["tables"]["exits"] and report["tables"]["abort sites"]
+    assert "hunter2" not in json.dumps(report)
+
+
+@one_luajit
+@pytest.mark.parametrize("name", ["nil", "'=page' .. i", "'@/nowhere/' .. i"])
+def test_ever_new_code_shares_one_row_and_leaves_room_for_files(sandbox, luajit, name):
+    code = f"""for i = 1, 2000 do loadstring("for _ = 1, 99 do end --" .. i, {name})() end
+               dofile("{PROGRAMS}/mixed.lua")"""
+    report = watch(sandbox, [luajit, "-e", code], "--cpu=0").report
+    rows = [row for row in report["tables"]["exits"] if "mixed" not in row["origin"]]
+    assert len(rows) < 520 and len(report["tables"]["exits"]) > len(rows)
+    assert sum(row["count"] for row in rows if row["origin"] == "(other code)") > 1400
+
+
+@one_luajit
+@pytest.mark.parametrize("flags, is_exact", [([], False), (["--exact"], True)])
+def test_a_storm_of_exits_is_counted_in_full_only_on_request(sandbox, luajit, flags, is_exact):
+    exits = 1_000_000
+    report, = sandbox.run([luajit, PROGRAMS / "storm.lua", exits], "--cpu=0", *flags,
+                          env=ENV).reports
+    assert (totals(report)["exits"] >= exits) == is_exact
+    assert ("--exact" in notes(report, "exits")) != is_exact
 
 
 @one_luajit
@@ -219,7 +252,7 @@ def test_files_of_one_name_and_strings_that_begin_alike_stay_apart(sandbox, luaj
         rows = [row for row in tables[table] if row["line"] == line]
         *files, first, second = sorted({row["file"] for row in rows})
         assert files == [f"{sandbox.folder}/{site}/lib/count.lua" for site in ("blog", "shop")]
-        assert first.startswith('[string "local n = ...') and first[:20] == second[:20]
+        assert re.fullmatch(r"(\[string [0-9a-f]{8}\]){2}", first + second)
     assert {row["origin"] for row in tables["exits"] if row["file"] in files} == {"lib/count.lua:3"}
     assert {(row["reason"], row["abort_file"] == row["file"], row["abort_line"], row["count"])
             for row in tables["blacklisted loops"]} == {("NYI: bytecode FNEW", True, "2", 1)}

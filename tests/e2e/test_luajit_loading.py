@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from luajit.vms import (ADAPTER, DEMO, ENV, PROGRAMS, every_luajit, installed, notes, one_luajit,
-                        totals, watch)
+from luajit.vms import (ADAPTER, DEMO, ENV, PROGRAMS, every_luajit, installed, line_of, notes,
+                        one_luajit, totals, watch)
 from probing import needs_perf
 from support import BUILD, JITTOP, by_name, cached
 
@@ -156,7 +156,7 @@ def test_a_handler_that_displaces_ours_is_noticed(sandbox, luajit):
                attach(function() end, "trace")
                jit.flush() collectgarbage() dofile("{MIXED}")"""
     report = watch(sandbox, ["env", "-u", "LUA_INIT", luajit, "-e", code]).report
-    assert "no longer counted" in notes(report)
+    assert "no longer counted" in notes(report, "counters")
     assert "unresolved" in {row["reason"] for row in report["tables"]["exits"]}
 
 
@@ -183,6 +183,33 @@ def test_a_forked_child_appears_by_itself_with_its_own_counts(sandbox, luajit):
 @every_luajit
 def test_runaway_recursion_stays_an_ordinary_error(sandbox, luajit):
     assert watch(sandbox, [luajit, PROGRAMS / "overflow.lua"]).stdout == "survived\n"
+
+
+@every_luajit
+@pytest.mark.parametrize("way", ["compiled", "interpreted", "coroutine"])
+def test_events_pause_at_the_limit_of_a_stack_and_then_go_on(sandbox, luajit, way):
+    command = [luajit, PROGRAMS / "brink.lua", way]
+    result = watch(sandbox, command, "--cpu=0")
+    assert result.stdout == sandbox.execute(command).stdout
+    assert "lower bound" in notes(result.report, "exits")
+    assert line_of("brink.lua", "afterwards") in {
+        row["origin"] for row in result.report["tables"]["exits"]}
+
+
+@one_luajit
+def test_a_handler_of_the_programs_own_hears_what_we_step_aside_from(sandbox, luajit):
+    code = f"""local exits = 0
+               jit.attach(function() exits = exits + 1 end, "texit")
+               arg = {{ 600000 }} dofile("{PROGRAMS}/storm.lua") print(exits)"""
+    command = [luajit, "-e", code]
+    assert watch(sandbox, command, "--cpu=0").stdout == sandbox.execute(command).stdout
+
+
+@one_luajit
+def test_no_module_but_ours_stays_loaded(sandbox, luajit):
+    command = [luajit, "-e", "for name in pairs(package.loaded) do print(name) end"]
+    plain = sandbox.execute(command).stdout.split()
+    assert sorted(watch(sandbox, command).stdout.split()) == sorted([*plain, "jittop"])
 
 
 @every_luajit

@@ -12,9 +12,9 @@ if(NOT JITTOP_LUAJIT_FOUND)
 endif()
 
 # No Lua library is linked: the module uses the LuaJIT of the process that loads it.
-set(module events.c exits.c layout.c module.c recent_rows.c start.c statistics.c stopwatch.c
-  traces.c vm.c)
-list(TRANSFORM module PREPEND module/)
+set(module brink.c events.c exits.c layout.c module.c places.c recent_rows.c start.c statistics.c
+  stopwatch.c traces.c vm.c)
+list(TRANSFORM module PREPEND inside/)
 jittop_adapter_module(jittop_luajit jittop ${module} ${shared})
 target_include_directories(jittop_luajit SYSTEM PRIVATE ${JITTOP_LUAJIT_INCLUDE_DIRS})
 target_link_libraries(jittop_luajit PRIVATE jittop::jittop jittop_adapter_common)

@@ -42,19 +42,36 @@ uint64_t luajit_hash(uint64_t hash, const char *source)
     return hash;
 }
 
-/* Code that was loaded from a string has no name but its own beginning. */
-static void name_string(struct chunk_names *names, const char *source)
+/* Tells whether a text cannot be Lua source, and so is a name that was given to `load`. */
+static bool is_given_name(const char *text)
 {
-    enum { LONGEST = 32 };
-    int length = 0;
-    while (length < LONGEST && (unsigned char)source[length] >= ' ')
-        length++;
-    while (length > 0 && (source[length] & 0xc0) == 0x80)
-        length--; /* It goes back to the start of a UTF-8 character. */
-    const char *rest = source[length] ? "..." : "";
-    snprintf(names->brief, LABEL_SIZE, "[string \"%.*s%s\"]", length, source, rest);
-    snprintf(names->file, LABEL_SIZE, "[string \"%.*s%s\" %08x]", length, source, rest,
-             (uint32_t)luajit_hash(0, source));
+    enum { LONGEST = 60 };
+    size_t length = strnlen(text, LONGEST + 1);
+    return length <= LONGEST && strncmp(text, "return", 6) != 0 && !strstr(text, "--") &&
+           length == strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                  "0123456789_./:-");
+}
+
+/* Without a name, a chunk is known to LuaJIT by its source, which may hold a secret. */
+static void name_string(struct chunk_names *names, const char *text)
+{
+    if (is_given_name(text))
+        snprintf(names->brief, LABEL_SIZE, "[string \"%s\"]", text);
+    else
+        snprintf(names->brief, LABEL_SIZE, "[string %08x]", (uint32_t)luajit_hash(0, text));
+    append(names->file, names->file, names->brief);
+}
+
+/* A long name loses its beginning, so that a line and a reason still fit after it. */
+static void abbreviate(char *label, const char *name)
+{
+    enum { LONGEST = 200 };
+    size_t length = strlen(name);
+    const char *tail = length > LONGEST ? name + length - LONGEST : name;
+    while ((*tail & 0xc0) == 0x80)
+        tail++; /* It goes on to the start of a UTF-8 character. */
+    size_t dots = tail == name ? 0 : 3;
+    append(label, (char *)memset(label, '.', dots) + dots, tail);
 }
 
 void luajit_name_chunk(struct chunk_names *names, const char *chunk, const char *folder)
@@ -64,10 +81,10 @@ void luajit_name_chunk(struct chunk_names *names, const char *chunk, const char 
         append(names->brief, names->brief, "[C]");
         names->file[0] = '\0';
     } else if (*chunk == '@') {
-        append(names->brief, names->brief, path_tail(chunk + 1));
+        abbreviate(names->brief, path_tail(chunk + 1));
         append(names->file, names->file, path_absolute(absolute, LABEL_SIZE, folder, chunk + 1));
     } else if (*chunk == '=') {
-        append(names->brief, names->brief, chunk + 1);
+        abbreviate(names->brief, chunk + 1);
         append(names->file, names->file, chunk + 1);
     } else {
         name_string(names, chunk);

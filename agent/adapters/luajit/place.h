@@ -9,6 +9,7 @@
 /* A position in a Lua function. */
 struct place {
     const char *chunk; /* "@file", "=name" or the source itself; NULL outside Lua code */
+    uint32_t chunk_id; /* that no other string at this address has had; 0 if it is not known */
     int first_line;    /* 0 in a main chunk, -1 in one of LuaJIT's built-in functions */
     int line;          /* 0 in stripped bytecode */
     unsigned position; /* the index of the bytecode */
@@ -22,7 +23,7 @@ enum { LONGEST_CHUNK = 1 << 20 };
 
 struct chunk_names {
     char brief[LABEL_SIZE]; /* "pl/utils.lua" */
-    char file[LABEL_SIZE];  /* the whole path; of a string, its beginning and a hash of it all */
+    char file[LABEL_SIZE];  /* the whole path; of a string, a hash of it */
 };
 
 /* What is unknown is empty. */

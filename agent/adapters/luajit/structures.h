@@ -15,6 +15,31 @@ static inline unsigned opcode_of(instruction bytecode)
     return bytecode & 0xff;
 }
 
+/* These opcodes have had the same numbers in every release of LuaJIT 2.1. */
+enum opcode {
+    OP_ISF = 15, /* the last of the tests, which a JMP follows */
+    OP_UCLO = 50,
+    OP_FNEW,
+    OP_TSETS = 61,
+    OP_CALLM = 65,
+    OP_CALL,
+    OP_ITERC = 69,
+    OP_VARG = 71,
+    OP_FORL = 79,
+    OP_IFORL,
+    OP_ITERL = 82,
+    OP_IITERL,
+    OP_LOOP = 85,
+    OP_ILOOP,
+    OP_JMP = 88
+};
+
+static inline bool luajit_is_call(instruction bytecode)
+{
+    unsigned opcode = opcode_of(bytecode);
+    return opcode == OP_CALLM || opcode == OP_CALL || opcode == OP_ITERC;
+}
+
 /* A function's first instruction is a header. These count from FUNCF, whose number varies. */
 enum { FUNCF, IFUNCF, JFUNCF, FUNCV, IFUNCV, JFUNCV, FUNCC, FUNCCW, HEADERS };
 
@@ -107,19 +132,37 @@ struct trace {
     uint8_t sink_tags, top_slot, link_type;
 };
 
+enum trace_kind { ROOT_TRACE, SIDE_TRACE, STITCHED_TRACE, TRACE_KINDS };
+
+static inline enum trace_kind luajit_kind_of(const struct trace *trace)
+{
+    if (trace->root)
+        return SIDE_TRACE;
+    return luajit_is_call(trace->start_bytecode) ? STITCHED_TRACE : ROOT_TRACE;
+}
+
 /* ---- The state ----------------------------------------------------------------------------
  * One block holds the main thread, the global state, the compiler and the dispatch table. */
 
 enum { COLLECTOR_ATOMIC = 2, COLLECTOR_FINALIZING = 5 };
-enum { HOOK_EVENTS = 0xf };
+enum { HOOK_EVENTS = 0xf, LOOK_FOR_HANDLERS = 0xff };
 enum { VM_COLLECTING = ~2, VM_RECORDING = ~4 };
 
 struct global_state {
     uint64_t allocator, allocator_data, heap_bytes, threshold;
-    uint8_t white, collector_phase, unread[111], hooks, unread_too[38];
+    uint8_t white, collector_phase, unread[111], hooks, dispatch_mode;
+    uint8_t events; /* a bit for each that may have a handler, or LOOK_FOR_HANDLERS */
+    uint8_t unread_too[36];
     int32_t activity; /* such as VM_COLLECTING, or the number of the trace that runs */
     uint64_t main_thread, scratch[9], registry;
 };
+
+/* This is the test by which LuaJIT itself puts an exit down to the garbage collector. */
+static inline bool luajit_collector_is_waiting(const struct global_state *global)
+{
+    return global->collector_phase == COLLECTOR_ATOMIC ||
+           global->collector_phase == COLLECTOR_FINALIZING;
+}
 
 /* This comes late in the global state. */
 struct c_calls {

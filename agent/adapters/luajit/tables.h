@@ -5,6 +5,7 @@
 
 #include "place.h"
 #include "reasons.h"
+#include "structures.h"
 
 #define ABORTS "aborts"
 #define ABORT_SITES "abort sites"
@@ -31,7 +32,6 @@
 #define STRING_COPY_SYMBOL "string copy"
 #define CALLBACK_SYMBOL "FFI callback"
 
-enum trace_kind { ROOT_TRACE, SIDE_TRACE, STITCHED_TRACE, TRACE_KINDS };
 extern const char *const luajit_trace_kinds[TRACE_KINDS];
 
 enum flush_cause { AT_MAXMCODE, AT_MAXTRACE, ON_REQUEST, WITHOUT_ADDRESSES, CAUSE_UNKNOWN };

@@ -5,13 +5,6 @@
 
 enum { LONGEST_TRACE = 1 << 16 };
 
-enum trace_kind luajit_kind_of(const struct trace *trace)
-{
-    if (trace->root)
-        return SIDE_TRACE;
-    return luajit_is_call(trace->start_bytecode) ? STITCHED_TRACE : ROOT_TRACE;
-}
-
 struct search {
     const struct states *states;
     uint64_t traces, address;

@@ -20,6 +20,4 @@ bool luajit_compiled_at(const struct functions *functions, uint64_t global, uint
 struct position luajit_exit_position(const struct functions *functions, uint64_t global,
                                      uint32_t number, uint32_t exit);
 
-enum trace_kind luajit_kind_of(const struct trace *trace);
-
 #endif

@@ -5,31 +5,6 @@
 
 #include "states.h"
 
-/* These opcodes have had the same numbers in every release of LuaJIT 2.1. */
-enum opcode {
-    OP_ISF = 15, /* the last of the tests, which a JMP follows */
-    OP_UCLO = 50,
-    OP_FNEW,
-    OP_TSETS = 61,
-    OP_CALLM = 65,
-    OP_CALL,
-    OP_ITERC = 69,
-    OP_VARG = 71,
-    OP_FORL = 79,
-    OP_IFORL,
-    OP_ITERL = 82,
-    OP_IITERL,
-    OP_LOOP = 85,
-    OP_ILOOP,
-    OP_JMP = 88
-};
-
-static inline bool luajit_is_call(instruction bytecode)
-{
-    unsigned opcode = opcode_of(bytecode);
-    return opcode == OP_CALLM || opcode == OP_CALL || opcode == OP_ITERC;
-}
-
 struct interpreter {
     struct span span; /* It is empty until a state is found. */
     struct module *module;

@@ -23,31 +23,26 @@ typedef struct evidence {
     const void *function; /* the closure in which the trace starts */
     struct place start;
     instruction start_bytecode;
-    size_t heap_bytes;
 } evidence;
 
-typedef struct layout {
-    const struct global_state *global;
-    const struct trace *newest;
-} layout;
+/* These give NULL for a LuaJIT that is laid out otherwise. They follow no unchecked pointer. */
+struct global_state *layout_find_global(lua_State *state, size_t heap_bytes);
+const struct compiler *layout_find_compiler(const struct global_state *global);
 
-/* Finds the structures, and succeeds only if they agree with all of the evidence. */
-bool layout_find(layout *found, const lua_State *state, const evidence *expected);
+/* Tells whether the newest trace agrees with all of the evidence. */
+bool layout_agrees(const struct compiler *compiler, const evidence *expected);
 
-/* Gives the compiler of any state, also one without a trace, or NULL. It needs no layout. */
-const struct compiler *layout_find_compiler(const lua_State *state, size_t heap_bytes);
+/* Gives the finished trace with this number, or NULL. */
+const struct trace *layout_trace(const struct compiler *compiler, unsigned number);
 
 /* Tells whether the root of the newest trace has as many side traces as it may. */
 bool layout_root_is_full(const struct compiler *compiler);
 
-/* The functions below need a layout that was found. */
+/* The functions below need a layout that has agreed. */
 
-/* These two describe the newest trace, during its "stop" event. */
-trace_summary layout_summary(const layout *known);
-const instruction *layout_exit_target(const layout *known, unsigned exit);
-
-/* The test by which LuaJIT itself puts an exit down to the garbage collector. */
-bool layout_collector_is_waiting(const layout *known);
+trace_summary layout_summary(const struct trace *trace);
+const instruction *layout_exit_target(const struct trace *trace, unsigned exit);
+instruction layout_bytecode_in(const void *closure, unsigned position);
 
 /* `closure` is what lua_topointer gives for a function. */
 struct place layout_place_in(const void *closure, unsigned position);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { SLOTS = 2048 };
+enum { SLOTS = 1024 };
 
 struct recent_row *recent_rows_find(recent_rows *self, uint64_t key)
 {

@@ -33,6 +33,7 @@ static const char *chunk_of(const struct prototype *function)
 static struct place place_at(const struct prototype *function, unsigned position)
 {
     return (struct place){.chunk = chunk_of(function),
+                          .chunk_id = AT(struct string, function->chunk)->id,
                           .first_line = function->first_line,
                           .line = line_at(function, position),
                           .position = position};
@@ -56,27 +57,25 @@ struct place layout_place_of(const instruction *target, unsigned first_header)
     return place_at(prototype_before(header), (unsigned)(target - header));
 }
 
-trace_summary layout_summary(const layout *known)
+instruction layout_bytecode_in(const void *closure, unsigned position)
 {
-    return (trace_summary){.bytes = known->newest->bytes,
-                           .exit_count = known->newest->snapshot_count,
-                           .falls_back = known->newest->link_type == LINKS_TO_INTERPRETER};
+    return AT(instruction, ((const struct closure *)closure)->bytecode)[position];
 }
 
-const instruction *layout_exit_target(const layout *known, unsigned exit)
+trace_summary layout_summary(const struct trace *trace)
 {
-    const struct snapshot *snapshot = AT(struct snapshot, known->newest->snapshots) + exit;
+    return (trace_summary){.bytes = trace->bytes,
+                           .exit_count = trace->snapshot_count,
+                           .falls_back = trace->link_type == LINKS_TO_INTERPRETER};
+}
+
+const instruction *layout_exit_target(const struct trace *trace, unsigned exit)
+{
+    const struct snapshot *snapshot = AT(struct snapshot, trace->snapshots) + exit;
     uint64_t packed;
-    memcpy(&packed,
-           AT(uint32_t, known->newest->entries) + snapshot->first_entry + snapshot->entries,
+    memcpy(&packed, AT(uint32_t, trace->entries) + snapshot->first_entry + snapshot->entries,
            sizeof packed);
     return AT(instruction, packed >> 8);
-}
-
-bool layout_collector_is_waiting(const layout *known)
-{
-    uint8_t phase = known->global->collector_phase;
-    return phase == COLLECTOR_ATOMIC || phase == COLLECTOR_FINALIZING;
 }
 
 /* Follows no pointer, since `candidate` may be anything. */
@@ -104,52 +103,49 @@ static bool start_agrees(const struct trace *trace, const evidence *expected)
            line_at(function, expected->start.position) == expected->start.line;
 }
 
-static bool snapshots_agree(const layout *candidate, const evidence *expected)
+static bool snapshots_agree(const struct trace *trace, const evidence *expected)
 {
-    const struct trace *trace = candidate->newest;
     const struct snapshot *last = AT(struct snapshot, trace->snapshots) + trace->snapshot_count - 1;
     if (last->slots != expected->last_snapshot_slots ||
         last->entries != expected->last_snapshot_entries)
         return false;
     /* The first exit of a trace leads back into the function in which it starts. */
     const struct prototype *function = AT(struct prototype, trace->start_prototype);
-    uintptr_t offset = (uintptr_t)layout_exit_target(candidate, 0) - (uintptr_t)(function + 1);
+    uintptr_t offset = (uintptr_t)layout_exit_target(trace, 0) - (uintptr_t)(function + 1);
     return offset < function->bytecode_count * sizeof(instruction);
 }
 
-static const struct global_state *global_of(const lua_State *state, size_t heap_bytes)
+bool layout_agrees(const struct compiler *compiler, const evidence *expected)
+{
+    const struct trace *newest = &compiler->newest;
+    return is_the_trace(newest, expected) && start_agrees(newest, expected) &&
+           snapshots_agree(newest, expected);
+}
+
+struct global_state *layout_find_global(lua_State *state, size_t heap_bytes)
 {
     const struct thread *thread = (const struct thread *)state;
     if (sizeof(void *) != 8 || thread->tag != THREAD_TAG || thread->global % sizeof(void *) != 0)
         return NULL;
-    const struct global_state *global = AT(struct global_state, thread->global);
+    struct global_state *global = (struct global_state *)(uintptr_t)thread->global;
     return global->heap_bytes == heap_bytes ? global : NULL;
 }
 
-bool layout_find(layout *found, const lua_State *state, const evidence *expected)
+const struct compiler *layout_find_compiler(const struct global_state *global)
 {
-    const struct global_state *global = global_of(state, expected->heap_bytes);
-    for (size_t offset = 0; global && offset < COMPILER_WITHIN; offset += sizeof(void *)) {
-        layout candidate = {global, (const void *)((const char *)global + offset)};
-        if (is_the_trace(candidate.newest, expected) && start_agrees(candidate.newest, expected) &&
-            snapshots_agree(&candidate, expected)) {
-            *found = candidate;
-            return true;
-        }
-    }
-    return false;
-}
-
-const struct compiler *layout_find_compiler(const lua_State *state, size_t heap_bytes)
-{
-    const struct global_state *global = global_of(state, heap_bytes);
     size_t offset = global ? luajit_find_compiler(global) : 0;
     return offset ? (const void *)((const char *)global + offset) : NULL;
 }
 
+/* The slot of the trace that is being recorded leads into the compiler. */
+const struct trace *layout_trace(const struct compiler *compiler, unsigned number)
+{
+    uint64_t address = number < compiler->trace_slots ? AT(uint64_t, compiler->traces)[number] : 0;
+    return AT(struct trace, address) == &compiler->newest ? NULL : AT(struct trace, address);
+}
+
 bool layout_root_is_full(const struct compiler *compiler)
 {
-    unsigned number = compiler->newest.root;
-    uint64_t root = number < compiler->trace_slots ? AT(uint64_t, compiler->traces)[number] : 0;
-    return root && AT(struct trace, root)->children > luajit_parameter(compiler, MAXSIDE);
+    const struct trace *root = layout_trace(compiler, compiler->newest.root);
+    return root && root->children > luajit_parameter(compiler, MAXSIDE);
 }

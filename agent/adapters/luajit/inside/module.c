@@ -9,7 +9,9 @@
 /* Its argument is true in a standalone interpreter. */
 static int watch_this_state(lua_State *lua)
 {
-    events_options options = {.counts_exits = mode_from_environment() != MODE_LIGHT,
+    enum mode mode = mode_from_environment();
+    events_options options = {.counts_exits = mode != MODE_LIGHT,
+                              .spares_no_cost = mode == MODE_EXACT,
                               .ends_with_process = lua_toboolean(lua, 1)};
 
     lua_getfield(lua, LUA_REGISTRYINDEX, "_LOADED");

@@ -32,12 +32,10 @@ void traces_open(traces *self, lua_State *lua, bool counts_exits)
     if (!self->vm.has_names)
         jittop_note(NULL, "Opcodes and abort reasons show as numbers: add the folder that holds "
                           "LuaJIT's jit/vmdef.lua to LUA_PATH.");
-    if (vm_has_trace(&self->vm, lua, 1))
-        jittop_note("code", "Traces from before require(\"jittop\") are not counted, and their "
-                            "exits are unresolved: require it first.");
-    else if ((self->has_idle_note = !statistics_value(&self->statistics, TRACES_STARTED)))
-        jittop_note("code", "No trace has been started: no loop is hot yet, or the JIT is off. "
-                            "Look for -joff or jit.off().");
+    self->has_earlier_traces = vm_has_trace(&self->vm, lua, 1);
+    if (self->has_earlier_traces)
+        jittop_note("code", "Traces from before require(\"jittop\") are not counted: require it "
+                            "first.");
 }
 
 static unsigned event_position(lua_State *lua)
@@ -59,9 +57,6 @@ static int end_attempt(traces *self, lua_State *lua)
 static void on_start(traces *self, lua_State *lua)
 {
     attempt *next = &self->attempt;
-    if (self->has_idle_note)
-        jittop_note("code", NULL);
-    self->has_idle_note = false;
     self->next_flush = ON_REQUEST;
     next->active = true;
     if (lua_isnoneornil(lua, PARENT))
@@ -79,13 +74,18 @@ static void on_start(traces *self, lua_State *lua)
     stopwatch_start(&next->stopwatch);
 }
 
-static void name_place(const traces *self, lua_State *lua, int function, unsigned position,
-                       struct place_names *names)
+static struct place place_in(traces *self, lua_State *lua, int function, unsigned position)
 {
-    vm_name_place(&self->vm, names, vm_place(&self->vm, lua, function, position));
+    return places_admit(&self->vm.places, vm_place(&self->vm, lua, function, position));
 }
 
-static void count_fallback(const traces *self, lua_State *lua, int function)
+static void name_place(traces *self, lua_State *lua, int function, unsigned position,
+                       struct place_names *names)
+{
+    places_name(&self->vm.places, place_in(self, lua, function, position), names);
+}
+
+static void count_fallback(traces *self, lua_State *lua, int function)
 {
     const attempt *done = &self->attempt;
     struct place_names start;
@@ -111,8 +111,7 @@ static void on_stop(traces *self, lua_State *lua)
             jittop_note("exits", "Exits are counted but not located: that needs a 64-bit LuaJIT "
                                  "2.1 in its default GC64 mode.");
     }
-    if (self->counts_exits)
-        exits_add_trace(&self->exits, &self->vm, (unsigned)number, done->bytecode);
+    exits_forget_trace(&self->exits, (unsigned)number);
 
     trace_summary trace = vm_newest_trace(&self->vm, lua, number);
     jittop_code_add(luajit_trace_kinds[done->kind], trace.bytes);
@@ -138,9 +137,9 @@ static void remember_failed_exit(traces *self, const struct reason *reason, stru
     if (!self->failed_exits)
         return;
     struct failed_exit *failed = &self->failed_exits[self->attempt.exit % FAILED_EXITS];
-    uint64_t key = vm_hash_place(&self->vm, site);
+    uint64_t key = places_hash(&self->vm.places, site);
     if (failed->site_key != key)
-        vm_name_place(&self->vm, &failed->site, site);
+        places_name(&self->vm.places, site, &failed->site);
     failed->site_key = key;
     failed->exit = self->attempt.exit;
     failed->reason = reason;
@@ -157,31 +156,53 @@ static enum flush_cause lack_of_room(const struct compiler *compiler)
                : WITHOUT_ADDRESSES;
 }
 
-static void count_failed_root(const traces *self, lua_State *lua, int function, const char *text,
+/* Lists the obstacle of the attempt, unless the same one was listed lately. */
+static void list_obstacle(traces *self, lua_State *lua, int function, enum blocked what,
+                          const struct reason *reason, struct place where)
+{
+    places *known = &self->vm.places;
+    struct place began = place_in(self, lua, function, self->attempt.position);
+    uint64_t key = luajit_hash_number(places_hash(known, began), (uintptr_t)reason + what);
+    struct recent_row *row =
+        recent_rows_find(&self->abort_rows, luajit_hash_number(key, places_hash(known, where)));
+    if (row->reason)
+        return;
+    struct place_names start, site;
+    places_name(known, began, &start);
+    places_name(known, where, &site);
+    luajit_list_obstacle(what, &start, reason, &site);
+    row->reason = reason;
+}
+
+static void count_failed_root(traces *self, lua_State *lua, int function,
                               const struct reason *reason, struct place where)
 {
     const struct compiler *compiler = self->vm.compiler;
-    bool is_blacklisted = is_now_blacklisted(self, lua, function);
-    if (!is_blacklisted &&
-        !(compiler && luajit_is_hopeless(luajit_penalty_at(compiler, compiler->newest.start))))
-        return;
-    struct place_names start, site;
     enum blocked what = self->attempt.position == 0 ? BLOCKED_FUNCTION : BLOCKED_LOOP;
-    name_place(self, lua, function, self->attempt.position, &start);
-    vm_name_place(&self->vm, &site, where);
-    luajit_list_obstacle(what, &start, reason, &site);
-    if (is_blacklisted)
+    bool is_blacklisted = is_now_blacklisted(self, lua, function);
+    if (is_blacklisted ||
+        (compiler && luajit_is_hopeless(luajit_penalty_at(compiler, compiler->newest.start))))
+        list_obstacle(self, lua, function, what, reason, where);
+    if (is_blacklisted) {
+        struct place_names start, site;
+        char text[LABEL_SIZE];
+        name_place(self, lua, function, self->attempt.position, &start);
+        places_name(&self->vm.places, where, &site);
+        vm_word_abort(&self->vm, lua, REASON, DETAIL, text);
         jittop_add_atomic(luajit_blacklisted(what, &start, text, &site), 1);
+    }
 }
 
-static const struct reason *count_abort(traces *self, lua_State *lua, struct place where,
-                                        const char *text)
+static const struct reason *count_abort(traces *self, lua_State *lua, struct place where)
 {
-    struct recent_row *row =
-        recent_rows_find(&self->abort_rows, luajit_hash(vm_hash_place(&self->vm, where), text));
+    struct recent_row *row = recent_rows_find(
+        &self->abort_rows, luajit_hash_number(places_hash(&self->vm.places, where),
+                                              vm_abort_key(&self->vm, lua, REASON, DETAIL)));
     if (!row->cell) {
         struct place_names site;
-        vm_name_place(&self->vm, &site, where);
+        char text[LABEL_SIZE];
+        places_name(&self->vm.places, where, &site);
+        vm_word_abort(&self->vm, lua, REASON, DETAIL, text);
         row->cell = luajit_abort_site(&site, text);
         row->total = jittop_tally(ABORTS, text);
         row->reason = self->vm.has_names
@@ -198,22 +219,17 @@ static void on_abort(traces *self, lua_State *lua)
 {
     const attempt *failed = &self->attempt;
     int function = end_attempt(self, lua);
-    char text[LABEL_SIZE];
-    vm_word_abort(&self->vm, lua, REASON, DETAIL, text);
-    struct place where = vm_place(&self->vm, lua, FUNCTION, event_position(lua));
-    const struct reason *reason = count_abort(self, lua, where, text);
+    struct place where = place_in(self, lua, FUNCTION, event_position(lua));
+    const struct reason *reason = count_abort(self, lua, where);
 
     if (reason == luajit_reason_numbered(NO_ROOM_FOR_CODE)) {
         self->next_flush = lack_of_room(self->vm.compiler);
     } else if (failed->kind == SIDE_TRACE) {
         remember_failed_exit(self, reason, where);
     } else if (failed->kind == STITCHED_TRACE) { /* LuaJIT tries these only once. */
-        struct place_names start, site;
-        name_place(self, lua, function, failed->position, &start);
-        vm_name_place(&self->vm, &site, where);
-        luajit_list_obstacle(BLOCKED_BRANCH, &start, reason, &site);
+        list_obstacle(self, lua, function, BLOCKED_BRANCH, reason, where);
     } else {
-        count_failed_root(self, lua, function, text, reason, where);
+        count_failed_root(self, lua, function, reason, where);
     }
 }
 
@@ -228,20 +244,50 @@ static bool is_out_of_traces(const traces *self, lua_State *lua)
            strcmp(frame.what, "C") != 0;
 }
 
-void traces_forget(traces *self)
-{
-    free(self->failed_exits);
-    self->failed_exits = NULL;
-    recent_rows_forget(&self->abort_rows);
-    recent_rows_forget(&self->exits.rows);
-}
-
-void traces_free_code(traces *self)
+static void free_code(traces *self)
 {
     for (int kind = 0; kind < TRACE_KINDS; kind++) {
-        jittop_code_free(luajit_trace_kinds[kind], self->live_bytes[kind]);
+        if (self->live_bytes[kind])
+            jittop_code_free(luajit_trace_kinds[kind], self->live_bytes[kind]);
         self->live_bytes[kind] = 0;
     }
+}
+
+void traces_catch_up(traces *self)
+{
+    size_t bytes[TRACE_KINDS] = {0};
+    self->attempt.active = false;
+    exits_forget(&self->exits);
+    if (!self->vm.layout_known)
+        return;
+    for (unsigned number = 1; number < self->vm.compiler->trace_slots; number++) {
+        const struct trace *trace = layout_trace(self->vm.compiler, number);
+        if (trace)
+            bytes[luajit_kind_of(trace)] += trace->bytes;
+    }
+    for (int kind = 0; kind < TRACE_KINDS; kind++) {
+        if (bytes[kind] > self->live_bytes[kind])
+            jittop_code_add(luajit_trace_kinds[kind], bytes[kind] - self->live_bytes[kind]);
+        else
+            jittop_code_free(luajit_trace_kinds[kind], self->live_bytes[kind] - bytes[kind]);
+        self->live_bytes[kind] = bytes[kind];
+    }
+}
+
+/* LuaJIT has no event for being turned off. Only the end of a process shows that no trace is to
+ * come, since a server's master has none while its workers have many. */
+void traces_close(traces *self, bool ends_process)
+{
+    if (!ends_process)
+        free_code(self);
+    else if (!self->has_earlier_traces && !statistics_value(&self->statistics, TRACES_STARTED))
+        jittop_note("code", "This process started no trace: no loop was hot, or the JIT is off. "
+                            "Look for -joff or jit.off().");
+    vm_close(&self->vm);
+    free(self->failed_exits);
+    exits_forget(&self->exits);
+    recent_rows_forget(&self->abort_rows);
+    recent_rows_forget(&self->exits.rows);
 }
 
 static void on_flush(traces *self, lua_State *lua)
@@ -252,7 +298,7 @@ static void on_flush(traces *self, lua_State *lua)
     self->next_flush = ON_REQUEST;
     if (self->attempt.active) /* It gets no abort of its own. */
         end_attempt(self, lua);
-    traces_free_code(self);
+    free_code(self);
     for (size_t i = 0; self->failed_exits && i < FAILED_EXITS; i++)
         self->failed_exits[i].exit = 0;
 }
@@ -266,7 +312,7 @@ void traces_handle(traces *self, lua_State *lua)
     else if (strcmp(what, "flush") == 0)
         on_flush(self, lua);
     else if (!self->attempt.active)
-        return; /* It started before the module was loaded. */
+        return; /* It started while nobody listened. */
     else if (strcmp(what, "stop") == 0)
         on_stop(self, lua);
     else if (strcmp(what, "abort") == 0)

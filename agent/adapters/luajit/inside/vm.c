@@ -1,13 +1,10 @@
 #include "vm.h"
 
-#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include <lauxlib.h>
-
-#include "agent/adapters/common/path.h"
 
 /* The text of a string that something else keeps alive, such as the table on top of the stack. */
 static const char *string_field(lua_State *lua, const char *name)
@@ -32,17 +29,15 @@ static int keep_field(lua_State *lua, const char *name)
     return luaL_ref(lua, LUA_REGISTRYINDEX);
 }
 
-static const char *listed_name(lua_State *lua, int list, int number)
+static void copy_list(lua_State *lua, const char *name, char *copies[UINT8_MAX + 1])
 {
-    const char *name = NULL;
-    lua_rawgeti(lua, LUA_REGISTRYINDEX, list);
-    if (lua_istable(lua, -1)) {
-        lua_rawgeti(lua, -1, number);
-        name = lua_tostring(lua, -1);
+    lua_getfield(lua, -1, name);
+    for (int i = 0; i <= UINT8_MAX && lua_istable(lua, -1); i++) {
+        lua_rawgeti(lua, -1, i);
+        copies[i] = lua_type(lua, -1) == LUA_TSTRING ? strdup(lua_tostring(lua, -1)) : NULL;
         lua_pop(lua, 1);
     }
     lua_pop(lua, 1);
-    return name;
 }
 
 static void ask_about_function(lua_State *lua, int question, int function, unsigned position)
@@ -61,16 +56,22 @@ static void ask_about_trace(lua_State *lua, int question, int trace, unsigned ex
     lua_call(lua, 2, answers);
 }
 
-/* Pushes the module, or an empty table. */
+/* Pushes the module, or an empty table. It stays loaded only if the program had loaded it. */
 static bool try_require(lua_State *lua, const char *module)
 {
+    int loaded = lua_gettop(lua) + 1;
+    lua_getfield(lua, LUA_REGISTRYINDEX, "_LOADED");
+    lua_getfield(lua, loaded, module);
     lua_getglobal(lua, "require");
     lua_pushstring(lua, module);
-    if (lua_pcall(lua, 1, 1, 0) == 0 && lua_istable(lua, -1))
-        return true;
-    lua_pop(lua, 1);
-    lua_newtable(lua);
-    return false;
+    bool is_found = lua_pcall(lua, 1, 1, 0) == 0 && lua_istable(lua, -1);
+    lua_insert(lua, -2);
+    lua_setfield(lua, loaded, module);
+    if (!is_found)
+        lua_newtable(lua);
+    lua_replace(lua, loaded);
+    lua_settop(lua, loaded);
+    return is_found;
 }
 
 /* `names` gives each opcode six characters, padded with spaces. */
@@ -116,15 +117,23 @@ void vm_open(vm *self, lua_State *lua)
         luaL_error(lua, "this LuaJIT has no JIT compiler, or hides jit.util");
 
     self->has_names = try_require(lua, "jit.vmdef");
-    self->abort_reasons = keep_field(lua, "traceerr");
-    self->builtin_names = keep_field(lua, "ffnames");
+    copy_list(lua, "traceerr", self->abort_reasons);
+    copy_list(lua, "ffnames", self->builtin_names);
     name_opcodes(self, string_field(lua, "bcnames"));
     self->first_header = find_first_header(self, lua);
     lua_pop(lua, 2);
 
-    self->compiler = layout_find_compiler(lua, heap_bytes(lua));
-    if (!getcwd(self->folder, sizeof self->folder))
-        self->folder[0] = '\0';
+    self->global = layout_find_global(lua, heap_bytes(lua));
+    self->compiler = layout_find_compiler(self->global);
+    places_open(&self->places);
+}
+
+void vm_close(vm *self)
+{
+    for (size_t i = 0; i <= UINT8_MAX; i++) {
+        free(self->abort_reasons[i]);
+        free(self->builtin_names[i]);
+    }
 }
 
 static evidence describe_trace(const vm *self, lua_State *lua, int trace)
@@ -160,8 +169,7 @@ void vm_check_layout(vm *self, lua_State *lua, int trace, int function, unsigned
     facts.last_snapshot_slots = (unsigned)lua_tointeger(lua, -1);
     lua_pop(lua, 2);
 
-    facts.heap_bytes = heap_bytes(lua);
-    self->layout_known = layout_find(&self->layout, lua, &facts);
+    self->layout_known = self->compiler && layout_agrees(self->compiler, &facts);
 }
 
 bool vm_has_trace(const vm *self, lua_State *lua, int trace)
@@ -175,7 +183,7 @@ bool vm_has_trace(const vm *self, lua_State *lua, int trace)
 trace_summary vm_newest_trace(const vm *self, lua_State *lua, int trace)
 {
     if (self->layout_known)
-        return layout_summary(&self->layout);
+        return layout_summary(&self->compiler->newest);
     return describe_trace(self, lua, trace).summary;
 }
 
@@ -195,53 +203,41 @@ struct place vm_place(const vm *self, lua_State *lua, int function, unsigned pos
 
 instruction vm_bytecode(const vm *self, lua_State *lua, int function, unsigned position)
 {
+    if (self->layout_known)
+        return layout_bytecode_in(lua_topointer(lua, function), position);
+
     ask_about_function(lua, self->funcbc, function, position);
     instruction bytecode = (instruction)lua_tointeger(lua, -1);
     lua_pop(lua, 1);
     return bytecode;
 }
 
-static bool has_file(const char *folder, const char *file)
+static uint8_t builtin_number(const vm *self, lua_State *lua, int function)
 {
-    char path[LABEL_SIZE];
-    int saved = errno;
-    bool has = access(path_absolute(path, sizeof path, folder, file), F_OK) == 0;
-    errno = saved;
-    return has;
-}
-
-/* The program may have changed its working folder before it loaded the file, or after. */
-static const char *folder_of(const vm *self, const char *chunk, char current[LABEL_SIZE])
-{
-    if (!luajit_is_relative(chunk) || has_file(self->folder, chunk + 1))
-        return self->folder;
-    return has_file(NULL, chunk + 1) ? getcwd(current, LABEL_SIZE) : NULL;
-}
-
-void vm_name_place(const vm *self, struct place_names *names, struct place where)
-{
-    struct chunk_names chunk;
-    char current[LABEL_SIZE];
-    luajit_name_chunk(&chunk, where.chunk, folder_of(self, where.chunk, current));
-    luajit_name_place(names, &chunk, where);
-}
-
-uint64_t vm_hash_place(const vm *self, struct place where)
-{
-    char current[LABEL_SIZE];
-    const char *folder =
-        luajit_is_relative(where.chunk) ? folder_of(self, where.chunk, current) : NULL;
-    uint64_t lines = (uint64_t)where.first_line << 32 | (uint32_t)where.line;
-    uint64_t hash = luajit_hash_number(luajit_hash(0, where.chunk ? where.chunk : "[C]"), lines);
-    return luajit_hash(luajit_hash_number(hash, where.position), folder ? folder : "?");
-}
-
-static const char *builtin_name(const vm *self, lua_State *lua, int function)
-{
+    if (self->layout_known)
+        return ((const struct closure *)lua_topointer(lua, function))->builtin;
     ask_about_function(lua, self->funcinfo, function, 0);
     int builtin = integer_field(lua, "ffid");
     lua_pop(lua, 1);
-    return listed_name(lua, self->builtin_names, builtin);
+    return (uint8_t)builtin;
+}
+
+static const char *pattern_of(const vm *self, lua_State *lua, int reason)
+{
+    return self->abort_reasons[(uint8_t)lua_tointeger(lua, reason)];
+}
+
+/* Only a reason with a blank sets the detail, which is otherwise left from an earlier abort. */
+uint64_t vm_abort_key(const vm *self, lua_State *lua, int reason, int detail)
+{
+    if (lua_type(lua, reason) != LUA_TNUMBER)
+        return UINT64_MAX;
+    const char *pattern = pattern_of(self, lua, reason);
+    uint64_t key = (uint64_t)lua_tointeger(lua, reason) << 32;
+    if (!pattern || !strchr(pattern, '%'))
+        return key;
+    return key | (lua_isfunction(lua, detail) ? builtin_number(self, lua, detail)
+                                              : (uint32_t)lua_tointeger(lua, detail));
 }
 
 /* Fills in the one blank of a reason: with an opcode, a number or a built-in function. */
@@ -254,7 +250,7 @@ static void fill_in(const vm *self, lua_State *lua, const char *pattern, int det
         snprintf(digits, sizeof digits, "%u", number);
         name = strstr(pattern, "bytecode %") ? self->opcode_names[opcode_of(number)] : digits;
     } else if (lua_isfunction(lua, detail)) {
-        name = builtin_name(self, lua, detail);
+        name = self->builtin_names[builtin_number(self, lua, detail)];
     }
     snprintf(text, LABEL_SIZE, "%.*s%s%s", (int)(blank - pattern), pattern, name ? name : "?",
              blank[1] ? blank + 2 : "");
@@ -262,14 +258,13 @@ static void fill_in(const vm *self, lua_State *lua, const char *pattern, int det
 
 void vm_word_abort(const vm *self, lua_State *lua, int reason, int detail, char text[LABEL_SIZE])
 {
-    /* An ordinary error inside the compiler, such as a lack of memory, comes as itself. */
+    /* An ordinary error inside the compiler comes as its message, which may quote the source. */
     if (lua_type(lua, reason) != LUA_TNUMBER) {
-        snprintf(text, LABEL_SIZE, "%s",
-                 lua_isstring(lua, reason) ? lua_tostring(lua, reason) : "error");
+        snprintf(text, LABEL_SIZE, "error in the compiler, such as a lack of memory or stack");
         return;
     }
     int number = (int)lua_tointeger(lua, reason);
-    const char *pattern = listed_name(lua, self->abort_reasons, number);
+    const char *pattern = pattern_of(self, lua, reason);
     if (!pattern)
         snprintf(text, LABEL_SIZE, "trace error %d", number);
     else if (strchr(pattern, '%'))

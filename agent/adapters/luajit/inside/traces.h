@@ -24,7 +24,7 @@ typedef struct traces {
     statistics statistics;
     exits exits;
     bool counts_exits;
-    bool has_idle_note; /* since LuaJIT has no event for being turned off */
+    bool has_earlier_traces;
     attempt attempt;
     recent_rows abort_rows;
     struct failed_exit *failed_exits; /* the latest aborts of side traces, or NULL */
@@ -38,10 +38,10 @@ void traces_open(traces *self, lua_State *lua, bool counts_exits);
 /* Handles the event whose arguments are on the stack, and leaves them there. */
 void traces_handle(traces *self, lua_State *lua);
 
-/* Frees what was remembered about earlier traces. `self` stays usable. */
-void traces_forget(traces *self);
+/* Call it before the first event after some were missed. */
+void traces_catch_up(traces *self);
 
-/* Counts the state's machine code as freed. */
-void traces_free_code(traces *self);
+/* Unless it `ends_process`, it counts the state's machine code as freed. */
+void traces_close(traces *self, bool ends_process);
 
 #endif

@@ -22,7 +22,6 @@ typedef struct recent_rows {
 /* `key` is a hash of all that the labels depend on. If the row has no cell, the caller fills it. */
 struct recent_row *recent_rows_find(recent_rows *self, uint64_t key);
 
-/* `self` stays usable. */
 void recent_rows_forget(recent_rows *self);
 
 #endif

@@ -18,6 +18,10 @@ void statistics_declare(statistics *self, bool counts_exits);
 /* Says so if anything was counted before the program began. */
 void statistics_note_lua_init(void);
 
+/* These say that events of one kind go unheard, so that their counts are too low from now on. */
+void statistics_miss_exits(const char *why);
+void statistics_miss_traces(const char *why);
+
 void statistics_count(const statistics *self, counter which);
 uint64_t statistics_value(const statistics *self, counter which);
 

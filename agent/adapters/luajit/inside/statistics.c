@@ -85,6 +85,22 @@ void statistics_note_lua_init(void)
         jittop_note("code", note);
 }
 
+void statistics_miss_exits(const char *why)
+{
+    jittop_lower_bound("exits");
+    jittop_note("exits", why);
+}
+
+void statistics_miss_traces(const char *why)
+{
+    static const char *const others[] = {"code", "counters", "timers"};
+    for (size_t i = 0; i < LENGTH(complete_tables); i++)
+        jittop_lower_bound(complete_tables[i]);
+    for (size_t i = 0; i < LENGTH(others); i++)
+        jittop_lower_bound(others[i]);
+    jittop_note("counters", why);
+}
+
 void statistics_count(const statistics *self, counter which)
 {
     jittop_add_atomic(self->counters[which], 1);

@@ -1,0 +1,22 @@
+/* Tells when a Lua stack has grown to its limit, and when none is that large any more.
+ *
+ * Before November 2025, LuaJIT pushed the arguments of an event on the program's own stack. If they
+ * overflow it, LuaJIT raises the error where it cannot, and crashes or hangs before any handler
+ * runs. Only the allocator hears of a stack's size in time, so this stands in front of it. */
+#ifndef JITTOP_LUAJIT_BRINK_H
+#define JITTOP_LUAJIT_BRINK_H
+
+#include <stdbool.h>
+
+#include <lua.h>
+
+struct brink;
+
+/* `notify` is called from within the allocator, so it may neither allocate nor touch the running
+ * thread. Returns NULL if there is no memory. */
+struct brink *brink_open(lua_State *lua, void (*notify)(void *data, bool is_at_brink), void *data);
+
+/* Gives the state its own allocator back. */
+void brink_close(struct brink *self, lua_State *lua);
+
+#endif

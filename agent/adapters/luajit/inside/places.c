@@ -1,0 +1,99 @@
+#include "places.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/adapters/common/declare.h"
+#include "agent/adapters/common/path.h"
+
+#define OTHER_CODE "(other code)"
+
+/* The places that have a name, by a part of their hash. Like the rows, all states share them. */
+static uint32_t marks_in_files[1 << 15], marks_elsewhere[1 << 10];
+static struct named {
+    uint32_t *marks, slots, count;
+} in_files = {marks_in_files, LENGTH(marks_in_files), 0},
+  elsewhere = {marks_elsewhere, LENGTH(marks_elsewhere), 0};
+
+/* Half of the slots stay empty, so that a search is short. */
+static bool admit(struct named *named, uint64_t hash)
+{
+    uint32_t mark = (uint32_t)(hash >> 32) | 1, found;
+    size_t i = hash % named->slots;
+    for (; (found = __atomic_load_n(&named->marks[i], __ATOMIC_RELAXED)); i = (i + 1) % named->slots)
+        if (found == mark)
+            return true;
+    if (__atomic_load_n(&named->count, __ATOMIC_RELAXED) >= named->slots / 2)
+        return false;
+    __atomic_fetch_add(&named->count, 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&named->marks[i], mark, __ATOMIC_RELAXED);
+    return true;
+}
+
+void places_open(places *self)
+{
+    if (!getcwd(self->folder, sizeof self->folder))
+        self->folder[0] = '\0';
+}
+
+static bool has_file(const char *folder, const char *file)
+{
+    char path[LABEL_SIZE];
+    return access(path_absolute(path, sizeof path, folder, file), F_OK) == 0;
+}
+
+/* Returns NULL for a chunk without a file. The program may have changed its working folder before
+ * it loaded the file, or after. */
+static const char *folder_of(const places *self, const char *chunk, char current[LABEL_SIZE])
+{
+    if (!chunk || *chunk != '@')
+        return NULL;
+    if (has_file(self->folder, chunk + 1))
+        return self->folder;
+    return has_file(NULL, chunk + 1) ? getcwd(current, LABEL_SIZE) : NULL;
+}
+
+/* A chunk's name may be all of its source, and looking for its file takes a system call. */
+static const struct known_chunk *chunk_of(places *self, struct place where)
+{
+    struct known_chunk *chunk = &self->chunks[where.chunk_id % LENGTH(self->chunks)];
+    if (!where.chunk_id || chunk->id != where.chunk_id || chunk->text != where.chunk) {
+        char current[LABEL_SIZE];
+        const char *folder = folder_of(self, where.chunk, current);
+        uint64_t hash = luajit_hash(0, where.chunk ? where.chunk : "[C]");
+        *chunk = (struct known_chunk){where.chunk, where.chunk_id, folder != NULL,
+                                      folder ? luajit_hash(hash, folder) : hash};
+    }
+    return chunk;
+}
+
+static uint64_t hash_within(const struct known_chunk *chunk, struct place where)
+{
+    uint64_t lines = (uint64_t)where.first_line << 32 | (uint32_t)where.line;
+    return luajit_hash_number(luajit_hash_number(chunk->hash, lines), where.position);
+}
+
+uint64_t places_hash(places *self, struct place where)
+{
+    return hash_within(chunk_of(self, where), where);
+}
+
+struct place places_admit(places *self, struct place where)
+{
+    const struct known_chunk *chunk = chunk_of(self, where);
+    if (admit(chunk->has_file ? &in_files : &elsewhere, hash_within(chunk, where)))
+        return where;
+    return (struct place){.chunk = "=" OTHER_CODE, .chunk_id = 1};
+}
+
+void places_name(const places *self, struct place where, struct place_names *names)
+{
+    struct chunk_names chunk;
+    char current[LABEL_SIZE];
+    bool is_relative = luajit_is_relative(where.chunk);
+    luajit_name_chunk(&chunk, where.chunk,
+                      is_relative ? folder_of(self, where.chunk, current) : NULL);
+    if (strcmp(chunk.file, OTHER_CODE) == 0)
+        chunk.file[0] = '\0';
+    luajit_name_place(names, &chunk, where);
+}
