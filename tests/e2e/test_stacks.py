@@ -64,3 +64,72 @@ def test_a_stream_with_an_impossible_stack_is_given_up_with_the_cause(sandbox, k
     result = sandbox.jittop("report", "--format", "json",
                             save(sandbox.folder / "recording", profile))
     assert cause in result.stdout
+
+
+def hot_spots(sandbox, profile, seconds=10):
+    profile.sample(seconds)
+    return report(sandbox, profile)["hot_spots"]
+
+
+def test_a_hot_spot_is_an_own_line_with_all_below_it_down_to_the_next(sandbox):
+    profile = Profile()
+    deeper = COMPILE._replace(function="Ajv.parse", line=5)
+    profile.run(4, [MAIN, PRICE, COMPILE, deeper], "runtime", "LoadIC")
+    profile.run(2, [MAIN, PRICE._replace(tier="Maglev"), COMPILE])
+    profile.run(3, [MAIN, PRICE, COMPILE, Call("check", "/app/rules.js", 7)], "runtime", "LoadIC")
+    profile.run(1, [], "gc")
+    first, second = hot_spots(sandbox, profile)
+    assert first == {
+        "function": "price", "file": "/app/cart.js", "line": 12, "share": 0.6,
+        "message": "60% of CPU: cart.js:12 calls Ajv.compile (ajv)", "nanoseconds": 6 * SECOND,
+        "via": [{"function": "main", "file": "/app/server.js", "line": 40}]}
+    assert second["message"] == "30% of CPU: rules.js:7, in check"
+
+
+@pytest.mark.parametrize("below, state, symbol, words", [
+    ([Call("String#[]")], "runtime", "rb_str_aref", "calls String#[]"),
+    ([Call("String.replace"), Call("/^(a+)*$/")], "compiled", None, "matches /^(a+)*$/"),
+    ([Call("Function.call"), COMPILE], "compiled", None, "calls Ajv.compile (ajv)"),
+    ([Call("java.util.AbstractSet.removeAll(Collection)", "AbstractSet.java", 9, "java.base")],
+     "compiled", None, "calls AbstractSet.removeAll (java.base)"),
+    ([], "gc", "mark_object", "is in the collector"),
+    ([], "kernel", "getdents64", "calls getdents64")])
+def test_a_hot_spot_names_what_its_time_is_spent_in(sandbox, below, state, symbol, words):
+    profile = Profile()
+    profile.run(1, [PRICE, *below], state, symbol)
+    assert hot_spots(sandbox, profile)[0]["message"] == f"100% of CPU: cart.js:12 {words}"
+
+
+def test_a_shared_helper_leads_to_the_costliest_callers_and_names_recursion_once(sandbox):
+    profile = Profile()
+    walk, cheap = Call("walk", "/app/tree.js", 3), Call("cheap", "/app/tree.js", 20)
+    profile.run(4, [MAIN, cheap, PRICE])
+    for depth in (1, 2, 3):
+        profile.run(2, [MAIN, COMPILE, *[walk] * depth, PRICE, PRICE])
+    assert [each["function"] for each in hot_spots(sandbox, profile)[0]["via"]] == ["walk", "main"]
+
+
+def test_a_program_without_own_code_has_hot_spots_in_its_libraries(sandbox):
+    profile = Profile()
+    profile.run(1, [COMPILE._replace(function="run", line=1), COMPILE, Call("Map.get")])
+    assert hot_spots(sandbox, profile)[0]["message"] == "100% of CPU: core.js:88 calls Map.get"
+
+
+def test_threads_that_wait_more_than_they_compute_come_first(sandbox):
+    profile = Profile()
+    profile.run(10, [MAIN])
+    profile.wait(150, [MAIN, PRICE], "lock", holder=[MAIN, PRICE._replace(line=14), COMPILE])
+    profile.wait(900, [MAIN], "idle")
+    waiting, computing = hot_spots(sandbox, profile)
+    assert (waiting["wait"], waiting["share"], computing["share"]) == ("lock", 150 / 160, 1)
+    assert waiting["message"] == "15 threads wait for a lock at cart.js:12, held at cart.js:14"
+
+
+def test_a_sleeping_timer_and_a_full_machine_do_not_outrank_the_work(sandbox):
+    profile = Profile()
+    profile.run(3, [MAIN, PRICE])
+    profile.wait(7, [MAIN, PRICE], "cpu")
+    profile.wait(10, [MAIN], "sleep", "timer", "nanosleep")
+    assert [each["message"] for each in hot_spots(sandbox, profile)] == [
+        "100% of CPU: cart.js:12, in price", "50% of the time: server.js:40 sleeps in nanosleep",
+        "35% of the time: cart.js:12 waits for a CPU"]

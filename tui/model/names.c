@@ -111,6 +111,15 @@ struct short_text process_name(const struct process *process)
 const char *const state_titles[CPU_STATES] = {"compiled", "interpreted", "runtime", "JIT compiling",
                                               "gc",       "kernel",      "unknown"};
 
+const struct wait_phrase wait_phrases[WAIT_KINDS] = {
+    [WAIT_LOCK] = {"waiting for a lock", "waits for a lock", "wait for a lock"},
+    [WAIT_IO] = {"waiting for I/O", "waits for I/O", "wait for I/O"},
+    [WAIT_SLEEP] = {"sleeping", "sleeps", "sleep"},
+    [WAIT_CHILD] = {"waiting for a child", "waits for a child process", "wait for a child process"},
+    [WAIT_CPU] = {"waiting for a CPU", "waits for a CPU", "wait for a CPU"},
+    [WAIT_IDLE] = {"idle", "is idle", "are idle"},
+};
+
 enum cpu_state state_named(const char *name)
 {
     enum cpu_state state = 0;
@@ -139,6 +148,21 @@ const char *place_text(const struct process *process, struct place place, char r
     const char *file = place.file ? paths_shorten(&process->files, place.file) : "";
     snprintf(room, PLACE_ROOM, place.file && place.line ? "%s:%" PRIu64 : "%s", file, place.line);
     return room;
+}
+
+const char *stack_text(const struct process *process, uint32_t stack, char room[PLACE_ROOM])
+{
+    const struct function *function = stack_function(process, stack);
+    return function->file ? place_text(process, stack_place(process, stack), room)
+                          : function->short_name;
+}
+
+const char *stack_telling_name(const struct process *process, uint32_t stack)
+{
+    const struct function *function = stack_function(process, stack);
+    return function->file && !strstr(function->name, path_next_ending(function->file, NULL))
+               ? function->short_name
+               : NULL;
 }
 
 /* The first of these labels that a row has, which is taken out of `unused`. */

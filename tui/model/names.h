@@ -11,6 +11,11 @@ struct short_text process_name(const struct process *process);
 /* What people call each state of a sample. */
 extern const char *const state_titles[CPU_STATES];
 
+/* What people call each kind of waiting: as a title, and as one thread or several do it. */
+extern const struct wait_phrase {
+    const char *title, *one, *many;
+} wait_phrases[WAIT_KINDS];
+
 /* A state that is newer than this viewer, or NULL, counts as unknown. */
 enum cpu_state state_named(const char *name);
 
@@ -34,5 +39,11 @@ enum { PLACE_ROOM = TEXT_ROOM + 24 };
 
 /* Writes "count.lua:4", with as many folders as tell the file from the process's others. */
 const char *place_text(const struct process *process, struct place place, char room[PLACE_ROOM]);
+
+/* The same for a stack's innermost frame. Without a file, it gives the function's name. */
+const char *stack_text(const struct process *process, uint32_t stack, char room[PLACE_ROOM]);
+
+/* The short name of that frame's function, or NULL if it would only repeat that text. */
+const char *stack_telling_name(const struct process *process, uint32_t stack);
 
 #endif

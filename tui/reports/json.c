@@ -146,6 +146,7 @@ static void write_process(const struct report *report, const struct process *pro
         json_put_flag(object, "distorted", true);
     json_object_object_add(object, "notes", notes_of(process));
     json_object_object_add(object, "findings", findings_of(process));
+    json_put_hot_spots(object, process);
     json_object_object_add(object, "freshness", freshness_of(process));
     json_emit(report->out, object, true);
 

@@ -1,6 +1,6 @@
 #include "tui/reports/json_stacks.h"
 
-#include "tui/query/stacks/profile.h"
+#include "tui/query/stacks/hot_spots.h"
 
 #include <stdlib.h>
 
@@ -82,4 +82,36 @@ void json_write_stacks(FILE *out, const struct process *process)
     fputc(']', out);
     free(list.indexes);
     free(list.frames.items);
+}
+
+static void put_line(json_object *object, const struct process *process, uint32_t stack)
+{
+    json_put_place(object, stack_function(process, stack)->name, stack_place(process, stack));
+}
+
+static void put_via(json_object *object, const struct process *process, const struct via *via)
+{
+    json_object *array = json_array_under(object, "via");
+    for (size_t i = 0; i < via->count; i++)
+        put_line(json_object_in(array), process, via->stacks[i]);
+}
+
+void json_put_hot_spots(json_object *object, const struct process *process)
+{
+    enum { MOST = 50 };
+    json_object *array = json_array_under(object, "hot_spots");
+    struct hot_spots spots = hot_spots_of(process, MOST, NULL);
+    for (size_t i = 0; i < spots.ranked.count; i++) {
+        const struct hot_spot *spot = &spots.ranked.items[i];
+        json_object *entry = json_object_in(array);
+        put_line(entry, process, spot->stack);
+        json_put_real(entry, "share", spot->share);
+        json_put_text(entry, "wait", spot->wait == COMPUTING ? NULL : wait_kind_names[spot->wait]);
+        json_put_text(entry, "message", spot->message);
+        json_put_whole(entry, "nanoseconds", (wide)spot->time);
+        if (spot->holder)
+            put_line(json_object_under(entry, "holder"), process, spot->holder);
+        put_via(entry, process, &spot->via);
+    }
+    hot_spots_free(&spots);
 }

@@ -7,4 +7,7 @@
 /* Writes "frames", "stacks" and "waits", each after a comma. */
 void json_write_stacks(FILE *out, const struct process *process);
 
+/* Adds "hot_spots" to the object of a process. */
+void json_put_hot_spots(json_object *object, const struct process *process);
+
 #endif
