@@ -26,7 +26,7 @@ def test_a_storm_names_its_figure_its_site_and_its_times(sandbox):
     assert found["message"] == (
         "Exit storm: 100,000 exits in 5 s from op_add at f.js:3 (Overflow)")
     assert (found["id"], found["active"], found["began"], found["cleared"]) == (
-        "exit-storm", False, 23, 33)
+        "exit-storm", False, 21, 33)
     assert found["advice"]
 
 

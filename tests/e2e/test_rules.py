@@ -1,7 +1,7 @@
 """Rules that select rows, carry a place and a cost, and hide what follows from them."""
 import pytest
 
-from wire import SECOND, Stream, cpu, save
+from wire import SECOND, START, Call, Profile, Stream, cpu, save
 
 ABORTS = ("aborts", "reason function file line", [("count", "counter", "count")])
 
@@ -9,7 +9,7 @@ ABORTS = ("aborts", "reason function file line", [("count", "counter", "count")]
 def rule(stream, name, table, measure, limit, message="{place}", **fields):
     select = {key: fields.pop(key) for key in ("where", "by", "cost", "blame", "hides")
               if key in fields}
-    stream.declare("rule", id=name, table=table, measure=f"selected {measure}", limit=float(limit),
+    stream.declare("rule", id=name, table=table, measure=measure, limit=float(limit),
                    message=message, select=select, **fields)
 
 
@@ -113,6 +113,102 @@ def test_a_cause_hides_what_follows_from_it_even_if_that_came_first(sandbox, str
     stream.sample(2, {("exits", ("op",)): 2 * 10**6, ("counters", "flushes"): 5, **profile()})
     assert [each["message"] for each in findings(sandbox, stream)] == [
         "68% of CPU: cart.lua:20 flushes"]
+
+
+@pytest.mark.parametrize("first, second, expected", [
+    ("state=runtime", "state=interpreted", ["second", "first"]),
+    ("state=interpreted", "state=runtime", ["first", "second"]),
+    ("symbol=lookup_*", "symbol=concat", ["first"])])
+def test_a_rule_hides_nothing_that_has_its_own_cost_in_another_function(
+        sandbox, stream, first, second, expected):
+    rule(stream, "first", "jittop.cpu", "share", 0.05, where=first, by="function", hides="second")
+    rule(stream, "second", "jittop.cpu", "share", 0.05, where=second, by="function")
+    stream.sample(1, profile())
+    assert [each["id"] for each in findings(sandbox, stream)] == expected
+
+
+MAIN = Call("main", "/app/server.js", 40)
+PRICE = Call("price", "/app/cart.js", 12)
+
+
+def cause(stream, name, limit=0.15):
+    rule(stream, name, "jittop.cpu", "share", limit, where=f"cause={name}", total=True)
+
+
+def test_a_cause_over_many_lines_is_one_finding_with_its_evidence_and_callers(sandbox):
+    stream = Profile()
+    cause(stream, "shapes")
+    cause(stream, "strings")
+    for line in range(1, 7):
+        stream.run(0.11 if line == 3 else 0.1, [MAIN, PRICE._replace(line=line)], cause="shapes")
+    stream.run(0.2, [MAIN, PRICE], cause="strings")
+    stream.run(0.19, [MAIN])
+    stream.sample(1, {("jittop.evidence", (name, "price", PRICE.file, line, text)): holds
+                      for name, line, text, holds in [
+                          ("shapes", "5", "It has seen 9 shapes.", 1), ("shapes", "3", "Old.", 0),
+                          ("shapes", "3", "It has seen 5 shapes.", 1), ("other", "3", "No.", 1)]})
+    shapes, strings = findings(sandbox, stream)
+    assert (shapes["message"], strings["message"]) == (
+        "61% of CPU: cart.js:3", "20% of CPU: cart.js:12")
+    assert shapes["evidence"] == ["It has seen 5 shapes.", "cart.js:5: It has seen 9 shapes."]
+    assert shapes["via"] == [{"function": "main", "file": "/app/server.js", "line": 40}]
+    assert shapes["covers"] == "The 61% is this trouble on all its lines; cart.js:3 has 11% in all."
+    assert "covers" not in strings
+
+
+def test_a_cause_in_a_library_is_placed_at_the_own_line_that_calls_it(sandbox):
+    stream = Profile()
+    cause(stream, "throwing")
+    parse = Call("Integer.parseInt", "Integer.java", 600, "java.base")
+    stream.run(1, [MAIN, PRICE, parse, parse._replace(function="fail", line=9)], cause="throwing")
+    stream.sample(1, {("jittop.evidence", ("throwing", "fail", parse.file, "9", "Why.")): 1})
+    found, = findings(sandbox, stream)
+    assert found["message"] == "100% of CPU: cart.js:12 (through Integer.parseInt)"
+    assert (found["function"], found["line"], found["via"][0]["line"]) == ("price", 12, 40)
+    assert found["evidence"] == ["Integer.java:9: Why."]
+
+
+@pytest.mark.parametrize("from_start", [True, False])
+def test_a_finding_began_when_its_trouble_did_and_not_when_its_rule_fired(sandbox, from_start):
+    stream = Profile(probe=True)
+    cause(stream, "shapes", limit=0.4)
+    for second in range(1, 21):
+        slow = 0.86 if second >= 7 else 0.05
+        stream.run(slow, [PRICE], cause="shapes")
+        stream.run(1 - slow, [MAIN])
+        stream.sample(second)
+    found, = findings(sandbox, stream, from_start=from_start)
+    assert found["began"] == 7
+    assert found["covers"].startswith("The 86% is this trouble in the last 10 s; cart.js:12 has 62%")
+
+
+def test_waiting_is_judged_by_own_line_and_outranks_less_computing(sandbox):
+    stream = Profile()
+    cause(stream, "shapes")
+    rule(stream, "lock", "jittop.waits", "growth", 5 * SECOND,
+         "{threads} at {place} in {callee}{held}", where="kind=lock", by="stack")
+    stream.run(1, [PRICE], cause="shapes")
+    lock = Call("Mutex#lock")
+    stream.wait(4, [MAIN, PRICE, lock], "lock", holder=[MAIN])
+    stream.wait(3, [MAIN._replace(line=41), PRICE, lock], "lock", holder=[MAIN])
+    stream.sample(1)
+    first, second = findings(sandbox, stream)
+    assert first["message"] == "7 threads at cart.js:12 in Mutex#lock, held at server.js:40"
+    assert (first["line"], first["via"][0]["line"], second["id"]) == (12, 40, "shapes")
+
+
+def test_a_stall_says_how_often_the_longest_when_and_where(sandbox):
+    stream = Profile()
+    rule(stream, "stall", "jittop.stalls", "growth", 1, "{times}, {longest} at {at} in {place}",
+         total=True, window=60)
+    stream.sample(30, {
+        ("jittop.stalls", (stream.stack([MAIN]), "main", None)): (
+            4, SECOND // 2, SECOND // 8, START + 3 * SECOND),
+        ("jittop.stalls", (stream.stack([MAIN, PRICE]), "main", None)): (
+            1, 300_000_000, 300_000_000, START + 21 * SECOND)})
+    found, = findings(sandbox, stream)
+    assert found["message"] == "5 times, 300 ms at 0:21 in cart.js:12"
+    assert [each["function"] for each in found["via"]] == ["main"]
 
 
 @pytest.mark.parametrize("selector", ["nonsense", "no_such_label=*", "state=runtime & "

@@ -25,7 +25,7 @@ enum field {
     FIELD_AVERAGE_RATE,
     FIELD_MEMBERS, /* how many rows a group has */
     FIELD_COMPANION,
-    FIELD_REMAINDER,
+    FIELD_PORTION,
     FIELD_KIND,
     FIELD_TREND
 };
@@ -105,9 +105,9 @@ struct description {
      * these sets it is named by all of its labels. */
     label_set what, where, why;
 
-    /* FIELD_REMAINDER is the share of a line whose rows lack this text in this label. */
-    int remainder_label;
-    const char *remainder_except;
+    /* FIELD_PORTION is the share of a line whose rows have this text in this label. */
+    int portion_label;
+    const char *portion_text;
     struct companion companion;
     size_t telling_value; /* unless 0: of a finding's rows, that with the most of it is named */
     size_t clock_value;   /* unless 0: this value is a moment, not a length of time */

@@ -165,6 +165,18 @@ const char *stack_telling_name(const struct process *process, uint32_t stack)
                : NULL;
 }
 
+char *callee_phrase(const struct process *process, uint32_t stack)
+{
+    const struct function *function = stack_function(process, stack);
+    const char *name = function->short_name;
+    if (function->kind != FUNCTION_STATE)
+        return function->package ? xasprintf("%s (%s)", name, function->package) : xstrdup(name);
+    if (strcmp(name, "(gc)") == 0)
+        return xstrdup("the collector");
+    return xasprintf("%s%.*s", strcmp(name, "(kernel)") == 0 ? "the " : "", (int)strlen(name) - 2,
+                     name + 1);
+}
+
 /* The first of these labels that a row has, which is taken out of `unused`. */
 static const char *take_label(const struct process *process, const struct table *table,
                               const struct row *row, label_set wanted, label_set *unused,
@@ -187,7 +199,7 @@ char *row_phrase(const struct process *process, const struct table *table, const
 {
     const struct description *description = table->description;
     char room[PLACE_ROOM], *phrase = xstrdup("");
-    label_set unused = ~(label_set)0;
+    label_set unused = ~table->stack_labels;
     if (!description->what) {
         for (const char *text; (text = take_label(process, table, row, unused, &unused, room));)
             replace(&phrase, xasprintf("%s%s%s", phrase, *phrase ? ", " : "", text));

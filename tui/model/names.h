@@ -46,4 +46,7 @@ const char *stack_text(const struct process *process, uint32_t stack, char room[
 /* The short name of that frame's function, or NULL if it would only repeat that text. */
 const char *stack_telling_name(const struct process *process, uint32_t stack);
 
+/* An allocated phrase on that function as a callee: "Ajv.compile (ajv)", or "the collector". */
+char *callee_phrase(const struct process *process, uint32_t stack);
+
 #endif

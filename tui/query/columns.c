@@ -170,9 +170,9 @@ static bool has_field(const struct result *result, int field)
         return query->group != 0;
     case FIELD_COMPANION:
         return result->has_companion;
-    case FIELD_REMAINDER:
+    case FIELD_PORTION:
         return query->group &&
-               !((query->group | query->scope) & LABEL(table->description->remainder_label));
+               !((query->group | query->scope) & LABEL(table->description->portion_label));
     default:
         return true;
     }

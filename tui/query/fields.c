@@ -34,13 +34,13 @@ static struct quantity companion_quantity(const struct result *result, const str
                          UNIT_COUNT);
 }
 
-/* A line that is named only by what the remainder goes by would always show all or nothing. */
-static struct quantity remainder_quantity(const struct result *result, const struct line *line)
+/* A line that is named only by what the portion goes by would always show all or nothing. */
+static struct quantity portion_quantity(const struct result *result, const struct line *line)
 {
     const struct line_sums *sums = line_sums(result, line);
     bool is_plain =
-        !sums || line_label_id(result, line, result->table->description->remainder_label);
-    return quantity_real(is_plain ? NAN : sums->remainder / (double)line->value, UNIT_PERCENT);
+        !sums || line_label_id(result, line, result->table->description->portion_label);
+    return quantity_real(is_plain ? NAN : sums->portion / (double)line->value, UNIT_PERCENT);
 }
 
 static struct quantity value_quantity(const struct result *result, const struct line *line,
@@ -86,8 +86,8 @@ struct quantity line_quantity(const struct result *result, const struct line *li
         return quantity_whole(line->members, UNIT_COUNT);
     case FIELD_COMPANION:
         return companion_quantity(result, line);
-    case FIELD_REMAINDER:
-        return remainder_quantity(result, line);
+    case FIELD_PORTION:
+        return portion_quantity(result, line);
     default:
         return (struct quantity){0};
     }
@@ -113,7 +113,7 @@ struct place line_place(const struct result *result, const struct line *line)
         if (result->line_of_row.items[i] == (uint32_t)(line - result->lines.items))
             weights[i] =
                 (double)cell_shown(&result->process->cells.items[table->rows.items[i].cell]);
-    uint32_t row = heaviest_row(table, weights, &part);
+    uint32_t row = heaviest_row(result->process, table, weights, &part);
     free(weights);
     return row_place(result->process, table, &table->rows.items[row == NONE ? line->row : row]);
 }

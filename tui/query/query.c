@@ -123,11 +123,11 @@ static void add_to_sums(struct result *result, struct line *line, const struct r
         if (cell)
             sum->value = combined(cell->kind, sum->value, cell_shown(cell), line->members == 0);
     }
-    const char *text = description->remainder_except
-                           ? row_label(result->process, row, (size_t)description->remainder_label)
+    const char *text = description->portion_text
+                           ? row_label(result->process, row, (size_t)description->portion_label)
                            : NULL;
-    if (text && strcmp(text, description->remainder_except) != 0)
-        result->sums.items[slot].remainder += (double)value;
+    if (text && strcmp(text, description->portion_text) == 0)
+        result->sums.items[slot].portion += (double)value;
     line->value = combined(row->kind, line->value, value, line->members++ == 0);
     line->growth += row->growth;
 }

@@ -28,7 +28,7 @@ struct line {
 
 /* What a group or the total has beyond the first value. */
 struct line_sums {
-    double remainder, companion;
+    double portion, companion;
 };
 
 struct value_sum {

@@ -42,6 +42,7 @@ static json_object *findings_of(const struct process *process)
         json_put_flag(object, "active", !finding->ended);
         json_put_place(object, finding->function, (struct place){finding->file, finding->line});
         json_put_real(object, "share", finding->share);
+        json_put_grounds(object, process, finding);
         json_put_real(object, finding->is_older ? "began_before" : "began",
                       seconds_of(time_between(process->started, finding->began)));
         if (finding->ended)

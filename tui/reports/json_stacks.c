@@ -1,5 +1,6 @@
 #include "tui/reports/json_stacks.h"
 
+#include "tui/query/stacks/grounds.h"
 #include "tui/query/stacks/hot_spots.h"
 
 #include <stdlib.h>
@@ -114,4 +115,16 @@ void json_put_hot_spots(json_object *object, const struct process *process)
         put_via(entry, process, &spot->via);
     }
     hot_spots_free(&spots);
+}
+
+void json_put_grounds(json_object *object, const struct process *process,
+                      const struct finding *finding)
+{
+    struct grounds grounds = grounds_of(process, finding);
+    json_object *array = json_array_under(object, "evidence");
+    for (size_t i = 0; i < grounds.evidence_count; i++)
+        json_object_array_add(array, must(json_object_new_string(grounds.evidence[i])));
+    put_via(object, process, &grounds.via);
+    json_put_text(object, "covers", grounds.coverage);
+    grounds_free(&grounds);
 }

@@ -10,4 +10,8 @@ void json_write_stacks(FILE *out, const struct process *process);
 /* Adds "hot_spots" to the object of a process. */
 void json_put_hot_spots(json_object *object, const struct process *process);
 
+/* Adds "evidence", "via" and "covers" to the object of a finding. */
+void json_put_grounds(json_object *object, const struct process *process,
+                      const struct finding *finding);
+
 #endif

@@ -1,5 +1,7 @@
 #include "tui/model/rules/cost.h"
 
+#include "tui/model/stacks.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,9 +70,26 @@ const struct row *costs_blame(const struct costs *costs, struct rule *rule, cons
             memcmp(key_of(costs, &cpu->rows.items[i], costs->cpu_labels, key), wanted,
                    costs->keys.length * sizeof *key) == 0)
             weights[i] = costs->window.growths[i];
-    uint32_t heaviest = heaviest_row(cpu, weights, &part);
+    uint32_t heaviest = heaviest_row(costs->process, cpu, weights, &part);
     free(weights);
     return part > 0 ? &cpu->rows.items[heaviest] : NULL;
+}
+
+uint32_t costliest_stack(struct evidence *evidence, const char *cause, uint64_t from)
+{
+    const struct process *process = evidence->process;
+    const struct table *table = process->profile[PROFILE_STACKS];
+    uint32_t text = texts_find(&process->texts, cause);
+    if (!table || !text)
+        return 0;
+    struct window window = evidence_window(evidence, table, from, table->time);
+    double *weights = xcalloc(table->row_count, sizeof *weights), part;
+    for (size_t i = 0; i < table->row_count; i++)
+        if (window.growths[i] > 0 && row_label_id(&table->rows.items[i], STACKS_CAUSE) == text)
+            weights[i] = window.growths[i];
+    uint32_t heaviest = heaviest_row(process, table, weights, &part);
+    free(weights);
+    return heaviest == NONE ? 0 : row_stack(&table->rows.items[heaviest], STACKS_STACK);
 }
 
 void costs_free(struct costs *costs)

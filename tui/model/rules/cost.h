@@ -33,6 +33,9 @@ double costs_share(const struct costs *costs, const struct row *row);
 /* The row of jittop.cpu at the place that the rule blames for that group, or NULL. */
 const struct row *costs_blame(const struct costs *costs, struct rule *rule, const struct row *row);
 
+/* The costliest stack of a cause since some time, at the own line that has most of it; or 0. */
+uint32_t costliest_stack(struct evidence *evidence, const char *cause, uint64_t from);
+
 void costs_free(struct costs *costs);
 
 #endif

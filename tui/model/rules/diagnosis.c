@@ -1,91 +1,21 @@
 #include "tui/model/rules/diagnosis.h"
 
 #include "tui/model/rules/cost.h"
-#include "tui/model/rules/rule_engine.h"
+#include "tui/model/rules/wording.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { REMEMBERED_EPISODES = 200, LONGEST_BLANK = 64 };
+enum { REMEMBERED_EPISODES = 200 };
 
-/* A breach, and what is needed to put it into words. */
-struct subject {
-    const struct process *process;
-    const struct table *table;
-    const struct breach *breach;
-    const char *phrase; /* of its row; NULL for a total */
-};
-
-static const char *label_blank(const struct subject *subject, char *name, char room[PLACE_ROOM])
-{
-    const struct table *table = subject->table;
-    const struct row *row = &table->rows.items[subject->breach->row];
-    char *dot = strrchr(name, '.');
-    bool wants_help = dot && strcmp(dot, ".help") == 0;
-    if (wants_help)
-        *dot = '\0';
-    int label = table_label(table, name);
-    if (label == NO_LABEL)
-        return NULL;
-    const char *text = row_label(subject->process, row, (size_t)label);
-    if (!text)
-        return "(unknown)";
-    if (label == table->file_label)
-        return place_text(subject->process, (struct place){text, 0}, room);
-    const char *help = wants_help ? table_help(subject->process, table, row->labels[label]) : NULL;
-    return help ? help : text;
-}
-
-/* What stands for {name}, or NULL if that is no blank. */
-static const char *blank(const struct subject *subject, char *name, char room[PLACE_ROOM])
-{
-    const struct breach *breach = subject->breach;
-    if (strcmp(name, "value") == 0 || strcmp(name, "window") == 0) {
-        struct short_text text =
-            *name == 'v' ? format_quantity(breach->quantity, false) : format_duration(breach->span);
-        return memcpy(room, text.text, sizeof text.text);
-    }
-    if (strcmp(name, "row") == 0)
-        return subject->phrase ? subject->phrase : "all rows";
-    if (strcmp(name, "place") != 0)
-        return label_blank(subject, name, room);
-    if (breach->place.file)
-        return place_text(subject->process, breach->place, room);
-    return breach->function ? breach->function : "the program";
-}
-
-static char *fill_in(const char *template, const struct subject *subject)
-{
-    char *filled = NULL, name[LONGEST_BLANK], room[PLACE_ROOM];
-    size_t size;
-    FILE *out = must(open_memstream(&filled, &size));
-    for (const char *at = template; *at && ftell(out) < 4L * TEXT_ROOM;) {
-        const char *end = *at == '{' ? memchr(at, '}', strnlen(at, sizeof name)) : NULL,
-                   *text = NULL;
-        if (end) {
-            snprintf(name, sizeof name, "%.*s", (int)(end - at - 1), at + 1);
-            text = blank(subject, name, room);
-        }
-        if (text)
-            fputs(text, out);
-        else
-            fputc(*at, out);
-        at = text ? end + 1 : at + 1;
-    }
-    fclose(out);
-    return must(filled);
-}
-
-static bool is_about(const struct finding *finding, const struct verdict *verdict,
+static bool is_about(const struct process *process, const struct finding *finding, const struct verdict *verdict,
                      const struct breach *breach)
 {
     if (finding->table != verdict->table->index)
         return false;
-    const struct row *rows = verdict->table->rows.items;
     return finding->row == NONE || finding->row == breach->row ||
-           (verdict->by && rows_agree(&rows[finding->row], &rows[breach->row], verdict->by));
+           (verdict->by && share_group(process, verdict->table, finding->row, breach->row, verdict->by));
 }
 
 static void forget_one_cleared(struct findings *findings)
@@ -101,13 +31,14 @@ static void forget_one_cleared(struct findings *findings)
 }
 
 /* A finding that comes back within one window is the same episode, not a new one. */
-static struct finding *episode_for(struct findings *findings, size_t rule,
+static struct finding *episode_for(struct process *process, size_t rule,
                                    const struct verdict *verdict, const struct breach *breach)
 {
+    struct findings *findings = &process->findings;
     uint64_t now = verdict->table->time;
     for (size_t i = 0; i < findings->episodes.count; i++) {
         struct finding *finding = &findings->episodes.items[i];
-        if (finding->rule == rule && is_about(finding, verdict, breach) &&
+        if (finding->rule == rule && is_about(process, finding, verdict, breach) &&
             (!finding->ended ||
              time_between(finding->ended, now) <= findings->rules.items[rule].window))
             return finding;
@@ -117,7 +48,7 @@ static struct finding *episode_for(struct findings *findings, size_t rule,
     PUSH(findings->episodes) = (struct finding){.rule = rule,
                                                 .table = verdict->table->index,
                                                 .worst_share = NAN,
-                                                .began = now,
+                                                .began = breach->began,
                                                 .is_older = breach->is_older};
     return &findings->episodes.items[findings->episodes.count - 1];
 }
@@ -126,7 +57,7 @@ static void raise_finding(struct process *process, size_t index, const struct ve
                           const struct breach *breach)
 {
     const struct rule *rule = &process->findings.rules.items[index];
-    struct finding *finding = episode_for(&process->findings, index, verdict, breach);
+    struct finding *finding = episode_for(process, index, verdict, breach);
     finding->ended = 0;
     finding->row = rule->is_total ? NONE : breach->row;
     replace(&finding->place, rule->is_total ? NULL
@@ -136,6 +67,7 @@ static void raise_finding(struct process *process, size_t index, const struct ve
     finding->line = breach->place.line;
     finding->function = breach->function;
     finding->share = breach->share;
+    finding->weight = isnan(breach->share) ? breach->waiting : breach->share;
 
     struct subject subject = {process, verdict->table, breach, finding->place};
     char *text = fill_in(rule->message, &subject);
@@ -171,20 +103,49 @@ static bool hides(const struct rule *cause, const struct rule *rule)
            matches_any(cause->hides, strlen(cause->hides), rule->id);
 }
 
+/* One breach, with the rule and the verdict that it is of. */
+struct suspect {
+    const struct rule *rule;
+    const struct verdict *verdict;
+    const struct breach *breach;
+};
+
+/* A trouble explains no more time than it costs itself, nor the time of another place. A total is at
+ * no one place, although it may name its largest. */
+static bool can_explain(struct suspect cause, struct suspect effect)
+{
+    const struct breach *ours = cause.breach, *theirs = effect.breach;
+    if (is_same_cause(cause.verdict, ours, effect.verdict, theirs) || isnan(theirs->share))
+        return true;
+    bool is_elsewhere = ours->place.file && theirs->place.file;
+    return is_elsewhere ? effect.rule->is_total && theirs->share <= ours->share
+                        : !(theirs->share > ours->share);
+}
+
+/* Two rules often see one trouble in one function. Causes never do, and waiting is another matter
+ * than computing. */
+static bool is_repeated(struct suspect first, struct suspect second)
+{
+    if ((rule_is_cause(first.rule) && rule_is_cause(second.rule)) ||
+        first.verdict->table->stack_labels || second.verdict->table->stack_labels)
+        return false;
+    return !(second.breach->share > 2 * first.breach->share) &&
+           is_same_cause(first.verdict, first.breach, second.verdict, second.breach);
+}
+
 /* Whether a breach only follows from another. Of two rules that hide each other, the first wins. */
 static bool is_consequence(const rule_list *rules, const struct verdict *verdicts, size_t index,
                            const struct breach *breach)
 {
-    const struct rule *rule = &rules->items[index];
+    const struct suspect effect = {&rules->items[index], &verdicts[index], breach};
     for (size_t other = 0; other < rules->count; other++) {
-        const struct rule *cause = &rules->items[other];
-        bool comes_first = cause->precedence < rule->precedence;
         for (size_t i = 0; i < verdicts[other].count; i++) {
-            if (hides(cause, rule)
-                    ? comes_first || !hides(rule, cause)
-                    : comes_first && !hides(rule, cause) &&
-                          is_same_cause(&verdicts[other], &verdicts[other].breaches[i],
-                                        &verdicts[index], breach))
+            const struct suspect cause = {&rules->items[other], &verdicts[other],
+                                          &verdicts[other].breaches[i]};
+            bool comes_first = cause.rule->precedence < effect.rule->precedence;
+            if (hides(cause.rule, effect.rule)
+                    ? (comes_first || !hides(effect.rule, cause.rule)) && can_explain(cause, effect)
+                    : comes_first && !hides(effect.rule, cause.rule) && is_repeated(cause, effect))
                 return true;
         }
     }
@@ -200,9 +161,9 @@ static void review_episode(struct process *process, const struct verdict *verdic
     const struct verdict *verdict = &verdicts[finding->rule];
     const struct breach *breach = NULL;
     for (size_t i = 0; i < verdict->count; i++)
-        breach = is_about(finding, verdict, &verdict->breaches[i]) ? &verdict->breaches[i] : breach;
+        breach = is_about(process, finding, verdict, &verdict->breaches[i]) ? &verdict->breaches[i] : breach;
     const struct breach last = {.place = {finding->file, finding->line},
-                                .function = finding->function};
+                                .function = finding->function, .share = finding->share};
     bool was_early = findings->rules.items[finding->rule].min_share > 0 &&
                      isnan(finding->worst_share) && cpu_is_trusted(process);
     if ((!breach && was_early) ||
@@ -211,7 +172,7 @@ static void review_episode(struct process *process, const struct verdict *verdic
         findings_remove(findings, index);
     } else if (!breach && !finding->ended) {
         finding->ended = larger(process->tables.items[finding->table]->time, 1);
-        finding->share = finding->worst_share;
+        finding->share = finding->weight = finding->worst_share;
         replace(&finding->message, xstrdup(finding->worst_message));
     }
 }

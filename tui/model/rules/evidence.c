@@ -1,6 +1,6 @@
 #include "tui/model/rules/evidence.h"
 
-#include "tui/base/tuples.h"
+#include "tui/model/stacks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,12 +60,35 @@ label_set labels_named(const struct table *table, const char *names)
     return labels;
 }
 
+static uint32_t site_of(const struct process *process, uint32_t stack)
+{
+    return stack_frame(process, stack_blamed(process, stack))->site;
+}
+
+const uint32_t *group_key(const struct process *process, const struct table *table,
+                          const struct row *row, label_set labels, uint32_t key[COLUMN_LIMIT])
+{
+    row_key(table, row, labels, key);
+    for (size_t i = 0; labels & table->stack_labels && i < table->label_count; i++)
+        key[i] = key[i] & STACK_LABEL ? site_of(process, row_stack(row, i)) : key[i];
+    return key;
+}
+
+bool share_group(const struct process *process, const struct table *table, uint32_t a, uint32_t b,
+                 label_set labels)
+{
+    uint32_t ours[COLUMN_LIMIT], theirs[COLUMN_LIMIT];
+    return memcmp(group_key(process, table, &table->rows.items[a], labels, ours),
+                  group_key(process, table, &table->rows.items[b], labels, theirs),
+                  table->label_count * sizeof *ours) == 0;
+}
+
 struct place_weight {
     double weight;
     uint32_t row;
 };
 
-uint32_t heaviest_row(const struct table *table, const double *weights, double *part)
+uint32_t heaviest_row(const struct process *process, const struct table *table, const double *weights, double *part)
 {
     struct tuples places = {.length = 2};
     VECTOR(struct place_weight) sums = {0};
@@ -78,6 +101,8 @@ uint32_t heaviest_row(const struct table *table, const double *weights, double *
         const struct row *row = &table->rows.items[i];
         uint32_t place[] = {row_label_id(row, (size_t)table->file_label),
                             row_label_id(row, (size_t)table->line_label)};
+        if (table->stack_labels)
+            place[0] = site_of(process, row_main_stack(table, row));
         total += weights[i];
         heaviest = heaviest == NONE || weights[i] > weights[heaviest] ? i : heaviest;
         if (!place[0])

@@ -29,8 +29,16 @@ bool is_selected(const struct process *process, const struct table *table,
 /* The table's labels among those named in a list such as "function file". */
 label_set labels_named(const struct table *table, const char *names);
 
+/* Like row_key, but a stack counts only by its innermost own line. */
+const uint32_t *group_key(const struct process *process, const struct table *table,
+                          const struct row *row, label_set labels, uint32_t key[COLUMN_LIMIT]);
+
+/* Whether two rows have the same such key. */
+bool share_group(const struct process *process, const struct table *table, uint32_t a, uint32_t b,
+                 label_set labels);
+
 /* The row that best stands for those with a weight: the heaviest at the heaviest place, or if no
  * row has a place the heaviest of all. `part` is that place's fraction of the weight. */
-uint32_t heaviest_row(const struct table *table, const double *weights, double *part);
+uint32_t heaviest_row(const struct process *process, const struct table *table, const double *weights, double *part);
 
 #endif

@@ -19,14 +19,14 @@ const struct finding *findings_ranked(const struct findings *findings, size_t ra
     return rank < findings->episodes.count ? &findings->episodes.items[rank] : NULL;
 }
 
-/* Of those that have no share, the active ones go from the oldest and the others from the latest.
+/* Of those that have no weight, the active ones go from the oldest and the others from the latest.
  */
 static bool precedes(const struct finding *a, const struct finding *b)
 {
     if (!a->ended != !b->ended)
         return !a->ended;
-    if (!isnan(a->share) || !isnan(b->share))
-        return isnan(b->share) || a->share > b->share;
+    if (!isnan(a->weight) || !isnan(b->weight))
+        return isnan(b->weight) || a->weight > b->weight;
     return a->ended ? a->began > b->began : a->began < b->began;
 }
 

@@ -18,6 +18,7 @@ struct finding {
     const char *file, *function; /* texts of the process, or NULL */
     uint64_t line;               /* 0 if it is not known */
     double share;                /* of CPU time; NaN if it is not known */
+    double weight;               /* what it ranks by: that, or its waiting over the CPU time */
 
     double worst, worst_share;
     uint64_t began, ended; /* it is active while `ended` is 0 */

@@ -77,6 +77,12 @@ void rule_free(struct rule *rule)
     free(rule->blame.answers.items);
 }
 
+bool rule_is_cause(const struct rule *rule)
+{
+    const char *where = rule->where.text;
+    return rule->is_total && where && strncmp(where, "cause=", strlen("cause=")) == 0;
+}
+
 void rules_init(rule_list *rules)
 {
     for (size_t i = 0; i < COUNT_OF(general_rules); i++)

@@ -24,6 +24,9 @@ struct rule {
 
 typedef VECTOR(struct rule) rule_list;
 
+/* Whether it stands for a cause of the probe's. Causes divide CPU time among themselves. */
+bool rule_is_cause(const struct rule *rule);
+
 /* Adds the rules that hold for any VM. */
 void rules_init(rule_list *rules);
 

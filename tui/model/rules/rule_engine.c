@@ -1,6 +1,7 @@
 #include "tui/model/rules/rule_engine.h"
 
 #include "tui/model/rules/cost.h"
+#include "tui/model/stacks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -143,6 +144,14 @@ static double share_of(struct evaluation *run, const struct group *group)
     return all < LEAST_CPU_TIME ? NAN : own / all;
 }
 
+static double waiting_of(const struct evaluation *run, double amount)
+{
+    if (run->table != run->process->profile[PROFILE_WAITS])
+        return NAN;
+    const struct table *cpu = run->process->tables.items[TABLE_CPU];
+    return amount / (1 + evidence_window(run->evidence, cpu, run->from, cpu->time).total);
+}
+
 static bool is_worse(const struct breach *a, const struct breach *b)
 {
     return a->share > b->share || (!(a->share < b->share) && a->severity > b->severity);
@@ -163,7 +172,8 @@ static void consider(struct evaluation *run, const struct group *group, struct v
     if (!(rule->is_below ? severity > -rule->limit : severity >= rule->limit))
         return;
     struct breach breach = {group->row, quantity_of(run, group), run->span, severity,
-                            .share = share_of(run, group)};
+                            .share = share_of(run, group), .amount = amount_of(run, group)};
+    breach.waiting = waiting_of(run, breach.amount);
     bool awaits_share =
         isnan(breach.share) && cpu_is_trusted(run->process) && !is_short_lived(run->process);
     if (rule->min_share > 0 && (awaits_share || breach.share < rule->min_share))
@@ -199,7 +209,7 @@ static void judge_rows(struct evaluation *run, struct verdict *verdict)
             continue;
         }
         uint32_t number =
-            tuples_intern(&keys, row_key(run->table, &run->table->rows.items[i], run->by, key));
+            tuples_intern(&keys, group_key(run->process, run->table, &run->table->rows.items[i], run->by, key));
         while (number >= groups.count)
             PUSH(groups) = alone;
         gather(run, i, &groups.items[number]);
@@ -210,22 +220,76 @@ static void judge_rows(struct evaluation *run, struct verdict *verdict)
     free(groups.items);
 }
 
+/* Gives an allocated list, by row, of 1 for those that a breach is made of. */
+static uint8_t *members_of(const struct evaluation *run, const struct breach *breach)
+{
+    uint8_t *members = xcalloc(run->table->rows.count, 1);
+    for (uint32_t i = 0; is_summed(run) && i < run->table->row_count; i++)
+        members[i] = !is_idle(run, i) && is_judged(run, i) &&
+                     (!run->by || share_group(run->process, run->table, i, breach->row, run->by));
+    members[breach->row] = 1;
+    return members;
+}
+
+/* Of the rows that grew, the one with the most of some other value, such as the longest stall. */
+static uint32_t most_telling_row(const struct evaluation *run, const double *weights, size_t value)
+{
+    uint32_t best = NONE;
+    wide most = 0;
+    for (uint32_t i = 0; i < run->table->row_count; i++) {
+        const struct cell *cell =
+            row_cell(run->process, run->table, &run->table->rows.items[i], value);
+        if (weights[i] > 0 && cell && cell_shown(cell) > most) {
+            most = cell_shown(cell);
+            best = i;
+        }
+    }
+    return best;
+}
+
 /* Chooses the row that stands for a group, and returns whether its place does too. */
-static bool choose_row(const struct evaluation *run, struct breach *breach)
+static bool choose_row(const struct evaluation *run, const uint8_t *members, struct breach *breach)
 {
     const struct table *table = run->table;
-    double *weights = xcalloc(table->row_count, sizeof *weights), part;
+    size_t telling = table->description->telling_value;
+    double *weights = xcalloc(table->row_count, sizeof *weights), part = 1;
     for (uint32_t i = 0; i < table->row_count; i++) {
         struct group alone = {0};
-        if (!is_idle(run, i) && is_judged(run, i) &&
-            rows_agree(&table->rows.items[i], &table->rows.items[breach->row], run->by))
+        if (members[i])
             gather(run, i, &alone);
         weights[i] = amount_of(run, &alone);
     }
-    uint32_t heaviest = heaviest_row(table, weights, &part);
-    breach->row = heaviest == NONE ? breach->row : heaviest;
+    uint32_t chosen = telling ? most_telling_row(run, weights, telling)
+                              : heaviest_row(run->process, table, weights, &part);
+    breach->row = chosen == NONE ? breach->row : chosen;
     free(weights);
-    return run->by || part >= TELLING_PART;
+    return run->by || part >= TELLING_PART || rule_is_cause(run->rule);
+}
+
+/* A rule fires only once trouble has filled enough of its window. The trouble itself began with the
+ * slice of history from which on its rows ran furthest above a pace that is a little under their
+ * average in that window. */
+static const struct slice *find_onset(const struct evaluation *run, const uint8_t *members,
+                                      const struct breach *breach)
+{
+    const double least_pace = 0.75 * breach->amount / (double)run->span;
+    const struct history *history = &run->table->history;
+    const struct slice *onset = NULL;
+    uint64_t earliest = time_between(run->span / 2, run->from);
+    double growth = 0, best = 0;
+    if (run->rule->measure == MEASURE_VALUE || run->rule->is_below)
+        return NULL;
+    for (size_t at = history->slices.count; at-- > 0 && history->slices.items[at].end > earliest;) {
+        const struct slice *slice = &history->slices.items[at];
+        for (size_t i = 0; i < slice->count; i++)
+            growth += members[slice->rows[i]] ? slice->growths[i] : 0;
+        double excess = growth - least_pace * (double)(run->table->time - slice->start);
+        if (excess > best) {
+            best = excess;
+            onset = slice;
+        }
+    }
+    return onset;
 }
 
 /* Trouble is older than the watching if its window reaches back that far, and the row had counts
@@ -241,15 +305,49 @@ static bool is_older(const struct evaluation *run, const struct row *row)
            (row->cell < process->unwatched.count && process->unwatched.items[row->cell] > 0);
 }
 
+static const char *function_of(const struct evaluation *run, const struct row *row)
+{
+    const struct table *table = run->table;
+    if (!table->stack_labels)
+        return row_label(run->process, row, (size_t)table_label(table, "function"));
+    uint32_t line = stack_blamed(run->process, row_main_stack(table, row));
+    return line ? stack_function(run->process, line)->name : NULL;
+}
+
+/* A cause may lie in a library, but the finding belongs at the line that the user can change. The
+ * words of the message are those of the place where it lies, so only rows of that place stay. */
+static uint32_t follow_cause(const struct evaluation *run, uint8_t *members)
+{
+    const struct process *process = run->process;
+    const struct table *table = run->table;
+    uint32_t stack = costliest_stack(run->evidence, run->rule->id, run->from);
+    struct place place = stack_place(process, stack_get(process, stack)->code);
+    for (size_t i = 0; place.file && i < table->row_count; i++) {
+        struct place other = members[i] ? row_place(process, table, &table->rows.items[i]) : place;
+        members[i] &= other.file == place.file && other.line == place.line;
+    }
+    return stack;
+}
+
 static void locate(struct evaluation *run, struct breach *breach)
 {
     const struct table *table = run->table;
-    bool is_telling = !is_summed(run) || choose_row(run, breach);
+    uint8_t *members = members_of(run, breach);
+    const struct slice *onset = find_onset(run, members, breach);
+    uint32_t stack = rule_is_cause(run->rule) ? follow_cause(run, members) : 0;
+    const struct stack *known = stack_get(run->process, stack);
+    bool is_telling = !is_summed(run) || choose_row(run, members, breach);
     const struct row *row = &table->rows.items[breach->row], *blamed;
-    breach->is_older = is_older(run, row);
-    if (is_telling) {
+    free(members);
+    breach->began = onset ? onset->end : table->time;
+    breach->is_older = is_older(run, row) && (!onset || onset->start <= table->first_time);
+    if (known->own && known->own != known->code) {
+        breach->place = stack_place(run->process, known->own);
+        breach->function = stack_function(run->process, known->own)->name;
+        breach->library = known->callee;
+    } else if (is_telling) {
         breach->place = row_place(run->process, table, row);
-        breach->function = row_label(run->process, row, (size_t)table_label(table, "function"));
+        breach->function = function_of(run, row);
     }
     if (!breach->place.file && run->rule->blame.text &&
         (blamed = costs_blame(costs_of(run), run->rule, row)))

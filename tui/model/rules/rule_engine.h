@@ -12,8 +12,12 @@ struct breach {
     uint64_t span;   /* over which the quantity was observed */
     double severity; /* higher is worse */
     double share;    /* of CPU time; NaN if it is not known */
+    double waiting;  /* for a rule on waiting time, that time over the CPU time; otherwise NaN */
+    double amount;   /* the growth in that span, or the value */
+    uint64_t began;
     struct place place;
     const char *function;
+    uint32_t library; /* unless 0: the trouble lies below this stack, which that place calls */
     bool is_older; /* it began before the process was watched */
 };
 

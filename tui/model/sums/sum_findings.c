@@ -126,6 +126,7 @@ void finding_sums_finish(struct finding_sums *sums)
             replace(&finding->message, xasprintf("%s (in %zu of %zu processes)", finding->message,
                                                  weight->members, sum->member_count));
         finding->share = finding->worst_share = weight->cpu_time / sums->cpu_time;
+        finding->weight = isnan(finding->share) && !finding->ended ? finding->weight : finding->share;
         replace(&finding->message, finding_message(finding->share, finding->message));
         finding->worst_message = xstrdup(finding->message);
     }

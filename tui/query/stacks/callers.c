@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+uint32_t stack_key(const struct process *process, uint32_t stack)
+{
+    (void)process;
+    return stack;
+}
+
 uint32_t site_key(const struct process *process, uint32_t stack)
 {
     return stack_frame(process, stack)->site;

@@ -28,6 +28,7 @@ struct weighted_stack heaviest_by(const struct process *process, const weighted_
                                   uint32_t (*key)(const struct process *process, uint32_t stack));
 
 /* Keys for that. */
+uint32_t stack_key(const struct process *process, uint32_t stack);
 uint32_t site_key(const struct process *process, uint32_t stack);
 uint32_t function_key(const struct process *process, uint32_t stack);
 

@@ -106,19 +106,6 @@ static void choose(struct ranking *ranking, size_t most)
     free(best);
 }
 
-/* What a function is called in a sentence: "Ajv.compile (ajv)", or "the collector". */
-static char *callee_phrase(const struct process *process, uint32_t stack)
-{
-    const struct function *function = stack_function(process, stack);
-    if (function->kind == FUNCTION_STATE)
-        return strcmp(function->name, "(gc)") == 0
-                   ? xstrdup("the collector")
-                   : xasprintf("%s%.*s", strcmp(function->name, "(kernel)") == 0 ? "the " : "",
-                               (int)strlen(function->name) - 2, function->name + 1);
-    return function->package ? xasprintf("%s (%s)", function->short_name, function->package)
-                             : xstrdup(function->short_name);
-}
-
 /* A kind of waiting is named by the sentence, so only a function or a system call adds to it. */
 static bool has_callee(const struct process *process, const struct hot_spot *spot)
 {
