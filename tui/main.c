@@ -9,15 +9,17 @@
 #define MODES (OPTION_LIGHT | OPTION_EXACT)
 #define SAMPLING (OPTION_INTERVAL | OPTION_CPU)
 #define ATTACHING (SAMPLING | OPTION_PID | OPTION_DURATION)
-#define REPORTING                                                                                  \
-    (VIEWING | OPTION_SOURCE | OPTION_FORMAT | OPTION_OUTPUT | OPTION_ALL | OPTION_ARGUMENTS)
+#define QUOTING (OPTION_SOURCE | OPTION_OWN)
+#define WRITING (OPTION_FORMAT | OPTION_OUTPUT)
+#define REPORTING (VIEWING | QUOTING | WRITING | OPTION_ALL | OPTION_ARGUMENTS)
+#define PART (OPTION_FROM | OPTION_TO)
 #define DOCUMENTS (1 << FORMAT_TEXT | 1 << FORMAT_JSON | 1 << FORMAT_MARKDOWN | 1 << FORMAT_HTML)
-#define ANY_REPORT (DOCUMENTS | 1 << FORMAT_CSV | 1 << FORMAT_PROMETHEUS)
+#define ANY_REPORT (DOCUMENTS | 1 << FORMAT_CSV | 1 << FORMAT_PROMETHEUS | 1 << FORMAT_FOLDED)
 
 static const struct command commands[] = {
     {.usage = "[TARGET]",
      .summary = "Watch a running JIT by pid, name or socket; without one, pick from a list.",
-     .options = REPORTING | ATTACHING,
+     .options = REPORTING | ATTACHING | PART | OPTION_FUNCTION,
      .formats = ANY_REPORT,
      .most_operands = 1,
      .cpu_hz = DEFAULT_CPU_HZ,
@@ -44,8 +46,8 @@ static const struct command commands[] = {
      .run = command_list},
     {.name = "report",
      .usage = "report [--format FORMAT] [--all] [--duration T] TARGET|FILE",
-     .summary = "Print a report as text, json, csv, prometheus, markdown or html.",
-     .options = REPORTING | ATTACHING,
+     .summary = "Print text, markdown, html, json, csv, prometheus, folded or pprof.",
+     .options = REPORTING | ATTACHING | PART | OPTION_FUNCTION,
      .formats = ANY_REPORT,
      .fewest_operands = 1,
      .most_operands = 1,
@@ -62,15 +64,14 @@ static const struct command commands[] = {
     {.name = "replay",
      .usage = "replay [--source DIR] FILE",
      .summary = "Play a recording in the dashboard; - is standard input.",
-     .options = VIEWING | OPTION_SOURCE | OPTION_ARGUMENTS,
+     .options = VIEWING | QUOTING | OPTION_ARGUMENTS,
      .fewest_operands = 1,
      .most_operands = 1,
      .run = command_replay},
     {.name = "diff",
      .usage = "diff [--format FORMAT] [--check] [--fail-over PERCENT] A B",
      .summary = "Show what changed between recordings, as text, json, markdown or html.",
-     .options = OPTION_FILTER | OPTION_SOURCE | OPTION_FORMAT | OPTION_OUTPUT | OPTION_CHECK |
-                OPTION_FAIL_OVER,
+     .options = OPTION_FILTER | QUOTING | WRITING | PART | OPTION_CHECK | OPTION_FAIL_OVER,
      .formats = DOCUMENTS,
      .fewest_operands = 2,
      .most_operands = 2,

@@ -1,6 +1,7 @@
 """diff --check, and what diff counts of windows and of forked workers."""
 import json
 import random
+import sys
 
 import pytest
 
@@ -14,15 +15,15 @@ SLOW = {cpu("compiled", "total", "/ci/cart.js", 4): 0.1,
         cpu("interpreted", "total", "/ci/cart.js", 5): 0.1,
         cpu("interpreted", "total", "/ci/cart.js", 7): 0.6,
         cpu("runtime", "parse", "/ci/io.js", 9, "scan"): 0.2}
+BRIEF_JOB = "import time\nwhile time.process_time() < 0.02: pass"
 
 
-def run(path, used, wall=None, shares=None, preemptions=0, prepare=None):
+def run(path, used, wall=None, shares=None, prepare=None):
     stream = Stream(level=2)
     if prepare:
         prepare(stream)
     times = {key: int(share * used * SECOND) for key, share in (shares or HEALTHY).items()}
-    stream.sample(wall or used, {**times, ("process", "user_time"): int(used * SECOND),
-                                 ("process", "involuntary_context_switches"): preemptions},
+    stream.sample(wall or used, {**times, ("process", "user_time"): int(used * SECOND)},
                   last=True)
     path.parent.mkdir(exist_ok=True)
     return save(path, stream)
@@ -55,11 +56,35 @@ def test_a_fix_passes_though_what_is_left_is_mostly_not_compiled(sandbox):
                  run(sandbox.folder / "b", 2.2, shares=rest)) == (0, [])
 
 
-def test_more_cpu_in_the_same_time_fails_only_where_the_load_was_set(sandbox):
-    after = run(sandbox.folder / "after", 4, wall=10)
-    assert check(sandbox, run(sandbox.folder / "idle", 2, wall=10), after)[0] == 3
-    starved = run(sandbox.folder / "starved", 2, wall=10, preemptions=500)
-    assert check(sandbox, starved, after) == (0, [])
+def test_more_cpu_fails_even_in_the_same_time_and_equal_cpu_proves_nothing(sandbox):
+    for side, used in (("a", 1.45), ("b", 1.74)):
+        for number in range(10):
+            run(sandbox.folder / side / f"{number}.jittop", used + number / 1000, wall=1.8)
+    assert check(sandbox, "a", "b") == (3, [("cpu", "total", 4)])
+    assert "proves nothing" in sandbox.jittop("diff", "--check", "a", "a").stdout
+
+
+def test_the_time_of_brief_children_without_a_jit_is_judged(sandbox):
+    for name, rounds in (("a", 1), ("b", 20)):
+        jobs = f"for i in $(seq {rounds}); do {sys.executable} -Sc '{BRIEF_JOB}'; done"
+        sandbox.run(["sh", "-c", f"{SCRIPTED_HOST} quiet; {jobs}"], "--record", name, "--cpu=0",
+                    input=script())
+    assert check(sandbox, "a", "b") == (3, [("cpu", None, None)])
+
+
+@pytest.mark.parametrize("before, after, status", [
+    ("309+", "41560", 1), ("309", "41560+", 3), ("309", "300+", 1), ("309+", "300", 0),
+    ("309+", "41560+", 0)])
+def test_a_lower_bound_is_never_compared_as_exact(sandbox, before, after, status):
+    for name, count in (("a", before), ("b", after)):
+        stream = Stream(level=2)
+        if count.endswith("+"):
+            stream.declare("lower_bound", table="exits")
+        stream.sample(1, {("exits", ("op",)): int(count.strip("+"))}, last=True)
+        save(sandbox.folder / name, stream)
+    result = sandbox.jittop("diff", "--fail-over=5", "a", "b")
+    assert result.returncode == status and "309" not in result.stdout
+    assert "exits: not compared" in result.stdout
 
 
 def lookups(stream):
@@ -95,7 +120,7 @@ def test_distorted_time_is_not_judged(sandbox):
     fast = run(sandbox.folder / "fast", 1, prepare=distort)
     slow = run(sandbox.folder / "slow", 9, shares=SLOW, prepare=distort)
     assert check(sandbox, fast, slow) == (0, [])
-    assert "--light" in sandbox.jittop("diff", "--check", fast, slow).stdout
+    assert "--exact" in sandbox.jittop("diff", "--check", fast, slow).stdout
     assert check(sandbox, run(sandbox.folder / "plain", 1), slow) == (1, [])
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from scripted_host import SCRIPTED_HOST, line, script
 from support import JITTOP, SOURCE, by_name, wait_for
-from wire import HEADER, Stream, save
+from wire import HEADER, Call, Profile, Stream, save
 
 RELEASED = SOURCE / "tests" / "e2e" / "recordings"
 
@@ -56,6 +56,35 @@ def test_a_recording_from_before_stacks_gives_what_its_own_jittop_reported(sandb
     for key in ("id", "message", "advice", "file", "line", "share"):
         assert [each[key] for each in now["findings"]] == [each[key] for each in then["findings"]]
     assert then["findings"] and then["tables"]["exits"] and then["tables"]["jittop.cpu"]
+
+
+def phases(path):
+    """Second N is spent in the function fN of a library."""
+    stream = Profile(level=2)
+    stream.sample(0)
+    for second in range(1, 7):
+        stream.run(1, [Call("main", "/app/a.js", 1), Call(f"f{second}", "/lib/b.js", 2, "b")])
+        stream.sample(second + 0.02, {("exits", ("op",)): second * second})
+    return save(path, stream)
+
+
+def test_any_part_of_a_recording_is_reported_and_compared(sandbox):
+    recording = phases(sandbox.folder / "r")
+    for flags, seconds in (("--from=2 --to=0:04", [3, 4]), ("--from=0 --to=1s", [1]),
+                           ("--from=4.9", [6]), ("--to=1h", range(1, 7))):
+        assert sandbox.jittop("report", "-f", "folded", *flags.split(), recording).stdout == "".join(
+            f"main (a.js);f{second} (b.js) 1000000000\n" for second in seconds)
+    result = sandbox.jittop("diff", "--format=json", "--from=2", "--to=4", recording, recording)
+    assert json.loads(result.stdout)["totals"]["exits"]["after"] == 4 * 4 - 2 * 2
+    for flags, cause in (("--from=7", "lasts only 6"), ("--from=2 --to=2.1", "no sample in that")):
+        result = sandbox.jittop("report", *flags.split(), recording)
+        assert result.returncode == 2 and cause in result.stderr
+
+
+def test_own_makes_a_package_the_users_code(sandbox):
+    recording = phases(sandbox.folder / "r")
+    for flags, count in (((), 1), (("--own=nothing", "--own", "lib/b"), 7)):
+        assert sum("own" in each for each in sandbox.report(recording, *flags)["frames"]) == count
 
 
 def test_the_name_of_the_output_gives_its_format(sandbox, host):

@@ -2,9 +2,8 @@
 #include "tui/commands/commands.h"
 
 #include "tui/commands/quoting.h"
-#include "tui/commands/report_file.h"
+#include "tui/commands/viewer.h"
 #include "tui/reports/report.h"
-#include "tui/sources/player.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -79,6 +78,13 @@ static int check_gates(const struct comparison *comparison, double percent, bool
                      "in the same mode",
                      name);
             status = STATUS_FAILED;
+        } else if (gate_is_in_doubt(gate, percent) && status == STATUS_OK) {
+            complain("the %s recording has only a lower bound of %s, so --fail-over cannot judge; "
+                     "record both with --exact",
+                     gate->is_lower_bound[BEFORE] ? "first" : "second", name);
+            status = STATUS_FAILED;
+        } else if (gate->is_lower_bound[BEFORE] && gate->is_lower_bound[AFTER]) {
+            complain("both recordings have only a lower bound of %s, so that is not judged", name);
         }
     }
     if (status == STATUS_OK && !are_whole) {
@@ -89,9 +95,10 @@ static int check_gates(const struct comparison *comparison, double percent, bool
     return status;
 }
 
-static bool load(struct player *player, const char *path, bool *is_whole)
+static bool load(struct player *player, const char *path, const struct options *options,
+                 bool *is_whole)
 {
-    if (!player_load(player, path, is_whole))
+    if (load_recording(player, path, options, is_whole) != STATUS_OK)
         return false;
     for (size_t i = 0; i < player->session.processes.count; i++)
         if (player->session.processes.items[i]->sample_count > 0)
@@ -136,14 +143,15 @@ static bool list_side(struct runs *runs, const char *path, bool may_be_folder)
     return true;
 }
 
-static bool load_side(struct runs *runs, const char *path, bool may_be_folder, bool *are_whole)
+static bool load_side(struct runs *runs, const char *path, const struct options *options,
+                      bool *are_whole)
 {
-    bool is_listed = list_side(runs, path, may_be_folder);
+    bool is_listed = list_side(runs, path, options->given & OPTION_CHECK);
     runs->typical = runs->players = xcalloc(runs->paths.count, sizeof *runs->players);
     if (!is_listed)
         return false;
     for (size_t i = 0; i < runs->paths.count; i++)
-        if (!load(&runs->players[runs->loaded++], runs->paths.items[i], are_whole))
+        if (!load(&runs->players[runs->loaded++], runs->paths.items[i], options, are_whole))
             return false;
     return true;
 }
@@ -218,12 +226,12 @@ static int compare(const struct options *options, struct runs runs[SIDES], bool 
 int command_diff(const struct options *options)
 {
     struct runs runs[SIDES] = {0};
-    bool are_whole = true, may_be_folder = options->given & OPTION_CHECK;
+    bool are_whole = true;
     int status = STATUS_FAILED;
     struct report_file file;
     if (report_file_open(&file, options, stdout, NULL) &&
-        load_side(&runs[BEFORE], options->operands[0], may_be_folder, &are_whole) &&
-        load_side(&runs[AFTER], options->operands[1], may_be_folder, &are_whole) &&
+        load_side(&runs[BEFORE], options->operands[0], options, &are_whole) &&
+        load_side(&runs[AFTER], options->operands[1], options, &are_whole) &&
         report_file_begin(&file))
         status = compare(options, runs, are_whole, &file);
     report_file_close(&file);

@@ -32,17 +32,24 @@ static const struct option_row {
     {OPTION_INTERVAL, 'i', "interval", "TIME", "between samples: 250ms, 0.5, 2s (default 1s)"},
     {OPTION_CPU, 0, "cpu", "HZ", "CPU samples a second for a busy thread; 0 is none"},
     {OPTION_SOURCE, 0, "source", "DIR", "where to look for source files"},
+    {OPTION_OWN, 0, "own", "TEXT", "files and packages that hold TEXT are your code"},
+    {OPTION_FROM, 0, "from", "TIME", "only from this time of a recording, such as 1:30"},
+    {OPTION_TO, 0, "to", "TIME", "only up to this time of a recording"},
+    {OPTION_FUNCTION, 0, "function", "NAME", "its source, bytecode, machine code and exits"},
     {OPTION_ALL, 'a', "all", NULL, "report every table, not one screen"},
     {OPTION_SORT, 0, "sort", "COLUMN", "a heading, such as name, size, count or rate"},
     {OPTION_FILTER, 0, "filter", "TEXT", "only the rows with a label that holds TEXT"},
     {OPTION_CHECK, 0, "check", NULL, "exit with 3 if B is worse than A, beyond noise"},
     {OPTION_FAIL_OVER, 0, "fail-over", "PERCENT", "exit with 3 if code size or exits grew by more"},
     {OPTION_LISTEN, 0, "listen", "ADDR:PORT", "where to serve (default 127.0.0.1:9747)"},
+    {OPTION_SHARE_PROFILES, 0, "share-profiles", NULL, "give any client the stacks of any process"},
     {OPTION_HELP, 'h', "help", NULL, "show this"},
     {OPTION_VERSION, 'V', "version", NULL, "show the version"},
 };
 
 enum { FIRST_CODE = 256 }; /* getopt_long gives this and a row's position for a long option */
+
+#define LONGEST_TIME (365 * 86400 * SECOND)
 
 /* Cuts off the white space that a paste or a script's variable brings along. */
 static char *trim(char *text)
@@ -100,19 +107,40 @@ static void infer_format(struct options *options, const struct command *command)
         find_format(extension + 1, command->formats, &options->format);
 }
 
+static bool add_own(struct options *options, const char *text)
+{
+    size_t count = 0;
+    while (options->own[count])
+        count++;
+    if (!*text || count == MOST_OWN)
+        return complain("--own needs a part of a path or of a package's name, up to %d times",
+                        MOST_OWN);
+    options->own[count] = text;
+    return true;
+}
+
 static bool take(struct options *options, const struct command *command, enum option_bit bit,
                  char *value)
 {
     options->given |= bit;
     if (!value)
         return true;
-    if (!(bit & (OPTION_OUTPUT | OPTION_RECORD | OPTION_SOURCE | OPTION_FILTER)))
+    if (!(bit & (OPTION_OUTPUT | OPTION_RECORD | OPTION_SOURCE | OPTION_FILTER | OPTION_OWN)))
         value = trim(value);
     switch (bit) {
     case OPTION_FORMAT:
         return parse_format(value, command->formats, &options->format);
     case OPTION_DURATION:
-        return parse_time("duration", value, 365 * 86400 * SECOND, &options->duration);
+        return parse_time("duration", value, LONGEST_TIME, &options->duration);
+    case OPTION_FROM:
+        return parse_moment("from", value, LONGEST_TIME, &options->from);
+    case OPTION_TO:
+        return parse_time("to", value, LONGEST_TIME, &options->to);
+    case OPTION_OWN:
+        return add_own(options, value);
+    case OPTION_FUNCTION:
+        options->function = value;
+        return *value || complain("--function needs a part of a function's name, or its FILE:LINE");
     case OPTION_INTERVAL:
         return parse_time("interval", value, LONGEST_INTERVAL_MS * MILLISECOND, &options->interval);
     case OPTION_FAIL_OVER:
@@ -162,6 +190,11 @@ static bool check_operands(const struct options *options, const struct command *
                         options->operands[command->most_operands], command->usage);
     if ((options->given & OPTION_LIGHT) && (options->given & OPTION_EXACT))
         return complain("--light collects less than usual and --exact more; choose one");
+    if (options->to && options->from >= options->to)
+        return complain("--from must be earlier than --to");
+    if (options->format == FORMAT_PROMETHEUS && (options->from || options->to))
+        return complain(
+            "--from and --to do not apply to the prometheus format, whose counters are totals");
     if (options->format == FORMAT_PROMETHEUS && options->filter)
         return complain(
             "--filter does not apply to the prometheus format; select series in a query");

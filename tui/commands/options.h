@@ -27,17 +27,24 @@ enum option_bit {
     OPTION_VERSION = 1 << 17,
     OPTION_EXACT = 1 << 18,
     OPTION_ARGUMENTS = 1 << 19,
-    OPTION_PID = 1 << 20
+    OPTION_PID = 1 << 20,
+    OPTION_OWN = 1 << 21,
+    OPTION_FROM = 1 << 22,
+    OPTION_TO = 1 << 23,
+    OPTION_FUNCTION = 1 << 24,
+    OPTION_SHARE_PROFILES = 1 << 25
 };
 
-enum { DEFAULT_CPU_HZ = 251 };
+enum { DEFAULT_CPU_HZ = 251, MOST_OWN = 64 };
 
 struct options {
     unsigned given;
     enum format format;
-    const char *output, *record, *sort, *filter, *listen, *source;
+    const char *output, *record, *sort, *filter, *listen, *source, *function;
+    const char *own[MOST_OWN + 1]; /* up to a NULL */
     char *pid;
     uint64_t duration, interval;
+    uint64_t from, to; /* from the start of a recording; a `to` of 0 is its end */
     double fail_over;
     unsigned cpu_hz; /* 0 turns sampling off */
     char **operands;

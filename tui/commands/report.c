@@ -55,22 +55,30 @@ static int report_on_file(const struct options *options, struct report_file *fil
     struct player player;
     bool is_whole = true;
     if (options->duration) {
-        complain("--duration is for a running process; a recording is reported whole");
+        complain("--duration is for a running process; choose a part of a recording with --from "
+                 "and --to");
         return STATUS_USAGE;
     }
-    int status = player_load(&player, options->operands[0], &is_whole)
-                     ? report_recording(&player, options, file, is_whole)
-                     : STATUS_FAILED;
+    int status = load_recording(&player, options->operands[0], options, &is_whole);
+    if (status == STATUS_OK)
+        status = report_recording(&player, options, file, is_whole);
     player_close(&player);
     return status;
 }
 
 static int report_on_process(const struct options *options, struct report_file *file)
 {
+    if (options->given & (OPTION_FROM | OPTION_TO)) {
+        complain(
+            "--from and --to are for a recording; a running process is watched for --duration");
+        return STATUS_USAGE;
+    }
     /* An agent has its totals at once, but a probe needs time to sample. */
-    bool wants_samples = (options->given & OPTION_CPU) && options->cpu_hz;
+    bool wants_samples = options->cpu_hz && ((options->given & (OPTION_CPU | OPTION_FUNCTION)) ||
+                                             format_needs_samples(options->format));
     /* Scripts rely on one line of JSON for the pid of an agent, whatever children it has. */
-    bool wants_workers = format_is_for_people(options->format) || (options->given & OPTION_ALL);
+    bool wants_workers = format_is_for_people(options->format) ||
+                         format_needs_samples(options->format) || (options->given & OPTION_ALL);
     struct viewer viewer;
     struct live *live = &viewer.live;
     const struct process *process;

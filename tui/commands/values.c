@@ -90,18 +90,29 @@ static bool parse_clock(const char *option, const char *text, double *seconds)
     return !*at || complain("--%s %s: write it as M:SS or H:MM:SS, or as in 1m30s", option, text);
 }
 
-bool parse_time(const char *option, const char *text, uint64_t longest, uint64_t *time)
+static bool parse_between(const char *option, const char *text, uint64_t shortest, uint64_t longest,
+                          uint64_t *time)
 {
     double seconds = 0;
     if (!(strchr(text, ':') ? parse_clock : parse_parts)(option, text, &seconds))
         return false;
     double nanoseconds = seconds * (double)SECOND + 0.5;
-    if (nanoseconds < (double)(SHORTEST_INTERVAL_MS * MILLISECOND) ||
-        nanoseconds >= (double)longest + 1)
-        return complain("--%s %s: it must be from 10 ms to %s", option, text,
+    if (nanoseconds < (double)shortest || nanoseconds >= (double)longest + 1)
+        return complain("--%s %s: it must be from %s to %s", option, text,
+                        shortest ? format_duration(shortest).text : "0",
                         format_duration(longest).text);
     *time = (uint64_t)nanoseconds;
     return true;
+}
+
+bool parse_time(const char *option, const char *text, uint64_t longest, uint64_t *time)
+{
+    return parse_between(option, text, SHORTEST_INTERVAL_MS * MILLISECOND, longest, time);
+}
+
+bool parse_moment(const char *option, const char *text, uint64_t longest, uint64_t *time)
+{
+    return parse_between(option, text, 0, longest, time);
 }
 
 bool parse_percent(const char *option, const char *text, double *percent)

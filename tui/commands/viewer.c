@@ -3,6 +3,7 @@
 #include "tui/commands/quoting.h"
 #include "tui/query/process_list.h"
 #include "tui/query/sort_names.h"
+#include "tui/query/stacks/profile.h"
 #include "tui/reports/report.h"
 #include "tui/sources/discovery.h"
 #include "tui/sources/target.h"
@@ -13,6 +14,7 @@ void viewer_open(struct viewer *viewer, const struct options *options)
 {
     events_open(&viewer->events);
     live_init(&viewer->live, &viewer->events, options->interval);
+    viewer->live.session.own = options->own;
     viewer->live.keeps_arguments = options->given & OPTION_ARGUMENTS;
     viewer->live.sources = (struct source_finder){&viewer->live.session, .folder = options->source};
 }
@@ -43,6 +45,18 @@ bool viewer_close(struct viewer *viewer)
     return recording_file_close(&viewer->live.recording);
 }
 
+int load_recording(struct player *player, const char *path, const struct options *options,
+                   bool *is_whole)
+{
+    if (!player_open(player, path))
+        return STATUS_FAILED;
+    player->session.own = options->own;
+    *is_whole &= player_load(player);
+    return (!options->from && !options->to) || player_narrow(player, options->from, options->to)
+               ? STATUS_OK
+               : STATUS_USAGE;
+}
+
 bool sort_is_known(const struct options *options, const struct session *session)
 {
     struct process_list list = {.sort = -1};
@@ -69,15 +83,28 @@ struct dashboard_setup dashboard_setup_of(const struct options *options, struct 
                                     .events = events};
 }
 
+static bool has_stacks(const struct session *session)
+{
+    for (size_t i = 0; i < session->processes.count; i++)
+        if (profile_has(session->processes.items[i], PROFILE_STACKS) ||
+            profile_has(session->processes.items[i], PROFILE_WAITS))
+            return true;
+    return false;
+}
+
 bool write_report(struct source_finder *finder, const struct options *options,
                   struct report_file *file, bool has_rates)
 {
     if (!report_file_begin(file))
         return false;
+    if (format_needs_samples(options->format) && !has_stacks(finder->session))
+        complain("there are no stacks to write: no CPU time was sampled, or the recording is from "
+                 "before jittop kept them");
     struct quoting quoting = {.finder = finder};
     struct report report = {.out = file->out,
                             .sort = options->sort,
                             .filter = options->filter,
+                            .function = options->function,
                             .has_rates = has_rates,
                             .wants_all = options->given & OPTION_ALL,
                             .source = quoting_reader(&quoting)};

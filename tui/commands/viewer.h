@@ -5,6 +5,7 @@
 
 #include "tui/commands/report_file.h"
 #include "tui/screen/dashboard.h"
+#include "tui/sources/player.h"
 
 struct viewer {
     struct events events;
@@ -20,6 +21,12 @@ int viewer_attach(struct viewer *viewer, const struct options *options,
 
 /* Leaves every process. The session stays until live_free. False if a recording failed. */
 bool viewer_close(struct viewer *viewer);
+
+/* Plays a recording, or the part that was asked for, and clears `is_whole` if its end is missing.
+ * Returns an exit status, having said why if that is not STATUS_OK. Either way, close the player.
+ */
+int load_recording(struct player *player, const char *path, const struct options *options,
+                   bool *is_whole);
 
 /* Whether --sort names a column of a built-in table, or of one in the session, which may be NULL.
  */

@@ -27,6 +27,7 @@ static bool check_sort_in_recording(const struct options *options, struct player
 
 static int replay(const struct options *options, struct player *player)
 {
+    player->session.own = options->own;
     if (!check_sort_in_recording(options, player))
         return STATUS_USAGE;
     struct events events;
@@ -59,10 +60,10 @@ int command_replay(const struct options *options)
 int command_watch(const struct options *options)
 {
     const char *target = options->operand_count ? options->operands[0] : NULL;
-    bool wants_report =
-        options->given & (OPTION_FORMAT | OPTION_OUTPUT | OPTION_DURATION | OPTION_ALL);
+    bool wants_report = options->given & (OPTION_FORMAT | OPTION_OUTPUT | OPTION_DURATION |
+                                          OPTION_ALL | OPTION_FROM | OPTION_TO | OPTION_FUNCTION);
     if (wants_report && !target) {
-        complain("--format, --output, --duration and --all need a process; the usage is: jittop "
+        complain("these options are for a report, which needs a process; the usage is: jittop "
                  "report TARGET");
         return STATUS_USAGE;
     }

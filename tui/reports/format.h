@@ -9,6 +9,7 @@ enum format {
     FORMAT_PROMETHEUS,
     FORMAT_MARKDOWN,
     FORMAT_HTML,
+    FORMAT_FOLDED,
     FORMAT_SHELL,
     FORMAT_PLAIN,
     FORMATS
@@ -25,6 +26,7 @@ static inline const char *format_names(enum format format)
         [FORMAT_PROMETHEUS] = " prometheus prom ",
         [FORMAT_MARKDOWN] = " markdown md ",
         [FORMAT_HTML] = " html htm ",
+        [FORMAT_FOLDED] = " folded collapsed ",
         [FORMAT_SHELL] = " shell sh bash ",
         [FORMAT_PLAIN] = " plain ",
     };

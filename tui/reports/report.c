@@ -7,6 +7,7 @@
 #include "tui/reports/documents/markdown.h"
 #include "tui/reports/documents/summary.h"
 #include "tui/reports/documents/text.h"
+#include "tui/reports/folded.h"
 #include "tui/reports/json.h"
 #include "tui/reports/prometheus.h"
 
@@ -15,6 +16,7 @@ static const struct writer {
     const struct document_format *document;
     void (*write)(const struct session *session, const struct report *report);
     void (*write_diff)(const struct comparison *comparison, const struct check *check, FILE *out);
+    bool needs_samples;
 } writers[FORMATS] = {
     [FORMAT_TEXT] = {.document = &text_format},
     [FORMAT_MARKDOWN] = {.document = &markdown_format},
@@ -22,11 +24,17 @@ static const struct writer {
     [FORMAT_JSON] = {.write = json_write, .write_diff = diff_write_json},
     [FORMAT_CSV] = {.write = csv_write},
     [FORMAT_PROMETHEUS] = {.write = prometheus_write},
+    [FORMAT_FOLDED] = {.write = folded_write, .needs_samples = true},
 };
 
 bool format_is_for_people(enum format format)
 {
     return writers[format].document != NULL;
+}
+
+bool format_needs_samples(enum format format)
+{
+    return writers[format].needs_samples;
 }
 
 void report_write(const struct session *session, enum format format, const struct report *report)

@@ -8,6 +8,9 @@
 
 bool format_is_for_people(enum format format);
 
+/* Whether it holds nothing but stacks, of all processes together. */
+bool format_needs_samples(enum format format);
+
 void report_write(const struct session *session, enum format format, const struct report *report);
 
 /* `check` is NULL unless one was asked for. */

@@ -23,7 +23,8 @@ struct source_reader {
 struct report {
     FILE *out;
     const char *sort, *filter;
-    bool has_rates; /* the last window is the time that was watched */
+    const char *function; /* whose code is to be listed, or NULL */
+    bool has_rates;       /* the last window is the time that was watched */
     bool wants_all; /* every process and table, where a format would otherwise sum and choose */
     struct source_reader source; /* without one nothing is quoted */
 };

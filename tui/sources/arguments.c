@@ -145,8 +145,8 @@ void session_hide_arguments(struct session *session)
         struct process *process = session->processes.items[i];
         if (!process->command)
             continue;
-        char *command = arguments_hide(process->command, NULL);
-        process->command = texts_get(&process->texts, texts_intern(&process->texts, command));
+        char *command = arguments_hide(process->command, process->jit_options);
+        process->command = process_keep_text(process, command);
         free(command);
     }
 }

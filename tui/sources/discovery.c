@@ -1,6 +1,7 @@
 #include "tui/sources/discovery.h"
 
 #include "tui/base/program.h"
+#include "tui/base/quantity.h"
 #include "tui/sources/processes/agent_socket.h"
 #include "tui/sources/processes/census.h"
 #include "tui/sources/processes/proc.h"
@@ -15,9 +16,10 @@
  * doubles whenever a process ends soon after that, so a build of short VMs starts few probes. */
 #define FIRST_DELAY (20 * MILLISECOND)
 #define LONGEST_DELAY (160 * MILLISECOND)
+#define FORK_HANDOVER (500 * MILLISECOND)
 #define WORTHWHILE (400 * MILLISECOND)
 
-enum { QUICK_TICK_MS = 20, SLOW_TICK_MS = 100 };
+enum { QUICK_TICK_MS = 20, SLOW_TICK_MS = 100, MOST_FORKS = 8 };
 
 struct discovery {
     struct discovery_setup setup;
@@ -26,12 +28,19 @@ struct discovery {
     struct search search;
     uv_timer_t ticker;
     uint64_t delay;
+    uint64_t unwatched_time,
+        next_tally; /* of the followed processes; the second is 0 until known */
     char *refusal;
 };
 
 static bool is_watched(const struct census_entry *entry)
 {
-    return entry->is_followed || entry->is_shown;
+    return entry->kinship >= KIN_SHOWN;
+}
+
+static void tell(struct census_entry *entry, enum news news)
+{
+    entry->standing = standing_after(entry->standing, news);
 }
 
 /* The probe's reason matters for the user's own target, and for a process known to have a JIT. */
@@ -40,10 +49,9 @@ static void note_refusal(struct discovery *discovery, struct census_entry *entry
     struct proc_info info;
     if (entry->pid == discovery->live->root)
         replace(&discovery->refusal, xstrdup(why));
-    if (entry->has_jit && !entry->has_agent && proc_read(entry->pid, &info))
+    if (entry->standing == STANDING_JIT && proc_read(entry->pid, &info))
         live_notify(discovery->live, xasprintf("process %d: %s", entry->pid, why));
-    entry->is_over = entry->has_jit;
-    entry->was_refused = true;
+    tell(entry, NEWS_PROBE_REFUSED);
 }
 
 static void start_probe(struct discovery *discovery, struct census_entry *entry, unsigned hz)
@@ -73,9 +81,11 @@ static void adjust_probe(struct discovery *discovery, struct census_entry *entry
 {
     const struct discovery_setup *setup = &discovery->setup;
     unsigned hz = is_watched(entry) || setup->samples_all ? setup->cpu_hz : 0;
-    if (setup->avoids_probes || entry->is_over || (entry->was_refused && !entry->has_jit))
+    bool is_target = entry->pid == discovery->live->root && entry->standing == STANDING_UNKNOWN;
+    if (setup->avoids_probes || entry->handover ||
+        !(standing_earns_probe(entry->standing) || is_target))
         return;
-    if (entry->has_agent && hz == 0)
+    if (standing_has_agent(entry->standing) && hz == 0)
         live_leave_probe(discovery->live, entry->pid, false);
     else if (!entry->probe || entry->probe_hz != hz)
         start_probe(discovery, entry, hz);
@@ -86,7 +96,7 @@ static void on_found(void *data, pid_t pid)
     struct discovery *discovery = data;
     struct census_entry *entry = census_find(&discovery->census, pid);
     if (entry) {
-        entry->has_jit = true;
+        tell(entry, NEWS_JIT_FOUND);
         adjust_probe(discovery, entry);
     }
 }
@@ -97,12 +107,14 @@ static void on_added(void *data, const struct link *link)
     if (link->probe || !link->pid)
         return;
     struct census_entry *entry = census_add(&discovery->census, link->pid);
-    if (entry->is_over) /* An agent that starts again is a new process, which needs a new probe. */
+    /* An agent that starts again is a new process, which needs a new probe. */
+    if (standing_is_over(entry->standing))
         live_leave_probe(discovery->live, link->pid, false);
     if (entry->looks > 0 && !entry->probe)
-        census_renew(entry);
-    entry->has_agent = true;
-    entry->is_over = entry->is_crowded_out = false;
+        census_renew(entry, NEWS_AGENT_CAME);
+    else
+        tell(entry, NEWS_AGENT_CAME);
+    entry->is_crowded_out = false;
 }
 
 static void on_probe_ended(struct discovery *discovery, struct census_entry *entry,
@@ -112,12 +124,12 @@ static void on_probe_ended(struct discovery *discovery, struct census_entry *ent
     if (ending == ENDING_REFUSED) {
         note_refusal(discovery, entry, error);
     } else if (ending == ENDING_BROKEN) {
-        entry->is_over = true;
+        tell(entry, NEWS_PROBE_BROKE);
         if (entry->pid == discovery->live->root)
             replace(&discovery->refusal, xstrdup(error));
         live_notify(discovery->live, xasprintf("process %d: %s", entry->pid, error));
-    } else if (ending == ENDING_FINISHED && !entry->is_over) {
-        census_renew(entry); /* The process has exited, or it has called exec. */
+    } else if (ending == ENDING_FINISHED) {
+        census_renew(entry, NEWS_PROBE_FINISHED);
     }
 }
 
@@ -134,11 +146,8 @@ static void on_ended(void *data, const struct link *link, enum ending ending, co
         return;
     /* A probe that said hello after the agent's end would make a second process of this one. */
     live_leave_probe(discovery->live, link->pid, true);
-    if (entry) {
-        census_renew(entry);
-        entry->has_agent = false;
-        entry->is_over = ending != ENDING_SILENT;
-    }
+    if (entry)
+        census_renew(entry, ending == ENDING_SILENT ? NEWS_AGENT_VANISHED : NEWS_AGENT_FINISHED);
 }
 
 static void connect_to_agent(struct discovery *discovery, struct census_entry *entry)
@@ -153,21 +162,46 @@ static void connect_to_agent(struct discovery *discovery, struct census_entry *e
         live_add(discovery->live, link);
 }
 
-/* Returns whether the process is still waiting for its first look. */
-static bool consider(struct discovery *discovery, struct census_entry *entry)
+/* A probe also samples the forks of its process while they are young, so that a server which forks
+ * for each job starts no probe for each. Returns until when that holds for this one, or 0. */
+static uint64_t handover_of(const struct discovery *discovery, pid_t pid)
 {
-    bool seeks_agent = is_watched(entry) && !entry->has_agent && !discovery->setup.run_marker;
-    if ((entry->probe && !seeks_agent) || !census_take_look(entry, discovery->delay))
-        return entry->looks == 0 && !entry->probe;
-    if (seeks_agent && !entry->is_over)
+    uint64_t age = proc_age(pid), born = time_between(age, clock_now());
+    for (int i = 0; i < MOST_FORKS && age < FORK_HANDOVER && proc_is_plain_fork(pid); i++) {
+        const struct census_entry *elder = census_find(&discovery->census, pid = proc_parent(pid));
+        if (elder && elder->probe)
+            return elder->probe_hz && elder->probe_time < born ? born + FORK_HANDOVER : 0;
+    }
+    return 0;
+}
+
+static void look_at(struct discovery *discovery, struct census_entry *entry, bool seeks_agent)
+{
+    if (seeks_agent && !standing_is_over(entry->standing))
         connect_to_agent(discovery, entry);
-    if (entry->probe || entry->is_over || discovery->setup.avoids_probes)
-        return false;
-    if (entry->has_jit || (entry->has_agent && !entry->was_refused))
+    if (entry->probe || standing_is_over(entry->standing) || discovery->setup.avoids_probes)
+        return;
+    if ((entry->handover = handover_of(discovery, entry->pid)))
+        tell(entry, NEWS_JIT_FOUND);
+    if (standing_earns_probe(entry->standing))
         adjust_probe(discovery, entry);
     else if (entry->program)
         search_ask(&discovery->search, entry->pid);
-    return false;
+}
+
+/* Returns whether the process is still waiting for its first look or its probe. */
+static bool consider(struct discovery *discovery, struct census_entry *entry)
+{
+    bool seeks_agent =
+        is_watched(entry) && !standing_has_agent(entry->standing) && !discovery->setup.run_marker;
+    if ((!entry->probe || seeks_agent) && census_take_look(entry, discovery->delay))
+        look_at(discovery, entry, seeks_agent);
+    if (entry->handover && clock_now() >= entry->handover) {
+        entry->handover = 0;
+        if (proc_exists(entry->pid))
+            adjust_probe(discovery, entry);
+    }
+    return !entry->probe && (entry->looks == 0 || entry->handover);
 }
 
 static bool consider_all(struct discovery *discovery, bool includes_unwatched)
@@ -190,10 +224,19 @@ static bool consider_all(struct discovery *discovery, bool includes_unwatched)
     return has_newcomers;
 }
 
+static void tally_time(struct discovery *discovery)
+{
+    discovery->next_tally = clock_now() + SECOND;
+    live_note_spent(discovery->live, time_between(discovery->unwatched_time,
+                                                  census_followed_time(&discovery->census)));
+}
+
 static void on_tick(uv_timer_t *ticker)
 {
     struct discovery *discovery = ticker->data;
     census_update(&discovery->census);
+    if (discovery->next_tally && clock_now() >= discovery->next_tally)
+        tally_time(discovery);
     bool has_newcomers = consider_all(discovery, false);
     if (discovery->census.followed || discovery->census.shown)
         uv_timer_start(ticker, on_tick, has_newcomers ? QUICK_TICK_MS : SLOW_TICK_MS, 0);
@@ -203,13 +246,13 @@ static void on_shown(void *data, pid_t pid)
 {
     struct discovery *discovery = data;
     const struct census_entry *shown = census_find(&discovery->census, pid);
-    pid = discovery->setup.run_marker || (shown && shown->is_followed) ? 0 : pid;
+    pid = discovery->setup.run_marker || (shown && shown->kinship == KIN_FOLLOWED) ? 0 : pid;
     if (pid == discovery->census.shown)
         return;
     census_show(&discovery->census, pid);
     for (size_t i = 0; i < discovery->census.entries.count; i++) {
         struct census_entry *entry = &discovery->census.entries.items[i];
-        if (entry->has_agent || entry->probe)
+        if (standing_has_agent(entry->standing) || entry->probe)
             adjust_probe(discovery, entry);
     }
     uv_timer_start(&discovery->ticker, on_tick, 0, 0);
@@ -237,17 +280,19 @@ int discovery_follow(struct live *live, pid_t root)
     live->root = root;
     census_follow(&discovery->census, root);
     if (discovery->setup.run_marker) {
+        discovery->next_tally = clock_now() + SECOND;
         uv_timer_start(&discovery->ticker, on_tick, QUICK_TICK_MS, 0);
         return 0;
     }
     /* The user's own target skips the search, since a refusal says what was looked for. */
     struct census_entry *entry = census_add(&discovery->census, root);
-    entry->is_followed = true;
-    discovery->setup.avoids_probes &= entry->has_agent; /* Nothing else would answer. */
+    bool has_agent = standing_has_agent(entry->standing);
+    entry->kinship = KIN_FOLLOWED;
+    discovery->setup.avoids_probes &= has_agent; /* Nothing else would answer. */
     adjust_probe(discovery, entry);
-    if (entry->has_agent && discovery->setup.avoids_workers)
+    if (has_agent && discovery->setup.avoids_workers)
         return 0;
-    int interruption = entry->has_agent ? 0 : live_await_samples(live, 0, 0);
+    int interruption = has_agent ? 0 : live_await_samples(live, 0, 0);
     on_tick(&discovery->ticker);
     return interruption;
 }
@@ -283,6 +328,11 @@ int discovery_settle(struct live *live, uint64_t patience)
     }
     interruption = interruption ? interruption : live_await_samples(live, 0, patience);
     consider_all(discovery, false);
+    if (live->root) {
+        census_update(&discovery->census);
+        discovery->unwatched_time = census_followed_time(&discovery->census);
+        discovery->next_tally = clock_now() + SECOND;
+    }
     return interruption;
 }
 
@@ -291,8 +341,9 @@ bool discovery_is_over(const struct live *live)
     const struct discovery *discovery = live->observer_data;
     const struct census_entry *root = census_find(&discovery->census, live->root);
     struct proc_info info;
-    return !live_has_running(live) && (!root || root->is_over || !proc_read(live->root, &info) ||
-                                       proc_birth(live->root) != discovery->census.followed_birth);
+    return !live_has_running(live) &&
+           (!root || standing_is_over(root->standing) || !proc_read(live->root, &info) ||
+            proc_birth(live->root) != discovery->census.followed_birth);
 }
 
 const char *discovery_refusal(const struct live *live)
@@ -310,6 +361,10 @@ void discovery_close(struct live *live)
     struct discovery *discovery = live->observer_data;
     if (!discovery)
         return;
+    if (discovery->next_tally) {
+        census_update(&discovery->census);
+        tally_time(discovery);
+    }
     live->observer = live->observer_data = NULL;
     search_close(&discovery->search);
     free(discovery->census.entries.items);

@@ -315,6 +315,15 @@ void live_look_at(struct live *live, uint64_t stream)
         live->observer->on_shown(live->observer_data, pid);
 }
 
+void live_note_spent(struct live *live, uint64_t time)
+{
+    if (time <= live->session.spent)
+        return;
+    live->session.spent = time;
+    if (live->recording.is_open)
+        recorder_spent(&live->recording.recorder, time);
+}
+
 void live_notify(struct live *live, char *notice)
 {
     replace(&live->notice, notice);

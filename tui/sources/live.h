@@ -78,6 +78,9 @@ void live_set_interval(struct live *live, uint64_t interval);
 /* Says which process the user is looking at, or 0 for none, so that this one is sampled. */
 void live_look_at(struct live *live, uint64_t stream);
 
+/* Notes that the watched family has used at least this much CPU time so far. */
+void live_note_spent(struct live *live, uint64_t time);
+
 /* Takes over a sentence about something that went wrong while the rest goes on. */
 void live_notify(struct live *live, char *notice);
 

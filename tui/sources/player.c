@@ -158,20 +158,65 @@ char *player_shortfall(const struct player *player, const struct pass *pass)
                : NULL;
 }
 
-bool player_load(struct player *player, const char *path, bool *is_whole)
+bool player_load(struct player *player)
 {
-    if (!player_open(player, path))
-        return false;
     while (player->pipe >= 0)
         player_read_pipe(player);
     player_seek(player, NEVER);
     if (has_played_damage(player))
         player_seek(player, NEVER);
     char *shortfall = player_shortfall(player, &player->pass);
-    if (shortfall)
-        *is_whole = complain("%s %s", player->name, shortfall);
+    bool is_whole = !shortfall || complain("%s %s", player->name, shortfall);
     free(shortfall);
-    return true;
+    return is_whole;
+}
+
+/* The mean time between the samples of the stream that has most. */
+static uint64_t usual_interval(const struct session *session)
+{
+    const struct source *longest = &(struct source){.sample_count = 1};
+    for (size_t i = 0; i < session->processes.count; i++)
+        for (enum source_kind kind = 0; kind < SOURCES; kind++)
+            if (session->processes.items[i]->sources[kind].sample_count > longest->sample_count)
+                longest = &session->processes.items[i]->sources[kind];
+    return time_between(longest->first_time, longest->time) / larger(longest->sample_count - 1, 1);
+}
+
+/* Returns the family's CPU time up to the position, and leaves every process counting from there.
+ */
+static uint64_t begin_part(struct player *player, uint64_t position)
+{
+    struct session *session = &player->session;
+    play_to(player, position);
+    for (size_t i = 0; i < session->processes.count; i++) {
+        process_mark(session->processes.items[i]);
+        findings_drop_cleared(&session->processes.items[i]->findings);
+    }
+    return session->spent;
+}
+
+bool player_narrow(struct player *player, uint64_t from, uint64_t to)
+{
+    struct session *session = &player->session;
+    uint64_t interval = usual_interval(session);
+    player_survey(player);
+    uint64_t first = player->times.count ? player->times.items[0] : 0,
+             length =
+                 player->times.count ? player->times.items[player->times.count - 1] - first : 0;
+    if (from >= length)
+        return complain("%s lasts only %s; give an earlier --from", player->name,
+                        format_duration(length).text);
+    uint64_t start = from ? first + from + interval / 2 : 0;
+    rewind_to_start(player);
+    uint64_t spent = from ? begin_part(player, start) : 0;
+    play_to(player, to ? first + to + interval / 2 : NEVER);
+    session->spent -= spent;
+    for (size_t i = session->processes.count; i-- > 0;)
+        if (session->processes.items[i]->time <= start)
+            session_drop(session, i);
+    return session->processes.count > 0 ||
+           complain("%s has no sample in that part; it has one about every %s", player->name,
+                    format_duration(interval).text);
 }
 
 void player_close(struct player *player)

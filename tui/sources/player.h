@@ -47,8 +47,12 @@ static inline bool player_is_damaged(const struct player *player)
     return player->damage || player->error;
 }
 
-/* Opens and plays all of it. It says so, and clears `is_whole`, if the end is missing. */
-bool player_load(struct player *player, const char *path, bool *is_whole);
+/* Plays all of it. It says so, and returns false, if the end is missing. */
+bool player_load(struct player *player);
+
+/* After that, leaves only what happened between the samples nearest to two times, which count from
+ * the first sample. A `to` of 0 is the end. Says why not, if there is nothing between them. */
+bool player_narrow(struct player *player, uint64_t from, uint64_t to);
 
 void player_close(struct player *player);
 

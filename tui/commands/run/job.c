@@ -172,7 +172,7 @@ bool job_has_changed(struct job *job)
             return job->watch.is_ready = false;
         if (size == 0)
             job->status = W_EXITCODE(0, SIGHUP); /* The leader was killed, and that hangs up. */
-    } else if (waitpid(job->pid, &job->status, WNOHANG | WUNTRACED) != job->pid) {
+    } else if (wait4(job->pid, &job->status, WNOHANG | WUNTRACED, &job->usage) != job->pid) {
         return false;
     }
     if (!WIFSTOPPED(job->status)) {
@@ -239,7 +239,7 @@ void job_close(struct job *job)
 {
     events_unwatch(&job->watch);
     if (job->leader) {
-        waitpid(job->leader, NULL, 0);
+        wait4(job->leader, NULL, 0, &job->usage);
         close(job->reports);
     }
     witness_end(&job->witness);

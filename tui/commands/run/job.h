@@ -13,8 +13,9 @@ struct job {
     bool has_no_standard_output; /* because a recording goes there; it gets standard error twice */
     struct child_output *terminal; /* NULL: it shares ours */
 
-    pid_t pid;  /* 0 once it has ended */
-    int status; /* as waitpid gives it */
+    pid_t pid;           /* 0 once it has ended */
+    int status;          /* as waitpid gives it */
+    struct rusage usage; /* of it and all that it has waited for, once it is closed */
     pid_t leader;
     int reports; /* from the leader */
     struct watch watch;

@@ -161,6 +161,11 @@ static bool prepare(struct run *run)
     return true;
 }
 
+static uint64_t nanoseconds_of(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
+}
+
 /* Returns whether the command ran. */
 static bool execute(struct run *run)
 {
@@ -170,6 +175,8 @@ static bool execute(struct run *run)
     if (!error)
         follow(run);
     job_close(&run->job);
+    live_note_spent(&run->viewer.live, nanoseconds_of(run->job.usage.ru_utime) +
+                                           nanoseconds_of(run->job.usage.ru_stime));
     console_close(&run->console);
     discovery_close(&run->viewer.live);
     free(run->marker);

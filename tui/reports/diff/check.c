@@ -13,37 +13,32 @@
 #define LEAST_SHARE_MARGIN 0.05
 #define ASSUMED_SHARE_MARGIN 0.2
 
-#define LEAST_EXTRA_TIME (100.0 * (double)MILLISECOND)
-#define SAME_LENGTH log(1.25)
+#define LEAST_EXTRA_TIME (20.0 * (double)MILLISECOND)
+#define ASSUMED_EXTRA_TIME (100.0 * (double)MILLISECOND)
 #define COSTLY_SHARE 0.1
-
-/* A run that is preempted this often in a second of its CPU time did not get all that it wanted. */
-#define STARVED_PREEMPTIONS 50
-#define BUSY_LOAD 0.75
 
 struct judgement {
     struct check *check;
-    struct measurements cpu, wall, compiled; /* the first two as logarithms */
-    struct run_profile means[SIDES];         /* its flags hold for all of a side's runs */
+    struct measurements cpu, compiled; /* the first as logarithms */
+    struct run_profile means[SIDES];   /* its flags hold for all of a side's runs */
     size_t distorted[SIDES];
     struct spots spots;
-    bool is_faster; /* the same work took clearly less CPU */
+    bool counts_family; /* every run knows the time of the processes that had no stream */
+    bool is_faster;     /* the same work took clearly less CPU */
 };
 
 static void add_run(struct judgement *all, enum side side, const struct session *session,
                     double common_wall)
 {
     struct run_profile run = run_profile_of(session), *mean = &all->means[side];
+    run.cpu = all->counts_family ? fmax(run.cpu, (double)session->spent) : run.cpu;
     /* Windows of a running process are compared as if they were equally long. */
     double scale = run.is_window && run.wall > 0 ? common_wall / run.wall : 1,
            weight = scale / (double)all->check->runs[side].count;
     PUSH(all->cpu.values[side]) = log(fmax(run.cpu * scale, (double)MILLISECOND));
-    PUSH(all->wall.values[side]) = log(fmax(run.wall * scale, (double)MILLISECOND));
     PUSH(all->compiled.values[side]) =
         run.split.times[CPU_COMPILED] / (run.split.total - run.split.times[CPU_UNKNOWN]);
     mean->cpu += weight * run.cpu;
-    mean->wall += weight * run.wall;
-    mean->preemptions += weight * run.preemptions;
     mean->is_sampled &= run.is_sampled;
     all->distorted[side] += run.is_distorted;
     spots_add(&all->spots, session, (int)side, weight);
@@ -78,41 +73,27 @@ static void add_regression(struct judgement *all, const char *kind, char *messag
     PUSH(all->check->regressions) = regression;
 }
 
-/* A program that works for a set time does as much as it can, so its CPU time says nothing. */
-static bool is_work_unknown(const struct judgement *all)
-{
-    const struct run_profile *before = &all->means[BEFORE], *after = &all->means[AFTER];
-    const struct run_profile *lesser = before->cpu < after->cpu ? before : after;
-    return fabs(difference(&all->wall)) < SAME_LENGTH &&
-           (lesser->cpu >= BUSY_LOAD * lesser->wall ||
-            lesser->preemptions >= STARVED_PREEMPTIONS * lesser->cpu / (double)SECOND);
-}
-
 static void judge_cpu(struct judgement *all)
 {
     double before = all->means[BEFORE].cpu, after = all->means[AFTER].cpu,
            growth = difference(&all->cpu);
     double margin = noise_margin(&all->cpu, LEAST_TIME_MARGIN, ASSUMED_TIME_MARGIN);
-    bool is_clear = fabs(growth) > margin && fabs(after - before) >= LEAST_EXTRA_TIME;
-    /* With measured noise, runs that differ in length beyond it were not given a set time. */
-    bool is_unknown = is_work_unknown(all) && !(noise_is_measured(&all->wall) &&
-                                                fabs(difference(&all->wall)) >
-                                                    noise_margin(&all->wall, LEAST_TIME_MARGIN, 0));
-    PUSH(all->check->remarks) = xasprintf(
-        "CPU time: %s -> %s; up to +%.0f%% counts as noise, %s.", format_time(before).text,
-        format_time(after).text, 100 * expm1(margin),
-        noise_is_measured(&all->cpu) ? "as measured from the runs"
-                                     : "which five or more runs in two folders would measure");
-    if (is_clear && is_unknown)
-        PUSH(all->check->remarks) =
-            xstrdup("Both sides were busy for about as long, so they need not have done the same "
-                    "work, and their CPU time is not judged.");
-    all->is_faster = is_clear && !is_unknown && growth < 0;
-    if (is_clear && !is_unknown && growth > 0)
+    bool is_measured = noise_is_measured(&all->cpu),
+         is_clear = fabs(growth) > margin &&
+                    fabs(after - before) >= (is_measured ? LEAST_EXTRA_TIME : ASSUMED_EXTRA_TIME);
+    PUSH(all->check->remarks) =
+        xasprintf("CPU time: %s -> %s; up to +%.0f%% counts as noise, %s.",
+                  format_time(before).text, format_time(after).text, 100 * expm1(margin),
+                  is_measured ? "as measured from the runs"
+                              : "which five or more runs in two folders would measure");
+    if (!is_clear)
+        PUSH(all->check->remarks) = xstrdup("Equal CPU time proves nothing for a program that runs "
+                                            "for a set time, since that may have done less work.");
+    all->is_faster = is_clear && growth < 0;
+    if (is_clear && growth > 0)
         add_regression(all, "cpu",
-                       xasprintf("The same work takes %.1f times the CPU, %s for %s",
-                                 after / fmax(before, 1), format_time(after).text,
-                                 format_time(before).text),
+                       xasprintf("It takes %.2f times the CPU, %s for %s", after / fmax(before, 1),
+                                 format_time(after).text, format_time(before).text),
                        spots_culprit(&all->spots, false));
 }
 
@@ -124,7 +105,7 @@ static bool is_left_over_from_fix(const struct judgement *all)
         uncompiled[side] =
             all->means[side].cpu *
             (all->means[side].is_sampled ? 1 - measurements_mean(&all->compiled, side) : 1);
-    return all->is_faster && uncompiled[AFTER] <= uncompiled[BEFORE] + LEAST_EXTRA_TIME;
+    return all->is_faster && uncompiled[AFTER] <= uncompiled[BEFORE] + ASSUMED_EXTRA_TIME;
 }
 
 static void judge_compiled_share(struct judgement *all)
@@ -206,13 +187,13 @@ static void judge(struct judgement *all)
     size_t distorted = all->distorted[BEFORE] + all->distorted[AFTER];
     if (distorted > 0 && distorted < check->runs[BEFORE].count + check->runs[AFTER].count) {
         check->refusal = xstrdup("only some of the recordings were made in a mode that distorts "
-                                 "CPU time; record all in the same mode, best with --light");
+                                 "CPU time; record all in the same mode, best without --exact");
         return;
     }
     if (distorted > 0)
         PUSH(check->remarks) =
             xstrdup("These recordings were made in a mode that distorts CPU time, so only their "
-                    "findings are judged. Record with --light to judge time too.");
+                    "findings are judged. Record without --exact to judge time too.");
     else
         judge_cpu(all);
     if (all->means[BEFORE].is_sampled && all->means[AFTER].is_sampled)
@@ -227,12 +208,15 @@ void check_run(struct check *check)
 {
     struct judgement all = {check, .means = {{.is_sampled = true}, {.is_sampled = true}}};
     double common_wall = run_profile_of(check->runs[BEFORE].items[0]).wall;
+    all.counts_family = true;
+    for (enum side side = 0; side < SIDES; side++)
+        for (size_t i = 0; i < check->runs[side].count; i++)
+            all.counts_family &= check->runs[side].items[i]->spent > 0;
     for (enum side side = 0; side < SIDES; side++)
         for (size_t i = 0; i < check->runs[side].count; i++)
             add_run(&all, side, check->runs[side].items[i], common_wall);
     judge(&all);
     measurements_free(&all.cpu);
-    measurements_free(&all.wall);
     measurements_free(&all.compiled);
     spots_free(&all.spots);
 }

@@ -12,6 +12,7 @@
 struct section {
     label_set unknown_labels; /* to the agent of either side */
     bool has_rows[SIDES];
+    bool is_lower_bound; /* on either side */
 };
 
 /* Gives equal numbers to equal things of both recordings. */
@@ -156,6 +157,10 @@ static void survey_table(struct matcher *matcher, const struct member *member,
 {
     uint32_t index = section_of(matcher, table);
     struct section *section = &matcher->sections.items[index];
+    struct gate *gate = gate_for(matcher->comparison, table);
+    section->is_lower_bound |= table->is_lower_bound;
+    if (gate)
+        gate->is_lower_bound[member->side] |= table->is_lower_bound;
     if (table_is_empty(member->process, table))
         return;
     section->unknown_labels |= table->unknown_labels;
@@ -172,7 +177,8 @@ static void visit_tables(struct matcher *matcher, enum side side,
         struct member member = {process, side,
                                 process->inherited.count > 0 && session_parent(session, process)};
         for (size_t j = 0; j < process->tables.count; j++)
-            visit(matcher, &member, process->tables.items[j]);
+            if (!table_has(process->tables.items[j], TRAIT_RAW))
+                visit(matcher, &member, process->tables.items[j]);
     }
 }
 
@@ -215,6 +221,8 @@ bool comparison_mixes_modes(const struct comparison *comparison)
 /* Against a recording that did not collect a table, all of its rows would seem to come or go. */
 static bool is_comparable(const struct matcher *matcher, const struct change *change)
 {
+    if (matcher->sections.items[change->section].is_lower_bound)
+        return false;
     const bool *has_rows = matcher->sections.items[change->section].has_rows;
     return (has_rows[BEFORE] && has_rows[AFTER]) || !(comparison_mixes_modes(matcher->comparison) ||
                                                       table_has(change->table, TRAIT_SAMPLED));
@@ -291,11 +299,22 @@ double relative_change(const value_pair values)
 }
 
 /* This avoids a division, whose rounding could put growth of exactly the limit over it. */
-bool gate_is_exceeded(const struct gate *gate, double percent)
+static bool seems_exceeded(const struct gate *gate, double percent)
 {
     const wide *totals = gate->totals;
     return gate->is_known[BEFORE] && gate->is_known[AFTER] &&
            100 * (double)(totals[AFTER] - totals[BEFORE]) > percent * fabs((double)totals[BEFORE]);
+}
+
+bool gate_is_exceeded(const struct gate *gate, double percent)
+{
+    return !gate->is_lower_bound[BEFORE] && seems_exceeded(gate, percent);
+}
+
+bool gate_is_in_doubt(const struct gate *gate, double percent)
+{
+    return gate->is_lower_bound[BEFORE] != gate->is_lower_bound[AFTER] &&
+           gate->is_lower_bound[BEFORE] == seems_exceeded(gate, percent);
 }
 
 const struct finding *session_finding(const struct session *session, const char *id)

@@ -24,7 +24,7 @@ struct change {
 /* The total of a table that --fail-over watches. */
 struct gate {
     const struct shape *shape;
-    bool is_known[SIDES];
+    bool is_known[SIDES], is_lower_bound[SIDES];
     value_pair totals;
 };
 
@@ -58,7 +58,12 @@ size_t change_first_value(const struct change *change);
 /* How much `after` is above `before`: 0.05 for 5%, infinite from zero. */
 double relative_change(const value_pair values);
 
+/* Whether the total has surely grown by more than that. */
 bool gate_is_exceeded(const struct gate *gate, double percent);
+
+/* Whether one side's total is exact, and the other's is a lower bound that leaves the answer open.
+ */
+bool gate_is_in_doubt(const struct gate *gate, double percent);
 
 /* The first finding in the session of the rule with this id, or NULL. */
 const struct finding *session_finding(const struct session *session, const char *id);

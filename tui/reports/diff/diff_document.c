@@ -109,6 +109,12 @@ static void write_gate(const struct document *document, const struct gate *gate)
         document_say(document, TONE_PLAIN,
                      "%s: not compared, since the %s recording did not collect them", shape->name,
                      gate->is_known[BEFORE] ? "second" : "first");
+    else if (gate->is_lower_bound[BEFORE] || gate->is_lower_bound[AFTER])
+        document_say(document, TONE_PLAIN, "%s: not compared, since %s only a lower bound",
+                     shape->name,
+                     !gate->is_lower_bound[AFTER]    ? "the first recording has"
+                     : !gate->is_lower_bound[BEFORE] ? "the second recording has"
+                                                     : "both recordings have");
     else
         document_say(
             document, TONE_PLAIN, "%s: %s -> %s (%s)", shape->name,

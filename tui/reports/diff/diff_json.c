@@ -42,7 +42,8 @@ static json_object *head_of(const struct comparison *comparison, const struct ch
                 *findings = json_array_under(head, "findings");
     for (size_t i = 0; i < comparison->gates.count; i++) {
         const struct gate *gate = &comparison->gates.items[i];
-        if (gate->is_known[BEFORE] && gate->is_known[AFTER])
+        if (gate->is_known[BEFORE] && gate->is_known[AFTER] && !gate->is_lower_bound[BEFORE] &&
+            !gate->is_lower_bound[AFTER])
             with_values(json_object_under(totals, gate->shape->name), gate->totals);
     }
     for (size_t i = 0; i < comparison->findings.count; i++) {

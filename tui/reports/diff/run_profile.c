@@ -24,21 +24,22 @@ struct run_profile run_profile_of(const struct session *session)
         const struct source *source = &process->sources[process_main_source(process)];
         if (source->sample_count == 0)
             continue;
-        first = smaller(first, source->first_time);
+        first =
+            smaller(first, process->is_marked ? process->tables.items[TABLE_PROCESS]->marked_time
+                                              : source->first_time);
         last = larger(last, source->time);
-        run.is_window |= !source->is_seen_from_start;
+        run.is_window |= !source->is_seen_from_start || process->is_marked;
         run.is_distorted |= process->distortion != NULL;
         /* The kernel goes on counting through an exec, so the later program has this one's too. */
-        if (!process->was_replaced) {
+        if (!process->was_replaced)
             run.cpu += usage_of(process, USAGE_USER_TIME) + usage_of(process, USAGE_SYSTEM_TIME);
-            run.preemptions += usage_of(process, USAGE_INVOLUNTARY);
-        }
         struct time_split split =
             cpu_is_trusted(process) ? time_split_of(process) : (struct time_split){0};
         for (size_t state = 0; state < CPU_STATES; state++)
             run.split.times[state] += split.times[state];
         run.split.total += split.total;
     }
+    run.cpu = fmax(run.cpu, run.split.total); /* Brief forks are sampled, but have no stream. */
     run.wall = (double)time_between(first, last);
     run.is_sampled = run.split.total - run.split.times[CPU_UNKNOWN] >= LEAST_CPU_TIME / 2;
     return run;

@@ -10,7 +10,6 @@
 /* All times are in nanoseconds, and of all its processes over the span that was watched. */
 struct run_profile {
     double cpu, wall;
-    double preemptions;
     struct time_split split;
     bool is_window;  /* it was not watched from its start */
     bool is_sampled; /* enough for shares to mean something */

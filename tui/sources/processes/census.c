@@ -49,38 +49,40 @@ struct census_entry *census_add(struct census *census, pid_t pid)
 }
 
 /* A process takes after its nearest ancestor that is classified. Our own probes take after none. */
-static void classify(const struct census *census, struct census_entry *entry)
+static enum kinship inherited_kinship(const struct census *census, pid_t pid)
 {
-    pid_t pid = entry->pid;
+    enum kinship kinship = KIN_STRANGER;
     for (int i = 0; i < MOST_GENERATIONS && pid && pid != getpid(); i++, pid = proc_parent(pid)) {
         const struct census_entry *elder = census_find(census, pid);
-        entry->is_followed |= pid == census->followed && proc_birth(pid) == census->followed_birth;
-        entry->is_shown |= pid == census->shown && proc_birth(pid) == census->shown_birth;
-        if (elder && elder->is_classified) {
-            entry->is_followed |= elder->is_followed;
-            entry->is_shown |= elder->is_shown;
-            break;
-        }
+        if (pid == census->followed && proc_birth(pid) == census->followed_birth)
+            return KIN_FOLLOWED;
+        if (pid == census->shown && proc_birth(pid) == census->shown_birth)
+            kinship = KIN_SHOWN;
+        if (elder && elder->kinship != KIN_UNCLASSIFIED)
+            return elder->kinship > kinship ? elder->kinship : kinship;
     }
-    if (!entry->is_followed && census->marker)
-        entry->is_followed = proc_has_variable(entry->pid, census->marker);
+    return kinship;
 }
 
 /* In the middle of an exec a process shows no environment, so a stranger is asked once more. */
+static enum kinship kinship_of(const struct census *census, const struct census_entry *entry)
+{
+    if (entry->kinship == KIN_DOUBTFUL && clock_now() >= entry->look_time + LOOK_TIME)
+        return proc_has_variable(entry->pid, census->marker) ? KIN_FOLLOWED : KIN_STRANGER;
+    if (entry->kinship != KIN_UNCLASSIFIED)
+        return entry->kinship;
+    if (!census->followed && !census->shown)
+        return KIN_STRANGER;
+    enum kinship kinship = inherited_kinship(census, entry->pid);
+    if (kinship == KIN_FOLLOWED || !census->marker)
+        return kinship;
+    return proc_has_variable(entry->pid, census->marker) ? KIN_FOLLOWED : KIN_DOUBTFUL;
+}
+
 static void classify_new(struct census *census)
 {
-    uint64_t now = clock_now();
-    for (size_t i = 0; i < census->entries.count; i++) {
-        struct census_entry *entry = &census->entries.items[i];
-        if (!entry->is_classified && (census->followed || census->shown)) {
-            classify(census, entry);
-            entry->may_have_marker = census->marker && !entry->is_followed;
-        } else if (entry->may_have_marker && now >= entry->look_time + LOOK_TIME) {
-            entry->is_followed |= proc_has_variable(entry->pid, census->marker);
-            entry->may_have_marker = false;
-        }
-        entry->is_classified = true;
-    }
+    for (size_t i = 0; i < census->entries.count; i++)
+        census->entries.items[i].kinship = kinship_of(census, &census->entries.items[i]);
 }
 
 static void scan(struct census *census)
@@ -103,7 +105,7 @@ static void try_new_pids(struct census *census, pid_t newest)
 {
     for (size_t i = census->entries.count; i-- > 0;) {
         const struct census_entry *entry = &census->entries.items[i];
-        if (entry->is_followed && !proc_exists(entry->pid))
+        if (entry->kinship == KIN_FOLLOWED && !proc_exists(entry->pid))
             REMOVE(census->entries, i);
     }
     /* The pid that was the newest may not have had its process yet. */
@@ -137,16 +139,32 @@ void census_show(struct census *census, pid_t pid)
     census->shown = pid;
     census->shown_birth = proc_birth(pid);
     for (size_t i = 0; i < census->entries.count; i++)
-        census->entries.items[i].is_shown = census->entries.items[i].is_classified = false;
+        if (census->entries.items[i].kinship != KIN_FOLLOWED)
+            census->entries.items[i].kinship = KIN_UNCLASSIFIED;
     classify_new(census);
 }
 
-void census_renew(struct census_entry *entry)
+void census_renew(struct census_entry *entry, enum news news)
 {
     entry->looks = 0;
     entry->look_time = clock_now();
     entry->look_cpu = proc_cpu_time(entry->pid);
-    entry->has_jit = entry->is_over = entry->was_refused = false;
+    entry->handover = 0;
+    entry->standing = standing_after(entry->standing, news);
+}
+
+uint64_t census_followed_time(const struct census *census)
+{
+    /* A child's time moves to its parent when that waits for it. Children mostly have the higher
+     * pids and are read later, so that such time is missed for a moment rather than counted twice.
+     */
+    uint64_t time = 0;
+    for (size_t i = 0; i < census->entries.count; i++) {
+        pid_t pid = census->entries.items[i].pid;
+        if (census->entries.items[i].kinship == KIN_FOLLOWED)
+            time += proc_reaped_time(pid) + proc_cpu_time(pid);
+    }
+    return time;
 }
 
 static bool is_pid_reused(struct census_entry *entry)
@@ -163,7 +181,7 @@ bool census_take_look(struct census_entry *entry, uint64_t delay)
         return false; /* A process that has not run has not changed. */
     ino_t program = proc_program(entry->pid);
     if (entry->program && program && program != entry->program) {
-        census_renew(entry);
+        census_renew(entry, NEWS_NEW_PROGRAM);
         entry->look_cpu = cpu - smaller(cpu, delay / 2); /* The exec was a moment ago. */
     }
     entry->program = program;
@@ -172,8 +190,8 @@ bool census_take_look(struct census_entry *entry, uint64_t delay)
         now - entry->look_time < LOOK_TIME << doublings)
         return false;
     if (is_pid_reused(entry)) {
-        census_renew(entry);
-        entry->is_classified = entry->is_followed = entry->is_shown = false;
+        census_renew(entry, NEWS_NEW_PROGRAM);
+        entry->kinship = KIN_UNCLASSIFIED;
         return false;
     }
     entry->looks++;

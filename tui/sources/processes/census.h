@@ -4,32 +4,40 @@
 #define TUI_CENSUS_H
 
 #include "tui/base/memory.h"
+#include "tui/sources/processes/standing.h"
 
 #include <sys/types.h>
 
+/* Whose descendant a process is. Of two that apply, the later counts. */
+enum kinship {
+    KIN_UNCLASSIFIED,
+    KIN_DOUBTFUL, /* a stranger that is asked for the marker once more */
+    KIN_STRANGER,
+    KIN_SHOWN,
+    KIN_FOLLOWED
+};
+
 struct census_entry {
     pid_t pid;
-    bool is_classified, is_followed, is_shown;
-    bool may_have_marker;
+    enum kinship kinship;
 
     unsigned looks; /* since it began, or since its last exec */
     uint64_t look_time, look_cpu;
     uint64_t birth; /* as of its last look */
     ino_t program;
 
-    /* The census only clears the rest, which is what discovery knows of the process. */
-    bool has_agent, has_jit;
-    bool is_over;        /* its agent has finished, or its probe has failed for good */
-    bool was_refused;    /* by one probe; it gets another only if a search finds a JIT */
+    /* The rest is what discovery knows of the process. */
+    enum standing standing;
     bool is_crowded_out; /* there was no descriptor left for it */
     pid_t probe;
     unsigned probe_hz;
     uint64_t probe_time;
+    uint64_t handover; /* until when an ancestor's probe samples it, or 0 */
 };
 
 struct census {
     VECTOR(struct census_entry) entries; /* by ascending pid */
-    pid_t followed, shown;               /* the ancestors that the flags of these names mean */
+    pid_t followed, shown;               /* the ancestors that the kinships of these names mean */
     uint64_t followed_birth, shown_birth;
     const char *marker; /* a NAME=VALUE by which orphans of `followed` are known, or NULL */
     pid_t newest;
@@ -52,7 +60,11 @@ void census_show(struct census *census, pid_t pid);
  * has taken over the pid of another is first classified anew. */
 bool census_take_look(struct census_entry *entry, uint64_t delay);
 
-/* Has a process looked at as if it were new, as after an exec. */
-void census_renew(struct census_entry *entry);
+/* Changes a process's standing, and has it looked at as if it were new. */
+void census_renew(struct census_entry *entry, enum news news);
+
+/* The CPU time that the kernel has charged to the followed processes, and to those that they have
+ * waited for. */
+uint64_t census_followed_time(const struct census *census);
 
 #endif

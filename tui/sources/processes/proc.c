@@ -1,6 +1,6 @@
 #include "tui/sources/processes/proc.h"
 
-#include "proto/protocol.h"
+#include "tui/base/quantity.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -146,10 +146,20 @@ bool proc_is_plain_fork(pid_t pid)
     return read_stat(pid, STAT_FLAGS) & FLAG_FORKED_WITHOUT_EXEC;
 }
 
+static uint64_t ticks_to_time(uint64_t ticks)
+{
+    return ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
 uint64_t proc_reaped_time(pid_t pid)
 {
-    return (read_stat(pid, STAT_REAPED_USER) + read_stat(pid, STAT_REAPED_SYSTEM)) *
-           (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    return ticks_to_time(read_stat(pid, STAT_REAPED_USER) + read_stat(pid, STAT_REAPED_SYSTEM));
+}
+
+uint64_t proc_age(pid_t pid)
+{
+    uint64_t birth = proc_birth(pid);
+    return birth ? time_between(ticks_to_time(birth), clock_read(CLOCK_BOOTTIME)) : 0;
 }
 
 pid_t proc_parent(pid_t pid)

@@ -36,6 +36,7 @@ bool proc_exists(pid_t pid);
 /* These give 0 for a process that is gone. */
 pid_t proc_parent(pid_t pid);
 uint64_t proc_birth(pid_t pid); /* in clock ticks; it tells apart the processes that have one pid */
+uint64_t proc_age(pid_t pid);
 uint64_t proc_cpu_time(pid_t pid);
 uint64_t proc_reaped_time(pid_t pid); /* the CPU time of the descendants that it has waited for */
 
