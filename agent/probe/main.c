@@ -3,7 +3,6 @@
  *     probe PID HZ           descriptor 3 is the viewer's socket, and 4 may be /proc/PID/mem
  *     probe --find [PID...]  prints the pid of each of these, or of all processes, that has a JIT
  */
-#include "agent/probe/privileges.h"
 #include "agent/probe/recognise.h"
 #include "agent/probe/serve.h"
 #include "agent/probe/target/files.h"
@@ -129,7 +128,7 @@ static int watch_process(pid_t pid, unsigned hz)
     int status = EXIT_SUCCESS;
     raise_descriptor_limit();
     watch_open(&watch, target, reader, hz);
-    if (privileges_drop(target_folder(target))) {
+    if (watch_drop_privileges(&watch)) {
         watch_start(&watch);
         serve(&watch, CONNECTION);
     } else if (target_has_ended(target)) {

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <linux/capability.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MOST_GROUPS = 256 };
+enum { MOST_GROUPS = 256, STATUS_SIZE = 16384 };
 
 /* A set-user-id program has two users. The one who started it is the one who can steer it. */
 static unsigned lesser_id(const char *status, const char *key)
@@ -45,9 +46,25 @@ static bool keep_capabilities(uint64_t kept)
     return syscall(SYS_capset, &header, sets) == 0;
 }
 
+static uint64_t capabilities_in(const char *status)
+{
+    return strtoull(status_field(status, "\nCapPrm:"), NULL, 16);
+}
+
+bool privileges_exceed(int process_folder)
+{
+    char status[STATUS_SIZE];
+    if (geteuid() != 0 || !proc_read(process_folder, "status", status, sizeof status))
+        return false;
+    uint64_t kept = lesser_id(status, "\nUid:") == 0 ? capabilities_in(status) : 0;
+    proc_read(AT_FDCWD, "/proc/self/status", status, sizeof status);
+    return capabilities_in(status) & ~kept &
+           (UINT64_C(1) << CAP_PERFMON | 1 << CAP_SYS_ADMIN | 1 << CAP_SYS_PTRACE);
+}
+
 bool privileges_drop(int process_folder)
 {
-    char status[16384];
+    char status[STATUS_SIZE];
     if (geteuid() != 0)
         return true;
     if (!proc_read(process_folder, "status", status, sizeof status) ||
@@ -55,7 +72,7 @@ bool privileges_drop(int process_folder)
         return false;
     uid_t user = lesser_id(status, "\nUid:");
     if (user == 0)
-        return keep_capabilities(strtoull(status_field(status, "\nCapPrm:"), NULL, 16));
+        return keep_capabilities(capabilities_in(status));
     /* That user must not be able to look into the probe, which holds descriptors of root's. */
     return take_groups(status) && setresuid(user, user, user) == 0 && keep_capabilities(0) &&
            prctl(PR_SET_DUMPABLE, 0) == 0;

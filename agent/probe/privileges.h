@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Says whether the probe is root, and would lose its right to sample by a drop. */
+bool privileges_exceed(int process_folder);
+
 /* If the probe is root, it becomes the target's user for good, with the target's groups. If that
  * user is root too, it keeps only the target's capabilities. Returns false if that failed. */
 bool privileges_drop(int process_folder);

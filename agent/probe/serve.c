@@ -1,6 +1,6 @@
 #include "agent/probe/serve.h"
 
-#include "agent/probe/privileges.h"
+#include "agent/probe/kit/clock.h"
 #include "agent/probe/target/files.h"
 #include "agent/server/viewer.h"
 
@@ -15,7 +15,7 @@ struct service {
     struct viewer_set viewers;
     uv_timer_t timer;
     uv_check_t check;
-    uv_poll_t *polls; /* for each ring, and for the target's exit */
+    uv_poll_t polls[2]; /* for the sampler's alarm, and for the target's exit */
     size_t poll_count;
     bool has_ended;
 };
@@ -42,7 +42,7 @@ static uint64_t refresh(void *data)
     struct service *service = data;
     watch_refresh(service->watch, service->has_ended);
     /* A server's worker may have been root when it was first seen. */
-    privileges_drop(target_folder(service->watch->target));
+    watch_drop_privileges(service->watch);
     return 0;
 }
 
@@ -51,7 +51,7 @@ static struct subject subject_of(struct service *service)
     const struct watch *watch = service->watch;
     char stat[1024];
     proc_read(target_folder(watch->target), "stat", stat, sizeof stat);
-    uint64_t age = process_age(target_folder(watch->target)), now = clock_now();
+    uint64_t age = process_age(target_folder(watch->target)), now = probe_now();
     const char *title = watch->reader.title ? watch->reader.title(watch->state) : NULL;
     return (struct subject){.pid = target_pid(watch->target),
                             .parent = (pid_t)stat_field(stat, STAT_PARENT),
@@ -88,17 +88,17 @@ static void on_timer(uv_timer_t *timer)
         return;
     }
     unsigned wait = watch_drain(service->watch);
-    uint64_t age = (clock_now() - service->viewers.subject.started) / MILLISECOND;
+    uint64_t age = (probe_now() - service->viewers.subject.started) / MILLISECOND;
     uv_update_time(timer->loop);
     uv_timer_start(timer, on_timer, smaller(wait, larger(age / 50, QUICKEST_POLL_MS)), 0);
 }
 
-static void on_ring_half_full(uv_poll_t *poll, int status, int events)
+static void on_alarm(uv_poll_t *poll, int status, int events)
 {
     struct service *service = poll->data;
     (void)status, (void)events;
-    if (!sampler_collect(&service->watch->sampler))
-        watch_drain(service->watch);
+    if (watch_collect(service->watch))
+        on_timer(&service->timer);
 }
 
 static void on_target_exit(uv_poll_t *poll, int status, int events)
@@ -133,7 +133,6 @@ static void close_handle(uv_handle_t *handle, void *data)
 
 void serve(struct watch *watch, int connection)
 {
-    const struct events *events = watch->sampler.events;
     struct service service = {.watch = watch};
     uv_loop_t *loop = &service.viewers.loop;
     if (uv_loop_init(loop) != 0) {
@@ -141,12 +140,7 @@ void serve(struct watch *watch, int connection)
         return;
     }
     service.viewers.subject = subject_of(&service);
-    service.polls =
-        allocate(events[SAMPLE_OF_CLOCK].rings.count + events[SAMPLE_OF_BREAKPOINT].rings.count + 1,
-                 sizeof *service.polls);
-    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
-        for (size_t i = 0; i < events[kind].rings.count; i++)
-            add_poll(&service, events[kind].rings.items[i].file, on_ring_half_full);
+    add_poll(&service, watch->sampler.alarm, on_alarm);
     int exit_file = (int)syscall(SYS_pidfd_open, target_pid(watch->target), 0);
     add_poll(&service, exit_file, on_target_exit);
 
@@ -162,5 +156,4 @@ void serve(struct watch *watch, int connection)
     uv_run(loop, UV_RUN_DEFAULT);
     uv_loop_close(loop);
     close_if_open(exit_file);
-    free(service.polls);
 }

@@ -1,11 +1,19 @@
 #include "agent/probe/watch.h"
 
 #include "agent/probe/generic/generic.h"
+#include "agent/probe/kit/clock.h"
+#include "agent/probe/notes.h"
+#include "agent/probe/privileges.h"
 #include "agent/probe/target/usage.h"
 
 #include <stdio.h>
 
-enum { DEFAULT_STACK_SIZE = 8192, DEFAULT_HIT_STACK_SIZE = 64, DEFAULT_POLL_MS = 100 };
+enum {
+    DEFAULT_STACK_SIZE = 8192,
+    DEFAULT_HIT_STACK_SIZE = 64,
+    DEFAULT_POLL_MS = 100,
+    FORK_POLL_MS = 5 /* The samples of a fork are lost if it ends before they are resolved. */
+};
 
 static uint64_t process_time(const struct watch *watch)
 {
@@ -14,7 +22,7 @@ static uint64_t process_time(const struct watch *watch)
 
 static bool update_usage(struct watch *watch)
 {
-    watch->usage_time = clock_now();
+    watch->usage_time = probe_now();
     return usage_update(watch->usage, target_pid(watch->target), target_folder(watch->target));
 }
 
@@ -42,110 +50,155 @@ static unsigned slow_poll_ms(const struct watch *watch)
     return (unsigned)larger(watch->reader.poll_ms, DEFAULT_POLL_MS);
 }
 
-static void say_what_is_missing(struct watch *watch, struct events_failure failure)
+static void refuse_breakpoint(struct watch *watch, struct refusal refusal)
 {
-    char why[REFUSAL_SIZE], *note = watch->note;
-    pid_t pid = target_pid(watch->target);
-    size_t left_out = watch->sampler.events[SAMPLE_OF_CLOCK].threads_left_out;
-    int length = 0, memory_error = target_memory_error(watch->target);
-    if (failure.step) {
-        explain_events_failure(failure, pid, why);
-        length = snprintf(note, TEXT_LIMIT, "CPU time cannot be sampled: %s.", why);
-    } else if (!watch->status.is_sampling) {
-        length = snprintf(note, TEXT_LIMIT, "CPU time is not sampled, because of --cpu 0.");
-    } else if (left_out) {
-        length = snprintf(note, TEXT_LIMIT,
-                          "The time of the %zu least busy threads is unknown: each thread takes a "
-                          "descriptor for each CPU, and there are too few.",
-                          left_out);
-    }
-    if (memory_error) {
-        explain_unreadable_memory(memory_error, pid, why);
-        snprintf(note + length, TEXT_LIMIT - (size_t)length,
-                 "%sThe VM's memory cannot be read, so its functions have no names and its "
-                 "interpreter counts as runtime: %s.",
-                 length ? " " : "", why);
-    }
+    if (!refusal.what)
+        return;
+    explain_refusal(refusal, target_pid(watch->target), watch->breakpoint_refusal);
+    watch->status.breakpoint_refusal = watch->breakpoint_refusal;
 }
 
-static void refuse_breakpoint(struct watch *watch, struct events_failure failure)
+static void set_baseline(struct watch *watch)
 {
-    explain_events_failure(failure, target_pid(watch->target), watch->breakpoint_refusal);
-    watch->status.breakpoint_refusal = watch->breakpoint_refusal;
+    update_usage(watch);
+    watch->settled_system_time = watch->usage[USAGE_SYSTEM_TIME];
+    threads_set_baseline(&watch->sampler.threads, process_time(watch));
+}
+
+static void start_sampling(struct watch *watch, unsigned hz)
+{
+    const struct vm_reader *reader = &watch->reader;
+    watch->refusal = sampler_start_timers(&watch->sampler,
+                                          (struct event){.type = EVENT_TIMER,
+                                                         .period = SECOND / hz,
+                                                         .stack_size = (uint32_t)reader->stack_size,
+                                                         .registers = ALL_REGISTERS,
+                                                         .wakes_at_once = reader->capture},
+                                          slow_poll_ms(watch) * MILLISECOND);
+    watch->status.is_sampling = !watch->refusal.what;
+    watch->sampler.orders.memory = deputy_open_memory(&watch->sampler.deputy, target_pid(watch->target));
+    if (reader->breakpoint)
+        refuse_breakpoint(
+            watch, sampler_prepare_breakpoint(
+                       &watch->sampler,
+                       (struct event){.type = EVENT_BREAKPOINT,
+                                      .stack_size = (uint32_t)reader->hit_stack_size,
+                                      .registers = reader->hit_registers | 1 << SP | 1 << PC}));
+    set_baseline(watch);
 }
 
 void watch_open(struct watch *watch, struct target *target, const struct vm_reader *reader,
                 unsigned hz)
 {
-    *watch = (struct watch){.target = target,
-                            .reader = usable_reader(target, reader),
-                            .sampler.threads = &watch->threads,
-                            .cpu = {.period = hz ? SECOND / hz : 0},
-                            .pace = pace_for(hz)};
-    threads_open(&watch->threads, target_folder(target));
-    update_usage(watch);
-    threads_scan(&watch->threads, process_time(watch));
-
-    struct events_failure failure = {0};
+    *watch = (struct watch){
+        .target = target, .reader = usable_reader(target, reader), .pace = pace_for(hz)};
+    watch->ledger = ledger_open(NULL, hz ? SECOND / hz : 0);
+    sampler_open(&watch->sampler, target_pid(target), target_folder(target));
+    set_baseline(watch);
     if (hz)
-        failure = sampler_start_clock(&watch->sampler, watch->cpu.period, watch->reader.stack_size,
-                                      slow_poll_ms(watch) * MILLISECOND);
-    watch->status.is_sampling = hz && !failure.step;
-    say_what_is_missing(watch, failure);
-    update_usage(watch);
-    if (!watch->reader.breakpoint)
-        return;
-    failure = sampler_reserve_breakpoint(&watch->sampler, watch->reader.hit_stack_size,
-                                         watch->reader.hit_registers);
-    if (failure.step)
-        refuse_breakpoint(watch, failure);
+        start_sampling(watch, hz);
+    else
+        watch->status.breakpoint_refusal = "nothing is sampled, because of --cpu 0";
+    write_cpu_note(watch, watch->note);
+}
+
+bool watch_drop_privileges(struct watch *watch)
+{
+    int folder = target_folder(watch->target);
+    if (watch->status.is_sampling && privileges_exceed(folder))
+        deputy_start(&watch->sampler.deputy);
+    return privileges_drop(folder);
 }
 
 void watch_start(struct watch *watch)
 {
+    struct sampler *sampler = &watch->sampler;
     watch->resolver = resolver_open(watch->target, &watch->reader, &watch->status);
-    watch->state = watch->resolver->state;
-    watch->cpu.profile = &watch->resolver->profile;
+    watch->ledger.profile = &watch->resolver->profile;
+    sampler->orders.state = sampler->threads.state = watch->state = watch->resolver->state;
+    sampler->orders.capture = watch->reader.capture;
+    sampler->threads.full_name = watch->reader.thread_name;
     if (watch->status.is_sampling)
         jittop_complete(builtin_shapes[TABLE_CPU].name, 0);
 }
 
 void watch_close(struct watch *watch)
 {
-    resolver_close(watch->resolver);
-    cpu_table_close(&watch->cpu);
     sampler_close(&watch->sampler);
-    threads_close(&watch->threads);
+    resolver_close(watch->resolver);
+    ledger_close(&watch->ledger);
     target_close(watch->target);
 }
 
-static void on_sample(void *data, enum sample_kind kind, struct sample *sample)
+/* ---- Draining ------------------------------------------------------------------------------- */
+
+static void view_fork(struct watch *watch, pid_t fork)
+{
+    if (fork == watch->fork_in_view)
+        return;
+    int memory = fork ? forks_memory(&watch->sampler.forks, fork) : -1;
+    watch->fork_in_view = fork;
+    watch->is_fork_lost = fork && memory < 0;
+    target_read_fork(watch->target, memory);
+}
+
+/* A walk that ends in the copy's last part has most likely ended for want of more. */
+static void follow_if_deep(struct watch *watch, const struct sample *sample)
+{
+    enum { MANY_CUT_STACKS = 4, WHOLE_FOR_A_CUT = 50 };
+    const struct stack *stack = &watch->resolver->stack;
+    const struct mapping *mapping = target_mapping_at(watch->target, sample->registers[SP]);
+    bool is_cut = !stack->is_whole && sample->stack_size == watch->sampler.orders.stack_size &&
+                  mapping && mapping->span.end - sample->registers[SP] > sample->stack_size + PAGE;
+    if (!is_cut)
+        watch->cut_stacks -= watch->cut_stacks > 0;
+    else if (watch->cut_stacks < MANY_CUT_STACKS * WHOLE_FOR_A_CUT)
+        watch->cut_stacks += WHOLE_FOR_A_CUT;
+    else
+        sampler_follow_deep_stack(&watch->sampler, sample->tid, mapping->span.end);
+}
+
+static struct cpu_cells resolve(struct watch *watch, struct taken_sample *taken)
+{
+    struct sample *sample = &taken->sample;
+    struct profile *profile = &watch->resolver->profile;
+    const char *pool =
+        taken->fork ? forked_processes : threads_pool(&watch->sampler.threads, sample->tid);
+    view_fork(watch, taken->fork);
+    if (watch->is_fork_lost)
+        watch->time_of_lost_forks += taken->worth;
+    if (watch->is_fork_lost || !sample->registers[SP])
+        return profile_state_cells(profile, sample->is_in_kernel ? CPU_KERNEL : CPU_UNKNOWN, pool);
+    struct cpu_cells cells = resolver_resolve(watch->resolver, sample, pool);
+    follow_if_deep(watch, sample);
+    return cells;
+}
+
+static void on_sample(void *data, struct taken_sample *taken)
 {
     struct watch *watch = data;
-    sample->thread = threads_name(&watch->threads, sample->tid);
-    sample->target_time = sample->time;
-    sample->unwinder = watch->resolver->unwinder;
-    if (kind == SAMPLE_OF_BREAKPOINT) {
+    struct sample *sample = &taken->sample;
+    if (taken->kind == SAMPLE_OF_BREAKPOINT) {
+        sample->unwinder = watch->resolver->unwinder;
         watch->reader.hit(watch->state, sample);
-        return;
+    } else if ((sample->weight = pace_weigh_sample(&watch->pace))) {
+        ledger_add_sample(&watch->ledger, (struct ledger_entry){resolve(watch, taken),
+                                                                taken->worth * sample->weight,
+                                                                taken->fork ? 0 : sample->tid});
     }
-    threads_add_sample(&watch->threads, sample->tid, watch->cpu.period);
-    sample->weight = pace_weigh_sample(&watch->pace);
-    if (sample->weight)
-        cpu_table_add_samples(
-            &watch->cpu, resolver_resolve(watch->resolver, sample, sample->thread), sample->weight);
 }
 
 static void set_breakpoint(struct watch *watch)
 {
     struct watch_status *status = &watch->status;
+    struct sampler *sampler = &watch->sampler;
     if (!watch->reader.breakpoint || status->is_breakpoint_set || status->breakpoint_refusal)
         return;
     uint64_t address = watch->reader.breakpoint(watch->state);
-    int error = address ? sampler_set_breakpoint(&watch->sampler, address) : 0;
-    if (error)
-        refuse_breakpoint(watch, (struct events_failure){EVENTS_NOT_ON_TARGET, error});
-    status->is_breakpoint_set = address && !error;
+    if (address)
+        refuse_breakpoint(watch, breakpoint_set(&sampler->breakpoint, &sampler->deputy,
+                                                &sampler->threads, address));
+    status->is_breakpoint_set = address && !status->breakpoint_refusal;
 }
 
 /* A JIT changes its code's protection all the time, which is no reason to read the mappings. */
@@ -164,33 +217,19 @@ static void follow_mappings(struct watch *watch)
 /* Returns whether the spool had room for all that the rings held. */
 static bool drain_once(struct watch *watch)
 {
-    pace_update(&watch->pace, clock_now(), clock_read(CLOCK_THREAD_CPUTIME_ID));
+    watch->drained_at = probe_now();
+    pace_update(&watch->pace, watch->drained_at, clock_read(CLOCK_THREAD_CPUTIME_ID));
     bool has_all = sampler_collect(&watch->sampler);
-    watch->status.lost_hits = watch->sampler.lost_hits;
+    watch->status.lost_hits = watch->sampler.breakpoint.lost_hits;
     target_begin_drain(watch->target);
     follow_mappings(watch);
     unwinder_begin_drain(watch->resolver->unwinder);
     if (watch->reader.poll)
         watch->reader.poll(watch->state);
     sampler_drain(&watch->sampler, on_sample, watch);
+    view_fork(watch, 0);
     set_breakpoint(watch);
     return has_all;
-}
-
-static void settle(struct watch *watch, bool is_last)
-{
-    uint64_t *usage = watch->usage;
-    uint64_t user = usage[USAGE_USER_TIME], system = usage[USAGE_SYSTEM_TIME];
-    /* Once the process has been reaped, only the samples tell of its last moments. */
-    if (!update_usage(watch))
-        usage[USAGE_USER_TIME] += watch->cpu.waiting.count * watch->cpu.period;
-    if (watch->status.is_sampling)
-        cpu_table_settle(&watch->cpu, usage[USAGE_USER_TIME] - user,
-                         usage[USAGE_SYSTEM_TIME] - system, is_last);
-    if (is_last || threads_want_scan(&watch->threads, process_time(watch)))
-        threads_scan(&watch->threads, process_time(watch));
-    usage[USAGE_VOLUNTARY] = watch->threads.voluntary_switches;
-    usage[USAGE_INVOLUNTARY] = watch->threads.involuntary_switches;
 }
 
 static void drain_all(struct watch *watch)
@@ -200,39 +239,86 @@ static void drain_all(struct watch *watch)
         turn++;
 }
 
-static bool is_worth_hurrying(struct watch *watch)
+/* ---- Settling ------------------------------------------------------------------------------- */
+
+static void count_time(void *ledger, const char *pool, uint64_t time)
 {
-    const struct vm_reader *reader = &watch->reader;
-    if (reader->poll_ms >= DEFAULT_POLL_MS || (reader->is_calm && reader->is_calm(watch->state)))
-        return false;
-    uint64_t before = watch->time_at_drain;
-    watch->time_at_drain = process_cpu_time(target_pid(watch->target));
-    return watch->time_at_drain != before;
+    ledger_add_time(ledger, pool, time);
+}
+
+static const char *pool_of(void *data, pid_t tid)
+{
+    struct threads *threads = data;
+    if (!tid)
+        return forked_processes;
+    return address_map_find(&threads->by_tid, (uint64_t)tid) ? threads_pool(threads, tid)
+                                                             : ended_threads;
+}
+
+static void settle(struct watch *watch, bool is_last)
+{
+    struct sampler *sampler = &watch->sampler;
+    struct threads *threads = &sampler->threads;
+    struct ledger *ledger = &watch->ledger;
+    uint64_t *usage = watch->usage;
+    /* Once the process has been reaped, only the samples tell of its last moments. */
+    if (!update_usage(watch))
+        for (size_t i = 0; i < ledger->entries.count; i++)
+            usage[USAGE_USER_TIME] += ledger->entries.items[i].tid ? ledger->entries.items[i].worth : 0;
+    bool is_scanned = threads_scan(threads, process_time(watch), is_last, count_time, ledger);
+    usage[USAGE_VOLUNTARY] = threads->voluntary_switches;
+    usage[USAGE_INVOLUNTARY] = threads->involuntary_switches;
+    if (!is_scanned || !watch->status.is_sampling)
+        return;
+    uint64_t system = usage[USAGE_SYSTEM_TIME] - watch->settled_system_time;
+    watch->settled_system_time = usage[USAGE_SYSTEM_TIME];
+    ledger_add_time(ledger, forked_processes, sampler->forks.time);
+    sampler->forks.time = 0;
+    ledger_settle(ledger, sampler->timers.event.samples_kernel ? 0 : system, is_last, pool_of,
+                  threads);
+}
+
+static bool has_recent_fork(const struct watch *watch)
+{
+    uint64_t sampled_at = watch->sampler.forks.sampled_at;
+    return sampled_at && probe_now() - sampled_at < SECOND / 4;
+}
+
+bool watch_collect(struct watch *watch)
+{
+    return !sampler_collect(&watch->sampler) || has_recent_fork(watch);
 }
 
 unsigned watch_drain(struct watch *watch)
 {
-    drain_all(watch);
+    const struct vm_reader *reader = &watch->reader;
+    uint64_t now = probe_now(), time = process_cpu_time(target_pid(watch->target));
+    bool has_run = time != watch->time_at_drain || sampler_has_news(&watch->sampler);
+    watch->time_at_drain = time;
+    watch->ran_at = has_run ? now : watch->ran_at;
+    /* A reader may take some polls to find its way, but then a sleeping VM has nothing new. */
+    if (now - watch->ran_at < 2 * SECOND || now - watch->drained_at > SECOND)
+        drain_all(watch);
     /* Samples must not pile up while a viewer asks for nothing. */
-    if (clock_now() - watch->usage_time > 2 * SECOND)
+    if (now > watch->usage_time + 2 * SECOND)
         settle(watch, false);
-    return is_worth_hurrying(watch) ? watch->reader.poll_ms : slow_poll_ms(watch);
+    if (has_recent_fork(watch))
+        return FORK_POLL_MS;
+    bool is_calm = !has_run || (reader->is_calm && reader->is_calm(watch->state));
+    return is_calm ? slow_poll_ms(watch) : reader->poll_ms;
 }
 
 void watch_refresh(struct watch *watch, bool is_last)
 {
+    const struct threads *threads = &watch->sampler.threads;
     drain_all(watch);
     settle(watch, is_last);
-    bool are_threads_fresh = watch->threads.process_time == process_time(watch);
     jittop_complete(builtin_shapes[TABLE_THREADS].name,
-                    are_threads_fresh ? 0 : watch->threads.scan_time);
+                    threads->process_time == process_time(watch) ? 0 : threads->scanned_at);
     if (watch->reader.refresh)
         watch->reader.refresh(watch->state);
-    if (!*watch->note && cpu_table_lacks_samples(&watch->cpu))
-        snprintf(watch->note, sizeof watch->note,
-                 "Some CPU time has no samples, and is unknown. Either threads end before they "
-                 "have run for %.2g ms, which a higher --cpu helps, or the probe fell behind.",
-                 (double)watch->cpu.period / MILLISECOND);
-    if (*watch->note)
-        jittop_note(builtin_shapes[TABLE_CPU].name, watch->note);
+    bool had_note = *watch->note;
+    write_cpu_note(watch, watch->note);
+    if (*watch->note || had_note)
+        jittop_note(builtin_shapes[TABLE_CPU].name, *watch->note ? watch->note : NULL);
 }

@@ -2,10 +2,9 @@
 #ifndef PROBE_WATCH_H
 #define PROBE_WATCH_H
 
-#include "agent/probe/cpu_table.h"
+#include "agent/probe/ledger.h"
 #include "agent/probe/pace.h"
 #include "agent/probe/profile/resolver.h"
-#include "agent/probe/sampler/refusal.h"
 #include "agent/probe/sampler/sampler.h"
 
 struct watch {
@@ -13,27 +12,39 @@ struct watch {
     struct vm_reader reader;
     void *state; /* the reader's */
     struct watch_status status;
+    struct refusal refusal; /* of the timers */
     char breakpoint_refusal[REFUSAL_SIZE];
     char note[TEXT_LIMIT]; /* on "jittop.cpu", where it goes before any of the reader's */
 
-    struct threads threads;
     struct sampler sampler;
     struct resolver *resolver;
-    struct cpu_table cpu;
+    struct ledger ledger;
     struct pace pace;
+    unsigned cut_stacks; /* rises with stacks that were deeper than their copy, and falls with others */
+    pid_t fork_in_view;          /* whose memory the reader sees, or 0 */
+    bool is_fork_lost;           /* That memory is gone. */
+    uint64_t time_of_lost_forks; /* for whose samples that was so */
+
     uint64_t usage[USAGES];
-    uint64_t usage_time;
-    uint64_t time_at_drain; /* the CPU time of the target */
+    uint64_t usage_time, settled_system_time;
+    uint64_t drained_at, ran_at; /* The second is when the target was last seen to have run. */
+    uint64_t time_at_drain;      /* the CPU time of the target */
 };
 
-/* Opens all that needs privileges. With `hz` 0 it takes no samples. What the kernel refuses becomes
- * a note, and the rest works without it. The watch takes over the target. */
+/* Opens all that needs privileges. With `hz` 0 it puts no event on the target. What the kernel
+ * refuses becomes a note, and the rest works without it. The watch takes over the target. */
 void watch_open(struct watch *watch, struct target *target, const struct vm_reader *reader,
                 unsigned hz);
+
+/* Leaves the probe no more rights than the target has now. Returns false if that failed. */
+bool watch_drop_privileges(struct watch *watch);
 
 /* Opens the reader, which is the first to parse anything of the target's. */
 void watch_start(struct watch *watch);
 void watch_close(struct watch *watch);
+
+/* Call this when the sampler's alarm is readable. It says whether a drain should follow at once. */
+bool watch_collect(struct watch *watch);
 
 /* Polls the reader and resolves the samples that have come. Returns the milliseconds until it
  * should be called again, which are more while the target sleeps. */

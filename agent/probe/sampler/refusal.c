@@ -28,22 +28,25 @@ static void explain_lack_of_rights(pid_t pid, char why[REFUSAL_SIZE])
         SAY("the process has changed its user or is protected; run \"sudo jittop %d\"", pid);
 }
 
-void explain_events_failure(struct events_failure failure, pid_t pid, char why[REFUSAL_SIZE])
+void explain_refusal(struct refusal refusal, pid_t pid, char why[REFUSAL_SIZE])
 {
     enum { HIGHEST_USABLE_LEVEL = 2 };
     long level = setting("/proc/sys/kernel/perf_event_paranoid");
-    bool is_denied = failure.error == EACCES || failure.error == EPERM;
-    bool is_forbidden = failure.step == EVENTS_FORBIDDEN;
+    bool is_denied = refusal.error == EACCES || refusal.error == EPERM;
+    bool is_forbidden = refusal.what == REFUSED_ALL_EVENTS;
     bool is_filtered = prctl(PR_GET_SECCOMP) != 0;
-    if (failure.step == EVENTS_NO_RING)
+    if (refusal.what == REFUSED_RING)
         SAY("too little memory may be locked; run \"sudo sysctl kernel.perf_event_mlock_kb=4096\"");
-    else if (failure.step == EVENTS_NO_HARDWARE)
+    else if (refusal.what == REFUSED_BY_HARDWARE)
         SAY("this machine has no hardware breakpoints, as some virtual ones do not");
-    else if (failure.error == EMFILE)
+    else if (refusal.error == EMFILE)
         SAY("the threads need more descriptors than the limit allows; raise it with "
             "\"sudo prlimit --nofile=524288 --pid $$\"");
+    else if (is_forbidden && (refusal.error == ENODEV || refusal.error == ENOENT))
+        SAY("this kernel has no perf events, as in a sandbox such as gVisor; run the program on "
+            "Linux itself");
     else if (is_forbidden && is_denied && level > HIGHEST_USABLE_LEVEL &&
-             (failure.error == EACCES || !is_filtered))
+             (refusal.error == EACCES || !is_filtered))
         SAY("kernel.perf_event_paranoid is %ld; run \"sudo sysctl kernel.perf_event_paranoid=2\"",
             level);
     else if (is_forbidden && is_filtered)
@@ -53,11 +56,11 @@ void explain_events_failure(struct events_failure failure, pid_t pid, char why[R
         SAY("a security policy forbids perf_event_open; run \"sudo jittop %d\"", pid);
     else if (is_denied)
         explain_lack_of_rights(pid, why);
-    else if (failure.error == ENOSPC)
+    else if (refusal.error == ENOSPC)
         SAY("all hardware breakpoints are taken; end a debugger or another jittop on the process");
     else
         SAY("perf_event_open failed (%s); it needs Linux 5.13 or later with perf events",
-            strerror(failure.error));
+            strerror(refusal.error));
 }
 
 void explain_unreadable_memory(int error, pid_t pid, char why[REFUSAL_SIZE])

@@ -2,11 +2,23 @@
 #ifndef PROBE_REFUSAL_H
 #define PROBE_REFUSAL_H
 
-#include "agent/probe/sampler/events.h"
+#include <sys/types.h>
 
 enum { REFUSAL_SIZE = 320 };
 
-void explain_events_failure(struct events_failure failure, pid_t pid, char why[REFUSAL_SIZE]);
+/* What was refused tells apart the causes that share an errno. */
+struct refusal {
+    enum {
+        REFUSED_NOTHING,
+        REFUSED_ALL_EVENTS,
+        REFUSED_RING,
+        REFUSED_ON_TARGET,
+        REFUSED_BY_HARDWARE
+    } what;
+    int error;
+};
+
+void explain_refusal(struct refusal refusal, pid_t pid, char why[REFUSAL_SIZE]);
 void explain_unreadable_memory(int error, pid_t pid, char why[REFUSAL_SIZE]);
 
 #endif

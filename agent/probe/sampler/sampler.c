@@ -1,162 +1,135 @@
 #include "agent/probe/sampler/sampler.h"
 
-#include "agent/probe/target/memory.h"
+#include "agent/probe/kit/clock.h"
+#include "agent/probe/target/files.h"
 #include "proto/protocol.h"
 
-#include <asm/perf_regs.h>
-#include <errno.h>
-#include <linux/hw_breakpoint.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 
-enum {
-    SPOOL_CAPACITY = 3 << 20,
-    LARGEST_RECORD = 1 << 16,
-    MOST_NEW_CODE = 4096,
-    LARGEST_STACK = 32768,
-    BREAKPOINT_RING_SIZE = 512 * 1024
+enum { MOST_NEW_CODE = 4096, ENOUGH_OF_A_RECORD = 128 };
+
+/* What goes on on one CPU. */
+struct seat {
+    struct copier *copier; /* or NULL */
+    struct record_origin running; /* the thread that is there and since when, or zeroes */
 };
 
-/* The kernel writes the registers in this order, which is that of its own numbers. */
-static const struct {
-    uint8_t theirs, ours;
-} register_order[REGISTERS] = {
-    {PERF_REG_X86_AX, RAX},  {PERF_REG_X86_BX, RBX},  {PERF_REG_X86_CX, RCX},
-    {PERF_REG_X86_DX, RDX},  {PERF_REG_X86_SI, RSI},  {PERF_REG_X86_DI, RDI},
-    {PERF_REG_X86_BP, RBP},  {PERF_REG_X86_SP, RSP},  {PERF_REG_X86_IP, RIP},
-    {PERF_REG_X86_R8, R8},   {PERF_REG_X86_R9, R9},   {PERF_REG_X86_R10, R10},
-    {PERF_REG_X86_R11, R11}, {PERF_REG_X86_R12, R12}, {PERF_REG_X86_R13, R13},
-    {PERF_REG_X86_R14, R14}, {PERF_REG_X86_R15, R15}};
-
-/* These are the records of perf_event_open(2), for the attributes that are set here. */
-struct sample_record {
-    struct perf_event_header header;
-    uint32_t pid, tid;
-    uint64_t time, event_id, abi;
-    uint64_t words[]; /* the registers, the room for the stack, that room, and what it holds */
-};
-
-struct name_record {
-    struct perf_event_header header;
-    uint32_t pid, tid;
-    char name[];
-};
-
-struct mapping_record {
-    struct perf_event_header header;
-    uint32_t pid, tid;
-    uint64_t address, size, offset;
-    char path[];
-};
-
-struct loss_record {
-    struct perf_event_header header;
-    uint64_t event_id, count;
-};
-
-struct spooled_sample {
-    const struct sample_record *record;
-    const uint8_t *stack;
-    uint32_t stack_size;
-    enum sample_kind kind;
-};
-
-static struct perf_event_attr sample_attributes(size_t stack_size, uint32_t registers)
+static void sound_alarm_for(const struct sampler *sampler, int file)
 {
-    struct perf_event_attr attributes = {
-        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_REGS_USER |
-                       PERF_SAMPLE_STACK_USER,
-        .sample_stack_user = (uint32_t)(smaller(stack_size, LARGEST_STACK) + 7) / 8 * 8};
-    for (size_t i = 0; i < REGISTERS; i++)
-        if (registers >> register_order[i].ours & 1)
-            attributes.sample_regs_user |= UINT64_C(1) << register_order[i].theirs;
-    return attributes;
+    epoll_ctl(sampler->alarm, EPOLL_CTL_ADD, file, &(struct epoll_event){.events = EPOLLIN});
 }
 
-struct events_failure sampler_start_clock(struct sampler *sampler, uint64_t period,
-                                          size_t stack_size, uint64_t drain_interval)
+void sampler_open(struct sampler *sampler, pid_t pid, int process_folder)
 {
-    struct perf_event_attr attributes = sample_attributes(stack_size, ALL_REGISTERS);
-    attributes.type = PERF_TYPE_SOFTWARE;
-    attributes.config = PERF_COUNT_SW_CPU_CLOCK;
-    attributes.sample_period = period;
-    attributes.comm = attributes.mmap = true;
-    size_t ring_size = 2 * (drain_interval / period + 1) * stack_size;
-    return events_open(&sampler->events[SAMPLE_OF_CLOCK], attributes, ring_size, sampler->threads);
-}
-
-static __attribute__((noinline)) void trial_function(void)
-{
-    __asm__ volatile("");
-}
-
-/* Some hypervisors accept a breakpoint and never fire it, which would read as no hits at all. */
-static bool do_breakpoints_fire(struct perf_event_attr attributes)
-{
-    attributes.bp_addr = (uintptr_t)trial_function;
-    attributes.disabled = false;
-    return events_count_own(attributes, trial_function) > 0;
-}
-
-struct events_failure sampler_reserve_breakpoint(struct sampler *sampler, size_t stack_size,
-                                                 uint32_t registers)
-{
-    struct events *events = &sampler->events[SAMPLE_OF_BREAKPOINT];
-    struct perf_event_attr attributes =
-        sample_attributes(stack_size, registers | 1 << RSP | 1 << RIP);
-    attributes.type = PERF_TYPE_BREAKPOINT;
-    attributes.bp_type = HW_BREAKPOINT_X;
-    attributes.bp_addr = PAGE;
-    attributes.bp_len = sizeof(long);
-    attributes.sample_period = 1;
-    attributes.disabled = true;
-    struct events_failure failure =
-        events_open(events, attributes, BREAKPOINT_RING_SIZE, sampler->threads);
-    bool is_unsupported = failure.error == ENOENT || failure.error == EOPNOTSUPP;
-    if (is_unsupported || (!failure.step && !do_breakpoints_fire(attributes)))
-        failure = (struct events_failure){EVENTS_NO_HARDWARE, EOPNOTSUPP};
-    else if (events->threads_left_out) /* A reader takes the hits to be all that there were. */
-        failure = (struct events_failure){EVENTS_NOT_ON_TARGET, EMFILE};
-    if (failure.step)
-        events_close(events);
-    return failure;
-}
-
-int sampler_set_breakpoint(struct sampler *sampler, uint64_t address)
-{
-    struct events *events = &sampler->events[SAMPLE_OF_BREAKPOINT];
-    events->attributes.bp_addr = address;
-    events->attributes.disabled = false;
-    /* A thread that starts during the first pass may copy its parent's old attributes. */
-    int error = events_modify(events);
-    return error ? error : events_modify(events);
+    *sampler = (struct sampler){
+        .deputy = DEPUTY(pid, process_folder),
+        .forks = forks_open(&sampler->deputy),
+        .timers = {.deputy = &sampler->deputy, .threads = &sampler->threads},
+        .orders = {.deputy = &sampler->deputy,
+                   .memory = -1,
+                   .alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
+        .alarm = epoll_create1(EPOLL_CLOEXEC),
+        .to_target_clock = clock_offset_of(process_folder, "timens_offsets") -
+                           clock_offset_of(AT_FDCWD, "/proc/self/timens_offsets")};
+    threads_open(&sampler->threads, pid, process_folder);
+    sound_alarm_for(sampler, sampler->orders.alarm);
 }
 
 void sampler_close(struct sampler *sampler)
 {
-    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
-        events_close(&sampler->events[kind]);
+    for (size_t i = 0; i < sampler->timers.rings.all.count; i++)
+        if (sampler->seats[i].copier)
+            copier_stop(sampler->seats[i].copier);
+    timers_close(&sampler->timers);
+    breakpoint_close(&sampler->breakpoint);
+    forks_close(&sampler->forks);
+    threads_close(&sampler->threads);
+    spool_close(&sampler->spool);
+    deputy_stop(&sampler->deputy);
+    close_if_open(sampler->orders.alarm);
+    close_if_open(sampler->alarm);
+    free(sampler->seats);
     free(sampler->new_code.items);
-    free(sampler->spool);
-    free(sampler->samples.items);
 }
 
-/* `event_ids` holds, by thread, the one event of this ring whose samples are used. */
-static void keep_sample(struct sampler *sampler, enum sample_kind kind,
-                        const struct sample_record *record, struct address_map *event_ids)
+struct refusal sampler_start_timers(struct sampler *sampler, struct event event,
+                                    uint64_t drain_interval)
 {
-    sampler->hits_taken += kind == SAMPLE_OF_BREAKPOINT;
-    if (record->abi != PERF_SAMPLE_REGS_ABI_64)
+    const struct rings *rings = &sampler->timers.rings;
+    size_t ring_size = 2 * (drain_interval / event.period + 1) * event.stack_size;
+    struct refusal refusal = timers_open(&sampler->timers, event, ring_size);
+    sampler->orders.stack_size = smaller(event.stack_size, LARGEST_STACK);
+    sampler->seats = xcalloc(rings->all.count, sizeof *sampler->seats);
+    for (size_t i = 0; i < rings->all.count; i++)
+        sound_alarm_for(sampler, rings->all.items[i].file);
+    return refusal;
+}
+
+struct refusal sampler_prepare_breakpoint(struct sampler *sampler, struct event event)
+{
+    const struct rings *rings = &sampler->breakpoint.rings;
+    struct refusal refusal = breakpoint_prepare(&sampler->breakpoint, sampler->deputy.target, event);
+    for (size_t i = 0; i < rings->all.count; i++)
+        sound_alarm_for(sampler, rings->all.items[i].file);
+    return refusal;
+}
+
+void sampler_follow_deep_stack(struct sampler *sampler, pid_t tid, uint64_t end)
+{
+    sampler->orders.stack_ends[tid % STACK_ENDS] = end;
+    timers_wake_at_once(&sampler->timers);
+}
+
+/* ---- The timers' rings ---------------------------------------------------------------------- */
+
+static pid_t fork_of(const struct sampler *sampler, uint32_t pid)
+{
+    return (pid_t)pid == sampler->deputy.target ? 0 : (pid_t)pid;
+}
+
+/* Any record shows that its thread was on the CPU. A fork has then run since its last record there,
+ * unless that was its leaving. */
+static void note_presence(struct sampler *sampler, struct seat *seat, const struct record *record)
+{
+    struct record_origin origin = record->origin;
+    bool is_resuming = record_is_switch(record, false);
+    if (!fork_of(sampler, origin.pid)) {
+        struct thread *thread = threads_get(&sampler->threads, (pid_t)origin.tid);
+        thread->active_at = larger(thread->active_at, origin.time);
+    } else if (seat->running.tid == origin.tid && !is_resuming) {
+        forks_add_run(&sampler->forks, (pid_t)origin.pid, seat->running.time, origin.time);
+    }
+    if (is_resuming)
+        spool_note_resumption(&sampler->spool, (pid_t)origin.tid, origin.time);
+    seat->running = origin;
+    if (record_is_switch(record, true) || record->header.type == PERF_RECORD_EXIT)
+        seat->running.tid = 0;
+}
+
+static void take_timer_sample(struct sampler *sampler, size_t index, const struct record *record)
+{
+    const struct ring *ring = &sampler->timers.rings.all.items[index];
+    struct copier *copier = sampler->seats[index].copier;
+    const struct copy *copy = copier ? copier_find(copier, record->position) : NULL;
+    struct ring_sample found = ring_sample_of(ring, record, ALL_REGISTERS);
+    pid_t fork = fork_of(sampler, record->origin.pid);
+    uint64_t time = record->origin.time;
+    uint64_t worth = timers_weigh(&sampler->timers, index, record->origin, found.first_period);
+    if (!fork) {
+        struct thread *thread = threads_get(&sampler->threads, found.sample.tid);
+        thread->sampled += worth;
+        thread->delay += copy ? copy->ended - copy->stopped : 0;
+    }
+    if (!worth || (fork && time > forks_meet(&sampler->forks, fork, time)))
         return;
-    uint64_t *event_id = address_map_add(event_ids, record->tid);
-    if (*event_id && *event_id != record->event_id)
-        return;
-    *event_id = record->event_id;
-    const uint64_t *room =
-        record->words + __builtin_popcountll(sampler->events[kind].attributes.sample_regs_user);
-    const uint8_t *stack = (const uint8_t *)(room + 1);
-    uint64_t filled = *room ? room[1 + *room / sizeof *room] : 0;
-    APPEND(sampler->samples) = (struct spooled_sample){record, stack, (uint32_t)filled, kind};
-    sampler->spool_size = (size_t)(stack - sampler->spool) + (filled + 7) / 8 * 8;
+    struct taken_sample *taken = spool_add(&sampler->spool, ring, &found, copy);
+    taken->fork = fork;
+    taken->worth = worth;
+    if (fork)
+        sampler->forks.sampled_at = time;
 }
 
 static void note_mapping(struct sampler *sampler, const struct mapping_record *record)
@@ -167,89 +140,163 @@ static void note_mapping(struct sampler *sampler, const struct mapping_record *r
         strcmp(record->path, "/dev/zero (deleted)") != 0)
         sampler->may_have_new_module = true;
     else if (count < MOST_NEW_CODE && (!count || sampler->new_code.items[count - 1] != last))
-        APPEND(sampler->new_code) = last;
+        PUSH(sampler->new_code) = last;
 }
 
-static void note_record(struct sampler *sampler, enum sample_kind kind,
-                        const struct perf_event_header *header)
+static void note_birth(struct sampler *sampler, const struct task_record *record, uint64_t time)
 {
-    if (header->type == PERF_RECORD_COMM) {
-        const struct name_record *record = (const void *)header;
-        threads_rename(sampler->threads, (pid_t)record->tid, record->name);
-    } else if (header->type == PERF_RECORD_MMAP) {
-        note_mapping(sampler, (const void *)header);
-    } else if (header->type == PERF_RECORD_LOST && kind == SAMPLE_OF_BREAKPOINT) {
-        sampler->losses_reported += ((const struct loss_record *)(const void *)header)->count;
-    } else if (header->type == PERF_RECORD_LOST) {
-        sampler->may_have_new_module = true;
+    pid_t fork = fork_of(sampler, record->pid);
+    timers_note_birth(&sampler->timers, (pid_t)record->parent_tid, (pid_t)record->tid,
+                      fork ? forks_meet(&sampler->forks, fork, time) : 0);
+}
+
+static void note_other_record(struct sampler *sampler, const struct ring *ring,
+                              const struct record *record)
+{
+    uint64_t words[ENOUGH_OF_A_RECORD / sizeof(uint64_t) + 1] = {0};
+    const void *body = words;
+    bool is_targets = !fork_of(sampler, record->origin.pid);
+    ring_copy(ring, record->position, words, smaller(record->header.size, ENOUGH_OF_A_RECORD));
+    if (record->header.type == PERF_RECORD_FORK) {
+        note_birth(sampler, body, record->origin.time);
+    } else if (record->header.type == PERF_RECORD_EXIT) {
+        timers_note_end(&sampler->timers, (pid_t)record->origin.tid);
+    } else if (record->header.type == PERF_RECORD_COMM && is_targets) {
+        const struct name_record *naming = body;
+        threads_rename(&sampler->threads, (pid_t)naming->tid, naming->name);
+    } else if (record->header.type == PERF_RECORD_MMAP && is_targets) {
+        note_mapping(sampler, body);
     }
 }
 
-static bool has_room(const struct sampler *sampler)
+/* A record may have been dropped, and the kernel says so only with the next one. */
+static void note_full_ring(struct sampler *sampler, struct seat *seat)
 {
-    return sampler->spool_size + LARGEST_RECORD <= SPOOL_CAPACITY;
+    size_t cursor = 0;
+    uint64_t now = probe_now();
+    for (struct thread *thread; (thread = address_map_next(&sampler->threads.by_tid, &cursor, NULL));)
+        thread->active_at = now;
+    sampler->may_have_new_module = sampler->timers.wants_renewal = true;
+    sampler->overflowed_at = now;
+    seat->running.tid = 0;
 }
 
-static void collect_ring(struct sampler *sampler, enum sample_kind kind, const struct ring *ring)
+static void start_copier(struct sampler *sampler, struct seat *seat, const struct ring *ring)
 {
-    struct address_map event_ids = ADDRESS_MAP(uint64_t);
-    if (!sampler->spool)
-        sampler->spool = allocate(SPOOL_CAPACITY, 1);
-    while (has_room(sampler)) {
-        struct perf_event_header *header = (void *)(sampler->spool + sampler->spool_size);
-        if (!ring_take(ring, header))
-            break;
-        if (header->type == PERF_RECORD_SAMPLE)
-            keep_sample(sampler, kind, (const void *)header, &event_ids);
-        else
-            note_record(sampler, kind, header);
+    epoll_ctl(sampler->alarm, EPOLL_CTL_DEL, ring->file, NULL);
+    if (!(seat->copier = copier_start(&sampler->orders, ring)))
+        sound_alarm_for(sampler, ring->file);
+}
+
+static void collect_timer_ring(struct sampler *sampler, size_t index)
+{
+    const struct ring *ring = &sampler->timers.rings.all.items[index];
+    struct seat *seat = &sampler->seats[index];
+    if (seat->copier)
+        sampler->threads.own_switches += copier_pause(seat->copier);
+    uint64_t now = probe_now(), position = ring_tail(ring), head = ring_head(ring);
+    bool is_full = ring_is_full(ring, sampler->orders.stack_size), has_sample = false;
+    while (position < head && spool_has_room(&sampler->spool)) {
+        struct record record = ring_record_at(ring, position);
+        position += record.header.size;
+        if (record.header.type != PERF_RECORD_LOST)
+            note_presence(sampler, seat, &record);
+        if (record.header.type == PERF_RECORD_SAMPLE)
+            take_timer_sample(sampler, index, &record);
+        else if (record.header.type != PERF_RECORD_SWITCH)
+            note_other_record(sampler, ring, &record);
+        has_sample |= record.header.type == PERF_RECORD_SAMPLE;
     }
-    address_map_clear(&event_ids);
+    ring_release(ring, position);
+    if (is_full)
+        note_full_ring(sampler, seat);
+    if (seat->running.tid && !fork_of(sampler, seat->running.pid))
+        threads_get(&sampler->threads, (pid_t)seat->running.tid)->active_at = now;
+    if (seat->copier)
+        copier_resume(seat->copier);
+    else if (has_sample && sampler->timers.event.wakes_at_once)
+        start_copier(sampler, seat, ring);
 }
 
-/* The kernel reports a loss only with the next record, and after a burst there may be none. So when
- * a ring is full, the hits are also counted. */
+/* ---- The breakpoint's rings ----------------------------------------------------------------- */
+
+static void collect_breakpoint_ring(struct sampler *sampler, const struct ring *ring)
+{
+    struct breakpoint *breakpoint = &sampler->breakpoint;
+    struct address_map writers = ADDRESS_MAP(uint64_t); /* the one that counts, by thread */
+    uint64_t position = ring_tail(ring), head = ring_head(ring);
+    while (position < head && spool_has_room(&sampler->spool)) {
+        struct record record = ring_record_at(ring, position);
+        position += record.header.size;
+        if (record.header.type == PERF_RECORD_LOST) {
+            struct loss_record loss;
+            ring_copy(ring, record.position, &loss, sizeof loss);
+            breakpoint->losses_reported += loss.count;
+        }
+        if (record.header.type != PERF_RECORD_SAMPLE)
+            continue;
+        breakpoint->hits_taken++;
+        uint64_t *writer = address_map_add(&writers, record.origin.tid);
+        if (*writer && *writer != record.origin.writer)
+            continue;
+        *writer = record.origin.writer;
+        struct ring_sample found = ring_sample_of(ring, &record, breakpoint->event.registers);
+        found.sample.weight = breakpoint_weigh_hit(breakpoint);
+        spool_add(&sampler->spool, ring, &found, NULL)->kind = SAMPLE_OF_BREAKPOINT;
+    }
+    ring_release(ring, position);
+    address_map_clear(&writers);
+}
+
+/* ---- Both ----------------------------------------------------------------------------------- */
+
+bool sampler_has_news(const struct sampler *sampler)
+{
+    const struct rings *rings = &sampler->timers.rings;
+    for (size_t i = 0; i < rings->all.count; i++)
+        if (ring_head(&rings->all.items[i]) != ring_tail(&rings->all.items[i]))
+            return true;
+    return sampler->spool.samples.count > 0;
+}
+
 bool sampler_collect(struct sampler *sampler)
 {
-    if (events_have_full_ring(&sampler->events[SAMPLE_OF_BREAKPOINT]))
-        sampler->hits_counted = events_count(&sampler->events[SAMPLE_OF_BREAKPOINT]);
-    for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
-        for (size_t i = 0; i < sampler->events[kind].rings.count; i++)
-            collect_ring(sampler, kind, &sampler->events[kind].rings.items[i]);
-    if (!has_room(sampler))
-        return false;
-    uint64_t missing = sampler->hits_counted - smaller(sampler->hits_counted, sampler->hits_taken);
-    sampler->lost_hits = larger(sampler->lost_hits, larger(sampler->losses_reported, missing));
-    return true;
+    uint64_t began = probe_now();
+    if (sampler->timers.event.wakes_at_once)
+        eventfd_read(sampler->orders.alarm, &(eventfd_t){0});
+    for (size_t i = 0; i < sampler->timers.rings.all.count; i++)
+        collect_timer_ring(sampler, i);
+    bool is_known = spool_has_room(&sampler->spool) && sampler->overflowed_at < began;
+    spool_judge(&sampler->spool, is_known ? began : 0);
+    if (sampler->timers.rings.all.count)
+        timers_tend(&sampler->timers);
+    sampler->threads.has_records =
+        sampler->timers.rings.all.count && !sampler->timers.threads_left_out;
+
+    if (sampler->breakpoint.files.count) {
+        breakpoint_begin_collection(&sampler->breakpoint);
+        for (size_t i = 0; i < sampler->breakpoint.rings.all.count; i++)
+            collect_breakpoint_ring(sampler, &sampler->breakpoint.rings.all.items[i]);
+        breakpoint_end_collection(&sampler->breakpoint, spool_has_room(&sampler->spool));
+    }
+    return spool_has_room(&sampler->spool);
 }
 
-static int by_time(const void *left, const void *right)
-{
-    uint64_t a = ((const struct spooled_sample *)left)->record->time;
-    uint64_t b = ((const struct spooled_sample *)right)->record->time;
-    return (a > b) - (a < b);
-}
-
-void sampler_drain(struct sampler *sampler,
-                   void (*visit)(void *data, enum sample_kind kind, struct sample *sample),
+void sampler_drain(struct sampler *sampler, void (*visit)(void *data, struct taken_sample *taken),
                    void *data)
 {
-    if (sampler->samples.count)
-        qsort(sampler->samples.items, sampler->samples.count, sizeof(struct spooled_sample),
-              by_time);
-    for (size_t i = 0; i < sampler->samples.count; i++) {
-        const struct spooled_sample *spooled = &sampler->samples.items[i];
-        struct sample sample = {.tid = (pid_t)spooled->record->tid,
-                                .time = spooled->record->time,
-                                .stack = spooled->stack,
-                                .stack_size = spooled->stack_size};
-        uint64_t present = sampler->events[spooled->kind].attributes.sample_regs_user;
-        const uint64_t *word = spooled->record->words;
-        for (size_t j = 0; j < REGISTERS; j++)
-            if (present >> register_order[j].theirs & 1)
-                sample.registers[register_order[j].ours] = *word++;
-        visit(data, spooled->kind, &sample);
+    spool_sort(&sampler->spool);
+    for (size_t i = 0; i < sampler->spool.samples.count; i++) {
+        struct taken_sample *taken = &sampler->spool.samples.items[i];
+        char name[THREAD_NAME_SIZE] = "";
+        if (!taken->fork)
+            memcpy(name, threads_name(&sampler->threads, taken->sample.tid), sizeof name);
+        taken->sample.thread = name;
+        taken->sample.target_time = taken->sample.time + sampler->to_target_clock;
+        visit(data, taken);
     }
-    sampler->samples.count = sampler->spool_size = sampler->new_code.count = 0;
+    spool_clear(&sampler->spool);
+    forks_tend(&sampler->forks);
+    sampler->new_code.count = 0;
     sampler->may_have_new_module = false;
 }

@@ -1,48 +1,56 @@
-/* Has the kernel take samples of the target's threads, on a clock and at a breakpoint.
+/* Has the kernel take samples of the target's threads, on a timer and at a breakpoint.
  *
  * Samples move from the kernel's rings to a spool whenever a ring is half full, which is cheap, and
  * wait there for the next drain. So small rings on many CPUs do not make drains more frequent. */
 #ifndef PROBE_SAMPLER_H
 #define PROBE_SAMPLER_H
 
-#include "agent/probe/sampler/events.h"
-#include "agent/probe/sampler/sample.h"
+#include "agent/probe/sampler/breakpoint.h"
+#include "agent/probe/sampler/copier.h"
+#include "agent/probe/sampler/forks.h"
+#include "agent/probe/sampler/spool.h"
+#include "agent/probe/sampler/timers.h"
 
-enum sample_kind { SAMPLE_OF_CLOCK, SAMPLE_OF_BREAKPOINT, SAMPLE_KINDS };
-
-/* All but `threads` starts as zero. */
 struct sampler {
-    struct threads *threads;
-    struct events events[SAMPLE_KINDS];
-    uint64_t lost_hits;
-    uint64_t hits_counted, hits_taken, losses_reported; /* from which that is worked out */
+    struct deputy deputy;
+    struct threads threads;
+    struct forks forks;
+    struct timers timers;
+    struct breakpoint breakpoint;
+    struct spool spool;
+    struct copy_orders orders;
+    struct seat *seats; /* one for each of the timers' rings */
+
+    int alarm; /* It becomes readable when the rings should be emptied. */
+    uint64_t to_target_clock;
+    uint64_t overflowed_at; /* when a ring of the timers was last found full, or 0 */
 
     /* These tell what became executable since the last drain. */
     bool may_have_new_module;
-    ARRAY(uint64_t) new_code; /* the last address of each anonymous range */
-
-    uint8_t *spool;
-    size_t spool_size;
-    ARRAY(struct spooled_sample) samples;
+    VECTOR(uint64_t) new_code; /* the last address of each anonymous range */
 };
 
-struct events_failure sampler_start_clock(struct sampler *sampler, uint64_t period,
-                                          size_t stack_size, uint64_t drain_interval);
-
-/* The first opens a breakpoint that is off. The second needs no privileges, and gives an errno. */
-struct events_failure sampler_reserve_breakpoint(struct sampler *sampler, size_t stack_size,
-                                                 uint32_t registers);
-int sampler_set_breakpoint(struct sampler *sampler, uint64_t address);
-
+/* This much opens no event. The sampler must not move afterwards. */
+void sampler_open(struct sampler *sampler, pid_t pid, int process_folder);
 void sampler_close(struct sampler *sampler);
+
+/* These two need the privileges. */
+struct refusal sampler_start_timers(struct sampler *sampler, struct event event,
+                                    uint64_t drain_interval);
+struct refusal sampler_prepare_breakpoint(struct sampler *sampler, struct event event);
+
+/* Says that a thread's stack goes on beyond the copy in its samples, and where it ends. */
+void sampler_follow_deep_stack(struct sampler *sampler, pid_t tid, uint64_t end);
+
+/* Says whether there is anything to collect or to drain. It makes no system call. */
+bool sampler_has_news(const struct sampler *sampler);
 
 /* Empties the rings into the spool. Returns false if the spool is full, and must be drained. */
 bool sampler_collect(struct sampler *sampler);
 
-/* Shows `visit` the spool's samples in the order of their times, and empties it. Their `thread`
- * and `unwinder` are left for the caller to fill in. */
-void sampler_drain(struct sampler *sampler,
-                   void (*visit)(void *data, enum sample_kind kind, struct sample *sample),
+/* Shows `visit` the spool's samples, and empties it. The target's come first and then each fork's,
+ * in the order of their times. Their `unwinder` is left for the caller to fill in. */
+void sampler_drain(struct sampler *sampler, void (*visit)(void *data, struct taken_sample *taken),
                    void *data);
 
 #endif

@@ -1,41 +1,47 @@
 #include "agent/probe/sampler/threads.h"
 
+#include "agent/probe/kit/clock.h"
 #include "agent/probe/target/files.h"
 #include "agent/registry/registry.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <jittop.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ROWS = 2000, STATUS_SIZE = 8192 };
+enum { MOST_NAMES = 4000, STATUS_SIZE = 8192 };
 
 /* Reading the files of a thread that has run takes some 15 microseconds. */
 #define REST_FOR_A_THREAD (5 * MILLISECOND)
 
-struct thread {
-    char name[THREAD_NAME_SIZE];
-    bool is_named;
-    uint64_t last_scan; /* in which it was there */
-    uint64_t time;      /* as of that scan */
-    uint64_t sampled;   /* since that scan */
-    uint64_t voluntary_switches, involuntary_switches;
-};
+const char ended_threads[] = "(ended threads)", forked_processes[] = "(forked)";
 
-void threads_open(struct threads *threads, int process_folder)
+void threads_open(struct threads *threads, pid_t pid, int process_folder)
 {
     *threads = (struct threads){
         .folder = fdopendir(openat(process_folder, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
-        .by_tid = ADDRESS_MAP(struct thread)};
+        .pid = pid,
+        .by_tid = ADDRESS_MAP(struct thread),
+        .names = ADDRESS_MAP(char *)};
 }
 
 void threads_close(struct threads *threads)
 {
+    size_t cursor = 0;
     if (threads->folder)
         closedir(threads->folder);
+    for (char **name; (name = address_map_next(&threads->names, &cursor, NULL));)
+        free(*name);
+    address_map_clear(&threads->names);
     address_map_clear(&threads->by_tid);
-    texts_clear(&threads->row_names);
+}
+
+struct thread *threads_get(struct threads *threads, pid_t tid)
+{
+    struct thread *thread = address_map_find(&threads->by_tid, (uint64_t)tid);
+    return thread ? thread : address_map_add(&threads->by_tid, (uint64_t)tid);
 }
 
 static size_t read_file(const struct threads *threads, pid_t tid, const char *name, char *text,
@@ -44,6 +50,91 @@ static size_t read_file(const struct threads *threads, pid_t tid, const char *na
     char path[32];
     snprintf(path, sizeof path, "%d/%s", tid, name);
     return proc_read(threads->folder ? dirfd(threads->folder) : -1, path, text, size);
+}
+
+/* ---- Names ---------------------------------------------------------------------------------- */
+
+static void set_name(struct thread *thread, const char *name)
+{
+    snprintf(thread->name, sizeof thread->name, "%.*s", (int)strcspn(name, "\n"), name);
+    thread->is_named = true;
+}
+
+void threads_rename(struct threads *threads, pid_t tid, const char *name)
+{
+    struct thread *thread = threads_get(threads, tid);
+    set_name(thread, name);
+    thread->pool_until = 0;
+}
+
+const char *threads_name(struct threads *threads, pid_t tid)
+{
+    struct thread *thread = threads_get(threads, tid);
+    if (!thread->is_named) {
+        char name[THREAD_NAME_SIZE + 1];
+        read_file(threads, tid, "comm", name, sizeof name);
+        set_name(thread, name);
+    }
+    return thread->name;
+}
+
+/* Some servers give every thread another name, so the names have no end. */
+static const char *intern(struct threads *threads, const char *name)
+{
+    uint64_t hash = hash_text(0, name);
+    char **copy = address_map_find(&threads->names, hash);
+    if (!copy && threads->names.count < MOST_NAMES)
+        *(copy = address_map_add(&threads->names, hash)) = xstrdup(name);
+    return copy ? *copy : "(other threads)";
+}
+
+/* A number after a dot or a colon is a version or a line, as in "ruby3.1" and "pool.rb:12". */
+static void fold_number(char *name)
+{
+    size_t length = strlen(name), stem = length;
+    while (stem && isdigit((unsigned char)name[stem - 1]))
+        stem--;
+    if (stem && stem < length && !strchr(".:", name[stem - 1]))
+        memcpy(name + stem, "*", sizeof "*");
+}
+
+const char *threads_pool(struct threads *threads, pid_t tid)
+{
+    struct thread *thread = threads_get(threads, tid);
+    uint64_t now = probe_now();
+    if (now < thread->pool_until || (thread->has_ended && thread->pool))
+        return thread->pool;
+    const char *full = threads->full_name ? threads->full_name(threads->state, tid) : NULL;
+    char name[POOL_NAME_SIZE];
+    snprintf(name, sizeof name, "%s", full ? full : threads_name(threads, tid));
+    if (tid != threads->pid)
+        fold_number(name);
+    thread->pool_until = now + (full ? 2 * SECOND : SECOND / 10);
+    return thread->pool = *name ? intern(threads, name) : NULL;
+}
+
+/* ---- Clocks --------------------------------------------------------------------------------- */
+
+static bool read_clocks(struct threads *threads, pid_t tid, struct thread *thread)
+{
+    char text[80], *rest = text;
+    thread->read_at = probe_now();
+    thread->has_ended = !read_file(threads, tid, "schedstat", text, sizeof text);
+    if (thread->has_ended)
+        return false;
+    uint64_t running = strtoull(rest, &rest, 10), queued = strtoull(rest, &rest, 10);
+    /* A clock that has gone back belongs to a new thread with the same id. */
+    if (running < thread->clocks.running)
+        *thread = (struct thread){.read_at = thread->read_at, .last_listing = thread->last_listing};
+    thread->clocks = (struct thread_clocks){running, queued, strtoull(rest, NULL, 10)};
+    return true;
+}
+
+bool threads_read_clocks(struct threads *threads, pid_t tid, struct thread *thread)
+{
+    if (threads->has_records && thread->active_at < thread->read_at)
+        return !thread->has_ended;
+    return read_clocks(threads, tid, thread);
 }
 
 /* Gives each thread's id after rewinddir, and then 0. */
@@ -55,121 +146,123 @@ static pid_t next_tid(const struct threads *threads)
     return 0;
 }
 
-static void set_name(struct thread *thread, const char *name)
+static uint64_t advance(uint64_t *count, uint64_t now)
 {
-    snprintf(thread->name, sizeof thread->name, "%.*s", (int)strcspn(name, "\n"), name);
-    thread->is_named = true;
+    uint64_t growth = now - smaller(now, *count);
+    *count += growth;
+    return growth;
 }
 
-void threads_rename(struct threads *threads, pid_t tid, const char *name)
+static void read_status(struct threads *threads, pid_t tid, struct thread *thread)
 {
-    set_name(address_map_add(&threads->by_tid, (uint64_t)tid), name);
+    char text[STATUS_SIZE];
+    if (!advance(&thread->turns_at_status, thread->clocks.turns) ||
+        !read_file(threads, tid, "status", text, sizeof text))
+        return;
+    set_name(thread, status_field(text, "Name:\t"));
+    threads->voluntary_switches +=
+        advance(&thread->voluntary_switches, status_number(text, "\nvoluntary_ctxt_switches:"));
+    threads->all_involuntary += advance(&thread->involuntary_switches,
+                                             status_number(text, "\nnonvoluntary_ctxt_switches:"));
 }
 
-const char *threads_name(struct threads *threads, pid_t tid)
+/* Finds what no record has told of, and reads the counts that only "status" has. */
+static void read_all(struct threads *threads)
 {
-    struct thread *thread = address_map_add(&threads->by_tid, (uint64_t)tid);
-    if (!thread->is_named) {
-        char name[THREAD_NAME_SIZE + 1];
-        read_file(threads, tid, "comm", name, sizeof name);
-        set_name(thread, name);
+    threads->listings++;
+    threads->listed_at = probe_now();
+    if (threads->folder)
+        rewinddir(threads->folder);
+    for (pid_t tid; threads->folder && (tid = next_tid(threads));) {
+        struct thread *thread = threads_get(threads, tid);
+        thread->last_listing = threads->listings;
+        if (threads_read_clocks(threads, tid, thread))
+            read_status(threads, tid, thread);
     }
-    return thread->name;
+    advance(&threads->involuntary_switches,
+            threads->all_involuntary - smaller(threads->all_involuntary, threads->own_switches));
 }
 
-void threads_add_sample(struct threads *threads, pid_t tid, uint64_t period)
+void threads_set_baseline(struct threads *threads, uint64_t process_time)
 {
-    struct thread *thread = address_map_add(&threads->by_tid, (uint64_t)tid);
-    thread->sampled += period;
+    size_t cursor = 0;
+    read_all(threads);
+    for (struct thread *thread; (thread = address_map_next(&threads->by_tid, &cursor, NULL));)
+        thread->settled = thread->clocks.running;
+    threads->process_time = threads->time_in_rows = threads->time_in_scans = process_time;
+    threads->scanned_at = threads->listed_at;
+    threads->listed_at = 0;
 }
+
+/* ---- The table ------------------------------------------------------------------------------ */
 
 static void add_to_row(struct threads *threads, const char *name, uint64_t time)
 {
     if (!time)
         return;
-    /* Some servers give every thread a number, so the names have no end. */
-    if (threads->row_names.by_hash.count < MOST_ROWS)
-        texts_intern(&threads->row_names, name);
-    else if (!address_map_find(&threads->row_names.by_hash, hash_text(0, name)))
-        name = "(other threads)";
+    name = intern(threads, name);
     jittop_add(builtin_cell(TABLE_THREADS, &name, 1), time);
     threads->time_in_rows += time;
 }
 
-/* A count that has fallen belongs to a new thread with the same id. */
-static uint64_t advance(uint64_t *count, uint64_t now)
+static uint64_t time_beyond(const struct threads *threads, uint64_t time)
 {
-    uint64_t growth = now >= *count ? now - *count : now;
-    *count = now;
-    return growth;
+    return threads->process_time - smaller(threads->process_time, time);
 }
 
-static void scan_thread(struct threads *threads, pid_t tid)
-{
-    char text[STATUS_SIZE];
-    if (!read_file(threads, tid, "schedstat", text, sizeof text))
-        return;
-    struct thread *thread = address_map_add(&threads->by_tid, (uint64_t)tid);
-    uint64_t growth = advance(&thread->time, strtoull(text, NULL, 10));
-    thread->last_scan = threads->scans;
-    thread->sampled = 0;
-    if (growth && read_file(threads, tid, "status", text, sizeof text)) {
-        set_name(thread, status_field(text, "Name:\t"));
-        threads->voluntary_switches +=
-            advance(&thread->voluntary_switches, status_number(text, "\nvoluntary_ctxt_switches:"));
-        threads->involuntary_switches += advance(
-            &thread->involuntary_switches, status_number(text, "\nnonvoluntary_ctxt_switches:"));
-    }
-    if (threads->scans > 1)
-        add_to_row(threads, thread->name, growth);
-}
-
-static uint64_t time_without_row(const struct threads *threads)
-{
-    uint64_t watched = threads->process_time - threads->process_time_at_start;
-    return watched - smaller(watched, threads->time_in_rows);
-}
-
+/* Samples stand in for the clock of a thread that has ended. */
 static bool settle_if_ended(void *data, uint64_t tid, void *value)
 {
     struct threads *threads = data;
     const struct thread *thread = value;
     (void)tid;
-    if (thread->last_scan == threads->scans)
-        return true;
-    if (*thread->name)
-        add_to_row(threads, thread->name, smaller(thread->sampled, time_without_row(threads)));
-    return false;
+    if (thread->has_ended && *thread->name)
+        add_to_row(threads, thread->name,
+                   smaller(thread->sampled, time_beyond(threads, threads->time_in_rows)));
+    return !thread->has_ended;
 }
 
-void threads_scan(struct threads *threads, uint64_t process_time)
+bool threads_scan(struct threads *threads, uint64_t process_time, bool must,
+                  void (*count)(void *data, const char *pool, uint64_t time), void *data)
 {
-    if (!threads->folder)
-        return;
+    bool is_thorough =
+        must || (process_time != threads->process_time &&
+                 probe_now() - threads->listed_at >= threads->by_tid.count * REST_FOR_A_THREAD);
+    if (!is_thorough && !threads->has_records)
+        return false;
     threads->process_time = process_time;
-    threads->scan_time = clock_now();
-    if (threads->scans++ == 0)
-        threads->process_time_at_start = process_time;
-    rewinddir(threads->folder);
-    for (pid_t tid; (tid = next_tid(threads));)
-        scan_thread(threads, tid);
+    threads->scanned_at = probe_now();
+    if (is_thorough)
+        read_all(threads);
+    size_t cursor = 0, present = threads->by_tid.count;
+    uint64_t tid;
+    for (struct thread *thread; (thread = address_map_next(&threads->by_tid, &cursor, &tid));) {
+        if (is_thorough ? thread->last_listing != threads->listings
+                        : !threads_read_clocks(threads, (pid_t)tid, thread))
+            thread->has_ended = true;
+        uint64_t growth = thread->has_ended ? 0 : advance(&thread->settled, thread->clocks.running);
+        if (!growth)
+            continue;
+        thread->sampled = 0;
+        threads->time_in_scans += growth;
+        add_to_row(threads, threads_name(threads, (pid_t)tid), growth);
+        count(data, threads_pool(threads, (pid_t)tid), growth);
+    }
     address_map_filter(&threads->by_tid, settle_if_ended, threads);
-    threads->count_at_scan = threads->by_tid.count;
-    /* The threads and the process are not read at one instant, so a small rest means nothing. */
-    if (time_without_row(threads) > (10 + threads->count_at_scan / 10) * MILLISECOND)
-        add_to_row(threads, "(ended threads)", time_without_row(threads));
-}
 
-bool threads_want_scan(const struct threads *threads, uint64_t process_time)
-{
-    uint64_t rest = threads->scans > 1 ? threads->count_at_scan * REST_FOR_A_THREAD : 0;
-    return process_time != threads->process_time && clock_now() - threads->scan_time >= rest;
+    /* The threads and the process are not read at one instant, so a small rest means nothing. */
+    uint64_t noise = (10 + present / 10) * MILLISECOND;
+    if (time_beyond(threads, threads->time_in_rows) > noise)
+        add_to_row(threads, ended_threads, time_beyond(threads, threads->time_in_rows));
+    if (threads->by_tid.count < present || time_beyond(threads, threads->time_in_scans) > noise)
+        count(data, ended_threads, advance(&threads->time_in_scans, process_time));
+    return true;
 }
 
 static uint64_t time_of(const struct threads *threads, pid_t tid)
 {
     const struct thread *thread = address_map_find(&threads->by_tid, (uint64_t)tid);
-    return thread ? thread->time : 0;
+    return thread ? thread->clocks.running : 0;
 }
 
 static int busiest_first(const void *left, const void *right, void *threads)
@@ -181,11 +274,11 @@ static int busiest_first(const void *left, const void *right, void *threads)
 
 pid_t *threads_list(struct threads *threads, size_t *count)
 {
-    ARRAY(pid_t) tids = {0};
+    VECTOR(pid_t) tids = {0};
     if (threads->folder)
         rewinddir(threads->folder);
     for (pid_t tid; threads->folder && (tid = next_tid(threads));)
-        APPEND(tids) = tid;
+        PUSH(tids) = tid;
     if (tids.count)
         qsort_r(tids.items, tids.count, sizeof *tids.items, busiest_first, threads);
     *count = tids.count;

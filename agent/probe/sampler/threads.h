@@ -1,42 +1,87 @@
-/* The target's threads as /proc shows them: their names, and the table "jittop.threads". */
+/* The target's threads as /proc shows them: their names and clocks, and the table "jittop.threads".
+ */
 #ifndef PROBE_THREADS_H
 #define PROBE_THREADS_H
 
-#include "agent/probe/containers.h"
+#include "base/map.h"
+#include "base/memory.h"
 
 #include <dirent.h>
 #include <sys/types.h>
 
-enum { THREAD_NAME_SIZE = 16 };
+enum { THREAD_NAME_SIZE = 16, POOL_NAME_SIZE = 128 };
+
+/* These stand where the name of a pool does. */
+extern const char ended_threads[], forked_processes[];
+
+/* Nanoseconds since the thread began. In the rest of its time it was blocked. */
+struct thread_clocks {
+    uint64_t running, queued;
+    uint64_t turns; /* how often it has been given a CPU */
+};
+
+struct thread {
+    char name[THREAD_NAME_SIZE];
+    bool is_named, has_ended;
+    const char *pool;
+    uint64_t pool_until; /* when its full name is asked for again */
+
+    struct thread_clocks clocks;
+    uint64_t read_at, active_at; /* when the clocks were read, and when a record last told of it */
+    uint64_t delay;              /* by which the probe has held it up */
+
+    uint64_t last_listing;            /* in which it was there */
+    uint64_t settled, sampled;        /* its time as of the last scan, and that of samples since */
+    uint64_t turns_at_status, voluntary_switches, involuntary_switches;
+};
 
 struct threads {
     DIR *folder; /* /proc/PID/task, or NULL */
+    pid_t pid;
     struct address_map by_tid;
-    struct texts row_names;
-    uint64_t scans, scan_time, count_at_scan;
-    uint64_t process_time_at_start, process_time, time_in_rows;
+    struct address_map names; /* the one copy of each, by its hash */
+
+    /* The reader's, or NULL. */
+    const char *(*full_name)(void *state, pid_t tid);
+    void *state;
+
+    /* Every thread that runs leaves a record, so the clocks of the others need not be read. */
+    bool has_records;
+
+    uint64_t listings, listed_at, scanned_at;
+    uint64_t process_time, time_in_rows, time_in_scans;
     uint64_t voluntary_switches, involuntary_switches;
+    uint64_t all_involuntary, own_switches; /* Those that the probe causes are left out above. */
 };
 
-void threads_open(struct threads *threads, int process_folder);
+void threads_open(struct threads *threads, pid_t pid, int process_folder);
 void threads_close(struct threads *threads);
 
-/* Reads each thread's CPU time, and adds what is new to the row of its name. The first scan is the
- * baseline. `process_time` is that of all threads, also those that have ended. */
-void threads_scan(struct threads *threads, uint64_t process_time);
+/* Gives a thread, which is new if the id is. It is valid until the next call of any function here. */
+struct thread *threads_get(struct threads *threads, pid_t tid);
 
-/* Says whether a scan would tell something new, and would keep within its share of the CPU. */
-bool threads_want_scan(const struct threads *threads, uint64_t process_time);
+/* Brings a thread's clocks up to date. Returns false if it has ended. */
+bool threads_read_clocks(struct threads *threads, pid_t tid, struct thread *thread);
+
+/* Time is counted from the last call of this. `process_time` is that of all threads, also those
+ * that have ended. */
+void threads_set_baseline(struct threads *threads, uint64_t process_time);
+
+/* Adds each thread's new CPU time to the row of its name, and shows `count` that time and its pool.
+ * Unless it `must`, it does nothing and returns false if a scan would be too costly so soon. */
+bool threads_scan(struct threads *threads, uint64_t process_time, bool must,
+                  void (*count)(void *data, const char *pool, uint64_t time), void *data);
 
 /* Gives the ids of the present threads, those that have used most CPU first, for the caller to
  * free. */
 pid_t *threads_list(struct threads *threads, size_t *count);
 
-/* Gives "" if the name is not known. It is valid until the next call of any function here. */
+/* Gives the kernel's name, or "". It is valid until the next call of any function here. */
 const char *threads_name(struct threads *threads, pid_t tid);
 void threads_rename(struct threads *threads, pid_t tid, const char *name);
 
-/* Notes sampled time, which stands in for that of a thread which ends before the next scan. */
-void threads_add_sample(struct threads *threads, pid_t tid, uint64_t period);
+/* Gives the full name with a pool's number folded, as in "exec-*", or NULL. Equal names have one
+ * address, which lasts. */
+const char *threads_pool(struct threads *threads, pid_t tid);
 
 #endif

@@ -1,0 +1,209 @@
+#include "agent/probe/sampler/copier.h"
+
+#include "agent/probe/kit/clock.h"
+#include "agent/probe/target/files.h"
+#include "proto/protocol.h"
+
+#include <poll.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A thread that is switched out this soon was still in the sample's interrupt. */
+#define LONGEST_DELAY (60 * MILLISECOND / 1000)
+
+enum { LARGEST_COPY = CAPTURE_ROOM + DEEPEST_STACK, STORE_SIZE = 2 * LARGEST_COPY };
+
+struct copier {
+    const struct copy_orders *orders;
+    struct ring ring;
+    pthread_t thread;
+    int stop; /* an eventfd */
+    struct {
+        pid_t pid;
+        int memory;
+    } fork; /* the last that had a sample */
+
+    pthread_mutex_t lock; /* over the ring's tail, and all that follows */
+    uint64_t position;    /* up to which it has seen the ring */
+    VECTOR(struct copy) copies;
+    size_t found, used;
+    uint64_t preemptions;
+    uint8_t store[STORE_SIZE], stack[LARGEST_STACK];
+};
+
+/* From Linux 6.12 on, a thread with a shorter slice takes the CPU at once when it wakes. */
+static void take_seat(int cpu)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice, deadline, period;
+    } attributes = {.size = sizeof attributes,
+                    .policy = SCHED_OTHER,
+                    .nice = getpriority(PRIO_PROCESS, 0),
+                    .slice = MILLISECOND / 10};
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET((size_t)cpu, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+/* Goes through the new records. Gives when the thread of the last sample among them was switched
+ * out, or 0 unless that was at once and it is still out. */
+static uint64_t find_stopped_sample(struct copier *copier, struct record *sample)
+{
+    uint64_t stopped = 0, head = ring_head(&copier->ring);
+    struct record record = *sample = (struct record){0};
+    for (copier->position = larger(copier->position, ring_tail(&copier->ring));
+         copier->position < head;) {
+        record = ring_record_at(&copier->ring, copier->position);
+        copier->position += record.header.size;
+        if (record.header.type == PERF_RECORD_SAMPLE) {
+            *sample = record;
+            stopped = 0;
+        } else if (record.header.type == PERF_RECORD_SWITCH &&
+                   record.origin.tid == sample->origin.tid) {
+            bool is_prompt = record.origin.time - sample->origin.time <= LONGEST_DELAY;
+            stopped = record_is_switch(&record, true) && is_prompt ? record.origin.time : 0;
+        }
+    }
+    copier->preemptions += record_is_switch(&record, true) &&
+                           record.header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT &&
+                           record.origin.pid == (uint32_t)copier->orders->deputy->target;
+    return stopped;
+}
+
+/* A fork may be gone in a moment, so the probe is told of it at once. */
+static int memory_of(struct copier *copier, pid_t pid, bool *wants_collection)
+{
+    const struct copy_orders *orders = copier->orders;
+    if (pid == orders->deputy->target)
+        return orders->memory;
+    if (pid != copier->fork.pid) {
+        close_if_open(copier->fork.memory);
+        copier->fork.pid = pid;
+        copier->fork.memory = deputy_open_memory(orders->deputy, pid);
+        *wants_collection = true;
+    }
+    return copier->fork.memory;
+}
+
+static size_t read_deeper(struct copier *copier, const struct sample *sample, int memory)
+{
+    uint64_t from = sample->registers[SP] + sample->stack_size;
+    uint64_t size = copier->orders->stack_ends[sample->tid % STACK_ENDS] - from;
+    if (sample->stack_size < copier->orders->stack_size || size > DEEPEST_STACK)
+        return 0;
+    ssize_t length = pread(memory, copier->store + copier->used, size, (off_t)from);
+    return length < 0 ? 0 : (size_t)length / 8 * 8;
+}
+
+static void make_copy(struct copier *copier, const struct record *record, uint64_t stopped,
+                      int memory)
+{
+    const struct copy_orders *orders = copier->orders;
+    struct ring_sample found = ring_sample_of(&copier->ring, record, ALL_REGISTERS);
+    struct sample *sample = &found.sample;
+    struct copy *copy = &PUSH(copier->copies);
+    *copy = (struct copy){.position = record->position,
+                          .stopped = stopped,
+                          .deeper = copier->store + copier->used,
+                          .deeper_size = read_deeper(copier, sample, memory)};
+    copier->used += copy->deeper_size;
+    copy->capture.memory = memory;
+    copy->capture.room = copier->store + copier->used;
+    if (orders->capture && sample->stack_size) {
+        sample->thread = "";
+        sample->stack =
+            ring_bytes(&copier->ring, found.stack_position, copier->stack, sample->stack_size);
+        orders->capture(orders->state, sample, &copy->capture);
+    }
+    copier->used += (copy->capture.size + 7) / 8 * 8;
+    copy->ended = probe_now();
+}
+
+static void look(struct copier *copier)
+{
+    struct record record;
+    bool wants_collection = false;
+    pthread_mutex_lock(&copier->lock);
+    uint64_t stopped = find_stopped_sample(copier, &record);
+    if (stopped && copier->used + LARGEST_COPY <= STORE_SIZE)
+        make_copy(copier, &record, stopped,
+                  memory_of(copier, (pid_t)record.origin.pid, &wants_collection));
+    wants_collection |=
+        copier->used > (STORE_SIZE - LARGEST_COPY) / 2 ||
+        copier->position - ring_tail(&copier->ring) > copier->ring.control->data_size / 2;
+    pthread_mutex_unlock(&copier->lock);
+    if (wants_collection)
+        eventfd_write(copier->orders->alarm, 1);
+}
+
+static void *run(void *data)
+{
+    struct copier *copier = data;
+    struct pollfd files[] = {{copier->ring.file, POLLIN, 0}, {copier->stop, POLLIN, 0}};
+    take_seat(copier->ring.cpu);
+    while (!files[1].revents)
+        if (poll(files, COUNT_OF(files), -1) > 0)
+            look(copier);
+    return NULL;
+}
+
+static void copier_free(struct copier *copier)
+{
+    close_if_open(copier->stop);
+    close_if_open(copier->fork.memory);
+    free(copier->copies.items);
+    free(copier);
+}
+
+struct copier *copier_start(const struct copy_orders *orders, const struct ring *ring)
+{
+    struct copier *copier = xcalloc(1, sizeof *copier);
+    copier->orders = orders;
+    copier->ring = *ring;
+    copier->stop = eventfd(0, EFD_CLOEXEC);
+    copier->fork.memory = -1;
+    pthread_mutex_init(&copier->lock, NULL);
+    if (copier->stop >= 0 && pthread_create(&copier->thread, NULL, run, copier) == 0)
+        return copier;
+    copier_free(copier);
+    return NULL;
+}
+
+void copier_stop(struct copier *copier)
+{
+    eventfd_write(copier->stop, 1);
+    pthread_join(copier->thread, NULL);
+    copier_free(copier);
+}
+
+uint64_t copier_pause(struct copier *copier)
+{
+    pthread_mutex_lock(&copier->lock);
+    return copier->preemptions;
+}
+
+void copier_resume(struct copier *copier)
+{
+    copier->copies.count = copier->found = copier->used = copier->preemptions = 0;
+    pthread_mutex_unlock(&copier->lock);
+}
+
+const struct copy *copier_find(struct copier *copier, uint64_t position)
+{
+    while (copier->found < copier->copies.count &&
+           copier->copies.items[copier->found].position < position)
+        copier->found++;
+    bool is_there = copier->found < copier->copies.count &&
+                    copier->copies.items[copier->found].position == position;
+    return is_there ? &copier->copies.items[copier->found] : NULL;
+}
