@@ -1,5 +1,8 @@
 #include "proto/profile.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 const char *const wait_kind_names[WAIT_KINDS] = {"lock", "io", "sleep", "child", "cpu", "idle"};
 
 #define WAIT_LABELS                                                                                \
@@ -34,4 +37,25 @@ const struct shape profile_shapes[PROFILE_TABLES] = {
                            [EVIDENCE_LINE] = {"line", LABEL_NUMBER},
                            [EVIDENCE_TEXT] = {"text", LABEL_TEXT}},
                           {{"current", KIND_GAUGE, UNIT_COUNT}}},
+    [PROFILE_INSTRUCTIONS] = {"jittop.instructions",
+                              {[INSTRUCTIONS_LISTING] = {"listing", LABEL_TEXT},
+                               [INSTRUCTIONS_ADDRESS] = {"address", LABEL_ADDRESS}},
+                              {[INSTRUCTIONS_NANOSECONDS] = {"nanoseconds", KIND_COUNTER,
+                                                             UNIT_NANOSECONDS},
+                               [INSTRUCTIONS_EXITS] = {"exits", KIND_COUNTER, UNIT_COUNT}}},
 };
+
+bool is_wished_function(const char *wish, const char *name, const char *file, uint32_t line)
+{
+    if (name && strcasestr(name, wish))
+        return true;
+    wish += strncmp(wish, "./", 2) == 0 ? 2 : 0;
+    const char *colon = strrchr(wish, ':');
+    size_t length = colon ? (size_t)(colon - wish) : 0;
+    char *end;
+    if (!length || !file || strlen(file) < length || !line ||
+        strtoul(colon + 1, &end, 10) != line || *end)
+        return false;
+    const char *tail = file + strlen(file) - length;
+    return strncmp(tail, wish, length) == 0 && (tail == file || tail[-1] == '/');
+}

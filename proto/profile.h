@@ -4,6 +4,8 @@
 
 #include "proto/protocol.h"
 
+#include <stdbool.h>
+
 enum {
     MOST_FRAMES = 1024,    /* in one stack, beside a mark at each end */
     STACK_LIMIT = 2000000, /* of each of a stream's functions, frames and stacks */
@@ -19,6 +21,7 @@ enum profile_table {
     PROFILE_DUMP,
     PROFILE_STALLS,
     PROFILE_EVIDENCE,
+    PROFILE_INSTRUCTIONS,
     PROFILE_TABLES
 };
 
@@ -33,6 +36,13 @@ enum { STALLS_STACK, STALLS_THREAD, STALLS_STATE };
 enum { STALLS_COUNT, STALLS_NANOSECONDS, STALLS_LONGEST, STALLS_AT };
 
 enum { EVIDENCE_CAUSE, EVIDENCE_FUNCTION, EVIDENCE_FILE, EVIDENCE_LINE, EVIDENCE_TEXT };
+
+enum { INSTRUCTIONS_LISTING, INSTRUCTIONS_ADDRESS };
+enum { INSTRUCTIONS_NANOSECONDS, INSTRUCTIONS_EXITS };
+
+/* Says whether `wish` is a part of a name in any letter case, or is FILE:LINE with the last parts
+ * of this file's path. The name and the file may be NULL. */
+bool is_wished_function(const char *wish, const char *name, const char *file, uint32_t line);
 
 /* The texts of the label "kind". */
 enum wait_kind { WAIT_LOCK, WAIT_IO, WAIT_SLEEP, WAIT_CHILD, WAIT_CPU, WAIT_IDLE, WAIT_KINDS };

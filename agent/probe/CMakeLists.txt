@@ -5,6 +5,7 @@ endif()
 
 get_property(readers GLOBAL PROPERTY JITTOP_READERS)
 pkg_check_modules(JITTOP_DW REQUIRED IMPORTED_TARGET libdw libelf zlib)
+find_library(JITTOP_ZYDIS Zydis REQUIRED)
 
 # The core is an archive, and holds the agent's objects too, so that the probe takes only those that
 # it calls. With the one that marks a process as having an agent, it would count as a VM itself.
@@ -16,7 +17,8 @@ set_target_properties(jittop_probe_core PROPERTIES ARCHIVE_OUTPUT_DIRECTORY .)
 target_include_directories(jittop_probe_core PUBLIC "${PROJECT_SOURCE_DIR}" ../include)
 # libstdc++ is for its demangler, and is named by its file so that no C++ compiler is needed.
 target_link_libraries(jittop_probe_core PUBLIC
-  jittop_base PkgConfig::JITTOP_DW PkgConfig::JITTOP_UV PkgConfig::JITTOP_MSGPACK -l:libstdc++.so.6)
+  jittop_base "${JITTOP_ZYDIS}"
+  PkgConfig::JITTOP_DW PkgConfig::JITTOP_UV PkgConfig::JITTOP_MSGPACK -l:libstdc++.so.6)
 
 foreach(reader IN LISTS readers)
   string(APPEND declarations "extern const struct vm_reader ${reader}_reader;\n")

@@ -16,7 +16,8 @@ struct registry {
     uint64_t fork_time;
     uint64_t sink; /* a level that lost its row writes here: it would spoil an overflow row's sum */
 
-    struct buffer outbox; /* the frames of send_frame that the viewer has not had */
+    struct buffer outbox;  /* the frames of send_frame that the viewer has not had */
+    char wished_code[256]; /* the function whose code the viewer has asked the probe for */
     struct declarations declarations;
     struct rows rows;
     struct cells cells;

@@ -1,6 +1,9 @@
 #include "agent/server/connection.h"
 
+#include "agent/registry/registry.h"
+
 #include <errno.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -42,6 +45,15 @@ static void set_interval(struct connection *connection, uint64_t milliseconds)
     connection->interval = interval;
 }
 
+static void note_wish(const msgpack_object *function)
+{
+    msgpack_object_str text =
+        function->type == MSGPACK_OBJECT_STR ? function->via.str : (msgpack_object_str){0, ""};
+    struct registry *registry = registry_lock();
+    snprintf(registry->wished_code, sizeof registry->wished_code, "%.*s", (int)text.size, text.ptr);
+    registry_unlock(registry);
+}
+
 static void read_requests(struct connection *connection)
 {
     char bytes[1024];
@@ -54,6 +66,8 @@ static void read_requests(struct connection *connection)
     for (struct frame frame; reader_next(&connection->requests, &frame);)
         if (frame_is(&frame, "interval"))
             set_interval(connection, get_uint(frame.map, "milliseconds"));
+        else if (frame_is(&frame, "list"))
+            note_wish(get(frame.map, "function"));
     if (connection->requests.error)
         give_up(connection, connection->requests.error);
 }

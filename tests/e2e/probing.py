@@ -160,7 +160,7 @@ def shares(rows, label):
     for row in rows:
         sums[row.get(label)] += row["nanoseconds"]
     whole = total(rows)
-    return {text: round(value / whole, 4) for text, value in sums.most_common()}
+    return {text: round(value / whole, 4) for text, value in sums.most_common() if value}
 
 
 def assert_phases_agree(rows, clocks, phases, points=4):

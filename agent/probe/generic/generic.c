@@ -2,6 +2,7 @@
 
 #include "agent/probe/generic/host_names.h"
 #include "agent/probe/generic/perf_map.h"
+#include "agent/probe/kit/listing.h"
 
 #include <stdlib.h>
 
@@ -16,6 +17,7 @@ struct generic {
     struct host_names host_names;
     struct perf_map perf_map;
     bool has_code;
+    struct span innermost_code; /* of the last walk */
 };
 
 static uint64_t generated_size(struct target *target)
@@ -36,7 +38,7 @@ static bool recognise(struct target *target)
 
 static void *open_generic(struct target *target, const struct watch_status *status)
 {
-    struct generic *generic = allocate(1, sizeof *generic);
+    struct generic *generic = xcalloc(1, sizeof *generic);
     generic->target = generic->host_names.target = target;
     generic->status = status;
     perf_map_open(&generic->perf_map, target);
@@ -87,38 +89,86 @@ static bool is_named(void *state, uint64_t address)
     return ranges_find(&generic->host_names.ranges, address) != NULL;
 }
 
-/* Gives the labels of the VM's own code at an address. */
-static struct cpu_labels labels_at(struct generic *generic, uint64_t address, uint64_t time)
+/* Names the VM's own code at an address. Code of which the VM has said nothing has no function. */
+static struct host_name name_at(struct generic *generic, const struct sample *sample,
+                                uint64_t address)
 {
-    struct cpu_labels labels = {.state = CPU_COMPILED};
-    if (!host_names_find(&generic->host_names, address, time, &labels)) {
-        bool is_native = target_module_at(generic->target, address) != NULL;
-        labels.state = is_native ? CPU_UNKNOWN : CPU_COMPILED;
-        labels.function = perf_map_find(&generic->perf_map, address, time);
-    }
-    return labels;
+    struct host_name name = {0};
+    if (host_names_find(&generic->host_names, address, sample->target_time, &name))
+        return name;
+    name.state = target_module_at(generic->target, address) ? CPU_UNKNOWN : CPU_COMPILED;
+    name.texts[NAMED_FUNCTION] =
+        perf_map_find(&generic->perf_map, address, sample->time, &name.span);
+    return name;
 }
 
-static void resolve(void *state, const struct sample *sample, struct cpu_labels *labels)
+static struct stack_frame frame_of(struct store *store, const struct host_name *name)
+{
+    const char *const *texts = name->texts;
+    struct function function = {
+        .name = texts[NAMED_FUNCTION], .file = texts[NAMED_FILE], .is_own = true};
+    return (struct stack_frame){store_function(store, function),
+                                store_text(store, texts[NAMED_TIER]), name->line, false};
+}
+
+static void describe_innermost(struct generic *generic, const struct host_name *name,
+                               struct stack *stack)
+{
+    struct store *store = target_store(generic->target);
+    /* What the compiler or the collector calls is still its work. */
+    if (!stack->native.count || name->state == CPU_COMPILER || name->state == CPU_GC)
+        stack->state = name->state;
+    stack->opcode = store_text(store, name->texts[NAMED_OPCODE]);
+    stack->tier = store_text(store, name->texts[NAMED_TIER]);
+    generic->innermost_code = name->span;
+    if (name->state == CPU_COMPILED)
+        stack->code_address = frame_address(&stack->native.frame);
+}
+
+/* The walk ends at code that has no function, such as an interpreter, whose frames it cannot tell.
+ */
+static void walk(void *state, const struct sample *sample, struct stack *stack)
 {
     struct generic *generic = state;
-    struct native_stack stack;
-    host_names_advance(&generic->host_names, sample->time);
-    if (unwind_to_vm(sample, is_named, generic, &stack))
-        *labels = labels_at(generic, frame_address(&stack.frame), sample->time);
-    if (!stack.count)
+    host_names_advance(&generic->host_names, sample->target_time);
+    if (!stack_unwind_to_vm(stack, sample, is_named, generic))
         return;
-    /* What the compiler or the collector calls is still its work. */
-    if (labels->state != CPU_COMPILER && labels->state != CPU_GC)
-        labels->state = stack.state;
-    labels->symbol = stack.symbol;
+    struct native_stack between;
+    between.frame = stack->native.frame;
+    do {
+        struct host_name name = name_at(generic, sample, frame_address(&between.frame));
+        if (!stack->count)
+            describe_innermost(generic, &name, stack);
+        if (!stack_push(stack, frame_of(target_store(generic->target), &name)) ||
+            !unwind_step_by_code(sample, &between.frame))
+            return;
+    } while (unwind_from(sample, between.frame, is_named, generic, &between));
+    stack->is_whole = between.is_at_root;
+}
+
+static bool list_code(void *state, const struct stack *stack, struct listing *listing)
+{
+    const struct generic *generic = state;
+    listing_name(listing, stack->frames[0].function, stack->frames[0].tier, NULL);
+    listing_add_position(listing, generic->innermost_code.start, stack->frames, 1, NO_BYTECODE);
+    return listing_add_code(listing, generic->innermost_code, NULL);
+}
+
+static const char *name_code(void *state, uint64_t address)
+{
+    struct generic *generic = state;
+    struct sample now = {.time = UINT64_MAX, .target_time = UINT64_MAX};
+    return name_at(generic, &now, address).texts[NAMED_FUNCTION];
 }
 
 const struct vm_reader generic_reader = {.name = "JIT",
+                                         .stack_size = 16384,
                                          .recognise = recognise,
                                          .open = open_generic,
                                          .close = close_generic,
                                          .title = title,
                                          .poll = poll_names,
                                          .refresh = refresh,
-                                         .resolve = resolve};
+                                         .walk = walk,
+                                         .list_code = list_code,
+                                         .name_code = name_code};

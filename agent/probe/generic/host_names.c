@@ -1,5 +1,6 @@
 #include "agent/probe/generic/host_names.h"
 
+#include <jittop.h>
 #include <stdlib.h>
 
 enum { MOST_LISTS = 4, SPARE_RANGES = 2 * KEPT_FORGOTTEN };
@@ -38,7 +39,7 @@ static void start_over(struct host_names *names)
     for (size_t i = 0; (module = target_module(names->target, i)); i++) {
         uint64_t address = list_in(names->target, module);
         if (address && names->lists.count < MOST_LISTS)
-            APPEND(names->lists) = (struct followed_list){address, 0};
+            PUSH(names->lists) = (struct followed_list){address, 0};
         module_release(module);
     }
 }
@@ -59,7 +60,7 @@ static void follow(struct host_names *names, struct followed_list *list, uint64_
            read_range(names, address, &range) && range.serial && range.serial < serial) {
         serial = range.serial;
         if (serial > list->last_serial)
-            APPEND(names->queue) =
+            PUSH(names->queue) =
                 (struct new_range){{{range.start, range.end}, address, serial}, range.named};
         address = serial > list->last_serial ? (uintptr_t)range.older : 0;
     }
@@ -103,7 +104,7 @@ void host_names_close(struct host_names *names)
 }
 
 bool host_names_find(struct host_names *names, uint64_t address, uint64_t time,
-                     struct cpu_labels *labels)
+                     struct host_name *name)
 {
     const struct range *known = ranges_find(&names->ranges, address);
     struct named_range range;
@@ -119,19 +120,14 @@ bool host_names_find(struct host_names *names, uint64_t address, uint64_t time,
         range.serial != known->stamp)
         return false;
 
-    const char *texts[NAMED_TEXTS];
+    *name =
+        (struct host_name){known->span, (enum cpu_state)range.state, .line = (uint32_t)range.line};
     char *text = names->texts;
     for (size_t i = 0; i < NAMED_TEXTS; i++) {
         size_t length = strnlen(text, TEXT_LIMIT);
         text[length] = '\0';
-        texts[i] = length ? text : NULL;
+        name->texts[i] = length ? text : NULL;
         text += length + 1;
     }
-    *labels = (struct cpu_labels){.state = (enum cpu_state)range.state,
-                                  .tier = texts[NAMED_TIER],
-                                  .function = texts[NAMED_FUNCTION],
-                                  .file = texts[NAMED_FILE],
-                                  .line = range.line,
-                                  .opcode = texts[NAMED_OPCODE]};
     return true;
 }

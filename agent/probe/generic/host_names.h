@@ -2,16 +2,16 @@
 #ifndef PROBE_HOST_NAMES_H
 #define PROBE_HOST_NAMES_H
 
-#include "agent/probe/generic/ranges.h"
-#include "agent/probe/reader.h"
+#include "agent/probe/kit/ranges.h"
+#include "agent/probe/kit/stack.h"
 #include "agent/registry/named_code.h"
 
 /* All but `target` starts as zero. */
 struct host_names {
     struct target *target;
     uint64_t modules_revision;
-    ARRAY(struct followed_list) lists; /* one for each copy of the library */
-    ARRAY(struct new_range) queue;     /* the newest first */
+    VECTOR(struct followed_list) lists; /* one for each copy of the library */
+    VECTOR(struct new_range) queue;     /* the newest first */
     struct ranges ranges;
     char texts[NAMED_TEXTS * (TEXT_LIMIT + 1)];
 };
@@ -25,9 +25,15 @@ void host_names_close(struct host_names *names);
  * as they were, even where an address has had several since the last poll. */
 void host_names_advance(struct host_names *names, uint64_t time);
 
-/* Fills in the labels of the code at an address. It gives false unless the VM had a name for
- * that code at `time`. */
+struct host_name {
+    struct span span;
+    enum cpu_state state;
+    const char *texts[NAMED_TEXTS]; /* valid until the next call; an absent one is NULL */
+    uint32_t line;
+};
+
+/* Gives false unless the VM had a name for the code at an address at `time`, on its own clock. */
 bool host_names_find(struct host_names *names, uint64_t address, uint64_t time,
-                     struct cpu_labels *labels);
+                     struct host_name *name);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef PROBE_PERF_MAP_H
 #define PROBE_PERF_MAP_H
 
-#include "agent/probe/generic/ranges.h"
+#include "agent/probe/kit/ranges.h"
 #include "agent/probe/reader.h"
 
 struct perf_map {
@@ -12,9 +12,11 @@ struct perf_map {
     uid_t owner;
     time_t process_start;
 
-    int file; /* or -1 */
-    uint64_t offset;
-    bool is_behind; /* There are lines that are not yet read, which may replace any name. */
+    int file;           /* or -1 */
+    uint64_t offset;    /* of the first line that has no end yet */
+    uint64_t size;      /* at the last poll */
+    bool has_open_line; /* That line has been taken as it is. */
+    bool is_behind;     /* There are lines that are not yet read, which may replace any name. */
     struct ranges ranges;
     char name[TEXT_LIMIT + 1];
 };
@@ -23,7 +25,8 @@ void perf_map_open(struct perf_map *map, struct target *target);
 void perf_map_poll(struct perf_map *map);
 void perf_map_close(struct perf_map *map);
 
-/* Gives the name that the code at an address had at `time`, until the next call, or NULL. */
-const char *perf_map_find(struct perf_map *map, uint64_t address, uint64_t time);
+/* Gives the name that the code at an address had at `time`, until the next call, or NULL. With a
+ * name it also gives all the addresses of that code. */
+const char *perf_map_find(struct perf_map *map, uint64_t address, uint64_t time, struct span *span);
 
 #endif

@@ -12,8 +12,9 @@ struct cause {
     const char *id;
     const char *message; /* "{place} reads a property of too many kinds of object" */
     const char *advice;
-    double limit;   /* the share of CPU time that makes it a finding; absent: USUAL_LIMIT */
-    double warm_up; /* seconds at the start of the process in which it is natural */
+    double limit;      /* the share of CPU time that makes it a finding; absent: USUAL_LIMIT */
+    double warm_up;    /* seconds at the start of the process in which it is natural */
+    const char *blame; /* for samples without a place: a selector of the rows that give it one */
 };
 
 #define USUAL_LIMIT 0.15

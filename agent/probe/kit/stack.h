@@ -23,7 +23,8 @@ struct stack {
 
     enum cpu_state state; /* of the innermost work, so CPU_RUNTIME in a helper */
     const char *symbol;   /* the native helper that the innermost frame called */
-    const char *opcode;   /* that the interpreter is carrying out */
+    const char *tier;   /* only for code that is no frame, such as a stub that belongs to nobody */
+    const char *opcode; /* that the interpreter is carrying out */
 
     /* If the innermost frame that is no builtin runs compiled code, this is within the instruction
      * that it is at. The time of instructions comes from it, and `list_code` is asked about it. */

@@ -59,11 +59,16 @@ static void empty(struct store *store)
     store->era++;
 }
 
-void store_close(struct store *store)
+void store_reset(struct store *store)
 {
     empty(store);
-    for (size_t i = 0; i < store->caches.count; i++)
-        free(store->caches.items[i]);
+    while (store->caches.count)
+        free(store->caches.items[--store->caches.count]);
+}
+
+void store_close(struct store *store)
+{
+    store_reset(store);
     free(store->caches.items);
     free(store);
 }

@@ -69,6 +69,9 @@ void cache_clear(struct cache *cache);
 struct store *store_open(void);
 void store_close(struct store *store);
 
+/* Empties the store and ends its caches, once all that opened them have been closed. */
+void store_reset(struct store *store);
+
 /* Both have every stamp checked again. The second also begins a new era if the store is large. */
 void store_doubt(struct store *store);
 void store_begin_drain(struct store *store);

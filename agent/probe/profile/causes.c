@@ -51,6 +51,7 @@ static void declare(const struct cause *cause)
                                    .flags = JITTOP_TOTAL,
                                    .limit = cause->limit > 0 ? cause->limit : USUAL_LIMIT,
                                    .warm_up = cause->warm_up,
+                                   .blame = cause->blame,
                                    .message = cause->message,
                                    .advice = cause->advice});
 }

@@ -95,6 +95,7 @@ struct cpu_cells profile_cpu_cells(struct profile *profile, const struct stack *
 {
     const char *state = cpu_state_names[stack->state];
     struct profile_row flat = {.texts = {[CPU_STATE] = state,
+                                         [CPU_TIER] = stack->tier,
                                          [CPU_SYMBOL] = stack->symbol,
                                          [CPU_OPCODE] = stack->opcode,
                                          [CPU_CAUSE] = cause}};

@@ -14,6 +14,7 @@ struct resolver *resolver_open(struct target *target, const struct vm_reader *re
     resolver->unwinder = unwinder_open(target, reader->symbol_states);
     resolver->profile = profile_open();
     resolver->causes = causes_open();
+    resolver->listings = listings_open(target, reader, &resolver->profile.tree);
     if (reader->jit_options)
         declare_text("jit_options", "patterns", reader->jit_options);
     resolver->state = reader->open(target, status);
@@ -28,7 +29,9 @@ void resolver_close(struct resolver *resolver)
         resolver->reader->close(resolver->state);
     unwinder_close(resolver->unwinder);
     profile_close(&resolver->profile);
+    listings_close(&resolver->listings);
     causes_close(&resolver->causes);
+    store_reset(target_store(resolver->target));
     free(resolver);
 }
 
@@ -78,5 +81,7 @@ struct cpu_cells resolver_resolve(struct resolver *resolver, struct sample *samp
         causes_classify(&resolver->causes, resolver->reader, resolver->state, sample, stack);
     if (sample->is_in_kernel)
         stack->state = CPU_KERNEL;
-    return profile_cpu_cells(&resolver->profile, stack, thread, cause);
+    struct cpu_cells cells = profile_cpu_cells(&resolver->profile, stack, thread, cause);
+    cells.instruction = listings_cell(&resolver->listings, resolver->state, sample, stack);
+    return cells;
 }

@@ -3,6 +3,7 @@
 #define PROBE_RESOLVER_H
 
 #include "agent/probe/profile/causes.h"
+#include "agent/probe/profile/listings.h"
 #include "agent/probe/profile/profile.h"
 
 struct resolver {
@@ -12,6 +13,7 @@ struct resolver {
     struct unwinder *unwinder;
     struct profile profile;
     struct causes causes;
+    struct listings listings;
     struct stack stack; /* of the last sample */
 };
 

@@ -1,12 +1,13 @@
 #include "agent/probe/sampler/unwind.h"
 
+#include "agent/probe/arch/code.h"
+#include "agent/probe/kit/store.h"
 #include "agent/probe/sampler/demangle.h"
-#include "agent/probe/sampler/recipe.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 
-enum { MOST_INSTRUCTIONS = 12000, MOST_NAME_BYTES = 1 << 20, LONGEST_NAME = 256 };
+enum { LONGEST_NAME = 256, MOST_PUSHED_ARGUMENTS = 8 };
 
 struct instruction {
     struct native_function function;
@@ -23,42 +24,11 @@ struct unwinder {
     struct target *target;
     const struct state_pattern *symbol_states;
     uint64_t modules_revision;
-    struct address_map instructions; /* by address; it holds only those in modules */
-    struct address_map functions;    /* by the address at which a symbol starts */
-    struct texts names;
+    struct cache *instructions; /* only those in modules */
+    struct cache *names;        /* by the address at which a symbol starts */
+    struct cache *recipes;      /* that were read from the code */
+    struct cache *frame_sizes;  /* by the address of a function */
 };
-
-struct unwinder *unwinder_open(struct target *target, const struct state_pattern *symbol_states)
-{
-    struct unwinder *unwinder = allocate(1, sizeof *unwinder);
-    *unwinder = (struct unwinder){.target = target,
-                                  .symbol_states = symbol_states,
-                                  .instructions = ADDRESS_MAP(struct instruction),
-                                  .functions = ADDRESS_MAP(struct function_name)};
-    return unwinder;
-}
-
-static void forget_addresses(struct unwinder *unwinder)
-{
-    address_map_clear(&unwinder->instructions);
-    address_map_clear(&unwinder->functions);
-    unwinder->modules_revision = target_modules_revision(unwinder->target);
-}
-
-void unwinder_close(struct unwinder *unwinder)
-{
-    forget_addresses(unwinder);
-    texts_clear(&unwinder->names);
-    free(unwinder);
-}
-
-void unwinder_begin_drain(struct unwinder *unwinder)
-{
-    if (unwinder->names.bytes < MOST_NAME_BYTES)
-        return;
-    forget_addresses(unwinder);
-    texts_clear(&unwinder->names);
-}
 
 enum cpu_state state_of_name(const struct state_pattern *patterns, const char *name)
 {
@@ -68,46 +38,110 @@ enum cpu_state state_of_name(const struct state_pattern *patterns, const char *n
     return CPU_RUNTIME;
 }
 
-static struct function_name name_at(struct unwinder *unwinder, struct module *module,
-                                    uint64_t address)
+static bool fill_name(void *data, uint64_t start, void *value)
 {
+    const struct unwinder *unwinder = data;
     struct symbol symbol;
+    char text[LONGEST_NAME];
+    if (!module_symbol_at(target_module_at(unwinder->target, start), start, &symbol))
+        return true;
+    demangle(symbol.name, text, sizeof text);
+    *(struct function_name *)value =
+        (struct function_name){store_text(target_store(unwinder->target), text), symbol.size,
+                               state_of_name(unwinder->symbol_states, text)};
+    return true;
+}
+
+static bool fill_instruction(void *data, uint64_t address, void *value)
+{
+    const struct unwinder *unwinder = data;
+    struct module *module = target_module_at(unwinder->target, address);
     uint64_t start = module_symbol_before(module, address);
-    struct function_name *name = address_map_add(&unwinder->functions, start);
-    if (!name->symbol && module_symbol_at(module, start, &symbol)) {
-        char text[LONGEST_NAME];
-        demangle(symbol.name, text, sizeof text);
-        name->symbol = texts_intern(&unwinder->names, text);
-        name->size = symbol.size;
-        name->state = state_of_name(unwinder->symbol_states, text);
+    const struct function_name *name = cache_get(unwinder->names, start);
+    struct instruction *instruction = value;
+    *instruction =
+        (struct instruction){{address, module, NULL, CPU_RUNTIME}, recipe_at(module, address)};
+    if (name && address - start < name->size) {
+        instruction->function.symbol = name->symbol;
+        instruction->function.state = name->state;
     }
-    return address - start < name->size ? *name : (struct function_name){.state = CPU_RUNTIME};
+    return true;
+}
+
+/* Generated code changes, so a recipe holds while its first bytes do. */
+static uint64_t stamp_code(void *data, uint64_t address)
+{
+    struct target *target = ((const struct unwinder *)data)->target;
+    if (target_module_at(target, address))
+        return 1;
+    return hash_number(target_u64(target, address),
+                       target_u64(target, address + sizeof(uint64_t))) |
+           1;
+}
+
+static bool fill_recipe(void *data, uint64_t address, void *value)
+{
+    *(struct recipe *)value = code_recipe(((const struct unwinder *)data)->target, address);
+    return true;
+}
+
+static bool fill_frame_size(void *data, uint64_t function, void *value)
+{
+    return code_frame_size(((const struct unwinder *)data)->target, function, value);
+}
+
+struct unwinder *unwinder_open(struct target *target, const struct state_pattern *symbol_states)
+{
+    static const struct cache_type instruction = {sizeof(struct instruction), NULL,
+                                                  fill_instruction},
+                                   name = {sizeof(struct function_name), NULL, fill_name},
+                                   recipe = {sizeof(struct recipe), stamp_code, fill_recipe},
+                                   frame_size = {sizeof(uint64_t), NULL, fill_frame_size};
+    struct store *store = target_store(target);
+    struct unwinder *unwinder = xcalloc(1, sizeof *unwinder);
+    *unwinder = (struct unwinder){.target = target,
+                                  .symbol_states = symbol_states,
+                                  .instructions = cache_open(store, &instruction, unwinder),
+                                  .names = cache_open(store, &name, unwinder),
+                                  .recipes = cache_open(store, &recipe, unwinder),
+                                  .frame_sizes = cache_open(store, &frame_size, unwinder)};
+    return unwinder;
+}
+
+void unwinder_close(struct unwinder *unwinder)
+{
+    free(unwinder);
+}
+
+void unwinder_begin_drain(struct unwinder *unwinder)
+{
+    (void)unwinder;
 }
 
 static struct instruction instruction_at(struct unwinder *unwinder, uint64_t address)
 {
-    if (unwinder->modules_revision != target_modules_revision(unwinder->target))
-        forget_addresses(unwinder);
-    const struct instruction *cached = address_map_find(&unwinder->instructions, address);
-    if (cached)
-        return *cached;
-    const struct mapping *mapping = target_mapping_at(unwinder->target, address);
-    if (!mapping || !mapping->module)
-        return (struct instruction){.function = {.address = address, .state = CPU_RUNTIME}};
-
-    struct module *module = mapping->module;
-    bool is_in_copy = !span_has(module->span, address);
-    uint64_t original =
-        is_in_copy
-            ? module_address_of_offset(module, address - mapping->span.start + mapping->offset)
-            : address;
-    struct function_name name = name_at(unwinder, module, original);
-    struct instruction instruction = {{address, module, name.symbol, name.state},
-                                      recipe_at(module, original)};
-    if (unwinder->instructions.count >= MOST_INSTRUCTIONS)
-        address_map_clear(&unwinder->instructions);
-    if (!is_in_copy)
-        *(struct instruction *)address_map_add(&unwinder->instructions, address) = instruction;
+    if (unwinder->modules_revision != target_modules_revision(unwinder->target)) {
+        unwinder->modules_revision = target_modules_revision(unwinder->target);
+        cache_clear(unwinder->instructions);
+        cache_clear(unwinder->names);
+        cache_clear(unwinder->recipes);
+        cache_clear(unwinder->frame_sizes);
+    }
+    const struct instruction *known = cache_peek(unwinder->instructions, address);
+    const struct mapping *mapping = known ? NULL : target_mapping_at(unwinder->target, address);
+    if (mapping && mapping->module) {
+        /* A VM may have mapped a part of its text a second time. */
+        uint64_t original =
+            span_has(mapping->module->span, address)
+                ? address
+                : module_address_of_offset(mapping->module,
+                                           address - mapping->span.start + mapping->offset);
+        if (target_module_at(unwinder->target, original))
+            known = cache_get(unwinder->instructions, original);
+    }
+    struct instruction instruction =
+        known ? *known : (struct instruction){.function.state = CPU_RUNTIME};
+    instruction.function.address = address;
     return instruction;
 }
 
@@ -123,30 +157,90 @@ struct native_frame unwind_start(const struct sample *sample)
     return frame;
 }
 
-static bool step(const struct sample *sample, const struct recipe *known,
-                 struct native_frame *frame)
+/* What a step that is not by unwind data must lead to. */
+enum proof { PROOF_NONE, PROOF_OF_CODE, PROOF_OF_CALL };
+
+static bool follow(const struct sample *sample, const struct recipe *recipe, enum proof proof,
+                   struct native_frame *frame)
 {
-    struct recipe recipe = known->is_known ? *known : recipe_for_frame_pointer();
+    struct target *target = sample->unwinder->target;
     struct native_frame caller = {.is_caller = true};
-    recipe_follow(&recipe, sample, frame->registers, caller.registers);
-    if (caller.registers[RSP] <= frame->registers[RSP] || !caller.registers[RIP] ||
+    recipe_follow(recipe, sample, frame->registers, caller.registers);
+    if (caller.registers[SP] <= frame->registers[SP] || !caller.registers[PC] ||
         !sample_bytes(sample, caller.registers[SP] - 1, 1))
         return false;
-    if (!known->is_known) {
-        /* RBP may hold anything, so what it led to must at least be code. */
-        const struct mapping *mapping =
-            target_mapping_at(sample->unwinder->target, frame_address(&caller));
-        if (!mapping || !mapping->is_executable)
-            return false;
-    }
+    const struct mapping *mapping =
+        proof ? target_mapping_at(target, frame_address(&caller)) : NULL;
+    if ((proof && !(mapping && mapping->is_executable)) ||
+        (proof == PROOF_OF_CALL && !code_follows_call(target, caller.registers[PC])))
+        return false;
     *frame = caller;
     return true;
+}
+
+/* The kernel does not tell a waiting thread's frame pointer. The function's prologue says how far
+ * above SP that is, but for the arguments that it has pushed. */
+static bool follow_without_frame_pointer(const struct sample *sample,
+                                         const struct instruction *instruction,
+                                         struct native_frame *frame)
+{
+    struct span function;
+    const uint64_t *size =
+        module_function_at(instruction->function.module, frame_address(frame), &function)
+            ? cache_get(sample->unwinder->frame_sizes, function.start)
+            : NULL;
+    struct native_frame trial = *frame;
+    for (size_t pushed = 0; size && pushed <= MOST_PUSHED_ARGUMENTS; pushed += 2) {
+        trial.registers[FP] = frame->registers[SP] + *size + pushed * sizeof(uint64_t);
+        if (follow(sample, &instruction->recipe, PROOF_OF_CALL, &trial)) {
+            *frame = trial;
+            return true;
+        }
+    }
+    return false;
+}
+
+enum outcome { STEP_TAKEN, STEP_FAILED, STEP_FROM_ROOT };
+
+static enum outcome step_by_code(const struct sample *sample, enum proof proof,
+                                 struct native_frame *frame)
+{
+    const struct recipe *read =
+        cache_get_at(sample->unwinder->recipes, frame->registers[PC], sample->time);
+    struct recipe usual = recipe_for_frame_pointer();
+    if ((read && read->is_known && follow(sample, read, PROOF_OF_CALL, frame)) ||
+        follow(sample, &usual, proof, frame))
+        return STEP_TAKEN;
+    return read && read->is_root ? STEP_FROM_ROOT : STEP_FAILED;
+}
+
+static enum outcome step(const struct sample *sample, const struct instruction *instruction,
+                         struct native_frame *frame)
+{
+    const struct recipe *recipe = &instruction->recipe;
+    if (recipe->is_root)
+        return STEP_FROM_ROOT;
+    if (!recipe->is_known && instruction->function.module)
+        return step_by_code(sample, PROOF_OF_CODE, frame);
+    struct recipe usual = recipe_for_frame_pointer();
+    bool is_taken = !recipe->is_known ? follow(sample, &usual, PROOF_OF_CODE, frame)
+                    : recipe->stack_pointer.base == FP && !frame->registers[FP]
+                        ? follow_without_frame_pointer(sample, instruction, frame)
+                        : follow(sample, recipe, PROOF_NONE, frame);
+    return is_taken ? STEP_TAKEN : STEP_FAILED;
 }
 
 bool unwind_step(const struct sample *sample, struct native_frame *frame)
 {
     struct instruction instruction = instruction_at(sample->unwinder, frame_address(frame));
-    return step(sample, &instruction.recipe, frame);
+    return step(sample, &instruction, frame) == STEP_TAKEN;
+}
+
+bool unwind_step_by_code(const struct sample *sample, struct native_frame *frame)
+{
+    if (instruction_at(sample->unwinder, frame_address(frame)).recipe.is_known)
+        return unwind_step(sample, frame);
+    return step_by_code(sample, PROOF_OF_CALL, frame) == STEP_TAKEN;
 }
 
 /* A frame shows that its address was code. A JIT that never has code both writable and executable
@@ -184,8 +278,9 @@ bool unwind_from(const struct sample *sample, struct native_frame start,
             break;
         struct instruction instruction = instruction_at(sample->unwinder, address);
         stack->calls[stack->count++] = instruction.function;
-        stack->is_at_root = instruction.recipe.is_root;
-        if (!step(sample, &instruction.recipe, &stack->frame))
+        enum outcome outcome = step(sample, &instruction, &stack->frame);
+        stack->is_at_root = outcome == STEP_FROM_ROOT;
+        if (outcome != STEP_TAKEN)
             break;
     }
     summarise(stack, is_found);

@@ -16,31 +16,36 @@ struct state_pattern {
 /* Gives CPU_RUNTIME if nothing matches, or if the list or the name is NULL. */
 enum cpu_state state_of_name(const struct state_pattern *patterns, const char *name);
 
-/* All registers are known in the innermost frame. In a caller they are RIP, RSP, and those of RBX,
- * RBP and R12 to R15 that could be restored. One that is not known is 0. */
+/* All registers are known in the innermost frame. In a caller they are PC, SP, and those that
+ * a function keeps for its caller, if they could be restored. One that is not known is 0. */
 struct native_frame {
     uint64_t registers[REGISTERS];
-    bool is_caller; /* RIP is a return address, and not where the thread was interrupted. */
+    bool is_caller; /* PC is a return address, and not where the thread was interrupted. */
 };
 
 struct native_frame unwind_start(const struct sample *sample);
 
-/* Moves to the caller. Code without unwind data is taken to keep a frame pointer, and its caller
- * knows only RIP, RSP and RBP. At the end of the stack or its copy, it leaves the frame as it is
- * and returns false. RSP rises with each step, so a loop over this ends. */
+/* Moves to the caller. Where a module has no unwind data, its code is read. Generated code is taken
+ * to keep a frame pointer, and its caller knows only PC, SP and FP. At the end of the stack or its
+ * copy, it leaves the frame as it is and returns false. SP rises with each step, so a loop over
+ * this ends. */
 bool unwind_step(const struct sample *sample, struct native_frame *frame);
+
+/* Does the same for a JIT whose frames are not known, by reading its code too. That is slower, but
+ * is right in a prologue, an epilogue and a function without a frame. */
+bool unwind_step_by_code(const struct sample *sample, struct native_frame *frame);
 
 /* An address within the instruction that a frame is at. In a caller that is the call. */
 static inline uint64_t frame_address(const struct native_frame *frame)
 {
-    return frame->registers[RIP] - frame->is_caller;
+    return frame->registers[PC] - frame->is_caller;
 }
 
 struct native_function {
     uint64_t address;      /* the one that was asked about */
     struct module *module; /* or NULL */
-    /* The name is demangled and has no parameters, as in "Heap::collect", and lasts until the next
-     * drain. It is NULL unless a symbol covers the address. */
+    /* The name is demangled and has no parameters, as in "Heap::collect", and is a text of the
+     * store. It is NULL unless a symbol covers the address. */
     const char *symbol;
     enum cpu_state state; /* by the reader's `symbol_states`, or CPU_RUNTIME */
 };

@@ -1,6 +1,6 @@
 #include "agent/probe/target/files.h"
 
-#include "agent/probe/containers.h"
+#include "base/memory.h"
 #include "proto/protocol.h"
 
 #include <fcntl.h>
@@ -26,6 +26,36 @@ size_t proc_read(int folder, const char *path, char *text, size_t size)
     length = length < 0 ? 0 : length;
     text[length] = '\0';
     return (size_t)length;
+}
+
+DIR *threads_folder(int process_folder)
+{
+    return fdopendir(openat(process_folder, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
+pid_t next_thread(DIR *threads)
+{
+    for (const struct dirent *entry; threads && (entry = readdir(threads));)
+        if (*entry->d_name != '.')
+            return (pid_t)strtol(entry->d_name, NULL, 10);
+    return 0;
+}
+
+int open_living_thread(int process_folder)
+{
+    char name[32], sizes[2];
+    int folder = -1;
+    DIR *threads = threads_folder(process_folder);
+    for (pid_t tid; folder < 0 && (tid = next_thread(threads));) {
+        snprintf(name, sizeof name, "task/%d/statm", tid);
+        if (proc_read(process_folder, name, sizes, sizeof sizes) && *sizes != '0') {
+            *strrchr(name, '/') = '\0';
+            folder = openat(process_folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        }
+    }
+    if (threads)
+        closedir(threads);
+    return folder;
 }
 
 char *read_whole(int file, size_t limit, size_t *size)

@@ -2,12 +2,23 @@
 #ifndef PROBE_FILES_H
 #define PROBE_FILES_H
 
+#include <dirent.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* Reads the start of a file of /proc and adds a NUL. Returns the length, which on failure is 0. */
 size_t proc_read(int folder, const char *path, char *text, size_t size);
+
+/* Opens the list of a process's threads. The second gives each id in turn and then 0, also for
+ * NULL. */
+DIR *threads_folder(int process_folder);
+pid_t next_thread(DIR *threads);
+
+/* Once a process's first thread has ended, its folder tells nothing of its memory. This opens the
+ * folder of the first thread that does tell, or gives -1. */
+int open_living_thread(int process_folder);
 
 /* Reads a file from its start, up to `limit` bytes, and adds a NUL. The caller frees the result. */
 char *read_whole(int file, size_t limit, size_t *size);

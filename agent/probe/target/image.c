@@ -1,6 +1,6 @@
 #include "agent/probe/target/image.h"
 
-#include "agent/probe/containers.h"
+#include "base/memory.h"
 #include "proto/protocol.h"
 
 #include <stdlib.h>
@@ -58,7 +58,7 @@ static bool read_headers(struct image *image, struct bytes first_page, uint64_t 
         header.e_phnum > PAGE / sizeof(Elf64_Phdr))
         return false;
     image->segment_count = header.e_phnum;
-    image->segments = allocate(header.e_phnum, sizeof(Elf64_Phdr));
+    image->segments = xcalloc(header.e_phnum, sizeof(Elf64_Phdr));
     bytes_copy(first_page, header.e_phoff, image->segments, header.e_phnum * sizeof(Elf64_Phdr));
     const Elf64_Phdr *first = image_segment(image, PT_LOAD);
     if (first)

@@ -4,6 +4,7 @@
 #include "agent/probe/target/image.h"
 #include "proto/protocol.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,10 +41,21 @@ static bool parse_line(char *line, struct mapping *mapping)
     return true;
 }
 
+/* The list is read through one thread, and another takes over if that ends. A read of the memory
+ * fails at address 0 while the program runs, and gives nothing after an exit or an exec. */
 bool mappings_are_live(const struct mappings *mappings)
 {
     char byte;
-    return pread(mappings->maps, &byte, 1, 0) > 0;
+    ssize_t length = pread(mappings->maps, &byte, 1, 0);
+    if (length >= 0 || errno != ESRCH)
+        return length > 0;
+    int thread = open_living_thread(mappings->folder);
+    int maps = openat(thread, "maps", O_RDONLY | O_CLOEXEC);
+    bool is_live = maps >= 0 && pread(mappings->memory->file, &byte, 1, 0) < 0 && errno == EIO &&
+                   dup3(maps, mappings->maps, O_CLOEXEC) >= 0;
+    close_if_open(maps);
+    close_if_open(thread);
+    return is_live;
 }
 
 /* The list is read in parts, so lines can overlap, and it is cut short if the process ends. */
@@ -63,7 +75,7 @@ static bool read_lines(struct mappings *mappings)
         if (parse_line(line, &mapping) && mapping.span.end > end) {
             mapping.span.start = larger(mapping.span.start, end);
             end = mapping.span.end;
-            APPEND(mappings->all) = mapping;
+            PUSH(mappings->all) = mapping;
         }
     return true;
 }
@@ -147,7 +159,7 @@ static struct module *module_starting_with(struct mappings *mappings, const stru
     struct image image;
     struct module *module =
         load_image(mappings, first, &image) ? module_open(first->path, &image) : NULL;
-    APPEND(mappings->known) = (struct known_module){first->span.start, first->inode, module};
+    PUSH(mappings->known) = (struct known_module){first->span.start, first->inode, module};
     return module;
 }
 
@@ -180,7 +192,7 @@ void mappings_update(struct mappings *mappings)
             module = NULL;
         if (!module && starts_module(mappings, i) &&
             (module = module_starting_with(mappings, mapping))) {
-            APPEND(mappings->loaded) = module;
+            PUSH(mappings->loaded) = module;
             mappings->revision = mappings->revision * 31 + (uintptr_t)module;
         }
         mapping->module = module;

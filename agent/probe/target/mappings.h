@@ -2,9 +2,10 @@
 #ifndef PROBE_MAPPINGS_H
 #define PROBE_MAPPINGS_H
 
-#include "agent/probe/containers.h"
 #include "agent/probe/target/memory.h"
 #include "agent/probe/target/module.h"
+#include "base/map.h"
+#include "base/memory.h"
 
 struct mapping {
     struct span span;
@@ -22,10 +23,10 @@ struct mappings {
     const struct memory *memory;
 
     char *text; /* which the paths point into */
-    ARRAY(struct mapping) all;
-    ARRAY(struct module *) loaded;
-    ARRAY(struct known_module) known; /* also those that were unloaded, which readers may hold */
-    struct address_map kept_files;    /* descriptors of deleted files, by address */
+    VECTOR(struct mapping) all;
+    VECTOR(struct module *) loaded;
+    VECTOR(struct known_module) known; /* also those that were unloaded, which readers may hold */
+    struct address_map kept_files;     /* descriptors of deleted files, by address */
     uint64_t revision;
 };
 

@@ -1,7 +1,7 @@
 #include "agent/probe/target/memory.h"
 
-#include "agent/probe/containers.h"
 #include "agent/probe/target/files.h"
+#include "base/memory.h"
 #include "proto/protocol.h"
 
 #include <stdlib.h>
@@ -39,7 +39,7 @@ size_t memory_read_fresh(const struct memory *memory, uint64_t address, void *by
 static const uint8_t *page_bytes(struct memory *memory, uint64_t number)
 {
     if (!memory->cache)
-        memory->cache = allocate(1, sizeof *memory->cache);
+        memory->cache = xcalloc(1, sizeof *memory->cache);
     size_t slot = (size_t)(number * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CACHE_BITS));
     struct cached_page *page = &memory->cache->pages[slot];
     uint8_t *bytes = memory->cache->bytes[slot];

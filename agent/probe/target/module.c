@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct function_entry {
+    int32_t start, entry;
+};
+
 struct module_file {
     struct image image;
     bool is_used; /* since its pages were last given back */
@@ -20,6 +24,7 @@ struct module_file {
     bool has_frames;
     uint64_t header_address, frames_address;
     struct bytes table, frames;
+    VECTOR(struct function_entry) own_table; /* for a program that has no such header */
     Elf *elf;
     Dwarf_CFI *cfi;
 };
@@ -32,11 +37,11 @@ static void widen(struct span *span, uint64_t start, uint64_t size)
 
 struct module *module_open(const char *path, const struct image *image)
 {
-    struct module *module = allocate(1, sizeof *module);
-    module->path = strcpy(allocate(strlen(path) + 1, 1), path); /* NOLINT(*.strcpy) */
+    struct module *module = xcalloc(1, sizeof *module);
+    module->path = strcpy(xcalloc(strlen(path) + 1, 1), path); /* NOLINT(*.strcpy) */
     module->name = basename(module->path);
     module->bias = image->bias;
-    module->file = allocate(1, sizeof *module->file);
+    module->file = xcalloc(1, sizeof *module->file);
     module->file->image = *image;
     for (size_t i = 0; i < image->segment_count; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
@@ -55,6 +60,7 @@ void module_close(struct module *module)
     elf_end(module->file->elf);
     symbols_close(&module->file->symbols);
     image_close(&module->file->image);
+    free(module->file->own_table.items);
     free(module->file);
     free(module->path);
     free(module);
@@ -207,9 +213,39 @@ bool module_has_symtab(struct module *module)
 
 /* ---- Functions ---------------------------------------------------------------------------- */
 
+/* An entry of .eh_frame begins with its length, and has these fields of 32 bits. */
+enum { ENTRY_CIE = 4, ENTRY_START = 8, ENTRY_SIZE = 12 };
+
 static uint64_t signed_at(struct bytes bytes, uint64_t offset)
 {
     return (uint64_t)(int64_t)(int32_t)bytes_u32(bytes, offset);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct function_entry *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+/* A program that is linked statically has .eh_frame without the header, whose table is made here.
+ */
+static void index_frames(struct module_file *file)
+{
+    Elf64_Shdr section;
+    if (!image_section_named(&file->image, ".eh_frame", &section))
+        return;
+    file->header_address = file->frames_address = section.sh_addr;
+    file->frames = image_section_bytes(&file->image, &section);
+    for (uint64_t at = 0, length; (length = bytes_u32(file->frames, at)); at += ENTRY_CIE + length)
+        if (bytes_u32(file->frames, at + ENTRY_CIE))
+            PUSH(file->own_table) = (struct function_entry){
+                (int32_t)(at + ENTRY_START + signed_at(file->frames, at + ENTRY_START)),
+                (int32_t)at};
+    if (file->own_table.count)
+        qsort(file->own_table.items, file->own_table.count, sizeof(struct function_entry),
+              by_start);
+    file->table = (struct bytes){(const uint8_t *)file->own_table.items,
+                                 file->own_table.count * sizeof(struct function_entry)};
 }
 
 /* Every linker for x86-64 writes .eh_frame_hdr in this one encoding. */
@@ -219,8 +255,10 @@ static void find_frames(struct module_file *file)
                                        DW_EH_PE_datarel | DW_EH_PE_sdata4};
     enum { POINTER = 4, COUNT = 8, TABLE = 12 };
     const Elf64_Phdr *segment = image_segment(&file->image, PT_GNU_EH_FRAME);
-    if (!segment)
+    if (!segment) {
+        index_frames(file);
         return;
+    }
     struct bytes header = image_at(&file->image, segment->p_vaddr, segment->p_filesz);
     if (header.size < TABLE || memcmp(header.data, encoding, sizeof encoding) != 0)
         return;
@@ -248,15 +286,16 @@ static uint64_t function_start(const struct module *module, size_t index)
 
 struct span module_function(struct module *module, size_t index)
 {
-    enum { START = 8, SIZE = 12 }; /* in an entry, after its length and its pointer to a CIE */
     if (index >= module_function_count(module))
         return (struct span){0};
     const struct module_file *file = module->file;
     uint64_t start = function_start(module, index);
     uint64_t entry = file->header_address + signed_at(file->table, 8 * index + 4);
     uint64_t offset = entry - file->frames_address;
-    bool agrees = entry + START + signed_at(file->frames, offset + START) + module->bias == start;
-    return (struct span){start, start + (agrees ? bytes_u32(file->frames, offset + SIZE) : 0)};
+    bool agrees =
+        entry + ENTRY_START + signed_at(file->frames, offset + ENTRY_START) + module->bias == start;
+    return (struct span){start,
+                         start + (agrees ? bytes_u32(file->frames, offset + ENTRY_SIZE) : 0)};
 }
 
 bool module_function_at(struct module *module, uint64_t address, struct span *span)

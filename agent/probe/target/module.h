@@ -33,7 +33,8 @@ struct symbol {
     uint64_t address, size;
 };
 
-/* Looks in .dynsym, by its hash table. Returns 0 if the module does not define the name. */
+/* Looks in .dynsym by its hash table, or in .symtab if the program is linked statically. Returns 0
+ * if the module does not define the name. */
 uint64_t module_export(struct module *module, const char *name);
 
 /* Looks in .dynsym and then through all of .symtab, which can take milliseconds. */

@@ -116,6 +116,9 @@ bool symbols_next(const struct symbols *symbols, size_t *cursor, const char *pre
 bool symbols_find_export(const struct symbols *symbols, const char *name,
                          struct symbol_entry *found)
 {
+    /* A program that is linked statically exports nothing, and has these names in .symtab. */
+    if (symbols->dynamic.entries.size <= sizeof(Elf64_Sym))
+        return symbols_next(symbols, &(size_t){0}, name, strlen(name) + 1, found);
     struct gnu_hash header;
     Elf64_Sym raw;
     uint32_t hash = 5381, first = 1;
@@ -152,7 +155,7 @@ static void index_functions(struct symbols *symbols)
     for (uint32_t i = 0; read_in_passing(symbols, i, &raw); i++)
         if (has_address(&raw) && ELF64_ST_TYPE(raw.st_info) == STT_FUNC && raw.st_size &&
             raw.st_value <= UINT32_MAX)
-            APPEND(symbols->functions) = (struct function_start){(uint32_t)raw.st_value, i};
+            PUSH(symbols->functions) = (struct function_start){(uint32_t)raw.st_value, i};
     if (symbols->functions.count)
         qsort(symbols->functions.items, symbols->functions.count, sizeof(struct function_start),
               by_address);

@@ -3,8 +3,8 @@
 #ifndef PROBE_SYMBOLS_H
 #define PROBE_SYMBOLS_H
 
-#include "agent/probe/containers.h"
 #include "agent/probe/target/image.h"
+#include "base/memory.h"
 
 struct symbol_table {
     struct bytes entries, names;
@@ -15,7 +15,7 @@ struct symbols {
     struct symbol_table dynamic, full;
     struct bytes gnu_hash;
     bool is_indexed;
-    ARRAY(struct function_start) functions; /* by address, once one has been asked for */
+    VECTOR(struct function_start) functions; /* by address, once one has been asked for */
 };
 
 struct symbol_entry {

@@ -1,5 +1,6 @@
 #include "agent/probe/target/target.h"
 
+#include "agent/probe/kit/clock.h"
 #include "agent/probe/kit/store.h"
 #include "agent/probe/target/files.h"
 #include "agent/probe/target/residence.h"
@@ -77,27 +78,29 @@ struct target *target_attach(pid_t pid, int memory)
     char path[32];
     snprintf(path, sizeof path, "/proc/%d", pid);
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int maps = folder < 0 ? -1 : openat(folder, "maps", O_RDONLY | O_CLOEXEC);
-    int error = maps < 0 && errno != ENOENT ? errno : ESRCH;
+    int thread = open_living_thread(folder);
+    int maps = thread < 0 ? -1 : openat(thread, "maps", O_RDONLY | O_CLOEXEC);
+    int error = thread >= 0 && maps < 0 && errno != ENOENT ? errno : ESRCH;
 
-    struct target *target = allocate(1, sizeof *target);
+    struct target *target = xcalloc(1, sizeof *target);
     target->pid = pid;
     target->store = store_open();
-    int own = openat(folder, "mem", O_RDONLY | O_CLOEXEC);
+    int own = openat(thread, "mem", O_RDONLY | O_CLOEXEC);
     target->memory = memory_over(own >= 0 ? own : memory);
     target->own_memory = target->memory.file;
     target->memory_error = target->memory.file < 0 ? errno : 0;
     close_if_open(own >= 0 ? memory : -1);
     target->may_gather = true;
-    target->pagemap = openat(folder, "pagemap", O_RDONLY | O_CLOEXEC);
+    target->pagemap = openat(thread, "pagemap", O_RDONLY | O_CLOEXEC);
     target->mappings = (struct mappings){.maps = maps,
                                          .folder = folder,
-                                         .root = openat(folder, "root", O_PATH | O_CLOEXEC),
+                                         .root = openat(thread, "root", O_PATH | O_CLOEXEC),
                                          .memory = &target->memory};
-    target->arguments = read_words(folder, "cmdline");
-    target->variables = read_words(folder, "environ");
-    read_link(folder, "exe", target->program);
-    read_link(folder, "cwd", target->working_folder);
+    target->arguments = read_words(thread, "cmdline");
+    target->variables = read_words(thread, "environ");
+    read_link(thread, "exe", target->program);
+    read_link(thread, "cwd", target->working_folder);
+    close_if_open(thread);
     if (mappings_open(&target->mappings))
         return target;
     target_close(target);
@@ -141,7 +144,7 @@ bool target_has_ended(const struct target *target)
 
 static bool are_mappings_older(const struct target *target, uint64_t age)
 {
-    return clock_now() - target->mappings_time > age;
+    return probe_now() - target->mappings_time > age;
 }
 
 void target_doubt_mappings(struct target *target)
@@ -276,7 +279,7 @@ uint64_t target_scan(struct target *target, uint64_t from, size_t limit,
                      void *data)
 {
     struct residence residence = {.pagemap = target->pagemap};
-    uint8_t *bytes = allocate(SCANNED_PAGES, PAGE);
+    uint8_t *bytes = xcalloc(SCANNED_PAGES, PAGE);
     bool goes_on = true;
     from -= from % PAGE;
     /* The mappings are indexed anew at each turn, since `visit` may update them. */
@@ -317,7 +320,7 @@ void target_update_mappings(struct target *target)
         return;
     mappings_update(&target->mappings);
     target->are_mappings_fresh = true;
-    target->mappings_time = clock_now();
+    target->mappings_time = probe_now();
 }
 
 uint64_t target_modules_revision(const struct target *target)

@@ -2,6 +2,7 @@
 
 #include "agent/probe/target/files.h"
 
+#include <string.h>
 #include <unistd.h>
 
 enum { STAT_RECLAIMS = 10, STAT_FAULTS = 12, STAT_SYSTEM_TIME = 15 };
@@ -32,6 +33,10 @@ bool usage_update(uint64_t usage[USAGES], pid_t pid, int process_folder)
     usage[USAGE_FAULTS] = stat_field(stat, STAT_FAULTS);
 
     proc_read(process_folder, "status", status, sizeof status);
+    int thread = strstr(status, "\nVmRSS:") ? -1 : open_living_thread(process_folder);
+    if (thread >= 0)
+        proc_read(thread, "status", status, sizeof status);
+    close_if_open(thread);
     usage[USAGE_MEMORY] = 1024 * status_number(status, "\nVmRSS:");
     usage[USAGE_PEAK_MEMORY] =
         larger(usage[USAGE_PEAK_MEMORY], 1024 * status_number(status, "\nVmHWM:"));

@@ -49,7 +49,7 @@ struct frame {
 };
 
 static struct address_map place_numbers = {.value_size = sizeof(size_t)};
-static ARRAY(struct place) places;
+static VECTOR(struct place) places;
 static size_t places_to_choose_from;
 
 static struct {
@@ -69,7 +69,7 @@ static size_t number_of_place(void)
         hash = hash * 1000003 + frame->return_address;
     size_t *number = address_map_add(&place_numbers, hash);
     if (!*number) {
-        APPEND(places) = (struct place){0};
+        PUSH(places) = (struct place){0};
         *number = places.count;
     }
     return *number - 1;

@@ -6,10 +6,14 @@
 #include "specimen.h"
 
 #include "agent/probe/generic/generic.h"
+#include "agent/probe/kit/capture.h"
+#include "agent/probe/kit/wait.h"
 #include "agent/probe/recognise.h"
 #include "agent/probe/target/symbols.h"
+#include "agent/registry/registry.h"
 
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 enum { DRAINS = 3, SAMPLES_IN_A_DRAIN = 32 };
 
@@ -50,33 +54,67 @@ bool wrapped_symbols_next(const struct symbols *symbols, size_t *cursor, const c
     return answer->is_found;
 }
 
-/* The sanitizer sees whether each text is still there, and has an end. */
-static void check_labels(const struct cpu_labels *labels)
+/* The sanitizer sees whether a text is still there, and has an end. */
+static void check_text(const char *text)
 {
-    const char *texts[] = {labels->tier, labels->function, labels->file, labels->symbol,
-                           labels->opcode};
-    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
-        if (labels->state >= CPU_STATES || (texts[i] && strlen(texts[i]) > 1 << 20))
-            abort();
+    if (text && strlen(text) > 1 << 20)
+        abort();
 }
 
-static void show_sample(const struct vm_reader *reader, void *state, enum sample_kind kind,
-                        size_t index)
+static uint8_t *damaged_copy(const uint8_t *bytes, size_t *size)
+{
+    uint8_t *copy = memcpy(xcalloc(*size, 1), bytes, *size);
+    damage_bytes(0, copy, smaller(*size, 512));
+    *size = damage_bytes(0, copy, *size) ? *size : 0;
+    return copy;
+}
+
+/* A waiting thread has few registers, and is captured anew. */
+static void show_as_waiting(struct resolver *resolver, struct sample sample)
+{
+    static uint64_t room[CAPTURE_ROOM / sizeof(uint64_t)];
+    const struct vm_reader *reader = resolver->reader;
+    struct capture capture = {.memory = specimen->memory, .room = (uint8_t *)room};
+    if (reader->capture)
+        reader->capture(resolver->state, &sample, &capture);
+    for (size_t i = 0; i < REGISTERS; i++)
+        sample.registers[i] = i == PC || i == SP ? sample.registers[i] : 0;
+    sample.is_waiting = true;
+    if (reader->capture)
+        reader->capture(resolver->state, &sample, &capture);
+    sample.pieces = capture.pieces;
+    sample.piece_count = capture.piece_count;
+    const struct stack *stack = resolver_walk(resolver, &sample);
+    struct wait wait = {.system_call = SYS_futex, .kind = WAIT_LOCK};
+    if (reader->explain_wait)
+        reader->explain_wait(resolver->state, &sample, stack, &wait);
+    check_text(wait.symbol);
+    check_text(reader->thread_name ? reader->thread_name(resolver->state, sample.tid) : NULL);
+}
+
+static void show_sample(struct resolver *resolver, enum sample_kind kind, size_t index)
 {
     struct sample sample = specimen->samples[kind].items[index % specimen->samples[kind].count];
-    uint8_t *stack = memcpy(allocate(sample.stack_size, 1), sample.stack, sample.stack_size);
+    struct sample_piece pieces[MOST_PIECES + 1];
     damage_bytes(0, sample.registers, sizeof sample.registers);
-    damage_bytes(0, stack, smaller(sample.stack_size, 512));
-    sample.stack_size = damage_bytes(0, stack, sample.stack_size) ? sample.stack_size : 0;
-    sample.stack = stack;
-    sample.time = clock_now(); /* A reader gives no name to what is older than its knowledge. */
-    struct cpu_labels labels = {.state = CPU_UNKNOWN};
-    if (kind == SAMPLE_OF_CLOCK)
-        reader->resolve(state, &sample, &labels);
-    else if (reader->hit)
-        reader->hit(state, &sample);
-    check_labels(&labels);
-    free(stack);
+    sample.stack = damaged_copy(sample.stack, &sample.stack_size);
+    for (size_t i = 0; i < sample.piece_count; i++) {
+        pieces[i] = sample.pieces[i];
+        pieces[i].bytes = damaged_copy(pieces[i].bytes, &pieces[i].size);
+    }
+    sample.pieces = pieces;
+    /* A reader gives no name to what is older than its knowledge. */
+    sample.time = sample.target_time = clock_now();
+    sample.unwinder = resolver->unwinder;
+    if (kind == SAMPLE_OF_BREAKPOINT && resolver->reader->hit)
+        resolver->reader->hit(resolver->state, &sample);
+    else if (index % 8 == 0)
+        show_as_waiting(resolver, sample);
+    else
+        resolver_resolve(resolver, &sample, NULL);
+    free((void *)sample.stack);
+    for (size_t i = 0; i < sample.piece_count; i++)
+        free((void *)pieces[i].bytes);
 }
 
 /* Any process can pose as any VM, so a host without a reader of its own at times gets any. */
@@ -93,14 +131,15 @@ static void run_reader(void *data)
 {
     const struct choices *choices = data;
     const struct vm_reader *reader = choose_reader(choices->reader);
-    struct target *target = specimen->watch.target;
+    struct target *target = specimen->target;
     struct watch_status status = {.is_sampling = choices->sampling != 1,
                                   .breakpoint_refusal = choices->lacks_breakpoint ? "none" : NULL};
     reader->recognise(target);
-    void *state = reader->open(target, &status);
-    check_labels(&(struct cpu_labels){.function = reader->title ? reader->title(state) : NULL});
+    struct resolver *resolver = resolver_open(target, reader, &status);
+    void *state = resolver->state;
+    check_text(reader->title ? reader->title(state) : NULL);
     for (size_t drain = 0; drain < DRAINS; drain++) {
-        unwinder_begin_drain(specimen->watch.resolver->unwinder);
+        store_begin_drain(target_store(target));
         if (reader->poll)
             reader->poll(state);
         /* Half of each drain's samples were in the last one too, to try what a reader caches. */
@@ -108,7 +147,7 @@ static void run_reader(void *data)
         for (enum sample_kind kind = 0; kind < SAMPLE_KINDS; kind++)
             for (size_t i = 0; i < smaller(specimen->samples[kind].count, SAMPLES_IN_A_DRAIN); i++)
                 if (kind == SAMPLE_OF_CLOCK ? status.is_sampling : status.is_breakpoint_set)
-                    show_sample(reader, state, kind, first + i);
+                    show_sample(resolver, kind, first + i);
         if (reader->breakpoint && !status.is_breakpoint_set && !status.breakpoint_refusal)
             status.is_breakpoint_set = reader->breakpoint(state);
         if (reader->is_calm)
@@ -117,8 +156,10 @@ static void run_reader(void *data)
         if (reader->refresh && drain > 0 && !choices->skips_refresh)
             reader->refresh(state);
     }
-    if (reader->close)
-        reader->close(state);
+    resolver_close(resolver);
+    struct registry *registry = registry_lock();
+    registry->outbox.size = 0;
+    registry_unlock(registry);
 }
 
 static void run_on_all_samples(void *data)

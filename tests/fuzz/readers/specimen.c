@@ -3,6 +3,7 @@
 #include "agent/probe/recognise.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,19 +34,30 @@ static pid_t start_host(void)
     return host;
 }
 
-static void keep(enum sample_kind kind, struct sample sample)
+static void *copy_of(const void *bytes, size_t size)
 {
-    static struct texts thread_names;
-    sample.thread = texts_intern(&thread_names, sample.thread);
-    sample.stack = memcpy(allocate(sample.stack_size, 1), sample.stack, sample.stack_size);
-    APPEND(specimen.samples[kind]) = sample;
+    return size ? memcpy(xcalloc(size, 1), bytes, size) : xcalloc(1, 1);
 }
 
-static void keep_if_new(void *state, const struct sample *sample, struct cpu_labels *labels)
+static void keep(enum sample_kind kind, struct sample sample)
 {
-    specimen.reader->resolve(state, sample, labels);
-    uint64_t hash = hash_text(hash_text(labels->state, labels->tier), labels->function);
-    size_t *times = address_map_add(&times_seen, hash_text(hash, labels->symbol));
+    struct sample_piece *pieces = copy_of(sample.pieces, sample.piece_count * sizeof *pieces);
+    for (size_t i = 0; i < sample.piece_count; i++)
+        pieces[i].bytes = copy_of(pieces[i].bytes, pieces[i].size);
+    sample.pieces = pieces;
+    sample.thread = xstrdup(sample.thread);
+    sample.stack = copy_of(sample.stack, sample.stack_size);
+    PUSH(specimen.samples[kind]) = sample;
+}
+
+static void keep_if_new(void *state, const struct sample *sample, struct stack *stack)
+{
+    if (specimen.reader->walk)
+        specimen.reader->walk(state, sample, stack);
+    uint64_t hash = hash_text(stack->state, stack->symbol);
+    if (stack->count)
+        hash = hash_number(hash_text(hash, stack->frames[0].tier), stack->frames[0].function->hash);
+    size_t *times = address_map_add(&times_seen, hash);
     if (++*times <= MOST_ALIKE)
         keep(SAMPLE_OF_CLOCK, *sample);
     sample_count++;
@@ -60,13 +72,14 @@ static void keep_hit(void *state, const struct sample *sample)
 
 struct specimen *specimen_take(void)
 {
-    struct watch *watch = &specimen.watch;
+    static struct watch watched;
+    struct watch *watch = &watched;
     pid_t host = start_host();
     struct target *target = target_attach(host, -1);
     if (!target || !(specimen.reader = recognise(target)))
         errx(EXIT_FAILURE, "no reader recognises %s", HOST_SCRIPT);
     struct vm_reader keeper = *specimen.reader;
-    keeper.resolve = keep_if_new;
+    keeper.walk = keep_if_new;
     keeper.hit = keep_hit;
     watch_open(watch, target, &keeper, HZ);
     watch_start(watch);
@@ -80,7 +93,9 @@ struct specimen *specimen_take(void)
     }
     kill(host, SIGSTOP);
     waitpid(host, NULL, WUNTRACED);
-    watch_refresh(watch, false);
+    watch_close(watch);
+    specimen.target = target_attach(host, -1);
+    specimen.memory = openat(target_folder(specimen.target), "mem", O_RDONLY);
     fprintf(stderr, "%s: kept %zu samples and %zu hits\n", specimen.reader->name,
             specimen.samples[SAMPLE_OF_CLOCK].count, specimen.samples[SAMPLE_OF_BREAKPOINT].count);
     return &specimen;

@@ -6,8 +6,9 @@
 
 struct specimen {
     const struct vm_reader *reader; /* the one that recognised it */
-    struct watch watch;
-    ARRAY(struct sample) samples[SAMPLE_KINDS]; /* few of each function and state */
+    struct target *target;
+    int memory;
+    VECTOR(struct sample) samples[SAMPLE_KINDS]; /* few of each function and state */
 };
 
 /* Starts the script HOST_SCRIPT, which prints a line once it is warm and then works for ever. It

@@ -6,10 +6,12 @@
 #include "agent/probe/sampler/sample.h"
 #include "agent/probe/target/module.h"
 
+enum { BASE_CFA = REGISTERS, BASE_UNKNOWN };
+
 /* A value is a base and an offset, or the word of the stack at that sum. */
 struct recipe_value {
     int32_t offset;
-    uint8_t base; /* a register, or one of recipe.c's own */
+    uint8_t base; /* a register, or one of those above */
     bool is_on_stack;
 };
 

@@ -1,10 +1,8 @@
-#include "agent/probe/sampler/recipe.h"
+#include "agent/probe/arch/recipe.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <stdlib.h>
-
-enum { BASE_CFA = REGISTERS, BASE_UNKNOWN };
 
 static const uint8_t restored_registers[RESTORED_REGISTERS] = RESTORED_REGISTER_LIST;
 static const struct recipe_value unknown = {.base = BASE_UNKNOWN};

@@ -1,7 +1,7 @@
-#include "agent/probe/generic/ranges.h"
+#include "agent/probe/kit/ranges.h"
 
-#include "agent/probe/containers.h"
 #include "agent/registry/named_code.h"
+#include "base/memory.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ void ranges_add(struct ranges *ranges, struct range range)
 {
     if (range.span.start >= range.span.end || ranges->count >= MOST_NAMED_RANGES)
         return;
-    struct range *copy = allocate(1, sizeof *copy);
+    struct range *copy = xcalloc(1, sizeof *copy);
     *copy = range;
     if (tsearch(copy, &ranges->tree, compare_ranges))
         ranges->count++;
