@@ -10,6 +10,9 @@
 #define MILLISECOND UINT64_C(1000000)
 #define SECOND (1000 * MILLISECOND)
 
+/* For so long a forked child is sampled by its parent's probe, and gets none of its own. */
+#define FORK_HANDOVER (500 * MILLISECOND)
+
 /* Every socket folder is this and a user id, unless the variable names another. */
 #define FOLDER_PREFIX "/tmp/jittop-"
 #define FOLDER_VARIABLE "JITTOP_DIR"

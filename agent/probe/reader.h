@@ -53,7 +53,8 @@ struct watch_status {
     bool is_sampling;
     bool is_breakpoint_set;
     const char *breakpoint_refusal; /* why there can be none and what lifts that, or NULL */
-    uint64_t lost_hits;             /* since the breakpoint was set */
+    bool are_hits_estimated; /* The breakpoint is paced, and a hit counts for its `weight`. */
+    uint64_t lost_hits;      /* since the breakpoint was set */
 };
 
 struct vm_reader {

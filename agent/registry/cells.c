@@ -124,7 +124,7 @@ static uint64_t value_of(struct cells *cells, size_t index)
     if (*behaviour == CELL_LEVEL)
         return value;
 
-    struct ledger *ledger = &block->ledgers[slot];
+    struct cell_ledger *ledger = &block->ledgers[slot];
     if (value + ledger->origin < ledger->seen + ledger->origin) {
         /* A sample that raced with a stop counted a moment too much. That is no restart. */
         if (*behaviour == CELL_STOPWATCH)
@@ -133,7 +133,7 @@ static uint64_t value_of(struct cells *cells, size_t index)
         block->offsets[slot] += ledger->origin;
         if (ledger->baseline)
             block->revision = ++cells->revision;
-        *ledger = (struct ledger){0};
+        *ledger = (struct cell_ledger){0};
     }
     return ledger->seen = value;
 }
@@ -162,7 +162,7 @@ void cells_start_from_fork(struct cells *cells)
         uint64_t sum = sum_at(block, index % BLOCK_CELLS);
         if (!block->has_ledgers && !block->has_inherited && sum == 0)
             continue;
-        struct ledger *ledger = &block->ledgers[index % BLOCK_CELLS];
+        struct cell_ledger *ledger = &block->ledgers[index % BLOCK_CELLS];
         if (cells_behaviour(cells, index) < CELL_COUNTER && ledger->inherited != sum) {
             ledger->inherited = sum;
             block->has_inherited = true;
@@ -170,7 +170,7 @@ void cells_start_from_fork(struct cells *cells)
         uint64_t inherited =
             cells_behaviour(cells, index) >= CELL_COUNTER ? value_of(cells, index) : 0;
         if (inherited) {
-            *ledger = (struct ledger){.origin = ledger->origin + inherited};
+            *ledger = (struct cell_ledger){.origin = ledger->origin + inherited};
             block->has_ledgers = true;
             cells_adjust(cells, index, 0 - inherited);
         } else if (ledger->baseline) {
@@ -248,12 +248,12 @@ void cells_write_baselines(const struct cells *cells, size_t first, size_t end, 
 {
     const struct block *block = block_of(cells, first);
     if (block->revision > revision)
-        write_ledgers(block, "baselines", offsetof(struct ledger, baseline), first, end, out);
+        write_ledgers(block, "baselines", offsetof(struct cell_ledger, baseline), first, end, out);
 }
 
 void cells_write_inherited(const struct cells *cells, size_t first, size_t end, struct buffer *out)
 {
     const struct block *block = block_of(cells, first);
     if (block->has_inherited)
-        write_ledgers(block, "inherited", offsetof(struct ledger, inherited), first, end, out);
+        write_ledgers(block, "inherited", offsetof(struct cell_ledger, inherited), first, end, out);
 }

@@ -21,7 +21,7 @@ enum behaviour {
     CELL_STOPWATCH /* a timer that has been seen running */
 };
 
-struct ledger {
+struct cell_ledger {
     uint64_t origin;    /* what the parent had counted at the fork; part of the offset */
     uint64_t baseline;  /* the value at the last reset */
     uint64_t inherited; /* of a level or of code, the value at the fork, which the child keeps */
@@ -37,7 +37,7 @@ struct block {
     uint64_t revision; /* of its baselines */
     uint8_t behaviours[BLOCK_CELLS];
     _Alignas(64) uint64_t offsets[BLOCK_CELLS];
-    struct ledger ledgers[BLOCK_CELLS];
+    struct cell_ledger ledgers[BLOCK_CELLS];
 };
 
 struct cells {

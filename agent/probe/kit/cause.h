@@ -7,7 +7,8 @@
 
 /* A reader keeps its causes as constant rows. The texts are those of a jittop_rule on "jittop.cpu",
  * so {place}, {function} and {symbol} stand for those of the costliest row. Rows that share an id
- * are one trouble, and a process is given the words of the first that it meets. */
+ * are one trouble, and a process is given the words of the first that it meets. A row without a
+ * message raises no finding, and serves as the cost "cause=ID" of a rule of the reader's own. */
 struct cause {
     const char *id;
     const char *message; /* "{place} reads a property of too many kinds of object" */
@@ -23,6 +24,8 @@ struct cause {
  * one of these, and adds its own message and advice. */
 #define CAUSE_COLLECTING .id = "collecting", .limit = 0.4
 #define CAUSE_THROWING .id = "throwing", .limit = 0.25
+#define CAUSE_TOO_LARGE .id = "too-large"
+#define CAUSE_DYNAMIC_SCOPE .id = "dynamic-scope"
 #define CAUSE_JIT_OFF .id = "jit-off", .limit = 0.25
 
 /* What a finding rests on, at the place of one sample. */

@@ -106,6 +106,9 @@ struct cpu_cells profile_cpu_cells(struct profile *profile, const struct stack *
         flat.texts[CPU_FILE] = place->function->file;
         flat.numbers[CPU_LINE] = place->line;
     }
+    /* A builtin may have been compiled by itself, as a regular expression is. */
+    if (stack->count && stack->frames[0].tier && stack->state <= CPU_INTERPRETED)
+        flat.texts[CPU_TIER] = stack->frames[0].tier;
     uint32_t number = stack_tree_number(&profile->tree, stack);
     struct profile_row row = {.numbers = {[STACKS_STACK] = number},
                               .texts = {[STACKS_STATE] = state,

@@ -132,6 +132,11 @@ void target_read_fork(struct target *target, int memory)
     store_doubt(target->store);
 }
 
+int target_memory_file(const struct target *target)
+{
+    return target->own_memory;
+}
+
 int target_memory_error(const struct target *target)
 {
     return target->memory_error;

@@ -101,6 +101,9 @@ int target_folder(const struct target *target);
 struct target *target_attach(pid_t pid, int memory);
 void target_close(struct target *target);
 
+/* Gives the descriptor of the target's own memory, which stays the target's to close, or -1. */
+int target_memory_file(const struct target *target);
+
 /* Gives the errno for which the memory cannot be read, or 0. */
 int target_memory_error(const struct target *target);
 
