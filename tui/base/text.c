@@ -92,6 +92,12 @@ char *text_printable(const char *text, bool ascii)
     return printable;
 }
 
+const char *text_before_parameters(const char *name)
+{
+    const char *end = strchr(name, '\0'), *open = strchr(name, '(');
+    return open && open > name && open[-1] != ' ' && end[-1] == ')' && *name != '/' ? open : end;
+}
+
 static uint32_t search(const struct texts *texts, const char *text, uint32_t hash, uint32_t *rivals)
 {
     for (uint32_t index; (index = map_get(&texts->by_hash, hash, *rivals)) != NONE; ++*rivals)

@@ -27,6 +27,9 @@ int text_width(const char *text, bool ascii);
 /* An allocated copy that is made of glyphs. */
 char *text_printable(const char *text, bool ascii);
 
+/* Where the parameters begin in a name such as "List.add(int, Object)", or else where it ends. */
+const char *text_before_parameters(const char *name);
+
 /* Keeps one copy of each text under a number, counting from 1 in order of first sight. */
 struct texts {
     struct arena arena;

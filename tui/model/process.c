@@ -207,6 +207,23 @@ const char *process_note(const struct process *process, const char *table)
     return NULL;
 }
 
+static const char *note_at(const struct process *process, size_t position)
+{
+    return position == 0 ? process->distortion : process->notes.items[position - 1].text;
+}
+
+const char *process_next_note(const struct process *process, size_t *next)
+{
+    while (*next <= process->notes.count) {
+        const char *text = note_at(process, (*next)++);
+        for (size_t i = 0; text && i + 1 < *next; i++)
+            text = note_at(process, i) && strcmp(note_at(process, i), text) == 0 ? NULL : text;
+        if (text)
+            return text;
+    }
+    return NULL;
+}
+
 static uint64_t lag(uint64_t taken, uint64_t time)
 {
     return time_between(taken, time) > STALE ? time - taken : 0;

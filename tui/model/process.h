@@ -130,6 +130,9 @@ const struct table **process_tables_in_order(const struct process *process);
 /* The host's note on a table, or with NULL the first on the process; NULL if there is none. */
 const char *process_note(const struct process *process, const char *table);
 
+/* Gives each distinct note in turn, that on distortion first, and then NULL. `next` starts at 0. */
+const char *process_next_note(const struct process *process, size_t *next);
+
 /* How far the VM's values lag behind the last sample, or 0 if too little to matter. */
 uint64_t process_staleness(const struct process *process);
 uint64_t table_staleness(const struct process *process, const struct table *table);

@@ -21,7 +21,7 @@ struct function {
     uint32_t line;
     enum function_kind kind;
     const char *short_name; /* without its parameters and its Java package */
-    uint32_t file_id, package_id, class_id; /* numbers of texts, or 0 */
+    uint32_t name_id, file_id, package_id, class_id; /* numbers of texts, or 0 */
 };
 
 struct stack_frame {

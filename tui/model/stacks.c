@@ -21,13 +21,6 @@ static bool is_pattern(const struct function *function)
     return function->kind == FUNCTION_BUILTIN && *function->name == '/';
 }
 
-/* Where the parameters begin in a name such as "List.add(int, Object)", or else where it ends. */
-static const char *end_of_name(const char *name)
-{
-    const char *end = strchr(name, '\0'), *open = strchr(name, '(');
-    return open && open > name && open[-1] != ' ' && end[-1] == ')' ? open : end;
-}
-
 /* Where the class begins in a name such as "java.util.List.add", or else where the name does. */
 static const char *start_of_class(const char *name, const char *end)
 {
@@ -52,7 +45,7 @@ static const char *end_of_class(const char **name, const char *end)
 
 static void derive_names(struct process *process, struct function *function)
 {
-    const char *name = function->name, *end = end_of_name(name), *class_end;
+    const char *name = function->name, *end = text_before_parameters(name), *class_end;
     function->short_name = name;
     if (function->kind > FUNCTION_BUILTIN || is_pattern(function))
         return;
@@ -86,7 +79,7 @@ uint32_t process_add_function(struct process *process, struct function function)
     const struct texts *texts = &process->texts;
     function = (struct function){texts_get(texts, key[0]), texts_get(texts, key[1]),
                                  texts_get(texts, key[2]), function.line, function.kind,
-                                 .file_id = key[1], .package_id = key[2]};
+                                 .name_id = key[0], .file_id = key[1], .package_id = key[2]};
     derive_names(process, &function);
     if (function.file)
         paths_add(&process->files, function.file);

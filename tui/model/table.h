@@ -36,6 +36,8 @@ struct row {
 #define OVERFLOW_NOTE                                                                              \
     "Past the limit of 1,000,000 rows, or out of memory: new rows count as (overflow)."
 
+#define LOWER_BOUND_NOTE "These counts are a lower bound: some went uncounted, to spare the VM."
+
 struct table {
     struct shape shape;
     const struct description *description;

@@ -103,11 +103,11 @@ double line_rate(const struct result *result, const struct line *line)
                : line->growth / table_window(result->process, result->table);
 }
 
-struct place line_place(const struct result *result, const struct line *line)
+const struct row *line_heaviest_row(const struct result *result, const struct line *line)
 {
     const struct table *table = result->table;
-    if (line->row == NONE || table->file_label == NO_LABEL)
-        return (struct place){0};
+    if (line->row == NONE || line_row(result, line))
+        return line_row(result, line);
     double *weights = xcalloc(table->row_count, sizeof *weights), part;
     for (size_t i = 0; i < table->row_count; i++)
         if (result->line_of_row.items[i] == (uint32_t)(line - result->lines.items))
@@ -115,7 +115,13 @@ struct place line_place(const struct result *result, const struct line *line)
                 (double)cell_shown(&result->process->cells.items[table->rows.items[i].cell]);
     uint32_t row = heaviest_row(result->process, table, weights, &part);
     free(weights);
-    return row_place(result->process, table, &table->rows.items[row == NONE ? line->row : row]);
+    return &table->rows.items[row == NONE ? line->row : row];
+}
+
+struct place line_place(const struct result *result, const struct line *line)
+{
+    const struct row *row = line_heaviest_row(result, line);
+    return row ? row_place(result->process, result->table, row) : (struct place){0};
 }
 
 /* Later labels are the more specific: a site's reason says more than its opcode. */

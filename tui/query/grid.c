@@ -22,6 +22,12 @@ void column_set_title(struct column *column, const char *title)
     column->title[length] = '\0';
 }
 
+void column_title_period(struct column *column, uint64_t length)
+{
+    snprintf(column->title, sizeof column->title, "LAST %.20s",
+             length == 60 * SECOND ? "MINUTE" : format_duration(length).text);
+}
+
 struct column *grid_add(struct grid *grid, const char *title, enum look look, int field,
                         int priority)
 {
@@ -64,6 +70,17 @@ void grid_measure(struct grid *grid, size_t first, size_t end, bool ascii)
         if (grid->has_total)
             widen(&column->natural,
                   text_width(grid->text(grid, grid->line_count, column->field, room), ascii));
+    }
+}
+
+void grid_hold_widths(struct grid *grid, int *widths)
+{
+    for (struct column *column = grid->columns; column < grid->columns + grid->column_count;
+         column++) {
+        if (column->look == LOOK_BAR || column->look == LOOK_TREND)
+            continue;
+        widen(&widths[column->field], column->natural);
+        column->natural = widths[column->field];
     }
 }
 

@@ -42,11 +42,17 @@ struct column *grid_add(struct grid *grid, const char *title, enum look look, in
 /* It is put in capitals, and cut between two characters if it is too long. */
 void column_set_title(struct column *column, const char *title);
 
+/* Names a chart by the time that it covers, as in "LAST MINUTE". */
+void column_title_period(struct column *column, uint64_t length);
+
 /* NULL if there is none. */
 struct column *grid_column(struct grid *grid, int field);
 
 /* Widens the columns for these lines and the total. */
 void grid_measure(struct grid *grid, size_t first, size_t end, bool ascii);
+
+/* Keeps columns from narrowing, so that they hold still. `widths` remembers them by field. */
+void grid_hold_widths(struct grid *grid, int *widths);
 
 /* Sets each width. Text may be cut, and columns dropped, but never a digit. */
 void grid_fit(struct grid *grid, int width);

@@ -47,11 +47,26 @@ static void finish(const struct table *table, const struct trend *trend, double 
     }
 }
 
+double *series_of_rows(const struct table *table, const uint8_t *series_of_row, size_t count,
+                       struct period period)
+{
+    struct trend trend = trend_over(table, period, count, series_of_row);
+    for (size_t i = 0; i < count; i++)
+        finish(table, &trend, &trend.growths[i * period.steps], false, 0);
+    return trend.growths;
+}
+
 double *series_of_table(const struct table *table, struct period period)
 {
-    struct trend trend = trend_over(table, period, 1, NULL);
-    finish(table, &trend, trend.growths, false, 0);
-    return trend.growths;
+    return series_of_rows(table, NULL, 1, period);
+}
+
+double series_peak(const double *values, size_t count)
+{
+    double peak = 0;
+    for (size_t i = 0; i < count; i++)
+        peak = values[i] > peak ? values[i] : peak;
+    return peak;
 }
 
 static void plot_row(const struct result *result, uint32_t index, struct period period,

@@ -24,4 +24,10 @@ double *series_of_lines(const struct result *result, const struct line *const *l
 /* The rate of a whole table, without a result. */
 double *series_of_table(const struct table *table, struct period period);
 
+/* The rates of some sets of rows, as series_of_lines gives them. history.h explains the list. */
+double *series_of_rows(const struct table *table, const uint8_t *series_of_row, size_t count,
+                       struct period period);
+
+double series_peak(const double *values, size_t count);
+
 #endif

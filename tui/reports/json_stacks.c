@@ -2,6 +2,7 @@
 
 #include "tui/query/stacks/grounds.h"
 #include "tui/query/stacks/hot_spots.h"
+#include "tui/query/stacks/threads.h"
 
 #include <stdlib.h>
 
@@ -56,6 +57,43 @@ static void write_times(FILE *out, struct frame_list *list, enum profile_table w
     fputc(']', out);
 }
 
+static json_object *thread_of(struct frame_list *list, const struct thread_line *line)
+{
+    json_object *object = must(json_object_new_object());
+    json_put_text(object, "name", texts_get(&list->process->texts, line->name));
+    json_put_whole(object, "count", thread_count(line));
+    json_put_whole(object, "nanoseconds", (wide)line->times[RUNNING]);
+    json_object *waits = json_object_under(object, "waits"), *now = json_array_under(object, "now");
+    for (size_t kind = 0; kind < WAIT_KINDS; kind++)
+        if (line->times[kind] > 0)
+            json_put_whole(waits, wait_kind_names[kind], (wide)line->times[kind]);
+    thread_dump dump = thread_dump_of(list->process, line->name);
+    for (size_t i = 0; i < dump.count; i++) {
+        const struct thread_group *group = &dump.items[i];
+        json_object *entry = json_object_in(now);
+        json_put_whole(entry, "count", group->count);
+        json_put_text(entry, "kind", group->doing == RUNNING ? NULL : wait_kind_names[group->doing]);
+        put_frames(list, entry, "frames", group->stack);
+        if (group->holder)
+            put_frames(list, entry, "holder", group->holder);
+    }
+    free(dump.items);
+    return object;
+}
+
+static void write_threads(FILE *out, struct frame_list *list)
+{
+    struct thread_list threads = {.sort = -1};
+    thread_list_build(&threads, list->process, NULL);
+    fputs(",\"threads\":[", out);
+    for (size_t i = 0; i < threads.lines.count; i++) {
+        fputs(i ? "," : "", out);
+        json_emit(out, thread_of(list, &threads.lines.items[i]), false);
+    }
+    fputc(']', out);
+    free(threads.lines.items);
+}
+
 static json_object *frame_of(const struct process *process, const struct stack_frame *frame)
 {
     const struct function *function = function_get(process, frame->function);
@@ -75,6 +113,7 @@ void json_write_stacks(FILE *out, const struct process *process)
     struct frame_list list = {process, .indexes = xcalloc(process->store.frames.count, sizeof(uint32_t))};
     write_times(out, &list, PROFILE_STACKS);
     write_times(out, &list, PROFILE_WAITS);
+    write_threads(out, &list);
     fputs(",\"frames\":[", out);
     for (size_t i = 0; i < list.frames.count; i++) {
         fputs(i ? "," : "", out);

@@ -4,7 +4,7 @@
 
 #include "tui/reports/json_parts.h"
 
-/* Writes "frames", "stacks" and "waits", each after a comma. */
+/* Writes "stacks", "waits", "threads" and "frames", each after a comma. */
 void json_write_stacks(FILE *out, const struct process *process);
 
 /* Adds "hot_spots" to the object of a process. */

@@ -49,7 +49,7 @@ static void update_scene(struct dashboard *dashboard)
     if (dashboard->tabs.opened.count > 0)
         tabs_show(&dashboard->tabs, scene, dashboard->tabs.current);
     if (scene->discovers)
-        live_look_at(scene->live, scene->server.process ? scene->server.members.items[0]->stream
+        live_look_at(scene->live, scene->family.process ? scene->family.members.items[0]->stream
                                                         : scene->chosen);
 }
 
@@ -237,7 +237,7 @@ void dashboard_close(struct dashboard *dashboard)
     events_wait(dashboard->events, 0); /* the loop lets go of those two watches */
     tabs_close(&dashboard->tabs);
     scene_free(&dashboard->scene);
-    free(dashboard->controls.hotspots.items);
+    free(dashboard->controls.targets.items);
     free(dashboard);
 }
 

@@ -30,7 +30,13 @@ static void reset(struct press press)
     for (size_t i = 0; i < session->processes.count; i++)
         (press.argument ? process_mark : process_unmark)(session->processes.items[i]);
     if (player)
-        player->marked = press.argument ? player->position : 0;
+        replay_mark(press.scene->replay, press.argument ? player->position : 0);
+}
+
+static void mark_range(struct press press)
+{
+    if (press.scene->replay)
+        replay_mark_range(press.scene->replay);
 }
 
 /* Sorting by the same field again inverts the order. */
@@ -96,8 +102,8 @@ static void show_source(struct press press)
         return;
     if (ops->next_place)
         ops->next_place(press.view, press.scene);
-    else if (ops->place)
-        tabs_push(press.tabs, source_open(press.scene, ops->place(press.view, press.scene)));
+    else if (ops->selection)
+        tabs_push(press.tabs, source_open(press.scene, ops->selection(press.view, press.scene).place));
 }
 
 /* The way back leads from one process to the list of them, and from a server's list to its sum. */
@@ -257,22 +263,22 @@ bool keys_type(struct settings *settings, int key)
     return true;
 }
 
-static void click(struct press press, struct hotspot spot)
+static void click(struct press press, struct click_target target)
 {
-    struct cursor *cursor = spot.list.cursor;
+    struct cursor *cursor = target.list.cursor;
     press.scene->settings.is_typing = false;
-    if (spot.kind != HOTSPOT_KEY && press.view->ops->choose_part)
-        press.view->ops->choose_part(press.view, spot.list.part);
-    if (spot.kind == HOTSPOT_KEY)
-        keys_obey(press.keyboard, (int)spot.argument);
-    else if (spot.kind == HOTSPOT_SORT && spot.list.sort)
-        sort_by(&spot.list, (int)spot.argument);
-    if (spot.kind != HOTSPOT_LINE || !cursor)
+    if (target.kind != CLICK_KEY && press.view->ops->choose_part)
+        press.view->ops->choose_part(press.view, target.list.part);
+    if (target.kind == CLICK_KEY)
+        keys_obey(press.keyboard, (int)target.argument);
+    else if (target.kind == CLICK_SORT && target.list.sort)
+        sort_by(&target.list, (int)target.argument);
+    if (target.kind != CLICK_LINE || !cursor)
         return;
-    if (cursor == press.focus->cursor && cursor->is_anchored && cursor->position == spot.argument)
+    if (cursor == press.focus->cursor && cursor->is_anchored && cursor->position == target.argument)
         enter(press);
     else
-        cursor_move(cursor, (long)spot.argument - (long)cursor->position);
+        cursor_move(cursor, (long)target.argument - (long)cursor->position);
 }
 
 static void obey_mouse(struct press press)
@@ -285,10 +291,10 @@ static void obey_mouse(struct press press)
     press.argument = event.bstate & BUTTON4_PRESSED ? -WHEEL_LINES : WHEEL_LINES;
     if (event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
         move_lines(press);
-    for (size_t i = 0; (event.bstate & BUTTON1_PRESSED) && i < controls->hotspots.count; i++) {
-        struct hotspot spot = controls->hotspots.items[i];
-        if (spot.y == event.y && spot.x <= event.x && event.x < spot.end) {
-            click(press, spot);
+    for (size_t i = 0; (event.bstate & BUTTON1_PRESSED) && i < controls->targets.count; i++) {
+        struct click_target target = controls->targets.items[i];
+        if (target.y == event.y && target.x <= event.x && event.x < target.end) {
+            click(press, target);
             return;
         }
     }
@@ -302,6 +308,9 @@ void keys_obey(struct keyboard *keyboard, int key)
                           .view = tabs_top(keyboard->tabs),
                           .focus = &keyboard->controls->focus,
                           .key = key};
+    const struct view_ops *ops = press.view->ops;
+    if (ops->obey && scene_has_sample(press.scene) && ops->obey(press.view, press.scene, key))
+        return;
     if (key == SPECIAL(KEY_MOUSE))
         obey_mouse(press);
     for (const struct binding *binding = bindings; binding < bindings + COUNT_OF(bindings);

@@ -21,10 +21,14 @@ uint64_t replay_length(const struct replay *replay)
     return last_time(replay->player) - first_time(replay->player);
 }
 
+uint64_t replay_offset(const struct replay *replay, uint64_t position)
+{
+    return smaller(time_between(first_time(replay->player), position), replay_length(replay));
+}
+
 uint64_t replay_elapsed(const struct replay *replay)
 {
-    const struct player *player = replay->player;
-    return smaller(time_between(first_time(player), player->position), replay_length(replay));
+    return replay_offset(replay, replay->player->position);
 }
 
 double replay_speed(const struct replay *replay)
@@ -108,4 +112,26 @@ void replay_step(struct replay *replay, int direction)
     replay->is_paused = true;
     if (direction > 0 ? played < player->times.count : played > 1)
         go_to(replay, player->times.items[direction > 0 ? played : played - 2]);
+}
+
+void replay_mark(struct replay *replay, uint64_t position)
+{
+    replay->player->marked = position;
+    replay->range_start = replay->range_end = 0;
+}
+
+void replay_mark_range(struct replay *replay)
+{
+    uint64_t here = replay->player->position, there = replay->range_start;
+    if (!there || replay->range_end || here == there) {
+        replay->range_start = here;
+        replay->range_end = 0;
+        return;
+    }
+    replay->player->marked = replay->range_start = smaller(here, there);
+    replay->range_end = larger(here, there);
+    replay->is_paused = true;
+    replay->played = 0;
+    player_seek(replay->player, 0);
+    go_to(replay, replay->range_end);
 }

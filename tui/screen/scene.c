@@ -6,7 +6,7 @@
 
 /* Among all the JITs of a machine, a server is a master with its descendants. Any other session
  * holds only what the user asked for. A program that gave way to another by exec is left out. */
-static process_vector server_members(const struct scene *scene, const struct process *chosen)
+static process_vector family_members(const struct scene *scene, const struct process *chosen)
 {
     process_vector members = {0};
     if (scene->session->processes.count < 2)
@@ -51,17 +51,32 @@ static void see_note(struct scene *scene, const char *text)
 void scene_update(struct scene *scene)
 {
     const struct process *process = session_find(scene->session, scene->chosen);
-    server_update(&scene->server, server_members(scene, process));
-    if (scene->server.process && !scene->is_alone)
-        process = scene->server.process;
+    family_sum_update(&scene->family, family_members(scene, process));
+    if (scene->family.process && !scene->is_alone)
+        process = scene->family.process;
     else if (!scene->chosen && !scene->discovers)
         process = latest_process(scene->session);
     scene->process = process && process->vm ? process : NULL;
+    hot_spots_free(&scene->top);
     if (!scene_has_sample(scene))
         return;
+    scene->top = hot_spots_of(process, 1, NULL);
     see_note(scene, process->distortion);
     for (size_t i = 0; i < process->notes.count; i++)
         see_note(scene, process->notes.items[i].text);
+}
+
+const struct finding *scene_finding(const struct scene *scene)
+{
+    const struct finding *finding = findings_ranked(&scene->process->findings, 0);
+    return finding && !finding->ended ? finding : NULL;
+}
+
+const struct hot_spot *scene_hot_spot(const struct scene *scene)
+{
+    return scene->top.ranked.count > 0 && !activity_is_idle(&scene->top.activity)
+               ? scene->top.ranked.items
+               : NULL;
 }
 
 bool scene_has_new_note(const struct scene *scene)
@@ -71,6 +86,7 @@ bool scene_has_new_note(const struct scene *scene)
 
 void scene_free(struct scene *scene)
 {
-    server_free(&scene->server);
+    family_sum_free(&scene->family);
+    hot_spots_free(&scene->top);
     map_free(&scene->seen_notes);
 }

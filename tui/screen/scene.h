@@ -2,8 +2,9 @@
 #ifndef TUI_SCENE_H
 #define TUI_SCENE_H
 
+#include "tui/query/stacks/hot_spots.h"
 #include "tui/screen/replay.h"
-#include "tui/screen/server.h"
+#include "tui/screen/family_sum.h"
 #include "tui/sources/child_output.h"
 #include "tui/sources/live.h"
 #include "tui/sources/source_file.h"
@@ -34,11 +35,36 @@ struct scene {
     struct settings settings;
 
     /* scene_update works these out. */
-    struct server server;
+    struct family_sum family;
     const struct process *process; /* the one shown, which may be the server's sum; or NULL */
+    struct hot_spots top;          /* its first hot spot, if it has a sample */
     struct map seen_notes;
     uint64_t last_note_time;
 };
+
+/* What the selected line of a view is about. Any of it may be absent. */
+struct selection {
+    const char *function;
+    struct place place;
+};
+
+static inline struct selection selection_of_stack(const struct process *process, uint32_t stack)
+{
+    return (struct selection){stack ? stack_function(process, stack)->name : NULL,
+                              stack_place(process, stack)};
+}
+
+static inline struct selection selection_of_row(const struct process *process,
+                                                const struct table *table, const struct row *row)
+{
+    return (struct selection){row_label(process, row, (size_t)table_label(table, "function")),
+                              row_place(process, table, row)};
+}
+
+static inline struct selection selection_of_finding(const struct finding *finding)
+{
+    return (struct selection){finding->function, {finding->file, finding->line}};
+}
 
 /* It must be called whenever the session or the choice of process may have changed. */
 void scene_update(struct scene *scene);
@@ -48,10 +74,15 @@ static inline bool scene_has_sample(const struct scene *scene)
     return scene->process && scene->process->sample_count > 0;
 }
 
-static inline bool scene_shows_server(const struct scene *scene)
+static inline bool scene_shows_sum(const struct scene *scene)
 {
-    return scene->process && scene->process == scene->server.process;
+    return scene->process && scene->process == scene->family.process;
 }
+
+/* The finding that heads the screen, or NULL. Without one it is the hot spot, which is NULL for a
+ * process that does next to nothing. */
+const struct finding *scene_finding(const struct scene *scene);
+const struct hot_spot *scene_hot_spot(const struct scene *scene);
 
 /* Whether one of the process's notes came a moment ago. Only then do notes get room on the first
  * screen. */

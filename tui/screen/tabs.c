@@ -16,7 +16,9 @@ static const struct {
     const struct stand_in *stand_in;
 } kinds[TABS] = {
     [TAB_OVERVIEW] = {'1', "Overview", .open = overview_open},
-    [TAB_CPU] = {'c', "CPU", .table = TABLE_CPU},
+    [TAB_CPU] = {'c', "CPU", .open = cpu_open},
+    [TAB_FLAME] = {'f', "Flame", .open = flame_open},
+    [TAB_THREADS] = {'t', "Threads", .open = threads_open},
     [TAB_CODE] = {'2', "Code", .table = TABLE_CODE},
     [TAB_EXITS] = {'3', "Exits", .table = TABLE_EXITS},
     [TAB_OPCODES] = {'4', "Opcodes", .table = TABLE_OPCODES, .stand_in = &time_by_opcode},

@@ -7,6 +7,8 @@
 enum tab {
     TAB_OVERVIEW,
     TAB_CPU,
+    TAB_FLAME,
+    TAB_THREADS,
     TAB_CODE,
     TAB_EXITS,
     TAB_OPCODES,

@@ -44,6 +44,8 @@ static uint32_t key_of(const struct tally *tally, uint32_t number)
         return is_code && (!query->function || stack->function == query->function)
                    ? stack_frame(process, number)->site
                    : 0;
+    case BY_ITSELF:
+        return stack->function == query->function;
     case BY_CALLER:
         return stack->function == query->function ? stack_frame(process, stack->parent)->site : 0;
     case BY_CALLEE:

@@ -13,13 +13,14 @@ enum division {
     BY_THREAD,
     BY_LINE,
     BY_CALLER, /* the lines that call `function` */
-    BY_CALLEE  /* the functions that it calls */
+    BY_CALLEE, /* the functions that it calls */
+    BY_ITSELF  /* one part: that function */
 };
 
 struct breakdown_query {
     struct time_choice time;
     enum division division;
-    uint32_t function; /* for callers and callees, and unless 0 for lines */
+    uint32_t function; /* for the last three, and unless 0 for lines */
 };
 
 struct part {

@@ -1,7 +1,5 @@
 #include "tui/query/stacks/flame.h"
 
-#include "tui/query/stacks/callers.h"
-
 #include <stdlib.h>
 
 /* A box is made of entries, each a stack with its time. The entries that follow them, which are
@@ -155,6 +153,24 @@ static void grow(struct growth *growth, uint32_t index, uint32_t first_entry)
     free(children.items);
 }
 
+static double matched_time(const struct growth *growth)
+{
+    const struct process *process = growth->process;
+    bool *is_match = xcalloc(process->store.functions.count, sizeof *is_match),
+         *is_within = xcalloc(growth->times.count, sizeof *is_within);
+    double time = 0;
+    for (uint32_t i = 1; i < process->store.functions.count; i++)
+        is_match[i] = function_matches(function_get(process, i), growth->query->sought);
+    for (uint32_t i = 1; i < growth->times.count; i++) {
+        const struct stack *stack = stack_get(process, i);
+        is_within[i] = is_within[stack->parent] || is_match[stack->function];
+        time += is_within[i] ? growth->times.own[i] : 0;
+    }
+    free(is_match);
+    free(is_within);
+    return time;
+}
+
 struct flame flame_of(const struct process *process, const struct flame_query *query)
 {
     size_t keys = 2 * larger(process->store.functions.count, process->texts.by_id.count + 1);
@@ -163,6 +179,7 @@ struct flame flame_of(const struct process *process, const struct flame_query *q
     PUSH(growth.entries) = (struct entry){0};
     PUSH(growth.flame.boxes) = (struct flame_box){.time = growth.times.total[0]};
     grow(&growth, 0, 0);
+    growth.flame.matched = query->sought ? matched_time(&growth) : 0;
     stack_times_free(&growth.times);
     free(growth.entries.items);
     free(growth.child_of_key);

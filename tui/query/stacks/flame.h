@@ -12,6 +12,7 @@ struct flame_query {
     double least_share;   /* of the box that is zoomed to; narrower ones are left out */
     const uint32_t *zoom; /* the keys of the boxes that lead to that one, without the root */
     size_t zoom_depth;
+    const char *sought; /* a text to look for in functions, or NULL */
 };
 
 struct flame_box {
@@ -28,6 +29,7 @@ struct flame_box {
 struct flame {
     VECTOR(struct flame_box) boxes;
     uint32_t zoomed; /* the last box on the way of `zoom` that there is */
+    double matched;  /* the time of the stacks that have what is sought, however narrow */
 };
 
 struct flame flame_of(const struct process *process, const struct flame_query *query);

@@ -116,11 +116,12 @@ static bool has_callee(const struct process *process, const struct hot_spot *spo
 char *hot_spot_spent_in(const struct process *process, const struct hot_spot *spot)
 {
     char *callee = has_callee(process, spot) ? callee_phrase(process, spot->callee) : NULL, *phrase;
+    const char *name = stack_telling_name(process, spot->stack);
     if (spot->wait != COMPUTING)
         phrase = xasprintf("%s%s%s", wait_phrases[spot->wait].title, callee ? " in " : "",
                            callee ? callee : "");
     else if (!callee)
-        phrase = xstrdup("its own code");
+        phrase = xasprintf("%s itself", name ? name : "the line");
     else
         phrase = spot->callee_part >= WHOLE_PART
                      ? xstrdup(callee)

@@ -30,6 +30,23 @@ bool profile_has(const struct process *process, enum profile_table which)
     return process->profile[which] && !table_is_empty(process, process->profile[which]);
 }
 
+bool has_frames(const struct process *process)
+{
+    for (uint32_t i = 1; i < process->store.functions.count; i++)
+        if (function_get(process, i)->kind <= FUNCTION_OWN)
+            return profile_has(process, PROFILE_STACKS) || profile_has(process, PROFILE_WAITS);
+    return false;
+}
+
+uint32_t thread_matching(const struct process *process, const char *text)
+{
+    for (enum profile_table which = PROFILE_STACKS; which <= PROFILE_WAITS; which++)
+        for (struct stack_time time = {0}; profile_next(process, which, &time);)
+            if (time.thread && strcasestr(time.thread, text))
+                return texts_find(&process->texts, time.thread);
+    return 0;
+}
+
 uint32_t stack_of_program(const struct process *process, uint32_t stack)
 {
     while (stack && stack_function(process, stack)->kind > FUNCTION_GAP)
@@ -101,4 +118,10 @@ bool activity_is_blocked(const struct activity *activity)
     if (running >= activity->elapsed / 2)
         blocked -= fmin(activity->waits[WAIT_SLEEP], harmless_sleepers * activity->elapsed);
     return blocked > margin * running;
+}
+
+bool activity_is_idle(const struct activity *activity)
+{
+    double busy = activity->cpu + activity->waiting;
+    return busy < 0.01 * activity->elapsed && busy < (double)SECOND;
 }

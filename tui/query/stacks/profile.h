@@ -26,6 +26,12 @@ bool profile_next(const struct process *process, enum profile_table which, struc
 /* Whether the table has any rows. */
 bool profile_has(const struct process *process, enum profile_table which);
 
+/* Whether any function of the program has been seen in a stack. */
+bool has_frames(const struct process *process);
+
+/* The text of the first thread whose name holds a text, in either case; 0 if there is none. */
+uint32_t thread_matching(const struct process *process, const char *text);
+
 /* A stack without the frames at its end that are not the program's. */
 uint32_t stack_of_program(const struct process *process, uint32_t stack);
 
@@ -60,5 +66,8 @@ struct activity activity_of(const struct process *process);
 
 /* Whether its threads wait for something other than a CPU, clearly more than they compute. */
 bool activity_is_blocked(const struct activity *activity);
+
+/* Whether it has done so little that where its time went would be noise. */
+bool activity_is_idle(const struct activity *activity);
 
 #endif

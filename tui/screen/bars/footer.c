@@ -56,7 +56,7 @@ void footer_draw(const struct scene *scene, const struct tabs *tabs, struct cont
         {true, 'q', "q", "quit"},
         {true, '?', "?", "help"},
         {tabs_are_covered(tabs) || scene->is_alone, ESCAPE, "Esc", "back"},
-        {is_replay && !tabs_top(tabs)->ops->step, SPECIAL(KEY_RIGHT), symbol("←→", "<- ->"),
+        {is_replay && !tabs_top(tabs)->ops->step && !tabs_top(tabs)->ops->uses_arrows, SPECIAL(KEY_RIGHT), symbol("←→", "<- ->"),
          "seek"},
         {tabs_top(tabs)->ops->step != NULL, SPECIAL(KEY_RIGHT), symbol("←→", "<- ->"), "tables"},
         {controls->enter != NULL, '\r', "Enter", controls->enter},
@@ -67,6 +67,7 @@ void footer_draw(const struct scene *scene, const struct tabs *tabs, struct cont
         {controls->can_group, 'b', "b", "group"},
         {true, 'p', "p", "pause"},
         {is_replay, '+', "+-", "speed"},
+        {is_replay, 'm', "m", "range"},
         {controls->has_graph, 'w', "w", "time span"},
         {controls->can_hide_zeros, 'z', "z", controls->hides_zeros ? "show zeros" : "hide zeros"},
         {has_list, 'e', "e", settings->is_exact ? "scaled" : "exact"},
@@ -74,7 +75,12 @@ void footer_draw(const struct scene *scene, const struct tabs *tabs, struct cont
     draw_position(controls, &pen);
     if (settings->is_typing || *settings->filter)
         draw_filter(settings, &pen);
-    for (size_t i = 0; !settings->is_typing && i < COUNT_OF(hints); i++)
+    for (size_t i = 0; !settings->is_typing && i < COUNT_OF(hints); i++) {
+        /* A view's own keys come before those that every view has. */
+        for (size_t own = 0; hints[i].key == 'r' && own < controls->hint_count; own++)
+            draw_hint(controls, &pen, controls->hints[own].key, (char[]){controls->hints[own].key, '\0'},
+                      controls->hints[own].meaning);
         if (hints[i].applies)
             draw_hint(controls, &pen, hints[i].key, hints[i].name, hints[i].meaning);
+    }
 }

@@ -3,7 +3,7 @@
 #include "tui/base/print.h"
 #include "tui/model/names.h"
 #include "tui/query/process_list.h"
-#include "tui/query/time_split.h"
+#include "tui/screen/bars/answer.h"
 #include "tui/screen/bars/headline.h"
 
 #include <inttypes.h>
@@ -50,31 +50,31 @@ static enum style describe_state(const struct scene *scene, char *text, size_t s
 static const char *vm_name(const struct scene *scene)
 {
     const char *name = scene->process->vm;
-    for (size_t i = 0; scene_shows_server(scene) && i < scene->server.members.count; i++)
-        if (strncmp(name, scene->server.members.items[i]->vm, strcspn(name, " ")) != 0)
+    for (size_t i = 0; scene_shows_sum(scene) && i < scene->family.members.count; i++)
+        if (strncmp(name, scene->family.members.items[i]->vm, strcspn(name, " ")) != 0)
             return "several VMs";
     return name;
 }
 
-/* The state goes on the right, and is the last to give way. */
+/* The state goes on the right, and is the last to give way. From 80 columns on, so do CPU and memory. */
 static void draw_title(const struct scene *scene, struct pen pen)
 {
-    enum { ROOM_FOR_PID = 20 };
+    enum { ROOM_FOR_PID = 20, ALWAYS_USAGE = 78 };
     const struct process *process = scene->process;
     const char *dot = symbol(" · ", " | ");
     char state[192], usage[160] = "", name[160] = "";
     enum style style = describe_state(scene, state, sizeof state);
     if (process)
         snprintf(name, sizeof name, "%s%s%s", process_name(process).text,
-                 scene_shows_server(scene) ? ", " : "",
-                 scene_shows_server(scene) ? server_size(&scene->server).text : "");
+                 scene_shows_sum(scene) ? ", " : "",
+                 scene_shows_sum(scene) ? family_sum_size(&scene->family).text : "");
     struct quantity cpu =
         scene_has_sample(scene) ? process_quantity(process, LIST_CPU) : (struct quantity){0};
     if (cpu.form != QUANTITY_ABSENT)
         snprintf(usage, sizeof usage, "cpu %s  %s  ", format_quantity(cpu, false).text,
                  format_quantity(process_quantity(process, LIST_MEMORY), false).text);
     int needed = process ? ROOM_FOR_PID + width_of(name) + (int)strcspn(vm_name(scene), " ") : 0;
-    if (pen.end - pen.x - width_of(usage) - width_of(state) < needed)
+    if (pen.end - pen.x < ALWAYS_USAGE && pen.end - pen.x - width_of(usage) - width_of(state) < needed)
         *usage = '\0';
     struct pen right = pen;
     pen_skip_to(&right, pen.end - width_of(usage) - width_of(state), STYLE_PLAIN);
@@ -93,77 +93,6 @@ static void draw_title(const struct scene *scene, struct pen pen)
     snprintf(usage, sizeof usage, "%sup %s", dot,
              format_clock(time_between(process->started, process->time)).text);
     pen_whole(&pen, STYLE_PLAIN, usage);
-}
-
-/* The process on the screen may be one of several, of which others are in trouble. */
-static void draw_relatives(const struct scene *scene, struct controls *controls, struct pen *pen)
-{
-    size_t others = 0, troubled = 0;
-    for (size_t i = 0; !scene_shows_server(scene) && i < scene->session->processes.count; i++) {
-        const struct process *other = scene->session->processes.items[i];
-        bool is_other = other != scene->process && other->vm && !other->was_replaced;
-        others += is_other;
-        troubled += is_other && findings_active_count(&other->findings) > 0;
-    }
-    char text[96];
-    int x = pen->x;
-    snprintf(text, sizeof text, "  %s%zu other process%s (8)", troubled ? "! Findings in " : "",
-             troubled ? troubled : others, (troubled ? troubled : others) == 1 ? "" : "es");
-    if (others > 0 && pen_whole(pen, troubled ? STYLE_ALARM : STYLE_FAINT, text))
-        controls_add_key(controls, pen, x, '8');
-}
-
-/* A note on a minor table without rows matters only to someone who asks for that table. */
-static bool is_worth_counting(const struct process *process, const struct note *note)
-{
-    const struct table *table = note->table ? process_table(process, note->table) : NULL;
-    return note->text &&
-           (!table || table_has(table, TRAIT_HEADLINE) || !table_is_empty(process, table));
-}
-
-static void draw_health(const struct scene *scene, struct controls *controls, struct pen pen)
-{
-    const struct process *process = scene->process;
-    size_t earlier = process->findings.episodes.count, notes = process->distortion != NULL;
-    int x = pen.x;
-    for (size_t i = 0; i < process->notes.count; i++)
-        notes += is_worth_counting(process, &process->notes.items[i]);
-    bool has_others = !scene_shows_server(scene) && scene->session->processes.count > 1;
-    pen_text(&pen, STYLE_GOOD,
-             earlier                      ? "No findings now"
-             : time_is_too_short(process) ? "No findings yet"
-             : has_others                 ? "No findings here"
-                                          : "No findings");
-    if (earlier)
-        pen_format(&pen, STYLE_PLAIN, "; %zu earlier", earlier);
-    if (notes)
-        pen_format(&pen, STYLE_FAINT, "  %zu note%s (6)", notes, notes == 1 ? "" : "s");
-    controls_add_key(controls, &pen, x, '6');
-    draw_relatives(scene, controls, &pen);
-}
-
-static void draw_top_finding(const struct findings *findings, struct controls *controls,
-                             struct area *area, int most_lines)
-{
-    size_t active = findings_active_count(findings);
-    char more[48] = "", *text = xasprintf("! %s", findings_ranked(findings, 0)->message);
-    if (active > 1)
-        snprintf(more, sizeof more, " +%zu more", active - 1);
-    const char *rest = text;
-    struct pen pen = area_pen(area);
-    for (; --most_lines > 0 && width_of(rest) + width_of(more) > area->width;
-         pen = area_pen(area)) {
-        size_t length = wrap_length(rest, area->width);
-        pen_format(&pen, STYLE_ALARM, "%.*s", (int)length, rest);
-        controls_add_key(controls, &pen, area->x, '6');
-        rest += length;
-    }
-    pen.end -= width_of(more);
-    pen_text(&pen, STYLE_ALARM, rest);
-    pen.end += width_of(more);
-    pen_text(&pen, STYLE_PLAIN, more);
-    controls_add_key(controls, &pen, area->x, '6');
-    free(text);
 }
 
 PRINTF_LIKE(2) static void add_notice(char *line, const char *format, ...)
@@ -195,7 +124,16 @@ static void draw_notices(const struct scene *scene, struct area *area)
     if (process && process->state == STATE_LOST && !process->is_cut)
         add_notice(line, "Incomplete: %s",
                    process->error ? process->error : "it ended without a last sample");
-    if (process && (process->is_marked || process->reset_time))
+    const struct replay *replay = scene->replay;
+    bool shows_range = replay && replay->range_end && replay->range_end == player->position;
+    if (replay && replay->range_start && !replay->range_end)
+        add_notice(line, "A range starts at %s; m marks its other end",
+                   format_clock(replay_offset(replay, replay->range_start)).text);
+    if (shows_range)
+        add_notice(line, "Only the range from %s to %s; u undoes it",
+                   format_clock(replay_offset(replay, replay->range_start)).text,
+                   format_clock(replay_elapsed(replay)).text);
+    else if (process && (process->is_marked || process->reset_time))
         add_notice(
             line,
             process->is_marked ? "Since your reset %s ago; u undoes it"
@@ -214,12 +152,10 @@ void header_draw(const struct scene *scene, struct controls *controls, struct ar
     const struct process *process = scene->process;
     int height = scene_has_sample(scene) ? area->height : 0;
     draw_title(scene, area_pen(area));
-    bool has_split = height >= 10 && headline_draw_split(process, controls, area);
+    bool has_split = height >= 10 && headline_draw_split(process, &scene->top.activity, controls, area);
     if (height >= (has_split ? 30 : 12))
         headline_draw_totals(process, area);
-    if (height >= 8 && findings_active_count(&process->findings) > 0)
-        draw_top_finding(&process->findings, controls, area, height >= 20 ? 2 : 1);
-    else if (height >= 8)
-        draw_health(scene, controls, area_pen(area));
+    if (height >= 8)
+        answer_draw(scene, controls, area, height >= 20 ? 2 : 1);
     draw_notices(scene, area);
 }

@@ -23,7 +23,7 @@ struct part {
 };
 
 struct parts {
-    struct part items[CPU_STATES];
+    struct part items[CPU_STATES + WAIT_KINDS];
     size_t count;
 };
 
@@ -42,21 +42,26 @@ static int legend_width(const struct parts *parts)
     return width;
 }
 
-/* The states from the largest, of which the smallest become "other" until the legend fits. */
-static struct parts parts_of(const struct time_split *split, int room)
+static void add_part(struct parts *parts, struct part part)
+{
+    if (part.share < 0.005)
+        return;
+    size_t at = parts->count++;
+    for (; at > 0 && parts->items[at - 1].share < part.share; at--)
+        parts->items[at] = parts->items[at - 1];
+    parts->items[at] = part;
+}
+
+/* The parts from the largest, of which the smallest become "other" until the legend fits. */
+static struct parts parts_of(const struct time_split *split, const struct activity *waiting, int room)
 {
     struct parts parts = {0};
-    for (size_t state = 0; state < CPU_STATES; state++) {
-        struct part part = {state_titles[state], split->times[state] / split->total,
-                            state_styles[state]};
-        if (part.share < 0.005)
-            continue;
-        size_t at = parts.count++;
-        for (; at > 0 && parts.items[at - 1].share < part.share; at--)
-            parts.items[at] = parts.items[at - 1];
-        parts.items[at] = part;
-    }
-    while (parts.count > 2 && legend_width(&parts) > room) {
+    double whole = split->total + (waiting ? waiting->waiting : 0);
+    for (size_t state = 0; state < CPU_STATES; state++)
+        add_part(&parts, (struct part){state_titles[state], split->times[state] / whole, state_styles[state]});
+    for (size_t kind = 0; waiting && kind < WAIT_IDLE; kind++)
+        add_part(&parts, (struct part){wait_phrases[kind].title, waiting->waits[kind] / whole, STYLE_NOTICE});
+    while (parts.count > COUNT_OF(fills) || (parts.count > 2 && legend_width(&parts) > room)) {
         struct part *last = &parts.items[--parts.count - 1];
         *last = (struct part){"other", last[0].share + last[1].share, STYLE_FAINT};
     }
@@ -75,17 +80,19 @@ static void draw_bar(struct pen *pen, const struct parts *parts, int width)
     }
 }
 
-bool headline_draw_split(const struct process *process, struct controls *controls,
+bool headline_draw_split(const struct process *process, const struct activity *activity, struct controls *controls,
                          struct area *area)
 {
     struct time_split split = time_split_of(process);
+    bool is_waiting = activity_is_blocked(activity) || activity->waits[WAIT_CPU] > activity->cpu;
     /* Without samples, nothing but the kernel's part is known. */
-    if (split.total <= split.times[CPU_KERNEL] + split.times[CPU_UNKNOWN] || area->height == 0)
+    bool is_sampled = split.total > split.times[CPU_KERNEL] + split.times[CPU_UNKNOWN];
+    if ((!is_sampled && !is_waiting) || area->height == 0)
         return false;
     struct pen pen = area_pen(area);
     if (process->distortion)
         pen_text(&pen, STYLE_NOTICE, "distorted: ");
-    struct parts parts = parts_of(&split, pen.end - pen.x - SHORTEST_BAR);
+    struct parts parts = parts_of(&split, is_waiting ? activity : NULL, pen.end - pen.x - SHORTEST_BAR);
     int width = pen.end - pen.x - legend_width(&parts);
     if (width >= SHORTEST_BAR / 2)
         draw_bar(&pen, &parts, width < LONGEST_BAR ? width : LONGEST_BAR);
@@ -94,7 +101,7 @@ bool headline_draw_split(const struct process *process, struct controls *control
         pen_text(&pen, parts.items[i].style, symbol(fills[i][0], fills[i][1]));
         pen_text(&pen, i == 0 ? STYLE_STRONG : STYLE_PLAIN, legend_of(&parts.items[i]).text);
     }
-    controls_add_key(controls, &pen, area->x, 'c');
+    controls_add_key(controls, &pen, area->x, is_waiting ? 't' : 'c');
     return true;
 }
 
@@ -111,7 +118,7 @@ static bool table_total(struct total *total, const struct process *process, enum
     enum unit unit = table_unit(process, table, 0);
     struct quantity rate = quantity_rate(sum.rate, unit);
     *total = (struct total){.name = table->description->title, .table = table};
-    snprintf(total->quantities, sizeof total->quantities, " %s %s%s",
+    snprintf(total->quantities, sizeof total->quantities, " %s%s %s%s", table->is_lower_bound ? symbol("≥", ">=") : "",
              format_quantity(quantity_whole(sum.value, unit), false).text, sum.rate > 0 ? "+" : "",
              rate.form == QUANTITY_ABSENT ? "" : format_quantity(rate, false).text);
     return sum.is_known;

@@ -131,15 +131,15 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     controls->has_source = row_place(scene->process, result->table, line_row(result, line)).file;
 }
 
-static struct place place(const struct view *view, const struct scene *scene)
+static struct selection selection(const struct view *view, const struct scene *scene)
 {
     const struct detail_view *self = (const struct detail_view *)view;
     const struct process *process = scene->process;
     const struct table *table =
         self->table < process->tables.count ? process->tables.items[self->table] : NULL;
     return table && self->row < table->row_count
-               ? row_place(process, table, &table->rows.items[self->row])
-               : (struct place){0};
+               ? selection_of_row(process, table, &table->rows.items[self->row])
+               : (struct selection){0};
 }
 
 static void forget(struct view *view)
@@ -148,7 +148,7 @@ static void forget(struct view *view)
 }
 
 static const struct view_ops ops = {
-    .needs_process = true, .draw = draw, .place = place, .forget = forget};
+    .needs_process = true, .draw = draw, .selection = selection, .forget = forget};
 
 struct view *detail_open(uint32_t table, uint32_t row)
 {

@@ -1,4 +1,5 @@
 /* What the rules have found, now and before, and what to try. All of the notes are here too. */
+#include "tui/query/stacks/grounds.h"
 #include "tui/screen/views/views.h"
 #include "tui/screen/widgets/advice.h"
 #include "tui/screen/widgets/list.h"
@@ -72,7 +73,7 @@ static void draw_list(struct cursor *cursor, const struct process *process,
         controls, area);
 }
 
-static const struct finding *selection(const struct view *view, const struct scene *scene)
+static const struct finding *selected(const struct view *view, const struct scene *scene)
 {
     return findings_ranked(&scene->process->findings,
                            ((const struct findings_view *)view)->cursor.position);
@@ -80,19 +81,17 @@ static const struct finding *selection(const struct view *view, const struct sce
 
 static void draw_selection(struct findings_view *self, const struct scene *scene, struct area *area)
 {
-    const struct finding *finding = selection(&self->view, scene);
+    const struct finding *finding = selected(&self->view, scene);
     area_take(area, 1);
     area_paragraph(area, STYLE_STRONG, finding->message, 4);
     if (finding->place && !finding->file && !strstr(finding->message, finding->place) &&
         scene->process->tables.items[finding->table]->label_count > 1)
         area_paragraph(area, STYLE_PLAIN, finding->place, 2);
-    advice_draw(&self->quote, scene, finding, area, area->height);
+    advice_draw(&self->quote, scene, finding, area);
 }
 
 static void draw_note(struct area *area, const char *text)
 {
-    if (!text)
-        return;
     area_take(area, area->height > paragraph_height(text, area->width) + 4);
     area_paragraph(area, STYLE_FAINT, text, area->height);
 }
@@ -107,32 +106,29 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
                   area.height / 3 > 1 ? area.height / 3 : 1);
         draw_selection(self, scene, &area);
         controls->enter = "details";
-        controls->has_source = selection(view, scene)->file;
-        controls->help = "Enter shows the row and its history.";
+        controls->has_source = selected(view, scene)->file;
+        controls->help = "Enter shows its callers, or its row and that row's history.";
     } else {
         struct pen pen = area_pen(&area);
         pen_format(&pen, STYLE_PLAIN, "No findings. %zu rules are being checked at each sample.",
                    process->findings.rules.count);
     }
-    draw_note(&area, process->distortion);
-    for (size_t i = 0; i < process->notes.count; i++)
-        draw_note(&area, process->notes.items[i].text);
+    const char *note;
+    for (size_t next = 0; (note = process_next_note(process, &next));)
+        draw_note(&area, note);
 }
 
 static bool is_empty(const struct view *view, const struct scene *scene)
 {
     const struct process *process = scene->process;
     (void)view;
-    for (size_t i = 0; i < process->notes.count; i++)
-        if (process->notes.items[i].text)
-            return false;
-    return process->findings.episodes.count == 0 && !process->distortion;
+    return process->findings.episodes.count == 0 && !process_next_note(process, &(size_t){0});
 }
 
-static struct place place(const struct view *view, const struct scene *scene)
+static struct selection selection(const struct view *view, const struct scene *scene)
 {
-    const struct finding *finding = selection(view, scene);
-    return finding ? (struct place){finding->file, finding->line} : (struct place){0};
+    const struct finding *finding = selected(view, scene);
+    return finding ? selection_of_finding(finding) : (struct selection){0};
 }
 
 static void forget(struct view *view)
@@ -140,10 +136,22 @@ static void forget(struct view *view)
     quote_free(&((struct findings_view *)view)->quote);
 }
 
-/* A finding on a total has no row of its own, so it opens the whole table. */
+/* A finding on time opens its function. One on a total has no row of its own, so it opens the whole
+ * table. */
 static struct request enter(struct view *view, const struct scene *scene)
 {
-    const struct finding *finding = selection(view, scene);
+    const struct finding *finding = selected(view, scene);
+    if (has_frames(scene->process)) {
+        const struct table *table = scene->process->tables.items[finding->table];
+        struct grounds grounds = grounds_of(scene->process, finding);
+        uint32_t function = stack_get(scene->process, grounds.stack)->function;
+        bool is_waiting = table == scene->process->profile[PROFILE_WAITS];
+        grounds_free(&grounds);
+        if (function && table_has(table, TRAIT_RAW | TRAIT_SAMPLED))
+            return (struct request){.open = function_open(function, (struct time_choice){is_waiting, 0})};
+    }
+    if (table_has(scene->process->tables.items[finding->table], TRAIT_RAW))
+        return (struct request){.open = threads_open()};
     return (struct request){.open = finding->row == NONE
                                         ? table_open(finding->table, NULL)
                                         : detail_open(finding->table, finding->row)};
@@ -153,7 +161,7 @@ static const struct view_ops ops = {.needs_process = true,
                                     .draw = draw,
                                     .is_empty = is_empty,
                                     .enter = enter,
-                                    .place = place,
+                                    .selection = selection,
                                     .forget = forget};
 
 struct view *findings_open(void)

@@ -52,7 +52,7 @@ static void draw_names(uint32_t shown, const struct process *process, struct con
             break;
         pen_format(&pen, index == shown ? STYLE_CHOSEN : STYLE_PLAIN, " %s ",
                    process->tables.items[index]->description->title);
-        controls_add(controls, &pen, x, (struct hotspot){.kind = HOTSPOT_PART, .list.part = index});
+        controls_add(controls, &pen, x, (struct click_target){.kind = CLICK_PART, .list.part = index});
     } while ((index = next_other(process, index, 1)) != first);
     if (index != first)
         pen_text(&pen, STYLE_FAINT, symbol(" →", " ->"));
@@ -86,11 +86,11 @@ static bool is_empty(const struct view *view, const struct scene *scene)
     return !is_other(scene->process, next_other(scene->process, 0, 1));
 }
 
-static struct place place(const struct view *view, const struct scene *scene)
+static struct selection selection(const struct view *view, const struct scene *scene)
 {
     const struct other_tables *self = (const struct other_tables *)view;
     (void)scene;
-    return pane_place(&self->panes.items[self->shown]);
+    return pane_subject(&self->panes.items[self->shown]);
 }
 
 static void regroup(struct view *view, const struct scene *scene)
@@ -130,7 +130,7 @@ static const struct view_ops ops = {.needs_process = true,
                                     .draw = draw,
                                     .is_empty = is_empty,
                                     .enter = enter,
-                                    .place = place,
+                                    .selection = selection,
                                     .choose_part = choose_part,
                                     .step = step,
                                     .regroup = regroup,

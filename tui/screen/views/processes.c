@@ -28,19 +28,19 @@ static enum style style_of(const struct list *list, size_t line, const struct co
     return process == scene->process ? STYLE_STRONG : STYLE_PLAIN;
 }
 
-static void add_server(struct processes_view *self, const struct server *server)
+static void add_sum(struct processes_view *self, const struct family_sum *family)
 {
     struct process_list *list = &self->list;
-    for (size_t i = 0; i < server->members.count; i++)
-        for (size_t at = 0; server->oddities[i] && at < list->members.count; at++)
-            if (list->members.items[at].process == server->members.items[i])
-                list->members.items[at].oddity = server->oddities[i];
-    snprintf(self->sum_name, sizeof self->sum_name, "%s, %s", process_name(server->process).text,
-             server_size(server).text);
+    for (size_t i = 0; i < family->members.count; i++)
+        for (size_t at = 0; family->oddities[i] && at < list->members.count; at++)
+            if (list->members.items[at].process == family->members.items[i])
+                list->members.items[at].oddity = family->oddities[i];
+    snprintf(self->sum_name, sizeof self->sum_name, "%s, %s", process_name(family->process).text,
+             family_sum_size(family).text);
     EXTEND(list->members, list->grid.line_count + 1);
     memmove(list->members.items + 1, list->members.items,
             list->grid.line_count++ * sizeof(struct member));
-    list->members.items[0] = (struct member){.process = server->process, .name = self->sum_name};
+    list->members.items[0] = (struct member){.process = family->process, .name = self->sum_name};
 }
 
 static const char *help_for(const struct member *member)
@@ -64,8 +64,8 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     process_list->is_exact = scene->settings.is_exact;
     process_list_build(process_list, scene->session,
                        *scene->settings.filter ? scene->settings.filter : NULL, true);
-    if (scene->server.process && !*scene->settings.filter)
-        add_server(self, &scene->server);
+    if (scene->family.process && !*scene->settings.filter)
+        add_sum(self, &scene->family);
     const struct member *members = process_list->members.items;
     size_t found = SIZE_MAX;
     for (size_t i = 0; cursor_follows_item(cursor) && i < process_list->members.count; i++)
@@ -105,10 +105,10 @@ static struct request enter(struct view *view, const struct scene *scene)
 {
     const struct processes_view *self = (struct processes_view *)view;
     const struct member *member = &self->list.members.items[self->cursor.position];
-    if (member->process == scene->server.process)
-        return (struct request){.choose = scene->server.members.items[0]->stream};
+    if (member->process == scene->family.process)
+        return (struct request){.choose = scene->family.members.items[0]->stream};
     bool is_alone = !scene->discovers || member->depth > 0 ||
-                    server_find(&scene->server, member->process) != SIZE_MAX;
+                    family_sum_find(&scene->family, member->process) != SIZE_MAX;
     return (struct request){.choose = member->process->stream, .is_alone = is_alone};
 }
 

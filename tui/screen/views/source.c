@@ -1,6 +1,7 @@
 /* A source file. Its margin has a column for each table that says something of the file's lines. */
 #include "tui/query/fields.h"
 #include "tui/query/grouping.h"
+#include "tui/query/stacks/breakdown.h"
 #include "tui/screen/views/views.h"
 #include "tui/screen/widgets/list.h"
 
@@ -10,7 +11,7 @@
 enum { MOST_MARGINS = 6 };
 
 /* The grid's fields are the margins by their position, and then these. */
-enum source_field { SOURCE_MARK = MOST_MARGINS, SOURCE_NUMBER, SOURCE_TEXT };
+enum source_field { SOURCE_CALLEES = MOST_MARGINS, SOURCE_MARK, SOURCE_NUMBER, SOURCE_TEXT };
 
 struct margin {
     struct result result;      /* the table's rows in this file, grouped by line */
@@ -25,6 +26,8 @@ struct source_view {
     struct cursor cursor;
     struct margin margins[MOST_MARGINS];
     size_t margin_count;
+    struct breakdown calls;
+    struct map call_by_number; /* from the number of a line of source to a part of `calls` */
     const struct scene *scene; /* as last drawn */
 };
 
@@ -47,6 +50,8 @@ static void forget(struct view *view)
         self->margins[i] = (struct margin){0};
     }
     self->margin_count = 0;
+    breakdown_free(&self->calls);
+    map_free(&self->call_by_number);
 }
 
 static void gather_margins(struct source_view *self, const struct process *process)
@@ -71,6 +76,22 @@ static void gather_margins(struct source_view *self, const struct process *proce
     free(tables);
 }
 
+static void gather_calls(struct source_view *self, const struct process *process)
+{
+    self->calls = breakdown_of(process, (struct breakdown_query){.division = BY_LINE});
+    for (uint32_t i = 0; i < self->calls.parts.count; i++) {
+        struct place place = stack_place(process, self->calls.parts.items[i].stack);
+        if (place.file && place.line && strcmp(place.file, self->name) == 0)
+            map_put(&self->call_by_number, (uint32_t)place.line, 0, i);
+    }
+}
+
+static const struct part *call_at(const struct source_view *self, size_t position)
+{
+    uint32_t index = map_get(&self->call_by_number, (uint32_t)position + 1, 0);
+    return index == NONE ? NULL : &self->calls.parts.items[index];
+}
+
 /* What a margin has for a position in the file, or NULL. */
 static const struct line *margin_line(const struct margin *margin, size_t position)
 {
@@ -85,6 +106,11 @@ static const struct margin *first_margin(const struct source_view *self, size_t 
         if (margin_line(&self->margins[i], position))
             return &self->margins[i];
     return NULL;
+}
+
+static bool has_figure(const struct source_view *self, size_t position)
+{
+    return first_margin(self, position) || call_at(self, position);
 }
 
 static const struct finding *finding_at(const struct source_view *self, size_t position)
@@ -109,6 +135,10 @@ static const char *cell_text(const struct grid *grid, size_t position, int field
         return finding_at(self, position) ? "!" : "";
     if (field == SOURCE_NUMBER)
         return memcpy(room, format_digits((wide)position + 1).text, sizeof(struct short_text));
+    if (field == SOURCE_CALLEES) {
+        const struct part *part = call_at(self, position);
+        return part ? cell_of_quantity(room, quantity_real(part->total / self->calls.whole, UNIT_PERCENT), false) : "";
+    }
     const struct margin *margin = &self->margins[field];
     const struct line *line = margin_line(margin, position);
     int leading = description_leading_field(margin->result.table->description);
@@ -123,7 +153,7 @@ static enum style style_of(const struct list *list, size_t position, const struc
     if (column->field == SOURCE_NUMBER)
         return STYLE_FAINT;
     return finding_at(self, position)     ? STYLE_ALARM
-           : first_margin(self, position) ? STYLE_STRONG
+           : has_figure(self, position) ? STYLE_STRONG
                                           : STYLE_PLAIN;
 }
 
@@ -131,6 +161,8 @@ static void lay_out(struct source_view *self, struct grid *grid, int width)
 {
     enum { READABLE_CODE = 44 };
     const struct process *process = self->scene->process;
+    if (self->call_by_number.count > 0)
+        grid_add(grid, "with callees", LOOK_NUMBER, SOURCE_CALLEES, 1);
     for (size_t i = 0; i < self->margin_count; i++) {
         const struct table *table = self->margins[i].result.table;
         bool is_distorted = process->distortion && table_has(table, TRAIT_SAMPLED);
@@ -182,7 +214,7 @@ static void draw_title(const struct source_view *self, struct area *area)
 static void offer_keys(const struct source_view *self, struct controls *controls)
 {
     const struct finding *finding = finding_at(self, self->cursor.position);
-    controls->enter = first_margin(self, self->cursor.position) ? "details" : NULL;
+    controls->enter = has_figure(self, self->cursor.position) ? "details" : NULL;
     controls->help = finding              ? finding->message
                      : self->margin_count ? "The key v goes to the next line that has a figure."
                                           : NULL;
@@ -204,6 +236,7 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     if (area.height < 2)
         return;
     gather_margins(self, scene->process);
+    gather_calls(self, scene->process);
     struct grid grid = {
         .line_count = self->file.line_ends.count, .sorted = -1, .text = cell_text, .data = self};
     if (self->cursor.count == 0 && self->first_number > 0)
@@ -219,11 +252,15 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     offer_keys(self, controls);
 }
 
-/* Opens the rows behind the first figure of the selected line. */
+/* Opens the rows behind the first figure of the selected line, or else its function. */
 static struct request enter(struct view *view, const struct scene *scene)
 {
     const struct source_view *self = (struct source_view *)view;
     const struct margin *margin = first_margin(self, self->cursor.position);
+    if (!margin) {
+        uint32_t stack = call_at(self, self->cursor.position)->stack;
+        return (struct request){.open = function_open(stack_get(scene->process, stack)->function, (struct time_choice){0})};
+    }
     struct query query = query_drill(&margin->result, margin_line(margin, self->cursor.position));
     query.group = 0;
     return (struct request){.open = table_open_query(scene, query)};
@@ -235,13 +272,21 @@ static void next_place(struct view *view, const struct scene *scene)
     struct source_view *self = (struct source_view *)view;
     struct cursor *cursor = &self->cursor;
     (void)scene;
-    for (size_t distance = 1; self->margin_count > 0 && distance < cursor->count; distance++) {
+    for (size_t distance = 1; distance < cursor->count; distance++) {
         size_t position = (cursor->position + distance) % cursor->count;
-        if (first_margin(self, position)) {
+        if (has_figure(self, position)) {
             jump_to(cursor, position, cursor->height);
             return;
         }
     }
+}
+
+static struct selection selection(const struct view *view, const struct scene *scene)
+{
+    const struct source_view *self = (const struct source_view *)view;
+    const struct part *part = call_at(self, self->cursor.position);
+    return part ? selection_of_stack(scene->process, part->stack)
+                : (struct selection){NULL, {self->name, self->cursor.position + 1}};
 }
 
 static void close_view(struct view *view)
@@ -254,6 +299,7 @@ static void close_view(struct view *view)
 static const struct view_ops ops = {.needs_process = true,
                                     .draw = draw,
                                     .enter = enter,
+                                    .selection = selection,
                                     .next_place = next_place,
                                     .forget = forget,
                                     .close = close_view};

@@ -113,10 +113,10 @@ static struct request enter(struct view *view, const struct scene *scene)
     return (struct request){.open = table_drill(&((struct table_view *)view)->pane, scene)};
 }
 
-static struct place place(const struct view *view, const struct scene *scene)
+static struct selection selection(const struct view *view, const struct scene *scene)
 {
     (void)scene;
-    return pane_place(&((const struct table_view *)view)->pane);
+    return pane_subject(&((const struct table_view *)view)->pane);
 }
 
 static void regroup(struct view *view, const struct scene *scene)
@@ -133,7 +133,7 @@ static const struct view_ops ops = {.needs_process = true,
                                     .draw = draw,
                                     .is_empty = is_empty,
                                     .enter = enter,
-                                    .place = place,
+                                    .selection = selection,
                                     .regroup = regroup,
                                     .forget = forget};
 

@@ -22,6 +22,7 @@ struct request {
 /* Only `draw` is required. The others act on what was last drawn. */
 struct view_ops {
     bool needs_process; /* it is drawn only while the scene has a process with a sample */
+    bool uses_arrows;   /* it takes Left and Right, so they do not seek in a replay */
 
     void (*draw)(struct view *view, const struct scene *scene, struct controls *controls,
                  struct area area);
@@ -29,10 +30,13 @@ struct view_ops {
     /* Whether it would have nothing to show, in which case its tab is left out. */
     bool (*is_empty)(const struct view *view, const struct scene *scene);
 
+    /* Gets each key first, and returns whether it has taken it. */
+    bool (*obey)(struct view *view, const struct scene *scene, int key);
+
     struct request (*enter)(struct view *view, const struct scene *scene);
 
     /* The key v opens the source at the selection's place. In the source it goes to the next. */
-    struct place (*place)(const struct view *view, const struct scene *scene);
+    struct selection (*selection)(const struct view *view, const struct scene *scene);
     void (*next_place)(struct view *view, const struct scene *scene);
 
     /* Moves the selection. Without this, the cursor in focus moves. */

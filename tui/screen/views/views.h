@@ -34,6 +34,16 @@ struct view *detail_open(uint32_t table, uint32_t row);
 /* A source file at a line, with what the tables say of each line. The place may lack its file. */
 struct view *source_open(const struct scene *scene, struct place place);
 
+struct view *cpu_open(void);
+struct view *flame_open(void);
+struct view *threads_open(void);
+
+/* A function of the scene's process, by its number, with its callers and callees. */
+struct view *function_open(uint32_t function, struct time_choice time);
+
+/* The present stacks of the threads whose name is this text. */
+struct view *dump_open(uint32_t name);
+
 struct view *findings_open(void);
 struct view *processes_open(void);
 struct view *output_open(void);

@@ -1,6 +1,6 @@
 #include "tui/screen/widgets/advice.h"
 
-#include "tui/model/names.h"
+#include "tui/query/stacks/grounds.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,10 +23,12 @@ static void read_quote(struct quote *quote, const struct scene *scene, struct pl
     source_file_free(&file);
 }
 
-static void draw_quote(struct quote *quote, const struct scene *scene, struct place place,
+void quote_draw(struct quote *quote, const struct scene *scene, struct place place,
                        struct area *area)
 {
     char room[PLACE_ROOM];
+    if (!place.file || !place.line)
+        return;
     read_quote(quote, scene, place);
     if (!quote->text)
         return;
@@ -39,12 +41,26 @@ static void draw_quote(struct quote *quote, const struct scene *scene, struct pl
 }
 
 void advice_draw(struct quote *quote, const struct scene *scene, const struct finding *finding,
-                 struct area *area, int most_lines)
+                 struct area *area)
 {
-    if (finding->file && finding->line)
-        draw_quote(quote, scene, (struct place){finding->file, finding->line}, area);
-    if (finding->advice && most_lines > 0)
-        area_paragraph(area, STYLE_PLAIN, finding->advice, most_lines);
+    enum { LEAST_ADVICE = 2 };
+    struct grounds grounds = grounds_of(scene->process, finding);
+    const char *advice = finding->advice ? finding->advice : "";
+    char *via = via_phrase(scene->process, &grounds.via, LONGEST_VIA);
+    quote_draw(quote, scene, (struct place){finding->file, finding->line}, area);
+    int wanted = paragraph_height(advice, area->width), spare = area->height - wanted;
+    int kept = spare >= 2 || wanted <= LEAST_ADVICE ? wanted : LEAST_ADVICE + (area->height > 4);
+    kept = kept < area->height ? kept : area->height;
+    area->height -= kept;
+    if (area->height > (grounds.evidence_count > 0))
+        area_paragraph(area, STYLE_FAINT, via, area->height > 8 ? 2 : 1);
+    for (size_t i = 0; i < grounds.evidence_count; i++)
+        area_paragraph(area, STYLE_PLAIN, grounds.evidence[i], area->height);
+    area->height += kept;
+    area_paragraph(area, STYLE_PLAIN, advice, area->height);
+    area_paragraph(area, STYLE_FAINT, grounds.coverage ? grounds.coverage : "", 2);
+    grounds_free(&grounds);
+    free(via);
 }
 
 void quote_free(struct quote *quote)

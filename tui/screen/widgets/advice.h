@@ -1,4 +1,4 @@
-/* What follows a finding's message: the line that it points at, and what to try. */
+/* What follows a finding's message: its line and callers, its evidence, and what to try. */
 #ifndef TUI_ADVICE_H
 #define TUI_ADVICE_H
 
@@ -13,9 +13,12 @@ struct quote {
     bool is_newer;
 };
 
-/* Takes the lines that it uses from the area: one for the quote, and at most `most_lines` more. */
+/* Takes a line from the area, if the place's source can be read. */
+void quote_draw(struct quote *quote, const struct scene *scene, struct place place, struct area *area);
+
+/* Takes the lines that it uses from the area. Where they are few, the advice keeps its own. */
 void advice_draw(struct quote *quote, const struct scene *scene, const struct finding *finding,
-                 struct area *area, int most_lines);
+                 struct area *area);
 
 void quote_free(struct quote *quote);
 

@@ -14,19 +14,25 @@ struct handle {
     size_t part; /* which of its view's lists it is */
 };
 
-enum hotspot_kind {
-    HOTSPOT_KEY,  /* a click presses the key `argument` */
-    HOTSPOT_SORT, /* a click sorts the list by the field `argument` */
-    HOTSPOT_LINE, /* a click selects the position `argument`, and a second one opens it */
-    HOTSPOT_PART  /* a click only goes to the list */
+enum click_kind {
+    CLICK_KEY,  /* a click presses the key `argument` */
+    CLICK_SORT, /* a click sorts the list by the field `argument` */
+    CLICK_LINE, /* a click selects the position `argument`, and a second one opens it */
+    CLICK_PART  /* a click only goes to the list */
 };
 
 /* A stretch of a line that answers the mouse. */
-struct hotspot {
+struct click_target {
     int y, x, end;
-    enum hotspot_kind kind;
+    enum click_kind kind;
     size_t argument;
     struct handle list;
+};
+
+/* A key that only one view has, for the footer. */
+struct hint {
+    char key;
+    const char *meaning;
 };
 
 struct controls {
@@ -37,29 +43,36 @@ struct controls {
     const char *enter; /* what Enter would open, in a word; NULL if nothing */
     bool can_group, has_source, has_graph;
     bool can_hide_zeros, hides_zeros;
-    VECTOR(struct hotspot) hotspots;
+    struct hint hints[6];
+    size_t hint_count;
+    VECTOR(struct click_target) targets;
 };
 
 static inline void controls_clear(struct controls *controls)
 {
-    *controls = (struct controls){.hotspots = controls->hotspots};
-    controls->hotspots.count = 0;
+    *controls = (struct controls){.targets = controls->targets};
+    controls->targets.count = 0;
+}
+
+static inline void controls_add_hint(struct controls *controls, char key, const char *meaning)
+{
+    controls->hints[controls->hint_count++] = (struct hint){key, meaning};
 }
 
 /* Makes what a pen has written since `x` answer the mouse. */
 static inline void controls_add(struct controls *controls, const struct pen *pen, int x,
-                                struct hotspot spot)
+                                struct click_target target)
 {
-    spot.y = pen->y;
-    spot.x = x;
-    spot.end = pen->x;
-    PUSH(controls->hotspots) = spot;
+    target.y = pen->y;
+    target.x = x;
+    target.end = pen->x;
+    PUSH(controls->targets) = target;
 }
 
 static inline void controls_add_key(struct controls *controls, const struct pen *pen, int x,
                                     int key)
 {
-    controls_add(controls, pen, x, (struct hotspot){.kind = HOTSPOT_KEY, .argument = (size_t)key});
+    controls_add(controls, pen, x, (struct click_target){.kind = CLICK_KEY, .argument = (size_t)key});
 }
 
 #endif

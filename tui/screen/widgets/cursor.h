@@ -25,4 +25,10 @@ static inline bool cursor_follows_item(const struct cursor *cursor)
 
 void cursor_move(struct cursor *cursor, long lines);
 
+/* Whether it is at that end of its list already. */
+static inline bool cursor_would_leave(const struct cursor *cursor, long lines)
+{
+    return lines < 0 ? cursor->position == 0 : cursor->position + 1 >= cursor->count;
+}
+
 #endif

@@ -33,6 +33,18 @@ static char *keep_end(const char *text, int width)
     return xasprintf("%s%s", symbol("…", "~"), at);
 }
 
+/* A function's class and method say more than its parameters do. */
+static char *keep_name(const char *text, int width)
+{
+    const char *end = text_before_parameters(text);
+    char *name = xasprintf("%.*s", (int)(end - text), text);
+    if (width_of(name) > width)
+        replace(&name, keep_end(name, width));
+    else if (width_of(name) + 3 <= width)
+        replace(&name, xasprintf("%s(%s)", name, symbol("…", "~")));
+    return name;
+}
+
 /* Keeps a little of the start, and then the text from the word in which `offset` lies. */
 static char *keep_middle(const char *text, size_t offset, int width)
 {
@@ -81,7 +93,7 @@ char **ellipsis_fit(const struct grid *grid, const struct column *column, size_t
     for (size_t i = 0; i < count; i++) {
         whole[i] = xstrdup(grid->text(grid, first + i, column->field, room));
         bool cuts_start = column->keeps_end && width_of(whole[i]) > column->width;
-        cut[i] = (cuts_start ? keep_end : keep_start)(whole[i], column->width);
+        cut[i] = (cuts_start ? keep_name : keep_start)(whole[i], column->width);
     }
     for (size_t i = 0; i < count; i++) {
         size_t offset = strcmp(whole[i], cut[i]) == 0 ? SIZE_MAX : find_difference(whole, cut, i);

@@ -32,7 +32,7 @@ static void draw_titles(const struct list *list, struct controls *controls, stru
         if (column->look != LOOK_TEXT && column->look != LOOK_NUMBER)
             continue;
         controls_add(controls, &pen, x,
-                     (struct hotspot){.kind = HOTSPOT_SORT,
+                     (struct click_target){.kind = CLICK_SORT,
                                       .argument = (size_t)column->field,
                                       .list = list->handle});
         if (list->is_focused && (!column->is_echo || column->field == grid->sorted))
@@ -87,7 +87,7 @@ void list_draw(const struct list *list, struct controls *controls, struct area *
         draw_line(list, fitted, &pen, line);
         controls_add(
             controls, &pen, area->x,
-            (struct hotspot){.kind = HOTSPOT_LINE, .argument = line, .list = list->handle});
+            (struct click_target){.kind = CLICK_LINE, .argument = line, .list = list->handle});
     }
     if (grid->has_total) {
         struct pen pen = area_pen(area);

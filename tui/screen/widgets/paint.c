@@ -10,6 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The pair of a colour writes in it, and this much further on is the pair that writes on it. */
+enum { ON = 8 };
+
 /* These colours can be read on both a light and a dark background; yellow and blue cannot. */
 static const struct {
     attr_t attributes;
@@ -20,6 +23,12 @@ static const struct {
     [STYLE_CHART] = {A_NORMAL, COLOR_CYAN}, [STYLE_GOOD] = {A_NORMAL, COLOR_GREEN},
     [STYLE_SLOW] = {A_NORMAL, COLOR_RED},   [STYLE_NOTICE] = {A_BOLD, COLOR_MAGENTA},
     [STYLE_ALARM] = {A_BOLD, COLOR_RED},    [STYLE_CHOSEN] = {A_BOLD | A_REVERSE, 0},
+    [STYLE_BOX_GREEN] = {A_NORMAL, ON + COLOR_GREEN},
+    [STYLE_BOX_CYAN] = {A_NORMAL, ON + COLOR_CYAN},
+    [STYLE_BOX_YELLOW] = {A_NORMAL, ON + COLOR_YELLOW},
+    [STYLE_BOX_RED] = {A_NORMAL, ON + COLOR_RED},
+    [STYLE_BOX_WHITE] = {A_NORMAL, ON + COLOR_WHITE},
+    [STYLE_BOX_MAGENTA] = {A_NORMAL, ON + COLOR_MAGENTA},
 };
 
 void paint_prepare(void)
@@ -28,8 +37,15 @@ void paint_prepare(void)
     if ((refusal && *refusal) || !has_colors() || start_color() == ERR ||
         use_default_colors() == ERR)
         return;
-    for (short colour = 1; colour <= COLOR_WHITE; colour++)
+    for (short colour = 1; colour <= COLOR_WHITE; colour++) {
         init_pair(colour, colour, -1);
+        init_pair((short)(ON + colour), COLOR_BLACK, colour);
+    }
+}
+
+bool has_colours(void)
+{
+    return COLORS > 0;
 }
 
 int screen_height(void)
@@ -131,7 +147,8 @@ bool pen_whole(struct pen *pen, enum style style, const char *text)
 void pen_skip_to(struct pen *pen, int x, enum style style)
 {
     x = x < pen->end ? x : pen->end;
-    bool shows = pen->is_selected || (styles[style].attributes & (A_UNDERLINE | A_REVERSE));
+    bool shows = pen->is_selected || styles[style].colour > ON ||
+ (styles[style].attributes & (A_UNDERLINE | A_REVERSE));
     while (shows && pen->x < x)
         put(pen, style, " ", 1, 1);
     pen->x = x > pen->x ? x : pen->x;

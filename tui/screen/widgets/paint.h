@@ -15,7 +15,13 @@ enum style {
     STYLE_SLOW,
     STYLE_NOTICE, /* a state that changes how the numbers read */
     STYLE_ALARM,
-    STYLE_CHOSEN
+    STYLE_CHOSEN,
+    STYLE_BOX_GREEN, /* these are black on that colour */
+    STYLE_BOX_CYAN,
+    STYLE_BOX_YELLOW,
+    STYLE_BOX_RED,
+    STYLE_BOX_WHITE,
+    STYLE_BOX_MAGENTA
 };
 
 struct area {
@@ -30,6 +36,7 @@ struct pen {
 
 void paint_prepare(void);
 
+bool has_colours(void);
 int screen_height(void);
 
 /* Takes lines off the top of an area, as many as it has. */

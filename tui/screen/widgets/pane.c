@@ -85,10 +85,11 @@ const struct line *pane_selection(const struct pane *pane)
     return pane->cursor.count ? result_find(&pane->result, (uint32_t)pane->cursor.id) : NULL;
 }
 
-struct place pane_place(const struct pane *pane)
+struct selection pane_subject(const struct pane *pane)
 {
     const struct line *line = pane_selection(pane);
-    return line ? line_place(&pane->result, line) : (struct place){0};
+    const struct row *row = line ? line_heaviest_row(&pane->result, line) : NULL;
+    return row ? selection_of_row(pane->result.process, pane->result.table, row) : (struct selection){0};
 }
 
 void pane_forget(struct pane *pane)

@@ -42,8 +42,8 @@ void pane_regroup(struct pane *pane, const struct scene *scene);
 /* The selected line, as last drawn; NULL if there is none. */
 const struct line *pane_selection(const struct pane *pane);
 
-/* Where the selected line is in the source. */
-struct place pane_place(const struct pane *pane);
+/* The function of the selected line, and where that line is in the source. */
+struct selection pane_subject(const struct pane *pane);
 
 /* Frees the result, and lets the columns become narrower again. */
 void pane_forget(struct pane *pane);

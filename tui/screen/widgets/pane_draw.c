@@ -52,6 +52,7 @@ static char *remarks_on(const struct pane *pane, const struct scene *scene, bool
     uint64_t age = table_staleness(result->process, table);
     char *text = xstrdup("");
     add_sentence(&text, table->overflowed ? OVERFLOW_NOTE : NULL);
+    add_sentence(&text, table->is_lower_bound ? LOWER_BOUND_NOTE : NULL);
     add_sentence(&text, !is_brief && is_distorted(result) ? result->process->distortion : NULL);
     add_sentence(&text, !is_brief || lacks_samples || scene_has_new_note(scene) ? note : NULL);
     if (result->lines.count == 0 && !(*text && table_is_empty(result->process, table)))
@@ -167,15 +168,11 @@ static struct column *missing_column(const struct pane *pane, struct grid *grid,
 static void lay_out(struct pane *pane, struct grid *grid, size_t first, size_t end, int width)
 {
     grid_measure(grid, first, end, output_is_ascii());
+    grid_hold_widths(grid, pane->widths);
     for (struct column *column = grid->columns; column < grid->columns + grid->column_count;
-         column++) {
-        if (column->look == LOOK_BAR || column->look == LOOK_TREND)
-            continue;
-        int *widest = &pane->widths[column->field];
-        column->natural = *widest = column->natural > *widest ? column->natural : *widest;
+         column++)
         if (column->field < FIELD_VALUE && pane->needed_labels & LABEL(column->field))
             column->priority = 0;
-    }
     grid_fit(grid, width);
     for (struct column *column; (column = missing_column(pane, grid, first, end));) {
         pane->needed_labels |= LABEL(column->field);
@@ -242,9 +239,7 @@ void pane_draw(struct pane *pane, const struct scene *scene, struct controls *co
     struct column *trend = grid_column(grid, FIELD_TREND);
     if (trend->width) {
         sparklines_gather(&drawing.sparklines, result, pane->cursor.top, end, (size_t)trend->width);
-        uint64_t length = drawing.sparklines.period.length;
-        snprintf(trend->title, sizeof trend->title, "LAST %.20s",
-                 length == 60 * SECOND ? "MINUTE" : format_duration(length).text);
+        column_title_period(trend, drawing.sparklines.period.length);
     }
     if (look.is_focused)
         offer_keys(pane, controls);

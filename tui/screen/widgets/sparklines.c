@@ -5,14 +5,6 @@
 
 #include <stdlib.h>
 
-static double peak_of(const double *values, size_t count)
-{
-    double peak = 0;
-    for (size_t i = 0; i < count; i++)
-        peak = values[i] > peak ? values[i] : peak;
-    return peak;
-}
-
 /* A number of binary digits, which serves as a logarithm. */
 static double magnitude(double value)
 {
@@ -25,9 +17,9 @@ static void choose_ceilings(struct sparklines *sparklines, const struct line *co
 {
     const struct result *result = sparklines->result;
     size_t steps = sparklines->period.steps;
-    double highest = peak_of(sparklines->values, sparklines->count * steps);
+    double highest = series_peak(sparklines->values, sparklines->count * steps);
     for (size_t i = 0; i < sparklines->count; i++) {
-        double peak = peak_of(&sparklines->values[i * steps], steps),
+        double peak = series_peak(&sparklines->values[i * steps], steps),
                *ceiling = &sparklines->ceilings[i];
         if (table_has(result->table, TRAIT_ADDS_UP))
             *ceiling = highest;

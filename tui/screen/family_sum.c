@@ -1,4 +1,4 @@
-#include "tui/screen/server.h"
+#include "tui/screen/family_sum.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,46 +18,46 @@ static uint64_t version_of(const process_vector *members)
     return version;
 }
 
-static void free_oddities(struct server *server)
+static void free_oddities(struct family_sum *family)
 {
-    for (size_t i = 0; server->oddities && i < server->members.count; i++)
-        free(server->oddities[i]);
-    free(server->oddities);
+    for (size_t i = 0; family->oddities && i < family->members.count; i++)
+        free(family->oddities[i]);
+    free(family->oddities);
 }
 
-void server_update(struct server *server, process_vector members)
+void family_sum_update(struct family_sum *family, process_vector members)
 {
     if (members.count < 2) {
-        server_free(server);
+        family_sum_free(family);
         free(members.items);
         return;
     }
     /* Another first member makes it another server, whose rows start afresh. */
-    if (server->process && (uint32_t)server->process->stream != (uint32_t)members.items[0]->stream)
-        server_free(server);
+    if (family->process && (uint32_t)family->process->stream != (uint32_t)members.items[0]->stream)
+        family_sum_free(family);
     uint64_t version = version_of(&members);
-    if (!server->process || version != server->version) {
-        free_oddities(server);
-        server->oddities = family_oddities(&members);
-        server->process = process_sum_update(&server->sum, &members);
-        server->version = version;
+    if (!family->process || version != family->version) {
+        free_oddities(family);
+        family->oddities = family_oddities(&members);
+        family->process = process_sum_update(&family->sum, &members);
+        family->version = version;
     }
-    free(server->members.items);
-    server->members = members;
+    free(family->members.items);
+    family->members = members;
 }
 
-size_t server_find(const struct server *server, const struct process *process)
+size_t family_sum_find(const struct family_sum *family, const struct process *process)
 {
-    for (size_t i = 0; i < server->members.count; i++)
-        if (server->members.items[i] == process)
+    for (size_t i = 0; i < family->members.count; i++)
+        if (family->members.items[i] == process)
             return i;
     return SIZE_MAX;
 }
 
 /* Workers are the running children of one master, which may itself have no JIT and be missing. */
-struct short_text server_size(const struct server *server)
+struct short_text family_sum_size(const struct family_sum *family)
 {
-    const process_vector *members = &server->members;
+    const process_vector *members = &family->members;
     uint64_t master = members->items[members->count - 1]->parent;
     size_t workers = 0, others = 0;
     for (size_t i = 0; i < members->count; i++) {
@@ -73,10 +73,10 @@ struct short_text server_size(const struct server *server)
     return size;
 }
 
-void server_free(struct server *server)
+void family_sum_free(struct family_sum *family)
 {
-    free_oddities(server);
-    free(server->members.items);
-    process_sum_free(&server->sum);
-    *server = (struct server){0};
+    free_oddities(family);
+    free(family->members.items);
+    process_sum_free(&family->sum);
+    *family = (struct family_sum){0};
 }

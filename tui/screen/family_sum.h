@@ -1,11 +1,11 @@
 /* Several processes shown as one: a master and its workers, or all the VMs of a command. */
-#ifndef TUI_SERVER_H
-#define TUI_SERVER_H
+#ifndef TUI_FAMILY_SUM_H
+#define TUI_FAMILY_SUM_H
 
 #include "tui/model/sums/sum.h"
 
 /* It begins as zeros. */
-struct server {
+struct family_sum {
     const struct process *process; /* the sum; NULL while there are fewer than two members */
     process_vector members;
     char **oddities; /* by member: how it differs from the other workers, or NULL */
@@ -14,14 +14,14 @@ struct server {
 };
 
 /* Takes over the list of members, and adds them up again if any of them has news. */
-void server_update(struct server *server, process_vector members);
+void family_sum_update(struct family_sum *family, process_vector members);
 
 /* The position of a process among the members, or SIZE_MAX. */
-size_t server_find(const struct server *server, const struct process *process);
+size_t family_sum_find(const struct family_sum *family, const struct process *process);
 
 /* How large it is, as in "4 workers" or "12 processes". */
-struct short_text server_size(const struct server *server);
+struct short_text family_sum_size(const struct family_sum *family);
 
-void server_free(struct server *server);
+void family_sum_free(struct family_sum *family);
 
 #endif
