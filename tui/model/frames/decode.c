@@ -186,8 +186,9 @@ static const char *decode_row(const struct decoding *in, msgpack_object_array pa
         const msgpack_object *label = &parts.ptr[1].via.array.ptr[i];
         labels[i] =
             table->stack_labels & LABEL(i) ? decode_stack_label(in, label) : intern(process, label);
-        if (labels[i] == NONE)
+        if (labels[i] == NONE && !row.is_overflow)
             return "a row's stack is not declared";
+        labels[i] = labels[i] == NONE ? 0 : labels[i];
     }
     if (table->stack_labels) {
         finish_stack_labels(process, table, labels);
