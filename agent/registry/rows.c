@@ -161,7 +161,9 @@ static struct table *add_table(struct rows *rows, struct cells *cells, const str
                             .has_total = true};
     snprintf(table->name, size, "%s", name);
 
-    struct buffer encoded = encode_key(rows, table, (const char *[COLUMN_LIMIT]){"(overflow)"});
+    const char *labels[COLUMN_LIMIT] = {NULL};
+    labels[shape->labels[0].type == LABEL_STACK] = "(overflow)";
+    struct buffer encoded = encode_key(rows, table, labels);
     pack_map(&encoded, 1);
     pack_text(&encoded, "overflow");
     pack_bool(&encoded, true);

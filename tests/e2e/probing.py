@@ -83,7 +83,7 @@ class Probe(Client):
                  **{column["name"]: value
                     for column, value in zip(shape["values"], self.cells[cell:end])}}
                 for (table, labels, cell), end in zip(self.rows, ends)
-                if table == name and labels[:1] != ("(overflow)",)]
+                if table == name and "(overflow)" not in labels]
 
     def cpu(self):
         return self.table("jittop.cpu")
