@@ -6,9 +6,14 @@
 #include "agent/probe/arch/recipe.h"
 #include "agent/probe/target/target.h"
 
+struct callees {
+    bool (*never_returns)(void *data, uint64_t function);
+    void *data;
+};
+
 /* Follows the code from an address to a return, and notes what happens to the stack on the way. The
  * recipe is not known if it finds none, and is a root's if there can be none. */
-struct recipe code_recipe(struct target *target, uint64_t address);
+struct recipe code_recipe(struct target *target, uint64_t address, const struct callees *callees);
 
 /* For a function that keeps a frame pointer, gives how far above SP that points at its first call.
  */

@@ -11,7 +11,6 @@ static const struct recipe_value unknown = {.base = BASE_UNKNOWN};
 
 struct path {
     uint64_t address;
-    bool is_after_call;
     struct recipe_value registers[REGISTERS];
     struct {
         struct recipe_value place, value;
@@ -26,7 +25,7 @@ struct instruction {
 
 /* Other ways are tried only once a path has ended, and no instruction is run twice. */
 struct search {
-    struct target *target;
+    const struct callees *callees; /* or NULL */
     struct path path, branches[MOST_BRANCHES];
     size_t branch_count;
     struct address_map seen;
@@ -156,29 +155,26 @@ static void execute(struct path *path, const struct instruction *instruction)
 }
 
 /* What follows a call that never returns is padding or another function. */
-static bool is_dead_end(const struct path *path, const struct instruction *instruction)
+static bool is_dead_end(const struct search *search, ZydisMnemonic mnemonic, uint64_t destination)
 {
-    ZydisMnemonic mnemonic = instruction->head.mnemonic;
+    const struct callees *callees = search->callees;
+    if (mnemonic == ZYDIS_MNEMONIC_CALL)
+        return destination && callees && callees->never_returns(callees->data, destination);
     return mnemonic == ZYDIS_MNEMONIC_RET || mnemonic == ZYDIS_MNEMONIC_HLT ||
-           mnemonic == ZYDIS_MNEMONIC_UD2 || mnemonic == ZYDIS_MNEMONIC_INT3 ||
-           (path->is_after_call && (mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
-                                    (mnemonic == ZYDIS_MNEMONIC_NOP &&
-                                     (path->address + instruction->head.length) % 16 == 0 &&
-                                     instruction->head.length > 1)));
+           mnemonic == ZYDIS_MNEMONIC_UD2 || mnemonic == ZYDIS_MNEMONIC_INT3;
 }
 
 /* Runs one instruction, and returns whether the path goes on. */
 static bool advance(struct search *search, const struct instruction *instruction)
 {
     struct path *path = &search->path;
-    if (is_dead_end(path, instruction))
-        return false;
     ZydisInstructionCategory category = instruction->head.meta.category;
     uint64_t next = path->address + instruction->head.length;
     bool is_direct = instruction->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
     uint64_t destination = is_direct ? next + instruction->operands[0].imm.value.u : 0;
+    if (is_dead_end(search, instruction->head.mnemonic, destination))
+        return false;
     execute(path, instruction);
-    path->is_after_call = category == ZYDIS_CATEGORY_CALL;
     path->address = category == ZYDIS_CATEGORY_UNCOND_BR ? destination : next;
     if (category == ZYDIS_CATEGORY_COND_BR && search->branch_count < MOST_BRANCHES) {
         search->branches[search->branch_count] = *path;
@@ -194,10 +190,7 @@ static bool find(struct search *search, struct target *target, uint64_t start,
                  struct instruction *instruction,
                  bool (*is_goal)(const struct path *path, const struct instruction *instruction))
 {
-    search->target = target;
     search->path = (struct path){.address = start};
-    search->branch_count = 0;
-    search->has_gaps = false;
     search->seen = ADDRESS_MAP(bool);
     for (size_t i = 0; i < REGISTERS; i++)
         search->path.registers[i].base = (uint8_t)i;
@@ -226,9 +219,9 @@ static bool is_return(const struct path *path, const struct instruction *instruc
     return instruction->head.mnemonic == ZYDIS_MNEMONIC_RET;
 }
 
-struct recipe code_recipe(struct target *target, uint64_t address)
+struct recipe code_recipe(struct target *target, uint64_t address, const struct callees *callees)
 {
-    struct search search;
+    struct search search = {.callees = callees};
     struct instruction last;
     if (!find(&search, target, address, &last, is_return))
         return (struct recipe){.is_root = !search.has_gaps};
@@ -250,7 +243,7 @@ static bool is_call_within_frame(const struct path *path, const struct instructi
 
 bool code_frame_size(struct target *target, uint64_t function, uint64_t *size)
 {
-    struct search search;
+    struct search search = {0};
     struct instruction call;
     const struct recipe_value *registers = search.path.registers;
     if (!find(&search, target, function, &call, is_call_within_frame) ||

@@ -7,7 +7,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-enum { LONGEST_NAME = 256, MOST_PUSHED_ARGUMENTS = 8 };
+enum { LONGEST_NAME = 256, MOST_PUSHED_ARGUMENTS = 8, DEEPEST_CALLEE = 4 };
 
 struct instruction {
     struct native_function function;
@@ -24,6 +24,7 @@ struct unwinder {
     struct target *target;
     const struct state_pattern *symbol_states;
     uint64_t modules_revision;
+    unsigned depth;             /* of the callee whose code is being read */
     struct cache *instructions; /* only those in modules */
     struct cache *names;        /* by the address at which a symbol starts */
     struct cache *recipes;      /* that were read from the code */
@@ -79,9 +80,21 @@ static uint64_t stamp_code(void *data, uint64_t address)
            1;
 }
 
+static bool never_returns(void *data, uint64_t function)
+{
+    struct unwinder *unwinder = data;
+    const struct recipe *recipe =
+        unwinder->depth < DEEPEST_CALLEE ? cache_get(unwinder->recipes, function) : NULL;
+    return recipe && recipe->is_root;
+}
+
 static bool fill_recipe(void *data, uint64_t address, void *value)
 {
-    *(struct recipe *)value = code_recipe(((const struct unwinder *)data)->target, address);
+    struct unwinder *unwinder = data;
+    unwinder->depth++;
+    *(struct recipe *)value =
+        code_recipe(unwinder->target, address, &(struct callees){never_returns, unwinder});
+    unwinder->depth--;
     return true;
 }
 
