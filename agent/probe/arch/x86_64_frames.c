@@ -175,7 +175,10 @@ static bool advance(struct search *search, const struct instruction *instruction
     if (is_dead_end(search, instruction->head.mnemonic, destination))
         return false;
     execute(path, instruction);
-    path->address = category == ZYDIS_CATEGORY_UNCOND_BR ? destination : next;
+    /* An indirect jump is a switch, which one of its cases follows, or a tail call, which another
+     * function follows. Either finds the stack as the true destination would. */
+    search->has_gaps |= category == ZYDIS_CATEGORY_UNCOND_BR && !is_direct;
+    path->address = category == ZYDIS_CATEGORY_UNCOND_BR && is_direct ? destination : next;
     if (category == ZYDIS_CATEGORY_COND_BR && search->branch_count < MOST_BRANCHES) {
         search->branches[search->branch_count] = *path;
         search->branches[search->branch_count++].address = destination;
