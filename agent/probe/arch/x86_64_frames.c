@@ -25,6 +25,7 @@ struct instruction {
 
 /* Other ways are tried only once a path has ended, and no instruction is run twice. */
 struct search {
+    struct target *target;
     const struct callees *callees; /* or NULL */
     struct path path, branches[MOST_BRANCHES];
     size_t branch_count;
@@ -164,21 +165,31 @@ static bool is_dead_end(const struct search *search, ZydisMnemonic mnemonic, uin
            mnemonic == ZYDIS_MNEMONIC_UD2 || mnemonic == ZYDIS_MNEMONIC_INT3;
 }
 
+/* Gives where a branch leads, also through a slot as in a PLT, or 0 if a register decides that. */
+static uint64_t destination_of(struct target *target, const ZydisDecodedOperand *operand,
+                               uint64_t next)
+{
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.base == ZYDIS_REGISTER_RIP)
+        return target_u64(target, next + (uint64_t)operand->mem.disp.value);
+    return operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE ? next + operand->imm.value.u : 0;
+}
+
 /* Runs one instruction, and returns whether the path goes on. */
 static bool advance(struct search *search, const struct instruction *instruction)
 {
     struct path *path = &search->path;
     ZydisInstructionCategory category = instruction->head.meta.category;
     uint64_t next = path->address + instruction->head.length;
-    bool is_direct = instruction->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
-    uint64_t destination = is_direct ? next + instruction->operands[0].imm.value.u : 0;
+    uint64_t destination = instruction->head.meta.branch_type
+                               ? destination_of(search->target, &instruction->operands[0], next)
+                               : 0;
     if (is_dead_end(search, instruction->head.mnemonic, destination))
         return false;
     execute(path, instruction);
     /* An indirect jump is a switch, which one of its cases follows, or a tail call, which another
      * function follows. Either finds the stack as the true destination would. */
-    search->has_gaps |= category == ZYDIS_CATEGORY_UNCOND_BR && !is_direct;
-    path->address = category == ZYDIS_CATEGORY_UNCOND_BR && is_direct ? destination : next;
+    search->has_gaps |= category == ZYDIS_CATEGORY_UNCOND_BR && !destination;
+    path->address = category == ZYDIS_CATEGORY_UNCOND_BR && destination ? destination : next;
     if (category == ZYDIS_CATEGORY_COND_BR && search->branch_count < MOST_BRANCHES) {
         search->branches[search->branch_count] = *path;
         search->branches[search->branch_count++].address = destination;
@@ -189,8 +200,7 @@ static bool advance(struct search *search, const struct instruction *instruction
 }
 
 /* Leaves the search's path at the first instruction that `is_goal` accepts, and says if any did. */
-static bool find(struct search *search, struct target *target, uint64_t start,
-                 struct instruction *instruction,
+static bool find(struct search *search, uint64_t start, struct instruction *instruction,
                  bool (*is_goal)(const struct path *path, const struct instruction *instruction))
 {
     search->path = (struct path){.address = start};
@@ -201,7 +211,7 @@ static bool find(struct search *search, struct target *target, uint64_t start,
     while (search->seen.count < MOST_STEPS) {
         bool *is_seen = address_map_add(&search->seen, search->path.address), goes_on = !*is_seen;
         *is_seen = true;
-        if (goes_on && !(goes_on = fetch(target, search->path.address, instruction)))
+        if (goes_on && !(goes_on = fetch(search->target, search->path.address, instruction)))
             search->has_gaps = true;
         if ((is_found = goes_on && is_goal(&search->path, instruction)))
             break;
@@ -224,9 +234,9 @@ static bool is_return(const struct path *path, const struct instruction *instruc
 
 struct recipe code_recipe(struct target *target, uint64_t address, const struct callees *callees)
 {
-    struct search search = {.callees = callees};
+    struct search search = {.target = target, .callees = callees};
     struct instruction last;
-    if (!find(&search, target, address, &last, is_return))
+    if (!find(&search, address, &last, is_return))
         return (struct recipe){.is_root = !search.has_gaps};
     struct path *path = &search.path;
     path->registers[RIP] = pop(path);
@@ -246,12 +256,11 @@ static bool is_call_within_frame(const struct path *path, const struct instructi
 
 bool code_frame_size(struct target *target, uint64_t function, uint64_t *size)
 {
-    struct search search = {0};
+    struct search search = {.target = target};
     struct instruction call;
     const struct recipe_value *registers = search.path.registers;
-    if (!find(&search, target, function, &call, is_call_within_frame) ||
-        registers[RSP].base != RSP || registers[RSP].is_on_stack ||
-        registers[RSP].offset > registers[RBP].offset)
+    if (!find(&search, function, &call, is_call_within_frame) || registers[RSP].base != RSP ||
+        registers[RSP].is_on_stack || registers[RSP].offset > registers[RBP].offset)
         return false;
     *size = (uint64_t)((int64_t)registers[RBP].offset - registers[RSP].offset);
     return true;

@@ -51,6 +51,19 @@ static void walk_one_frame(struct resolver *resolver, const struct sample *sampl
                                     labels.tier, (uint32_t)labels.line, false});
 }
 
+/* The kernel's copy of a stack ends at a page that the thread has never touched, as within a large
+ * buffer. Reading that page maps the shared page of zeroes there, so later copies get past it. */
+static void bridge_untouched_pages(struct target *target, const struct sample *sample)
+{
+    enum { MOST_PAGES = 8 };
+    uint64_t end = sample->registers[SP] + sample->stack_size;
+    const struct mapping *mapping = target_mapping_at(target, sample->registers[SP]);
+    if (!mapping || end % PAGE)
+        return;
+    for (size_t i = 0; i < MOST_PAGES && span_has(mapping->span, end + i * PAGE); i++)
+        target_u8(target, end + i * PAGE);
+}
+
 struct stack *resolver_walk(struct resolver *resolver, struct sample *sample)
 {
     struct stack *stack = &resolver->stack;
@@ -70,6 +83,8 @@ struct stack *resolver_walk(struct resolver *resolver, struct sample *sample)
         resolver->reader->walk(resolver->state, sample, stack);
     else
         walk_one_frame(resolver, sample, stack);
+    if (!stack->is_whole)
+        bridge_untouched_pages(resolver->target, sample);
     return stack;
 }
 
