@@ -1,6 +1,5 @@
 #include "agent/probe/serve.h"
 
-#include "agent/probe/kit/clock.h"
 #include "agent/probe/target/files.h"
 #include "agent/server/viewer.h"
 
@@ -8,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { STAT_PARENT = 4, QUICKEST_POLL_MS = 20 };
+enum { STAT_PARENT = 4 };
 
 struct service {
     struct watch *watch;
@@ -51,12 +50,11 @@ static struct subject subject_of(struct service *service)
     const struct watch *watch = service->watch;
     char stat[1024];
     proc_read(target_folder(watch->target), "stat", stat, sizeof stat);
-    uint64_t age = process_age(target_folder(watch->target)), now = probe_now();
     const char *title = watch->reader.title ? watch->reader.title(watch->state) : NULL;
     return (struct subject){.pid = target_pid(watch->target),
                             .parent = (pid_t)stat_field(stat, STAT_PARENT),
                             .vm = title ? title : watch->reader.name,
-                            .started = age < now ? now - age : now,
+                            .started = watch->started,
                             .read_command = read_command,
                             .read_usage = read_usage,
                             .refresh = refresh,
@@ -78,8 +76,6 @@ static void finish(struct service *service)
         viewer_finish(service->viewers.slots[0]);
 }
 
-/* Samples that wait when the target ends can no longer be resolved. So a young process, which may
- * well be a short one, is drained more often. */
 static void on_timer(uv_timer_t *timer)
 {
     struct service *service = timer->data;
@@ -88,9 +84,8 @@ static void on_timer(uv_timer_t *timer)
         return;
     }
     unsigned wait = watch_drain(service->watch);
-    uint64_t age = (probe_now() - service->viewers.subject.started) / MILLISECOND;
     uv_update_time(timer->loop);
-    uv_timer_start(timer, on_timer, smaller(wait, larger(age / 50, QUICKEST_POLL_MS)), 0);
+    uv_timer_start(timer, on_timer, wait, 0);
 }
 
 static void on_alarm(uv_poll_t *poll, int status, int events)

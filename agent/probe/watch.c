@@ -4,6 +4,7 @@
 #include "agent/probe/kit/clock.h"
 #include "agent/probe/notes.h"
 #include "agent/probe/privileges.h"
+#include "agent/probe/target/files.h"
 #include "agent/probe/target/usage.h"
 
 #include <stdio.h>
@@ -12,6 +13,7 @@ enum {
     DEFAULT_STACK_SIZE = 8192,
     DEFAULT_HIT_STACK_SIZE = 64,
     DEFAULT_POLL_MS = 100,
+    YOUNG_POLL_MS = 20,
     FORK_POLL_MS = 5 /* The samples of a fork are lost if it ends before they are resolved. */
 };
 
@@ -92,6 +94,8 @@ void watch_open(struct watch *watch, struct target *target, const struct vm_read
 {
     *watch = (struct watch){
         .target = target, .reader = usable_reader(target, reader), .pace = pace_for(hz)};
+    uint64_t age = process_age(target_folder(target)), now = probe_now();
+    watch->started = age < now ? now - age : now;
     watch->ledger = ledger_open(NULL, hz ? SECOND / hz : 0);
     sampler_open(&watch->sampler, target_pid(target), target_folder(target));
     set_baseline(watch);
@@ -105,7 +109,7 @@ void watch_open(struct watch *watch, struct target *target, const struct vm_read
 bool watch_drop_privileges(struct watch *watch)
 {
     int folder = target_folder(watch->target);
-    if (watch->status.is_sampling && privileges_exceed(folder))
+    if (watch->ledger.period && privileges_exceed(folder))
         deputy_start(&watch->sampler.deputy);
     return privileges_drop(folder);
 }
@@ -118,12 +122,15 @@ void watch_start(struct watch *watch)
     sampler->orders.state = sampler->threads.state = watch->state = watch->resolver->state;
     sampler->orders.capture = watch->reader.capture;
     sampler->threads.full_name = watch->reader.thread_name;
+    if (watch->ledger.period)
+        watch->waiting = waiting_open(sampler, watch->resolver);
     if (watch->status.is_sampling)
         jittop_complete(builtin_shapes[TABLE_CPU].name, 0);
 }
 
 void watch_close(struct watch *watch)
 {
+    waiting_close(watch->waiting);
     sampler_close(&watch->sampler);
     resolver_close(watch->resolver);
     ledger_close(&watch->ledger);
@@ -170,6 +177,9 @@ static struct cpu_cells resolve(struct watch *watch, struct taken_sample *taken)
     if (watch->is_fork_lost || !sample->registers[SP])
         return profile_state_cells(profile, sample->is_in_kernel ? CPU_KERNEL : CPU_UNKNOWN, pool);
     struct cpu_cells cells = resolver_resolve(watch->resolver, sample, pool);
+    if (!taken->fork)
+        waiter_note_sample(&watch->waiting->waiters, sample, cells.stack_number,
+                           taken->worth * sample->weight);
     follow_if_deep(watch, sample);
     return cells;
 }
@@ -228,6 +238,8 @@ static bool drain_once(struct watch *watch)
         watch->reader.poll(watch->state);
     sampler_drain(&watch->sampler, on_sample, watch);
     view_fork(watch, 0);
+    if (watch->waiting)
+        waiting_show_stalls(watch->waiting);
     set_breakpoint(watch);
     return has_all;
 }
@@ -286,13 +298,26 @@ static bool has_recent_fork(const struct watch *watch)
 
 bool watch_collect(struct watch *watch)
 {
-    return !sampler_collect(&watch->sampler) || has_recent_fork(watch);
+    if (!sampler_collect(&watch->sampler) || has_recent_fork(watch))
+        watch->drain_at = 0;
+    return watch->drain_at == 0;
 }
 
-unsigned watch_drain(struct watch *watch)
+/* Samples that wait when the target ends can no longer be resolved. So a young process, which may
+ * well be a short one, is drained more often. */
+static uint64_t time_between_drains(const struct watch *watch, bool has_run)
 {
     const struct vm_reader *reader = &watch->reader;
-    uint64_t now = probe_now(), time = process_cpu_time(target_pid(watch->target));
+    if (has_recent_fork(watch))
+        return FORK_POLL_MS * MILLISECOND;
+    bool is_calm = !has_run || (reader->is_calm && reader->is_calm(watch->state));
+    return smaller((is_calm ? slow_poll_ms(watch) : reader->poll_ms) * MILLISECOND,
+                   larger((watch->drained_at - watch->started) / 50, YOUNG_POLL_MS * MILLISECOND));
+}
+
+static void drain_if_awake(struct watch *watch, uint64_t now)
+{
+    uint64_t time = process_cpu_time(target_pid(watch->target));
     bool has_run = time != watch->time_at_drain || sampler_has_news(&watch->sampler);
     watch->time_at_drain = time;
     watch->ran_at = has_run ? now : watch->ran_at;
@@ -302,10 +327,28 @@ unsigned watch_drain(struct watch *watch)
     /* Samples must not pile up while a viewer asks for nothing. */
     if (now > watch->usage_time + 2 * SECOND)
         settle(watch, false);
-    if (has_recent_fork(watch))
-        return FORK_POLL_MS;
-    bool is_calm = !has_run || (reader->is_calm && reader->is_calm(watch->state));
-    return is_calm ? slow_poll_ms(watch) : reader->poll_ms;
+    watch->drain_at = now + time_between_drains(watch, has_run);
+}
+
+/* A wake-up costs more than a little earliness, so a drain that is nearly due comes with a look. */
+unsigned watch_drain(struct watch *watch)
+{
+    struct waiting *waiting = watch->waiting;
+    uint64_t now = probe_now(), look_at = waiting ? waiting->look_at : UINT64_MAX;
+    bool is_look_due = now + MILLISECOND >= look_at;
+    uint64_t earliness = is_look_due ? slow_poll_ms(watch) * MILLISECOND / 4 : MILLISECOND;
+    if (now + earliness >= watch->drain_at || (is_look_due && waiting->waiters.wants_samples))
+        drain_if_awake(watch, now);
+    if (is_look_due) {
+        if (sampler_has_news(&watch->sampler) && !sampler_collect(&watch->sampler))
+            watch->drain_at = 0;
+        waiting_look(waiting, watch->ran_at);
+        look_at = waiting->look_at;
+    }
+    uint64_t next = look_at < watch->drain_at + (watch->drain_at - smaller(watch->drain_at, now)) / 4
+                        ? look_at : watch->drain_at;
+    now = probe_now();
+    return (unsigned)((next - smaller(next, now) + MILLISECOND - 1) / MILLISECOND);
 }
 
 void watch_refresh(struct watch *watch, bool is_last)
@@ -315,6 +358,8 @@ void watch_refresh(struct watch *watch, bool is_last)
     settle(watch, is_last);
     jittop_complete(builtin_shapes[TABLE_THREADS].name,
                     threads->process_time == process_time(watch) ? 0 : threads->scanned_at);
+    if (watch->waiting)
+        waiting_refresh(watch->waiting);
     if (watch->reader.refresh)
         watch->reader.refresh(watch->state);
     bool had_note = *watch->note;

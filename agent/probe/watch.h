@@ -4,8 +4,7 @@
 
 #include "agent/probe/ledger.h"
 #include "agent/probe/pace.h"
-#include "agent/probe/profile/resolver.h"
-#include "agent/probe/sampler/sampler.h"
+#include "agent/probe/waiting/waiting.h"
 
 struct watch {
     struct target *target;
@@ -18,6 +17,7 @@ struct watch {
 
     struct sampler sampler;
     struct resolver *resolver;
+    struct waiting *waiting; /* or NULL, when no samples were asked for */
     struct ledger ledger;
     struct pace pace;
     unsigned cut_stacks; /* rises with stacks that were deeper than their copy, and falls with others */
@@ -25,9 +25,11 @@ struct watch {
     bool is_fork_lost;           /* That memory is gone. */
     uint64_t time_of_lost_forks; /* for whose samples that was so */
 
+    uint64_t started; /* when the target did */
     uint64_t usage[USAGES];
     uint64_t usage_time, settled_system_time;
-    uint64_t drained_at, ran_at; /* The second is when the target was last seen to have run. */
+    uint64_t drained_at, drain_at; /* when the last drain was, and when the next is due */
+    uint64_t ran_at; /* when the target was last seen to have run */
     uint64_t time_at_drain;      /* the CPU time of the target */
 };
 
@@ -43,11 +45,11 @@ bool watch_drop_privileges(struct watch *watch);
 void watch_start(struct watch *watch);
 void watch_close(struct watch *watch);
 
-/* Call this when the sampler's alarm is readable. It says whether a drain should follow at once. */
+/* Call this when the sampler's alarm is readable. It says whether watch_drain is due at once. */
 bool watch_collect(struct watch *watch);
 
-/* Polls the reader and resolves the samples that have come. Returns the milliseconds until it
- * should be called again, which are more while the target sleeps. */
+/* Does what is due: polls the reader, resolves the samples that have come, and looks at waiting
+ * threads. Returns the milliseconds until it should be called again. */
 unsigned watch_drain(struct watch *watch);
 
 /* Drains, and brings all tables up to date. */

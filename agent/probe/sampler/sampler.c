@@ -98,6 +98,11 @@ static void note_presence(struct sampler *sampler, struct seat *seat, const stru
     bool is_resuming = record_is_switch(record, false);
     if (!fork_of(sampler, origin.pid)) {
         struct thread *thread = threads_get(&sampler->threads, (pid_t)origin.tid);
+        if (origin.time >= thread->recorded_at) {
+            thread->recorded_at = origin.time;
+            thread->is_runnable = !record_is_switch(record, true) ||
+                                  record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+        }
         thread->active_at = larger(thread->active_at, origin.time);
     } else if (seat->running.tid == origin.tid && !is_resuming) {
         forks_add_run(&sampler->forks, (pid_t)origin.pid, seat->running.time, origin.time);
@@ -174,8 +179,10 @@ static void note_full_ring(struct sampler *sampler, struct seat *seat)
 {
     size_t cursor = 0;
     uint64_t now = probe_now();
-    for (struct thread *thread; (thread = address_map_next(&sampler->threads.by_tid, &cursor, NULL));)
+    for (struct thread *thread; (thread = address_map_next(&sampler->threads.by_tid, &cursor, NULL));) {
         thread->active_at = now;
+        thread->is_runnable = false;
+    }
     sampler->may_have_new_module = sampler->timers.wants_renewal = true;
     sampler->overflowed_at = now;
     seat->running.tid = 0;

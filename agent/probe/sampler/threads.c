@@ -137,6 +137,14 @@ bool threads_read_clocks(struct threads *threads, pid_t tid, struct thread *thre
     return read_clocks(threads, tid, thread);
 }
 
+bool threads_has_moved(struct threads *threads, pid_t tid)
+{
+    struct thread *thread = threads_get(threads, tid);
+    uint64_t turns = thread->clocks.turns, running = thread->clocks.running;
+    return !read_clocks(threads, tid, thread) || thread->clocks.turns != turns ||
+           thread->clocks.running != running;
+}
+
 /* Gives each thread's id after rewinddir, and then 0. */
 static pid_t next_tid(const struct threads *threads)
 {

@@ -27,7 +27,9 @@ struct thread {
     uint64_t pool_until; /* when its full name is asked for again */
 
     struct thread_clocks clocks;
-    uint64_t read_at, active_at; /* when the clocks were read, and when a record last told of it */
+    uint64_t read_at, active_at; /* when the clocks were read, and until when it may have run */
+    uint64_t recorded_at; /* the time of its latest record */
+    bool is_runnable;            /* That record was not of its going to sleep. */
     uint64_t delay;              /* by which the probe has held it up */
 
     uint64_t last_listing;            /* in which it was there */
@@ -62,6 +64,9 @@ struct thread *threads_get(struct threads *threads, pid_t tid);
 
 /* Brings a thread's clocks up to date. Returns false if it has ended. */
 bool threads_read_clocks(struct threads *threads, pid_t tid, struct thread *thread);
+
+/* Reads a thread's clocks in any case, and says whether it has run since they were last read. */
+bool threads_has_moved(struct threads *threads, pid_t tid);
 
 /* Time is counted from the last call of this. `process_time` is that of all threads, also those
  * that have ended. */

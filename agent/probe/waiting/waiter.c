@@ -1,0 +1,280 @@
+#include "agent/probe/waiting/waiter.h"
+
+#include "agent/probe/kit/clock.h"
+#include "agent/probe/waiting/rules.h"
+
+#include <jittop.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+
+enum { MOST_RETRIES = 4 };
+
+static struct threads *threads_of(const struct waiters *waiters)
+{
+    return &waiters->looker.sampler->threads;
+}
+
+static struct profile *profile_of(const struct waiters *waiters)
+{
+    return &waiters->looker.resolver->profile;
+}
+
+static uint64_t busy_time(const struct thread *thread)
+{
+    return thread->clocks.running + thread->clocks.queued;
+}
+
+struct waiter *waiter_get(struct waiters *waiters, pid_t tid)
+{
+    struct waiter **waiter = address_map_find(&waiters->by_tid, (uint64_t)tid);
+    if (!waiter) {
+        waiter = address_map_add(&waiters->by_tid, (uint64_t)tid);
+        *waiter = xcalloc(1, sizeof **waiter);
+        (*waiter)->tid = tid;
+    }
+    return *waiter;
+}
+
+void waiter_free(struct waiter *waiter)
+{
+    if (waiter->stalls)
+        stalls_close(waiter->stalls);
+    free(waiter->stalls);
+    free(waiter);
+}
+
+struct profile_row waiter_row(struct waiters *waiters, const struct waiter *waiter)
+{
+    const struct place *place = &waiter->place;
+    struct profile_row row = {.texts[WAITS_THREAD] = threads_pool(threads_of(waiters), waiter->tid)};
+    if (!waiter->is_blocked) {
+        row.numbers[WAITS_STACK] = waiter->ran.time > waiter->blocked.time ? waiter->ran.stack : 0;
+        return row;
+    }
+    row.numbers[WAITS_STACK] = place->stack;
+    row.numbers[WAITS_HOLDER] = place->holder;
+    row.texts[WAITS_KIND] = wait_kind_names[place->kind];
+    row.texts[WAITS_SYMBOL] = place->symbol;
+    row.texts[WAITS_CAUSE] = place->cause;
+    return row;
+}
+
+/* ---- Event loops and stalls ----------------------------------------------------------------- */
+
+static struct stalls *stalls_of(struct waiter *waiter)
+{
+    return waiter->stalls ? waiter->stalls : (waiter->stalls = xcalloc(1, sizeof *waiter->stalls));
+}
+
+/* A script or a worker also runs a loop, but nobody waits for it. A loop counts if it serves sockets,
+ * or if it is the main thread's and has waited for events, as an editor's does. */
+static void seek_loop(struct waiters *waiters, struct waiter *waiter, const struct sample *sample)
+{
+    struct target *target = waiters->looker.resolver->target;
+    bool is_main = waiter->tid == target_pid(target);
+    if (waiter_has_timed_loop(waiter))
+        return;
+    if (sample->time > waiter->loop_sought_at + (is_main ? SECOND / 4 : 2 * SECOND)) {
+        struct loop loop = loop_find(target, sample);
+        waiter->loop = loop.clock ? loop : waiter->loop;
+        waiter->loop_sought_at = sample->time;
+    }
+    if (waiter->loop.clock)
+        waiter->is_event_loop =
+            waiter->loop.has_clients || (is_main && waiter->idle_in_loop >= SHORTEST_STALL);
+}
+
+static void follow_loop(struct waiters *waiters, struct waiter *waiter, uint64_t turn,
+                        struct thread_clocks clocks)
+{
+    struct loop_look look = {.time = waiter->blocked.looked_at,
+                             .turn = turn ? turn - waiters->looker.sampler->to_target_clock : 0,
+                             .running = clocks.running,
+                             .queued = clocks.queued};
+    if (waiter->is_blocked)
+        look.state = waiter->place.kind == WAIT_IDLE ? LOOP_IS_IDLE : LOOP_IS_BLOCKED;
+    if (look.state == LOOP_IS_IDLE && waiter->turns.last.state == LOOP_IS_IDLE)
+        waiter->idle_in_loop += look.time - waiter->turns.last.time;
+    waiter->is_event_loop |=
+        waiter->tid == threads_of(waiters)->pid && waiter->idle_in_loop >= SHORTEST_STALL;
+    struct stall stall = turns_look(&waiter->turns, look);
+    if (stall.length && waiter->is_event_loop)
+        PUSH(stalls_of(waiter)->ended) = stall;
+    if (look.state == LOOP_IS_BLOCKED && waiter->is_event_loop)
+        stalls_add_glimpse(stalls_of(waiter), (struct glimpse){look.time, waiter->place.stack,
+                                                               waiter->place.stack, false});
+}
+
+/* Where the collector runs on the program's own thread, an unbroken run of its samples is a pause.
+ * Time in the kernel neither breaks nor begins one. */
+static void follow_collector(struct waiter *waiter, const struct sample *sample,
+                             const struct stack *stack, uint64_t worth)
+{
+    bool goes_on = sample->time < waiter->collection.began + waiter->collection.length + SECOND / 20;
+    if (stack->state == CPU_KERNEL ? !waiter->collected : stack->state != CPU_GC || !goes_on) {
+        if (waiter->collected >= SHORTEST_STALL)
+            PUSH(stalls_of(waiter)->ended) = waiter->collection;
+        waiter->collected = 0;
+    }
+    if (stack->state != CPU_GC && !(waiter->collected && goes_on))
+        return;
+    if (!waiter->collected)
+        waiter->collection.began = sample->time - worth / 2;
+    waiter->collected += worth;
+    waiter->collection.length = sample->time + worth / 2 - waiter->collection.began;
+}
+
+void waiter_note_sample(struct waiters *waiters, const struct sample *sample, uint32_t stack_number,
+                        uint64_t worth)
+{
+    const struct stack *stack = &waiters->looker.resolver->stack;
+    struct waiter *waiter = waiter_get(waiters, sample->tid);
+    waiter->ran = glimpse_of(stack, stack_number, sample->time);
+    waiter->runs_program |= stack->count > 0;
+    if (!waiter->runs_program)
+        return;
+    seek_loop(waiters, waiter, sample);
+    if (!waiter_has_timed_loop(waiter))
+        follow_collector(waiter, sample, stack, worth);
+    if (waiter_has_timed_loop(waiter) || waiter->collected >= SHORTEST_STALL / 2)
+        stalls_add_glimpse(stalls_of(waiter), waiter->ran);
+}
+
+/* ---- Looking -------------------------------------------------------------------------------- */
+
+static uint64_t time_of_retry(const struct place *place, uint64_t now)
+{
+    return place->retries < MOST_RETRIES ? now + (SECOND / 4 << place->retries) : 0;
+}
+
+/* Gives false if the thread is not blocked. A helper thread of the VM that is back where it was is
+ * not walked again. */
+static bool find_place(struct waiters *waiters, struct waiter *waiter, uint64_t turns)
+{
+    struct looker *looker = &waiters->looker;
+    const uint64_t *registers = looker->sample.registers;
+    struct place old = waiter->place, *place = &waiter->place;
+    if (!look_at_call(looker, waiter->tid))
+        return false;
+    if (old.kind == WAIT_IDLE && !old.has_frames && !old.retry_at &&
+        old.stack_pointer == registers[SP] && old.program_counter == registers[PC]) {
+        place->turns = turns;
+        return true;
+    }
+    const struct stack *stack = look_at_stack(looker);
+    if (!stack)
+        return false;
+    struct wait *wait = &looker->wait;
+    uint64_t now = looker->sample.time;
+    bool is_same_wait = old.since && old.turns == turns;
+    *place = (struct place){.stack_pointer = registers[SP],
+                            .program_counter = registers[PC],
+                            .since = is_same_wait && old.holder_tid == wait->holder ? old.since : now,
+                            .turns = turns,
+                            .stack = stack_tree_number(&profile_of(waiters)->tree, stack),
+                            .holder_tid = wait->holder,
+                            .kind = wait->kind,
+                            .has_frames = stack->count > 0,
+                            .retries = is_same_wait || !stack->count ? old.retries + 1 : 0};
+    snprintf(place->symbol, sizeof place->symbol, "%s", wait->symbol ? wait->symbol : "");
+    place->retry_at = stack->is_whole ? 0 : time_of_retry(place, now);
+    waiter->is_event_loop |= wait->is_event_loop && !waiter->loop.clock;
+    if (place->has_frames || wait->system_call != SYS_futex)
+        seek_loop(waiters, waiter, &looker->sample);
+    wait->is_event_loop = waiter->is_event_loop;
+    place->cause = cause_of_wait(wait, stack);
+    if (!is_same_wait && place->kind != WAIT_IDLE)
+        waiters->busy_at = now;
+    return true;
+}
+
+/* The queue's time has no stack, since a thread may be put off its CPU anywhere. */
+static void count_queued_time(struct waiters *waiters, struct waiter *waiter,
+                              const struct thread *thread, uint64_t now)
+{
+    uint64_t queued = thread->clocks.queued - smaller(thread->clocks.queued, thread->delay);
+    if (queued < waiter->queued + MILLISECOND)
+        return;
+    bool is_throttled = quota_is_reached(&waiters->quota, now);
+    struct profile_row row = {
+        .texts = {[WAITS_KIND] = wait_kind_names[WAIT_CPU],
+                  [WAITS_THREAD] = threads_pool(threads_of(waiters), waiter->tid),
+                  [WAITS_SYMBOL] = is_throttled ? "quota" : "run queue",
+                  [WAITS_CAUSE] = is_throttled ? cause_of_throttling : NULL}};
+    jittop_add(profile_cell(profile_of(waiters), PROFILE_WAITS, 0, row), queued - waiter->queued);
+    waiter->queued = queued;
+}
+
+static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_holder);
+
+/* A holder that is blocked shows its stack. One that runs has only its samples, and one of those
+ * counts if it was taken between two looks that both found this holder. */
+static void find_holder(struct waiters *waiters, struct place *place)
+{
+    struct waiter **found = address_map_find(&waiters->by_tid, (uint64_t)place->holder_tid);
+    struct waiter *holder = found ? *found : NULL;
+    if (!holder || !look(waiters, holder, false))
+        return;
+    if (holder->is_blocked && holder->place.kind != WAIT_IDLE)
+        place->holder = holder->place.stack;
+    else if (!holder->is_blocked && holder->ran.time > place->since)
+        place->holder = holder->ran.stack;
+    else if (place->retries < 4 * MOST_RETRIES)
+        waiters->wants_samples = (place->retry_at = place->since) != 0;
+}
+
+static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_holder)
+{
+    struct threads *threads = threads_of(waiters);
+    struct thread *thread = threads_get(threads, waiter->tid);
+    struct place *place = &waiter->place;
+    uint64_t turn = waiter->loop.clock ? loop_turn(waiters->looker.resolver->target, waiter->loop) : 0;
+    if (!threads_read_clocks(threads, waiter->tid, thread))
+        return false;
+    struct thread seen = *thread;
+    uint64_t now = probe_now(), *cell = waiter->blocked.cell;
+    if (!waiter->blocked.time) {
+        /* A thread that is new to the process began half an interval ago on average. */
+        bool is_new = waiters->has_looked;
+        waiter->blocked = is_new ? blocked_time_begin(now - waiters->interval / 2, 0)
+                                 : blocked_time_begin(now, busy_time(&seen));
+        waiter->queued = is_new ? 0 : seen.clocks.queued;
+    }
+    bool is_still = waiter->is_blocked && busy_time(&seen) == waiter->blocked.busy &&
+                    seen.clocks.turns == place->turns;
+    if (!is_still || (place->retry_at && now >= place->retry_at)) {
+        waiter->is_blocked = (!threads->has_records || !seen.is_runnable) &&
+                             find_place(waiters, waiter, seen.clocks.turns);
+        if (waiter->is_blocked && place->holder_tid && place->holder_tid != waiter->tid && seeks_holder)
+            find_holder(waiters, place);
+        if (waiter->is_blocked)
+            cell = profile_cell(profile_of(waiters), PROFILE_WAITS, 0, waiter_row(waiters, waiter));
+    }
+    if (waiter->is_blocked)
+        blocked_time_see(&waiter->blocked, cell, now, busy_time(&seen), waiters->interval);
+    else
+        blocked_time_miss(&waiter->blocked, now);
+    count_queued_time(waiters, waiter, &seen, now);
+    if (waiter->loop.clock)
+        follow_loop(waiters, waiter, turn, seen.clocks);
+    return true;
+}
+
+bool waiter_look(struct waiters *waiters, struct waiter *waiter)
+{
+    return look(waiters, waiter, true);
+}
+
+/* When looks are far apart, a thread that has moved on is taken to wait where it did before. */
+void waiter_catch_up(struct waiters *waiters, struct waiter *waiter)
+{
+    struct threads *threads = threads_of(waiters);
+    const struct thread *thread = threads_get(threads, waiter->tid);
+    if (!waiter->is_blocked || !threads->has_records || thread->is_runnable || thread->has_ended ||
+        thread->active_at >= thread->read_at)
+        return;
+    if (busy_time(thread) == waiter->blocked.busy || waiters->interval > SECOND / 5)
+        blocked_time_see(&waiter->blocked, waiter->blocked.cell, probe_now(), busy_time(thread),
+                         waiters->interval);
+}

@@ -1,0 +1,81 @@
+/* All that is known of one thread's waiting and stalls, and the look that brings it up to date. */
+#ifndef PROBE_WAITER_H
+#define PROBE_WAITER_H
+
+#include "agent/probe/waiting/blocked_time.h"
+#include "agent/probe/waiting/looks.h"
+#include "agent/probe/waiting/loops.h"
+#include "agent/probe/waiting/quota.h"
+#include "agent/probe/waiting/stalls.h"
+
+enum { SYMBOL_SIZE = 64 };
+
+/* Where a thread was seen blocked. */
+struct place {
+    uint64_t stack_pointer, program_counter;
+    uint64_t since, turns; /* when it was first seen in this wait, and its clock of turns then */
+    uint32_t stack, holder;
+    pid_t holder_tid;
+    enum wait_kind kind;
+    bool has_frames;
+    const char *cause;
+    char symbol[SYMBOL_SIZE];
+
+    /* A place whose stack is cut, or whose holder has none yet, is looked at again. */
+    uint64_t retry_at;
+    unsigned retries;
+};
+
+struct waiter {
+    pid_t tid;
+    bool is_blocked;
+    struct place place; /* the last */
+    struct blocked_time blocked;
+    uint64_t queued;     /* as far as that is in the table */
+    struct glimpse ran;  /* its last sample */
+    uint64_t *dump_cell; /* in which it is counted, or NULL */
+    const uint64_t *dumped; /* the cell of the wait that this stands for */
+
+    bool runs_program; /* A sample of it has had a frame. */
+    bool is_event_loop;
+    struct loop loop;
+    uint64_t loop_sought_at, idle_in_loop;
+    struct turns turns;
+    struct stall collection; /* the collector's latest run on this thread */
+    uint64_t collected;      /* the CPU time of that */
+    struct stalls *stalls;   /* or NULL while it can have none */
+};
+
+/* What the waiters of a target share. */
+struct waiters {
+    struct looker looker;
+    struct quota quota;
+    struct address_map by_tid; /* of pointers */
+    uint64_t interval;         /* between looks, of late */
+    uint64_t busy_at;          /* when a thread was last seen to have begun a wait that is not idle */
+    bool has_looked;           /* at all threads, so any other is new */
+    bool wants_samples;        /* of a thread that holds a lock */
+};
+
+struct waiter *waiter_get(struct waiters *waiters, pid_t tid);
+void waiter_free(struct waiter *waiter);
+
+static inline bool waiter_has_timed_loop(const struct waiter *waiter)
+{
+    return waiter->is_event_loop && waiter->loop.clock;
+}
+
+/* Returns false if the thread has ended. */
+bool waiter_look(struct waiters *waiters, struct waiter *waiter);
+
+/* Counts its time up to now without a look, where that can be done. */
+void waiter_catch_up(struct waiters *waiters, struct waiter *waiter);
+
+/* Takes a sample that has just been walked. */
+void waiter_note_sample(struct waiters *waiters, const struct sample *sample, uint32_t stack,
+                        uint64_t worth);
+
+/* Gives its labels in "jittop.waits" or "jittop.dump". */
+struct profile_row waiter_row(struct waiters *waiters, const struct waiter *waiter);
+
+#endif
