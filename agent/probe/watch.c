@@ -78,7 +78,7 @@ static void start_sampling(struct watch *watch, unsigned hz)
                                                          .wakes_at_once = reader->capture},
                                           slow_poll_ms(watch) * MILLISECOND);
     watch->status.is_sampling = !watch->refusal.what;
-    watch->sampler.orders.memory = deputy_open_memory(&watch->sampler.deputy, target_pid(watch->target));
+    watch->sampler.orders.memory = target_memory_file(watch->target);
     if (reader->breakpoint)
         refuse_breakpoint(
             watch, sampler_prepare_breakpoint(
@@ -231,9 +231,9 @@ static bool drain_once(struct watch *watch)
     pace_update(&watch->pace, watch->drained_at, clock_read(CLOCK_THREAD_CPUTIME_ID));
     bool has_all = sampler_collect(&watch->sampler);
     watch->status.lost_hits = watch->sampler.breakpoint.lost_hits;
+    watch->status.are_hits_estimated = watch->sampler.breakpoint.was_ever_off;
     target_begin_drain(watch->target);
     follow_mappings(watch);
-    unwinder_begin_drain(watch->resolver->unwinder);
     if (watch->reader.poll)
         watch->reader.poll(watch->state);
     sampler_drain(&watch->sampler, on_sample, watch);

@@ -10,6 +10,7 @@ import pytest
 from probe.tiny import FORBID_PERF, STATIC_TINY_JIT, TinyJit, copy_plugin
 from probing import PROBE, Probe, needs_perf, share, shares, total
 from support import PATIENCE, wait_for
+from timing.timed import MILLISECOND, TIMED_JIT, TimedJit, cpu_time, status
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
 ALICE, BOB = 61001, 61002
@@ -19,14 +20,10 @@ def as_user(user):
     return ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"]
 
 
-def status(pid, key):
-    return re.search(rf"^{key}:(.*)", Path(f"/proc/{pid}/status").read_text(), re.M)[1].split()
-
-
 @pytest.fixture
 def alices_jit(sandbox):
     sandbox.folder.chmod(0o1777)
-    for program in (PROBE, STATIC_TINY_JIT):
+    for program in (PROBE, STATIC_TINY_JIT, TIMED_JIT):
         shutil.copy(program, sandbox.folder)
     return TinyJit(sandbox, "name loop.tiny", program=[*as_user(ALICE), "./tiny_jit_static"])
 
@@ -145,3 +142,57 @@ def test_files_are_those_of_the_targets_own_mount_namespace(sandbox):
                   program=["unshare", "--mount", "sh", "-c", script, STATIC_TINY_JIT])
     rows = Probe(sandbox, jit.pid).until_samples(300)
     assert total(rows, symbol="first_work") and not total(rows, symbol="second_work")
+
+
+def events_of(pid):
+    return sum("perf_event" in os.readlink(path) for path in Path(f"/proc/{pid}/fd").iterdir())
+
+
+def test_cpu_0_puts_no_event_on_the_process(sandbox):
+    probe = Probe(sandbox, TinyJit(sandbox, "loop").pid, hz=0)
+    probe.until(lambda: probe.table("jittop.threads"))
+    assert events_of(probe.process.pid) == 0 and probe.table("jittop.waits") == []
+
+
+@needs_perf
+@needs_root
+def test_events_are_opened_for_the_cpus_that_are_online(sandbox):
+    (sandbox.folder / "possible").write_text("0-239\n")
+    script = 'mount --bind possible /sys/devices/system/cpu/possible && exec "$@"'
+    probe = Probe(sandbox, TinyJit(sandbox, "loop").pid,
+                  prefix=["unshare", "--mount", "sh", "-c", script, "sh"])
+    probe.until_samples(10)
+    assert events_of(probe.process.pid) == 2 * os.cpu_count() + 1  # rings, timers and an anchor
+
+
+@needs_perf
+@needs_root
+def test_root_gives_system_time_to_its_stack_after_it_has_become_the_user(sandbox, alices_jit):
+    jit = TimedJit(sandbox, program=[*as_user(ALICE), "./timed_jit"])
+    probe = jit.watch(hz=997)
+    start = cpu_time(jit.pid)
+    clocks = jit.measure("call_kernel 40")
+    assert total(probe.cpu(), function="fill", state="kernel") > 0.9 * clocks["fill"]
+    assert total(probe.cpu()) == pytest.approx(cpu_time(jit.pid) - start, abs=41 * MILLISECOND)
+    assert "jittop.cpu" not in probe.notes and total(probe.table("jittop.waits"), kind="idle")
+    probe.close()
+
+
+@needs_perf
+@needs_root
+def test_system_time_that_a_user_may_not_sample_goes_to_its_thread(sandbox, alices_jit):
+    jit = TimedJit(sandbox, program=[*as_user(ALICE), "./timed_jit"])
+    probe = jit.watch(hz=997, prefix=as_user(ALICE), program="./probe", interval=500)
+    clocks = jit.measure("call_kernel 60")
+    stacks = probe.table("jittop.stacks")
+    assert total(stacks, state="kernel", thread="filler") > 0.8 * clocks["fill"]
+    assert jit.times("steady")["steady"] == pytest.approx(clocks["steady"], rel=0.25)
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 1:
+        assert "System time has a thread but no stack" in probe.notes["jittop.cpu"]
+
+
+def test_a_kernel_without_perf_events_gets_a_true_note(sandbox):
+    probe = Probe(sandbox, TinyJit(sandbox, "loop").pid, prefix=[FORBID_PERF, "lack"])
+    probe.until(lambda: total(probe.table("jittop.threads"), name="tiny_jit"))
+    assert "this kernel has no perf events" in probe.notes["jittop.cpu"]
+    probe.close()

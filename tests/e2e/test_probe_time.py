@@ -1,28 +1,17 @@
 """The probe's figures against a program's own clocks and the kernel's."""
 import os
 import signal
-import time
 from pathlib import Path
 
 import pytest
 
 from probe.tiny import STATIC_TINY_JIT, TINY_JIT, TinyJit
-from probing import Probe, assert_phases_agree, needs_perf, share, shares, total
+from probing import Probe, assert_phases_agree, chains, needs_perf, total
 from support import wait_for
+from timing.timed import MILLISECOND, TimedJit, cpu_time, status
 from wire import SECOND
 
 pytestmark = needs_perf
-MILLISECOND = SECOND // 1000
-
-
-def cpu_time(pid):
-    """The clock of a process, as clock_getcpuclockid makes it."""
-    return time.clock_gettime_ns(~pid << 3 | 2)
-
-
-def system_time(pid):
-    ticks = int(Path(f"/proc/{pid}/stat").read_text().split(") ")[1].split()[12])
-    return ticks * SECOND // os.sysconf("SC_CLK_TCK")
 
 
 def settled(probe, jit):
@@ -46,20 +35,6 @@ def test_each_phase_has_the_share_that_the_program_measured(sandbox, program):
     assert_phases_agree(rows, dict(enumerate(jit.do("idle"))), phases)
 
 
-def test_rows_add_up_to_the_cpu_time_and_system_time_is_the_kernels(sandbox):
-    jit = TinyJit(sandbox)
-    probe = Probe(sandbox, jit.pid, hz=251)
-    start, system_start = cpu_time(jit.pid), system_time(jit.pid)
-    jit.do("system-calls")
-    probe.until(lambda: total(probe.cpu()) > SECOND)
-    rows = settled(probe, jit)
-    assert total(rows) == pytest.approx(cpu_time(jit.pid) - start, abs=21 * MILLISECOND)
-    assert total(rows, state="kernel") == pytest.approx(system_time(jit.pid) - system_start,
-                                                        abs=21 * MILLISECOND)
-    assert share(rows, state="kernel") > 0.1 and share(rows, state="compiled") > 0.1
-    probe.close()
-
-
 def test_a_sleeping_process_shows_no_time(sandbox):
     jit = TinyJit(sandbox, "loop", "sleepers 3")
     wait_for(lambda: all(") S " in stat.read_text()
@@ -68,28 +43,6 @@ def test_a_sleeping_process_shows_no_time(sandbox):
     for _ in range(20):
         probe.until(lambda: True)
     assert probe.cpu() == [] and probe.table("jittop.threads") == []
-
-
-def test_threads_that_come_and_go_are_sampled_among_500_that_sleep(sandbox):
-    jit = TinyJit(sandbox, "name loop.tiny", "sleepers 500")
-    probe = Probe(sandbox, jit.pid)
-    jit.do("workers 60000")
-    rows = probe.until_samples(700)
-    assert share(rows, function="loop") > 0.85, shares(rows, "state")
-    jit.process.stdin.close()
-    whole = total(probe.until_end())
-    threads = probe.table("jittop.threads")
-    assert total(threads, name="worker") > 0.75 * whole
-    assert total(threads) == pytest.approx(whole, rel=0.1)
-
-
-def test_threads_too_short_for_a_sample_are_explained_and_their_time_has_a_row(sandbox):
-    jit = TinyJit(sandbox)
-    probe = Probe(sandbox, jit.pid, hz=20)
-    probe.until(lambda: True)
-    jit.do("workers 500")
-    probe.until(lambda: probe.notes and total(probe.table("jittop.threads")) > SECOND // 2)
-    assert "threads end before they have run for 50 ms" in probe.notes["jittop.cpu"]
 
 
 def test_lost_samples_are_unknown_time_and_inflate_no_name(sandbox):
@@ -105,6 +58,7 @@ def test_lost_samples_are_unknown_time_and_inflate_no_name(sandbox):
     # All rings together hold some 500 samples, a tenth of a second.
     assert 0 < total(rows, function="loop") < 200 * MILLISECOND
     assert total(rows) == pytest.approx(cpu_time(jit.pid) - start, abs=21 * MILLISECOND)
+    assert "the probe fell behind" in probe.notes["jittop.cpu"]
 
 
 def test_an_address_that_changes_its_name_many_times_between_drains(sandbox):
@@ -114,12 +68,88 @@ def test_an_address_that_changes_its_name_many_times_between_drains(sandbox):
                         {0: dict(function="long"), 1: dict(function="short")})
 
 
-def test_endless_names_make_a_bounded_table_that_loses_no_time(sandbox):
-    jit = TinyJit(sandbox, "endless-names")
-    probe = Probe(sandbox, jit.pid, hz=4000, interval=500)
-    probe.until(lambda: sum(len(row.get("function", "")) for row in probe.cpu()) > 4_500_000)
-    probe.until_samples(1500)
-    count = len(probe.cpu())
-    rows = probe.until_samples(1000)
-    assert len(probe.cpu()) <= count + 3  # a state may be new
-    assert total(rows, state="compiled", function=None) > 0
+def assert_shares_agree(jit, clocks, *functions):
+    """The functions' shares of all CPU time are within 5 points of those that they measured."""
+    whole = total(jit.probe.cpu())
+    assert jit.times(*functions) == pytest.approx({name: clocks[name] for name in functions},
+                                                  abs=0.05 * whole), jit.probe.cpu()
+
+
+@pytest.mark.parametrize("is_there_first", [True, False], ids=["found", "started later"])
+def test_a_pool_is_sampled_though_no_thread_of_it_runs_for_a_period(sandbox, is_there_first):
+    jit = TimedJit(sandbox, f"start_pool {400 * is_there_first}")
+    jit.watch()
+    if not is_there_first:
+        jit.do("start_pool 400")
+        descriptors = Path(f"/proc/{jit.probe.process.pid}/fd")
+        wait_for(lambda: len(list(descriptors.iterdir())) > 800)
+    clocks = jit.measure("use_pool 800")
+    stacks = jit.probe.table("jittop.stacks")
+    pool = [row for row in stacks if row.get("thread") == "pool-*"]
+    assert clocks["job"] <= total(pool) + 21 * MILLISECOND < 1.3 * clocks["job"]
+    assert chains(pool)[("job",)] > 0.85 and total(pool, state="unknown") < 0.05 * total(pool)
+    assert jit.times("steady")["steady"] > 0.6 * clocks["steady"]
+
+
+def test_brief_threads_and_the_one_that_starts_them_each_have_their_time(sandbox):
+    jit = TimedJit(sandbox, "lifetime 1500")
+    jit.watch(interval=500)
+    assert_shares_agree(jit, jit.measure("start_brief_threads 300"), "steady", "job")
+    assert total(jit.probe.table("jittop.threads")) == pytest.approx(total(jit.probe.cpu()), rel=0.05)
+
+
+def test_threads_too_brief_for_a_sample_are_unknown_with_the_cause(sandbox):
+    jit = TimedJit(sandbox, "lifetime 600")
+    jit.watch(hz=20)
+    clocks = jit.measure("start_brief_threads 800")
+    ended = total(jit.probe.table("jittop.stacks"), state="unknown", thread="(ended threads)")
+    assert ended > clocks["job"] - 201 * MILLISECOND and jit.times("job") == {"job": 0}
+    assert "threads end before they have run for 3.1 ms" in jit.probe.notes["jittop.cpu"]
+
+
+def test_work_in_step_with_the_period_has_its_share(sandbox):
+    jit = TimedJit(sandbox)
+    jit.watch()
+    assert_shares_agree(jit, jit.measure("keep_step 150"), "steady", "job")
+
+
+def test_forked_jobs_have_their_time_and_their_names(sandbox):
+    jit = TimedJit(sandbox, "lifetime 50000")
+    jit.watch()
+    clocks = jit.measure("fork_jobs 12")
+    forked = [row for row in jit.probe.table("jittop.stacks") if row.get("thread") == "(forked)"]
+    assert 0.95 * clocks["job"] < total(forked) < 1.3 * clocks["job"]
+    assert next(iter(chains(forked))) == ("job",) and total(forked, state="compiled") > total(forked) / 2
+
+
+def test_a_fork_that_lasts_is_left_to_a_probe_of_its_own(sandbox):
+    jit = TimedJit(sandbox, "lifetime 800000")
+    jit.watch()
+    jit.measure("fork_jobs 1")
+    assert 0 < total(jit.probe.table("jittop.stacks"), thread="(forked)") <= 500 * MILLISECOND
+
+
+def test_a_stack_deeper_than_a_sample_is_whole_and_the_switches_for_that_are_not_shown(sandbox):
+    jit = TimedJit(sandbox)
+    probe = jit.watch(hz=997)
+    whole = ("steady", *["descend"] * 101)
+    wait_for(lambda: whole in chains(jit.measure("descend 100") and probe.table("jittop.stacks")))
+    assert all(chain == whole or chain[-1] is None or len(chain) < 2 or chain[0] == "descend"
+               for chain in chains(probe.table("jittop.stacks")))
+    jit.do("descend 100", "descend 100")
+    switches = int(status(jit.pid, "nonvoluntary_ctxt_switches")[0])
+    stacks = probe.table("jittop.stacks")
+    copies = total(stacks, stack=lambda stack: len(stack or ()) == len(whole)) // MILLISECOND
+    jit.process.stdin.close()
+    probe.until_end()
+    assert probe.values("process")["involuntary switches"] < switches - copies / 2
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make a time namespace")
+@pytest.mark.parametrize("shifted", ["program", "probe"])
+def test_names_hold_where_a_time_namespace_shifts_a_clock(sandbox, shifted):
+    shift = ["unshare", "--time", "--monotonic=100000"]
+    jit = TinyJit(sandbox, "two-names", program=[*shift * (shifted == "program"), TINY_JIT])
+    rows = Probe(sandbox, jit.pid, prefix=shift * (shifted == "probe")).until_samples(200)
+    assert total(rows, function="long") > total(rows, function="short") > 0
+    assert total(rows, function=None) < total(rows) / 4

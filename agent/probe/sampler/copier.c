@@ -14,6 +14,7 @@
 
 /* A thread that is switched out this soon was still in the sample's interrupt. */
 #define LONGEST_DELAY (60 * MILLISECOND / 1000)
+#define LONGEST_CALL (3 * MILLISECOND)
 
 enum { LARGEST_COPY = CAPTURE_ROOM + DEEPEST_STACK, STORE_SIZE = 2 * LARGEST_COPY };
 
@@ -56,7 +57,7 @@ static void take_seat(int cpu)
 }
 
 /* Goes through the new records. Gives when the thread of the last sample among them was switched
- * out, or 0 unless that was at once and it is still out. */
+ * out, or 0 unless it is out now. */
 static uint64_t find_stopped_sample(struct copier *copier, struct record *sample)
 {
     uint64_t stopped = 0, head = ring_head(&copier->ring);
@@ -70,8 +71,7 @@ static uint64_t find_stopped_sample(struct copier *copier, struct record *sample
             stopped = 0;
         } else if (record.header.type == PERF_RECORD_SWITCH &&
                    record.origin.tid == sample->origin.tid) {
-            bool is_prompt = record.origin.time - sample->origin.time <= LONGEST_DELAY;
-            stopped = record_is_switch(&record, true) && is_prompt ? record.origin.time : 0;
+            stopped = record_is_switch(&record, true) ? record.origin.time : 0;
         }
     }
     copier->preemptions += record_is_switch(&record, true) &&
@@ -105,12 +105,30 @@ static size_t read_deeper(struct copier *copier, const struct sample *sample, in
     return length < 0 ? 0 : (size_t)length / 8 * 8;
 }
 
+/* A thread in the kernel is switched out only when its call returns, which may take long. If it had
+ * gone on from there, it would have written to its stack. */
+static bool has_stood_still(const struct sample *sample, uint64_t stopped, int memory)
+{
+    uint8_t now[PAGE];
+    size_t size = smaller(sample->stack_size, sizeof now);
+    if (stopped - sample->time <= LONGEST_DELAY)
+        return true;
+    return sample->is_in_kernel && stopped - sample->time <= LONGEST_CALL &&
+           pread(memory, now, size, (off_t)sample->registers[SP]) == (ssize_t)size &&
+           memcmp(now, sample->stack, size) == 0;
+}
+
 static void make_copy(struct copier *copier, const struct record *record, uint64_t stopped,
                       int memory)
 {
     const struct copy_orders *orders = copier->orders;
     struct ring_sample found = ring_sample_of(&copier->ring, record, ALL_REGISTERS);
     struct sample *sample = &found.sample;
+    sample->thread = "";
+    sample->stack =
+        ring_bytes(&copier->ring, found.stack_position, copier->stack, sample->stack_size);
+    if (!sample->stack_size || !has_stood_still(sample, stopped, memory))
+        return;
     struct copy *copy = &PUSH(copier->copies);
     *copy = (struct copy){.position = record->position,
                           .stopped = stopped,
@@ -119,12 +137,8 @@ static void make_copy(struct copier *copier, const struct record *record, uint64
     copier->used += copy->deeper_size;
     copy->capture.memory = memory;
     copy->capture.room = copier->store + copier->used;
-    if (orders->capture && sample->stack_size) {
-        sample->thread = "";
-        sample->stack =
-            ring_bytes(&copier->ring, found.stack_position, copier->stack, sample->stack_size);
+    if (orders->capture)
         orders->capture(orders->state, sample, &copy->capture);
-    }
     copier->used += (copy->capture.size + 7) / 8 * 8;
     copy->ended = probe_now();
 }

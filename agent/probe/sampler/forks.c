@@ -6,10 +6,6 @@
 
 #include <unistd.h>
 
-#ifndef FORK_HANDOVER
-#define FORK_HANDOVER (500 * MILLISECOND)
-#endif
-
 struct fork {
     uint64_t born, met_at;
     bool is_open;
