@@ -57,6 +57,12 @@ struct watch_status {
     uint64_t lost_hits;      /* since the breakpoint was set */
 };
 
+/* The times are on the probe's clock. `ended` is 0 while it lasts, and both are if there was none.
+ */
+struct pause {
+    uint64_t began, ended;
+};
+
 struct vm_reader {
     const char *name; /* of the VM, for the viewer and for the list of what was looked for */
 
@@ -124,6 +130,10 @@ struct vm_reader {
     const struct wait_pattern *wait_patterns;
     void (*explain_wait)(void *state, const struct sample *sample, const struct stack *stack,
                          struct wait *wait);
+
+    /* For a VM whose collector has threads of its own, gives the latest time that it stopped all
+     * others. It is asked after each poll. */
+    struct pause (*last_pause)(void *state);
 
     /* ---- Machine code ---- */
 

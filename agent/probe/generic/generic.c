@@ -3,6 +3,7 @@
 #include "agent/probe/generic/host_names.h"
 #include "agent/probe/generic/perf_map.h"
 #include "agent/probe/kit/listing.h"
+#include "agent/probe/kit/wait.h"
 
 #include <stdlib.h>
 
@@ -161,6 +162,10 @@ static const char *name_code(void *state, uint64_t address)
     return name_at(generic, &now, address).texts[NAMED_FUNCTION];
 }
 
+/* Nothing tells a condition for work from one for a result, and the first is the usual kind. */
+static const struct wait_pattern wait_patterns[] = {
+    {"*pthread_cond_*wait*|*pthread_*join*|*sem_*wait*", WAIT_IDLE, NULL}, {0}};
+
 const struct vm_reader generic_reader = {.name = "JIT",
                                          .stack_size = 16384,
                                          .recognise = recognise,
@@ -170,5 +175,6 @@ const struct vm_reader generic_reader = {.name = "JIT",
                                          .poll = poll_names,
                                          .refresh = refresh,
                                          .walk = walk,
+                                         .wait_patterns = wait_patterns,
                                          .list_code = list_code,
                                          .name_code = name_code};

@@ -20,9 +20,9 @@ struct wait {
     bool is_event_loop;
 };
 
-/* A list of these ends with a NULL pattern. The core tries the shell's pattern on the names of the
- * stack's native calls and of its innermost 16 functions. The first row that matches any counts,
- * so a pool's "getTask" goes before the "park" that it calls. */
+/* A list of these ends with a NULL pattern. The core tries the shell's patterns, which "|" joins,
+ * on the names of the stack's native calls and of its innermost 16 functions. The first row that
+ * matches any counts, so a pool's "getTask" goes before the "park" that it calls. */
 struct wait_pattern {
     const char *pattern;
     enum wait_kind kind;

@@ -1,7 +1,8 @@
-/* forbid_perf refuse|kill|deny COMMAND...
+/* forbid_perf refuse|kill|deny|lack COMMAND...
  *
  * Runs a command under a seccomp filter against perf_event_open. Docker's refuses the call, and
- * systemd's kill the caller. "deny" answers as the kernel does under Debian's perf_event_paranoid.
+ * systemd's kill the caller. "deny" answers as the kernel does under Debian's perf_event_paranoid,
+ * and "lack" as gVisor does.
  */
 #include <err.h>
 #include <errno.h>
@@ -16,8 +17,10 @@
 int main(int count, char **arguments)
 {
     if (count < 3)
-        errx(2, "usage: forbid_perf refuse|kill|deny COMMAND...");
-    unsigned error = strcmp(arguments[1], "deny") == 0 ? EACCES : EPERM;
+        errx(2, "usage: forbid_perf refuse|kill|deny|lack COMMAND...");
+    unsigned error = strcmp(arguments[1], "deny") == 0   ? EACCES
+                     : strcmp(arguments[1], "lack") == 0 ? ENODEV
+                                                         : EPERM;
     unsigned verdict =
         strcmp(arguments[1], "kill") == 0 ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | error;
     struct sock_filter steps[] = {
