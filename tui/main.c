@@ -14,7 +14,8 @@
 #define REPORTING (VIEWING | QUOTING | WRITING | OPTION_ALL | OPTION_ARGUMENTS)
 #define PART (OPTION_FROM | OPTION_TO)
 #define DOCUMENTS (1 << FORMAT_TEXT | 1 << FORMAT_JSON | 1 << FORMAT_MARKDOWN | 1 << FORMAT_HTML)
-#define ANY_REPORT (DOCUMENTS | 1 << FORMAT_CSV | 1 << FORMAT_PROMETHEUS | 1 << FORMAT_FOLDED)
+#define ANY_REPORT                                                                                 \
+    (DOCUMENTS | 1 << FORMAT_CSV | 1 << FORMAT_PROMETHEUS | 1 << FORMAT_FOLDED | 1 << FORMAT_PPROF)
 
 static const struct command commands[] = {
     {.usage = "[TARGET]",
@@ -27,7 +28,8 @@ static const struct command commands[] = {
     {.name = "run",
      .usage = "run [--light|--exact] [--batch] [--output|--record FILE] -- CMD...",
      .summary = "Run a command with the adapters loaded, and watch every JIT that it starts.",
-     .options = REPORTING | SAMPLING | MODES | OPTION_BATCH | OPTION_RECORD | OPTION_FORCE,
+     .options = REPORTING | SAMPLING | OPTION_FUNCTION | MODES | OPTION_BATCH | OPTION_RECORD |
+                OPTION_FORCE,
      .formats = ANY_REPORT,
      .fewest_operands = 1,
      .most_operands = INT_MAX,
@@ -77,9 +79,9 @@ static const struct command commands[] = {
      .most_operands = 2,
      .run = command_diff},
     {.name = "serve",
-     .usage = "serve [--listen ADDR:PORT] [--cpu HZ]",
-     .summary = "Serve /metrics of every agent to Prometheus; with --cpu, of every JIT.",
-     .options = SAMPLING | OPTION_LISTEN,
+     .usage = "serve [--listen ADDR:PORT] [--cpu HZ] [--share-profiles]",
+     .summary = "Serve /metrics of every agent; with --cpu, of every JIT, and pprof profiles.",
+     .options = SAMPLING | OPTION_LISTEN | OPTION_SHARE_PROFILES,
      .run = command_serve},
 };
 

@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
+from screens import shows
 from scripted_host import SCRIPTED_HOST, line, script
 from test_rules import rule
-from wire import SECOND, Stream, cpu, save
+from wire import SECOND, Call, Profile, Stream, cpu, save
 
 HEALTHY = {cpu("compiled", "total", "/ci/cart.js", 4): 0.8,
            cpu("runtime", "parse", "/ci/io.js", 9, "scan"): 0.2}
@@ -85,6 +86,45 @@ def test_a_lower_bound_is_never_compared_as_exact(sandbox, before, after, status
     result = sandbox.jittop("diff", "--fail-over=5", "a", "b")
     assert result.returncode == status and "309" not in result.stdout
     assert "exits: not compared" in result.stdout
+
+
+def edited(sandbox):
+    """Two lines are added at the top, and `run` then spends 3 s more in a library."""
+    for name, folder, down, slow, tidy in (("a", "/ci-1", 0, 1, 0.5), ("b", "/ci-2", 2, 4, 0.4)):
+        stream, file = Profile(level=2), f"{folder}/bench.js"
+        main = Call("main", file, 2 + down)
+        stream.run(slow, [main, Call("run", file, 12 + down),
+                          Call("addNames", f"{folder}/node_modules/x/i.js", 7, "x")])
+        stream.run(tidy, [main, Call("tidy", file, 20 + down)])
+        stream.sample(slow + tidy, last=True)
+        yield save(sandbox.folder / name, stream)
+
+
+def test_a_regression_in_a_library_is_blamed_on_the_users_line_on_both_sides(sandbox):
+    before, after = edited(sandbox)
+    assert check(sandbox, before, after) == (3, [("cpu", "run", 14)])
+    text = sandbox.jittop("diff", "--check", before, after).stdout
+    assert "1.00 s at bench.js:12 before" in text and "<- main, bench.js:4" in text
+    assert shows("run calls addNames (x) +3.00 s 1.00 s bench.js:12 4.00 s bench.js:14")(text)
+    result = json.loads(sandbox.jittop("diff", "--format=json", before, after).stdout)
+    assert {each["function"]: each["change"] / SECOND for each in result["functions"]} == {
+        "run": 3, "addNames": 3, "main": 2.9, "tidy": -0.1}
+
+
+def test_functions_that_are_named_by_their_place_match_after_an_edit(sandbox):
+    """Each is 10 lines further down, where its neighbour was, and a new one comes first."""
+    for name, times in (("a", {10: 1, 20: 2, 30: 4}), ("b", {5: 0.2, 20: 1, 30: 2, 40: 6})):
+        stream = Profile(level=2)
+        for first, seconds in times.items():
+            function = stream.number("functions", (f"a.lua:{first}", "/a.lua", first, None, 1))
+            frame = stream.number("frames", (function, first + 1, None, False))
+            stack = str(stream.number("stacks", (0, frame)))
+            stream.totals["jittop.stacks", (stack, "compiled")] = int(seconds * SECOND)
+        stream.sample(9)
+        save(sandbox.folder / name, stream)
+    spots = json.loads(sandbox.jittop("diff", "--format=json", "a", "b").stdout)["hot_spots"]
+    assert [(each.get("was", {}).get("line"), each["line"], each["change"] / SECOND)
+            for each in spots] == [(31, 41, 2), (None, 6, 0.2)]
 
 
 def lookups(stream):

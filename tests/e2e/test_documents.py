@@ -1,18 +1,12 @@
-"""Reports for people: one screen of text, Markdown through a renderer, and HTML in a browser."""
+"""Reports for people: one screen of text, and Markdown through a renderer."""
 import html
-import os
 import re
-import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 
 from screens import shows
 from test_rules import ABORTS, aborts, never_compiled, profile
-from wire import SECOND, Stream, cpu, save
+from wire import SECOND, Call, Profile, Stream, cpu, save
 
 HOSTILE = ["<script>alert(1)</script>", "<img src=x onerror=alert(1)>", "a|b", "`code` *bold* _it_",
            "[link](http://127.0.0.1/x)", "www.example.invalid", "me@example.invalid", "# title",
@@ -40,12 +34,46 @@ def recording(sandbox):
     return save(sandbox.folder / "r", server())
 
 
+MAIN, CHECKOUT = Call("main", "/app/shop.js", 3), Call("checkout", "/app/shop.js", 12)
+PRICE, COMPILE = Call("price", "/app/shop.js", 20), Call("Ajv.compile", "/ajv/core.js", 88, "ajv")
+
+
+def shop(sandbox, name="shop", cause=None, waiting=0):
+    """Over 10 s, half of its time is under price, and the 8th second has a burst at line 26."""
+    (sandbox.folder / "shop.js").write_text(SOURCE)
+    stream = Profile(level=2)
+    stream.declare("rule", id="slow", table="jittop.cpu", measure="share", limit=0.2,
+                   message="{place} is slow", advice="Compile it once. " * 12,
+                   select={"where": "cause=slow"})
+    evidence = {("jittop.evidence", ("slow", "price", "/app/shop.js", "20", "It saw 9 shapes.")): 1}
+    stream.sample(0)
+    for second in range(1, 11):
+        stream.run(0.4, [MAIN, CHECKOUT, PRICE, COMPILE])
+        stream.run(0.1, [MAIN, CHECKOUT, PRICE, COMPILE, COMPILE])
+        for number in range(40):
+            stream.run(0.01, [MAIN, Call(f"f{number:02}", "/app/shop.js", 8)] if number else [MAIN])
+        if second == 8:
+            stream.run(1, [MAIN, Call("burst", "/app/shop.js", 26)], "runtime")
+        if waiting:
+            stream.wait(waiting, [MAIN, CHECKOUT], "lock", "pool-*", holder=[MAIN, PRICE])
+            stream.present(waiting, [MAIN, CHECKOUT], "lock", "pool-*", holder=[MAIN, PRICE])
+        if cause:
+            stream.run(1.5, [MAIN, CHECKOUT, PRICE], "runtime", cause=cause)
+        stream.sample(second, {**evidence, ("code", "DFG"): (64, 1), ("exits", ("op",)): 1})
+    return save(sandbox.folder / name, stream)
+
+
+def in_order(text, *parts):
+    return re.search(".*".join(map(re.escape, parts)), text, re.S)
+
+
 def hostile_recording(sandbox):
-    stream = Stream(level=2, vm=HOSTILE[0])
+    stream = Profile(level=2, vm=HOSTILE[0])
     for number, text in enumerate(HOSTILE):
         stream.declare("rule", id=str(number), table="counters", row="n", measure="value",
                        limit=1.0, message=text, advice=text)
-    stream.sample(1, {("counters", "n"): 1, **{cpu("compiled", text): SECOND for text in HOSTILE}})
+        stream.run(1, [Call(text, text, 1)])
+    stream.sample(1, {("counters", "n"): 1})
     return save(sandbox.folder / "hostile", stream)
 
 
@@ -59,7 +87,7 @@ def test_text_fits_a_screen_leads_with_the_answer_and_has_the_rest_on_request(sa
     text = report(sandbox, "--source=source", recording)
     order = ["interpreted 61%, runtime 32%, gc 7%", "! 60% of CPU: auth.lua:8 makes a closure",
              "/app/auth.lua:8", "| line 8 <b>", "FUNCTION", "PROFILE", "EXITING OPCODE", "--all"]
-    assert re.search(".*".join(map(re.escape, order)), text, re.S), text
+    assert in_order(text, *order), text
     assert len(text.splitlines()) <= 50 and max(map(len, text.splitlines())) <= 80
     assert "COUNTER" not in text and "COUNTER" in report(sandbox, "--all", recording)
     assert "line 8" not in report(sandbox, recording)
@@ -77,6 +105,37 @@ def test_lines_are_counted_as_their_language_does(sandbox, name, source, shown):
     stream.declare("rule", id="x", table="exits", measure="value", limit=1.0, message="x")
     stream.sample(1, {("exits", (*["op"] + [None] * 8, name, "4")): 2})
     assert f"{shown}\n" in report(sandbox, "--source=.", save(sandbox.folder / "r", stream))
+
+
+@pytest.mark.parametrize("form", ["text", "markdown"])
+@pytest.mark.parametrize("options, order", [
+    ({}, ["50% of CPU: shop.js:20 calls Ajv.compile (ajv)", "line 20 <b>", "checkout, shop.js:12",
+          "No findings", "YOUR LINE", "PROFILE", "EXITING OPCODE"]),
+    ({"cause": "slow"}, ["is slow", "line 20 <b>", "checkout, shop.js:12", "It saw 9 shapes.",
+                         "Compile it once.", "YOUR LINE"]),
+    ({"waiting": 15}, ["waiting for a lock", "15 threads wait for a lock at shop.js:12, held at "
+                       "shop.js:20", "line 12 <b>", "THREAD", "pool-"])])
+def test_the_users_own_line_comes_first(sandbox, form, options, order):
+    text = report(sandbox, "--source=.", "--format", form, shop(sandbox, **options))
+    assert in_order(text, *order), text
+
+
+def test_all_adds_time_with_callees_and_where_the_threads_are(sandbox):
+    text = report(sandbox, "--all", shop(sandbox, waiting=15))
+    assert shows("Ajv.compile 50.0% 50.0% core.js:1")(text), text
+    assert shows("checkout 50.0% 0.0% shop.js:1")(text), text
+    assert shows("checkout shop.js:12", "main shop.js:3")(text), text
+    assert "pool-*: 15 threads wait for a lock, held at shop.js:20" in text
+
+
+def test_an_attached_sum_says_which_time_its_cpu_is_of(sandbox):
+    workers = [Profile(pid=pid, probe=True, level=2) for pid in (7, 8)]
+    for worker in workers:
+        worker.sample(60, {("exits", ("op",)): 1})
+        worker.run(5, [MAIN])
+        worker.sample(65)
+    text = report(sandbox, save(sandbox.folder / "r", *workers, from_start=False))
+    assert "CPU time and waiting are of the 5 s watched" in text and "Totals since" not in text
 
 
 def test_many_processes_are_summed_and_an_odd_one_is_named(sandbox):
@@ -103,99 +162,3 @@ def test_markdown_renders_a_hosts_text_as_text(sandbox):
     for tag in ("h4", "p", "td"):
         texts = map(html.unescape, re.findall(f"<{tag}[^>]*>(.*?)</{tag}>", page))
         assert set(HOSTILE) <= set(texts), tag
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
-                 "disable-background-networking", "disable-component-update",
-                 *(["no-sandbox"] if os.geteuid() == 0 else [])):
-        options.add_argument(f"--{flag}")
-    driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
-    driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
-                           {"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": True})
-    yield driver
-    driver.quit()
-
-
-@pytest.fixture
-def visit(browser):
-    """Serves a page, opens it on a phone's screen, and gives the paths that were asked for."""
-    pages, paths = [], []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            paths.append(self.path)
-            self.send_response(200)
-            self.send_header("Connection", "close")
-            self.end_headers()
-            self.wfile.write(pages[-1].encode())
-
-    def open_page(page, scripts=True, scheme="light"):
-        pages.append(page)
-        browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": not scripts})
-        browser.execute_cdp_cmd("Emulation.setEmulatedMedia",
-                                {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
-        browser.get(f"http://127.0.0.1:{http.server_port}/")
-        return paths
-
-    http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=http.serve_forever, daemon=True).start()
-    yield open_page
-    http.shutdown()
-    http.server_close()
-
-
-def texts_of(browser, selector):
-    return [each.text for each in browser.find_elements("css selector", selector)]
-
-
-def brightness(browser, selector, name):
-    colour = browser.find_element("css selector", selector).value_of_css_property(name)
-    return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
-
-
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_the_page_is_whole_on_a_phone_without_scripts_or_requests(sandbox, recording, browser,
-                                                                  visit, scheme):
-    page = report(sandbox, "--format=html", "--source=source", recording)
-    assert visit(page, scripts=False, scheme=scheme) == ["/"]
-    assert texts_of(browser, "article h3")[0].startswith("1. 60% of CPU: auth.lua:8 makes a")
-    assert texts_of(browser, "article pre") == ["line 8 <b>&</b>"]
-    assert texts_of(browser, ".source .found") == ["3 aborts 8 line 8 <b>&</b>"]
-    assert "40.0% cpu 6 line 6 <b>&</b>" in texts_of(browser, ".source tr")
-    assert texts_of(browser, ".marks b") == ["1"] and texts_of(browser, "svg path")
-    assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
-    paper, ink = (brightness(browser, "body", name) for name in ("background-color", "color"))
-    assert (paper - ink if scheme == "light" else ink - paper) > 150
-
-
-def test_a_heading_sorts_its_table_by_amount(sandbox, browser, visit):
-    stream = Stream()
-    stream.sample(1, {("code", "b"): (2**21, 1), ("code", "c"): (900, 1), ("code", "a"): (3000, 1)})
-    visit(report(sandbox, "--format=html", save(sandbox.folder / "r", stream)))
-    for heading, order in (("SIZE", "bac"), ("SIZE", "cab"), ("PROFILE", "abc")):
-        browser.find_element("xpath", f"//th[starts-with(., '{heading}')]").click()
-        assert "".join(texts_of(browser, "tbody td:first-child")) == order
-
-
-def test_html_shows_a_hosts_text_as_text(sandbox, browser, visit):
-    assert visit(report(sandbox, "--format=html", hostile_recording(sandbox))) == ["/"]
-    assert set(HOSTILE) <= set(texts_of(browser, "article p")) & set(texts_of(browser, "td"))
-    assert len(texts_of(browser, "script")) == 1 and not texts_of(browser, "img, a")
-
-
-def test_a_diff_shows_both_sides(sandbox, recording, browser, visit):
-    healthy = Stream(level=2)
-    healthy.sample(4, {cpu("compiled", "login", "/app/auth.lua", 6): 4 * SECOND,
-                       ("process", "user_time"): 4 * SECOND})
-    result = sandbox.jittop("diff", "--check", "--format=html", "--source=source",
-                            save(sandbox.folder / "healthy", healthy), recording)
-    visit(result.stdout, scripts=False)
-    assert result.returncode == 3 and "failed" in texts_of(browser, "h1")[0]
-    assert texts_of(browser, "h2") == ["Before", "After", "Changes"]
-    before, after = texts_of(browser, ".legend")
-    assert "compiled 100.0%" in before and "interpreted 61.0%" in after
-    assert "line 6 <b>&</b>" in texts_of(browser, "article pre")

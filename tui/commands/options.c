@@ -102,9 +102,13 @@ static bool parse_format(const char *text, unsigned allowed, enum format *format
 /* Without --format, a file that is called report.html gets HTML. */
 static void infer_format(struct options *options, const struct command *command)
 {
+    static const char gzipped_profiles[] = "*.pb.gz|*.pprof.gz";
     const char *extension = options->output ? strrchr(options->output, '.') : NULL;
     if (extension && !(options->given & OPTION_FORMAT))
-        find_format(extension + 1, command->formats, &options->format);
+        find_format(matches_any(gzipped_profiles, strlen(gzipped_profiles), options->output)
+                        ? "pprof"
+                        : extension + 1,
+                    command->formats, &options->format);
 }
 
 static bool add_own(struct options *options, const char *text)

@@ -5,12 +5,16 @@
 #include "tui/reports/request.h"
 #include "tui/sources/source_file.h"
 
-/* It keeps the last file that was read. Set `finder`, and leave the rest zero. */
-struct quoting {
-    struct source_finder *finder;
+struct quoted_file {
     const struct process *process;
     char *name;
     struct source_file file;
+};
+
+/* It keeps the files that were read last. Set `finder`, and leave the rest zero. */
+struct quoting {
+    struct source_finder *finder;
+    VECTOR(struct quoted_file) files;
 };
 
 struct source_reader quoting_reader(struct quoting *quoting);

@@ -24,6 +24,9 @@ bool report_file_open(struct report_file *file, const struct options *options, F
 {
     const char *path = options->output;
     *file = (struct report_file){.name = path};
+    if (options->format == FORMAT_PPROF &&
+        (path ? strcmp(path, "-") == 0 && isatty(STDOUT_FILENO) : isatty(fileno(usual))))
+        return complain("a profile for pprof is not text; name a file for it with --output");
     if (!path || is_same_file(path, STDERR_FILENO))
         return take_stream(file, path ? stderr : usual);
     if (recording && (strcmp(path, options->record) == 0 || is_same_file(path, recording->file)))

@@ -16,6 +16,8 @@ void viewer_open(struct viewer *viewer, const struct options *options)
     live_init(&viewer->live, &viewer->events, options->interval);
     viewer->live.session.own = options->own;
     viewer->live.keeps_arguments = options->given & OPTION_ARGUMENTS;
+    if (options->function)
+        live_wish_code(&viewer->live, options->function);
     viewer->live.sources = (struct source_finder){&viewer->live.session, .folder = options->source};
 }
 

@@ -10,6 +10,7 @@ enum format {
     FORMAT_MARKDOWN,
     FORMAT_HTML,
     FORMAT_FOLDED,
+    FORMAT_PPROF,
     FORMAT_SHELL,
     FORMAT_PLAIN,
     FORMATS
@@ -27,6 +28,7 @@ static inline const char *format_names(enum format format)
         [FORMAT_MARKDOWN] = " markdown md ",
         [FORMAT_HTML] = " html htm ",
         [FORMAT_FOLDED] = " folded collapsed ",
+        [FORMAT_PPROF] = " pprof pb ",
         [FORMAT_SHELL] = " shell sh bash ",
         [FORMAT_PLAIN] = " plain ",
     };

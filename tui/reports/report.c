@@ -3,12 +3,13 @@
 #include "tui/reports/csv.h"
 #include "tui/reports/diff/diff_document.h"
 #include "tui/reports/diff/diff_json.h"
-#include "tui/reports/documents/html.h"
+#include "tui/reports/documents/html/html.h"
 #include "tui/reports/documents/markdown.h"
 #include "tui/reports/documents/summary.h"
 #include "tui/reports/documents/text.h"
 #include "tui/reports/folded.h"
 #include "tui/reports/json.h"
+#include "tui/reports/pprof/pprof.h"
 #include "tui/reports/prometheus.h"
 
 /* A format is either a document for people, or has writers of its own. */
@@ -24,6 +25,7 @@ static const struct writer {
     [FORMAT_JSON] = {.write = json_write, .write_diff = diff_write_json},
     [FORMAT_CSV] = {.write = csv_write},
     [FORMAT_PROMETHEUS] = {.write = prometheus_write},
+    [FORMAT_PPROF] = {.write = pprof_write, .needs_samples = true},
     [FORMAT_FOLDED] = {.write = folded_write, .needs_samples = true},
 };
 
@@ -41,7 +43,7 @@ void report_write(const struct session *session, enum format format, const struc
 {
     const struct writer *writer = &writers[format];
     if (writer->document)
-        summary_write(&(struct document){writer->document, report, report->out}, session);
+        summary_write(&(struct document){writer->document, report, .out = report->out}, session);
     else
         writer->write(session, report);
 }
@@ -51,8 +53,8 @@ void report_write_diff(const struct comparison *comparison, const struct check *
 {
     const struct writer *writer = &writers[format];
     if (writer->document)
-        diff_write_document(&(struct document){writer->document, report, report->out}, comparison,
-                            check);
+        diff_write_document(&(struct document){writer->document, report, .out = report->out},
+                            comparison, check);
     else
         writer->write_diff(comparison, check, report->out);
 }

@@ -16,7 +16,6 @@
  * doubles whenever a process ends soon after that, so a build of short VMs starts few probes. */
 #define FIRST_DELAY (20 * MILLISECOND)
 #define LONGEST_DELAY (160 * MILLISECOND)
-#define FORK_HANDOVER (500 * MILLISECOND)
 #define WORTHWHILE (400 * MILLISECOND)
 
 enum { QUICK_TICK_MS = 20, SLOW_TICK_MS = 100, MOST_FORKS = 8 };

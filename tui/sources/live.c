@@ -24,7 +24,7 @@ struct connection {
     struct reader reader;
     struct stream_copy *copy;
     uint64_t samples, awaited_samples;
-    bool has_finished;
+    bool is_hurried, has_finished;
     char *error;   /* that it sent */
     char *command; /* of its hello, with all arguments */
 };
@@ -125,13 +125,26 @@ static bool is_early(const struct connection *connection)
 /* An agent that has gone is noticed by reading, so that its last frames are not lost. */
 static void ask_for_interval(const struct connection *connection)
 {
-    uint64_t milliseconds = connection->live->interval / MILLISECOND;
+    uint64_t milliseconds =
+        connection->is_hurried ? SHORTEST_INTERVAL_MS : connection->live->interval / MILLISECOND;
     if (is_early(connection))
         milliseconds = smaller(milliseconds, EARLY_INTERVAL_MS);
     char bytes[64];
     struct buffer out = BUFFER_OVER(bytes);
     frame_begin(&out, "interval");
     put_uint(&out, "milliseconds", milliseconds);
+    frame_end(&out);
+    send(connection->link.socket, out.data, out.size, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+static void ask_for_code(const struct connection *connection)
+{
+    char bytes[TEXT_LIMIT + 64];
+    struct buffer out = BUFFER_OVER(bytes);
+    if (!connection->link.probe || !connection->live->wish)
+        return;
+    frame_begin(&out, "list");
+    put_text(&out, "function", connection->live->wish);
     frame_end(&out);
     send(connection->link.socket, out.data, out.size, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
@@ -273,6 +286,7 @@ void live_add(struct live *live, struct link link)
     uv_pipe_open(&connection->pipe, link.socket);
     uv_read_start((uv_stream_t *)&connection->pipe, on_allocate, on_read);
     ask_for_interval(connection);
+    ask_for_code(connection);
     if (live->observer)
         live->observer->on_added(live->observer_data, &link);
 }
@@ -322,6 +336,13 @@ void live_note_spent(struct live *live, uint64_t time)
     live->session.spent = time;
     if (live->recording.is_open)
         recorder_spent(&live->recording.recorder, time);
+}
+
+void live_wish_code(struct live *live, const char *name)
+{
+    replace(&live->wish, xstrdup(name));
+    for (size_t i = 0; i < live->connections.count; i++)
+        ask_for_code(live->connections.items[i]);
 }
 
 void live_notify(struct live *live, char *notice)
@@ -405,16 +426,42 @@ int live_await_fresh_samples(struct live *live, uint64_t patience)
     return live_await_samples(live, 2, patience);
 }
 
-void live_freshen(struct live *live)
+/* Has the streams of a process, or with 0 all streams, send samples as fast as they can, or not. */
+static void hurry(struct live *live, pid_t pid, bool is_hurried)
 {
-    uint64_t interval = live->interval, deadline = clock_now() + 300 * MILLISECOND;
+    for (size_t i = 0; i < live->connections.count; i++) {
+        struct connection *each = live->connections.items[i];
+        each->awaited_samples = 0;
+        if (pid && each->link.pid != pid)
+            continue;
+        each->is_hurried = is_hurried;
+        each->awaited_samples = is_hurried ? each->samples + 2 : 0;
+        ask_for_interval(each);
+    }
+}
+
+static bool awaits_hurried(const struct live *live)
+{
+    for (size_t i = 0; i < live->connections.count; i++)
+        if (live->connections.items[i]->samples < live->connections.items[i]->awaited_samples)
+            return true;
+    return false;
+}
+
+void live_freshen_process(struct live *live, pid_t pid)
+{
+    uint64_t deadline = clock_now() + 300 * MILLISECOND;
     if (live_is_paused(live))
         return;
-    live_set_interval(live, SHORTEST_INTERVAL_MS * MILLISECOND);
-    expect_samples(live, 2);
-    while ((awaits(live, false) || awaits(live, true)) && clock_now() < deadline)
+    hurry(live, pid, true);
+    while (awaits_hurried(live) && clock_now() < deadline)
         events_wait(live->events, deadline);
-    live_set_interval(live, interval);
+    hurry(live, pid, false);
+}
+
+void live_freshen(struct live *live)
+{
+    live_freshen_process(live, 0);
 }
 
 void live_drop_ended(struct live *live, uint64_t kept_stream)
@@ -442,6 +489,7 @@ void live_free(struct live *live)
     source_finder_free(&live->sources);
     session_free(&live->session);
     free(live->connections.items);
+    free(live->wish);
     free(live->notice);
     free(live->missing_notice);
 }

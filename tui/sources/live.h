@@ -41,6 +41,7 @@ struct live {
     uint64_t last_stream;
     uint64_t last_heard; /* when the last bytes came */
     bool has_news;       /* a sample came or a stream ended; the reader clears it */
+    char *wish;          /* of live_wish_code, for the probes that start later */
     char *notice, *missing_notice;
     const struct live_observer *observer;
     void *observer_data;
@@ -81,6 +82,9 @@ void live_look_at(struct live *live, uint64_t stream);
 /* Notes that the watched family has used at least this much CPU time so far. */
 void live_note_spent(struct live *live, uint64_t time);
 
+/* Asks every probe to list the code of the functions with this name, however cold they are. */
+void live_wish_code(struct live *live, const char *name);
+
 /* Takes over a sentence about something that went wrong while the rest goes on. */
 void live_notify(struct live *live, char *notice);
 
@@ -109,6 +113,7 @@ int live_await_fresh_samples(struct live *live, uint64_t patience);
 
 /* Gets values of this moment, if the streams answer soon. It takes no signal. */
 void live_freshen(struct live *live);
+void live_freshen_process(struct live *live, pid_t pid);
 
 /* Forgets the processes that are gone, but for one. */
 void live_drop_ended(struct live *live, uint64_t kept_stream);

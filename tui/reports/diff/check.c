@@ -2,6 +2,7 @@
 
 #include "tui/reports/diff/noise.h"
 #include "tui/reports/diff/run_profile.h"
+#include "tui/reports/documents/sheet.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,6 +24,8 @@ struct judgement {
     struct run_profile means[SIDES];   /* its flags hold for all of a side's runs */
     size_t distorted[SIDES];
     struct spots spots;
+    VECTOR(struct weighted_run) runs;
+    struct shift shift;
     bool counts_family; /* every run knows the time of the processes that had no stream */
     bool is_faster;     /* the same work took clearly less CPU */
 };
@@ -42,11 +45,7 @@ static void add_run(struct judgement *all, enum side side, const struct session 
     mean->is_sampled &= run.is_sampled;
     all->distorted[side] += run.is_distorted;
     spots_add(&all->spots, session, (int)side, weight);
-}
-
-static struct short_text format_time(double nanoseconds)
-{
-    return format_quantity(quantity_whole((wide)nanoseconds, UNIT_NANOSECONDS), false);
+    PUSH(all->runs) = (struct weighted_run){session, side, weight};
 }
 
 static double difference(const struct measurements *measurements)
@@ -54,22 +53,55 @@ static double difference(const struct measurements *measurements)
     return measurements_mean(measurements, AFTER) - measurements_mean(measurements, BEFORE);
 }
 
+static void blame_spot(struct regression *regression, const struct shifted_spot *spot)
+{
+    char room[PLACE_ROOM], old_room[PLACE_ROOM] = "";
+    struct sighting before = spot->tally.seen[BEFORE], after = spot->tally.seen[AFTER];
+    char *phrase = spot_phrase(spot);
+    regression->process = after.process;
+    regression->function = stack_function(after.process, after.stack)->name;
+    regression->place = stack_place(after.process, after.stack);
+    /* Its callers may have been seen in another run, or in another worker. */
+    if (spot->call.process) {
+        regression->process = spot->call.process;
+        regression->grounds.via = spot_via(spot);
+    }
+    replace(&regression->message, xasprintf("%s, most of all at %s", regression->message,
+                                            stack_text(after.process, after.stack, room)));
+    regression->grounds.evidence[regression->grounds.evidence_count++] =
+        before.process ? xasprintf("%s: %s at %s before, and %s at %s now.", phrase,
+                                   format_time(spot->tally.times[BEFORE]).text,
+                                   stack_text(before.process, before.stack, old_room),
+                                   format_time(spot->tally.times[AFTER]).text, room)
+                       : xasprintf("%s: no time before, and %s now.", phrase,
+                                   format_time(spot->tally.times[AFTER]).text);
+    free(phrase);
+}
+
+/* A recording from before stacks has only the innermost line. */
+static void blame_row(struct regression *regression, const struct spot *culprit)
+{
+    char room[PLACE_ROOM];
+    const struct process *process = regression->process = culprit->process;
+    regression->function = row_label(process, culprit->row, CPU_FUNCTION);
+    regression->place = row_place(process, process->tables.items[TABLE_CPU], culprit->row);
+    replace(&regression->message,
+            xasprintf("%s, most of all in %s%s%s (%s)", regression->message, regression->function,
+                      regression->place.file ? " at " : "",
+                      place_text(process, regression->place, room), state_titles[culprit->state]));
+}
+
 /* Takes over the message, and adds to it where the time went. */
 static void add_regression(struct judgement *all, const char *kind, char *message,
-                           const struct spot *culprit)
+                           bool only_uncompiled)
 {
     struct regression regression = {kind, .message = message};
-    if (culprit) {
-        char room[PLACE_ROOM];
-        const struct process *process = regression.process = culprit->process;
-        regression.function = row_label(process, culprit->row, CPU_FUNCTION);
-        regression.place = row_place(process, process->tables.items[TABLE_CPU], culprit->row);
-        replace(&regression.message,
-                xasprintf("%s, most of all in %s%s%s (%s)", message, regression.function,
-                          regression.place.file ? " at " : "",
-                          place_text(process, regression.place, room),
-                          cpu_state_names[culprit->state]));
-    }
+    const struct shifted_spot *spot = shift_culprit(&all->shift, only_uncompiled);
+    const struct spot *row = spots_culprit(&all->spots, only_uncompiled);
+    if (spot)
+        blame_spot(&regression, spot);
+    else if (row)
+        blame_row(&regression, row);
     PUSH(all->check->regressions) = regression;
 }
 
@@ -94,7 +126,7 @@ static void judge_cpu(struct judgement *all)
         add_regression(all, "cpu",
                        xasprintf("It takes %.2f times the CPU, %s for %s", after / fmax(before, 1),
                                  format_time(after).text, format_time(before).text),
-                       spots_culprit(&all->spots, false));
+                       false);
 }
 
 /* A fix makes what is left a larger part. That is no harm unless there is also more of it. */
@@ -119,7 +151,7 @@ static void judge_compiled_share(struct judgement *all)
     if (before - after > margin && !is_left_over_from_fix(all))
         add_regression(all, "compiled",
                        xasprintf("Time in compiled code fell from %.0f%% to %.0f%%", before, after),
-                       spots_culprit(&all->spots, true));
+                       true);
 }
 
 static size_t runs_with(const struct check *check, enum side side, const char *id)
@@ -176,7 +208,8 @@ static void judge_findings(struct judgement *all)
                                         finding->advice,
                                         finding->function,
                                         {finding->file, finding->line},
-                                        process};
+                                        process,
+                                        grounds_of(process, finding)};
         }
     }
 }
@@ -215,7 +248,10 @@ void check_run(struct check *check)
     for (enum side side = 0; side < SIDES; side++)
         for (size_t i = 0; i < check->runs[side].count; i++)
             add_run(&all, side, check->runs[side].items[i], common_wall);
+    all.shift = shift_of(all.runs.items, all.runs.count);
     judge(&all);
+    shift_free(&all.shift);
+    free(all.runs.items);
     measurements_free(&all.cpu);
     measurements_free(&all.compiled);
     spots_free(&all.spots);
@@ -239,8 +275,10 @@ const struct session *check_typical_run(const struct check *check, enum side sid
 
 void check_free(struct check *check)
 {
-    for (size_t i = 0; i < check->regressions.count; i++)
+    for (size_t i = 0; i < check->regressions.count; i++) {
         free(check->regressions.items[i].message);
+        grounds_free(&check->regressions.items[i].grounds);
+    }
     for (size_t i = 0; i < check->remarks.count; i++)
         free(check->remarks.items[i]);
     for (enum side side = 0; side < SIDES; side++)

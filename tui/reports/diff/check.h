@@ -3,7 +3,7 @@
 #ifndef TUI_CHECK_H
 #define TUI_CHECK_H
 
-#include "tui/model/names.h"
+#include "tui/query/stacks/grounds.h"
 #include "tui/reports/diff/comparison.h"
 
 struct regression {
@@ -12,6 +12,7 @@ struct regression {
     const char *advice, *function; /* either may be NULL */
     struct place place;
     const struct process *process; /* that they are of; NULL if nothing was sampled */
+    struct grounds grounds;
 };
 
 struct check {

@@ -260,6 +260,10 @@ void comparison_build(struct comparison *comparison, const char *filter)
     for (enum side side = 0; side < SIDES && !comparison_mixes_modes(comparison); side++)
         compare_findings(comparison, side);
 
+    const struct weighted_run runs[] = {{comparison->sessions[BEFORE], BEFORE, 1},
+                                        {comparison->sessions[AFTER], AFTER, 1}};
+    comparison->shift = shift_of(runs, SIDES);
+
     size_t kept = 0;
     for (size_t i = 0; i < comparison->changes.count; i++) {
         const struct change *change = &comparison->changes.items[i];
@@ -281,6 +285,7 @@ void comparison_free(struct comparison *comparison)
     free(comparison->changes.items);
     free(comparison->gates.items);
     free(comparison->findings.items);
+    shift_free(&comparison->shift);
     arena_free(&comparison->arena);
 }
 

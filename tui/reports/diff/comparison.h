@@ -3,9 +3,7 @@
 #ifndef TUI_COMPARISON_H
 #define TUI_COMPARISON_H
 
-#include "tui/model/session.h"
-
-enum side { BEFORE, AFTER, SIDES };
+#include "tui/reports/diff/shift.h"
 
 /* One value of a row, on both sides. */
 typedef wide value_pair[SIDES];
@@ -40,6 +38,7 @@ struct comparison {
     VECTOR(struct change) changes; /* by table, then the largest first */
     VECTOR(struct gate) gates;
     VECTOR(struct finding_change) findings;
+    struct shift shift;
     struct arena arena;
 };
 

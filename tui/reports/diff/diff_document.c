@@ -1,13 +1,15 @@
 #include "tui/reports/diff/diff_document.h"
 
 #include "tui/model/sums/sum.h"
-#include "tui/reports/documents/listing.h"
+#include "tui/reports/diff/shift_parts.h"
+#include "tui/reports/documents/answer.h"
+#include "tui/reports/documents/sheet.h"
 #include "tui/reports/documents/summary.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_LINES = 25, LINES_BESIDE_CHECK = 5 };
+enum { MOST_LINES = 25, MOST_SHIFTED = 10, LINES_BESIDE_CHECK = 5 };
 enum diff_field { DIFF_ROW, DIFF_BEFORE, DIFF_AFTER, DIFF_CHANGE, DIFF_PERCENT, DIFF_VERB };
 
 /* A line of a grid is about one value of a row. */
@@ -31,6 +33,13 @@ static const char *row_cell_text(const struct diff_line *line, char room[CELL_RO
     uint32_t labels[COLUMN_LIMIT];
     struct row matched = {.labels = row_key(table, change->row, change->labels, labels),
                           .label_count = change->row->label_count};
+    /* A function that is named by its place needs no file beside it. */
+    const char *function =
+                   row_label(change->process, &matched, (size_t)table_label(table, "function")),
+               *file = row_label(change->process, &matched, (size_t)table->file_label);
+    if (function && file && strstr(function, path_next_ending(file, NULL)) &&
+        !row_label_id(&matched, (size_t)table->line_label))
+        labels[table->file_label] = 0;
     char *phrase = row_phrase(change->process, table, &matched);
     const char *tier = table->description->what ? row_label(change->process, &matched,
                                                             (size_t)table_label(table, "tier"))
@@ -80,13 +89,13 @@ static void write_section(const struct document *document, const struct change *
     for (int field = 0; field < (int)COUNT_OF(titles); field++)
         grid_add(&grid, titles[field],
                  field == DIFF_ROW || field == DIFF_VERB ? LOOK_TEXT : LOOK_NUMBER, field, 0);
-    document->format->table(document, titles[0], &grid, limit);
+    document_table(document, titles[0], &grid, limit, NULL);
     free(lines.items);
 }
 
 /* Beside a verdict, a format without room shows only the top of the headline tables. */
 static void write_changes(const struct document *document, const struct comparison *comparison,
-                          bool is_brief)
+                          size_t limit)
 {
     const struct change *changes = comparison->changes.items;
     if (comparison->changes.count == 0)
@@ -94,9 +103,11 @@ static void write_changes(const struct document *document, const struct comparis
     for (size_t first = 0, end = 0; first < comparison->changes.count; first = end) {
         while (end < comparison->changes.count && changes[end].section == changes[first].section)
             end++;
-        if (!is_brief || table_has(changes[first].table, TRAIT_HEADLINE))
-            write_section(document, &changes[first], end - first,
-                          is_brief ? LINES_BESIDE_CHECK : MOST_LINES);
+        /* Stacks tell of the same time, and follow a function that has moved. */
+        if (changes[first].table->index == TABLE_CPU && comparison->shift.spots.count > 0)
+            continue;
+        if (limit > LINES_BESIDE_CHECK || table_has(changes[first].table, TRAIT_HEADLINE))
+            write_section(document, &changes[first], end - first, limit);
     }
 }
 
@@ -130,34 +141,45 @@ static void write_check(const struct document *document, const struct check *che
     for (size_t i = 0; i < check->regressions.count; i++) {
         const struct regression *regression = &check->regressions.items[i];
         document_callout(document, regression->process,
-                         (struct callout){regression->message, NULL, regression->advice,
-                                          .place = regression->place});
+                         (struct callout){CALLOUT_TROUBLE, regression->message, regression->advice,
+                                          .place = regression->place, regression->grounds});
     }
     fputc('\n', document->out);
     for (size_t i = 0; i < check->remarks.count; i++)
         document_say(document, TONE_NOTE, "%s", check->remarks.items[i]);
 }
 
-static void write_side(const struct document *document, const struct session *session,
-                       enum side side)
+static const struct process *process_of(struct process_sum *sum, const struct session *session)
 {
     process_vector members = session_sampled(session);
-    struct process_sum sum = {0};
-    if (members.count == 0)
-        return;
-    const struct process *process =
-        members.count > 1 ? process_sum_update(&sum, &members) : members.items[0];
-    if (!document->format->listing) {
-        summary_write_time(document, process, side == BEFORE ? "before: " : "after: ");
-    } else {
-        document->format->heading(document, side == BEFORE ? "Before" : "After");
-        summary_write_time(document, process, "");
-        summary_write_findings(document, process, SIZE_MAX);
-        if (side == AFTER) /* the source at hand is taken to be the newer */
-            write_listings(document, process);
-    }
-    process_sum_free(&sum);
+    const struct process *process = members.count > 1 ? process_sum_update(sum, &members)
+                                    : members.count   ? members.items[0]
+                                                      : NULL;
     free(members.items);
+    return process;
+}
+
+/* The source at hand is taken to be the newer, so the first side neither quotes it nor leads to it.
+ */
+static void write_side(const struct document *document, const struct process *process,
+                       enum side side)
+{
+    struct report report = *document->report;
+    struct document part = *document;
+    if (!process)
+        return;
+    if (!document_is_page(document)) {
+        summary_write_time(document, process, side == BEFORE ? "before: " : "after: ");
+        return;
+    }
+    if (side == BEFORE) {
+        report.source.read = NULL;
+        part.report = &report;
+        part.process = NULL;
+    }
+    document_section(&part, side == BEFORE ? "Before" : "After");
+    write_answer(&part, process, SIZE_MAX);
+    summary_write_time(&part, process, "");
 }
 
 static const char *title_of(const struct check *check)
@@ -170,16 +192,8 @@ static const char *title_of(const struct check *check)
                                         : "The check passed";
 }
 
-void diff_write_document(const struct document *document, const struct comparison *comparison,
-                         const struct check *check)
+static void write_totals(const struct document *document, const struct comparison *comparison)
 {
-    document->format->begin(document, title_of(check));
-    if (check)
-        write_check(document, check);
-    for (enum side side = 0; side < SIDES; side++)
-        write_side(document, comparison->sessions[side], side);
-    if (document->format->listing)
-        document->format->heading(document, "Changes");
     for (size_t i = 0; i < comparison->gates.count; i++)
         write_gate(document, &comparison->gates.items[i]);
     for (size_t i = 0; i < comparison->findings.count; i++) {
@@ -187,7 +201,53 @@ void diff_write_document(const struct document *document, const struct compariso
         document_say(document, TONE_PLAIN, "finding %s: %s [%s]", change->verb,
                      change->finding->worst_message, change->id);
     }
-    write_changes(document, comparison,
-                  check && !document->format->listing && !document->report->filter);
+}
+
+static void write_page(const struct document *document, const struct comparison *comparison,
+                       const struct process *const sides[SIDES])
+{
+    if (comparison->shift.spots.count > 0)
+        document_section(document, "Time gained and lost");
+    write_shifted_spots(document, &comparison->shift, PAGE_ROWS);
+    write_shifted_functions(document, &comparison->shift, PAGE_ROWS);
+    write_shifted_flames(document, &comparison->shift);
+    for (enum side side = 0; side < SIDES; side++)
+        write_side(document, sides[side], side);
+    document_section(document, "Changes");
+    write_totals(document, comparison);
+    write_changes(document, comparison, PAGE_ROWS);
+    document->format->source(document);
+}
+
+static void write_text(const struct document *document, const struct comparison *comparison,
+                       const struct process *const sides[SIDES], size_t limit)
+{
+    for (enum side side = 0; side < SIDES; side++)
+        write_side(document, sides[side], side);
+    write_totals(document, comparison);
+    write_shifted_spots(document, &comparison->shift, smaller(limit, MOST_SHIFTED));
+    if (limit > LINES_BESIDE_CHECK)
+        write_shifted_functions(document, &comparison->shift, MOST_SHIFTED);
+    write_changes(document, comparison, limit);
+}
+
+void diff_write_document(struct document *document, const struct comparison *comparison,
+                         const struct check *check)
+{
+    struct process_sum sums[SIDES] = {0};
+    const struct process *const sides[SIDES] = {
+        process_of(&sums[BEFORE], comparison->sessions[BEFORE]),
+        process_of(&sums[AFTER], comparison->sessions[AFTER])};
+    document->format->begin(document, title_of(check));
+    document->process = sides[AFTER];
+    if (check)
+        write_check(document, check);
+    if (document_is_page(document))
+        write_page(document, comparison, sides);
+    else
+        write_text(document, comparison, sides,
+                   check && !document->report->filter ? LINES_BESIDE_CHECK : MOST_LINES);
     document_end(document);
+    process_sum_free(&sums[BEFORE]);
+    process_sum_free(&sums[AFTER]);
 }

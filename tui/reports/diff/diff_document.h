@@ -5,7 +5,7 @@
 #include "tui/reports/diff/check.h"
 #include "tui/reports/documents/document.h"
 
-void diff_write_document(const struct document *document, const struct comparison *comparison,
+void diff_write_document(struct document *document, const struct comparison *comparison,
                          const struct check *check);
 
 #endif

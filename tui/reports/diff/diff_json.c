@@ -13,6 +13,18 @@ static json_object *with_values(json_object *object, const value_pair values)
     return object;
 }
 
+static void put_line(json_object *object, const struct process *process, uint32_t stack)
+{
+    json_put_place(object, stack_function(process, stack)->name, stack_place(process, stack));
+}
+
+static void put_via(json_object *object, const struct process *process, const struct via *via)
+{
+    json_object *callers = json_array_under(object, "via");
+    for (size_t i = 0; i < via->count; i++)
+        put_line(json_object_in(callers), process, via->stacks[i]);
+}
+
 static void put_check(json_object *head, const struct check *check)
 {
     json_object *object = json_object_under(head, "check"),
@@ -27,9 +39,42 @@ static void put_check(json_object *head, const struct check *check)
         json_put_text(each, "message", regression->message);
         json_put_text(each, "advice", regression->advice);
         json_put_place(each, regression->function, regression->place);
+        put_via(each, regression->process, &regression->grounds.via);
+        json_object *evidence = json_array_under(each, "evidence");
+        for (size_t j = 0; j < regression->grounds.evidence_count; j++)
+            json_object_array_add(evidence,
+                                  must(json_object_new_string(regression->grounds.evidence[j])));
     }
     for (size_t i = 0; i < check->remarks.count; i++)
         json_put_text(json_object_in(remarks), "text", check->remarks.items[i]);
+}
+
+static json_object *with_tally(json_object *object, const struct tally *tally)
+{
+    struct sighting seen = tally_latest(tally), before = tally->seen[BEFORE];
+    put_line(object, seen.process, seen.stack);
+    if (before.process)
+        put_line(json_object_under(object, "was"), before.process, before.stack);
+    return with_values(object, (value_pair){(wide)tally->times[BEFORE], (wide)tally->times[AFTER]});
+}
+
+static void put_shift(json_object *head, const struct shift *shift)
+{
+    json_object *spots = json_array_under(head, "hot_spots"),
+                *functions = json_array_under(head, "functions");
+    for (size_t i = 0; i < shift->spots.count && tally_change(&shift->spots.items[i].tally) != 0;
+         i++) {
+        const struct shifted_spot *spot = &shift->spots.items[i];
+        json_object *object = with_tally(json_object_in(spots), &spot->tally);
+        struct via via = spot_via(spot);
+        if (spot->callee.process)
+            json_put_text(object, "calls",
+                          stack_function(spot->callee.process, spot->callee.stack)->name);
+        put_via(object, spot->call.process, &via);
+    }
+    for (size_t i = 0; i < shift->functions.count && tally_change(&shift->functions.items[i]) != 0;
+         i++)
+        with_tally(json_object_in(functions), &shift->functions.items[i]);
 }
 
 static json_object *head_of(const struct comparison *comparison, const struct check *check)
@@ -55,6 +100,7 @@ static json_object *head_of(const struct comparison *comparison, const struct ch
         json_put_place(object, change->finding->function,
                        (struct place){change->finding->file, change->finding->line});
     }
+    put_shift(head, &comparison->shift);
     return head;
 }
 

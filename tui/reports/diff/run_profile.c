@@ -1,23 +1,15 @@
 #include "tui/reports/diff/run_profile.h"
 
 #include "tui/model/rules/cost.h"
-#include "tui/model/sums/own_part.h"
+#include "tui/reports/family_time.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static double usage_of(const struct process *process, enum usage usage)
-{
-    const struct row *row = process_row(process, TABLE_PROCESS, usage_rows[usage].name);
-    return row && row->width
-               ? (double)cell_own_part(process, &process->cells.items[row->cell], false, true)
-               : 0;
-}
-
 struct run_profile run_profile_of(const struct session *session)
 {
-    struct run_profile run = {0};
+    struct run_profile run = {.cpu = session_cpu_time(session)};
     uint64_t first = UINT64_MAX, last = 0;
     for (size_t i = 0; i < session->processes.count; i++) {
         const struct process *process = session->processes.items[i];
@@ -30,16 +22,12 @@ struct run_profile run_profile_of(const struct session *session)
         last = larger(last, source->time);
         run.is_window |= !source->is_seen_from_start || process->is_marked;
         run.is_distorted |= process->distortion != NULL;
-        /* The kernel goes on counting through an exec, so the later program has this one's too. */
-        if (!process->was_replaced)
-            run.cpu += usage_of(process, USAGE_USER_TIME) + usage_of(process, USAGE_SYSTEM_TIME);
         struct time_split split =
             cpu_is_trusted(process) ? time_split_of(process) : (struct time_split){0};
         for (size_t state = 0; state < CPU_STATES; state++)
             run.split.times[state] += split.times[state];
         run.split.total += split.total;
     }
-    run.cpu = fmax(run.cpu, run.split.total); /* Brief forks are sampled, but have no stream. */
     run.wall = (double)time_between(first, last);
     run.is_sampled = run.split.total - run.split.times[CPU_UNKNOWN] >= LEAST_CPU_TIME / 2;
     return run;

@@ -72,7 +72,7 @@ static void write_block(FILE *out, const char *before, const char *text, const c
     fputs(after, out);
 }
 
-static void begin(const struct document *document, const char *title)
+static void begin(struct document *document, const char *title)
 {
     write_block(document->out, "## ", title, "\n");
 }
@@ -96,7 +96,8 @@ static void paragraph(const struct document *document, enum tone tone, const cha
 static void callout(const struct document *document, const struct callout *callout)
 {
     FILE *out = document->out;
-    write_block(out, callout->is_cleared ? "\n#### Cleared: " : "\n#### ", callout->message, "\n");
+    write_block(out, callout->kind == CALLOUT_CLEARED ? "\n#### Cleared: " : "\n#### ",
+                callout->message, "\n");
     if (callout->place.file && callout->place.line) {
         write_block(out, "\n", callout->place.file, "");
         fprintf(out, ":%" PRIu64, callout->place.line);
@@ -107,8 +108,18 @@ static void callout(const struct document *document, const struct callout *callo
         fprintf(out, "\n    %s\n", code);
         free(code);
     }
+    const struct grounds *grounds = &callout->grounds;
+    if (grounds->via.count > 0) {
+        char *callers = via_phrase(callout->process, &grounds->via, LONGEST_VIA);
+        write_block(out, "\n", callers, "\n");
+        free(callers);
+    }
+    for (size_t i = 0; i < grounds->evidence_count; i++)
+        write_block(out, i ? "- " : "\n- ", grounds->evidence[i], "\n");
     if (callout->advice)
         write_block(out, "\n", callout->advice, "\n");
+    if (grounds->coverage)
+        write_block(out, "\n<sub>", grounds->coverage, "</sub>\n");
     if (callout->status)
         write_block(out, "\n<sub>", callout->status, "</sub>\n");
 }
@@ -134,10 +145,10 @@ static void write_row(FILE *out, const struct grid *grid, long line)
 }
 
 static void table(const struct document *document, const char *title, struct grid *grid,
-                  size_t limit)
+                  size_t limit, const struct place *places)
 {
     FILE *out = document->out;
-    (void)title; /* the first heading of a grid says as much */
+    (void)places, (void)title; /* the first heading of a grid says as much */
     fputc('\n', out);
     write_row(out, grid, TITLES);
     write_row(out, grid, RULE);

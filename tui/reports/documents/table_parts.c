@@ -1,7 +1,10 @@
 #include "tui/reports/documents/table_parts.h"
 
 #include "tui/query/columns.h"
+#include "tui/query/fields.h"
 #include "tui/query/grouping.h"
+#include "tui/query/order.h"
+#include "tui/reports/documents/sheet.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +28,24 @@ static void run_query(const struct document *document, struct result *result,
     report_query(document->report, result, process, query, limit);
 }
 
+/* Finding a group's place takes a pass over the table, so only the first lines get one. */
+static struct place *places_of(const struct result *result, size_t limit)
+{
+    struct place *places = xcalloc(limit, sizeof *places);
+    const struct table *table = result->table;
+    label_set group = result->query.group;
+    bool is_at_one_place =
+        table->line_label != NO_LABEL && (!group || group & LABEL(table->line_label));
+    for (size_t i = 0; i < smaller(limit, result->lines.count); i++) {
+        const struct line *line = result_line(result, i);
+        if (is_at_one_place && line->row != NONE)
+            places[i] = row_place(result->process, table, &table->rows.items[line->row]);
+        else if (i < MOST_KEYS)
+            places[i] = line_place(result, line);
+    }
+    return places;
+}
+
 static void write_result(const struct document *document, const struct result *result, size_t limit)
 {
     struct result_grid view = {0};
@@ -40,7 +61,9 @@ static void write_result(const struct document *document, const struct result *r
                                                        : result->table->shape.labels[label].name);
     if (document->format->lacks_titles)
         columns_name_table(&view.grid, result->table);
-    document->format->table(document, title, &view.grid, limit);
+    struct place *places = document_is_page(document) ? places_of(result, limit) : NULL;
+    document_table(document, title, &view.grid, limit, places);
+    free(places);
     free(title);
 }
 
@@ -48,10 +71,12 @@ static void write_notes(const struct document *document, const struct process *p
                         const struct table *table)
 {
     const char *note = process_note(process, table->shape.name), *title = table->description->title;
-    if (note && table_is_empty(process, table) && !document->format->listing)
+    if (note && table_is_empty(process, table) && !document_is_page(document))
         fputc('\n', document->out);
     if (note)
         document_say(document, TONE_NOTE, "%s: %s", title, note);
+    if (table->is_lower_bound && !note)
+        document_say(document, TONE_NOTE, "%s: these counts are a lower bound.", title);
     if (table->overflowed)
         document_say(document, TONE_PLAIN, "%s: " OVERFLOW_NOTE, title);
     if (table_staleness(process, table) > process_staleness(process) &&
@@ -60,31 +85,63 @@ static void write_notes(const struct document *document, const struct process *p
                      format_duration(table_staleness(process, table)).text);
 }
 
+static void write_whole_table(const struct document *document, const struct process *process,
+                              const struct table *table)
+{
+    struct result result = {0};
+    struct query query = query_of_rows(table);
+    bool is_page = document_is_page(document);
+    size_t most_keys = is_page ? PAGE_ROWS : MOST_KEYS,
+           most_rows = is_page                              ? PAGE_ROWS
+                       : table->label_count > 1             ? MOST_SITES
+                       : table_has(table, TRAIT_HOSTS_UNIT) ? MOST_KEYS
+                                                            : MOST_LINES;
+    /* Rows with one label in use would only repeat that label's grouping. */
+    bool has_groups = !table_has(table, TRAIT_OWN_COLUMNS) && table->description->groupings[0];
+    for (query_next_grouping(&query, process); has_groups && query.group;
+         query_next_grouping(&query, process)) {
+        run_query(document, &result, process, query, most_keys);
+        write_result(document, &result, most_keys);
+    }
+    if (!table_has(table, TRAIT_SHOWN_BESIDE) &&
+        (!has_groups || table->overflowed || table->used_labels & (table->used_labels - 1))) {
+        run_query(document, &result, process, query_of_rows(table), most_rows);
+        write_result(document, &result, most_rows);
+    }
+    result_free(&result);
+}
+
+/* On a page a table says what it counts, since several tell of the same time in different ways. */
+static void explain(const struct document *document, const struct process *process,
+                    const struct table *table)
+{
+    const char *help = table_help(process, table, 0);
+    if (table_has(table, TRAIT_SHARE_OF_WALL))
+        help = "These are the VM's own clocks. They count the time that passes on each of its "
+               "threads, waiting included, so they "
+               "differ from CPU time, and together they can exceed the length of the run.";
+    if (help && document_is_page(document) && !table_is_empty(process, table) &&
+        !table_has(table, TRAIT_SHOWN_BESIDE))
+        document_say(document, TONE_NOTE, "%s", help);
+}
+
 void write_all_tables(const struct document *document, const struct process *process)
 {
     const struct table **tables = process_tables_in_order(process);
-    struct result result = {0};
+    bool is_among_others = false;
     for (const struct table **each = tables; *each; each++) {
         const struct table *table = *each;
-        struct query query = query_of_rows(table);
-        size_t most_rows = table->label_count > 1               ? MOST_SITES
-                           : table_has(table, TRAIT_HOSTS_UNIT) ? MOST_KEYS
-                                                                : MOST_LINES;
-        /* Rows with one label in use would only repeat that label's grouping. */
-        bool has_groups = !table_has(table, TRAIT_OWN_COLUMNS) && table->description->groupings[0];
-        for (query_next_grouping(&query, process); has_groups && query.group;
-             query_next_grouping(&query, process)) {
-            run_query(document, &result, process, query, MOST_KEYS);
-            write_result(document, &result, MOST_KEYS);
+        bool is_headline = table_has(table, TRAIT_HEADLINE);
+        if (table_is_empty(process, table) && !process_note(process, table->shape.name))
+            continue;
+        if (is_headline || (!is_among_others && !table_has(table, TRAIT_SHOWN_BESIDE))) {
+            document_section(document, is_headline ? table->description->title : "Other tables");
+            is_among_others = !is_headline;
         }
-        if (!table_has(table, TRAIT_SHOWN_BESIDE) &&
-            (!has_groups || table->overflowed || table->used_labels & (table->used_labels - 1))) {
-            run_query(document, &result, process, query_of_rows(table), most_rows);
-            write_result(document, &result, most_rows);
-        }
+        write_whole_table(document, process, table);
+        explain(document, process, table);
         write_notes(document, process, table);
     }
-    result_free(&result);
     free(tables);
 }
 
@@ -146,7 +203,9 @@ static void name_the_rest(const struct document *document, const struct choice *
 void write_chosen_tables(const struct document *document, const struct process *process, int lines)
 {
     const struct table **tables = process_tables_in_order(process);
-    size_t count = process->tables.count;
+    size_t count = 0;
+    while (tables[count])
+        count++;
     struct choice *choices = xcalloc(count, sizeof *choices);
     for (size_t i = 0; i < count; i++)
         run_query(document, &choices[i].result, process, query_for(process, tables[i]), MOST_LINES);

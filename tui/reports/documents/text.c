@@ -3,9 +3,11 @@
 #include "tui/base/print.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <stdlib.h>
 
-static void begin(const struct document *document, const char *title)
+enum { CALLERS_SHOWN = 3 };
+
+static void begin(struct document *document, const char *title)
 {
     print_line(document->out, "%s", title);
 }
@@ -18,7 +20,7 @@ static void heading(const struct document *document, const char *text)
 
 static void paragraph(const struct document *document, enum tone tone, const char *text)
 {
-    if (tone == TONE_NOTE)
+    if (tone == TONE_NOTE || tone == TONE_GOOD)
         print_paragraph(document->out, "", text);
     else
         print_line(document->out, "%s", text);
@@ -30,7 +32,7 @@ static void callout(const struct document *document, const struct callout *callo
     FILE *out = document->out;
     const char *code = callout->quote, *remark = callout->remark;
     fputc('\n', out);
-    print_line(out, "! %s", callout->message);
+    print_line(out, "%c %s", callout->kind == CALLOUT_HOT_SPOT ? '>' : '!', callout->message);
     if (callout->place.file && callout->place.line)
         print_line(out, "  %s:%" PRIu64 "%s%s%s", callout->place.file, callout->place.line,
                    remark ? " (" : "", remark ? remark : "", remark ? ")" : "");
@@ -38,16 +40,26 @@ static void callout(const struct document *document, const struct callout *callo
         size_t length = wrap_length(code, 160);
         print_line(out, "  | %.*s%s", (int)length, code, code[length] ? " ..." : "");
     }
+    const struct grounds *grounds = &callout->grounds;
+    for (size_t i = 0; i < smaller(grounds->via.count, CALLERS_SHOWN); i++) {
+        char *caller = via_phrase(callout->process, &(struct via){{grounds->via.stacks[i]}, 1}, 1);
+        print_line(out, "  %s", caller);
+        free(caller);
+    }
+    for (size_t i = 0; i < grounds->evidence_count; i++)
+        print_paragraph(out, "  ", grounds->evidence[i]);
     if (callout->advice)
         print_paragraph(out, "  ", callout->advice);
+    if (grounds->coverage)
+        print_paragraph(out, "  ", grounds->coverage);
     if (callout->status)
         print_line(out, "  %s", callout->status);
 }
 
 static void table(const struct document *document, const char *title, struct grid *grid,
-                  size_t limit)
+                  size_t limit, const struct place *places)
 {
-    (void)title;
+    (void)title, (void)places;
     fputc('\n', document->out);
     grid_print(grid, limit, output_is_ascii(), document->out);
 }

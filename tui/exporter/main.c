@@ -1,6 +1,7 @@
-/* The program behind jittop serve. Its arguments are ADDR:PORT, an interval in nanoseconds, and
- * the samples of CPU a second. */
+/* The program behind jittop serve. Its arguments are ADDR:PORT, an interval in nanoseconds, the
+ * samples of CPU a second, and whether profiles are "shared" or "private". */
 #include "tui/base/program.h"
+#include "tui/exporter/profiles.h"
 #include "tui/reports/prometheus.h"
 #include "tui/sources/discovery.h"
 
@@ -18,7 +19,8 @@ struct exporter {
     struct live live;
     VECTOR(struct MHD_Connection *) clients; /* by the time of their last request */
     size_t most_clients;
-    bool has_made_room; /* the server listens again only in its next run */
+    bool has_made_room;       /* the server listens again only in its next run */
+    struct profiles profiles; /* their connections are no clients while they wait */
     char *last_notice;
 };
 
@@ -54,19 +56,6 @@ static void on_client(void *data, struct MHD_Connection *client, void **state,
     PUSH(exporter->clients) = client;
 }
 
-static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, char *body)
-{
-    struct MHD_Response *response =
-        must(MHD_create_response_from_buffer(strlen(body), body, MHD_RESPMEM_MUST_FREE));
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
-                            "text/plain; version=0.0.4; charset=utf-8");
-    if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
-        MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
-    enum MHD_Result result = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
-    return result;
-}
-
 static char *metrics(struct live *live)
 {
     char *body = NULL;
@@ -88,8 +77,16 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
         PUSH(exporter->clients) = connection;
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return respond(connection, MHD_HTTP_METHOD_NOT_ALLOWED, xasprintf("Use GET.\n"));
+    if (strcmp(url, "/debug/pprof/profile") == 0) {
+        bool is_waiting = false;
+        enum MHD_Result result = profiles_begin(&exporter->profiles, connection, &is_waiting);
+        if (is_waiting)
+            forget_client(exporter, connection);
+        return result;
+    }
     if (strcmp(url, "/metrics") != 0)
-        return respond(connection, MHD_HTTP_NOT_FOUND, xasprintf("jittop serves /metrics.\n"));
+        return respond(connection, MHD_HTTP_NOT_FOUND,
+                       xasprintf("jittop serves /metrics and /debug/pprof/profile.\n"));
     return respond(connection, MHD_HTTP_OK, metrics(&exporter->live));
 }
 
@@ -141,6 +138,12 @@ static void say_new_notice(struct exporter *exporter)
     replace(&exporter->last_notice, notice ? xstrdup(notice) : NULL);
 }
 
+static void finish_profiles(struct exporter *exporter, uint64_t time)
+{
+    for (struct MHD_Connection *client; (client = profiles_finish_one(&exporter->profiles, time));)
+        PUSH(exporter->clients) = client;
+}
+
 static void serve(struct exporter *exporter, struct MHD_Daemon *server)
 {
     struct live *live = &exporter->live;
@@ -160,12 +163,16 @@ static void serve(struct exporter *exporter, struct MHD_Daemon *server)
         }
         MHD_UNSIGNED_LONG_LONG timeout = 0;
         bool has_timeout = exporter->has_made_room || MHD_get_timeout(server, &timeout) == MHD_YES;
+        uint64_t deadline = smaller(next_look, profiles_deadline(&exporter->profiles));
         events_wait(live->events, has_timeout
-                                      ? smaller(next_look, clock_now() + timeout * MILLISECOND)
-                                      : next_look);
+                                      ? smaller(deadline, clock_now() + timeout * MILLISECOND)
+                                      : deadline);
         exporter->has_made_room = false;
+        finish_profiles(exporter, clock_now());
         MHD_run(server);
     }
+    finish_profiles(exporter, NEVER);
+    MHD_run(server);
     events_unwatch(&requests);
     discovery_close(live);
     live_close(live);
@@ -175,7 +182,7 @@ static void serve(struct exporter *exporter, struct MHD_Daemon *server)
 int main(int count, char **words)
 {
     program_begin();
-    if (count != 4) {
+    if (count != 5) {
         complain("this program is not run by hand; use \"jittop serve\"");
         return STATUS_USAGE;
     }
@@ -194,21 +201,25 @@ int main(int count, char **words)
     exporter.most_clients = smaller(MOST_CLIENTS, exporter.live.most_connections / 4 + 1);
     exporter.live.most_connections -= exporter.most_clients;
     struct MHD_Daemon *server = MHD_start_daemon(
-        MHD_USE_EPOLL, 0, NULL, NULL, on_request, &exporter, MHD_OPTION_LISTEN_SOCKET, listener,
-        MHD_OPTION_NOTIFY_CONNECTION, on_client, &exporter, MHD_OPTION_CONNECTION_LIMIT,
-        (unsigned)exporter.most_clients + SPARE_CLIENTS, MHD_OPTION_CONNECTION_TIMEOUT,
-        IDLE_SECONDS, MHD_OPTION_END);
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, &exporter,
+        MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_CONNECTION, on_client, &exporter,
+        MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)exporter.most_clients + MOST_PROFILES + SPARE_CLIENTS,
+        MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
     if (!server) {
         complain("cannot start the HTTP server: %s", strerror(errno));
         return STATUS_FAILED;
     }
     unsigned hz = (unsigned)strtoul(words[3], NULL, 10);
+    exporter.profiles =
+        (struct profiles){&exporter.live, hz > 0, .are_shared = strcmp(words[4], "shared") == 0};
     discovery_open(&exporter.live, &(struct discovery_setup){
                                        .cpu_hz = hz, .samples_all = true, .avoids_probes = !hz});
     serve(&exporter, server);
     MHD_stop_daemon(server);
     live_free(&exporter.live);
     free(exporter.clients.items);
+    free(exporter.profiles.waiting.items);
     free(exporter.last_notice);
     return STATUS_OK;
 }
