@@ -1,12 +1,11 @@
 #include "agent/probe/pace.h"
 
-#include "agent/probe/containers.h"
 #include "proto/protocol.h"
 
 #include <stdlib.h>
 
-/* The budget is a little under the promise, so that any few seconds keep it. */
-enum { BUDGET_DIVISOR = 125, MOST_CREDIT = 5 * MILLISECOND, MOST_DEBT = 10 * MOST_CREDIT };
+/* There is credit enough for a reader to index a new library now and then. */
+enum { BUDGET_DIVISOR = 33, MOST_CREDIT = 100 * MILLISECOND, MOST_DEBT = 2 * MOST_CREDIT };
 
 struct pace pace_for(unsigned hz)
 {

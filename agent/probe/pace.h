@@ -1,7 +1,7 @@
-/* Keeps the probe within 1% of a CPU for each busy thread, however large the program.
+/* A safety net, which keeps the probe near 3% of a CPU for each busy thread whatever the program.
  *
- * Resolving a sample takes a few reads of the target, and more where its code is large or keeps
- * changing. While the probe is over its budget, it resolves one of every few samples, which counts
+ * A sample should take half of that or less, but a program may change its code so fast that no
+ * cache helps. While the probe is over its budget, it resolves one of every few samples, which counts
  * for them all. It is drawn at random, so that no rhythm of the program can favour a function. */
 #ifndef PROBE_PACE_H
 #define PROBE_PACE_H
@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 /* A rate above the default is taken as a wish for every sample. A first answer needs them all. */
-enum { HIGHEST_PACED_HZ = 251, UNPACED_SAMPLES = 2000 };
+enum { HIGHEST_PACED_HZ = 251, UNPACED_SAMPLES = 5000 };
 
 struct pace {
     uint64_t period; /* between samples, or 0 if all are resolved */

@@ -22,7 +22,9 @@ struct service {
 static void read_command(void *data, char *command, size_t size)
 {
     const struct service *service = data;
-    size_t length = proc_read(target_folder(service->watch->target), "cmdline", command, size);
+    int folder = open_living_thread(target_folder(service->watch->target));
+    size_t length = proc_read(folder, "cmdline", command, size);
+    close_if_open(folder);
     while (length > 0 && command[length - 1] == '\0')
         length--;
     for (char *gap; (gap = memchr(command, '\0', length));)

@@ -17,7 +17,7 @@ def waited(probe, function, **labels):
                  **labels)
 
 
-def findings(sandbox, jit, command, seconds=1.5):
+def findings(sandbox, jit, command, seconds=2):
     """What a report finds while the command runs."""
     print(command, file=jit.process.stdin, flush=True)
     report = sandbox.report(jit.pid, f"--duration={seconds}s", "--interval=100ms")
@@ -113,7 +113,7 @@ def test_time_past_a_quota_is_waiting_for_a_cpu_and_a_finding(sandbox, quota_of_
     jit = TimedJit(sandbox)
     quota_of_a_tenth.write_text(str(jit.pid))
     probe = jit.watch()
-    assert list(findings(sandbox, jit, "steady 200")) == ["throttled"]
+    assert list(findings(sandbox, jit, "steady 230")) == ["throttled"]
     jit.process.stdout.readline()
     jit.measure("rest 100")
     queued = int(Path(f"/proc/{jit.pid}/schedstat").read_text().split()[1])

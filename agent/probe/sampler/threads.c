@@ -5,7 +5,6 @@
 #include "agent/registry/registry.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <jittop.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +20,7 @@ const char ended_threads[] = "(ended threads)", forked_processes[] = "(forked)";
 void threads_open(struct threads *threads, pid_t pid, int process_folder)
 {
     *threads = (struct threads){
-        .folder = fdopendir(openat(process_folder, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
+        .folder = threads_folder(process_folder),
         .pid = pid,
         .by_tid = ADDRESS_MAP(struct thread),
         .names = ADDRESS_MAP(char *)};
@@ -145,15 +144,6 @@ bool threads_has_moved(struct threads *threads, pid_t tid)
            thread->clocks.running != running;
 }
 
-/* Gives each thread's id after rewinddir, and then 0. */
-static pid_t next_tid(const struct threads *threads)
-{
-    for (const struct dirent *entry; (entry = readdir(threads->folder));)
-        if (*entry->d_name != '.')
-            return (pid_t)strtol(entry->d_name, NULL, 10);
-    return 0;
-}
-
 static uint64_t advance(uint64_t *count, uint64_t now)
 {
     uint64_t growth = now - smaller(now, *count);
@@ -181,7 +171,7 @@ static void read_all(struct threads *threads)
     threads->listed_at = probe_now();
     if (threads->folder)
         rewinddir(threads->folder);
-    for (pid_t tid; threads->folder && (tid = next_tid(threads));) {
+    for (pid_t tid; (tid = next_thread(threads->folder));) {
         struct thread *thread = threads_get(threads, tid);
         thread->last_listing = threads->listings;
         if (threads_read_clocks(threads, tid, thread))
@@ -285,7 +275,7 @@ pid_t *threads_list(struct threads *threads, size_t *count)
     VECTOR(pid_t) tids = {0};
     if (threads->folder)
         rewinddir(threads->folder);
-    for (pid_t tid; threads->folder && (tid = next_tid(threads));)
+    for (pid_t tid; (tid = next_thread(threads->folder));)
         PUSH(tids) = tid;
     if (tids.count)
         qsort_r(tids.items, tids.count, sizeof *tids.items, busiest_first, threads);

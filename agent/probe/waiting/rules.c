@@ -43,7 +43,7 @@ void declare_waiting_rules(void)
         rule.measure = JITTOP_RATE;
         rule.flags = JITTOP_TOTAL;
         rule.limit *= SECOND;
-        rule.window = 4;
+        rule.window = 1.5;
         jittop_add_rule(&rule);
     }
     jittop_add_rule(&(jittop_rule){

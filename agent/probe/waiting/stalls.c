@@ -55,7 +55,8 @@ void stalls_show(struct stalls *stalls, struct profile *profile, const char *thr
     if (!stall.length)
         return;
     uint64_t **cells = stalls->cells;
-    if (stall.began != stalls->shown.began) {
+    /* A start that a reader works out from another clock may vary a little. */
+    if (stall.began > stalls->shown.began + SHORTEST_STALL / 2) {
         struct profile_row row = row_of(stalls, stall);
         row.texts[STALLS_THREAD] = thread;
         for (size_t value = 0; value <= STALLS_AT; value++)
@@ -66,7 +67,7 @@ void stalls_show(struct stalls *stalls, struct profile *profile, const char *thr
     if (stall.length <= stalls->shown.length)
         return;
     jittop_add(cells[STALLS_NANOSECONDS], stall.length - stalls->shown.length);
-    stalls->shown = stall;
+    stalls->shown.length = stall.length;
     if (stall.length > *cells[STALLS_LONGEST]) {
         jittop_set(cells[STALLS_LONGEST], (int64_t)stall.length);
         jittop_set(cells[STALLS_AT], (int64_t)stall.began);

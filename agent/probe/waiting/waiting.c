@@ -25,6 +25,7 @@ struct waiting *waiting_open(struct sampler *sampler, struct resolver *resolver)
                                         .by_tid = ADDRESS_MAP(struct waiter *),
                                         .interval = USUAL_INTERVAL};
     waiting->pauses.is_collectors = true;
+    waiting->opened_at = probe_now();
     quota_open(&waiting->waiters.quota, target_folder(resolver->target));
     declare_waiting_rules();
     return waiting;
@@ -143,9 +144,22 @@ static void show_stalls_of(struct waiters *waiters, struct waiter *waiter)
     stalls_show(stalls, profile, pool, present);
 }
 
+/* A pause that was over before the watching began is not counted. */
+static void show_pause(struct waiting *waiting)
+{
+    struct resolver *resolver = waiting->waiters.looker.resolver;
+    struct pause pause = resolver->reader->last_pause(resolver->state);
+    uint64_t end = pause.ended ? pause.ended : probe_now();
+    if (pause.began && end > waiting->opened_at && end >= pause.began + SHORTEST_STALL)
+        stalls_show(&waiting->pauses, &resolver->profile, NULL,
+                    (struct stall){pause.began, end - pause.began});
+}
+
 void waiting_show_stalls(struct waiting *waiting)
 {
     size_t cursor = 0;
+    if (waiting->waiters.looker.resolver->reader->last_pause)
+        show_pause(waiting);
     for (struct waiter *waiter; (waiter = next_waiter(waiting, &cursor));)
         if (waiter->stalls)
             show_stalls_of(&waiting->waiters, waiter);

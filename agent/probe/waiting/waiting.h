@@ -12,7 +12,7 @@ struct waiting {
     struct waiters waiters;
     struct stalls pauses;
     uint64_t round_at, look_at; /* when the next is due */
-    uint64_t last_round_at;
+    uint64_t opened_at, last_round_at;
     uint64_t paid_until; /* The rounds so far keep to the budget if none comes before this. */
     uint64_t usual_cost; /* of a round */
 };

@@ -37,14 +37,14 @@ static struct outcome watch_for_a_minute(unsigned hz, uint64_t cost_of_a_sample)
 
 TEST(a_cheap_program_has_every_sample_resolved)
 {
-    assert_float_equal(watch_for_a_minute(HZ, 25000).resolved, 1, 0);
+    assert_float_equal(watch_for_a_minute(HZ, 110000).resolved, 1, 0);
 }
 
 TEST(a_costly_program_is_watched_within_the_budget_and_keeps_its_shares)
 {
-    for (uint64_t cost = 45000; cost <= 120000; cost += 15000) {
+    for (uint64_t cost = 150000; cost <= 450000; cost += 60000) {
         struct outcome outcome = watch_for_a_minute(HZ, cost);
-        assert_true(outcome.cost > 0.007 && outcome.cost < 0.01);
+        assert_true(outcome.cost > 0.027 && outcome.cost < 0.034);
         assert_float_equal(outcome.parsing, 0.25, 0.02);
     }
 }
