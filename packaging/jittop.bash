@@ -27,11 +27,12 @@ _jittop() {
     case $command:$before in
     env:--format | env:-f) _jittop_offer -W "shell plain" ;;
     diff:--format | diff:-f) _jittop_offer -W "text json markdown html" ;;
-    *:--format | *:-f) _jittop_offer -W "text json csv prometheus markdown html" ;;
+    *:--format | *:-f) _jittop_offer -W "text json csv prometheus markdown html folded pprof" ;;
     *:--sort) _jittop_offer -W "name cpu size count average live share rate" ;;
     *:--output | *:-o | *:--record) _jittop_offer_files ;;
     *:--source) _jittop_offer_files -d ;;
     *:--cpu | *:--duration | *:-d | *:--interval | *:-i | *:--filter | *:--fail-over | *:--listen) ;;
+    *:--own | *:--from | *:--to | *:--function) ;;
     *)
         if [[ $word == -* ]]; then
             _jittop_offer -W "$("$program" ${command:+"$command"} --help | awk -F '[ ,]+' '/^  --/ { print $2 }')"

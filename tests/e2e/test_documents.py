@@ -125,7 +125,7 @@ def test_all_adds_time_with_callees_and_where_the_threads_are(sandbox):
     assert shows("Ajv.compile 50.0% 50.0% core.js:1")(text), text
     assert shows("checkout 50.0% 0.0% shop.js:1")(text), text
     assert shows("checkout shop.js:12", "main shop.js:3")(text), text
-    assert "pool-*: 15 threads wait for a lock, held at shop.js:20" in text
+    assert "15 threads (pool-*) wait for a lock, held at shop.js:20" in text
 
 
 def test_an_attached_sum_says_which_time_its_cpu_is_of(sandbox):

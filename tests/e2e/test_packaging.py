@@ -123,7 +123,8 @@ def test_the_debian_package_does_the_main_job(sandbox):
     succeeds(sandbox, "cpack", "--config", BUILD / "CPackConfig.cmake", "-B", sandbox.folder)
     package, = sandbox.folder.glob("jittop_*.deb")
     depends = succeeds(sandbox, "dpkg-deb", "--field", package, "Depends")
-    assert {"libuv1", "libdw1", "zlib1g"} <= set(re.findall(r"[\w.+-]+", depends))
+    assert {"libuv1", "libdw1", "zlib1g", "libprotobuf-c1"} <= set(
+        re.findall(r"[\w.+-]+", depends))
     succeeds(sandbox, "dpkg-deb", "--extract", package, "root")
     assert report_of(sandbox, "root/usr/bin/jittop", *HOT_LOOP)["tables"]["code"][0]["bytes"] > 0
     assert_attaches(sandbox, "root/usr/bin/jittop")

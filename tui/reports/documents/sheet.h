@@ -1,6 +1,6 @@
 /* A table that a report fills in cell by cell. */
-#ifndef TUI_SHEET_H
-#define TUI_SHEET_H
+#ifndef TUI_REPORT_SHEET_H
+#define TUI_REPORT_SHEET_H
 
 #include "tui/reports/documents/document.h"
 

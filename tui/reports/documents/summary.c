@@ -55,7 +55,7 @@ static void write_waiting(const struct document *document, const struct activity
                     xasprintf("%s%s%s %s", list, *list ? ", " : "",
                               format_time(activity->waits[kind]).text, wait_phrases[kind].title));
     if (*list)
-        document_say(document, TONE_PLAIN, "Its threads spent %s.", list);
+        document_say(document, TONE_NOTE, "Its threads spent %s.", list);
     free(list);
 }
 

@@ -195,7 +195,7 @@ static void name_the_rest(const struct document *document, const struct choice *
         fputc('\n', document->out);
         document_say(document, TONE_NOTE, "--all adds more rows, %sand these tables: %s%s.",
                      choices->result.process->member_count ? "each process, " : "", names,
-                     left > MOST_NAMED ? ", ..." : "");
+                     left > MOST_NAMED ? " and more" : "");
     }
     free(names);
 }
@@ -207,6 +207,13 @@ void write_chosen_tables(const struct document *document, const struct process *
     while (tables[count])
         count++;
     struct choice *choices = xcalloc(count, sizeof *choices);
+    /* Hot spots have told where the time goes, so then code size and exits come first. */
+    for (size_t i = 1;
+         profile_has(process, PROFILE_STACKS) && i < count && table_has(tables[i], TRAIT_HEADLINE);
+         i++) {
+        tables[i - 1] = tables[i];
+        tables[i] = process->tables.items[TABLE_CPU];
+    }
     for (size_t i = 0; i < count; i++)
         run_query(document, &choices[i].result, process, query_for(process, tables[i]), MOST_LINES);
     share_out(choices, count, lines);

@@ -32,10 +32,8 @@ static void write_group(const struct document *document, const struct process *p
                         const struct thread_group *group)
 {
     char room[PLACE_ROOM], *phrase = thread_group_phrase(process, group);
-    const char *name = texts_get(&process->texts, group->name);
     uint32_t stack = stack_of_program(process, group->stack);
     struct sheet sheet;
-    replace(&phrase, xasprintf("%s%s%s", name ? name : "", name ? ": " : "", phrase));
     sheet_begin(&sheet, "frame|place");
     for (size_t depth = 0; stack; stack = stack_get(process, stack)->parent, depth++) {
         static const struct function omission = {.short_name = "..."};
