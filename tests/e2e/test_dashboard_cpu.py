@@ -34,11 +34,11 @@ def test_the_first_screen_has_the_split_functions_code_and_exits(terminal):
     replay(terminal, program())
     terminal.wait_for(shows(
         "interpreted 50% compiled 27% runtime 13% gc 10%",
-        "No findings",
+        "No findings · 50% of CPU: auth.lua:8",
         "1 Overview c CPU 2 Code 3 Exits 4 Opcodes",
         "FUNCTION FILE CPU▼ NOT COMPILED EXITS/S LAST 20 s",
-        "check auth.lua 60.0% 100.0% 0",
-        "route router.lua 30.0% 10.0% 12",
+        "check auth.lua 60.0% 83.3% 0",
+        "route router.lua 30.0% 0.0% 12",
         "(gc) - 10.0% - -",
         "PROFILE", "trace 4.00 KB 2", "EXITING OPCODE", "TGETS 240 12/s"))
 

@@ -31,7 +31,7 @@ def test_the_first_screen_answers_without_a_key(terminal, recording):
     terminal.wait_for(lambda screen: lines(screen)[:12] == [
         "jittop 4121 program.js · Test VM replay 13:10:20/13:10:20 1x ended",
         "code 200.50 KB +2.00 KB/s exits 4,000 +40/s",
-        "No findings",
+        "No findings · 3 rules watch its counts",
         "1 Overview 2 Code 3 Exits",
         "PROFILE SIZE▼ COUNT AVG SHARE GROWTH LAST MINUTE",
         "DFG 200.00 KB 100 2,048 99.8% 2.00 KB/s",

@@ -1,5 +1,6 @@
 #include "tui/query/stacks/hot_spots.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* With less of the time than this under own lines, the answer lies in a library. */
@@ -156,7 +157,7 @@ static char *waiting_message(const struct process *process, const struct activit
     char room[PLACE_ROOM], holder_room[PLACE_ROOM];
     const struct wait_phrase *phrase = &wait_phrases[spot->wait];
     const char *place = stack_text(process, spot->stack, room);
-    double threads = activity->elapsed > 0 ? spot->time / activity->elapsed : 0;
+    double threads = fmax(spot->threads, activity->elapsed > 0 ? spot->time / activity->elapsed : 0);
     char *message = threads >= 1.5 ? xasprintf("%.0f threads %s at %s", threads, phrase->many, place)
                                    : xasprintf("%.0f%% of the time: %s %s", 100 * spot->share,
                                                place, phrase->one);
@@ -181,6 +182,7 @@ static void sort_rows(struct ranking *ranking, bool is_waiting, struct parts *al
     const struct process *process = ranking->process;
     const struct table *table = table_of(process, is_waiting);
     uint32_t *ranks = ranking->spots.ranks[is_waiting];
+    double window = table ? table_window(process, table) * (double)SECOND : 0;
     for (size_t i = 0; table && i < table->row_count; i++) {
         if (!ranks[i] || !(ranks[i] = ranking->candidates.items[ranks[i] - 1].rank))
             continue;
@@ -189,6 +191,7 @@ static void sort_rows(struct ranking *ranking, bool is_waiting, struct parts *al
         double time = row_amount(process, table, row);
         uint32_t stack = row_stack(row, STACKS_STACK), callee = stack_callee(process, stack);
         PUSH(parts->lines) = (struct weighted_stack){stack_blamed(process, stack), time};
+        ranking->spots.ranked.items[ranks[i] - 1].threads += row->growth / window;
         if (callee)
             PUSH(parts->callees) = (struct weighted_stack){callee, time};
         if (is_waiting)

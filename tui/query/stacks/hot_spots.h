@@ -12,6 +12,7 @@ struct hot_spot {
     enum wait_kind wait; /* or COMPUTING */
     double time;
     double share; /* of CPU time; for one that waits, of CPU and waiting time together */
+    double threads; /* how many were there in the last window, on average; NaN if not known */
     uint32_t id;  /* stays the same from one ranking to the next */
 
     uint32_t callee;     /* the stack that ends at what most of the time is spent in, or 0 */

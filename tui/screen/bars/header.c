@@ -82,12 +82,15 @@ static void draw_title(const struct scene *scene, struct pen pen)
     pen_text(&right, STYLE_PLAIN, usage);
     pen_text(&right, style, state);
 
-    pen_text(&pen, STYLE_STRONG, "jittop");
+    if (!*usage || pen.end - pen.x >= needed)
+        pen_text(&pen, STYLE_STRONG, "jittop  ");
     if (!process)
         return;
-    pen_format(&pen, STYLE_PLAIN, "  %" PRIu64 " ", process->pid);
+    pen_format(&pen, STYLE_PLAIN, "%" PRIu64 " ", process->pid);
     pen_text(&pen, STYLE_STRONG, name);
     const char *vm = vm_name(scene);
+    if (pen.end - pen.x < width_of(dot) + (int)strcspn(vm, " "))
+        return;
     pen_text(&pen, STYLE_PLAIN, dot);
     pen_format(&pen, STYLE_PLAIN, "%.*s", (int)wrap_length(vm, pen.end - pen.x), vm);
     snprintf(usage, sizeof usage, "%sup %s", dot,

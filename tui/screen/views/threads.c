@@ -120,7 +120,7 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     free(self->strips);
     self->strips = NULL;
     controls->enter = cursor->count ? "stacks" : NULL;
-    controls->help = "100% is one thread. L lock, I I/O, S sleep, C child, R ready but without a CPU.";
+    controls->help = "100% is one thread. L lock, I I/O, S sleep, C child, R ready but given no CPU.";
 }
 
 static bool is_empty(const struct view *view, const struct scene *scene)

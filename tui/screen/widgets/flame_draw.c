@@ -143,7 +143,8 @@ void flame_draw_legend(const struct flame_picture *picture, struct pen pen)
 {
     struct tiers tiers = tiers_of(picture->process);
     pen_text(&pen, STYLE_FAINT, "* own  ! exits");
-    for (size_t look = 0; look < BOX_MATCH; look++) {
+    for (size_t step = 0; step < BOX_MATCH; step++) {
+        size_t look = step > BOX_INTERPRETED ? step : (step + BOX_INTERPRETED) % BOX_NATIVE;
         const struct tier *tier = &tiers.items[look];
         const char *name = look >= NAMED_TIERS ? looks[look].name
                            : tier->compiled > tier->interpreted ? tier->name
