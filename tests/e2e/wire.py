@@ -79,6 +79,7 @@ LABELS = {
     "jittop.stacks": "stack state symbol thread cause",
     "jittop.waits": "stack kind thread symbol holder cause",
     "jittop.dump": "stack kind thread symbol holder",
+    "jittop.instructions": "listing address",
     "jittop.stalls": "stack thread state",
     "jittop.evidence": "cause function file line text",
 }
@@ -94,6 +95,8 @@ SHAPES = {
     "jittop.dump": [("threads", "gauge", "count")],
     "jittop.stalls": [("count", "counter", "count"), ("nanoseconds", "counter", "nanoseconds"),
                       ("longest", "peak", "nanoseconds"), ("at", "gauge", "nanoseconds")],
+    "jittop.instructions": [("nanoseconds", "counter", "nanoseconds"),
+                            ("exits", "counter", "count")],
     "jittop.evidence": [("current", "gauge", "count")],
     "timers": [("nanoseconds", "counter", "nanoseconds")],
     "jittop.threads": [("nanoseconds", "counter", "nanoseconds")],
@@ -179,14 +182,16 @@ class Profile(Stream):
             self.declare(kind, **{kind: parts if kind == "stacks" else [parts]})
         return known[parts]
 
+    def function(self, call):
+        flags = 2 if not call.file else 0 if call.package else 1
+        return self.number("functions", (call.function, call.file, 1, call.package, flags))
+
     def stack(self, calls):
         """The label of a stack."""
         stack = 0
         for call in calls:
-            flags = 2 if not call.file else 0 if call.package else 1
-            innermost = 0 if call is UNKNOWN else self.number("frames", (
-                self.number("functions", (call.function, call.file, 1, call.package, flags)),
-                call.line, call.tier, False))
+            innermost = 0 if call is UNKNOWN else self.number(
+                "frames", (self.function(call), call.line, call.tier, False))
             stack = self.number("stacks", (stack, innermost))
         return str(stack) if stack else None
 

@@ -147,6 +147,7 @@ void process_destroy(struct process *process)
     map_free(&process->undercounted);
     paths_free(&process->files);
     stack_store_free(&process->store);
+    code_store_free(&process->code);
     free(process->distortion);
     findings_free(&process->findings);
     texts_free(&process->texts);

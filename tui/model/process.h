@@ -3,6 +3,7 @@
 #define TUI_PROCESS_H
 
 #include "tui/base/paths.h"
+#include "tui/model/code_store.h"
 #include "tui/model/rules/findings.h"
 #include "tui/model/stack_store.h"
 #include "tui/model/table.h"
@@ -55,6 +56,7 @@ struct source {
     VECTOR(uint32_t) cells;               /* the process's, by their number in the stream */
     VECTOR(uint32_t) incoming;
     VECTOR(uint32_t) functions, frames, stacks; /* the process's, by their number less one */
+    uint32_t open_listing; /* the id of the code whose lists are coming, or 0 */
 };
 
 /* Where the agent and the probe differ, a process's state, names and `taken` are the agent's. */
@@ -86,6 +88,7 @@ struct process {
     struct map rows_by_name; /* table and text; only where something asks by name */
     struct paths files;
     struct stack_store store;
+    struct code_store code;
     struct table *profile[PROFILE_TABLES]; /* each is NULL until a probe declares it */
 
     /* These give, by cell, what it held when the process was forked, and when watching

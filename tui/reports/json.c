@@ -3,6 +3,7 @@
 #include "tui/query/fields.h"
 #include "tui/query/grouping.h"
 #include "tui/query/order.h"
+#include "tui/reports/json_code.h"
 #include "tui/reports/json_stacks.h"
 
 enum { JSON_FORMAT = 1 };
@@ -148,6 +149,8 @@ static void write_process(const struct report *report, const struct process *pro
     json_object_object_add(object, "notes", notes_of(process));
     json_object_object_add(object, "findings", findings_of(process));
     json_put_hot_spots(object, process);
+    if (report->function)
+        json_put_listings(object, process, report->function);
     json_object_object_add(object, "freshness", freshness_of(process));
     json_emit(report->out, object, true);
 

@@ -106,6 +106,14 @@ static void show_source(struct press press)
         tabs_push(press.tabs, source_open(press.scene, ops->selection(press.view, press.scene).place));
 }
 
+static void show_code(struct press press)
+{
+    if (!scene_has_sample(press.scene) || !press.view->ops->selection)
+        return;
+    struct selection selection = press.view->ops->selection(press.view, press.scene);
+    tabs_push(press.tabs, code_open(selection));
+}
+
 /* The way back leads from one process to the list of them, and from a server's list to its sum. */
 static void back(struct press press)
 {

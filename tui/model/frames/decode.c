@@ -1,5 +1,6 @@
 #include "tui/model/frames/decode.h"
 
+#include "tui/model/frames/code_frames.h"
 #include "tui/model/frames/declarations.h"
 #include "tui/model/frames/ownership.h"
 #include "tui/model/frames/stack_frames.h"
@@ -309,6 +310,8 @@ static const struct {
     {"complete", decode_complete, true},
     {"lower_bound", decode_lower_bound, true},
     {"jit_options", decode_jit_options, true},
+    {"listing", decode_listing, true},
+    {"listed", decode_listed, true},
     {"inherited", decode_inherited, true},
     {"distortion", decode_distortion, true},
 };

@@ -28,3 +28,24 @@ enum unit unit_in(const msgpack_object *map, enum unit otherwise)
 {
     return (enum unit)get_choice(map, "unit", unit_names, UNITS, otherwise);
 }
+
+const msgpack_object *item_at(const msgpack_object *list, size_t index)
+{
+    static const msgpack_object nil;
+    return list->type == MSGPACK_OBJECT_ARRAY && index < list->via.array.size
+               ? &list->via.array.ptr[index]
+               : &nil;
+}
+
+uint64_t number_at(const msgpack_object *list, size_t index)
+{
+    const msgpack_object *item = item_at(list, index);
+    if (item->type == MSGPACK_OBJECT_BOOLEAN)
+        return item->via.boolean;
+    return item->type == MSGPACK_OBJECT_POSITIVE_INTEGER ? item->via.u64 : 0;
+}
+
+const char *text_at(struct process *process, const msgpack_object *list, size_t index)
+{
+    return texts_get(&process->texts, intern(process, item_at(list, index)));
+}

@@ -7,40 +7,17 @@
 
 static const char *const too_many = "it goes past the limit of 2,000,000";
 
-/* An item of a list, which reads as nil if the list is none or too short. */
-static const msgpack_object *item(const msgpack_object *list, size_t index)
-{
-    static const msgpack_object nil;
-    return list->type == MSGPACK_OBJECT_ARRAY && index < list->via.array.size
-               ? &list->via.array.ptr[index]
-               : &nil;
-}
-
-static uint32_t number_of(const msgpack_object *object)
-{
-    if (object->type == MSGPACK_OBJECT_BOOLEAN)
-        return object->via.boolean;
-    return object->type == MSGPACK_OBJECT_POSITIVE_INTEGER
-               ? (uint32_t)smaller(object->via.u64, UINT32_MAX)
-               : 0;
-}
-
-static const char *text_of(struct process *process, const msgpack_object *object)
-{
-    return texts_get(&process->texts, intern(process, object));
-}
-
 const char *decode_functions(const struct decoding *in, const msgpack_object *frame)
 {
     struct process *process = in->process;
     msgpack_object_array list = get_array(frame, "functions");
     for (size_t i = 0; i < list.size; i++) {
         const msgpack_object *parts = &list.ptr[i];
-        uint32_t flags = number_of(item(parts, 4));
-        struct function function = {.name = text_of(process, item(parts, 0)),
-                                    .file = text_of(process, item(parts, 1)),
-                                    .line = number_of(item(parts, 2)),
-                                    .package = text_of(process, item(parts, 3)),
+        uint64_t flags = number_at(parts, 4);
+        struct function function = {.name = text_at(process, parts, 0),
+                                    .file = text_at(process, parts, 1),
+                                    .line = (uint32_t)number_at(parts, 2),
+                                    .package = text_at(process, parts, 3),
                                     .kind = flags & FUNCTION_IS_BUILTIN ? FUNCTION_BUILTIN
                                             : flags & FUNCTION_IS_OWN   ? FUNCTION_OWN
                                                                         : FUNCTION_LIBRARY};
@@ -59,15 +36,15 @@ const char *decode_frames(const struct decoding *in, const msgpack_object *frame
     msgpack_object_array list = get_array(frame, "frames");
     for (size_t i = 0; i < list.size; i++) {
         const msgpack_object *parts = &list.ptr[i];
-        uint32_t function = number_of(item(parts, 0));
+        uint64_t function = number_at(parts, 0);
         if (function == 0 || function > source->functions.count)
             return "a frame's function is not declared";
         if (source->frames.count >= STACK_LIMIT)
             return too_many;
         struct stack_frame known = {.function = source->functions.items[function - 1],
-                                    .line = number_of(item(parts, 1)),
-                                    .tier = text_of(in->process, item(parts, 2)),
-                                    .is_inlined = number_of(item(parts, 3))};
+                                    .line = (uint32_t)number_at(parts, 1),
+                                    .tier = text_at(in->process, parts, 2),
+                                    .is_inlined = number_at(parts, 3)};
         PUSH(source->frames) = process_add_frame(in->process, known);
     }
     return NULL;
@@ -77,16 +54,17 @@ const char *decode_stacks(const struct decoding *in, const msgpack_object *frame
 {
     struct process *process = in->process;
     struct source *source = in->source;
-    msgpack_object_array pairs = get_array(frame, "stacks");
-    if (pairs.size % 2 != 0)
+    const msgpack_object *pairs = get(frame, "stacks");
+    size_t size = get_array(frame, "stacks").size;
+    if (size % 2 != 0)
         return "its stacks are not pairs";
-    for (size_t i = 0; i < pairs.size; i += 2) {
-        uint32_t parent = number_of(&pairs.ptr[i]), innermost = number_of(&pairs.ptr[i + 1]);
-        if (parent > source->stacks.count || innermost > source->frames.count)
+    for (size_t i = 0; i < size; i += 2) {
+        uint64_t outer = number_at(pairs, i), innermost = number_at(pairs, i + 1);
+        if (outer > source->stacks.count || innermost > source->frames.count)
             return "a stack's parent or frame is not declared";
         if (source->stacks.count >= STACK_LIMIT)
             return too_many;
-        parent = parent ? source->stacks.items[parent - 1] : 0;
+        uint32_t parent = outer ? source->stacks.items[outer - 1] : 0;
         if (stack_get(process, parent)->depth >= MOST_FRAMES + 2)
             return "a stack has more than 1,024 frames";
         PUSH(source->stacks) =

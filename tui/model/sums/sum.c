@@ -125,6 +125,7 @@ static void add_member(const struct member *member, struct finding_sums *finding
             add_table(member, table);
     }
     add_words(member);
+    translate_code(member->translation);
     finding_sums_add(findings, member->translation, member->is_current);
 
     sum->started = smaller(sum->started, process->started);

@@ -28,13 +28,17 @@ uint32_t translate_text(struct translation *translation, uint32_t text)
     return text ? *known - 1 : 0;
 }
 
+static uint32_t translate_function(struct translation *translation, uint32_t number)
+{
+    return number ? process_add_function(translation->sum, *function_get(translation->member, number)) : 0;
+}
+
 static uint32_t translate_frame(struct translation *translation, uint32_t number)
 {
     uint32_t *known = &translation->frames.items[number];
     if (!*known) {
         struct stack_frame frame = translation->member->store.frames.items[number];
-        frame.function = process_add_function(translation->sum,
-                                              *function_get(translation->member, frame.function));
+        frame.function = translate_function(translation, frame.function);
         *known = 1 + process_add_frame(translation->sum, frame);
     }
     return *known - 1;
@@ -127,6 +131,54 @@ uint32_t translate_row(struct translation *translation, const struct table *tabl
     if (!*known)
         *known = 1 + find_row(translation, translate_table(translation, table), theirs);
     return *known - 1;
+}
+
+/* The member's lists may have been only partly there at an earlier update. */
+static void extend_code(struct translation *translation, struct compiled_code *ours,
+                        const struct compiled_code *theirs)
+{
+    struct process *sum = translation->sum;
+    for (size_t i = ours->instructions.count; i < theirs->instructions.count; i++) {
+        struct instruction copy = theirs->instructions.items[i];
+        const char **texts[] = {&copy.bytes, &copy.text, &copy.destination_name, &copy.title};
+        for (size_t j = 0; j < COUNT_OF(texts); j++)
+            *texts[j] = process_keep_text(sum, *texts[j]);
+        copy.stack = translate_stack(translation, copy.stack);
+        PUSH(ours->instructions) = copy;
+    }
+    for (size_t i = ours->bytecodes.count; i < theirs->bytecodes.count; i++) {
+        struct bytecode copy = theirs->bytecodes.items[i];
+        copy.function = translate_function(translation, copy.function);
+        copy.text = process_keep_text(sum, copy.text);
+        PUSH(ours->bytecodes) = copy;
+    }
+    for (size_t i = ours->exits.count; i < theirs->exits.count; i++) {
+        struct code_exit copy = theirs->exits.items[i];
+        copy.function = translate_function(translation, copy.function);
+        copy.opcode = process_keep_text(sum, copy.opcode);
+        copy.reason = process_keep_text(sum, copy.reason);
+        PUSH(ours->exits) = copy;
+    }
+}
+
+void translate_code(struct translation *translation)
+{
+    enum { MOST_PIECES = 2000 }; /* since every worker that comes and goes may compile its own */
+    struct process *sum = translation->sum;
+    for (size_t i = 0; i < translation->member->code.pieces.count; i++) {
+        const struct compiled_code *theirs = &translation->member->code.pieces.items[i];
+        uint32_t id = translate_text(translation, theirs->id);
+        struct compiled_code *ours = code_store_find(&sum->code, id);
+        if (!ours && sum->code.pieces.count < MOST_PIECES)
+            ours = code_store_add(&sum->code, (struct compiled_code){
+                                                  .id = id,
+                                                  .function = translate_function(translation, theirs->function),
+                                                  .tier = process_keep_text(sum, theirs->tier),
+                                                  .version = process_keep_text(sum, theirs->version),
+                                                  .is_cut = theirs->is_cut});
+        if (ours)
+            extend_code(translation, ours, theirs);
+    }
 }
 
 void translation_free(struct translation *translation)

@@ -34,6 +34,9 @@ struct table *translate_table(struct translation *translation, const struct tabl
 /* Gives NONE for a row that does not exist in the member. */
 uint32_t translate_row(struct translation *translation, const struct table *table, uint32_t row);
 
+/* Gives the sum all of the member's compiled code that it lacks. */
+void translate_code(struct translation *translation);
+
 void translation_free(struct translation *translation);
 void row_index_free(struct row_index *index);
 

@@ -127,6 +127,7 @@ static void close_view(struct view *view)
 }
 
 static const struct view_ops ops = {.needs_process = true,
+                                    .steps_through = "tables",
                                     .draw = draw,
                                     .is_empty = is_empty,
                                     .enter = enter,

@@ -190,14 +190,6 @@ static void lay_out(struct source_view *self, struct grid *grid, int width)
     grid_fit(grid, width);
 }
 
-/* Leaves a third of the screen above a line that is jumped to. */
-static void jump_to(struct cursor *cursor, size_t position, int height)
-{
-    if (cursor->count == 0 || position < cursor->top || position >= cursor->top + (size_t)height)
-        cursor->top = position - smaller(position, (size_t)height / 3);
-    cursor->position = position;
-}
-
 static void draw_title(const struct source_view *self, struct area *area)
 {
     area_paragraph(area, STYLE_STRONG, self->file.path, 2);
@@ -240,7 +232,7 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     struct grid grid = {
         .line_count = self->file.line_ends.count, .sorted = -1, .text = cell_text, .data = self};
     if (self->cursor.count == 0 && self->first_number > 0)
-        jump_to(&self->cursor, smaller(self->first_number - 1, grid.line_count), area.height - 1);
+        cursor_jump(&self->cursor, smaller(self->first_number - 1, grid.line_count), area.height - 1);
     cursor_settle(&self->cursor, grid.line_count, area.height - 1, SIZE_MAX);
     lay_out(self, &grid, area.width);
     list_draw(&(struct list){.grid = &grid,
@@ -275,7 +267,7 @@ static void next_place(struct view *view, const struct scene *scene)
     for (size_t distance = 1; distance < cursor->count; distance++) {
         size_t position = (cursor->position + distance) % cursor->count;
         if (has_figure(self, position)) {
-            jump_to(cursor, position, cursor->height);
+            cursor_jump(cursor, position, cursor->height);
             return;
         }
     }

@@ -41,6 +41,9 @@ struct view *threads_open(void);
 /* A function of the scene's process, by its number, with its callers and callees. */
 struct view *function_open(uint32_t function, struct time_choice time);
 
+/* The compiled code of what was selected. */
+struct view *code_open(struct selection selection);
+
 /* The present stacks of the threads whose name is this text. */
 struct view *dump_open(uint32_t name);
 

@@ -22,3 +22,10 @@ void cursor_move(struct cursor *cursor, long lines)
                   : smaller(cursor->position + distance, cursor->count - (cursor->count > 0));
     cursor->is_anchored = cursor->has_moved = true;
 }
+
+void cursor_jump(struct cursor *cursor, size_t position, int height)
+{
+    if (cursor->count == 0 || position < cursor->top || position >= cursor->top + (size_t)height)
+        cursor->top = position - smaller(position, (size_t)height / 3);
+    cursor->position = position;
+}

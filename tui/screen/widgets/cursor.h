@@ -31,4 +31,7 @@ static inline bool cursor_would_leave(const struct cursor *cursor, long lines)
     return lines < 0 ? cursor->position == 0 : cursor->position + 1 >= cursor->count;
 }
 
+/* Goes to a position. If that is not on the screen, it leaves a third of the height above it. */
+void cursor_jump(struct cursor *cursor, size_t position, int height);
+
 #endif

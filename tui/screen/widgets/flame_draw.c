@@ -32,7 +32,17 @@ struct tiers {
 static int most_compiled_first(const void *left, const void *right)
 {
     const struct tier *a = left, *b = right;
-    return (a->compiled < b->compiled) - (a->compiled > b->compiled);
+    double ours = a->compiled - a->interpreted, theirs = b->compiled - b->interpreted;
+    return (ours < theirs) - (ours > theirs);
+}
+
+/* Gives the count of tiers for one that is not among them. */
+static size_t find_tier(const struct tiers *tiers, const char *name)
+{
+    size_t at = 0;
+    while (at < tiers->count && tiers->items[at].name != name)
+        at++;
+    return at;
 }
 
 static struct tiers tiers_of(const struct process *process)
@@ -41,20 +51,18 @@ static struct tiers tiers_of(const struct process *process)
     uint32_t interpreted = texts_find(&process->texts, cpu_state_names[CPU_INTERPRETED]),
              compiled = texts_find(&process->texts, cpu_state_names[CPU_COMPILED]);
     struct tiers tiers = {0};
+    for (size_t i = 0; i < process->store.frames.count && tiers.count < COUNT_OF(tiers.items); i++) {
+        const char *name = process->store.frames.items[i].tier;
+        if (name && find_tier(&tiers, name) == tiers.count)
+            tiers.items[tiers.count++].name = name;
+    }
     for (size_t i = 0; i < cpu->row_count; i++) {
         const struct row *row = &cpu->rows.items[i];
-        const char *name = row_label(process, row, CPU_TIER);
+        size_t at = find_tier(&tiers, row_label(process, row, CPU_TIER));
         uint32_t state = row_label_id(row, CPU_STATE);
-        size_t at = 0;
-        while (at < tiers.count && tiers.items[at].name != name)
-            at++;
-        if (!name || at == COUNT_OF(tiers.items) || (state != compiled && state != interpreted))
-            continue;
-        struct tier *tier = &tiers.items[at];
-        tiers.count = larger(tiers.count, at + 1);
-        tier->name = name;
-        *(state == compiled ? &tier->compiled : &tier->interpreted) +=
-            (double)cell_lifetime(&process->cells.items[row->cell]);
+        if (at < tiers.count && (state == compiled || state == interpreted))
+            *(state == compiled ? &tiers.items[at].compiled : &tiers.items[at].interpreted) +=
+                (double)cell_lifetime(&process->cells.items[row->cell]);
     }
     qsort(tiers.items, tiers.count, sizeof *tiers.items, most_compiled_first);
     return tiers;
@@ -69,12 +77,10 @@ static size_t look_of(const struct flame_picture *picture, const struct tiers *t
         return BOX_MATCH;
     if (!tier)
         return function->kind <= FUNCTION_OWN ? BOX_INTERPRETED : BOX_NATIVE;
-    size_t at = 0;
-    while (at < tiers->count && tiers->items[at].name != tier)
-        at++;
+    size_t at = find_tier(tiers, tier);
     if (at < tiers->count && tiers->items[at].interpreted > tiers->items[at].compiled)
         return BOX_INTERPRETED;
-    return at < tiers->count ? smaller(at, NAMED_TIERS - 1) : NAMED_TIERS - 1;
+    return smaller(at, NAMED_TIERS - 1);
 }
 
 /* The cell at which a moment of the graph lies. What is zoomed to fills the width. */
@@ -147,7 +153,7 @@ void flame_draw_legend(const struct flame_picture *picture, struct pen pen)
         size_t look = step > BOX_INTERPRETED ? step : (step + BOX_INTERPRETED) % BOX_NATIVE;
         const struct tier *tier = &tiers.items[look];
         const char *name = look >= NAMED_TIERS ? looks[look].name
-                           : tier->compiled > tier->interpreted ? tier->name
+                           : tier->compiled >= tier->interpreted ? tier->name
                                                                 : NULL;
         if (!name || pen.end - pen.x < 4 + width_of(name))
             continue;
