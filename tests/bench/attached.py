@@ -1,125 +1,136 @@
 """attached.py PREFIX [VM...]: what attaching costs on a large program of each VM.
 
-The peers are perf record and the VM's own profiler.
+The peers are perf record, rbspy, JFR and --cpu-prof. These programs vary by more than sampling
+costs them, so a host's cost is measured at a multiple of the rate, and divided by that.
 """
 import contextlib
-import math
 import os
-import subprocess
+import shutil
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Callable, ContextManager, Mapping, NamedTuple, Sequence
+from typing import Callable, Iterator, NamedTuple, Sequence
 
-from hosts import FOLDER, PROGRAMS, Stepper
-from hotspot import JFR, compile_programs
-from measure import cpu_seconds, interleave, ratio, show
-from probe import HZ, cpu_shares, perf_on, probe_on, show_cost
+from hosts import PROGRAMS, Stepper, cpu_nanoseconds, output, threads
+from hotspot import compile_programs
+from measure import HostFailure, Ratio, interleave, ratio, show
+from probe import HZ, cpu_shares, keep_busy, megabytes, perf_on, probe_on, show_hosts_cost, started
 from ruby import newest_ruby
-from shared_cpu import PIN, others_kept_off, together
+from shared_cpu import SHARED, others_kept_off, together
 
-Sampler = Callable[[int], ContextManager[object]]
-ROUNDS, SECONDS, STARTING_SECONDS = 16, 10, 0.2
-ROOMY = ["-Omaxmcode=65536", "-Omaxtrace=65000"]
-# A JVM that sees one CPU would choose another collector.
-JAVA = ["java", "-XX:+UseG1GC"]
-# Ruby comes with no profiler. Its profilers take a backtrace at each signal, as this does.
-BACKTRACES = f"""
-trap(:PROF) {{ caller_locations(1, 1) }}
-pid = $$
-fork do
-  sleep(1.0 / {HZ}) while Process.ppid == pid && Process.kill(:PROF, pid)
-  exit!
-end
-at_exit {{ trap(:PROF, 'IGNORE') }}
-"""
+MULTIPLE, PEERS_MULTIPLE = 10, 4  # JFR samples at most once a millisecond.
+SECONDS, LEAST_ROUNDS, STEP_LIMIT = 7, 3, 40
+RBSPY = os.environ.get("JITTOP_BENCH_RBSPY") or shutil.which("rbspy")
 
 
 class Workload(NamedTuple):
     name: str
     vm: Sequence[str]
-    program: Sequence[str]
-    profilers: Mapping[str, Sequence[str]]  # the VM's options for each
-    lines: int = 0  # of input, which bring a run to a few seconds
+    program: Sequence[object]
+    profiler: str = ""  # the VM's own
+    options: Sequence[str] = ()  # that start it
 
-    def whole_run(self, options: Sequence[str] = ()) -> list[str]:
-        script = f'yes again | head -{self.lines} >$$ && exec "$@" <$$'
-        return ["sh", "-c", script, "sh", *self.vm, *options, *self.program]
+    def start(self, options: Sequence[str] = ()) -> Stepper:
+        return Stepper(*self.vm, *options, *self.program, seconds=STEP_LIMIT)
 
 
 def workloads() -> list[Workload]:
-    backtraces = FOLDER / "backtraces.rb"
-    backtraces.write_text(BACKTRACES)
-    luacheck = [str(PROGRAMS / "luacheck.lua")]
+    jfr = ["-XX:StartFlightRecording=settings=none,+jdk.ExecutionSample#enabled=true,"
+           "+jdk.ExecutionSample#period=1ms", "-XX:FlightRecorderOptions=stackdepth=1024",
+           "-Xlog:jfr+startup=off"]
     return [
-        Workload("LuaJIT, luacheck", ["luajit", *ROOMY], luacheck,
-                 {"jit.p": ["-jp=li4,profile"]}, 2),
-        Workload("LuaJIT, luacheck, flushing", ["luajit"], luacheck, {}, 2),
-        Workload("Ruby, RDoc", [newest_ruby(), "--yjit"], [str(PROGRAMS / "rdoc.rb")],
-                 {"backtraces": ["-r", str(backtraces)]}),
+        Workload("LuaJIT, luacheck", ["luajit"], [PROGRAMS / "luacheck.lua"]),
+        Workload("Ruby, RDoc", [newest_ruby(), "--yjit"], [PROGRAMS / "rdoc.rb"]),
         Workload("JavaScriptCore, TypeScript", ["stdbuf", "-oL", "jsc"],
-                 [str(PROGRAMS / "javascriptcore_typescript.js")],
-                 {"--sample": ["--sample", "--sampleCCode=0", "--sampleInterval=4000"]}),
-        Workload("HotSpot, javac", [*JAVA, "-cp", compile_programs()], ["shop.Javac", "20"],
-                 {"JFR": JFR}, 4),
-        Workload("Node, TypeScript", ["node"], [str(PROGRAMS / "node_typescript.js")],
-                 {"--cpu-prof": ["--cpu-prof"], "--prof": ["--prof"]})]
+                 [PROGRAMS / "javascriptcore_typescript.js"]),
+        Workload("HotSpot, javac", ["java", "-cp", compile_programs()], ["shop.Javac", 20], "JFR",
+                 jfr),
+        Workload("Node, TypeScript", ["node"], [PROGRAMS / "node_typescript.js"], "--cpu-prof",
+                 ["--cpu-prof", "--cpu-prof-interval=1000"])]
 
 
-def sampled_seconds(work: Workload, sampler: Sampler) -> float:
-    """The CPU time of a whole run, of which the sampler misses only the start of the VM."""
-    with subprocess.Popen([*PIN, *work.whole_run()], stdout=subprocess.DEVNULL) as host:
-        time.sleep(STARTING_SECONDS)
-        with sampler(host.pid):
-            _, host.returncode, usage = os.wait4(host.pid, 0)
-    return math.nan if host.returncode else float(usage.ru_utime + usage.ru_stime)
+def cost_at_the_default_rate(times: Ratio, multiple: int) -> str:
+    mean, low, high = ((each - 1) / multiple for each in times)
+    return f"{mean:.2%} (95%: {low:.1%} to {high:.1%})"
 
 
-def slowdown(work: Workload) -> None:
-    """Some programs vary by more than the cost. It stands out at ten times the rate."""
-    samplers: list[Sampler] = [contextlib.nullcontext, probe_on, perf_on,
-                               partial(probe_on, hz=10 * HZ)]
-    with others_kept_off():
-        rounds = [together([partial(sampled_seconds, work, sampler) for sampler in samplers])
-                  for _ in range(ROUNDS)]
-    # Debian's LuaJIT miscompiles luacheck now and then, watched or not.
-    whole = [each for each in rounds if not math.isnan(sum(each))]
-    if len(whole) < ROUNDS:
-        show(f"{work.name}: rounds left out, as a run failed", ROUNDS - len(whole))
-    alone, ours, perfs, tenfold = zip(*whole)
-    cost = ratio(ours, alone)
-    show(f"{work.name}: CPU under the probe", cost, "at most 1.01x", cost.mean <= 1.01)
-    show(f"{work.name}: CPU under perf", ratio(perfs, alone))
-    show(f"{work.name}: CPU under the probe at {10 * HZ} Hz", ratio(tenfold, alone))
+def rounds_of(work: Sequence[Callable[[], float]]) -> list[list[float]]:
+    rounds, end = list[list[float]](), time.monotonic() + SECONDS
+    while len(rounds) < LEAST_ROUNDS or time.monotonic() < end:
+        rounds.append(together(work))
+    return rounds
 
 
-def own_profilers(work: Workload) -> None:
-    """These sample by the wall clock, so sharing a CPU would be unfair to them. They take turns."""
-    cases: dict[str, Sequence[str]] = {"alone": [], **work.profilers}
-    times = interleave(ROUNDS // 2, {name: partial(cpu_seconds, work.whole_run(options))
-                                     for name, options in cases.items()})
-    for name in work.profilers:
-        show(f"{work.name}: CPU under {name}", ratio(times[name], times["alone"]))
+def step_with_copying(host: Stepper, probe: int) -> float:
+    """The probe's other threads run in the host's place, so the host pays for them."""
+    before = cpu_nanoseconds(*threads(probe)[1:])
+    return host.step() + (cpu_nanoseconds(*threads(probe)[1:]) - before) / 1e9
 
 
-def probes_cost(work: Workload) -> None:
-    with Stepper(*work.vm, *work.program) as host:
-        def keep_busy() -> None:
-            end = time.monotonic() + SECONDS
-            while time.monotonic() < end:
-                host.step()
+def hosts_cost(work: Workload, alone: Stepper, ours: Stepper, theirs: Stepper) -> None:
+    for host in alone, ours, theirs:
+        output("taskset", "--all-tasks", "--cpu-list", "--pid", SHARED, host.pid)
+    with (others_kept_off(), probe_on(ours.pid, MULTIPLE * HZ) as probe,
+          perf_on(theirs.pid, MULTIPLE * HZ)):
+        plain, *sampled = zip(*rounds_of(
+            [alone.step, partial(step_with_copying, ours, probe), theirs.step]))
+    show_hosts_cost(work.name, *((ratio(each, plain).mean - 1) / MULTIPLE for each in sampled))
 
-        with probe_on(host.pid) as probe, perf_on(host.pid) as perf:
-            first, _ = cpu_shares(host.pid, [probe, perf], keep_busy)
-            show(f"{work.name}: the probe's CPU, first {SECONDS} s", f"{first:.2%}")
-            show_cost(work.name, probe, perf, cpu_shares(host.pid, [probe, perf], keep_busy))
+
+def probes_cost(work: Workload, host: Stepper) -> None:
+    with probe_on(host.pid) as probe, perf_on(host.pid) as perf:
+        keep_busy(host, SECONDS / 2)
+        ours, perfs = cpu_shares(host.pid, [probe, perf], partial(keep_busy, host, SECONDS))
+        show(f"{work.name}: the probe's CPU, to the host's", f"{ours:.2%}; perf {perfs:.2%}",
+             "at most 1.5%", ours <= 0.015)
+        show(f"{work.name}: the probe's peak size",
+             f"{megabytes(probe):.1f} MB; perf {megabytes(perf):.1f}", "under 64 MB",
+             megabytes(probe) < 64)
+
+
+@contextlib.contextmanager
+def several(*starts: Callable[[], Stepper]) -> Iterator[list[Stepper]]:
+    with contextlib.ExitStack() as stack, ThreadPoolExecutor(len(starts)) as pool:
+        yield [stack.enter_context(host) for host in pool.map(lambda start: start(), starts)]
+
+
+def own_profiler(work: Workload) -> None:
+    """It samples by the wall clock, so sharing a CPU would be unfair to it. The hosts take turns."""
+    with several(work.start, partial(work.start, work.options)) as (alone, theirs):
+        times = interleave(LEAST_ROUNDS, {"alone": alone.step, "theirs": theirs.step})
+    show(f"{work.name}: the host and {work.profiler} together pay",
+         cost_at_the_default_rate(ratio(times["theirs"], times["alone"]), PEERS_MULTIPLE))
+
+
+def rbspys_cost() -> None:
+    """It reads only the system's Ruby."""
+    if not RBSPY:
+        show("Ruby, RDoc: rbspy's CPU", "needs rbspy on the PATH")
+        return
+    with (Stepper("ruby", PROGRAMS / "rdoc.rb") as host, probe_on(host.pid) as probe,
+          started(RBSPY, "record", "--silent", "--nonblocking", f"--rate={HZ}", f"--pid={host.pid}",
+                  "--file=/dev/null", "--raw-file=/dev/null") as rbspy):
+        host.step()
+        ours, theirs = cpu_shares(host.pid, [probe, rbspy.pid], partial(keep_busy, host, 3))
+    show("The system's Ruby, RDoc: the probe's CPU, to the host's", f"{ours:.2%}; rbspy {theirs:.2%}")
+
+
+def measure(work: Workload) -> None:
+    with several(*[work.start] * 3) as (alone, ours, theirs):
+        hosts_cost(work, alone, ours, theirs)
+        output("taskset", "--all-tasks", "--cpu-list", "--pid", f"0-{os.cpu_count()}", alone.pid)
+        probes_cost(work, alone)
+    if work.profiler:
+        own_profiler(work)
+    if work.name.startswith("Ruby"):
+        rbspys_cost()
 
 
 if __name__ == "__main__":
-    os.chdir(FOLDER)  # The profilers write their files here.
     for workload in workloads():
         if workload.name.lower().startswith(tuple(sys.argv[2:]) or ""):
-            probes_cost(workload)
-            slowdown(workload)
-            if workload.profilers:
-                own_profilers(workload)
+            try:
+                measure(workload)
+            except HostFailure as failure:  # Debian's LuaJIT miscompiles luacheck now and then.
+                show(f"{workload.name}: {failure}", "", "", False)

@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 from typing import Iterator
 
+from measure import TIME_LIMIT, HostFailure, time_limit
+
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE / "programs"
 PREFIX = Path(sys.argv[1]).resolve()
@@ -18,7 +20,7 @@ os.environ.update(JITTOP_DIR=str(FOLDER / "sockets"), LANG="C.UTF-8")
 
 
 def output(*command: object) -> str:
-    return subprocess.check_output([str(word) for word in command], text=True)
+    return subprocess.check_output([str(word) for word in command], text=True, timeout=TIME_LIMIT)
 
 
 def numbers(*command: object) -> list[float]:
@@ -31,6 +33,20 @@ def build(name: str, *arguments: object) -> Path:
     return FOLDER / name
 
 
+def next_line(host: "subprocess.Popen[str]", seconds: float = TIME_LIMIT) -> str:
+    assert host.stdout
+    with time_limit(host, seconds):
+        line: str = host.stdout.readline()
+    if not line:
+        raise HostFailure(host, "ended early")
+    return line
+
+
+def finish(host: "subprocess.Popen[str]") -> None:
+    with time_limit(host):
+        host.communicate()
+
+
 class Host:
     def __init__(self, *command: object) -> None:
         self.process = subprocess.Popen([str(word) for word in command], text=True,
@@ -39,8 +55,7 @@ class Host:
         self.first = self.read()
 
     def read(self) -> float:
-        assert self.process.stdout
-        return float(self.process.stdout.readline())
+        return float(next_line(self.process))
 
     def ask(self) -> float:
         print(file=self.process.stdin, flush=True)
@@ -53,7 +68,7 @@ def running(*command: object) -> Iterator[Host]:
     try:
         yield host
     finally:
-        host.process.communicate()
+        finish(host.process)
 
 
 def field(path: Path, name: str) -> int:
@@ -85,7 +100,8 @@ def process_seconds(pid: int) -> float:
 class Stepper:
     """A program that prints a line when it is ready, and after the work for each line of input."""
 
-    def __init__(self, *command: object) -> None:
+    def __init__(self, *command: object, seconds: float = TIME_LIMIT) -> None:
+        self.seconds = seconds
         self.process = subprocess.Popen([str(word) for word in command], cwd=FOLDER, text=True,
                                         bufsize=1, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.pid = self.process.pid
@@ -95,12 +111,10 @@ class Stepper:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.communicate()
+        finish(self.process)
 
     def await_line(self) -> None:
-        assert self.process.stdout
-        if not self.process.stdout.readline():
-            sys.exit(f"{self.process.args!r} ended early")
+        next_line(self.process, self.seconds)
 
     def step(self) -> float:
         """Returns the CPU seconds of one piece of work."""

@@ -1,12 +1,39 @@
 """What the benchmarks share: interleaved runs, ratios with confidence intervals, result lines."""
+import contextlib
 import math
 import os
 import statistics
 import subprocess
-from typing import Callable, Mapping, NamedTuple, Optional, Sequence
+import threading
+from typing import Any, Callable, Iterator, Mapping, NamedTuple, Optional, Sequence
 
 # Student's t for a two-sided 95% interval, by degrees of freedom.
 STUDENT = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 5: 2.57, 7: 2.36, 9: 2.26, 14: 2.14, 29: 2.05}
+TIME_LIMIT = 120  # seconds for one round of one host
+
+
+class HostFailure(SystemExit):
+    def __init__(self, host: "subprocess.Popen[Any]", what: str) -> None:
+        super().__init__(f"{host.args!r} {what}")
+
+
+@contextlib.contextmanager
+def time_limit(host: "subprocess.Popen[Any]", seconds: float = TIME_LIMIT) -> Iterator[None]:
+    """Kills a host that takes too long, which ends whatever waits for it."""
+    is_over = threading.Event()
+
+    def end() -> None:
+        is_over.set()
+        host.kill()
+
+    timer = threading.Timer(seconds, end)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        if is_over.is_set():
+            raise HostFailure(host, f"took over {seconds:g} s")
 
 
 class Ratio(NamedTuple):
@@ -42,7 +69,8 @@ def cpu_seconds(command: Sequence[str], env: Optional[Mapping[str, str]] = None)
     quiet = subprocess.DEVNULL
     child = subprocess.Popen(command, env={**os.environ, **(env or {})},
                              stdin=quiet, stdout=quiet, stderr=quiet)
-    _, child.returncode, usage = os.wait4(child.pid, 0)
+    with time_limit(child):
+        _, child.returncode, usage = os.wait4(child.pid, 0)
     return float(usage.ru_utime + usage.ru_stime)
 
 

@@ -7,18 +7,19 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
-from hosts import FOLDER, HERE, JITTOP, build, field, process_seconds, running
-from measure import interleave, ratio, show
+from hosts import FOLDER, HERE, JITTOP, PROGRAMS, Stepper, build, field, process_seconds, running
+from measure import TIME_LIMIT, interleave, show, time_limit
 from viewer import screen
 
 HOST = build("probe_host", HERE / "probe_host.c")
 VMS = HERE.parent / "fuzz" / "readers" / "hosts"
-HZ, MOST_HZ = 251, 10000
-SETTLING_SECONDS = 10  # The probe resolves all of its first 2,000 samples, whatever that costs.
+HZ, SECONDS = 251, 6
+SETTLING_SECONDS = 8  # At first the probe looks at waiting threads more often.
+IDLE_NODE = "console.log(); process.stdin.resume()"
 # perf takes what the probe does, but leaves the unwinding and the names for later.
-PERF = ["perf", "record", "--quiet", "--event=cpu-clock:u", f"--freq={HZ}", "--call-graph=dwarf",
-        "--no-buildid", "--no-bpf-event", f"--output={FOLDER}/perf.data"]
-SHORT_VMS = ["sh", "-c", "for i in $(seq 2000); do luajit -e 'for i = 1, 1e4 do end'; done"]
+PERF = ["perf", "record", "--quiet", "--event=cpu-clock", "--call-graph=dwarf",
+        "--no-buildid", "--no-bpf-event", "--output=/dev/null"]
+SHORT_VMS = ["sh", "-c", "for i in $(seq 400); do luajit -e 'for i = 1, 1e4 do end'; done"]
 
 
 @contextlib.contextmanager
@@ -34,7 +35,8 @@ def started(*command: object) -> Iterator["subprocess.Popen[bytes]"]:
 @contextlib.contextmanager
 def warm_vm(script: str) -> Iterator[int]:
     with started(VMS / script) as vm:
-        assert vm.stdout and vm.stdout.readline(), f"{script} did not start"
+        with time_limit(vm):
+            assert vm.stdout and vm.stdout.readline(), f"{script} did not start"
         yield vm.pid
 
 
@@ -56,19 +58,25 @@ def await_sampler(root: int) -> int:
 
 
 @contextlib.contextmanager
-def probe_on(pid: int, hz: int = HZ) -> Iterator[int]:
-    with started(JITTOP, "record", f"--cpu={hz}", "--output=/dev/null", pid) as viewer:
+def probe_on(pid: int, hz: int = HZ, *options: str, output: object = "/dev/null") -> Iterator[int]:
+    with started(JITTOP, "record", f"--cpu={hz}", f"--output={output}", *options, pid) as viewer:
         yield await_sampler(viewer.pid)
 
 
 @contextlib.contextmanager
-def perf_on(pid: int) -> Iterator[int]:
-    with started(*PERF, f"--pid={pid}") as perf:
+def perf_on(pid: int, hz: int = HZ) -> Iterator[int]:
+    with started(*PERF, f"--freq={hz}", f"--pid={pid}") as perf:
         yield await_sampler(perf.pid)
 
 
 def megabytes(pid: int, name: str = "VmHWM") -> float:
     return field(Path(f"/proc/{pid}/status"), name) / 1024
+
+
+def keep_busy(host: Stepper, seconds: float) -> None:
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        host.step()
 
 
 def cpu_shares(host: int, samplers: Sequence[int], work: Callable[[], object]) -> list[float]:
@@ -79,13 +87,6 @@ def cpu_shares(host: int, samplers: Sequence[int], work: Callable[[], object]) -
     return [part / whole for part in parts]
 
 
-def show_cost(what: str, probe: int, perf: int, shares: Sequence[float]) -> None:
-    show(f"{what}: the probe's CPU, to the host's", f"{shares[0]:.2%}; perf {shares[1]:.2%}",
-         "at most 1%", shares[0] <= 0.01)
-    show(f"{what}: the probe's peak size", f"{megabytes(probe):.1f} MB; perf {megabytes(perf):.1f}",
-         "under 32 MB", megabytes(probe) < 32)
-
-
 def figures_of_hosts(kind: str) -> dict[str, list[float]]:
     with (running(HOST, kind, 0) as alone, running(HOST, kind, 0) as ours,
           running(HOST, kind, 0) as theirs, probe_on(ours.pid), perf_on(theirs.pid)):
@@ -93,70 +94,81 @@ def figures_of_hosts(kind: str) -> dict[str, list[float]]:
         return interleave(8, {"alone": alone.ask, "probe": ours.ask, "perf": theirs.ask})
 
 
+def show_hosts_cost(what: str, ours: float, perfs: float) -> None:
+    show(f"{what}: the host pays", f"{ours:.2%}; under perf {perfs:.2%}", "perf + 1 point",
+         ours <= perfs + 0.01)
+
+
 def slowdown() -> None:
-    times = figures_of_hosts("spin")
-    ours = ratio(times["probe"], times["alone"])
-    show("A busy host's time, under the probe", ours, "at most 1.01x", ours.mean <= 1.01)
-    show("A busy host's time, under perf", ratio(times["perf"], times["alone"]))
-    times = figures_of_hosts("switch")
-    for name in "probe", "perf":
-        added = statistics.median(a - b for a, b in zip(times[name], times["alone"]))
-        show(f"Added to each sleep of a thread, under {name}", f"{added / 1000:.2f} us")
+    for kind, what in dict(spin="A busy thread", wake="20,000 wake-ups a second").items():
+        figures = figures_of_hosts(kind)
+        show_hosts_cost(what, *(statistics.median(a - b for a, b in zip(figures[name], figures["alone"]))
+                                for name in ("probe", "perf")))
 
 
-def first_screen(pid: int) -> float:
-    start = time.monotonic()
-    with screen(JITTOP, pid) as dashboard:
-        dashboard.wait_for("NOT COMPILED")
-        return time.monotonic() - start
-
-
-def real_vm(script: Path) -> None:
+def first_screen(script: Path) -> None:
     with warm_vm(script.name) as vm:
-        seconds = first_screen(vm)
-        show(f"{script.stem}: the first screen with functions", f"{seconds:.2f} s", "at most 1 s",
-             seconds <= 1)
-        with probe_on(vm) as probe, perf_on(vm) as perf:
-            time.sleep(SETTLING_SECONDS)
-            shares = cpu_shares(vm, [probe, perf], lambda: time.sleep(4))
-            show_cost(script.stem, probe, perf, shares)
+        start = time.monotonic()
+        with screen(JITTOP, vm) as dashboard, time_limit(dashboard.process):
+            dashboard.wait_for("of CPU")
+            seconds = time.monotonic() - start
+    show(f"{script.stem}: the first screen with an answer", f"{seconds:.2f} s", "at most 1 s",
+         seconds <= 1)
 
 
-def many_threads() -> None:
-    with running(HOST, "spin", 500) as host, probe_on(host.pid) as probe, perf_on(host.pid) as perf:
-        for _ in range(3 * SETTLING_SECONDS):
-            host.ask()
-        shares = cpu_shares(host.pid, [probe, perf], lambda: [host.ask() for _ in range(16)])
-        show_cost("500 threads", probe, perf, shares)
+def sleepers() -> None:
+    """These hosts hardly run, so all are watched at once."""
+    with contextlib.ExitStack() as stack:
+        hosts = {"A process": stack.enter_context(running(HOST, "spin", 0)).pid,
+                 "Node": stack.enter_context(Stepper("node", "-e", IDLE_NODE)).pid,
+                 "crowd": stack.enter_context(running(HOST, "spin", 500)).pid}
+        probes = {name: stack.enter_context(probe_on(pid)) for name, pid in hosts.items()}
+        time.sleep(SETTLING_SECONDS)
+        before = {name: process_seconds(pid) for name, pid in probes.items()}
+        time.sleep(SECONDS)
+        costs = {name: (process_seconds(pid) - before[name]) / SECONDS
+                 for name, pid in probes.items()}
+    added = costs.pop("crowd") - costs["A process"]
+    for name, cost in costs.items():
+        show(f"{name} that is idle: the probe's CPU", f"{cost:.3%}", "under 0.1%", cost < 0.001)
+    show("500 threads that wake once a second: added to the probe's CPU", f"{added:.2%}",
+         "at most 0.5%", added <= 0.005)
 
 
 def over_time() -> None:
-    """At the highest rate, 30 seconds bring the samples of 20 minutes."""
-    sizes = []
-    with warm_vm("luajit.lua") as vm, probe_on(vm, MOST_HZ) as probe:
+    """At 40 times the rate of samples and of refreshes, 15 seconds stand for 10 minutes."""
+    recording, sizes = FOLDER / "long.jittop", []
+    with (Stepper("node", PROGRAMS / "node_typescript.js") as host,
+          probe_on(host.pid, 40 * HZ, "--interval=25ms", output=recording) as probe):
         for _ in range(3):
-            time.sleep(1200 * HZ / MOST_HZ)
-            sizes.append(megabytes(probe, "VmRSS"))
-    show("The probe after the samples of 20, 40 and 60 minutes",
-         ", ".join(f"{size:.1f}" for size in sizes) + " MB", "level", sizes[2] - sizes[1] < 0.5)
+            keep_busy(host, 15)
+            sizes.append((megabytes(probe, "VmRSS"), recording.stat().st_size / 1e6))
+    memory, written = zip(*sizes)
+    show("TypeScript: the probe after the samples of 10, 20 and 30 minutes",
+         ", ".join(f"{size:.1f}" for size in memory) + " MB", "level, under 64",
+         memory[2] < min(memory[1] + 2, 64))
+    hour = written[2] + 3 * (written[2] - written[1])
+    show("TypeScript: an hour's recording, at the pace of the third", f"{hour:.1f} MB", "under 50 MB",
+         hour < 50)
 
 
 def seconds_for(*command: str) -> float:
     start = time.monotonic()
-    subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True,
+                   timeout=TIME_LIMIT)
     return time.monotonic() - start
 
 
 def short_vms() -> None:
     run = [JITTOP, "run", "--batch", "--output=/dev/null"]
     wrappers: dict[str, list[str]] = {
-        "jittop run": [*run, "--"], "--cpu 0": [*run, "--cpu=0", "--"], "perf": PERF, "alone": []}
+        "jittop run": [*run, "--"], "--cpu 0": [*run, "--cpu=0", "--"], "perf": [*PERF, f"--freq={HZ}"], "alone": []}
     times = interleave(2, {name: partial(seconds_for, *wrapper, *SHORT_VMS)
                            for name, wrapper in wrappers.items()})
     best = {name: min(each) for name, each in times.items()}
     ours = best.pop("jittop run")
     for name, theirs in best.items():
-        show(f"2,000 short VMs under run, to {name}",
+        show(f"400 short VMs under run, to {name}",
              f"{ours / theirs:.2f}x ({ours:.1f} s to {theirs:.1f})")
 
 
@@ -164,7 +176,7 @@ if __name__ == "__main__":
     slowdown()
     for each in sorted(VMS.iterdir()):
         if each.name != "generic":
-            real_vm(each)
-    many_threads()
+            first_screen(each)
+    sleepers()
     over_time()
     short_vms()

@@ -1,4 +1,4 @@
-/* probe_host spin|switch THREADS
+/* probe_host spin|wake THREADS
  *
  * A process that counts as a JIT, with so many more threads that each work a little every second.
  * For each line of input it works for a moment, and prints a figure that rises with what being
@@ -7,17 +7,18 @@
 
 #include <err.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 /* A pause between these nanoseconds is an interrupt. A longer one is another process's turn. */
 enum { SHORTEST_PAUSE = 500, LONGEST_PAUSE = 200000 };
 
-enum { SPIN_NANOSECONDS = 300000000, ROUND_TRIPS = 10000, STACK_IN_USE = 65536 };
+enum { SPIN_NANOSECONDS = 200000000, STACK_IN_USE = 8192 };
+enum { WAKE_UPS = 5000, WAKE_UPS_A_SECOND = 20000 };
 
 /* Gives the time that it ran, over the time that it was not interrupted. Unlike the speed of some
  * work, this is exact to a hundredth of a percent. */
@@ -40,22 +41,14 @@ static void *work_a_little(void *data)
     return data;
 }
 
-static void *echo(void *pipes)
-{
-    const int *ends = pipes;
-    for (char byte; read(ends[0], &byte, 1) == 1 && write(ends[3], &byte, 1) == 1;)
-        continue;
-    return NULL;
-}
-
-/* Gives the CPU time that it takes to go to sleep and to be woken by another thread. */
-static double switch_threads(const int ends[4])
+/* Sleeps and wakes as a busy server does. Gives the share of a CPU that this takes. */
+static double wake_often(void)
 {
     double start = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-    for (int i = 0; i < ROUND_TRIPS; i++)
-        if (write(ends[1], "", 1) != 1 || read(ends[2], &(char){0}, 1) != 1)
-            err(1, "the pipe broke");
-    return (nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start) / ROUND_TRIPS;
+    prctl(PR_SET_TIMERSLACK, 1);
+    for (int i = 0; i < WAKE_UPS; i++)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000000 / WAKE_UPS_A_SECOND * 4 / 5}, NULL);
+    return (nanoseconds(CLOCK_THREAD_CPUTIME_ID) - start) / WAKE_UPS * WAKE_UPS_A_SECOND / 1e9;
 }
 
 static void start_thread(void *(*function)(void *data), void *data)
@@ -65,30 +58,18 @@ static void start_thread(void *(*function)(void *data), void *data)
         errx(1, "cannot start a thread");
 }
 
-static void start_echo_on_this_cpu(int ends[4])
-{
-    cpu_set_t cpus = {0};
-    CPU_SET((size_t)sched_getcpu(), &cpus);
-    if (sched_setaffinity(0, sizeof cpus, &cpus) != 0 || pipe(ends) != 0 || pipe(ends + 2) != 0)
-        err(1, "cannot prepare to switch");
-    start_thread(echo, ends);
-}
-
 int main(int count, char **arguments)
 {
-    static int ends[4];
     volatile char stack[STACK_IN_USE]; /* so that each sample copies as much as in a real VM */
     for (size_t i = 0; i < sizeof stack; i++)
         stack[i] = 1;
     if (count != 3 ||
         mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
-        errx(2, "usage: probe_host spin|switch THREADS");
+        errx(2, "usage: probe_host spin|wake THREADS");
     for (long left = strtol(arguments[2], NULL, 10); left > 0; left--)
         start_thread(work_a_little, NULL);
-    int switches = strcmp(arguments[1], "switch") == 0;
-    if (switches)
-        start_echo_on_this_cpu(ends);
+    int wakes = strcmp(arguments[1], "wake") == 0;
     for (double figure = 0; dprintf(STDOUT_FILENO, "%f\n", figure) > 0 && getchar() != EOF;)
-        figure = switches ? switch_threads(ends) : spin(SPIN_NANOSECONDS);
+        figure = wakes ? wake_often() : spin(SPIN_NANOSECONDS);
     return 0;
 }

@@ -33,7 +33,9 @@ int event_open(const struct event *event, pid_t tid, int cpu)
                                          .remove_on_exec = true,
                                          .use_clockid = true,
                                          .clockid = CLOCK_MONOTONIC};
-    if (event->type == EVENT_TIMER) {
+    if (event->type == EVENT_IDLE) {
+        attributes.disabled = true;
+    } else if (event->type == EVENT_TIMER) {
         ask_for_samples(&attributes, event);
         attributes.config = PERF_COUNT_SW_CPU_CLOCK;
         attributes.sample_period = event->period;

@@ -1,12 +1,14 @@
 #include "agent/probe/waiting/calls.h"
 
 #include <fnmatch.h>
-#include <limits.h>
+#include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 
 enum { MATCHED_FRAMES = 16, MOST_NAMES = 8192, LONGEST_PATTERN = 256 };
+
+const char unknown_condition[] = "condition";
 
 #define CALL(name, kind) {SYS_##name, #name, kind}
 
@@ -76,6 +78,8 @@ static struct wait wait_in(long number, const uint64_t *arguments)
     if (((number == SYS_poll || number == SYS_ppoll) && arguments[1] == 0) ||
         ((number == SYS_select || number == SYS_pselect6) && arguments[0] == 0))
         wait.kind = WAIT_SLEEP;
+    if (number == SYS_futex && ((int)arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET)
+        wait.symbol = unknown_condition;
     if (number == SYS_read && arguments[0] == 0)
         wait.kind = WAIT_IDLE;
     return wait;

@@ -5,6 +5,9 @@
 #include "agent/probe/kit/stack.h"
 #include "agent/probe/kit/wait.h"
 
+/* The symbol of a wait on a condition variable or the like, until a reader tells what it is for. */
+extern const char unknown_condition[];
+
 /* Takes the text of /proc/PID/task/TID/syscall, and fills in the wait and the registers that it
  * has. Returns false if the thread is not blocked. */
 bool call_parse(const char *text, struct wait *wait, uint64_t registers[REGISTERS]);

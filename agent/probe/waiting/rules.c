@@ -1,5 +1,7 @@
 #include "agent/probe/waiting/rules.h"
 
+#include "agent/probe/waiting/calls.h"
+
 #include <jittop.h>
 #include <stdio.h>
 
@@ -69,5 +71,5 @@ const char *cause_of_wait(const struct wait *wait, const struct stack *stack)
         return global_lock;
     if (wait->is_event_loop)
         return blocked_loop;
-    return wait->kind == WAIT_LOCK ? contention : NULL;
+    return wait->kind == WAIT_LOCK && symbol != unknown_condition ? contention : NULL;
 }

@@ -50,12 +50,18 @@ void waiting_close(struct waiting *waiting)
     free(waiting);
 }
 
+/* The agent's threads are none of the program's. */
+static bool is_agents(const struct thread *thread)
+{
+    return strcmp(thread->name, "jittop") == 0 || strncmp(thread->name, "jittop ", 7) == 0;
+}
+
 static bool is_present(void *data, uint64_t tid, void *value)
 {
     const struct threads *threads = data;
     struct waiter *waiter = *(struct waiter **)value;
     const struct thread *thread = address_map_find(&threads->by_tid, tid);
-    if (thread && !thread->has_ended)
+    if (thread && !thread->has_ended && !is_agents(thread))
         return true;
     blocked_time_end(&waiter->blocked, probe_now());
     if (waiter->dump_cell)
@@ -71,7 +77,7 @@ static uint64_t look_at_all(struct waiting *waiting)
     uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID), tid;
     size_t cursor = 0;
     for (const struct thread *thread; (thread = address_map_next(&threads->by_tid, &cursor, &tid));)
-        if (!thread->has_ended)
+        if (!thread->has_ended && !is_agents(thread))
             waiter_get(waiters, (pid_t)tid);
     address_map_filter(&waiters->by_tid, is_present, threads);
     waiters->wants_samples = false;

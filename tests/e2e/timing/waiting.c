@@ -176,23 +176,3 @@ COMMAND(block_loop)
 {
     run_loop(fetch, 50, number, 20);
 }
-
-/* ---- For the benchmarks --------------------------------------------------------------------- */
-
-FUNCTION(nap, void)
-{
-    usleep(500000 + (unsigned)random() % 1000000);
-}
-
-static void *nap_for_ever(void *data)
-{
-    for (;;)
-        nap();
-    return data;
-}
-
-COMMAND(start_nappers)
-{
-    for (unsigned i = 0; i < number; i++)
-        start_thread("napper", nap_for_ever);
-}
