@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import test_code_view
 from screens import shows
 from test_rules import ABORTS, aborts, never_compiled, profile
 from wire import SECOND, Call, Profile, Stream, cpu, save
@@ -126,6 +127,22 @@ def test_all_adds_time_with_callees_and_where_the_threads_are(sandbox):
     assert shows("checkout 50.0% 0.0% shop.js:1")(text), text
     assert shows("checkout shop.js:12", "main shop.js:3")(text), text
     assert "15 threads (pool-*) wait for a lock, held at shop.js:20" in text
+
+
+def compiled(sandbox):
+    (sandbox.folder / "cart.js").write_text(test_code_view.SOURCE)
+    return save(sandbox.folder / "compiled", test_code_view.program())
+
+
+def test_a_function_has_its_source_bytecode_machine_code_and_exits(sandbox):
+    text = report(sandbox, "--source=.", "--function=price", compiled(sandbox))
+    assert in_order(text, "2  100.0%    const net", "== price, TurboFan", "round, 8 bytes",
+                    "Call round", "MACHINE CODE", "== price, Sparkplug"), text
+    assert shows("cart.js:2 01000 mov rax, [rdi+0x8] GetNamedProperty sum const net = cart.sum;",
+                 "01004 jo 0100e", "exited 204 times: Add, overflow",
+                 "cart.js:5 3.00 s 01006 idiv rcx Div x / y", "exited 7 times: Div, zero",
+                 "1.00 s 01009 call Math.floor")(text), text
+    assert "No function that ran matches" in report(sandbox, "--function=x", compiled(sandbox))
 
 
 def test_an_attached_sum_says_which_time_its_cpu_is_of(sandbox):

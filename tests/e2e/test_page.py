@@ -10,7 +10,7 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
 from test_check import edited
-from test_documents import HOSTILE, SOURCE, hostile_recording, report, server, shop
+from test_documents import HOSTILE, SOURCE, compiled, hostile_recording, report, server, shop
 from wire import Call, Profile, Stream, save
 
 
@@ -187,6 +187,14 @@ def test_a_heading_sorts_all_rows_and_names_stay_beside_their_numbers(sandbox, b
     assert is_in_sight(browser, "tbody td") and is_in_sight(browser, "tbody td:last-child")
     click(browser, "label")
     assert len(texts_of(browser, "tbody tr")) == 60
+
+
+def test_the_hottest_code_is_there_and_leads_to_its_source(sandbox, browser, visit):
+    visit(page_of(sandbox, compiled(sandbox)), scripts=False)
+    browser.find_element("xpath", "//summary[.='Machine code']").click()
+    assert "cart.js:5 3.00 s 01006 idiv rcx Div x / y" in texts_of(browser, ".code tr")
+    click(browser, ".code[open] a")
+    assert texts_of(browser, ":target code") == ["const net = cart.sum;"]
 
 
 def test_print_keeps_the_colours_of_the_bar(sandbox, browser, visit):

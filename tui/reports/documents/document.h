@@ -50,6 +50,7 @@ struct document;
 struct document_format {
     void (*begin)(struct document *document, const char *title);
     void (*heading)(const struct document *document, const char *text);
+    void (*subheading)(const struct document *document, const char *text);
     void (*paragraph)(const struct document *document, enum tone tone, const char *text);
     void (*callout)(const struct document *document, const struct callout *callout);
     void (*table)(const struct document *document, const char *title, struct grid *grid,
@@ -60,6 +61,8 @@ struct document_format {
     void (*section)(const struct document *document, const char *title);
     void (*timeline)(const struct document *document, const struct process *process);
     void (*flame)(const struct document *document, const struct drawing *drawing);
+    void (*code)(const struct document *document, const char *title, struct grid *grid,
+                 const struct place *places, bool is_open);
     void (*source)(
         const struct document *document); /* what links have led to since the last call */
     void (*end)(struct document *document);

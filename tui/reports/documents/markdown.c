@@ -82,6 +82,11 @@ static void heading(const struct document *document, const char *text)
     write_block(document->out, "\n### ", text, "\n");
 }
 
+static void subheading(const struct document *document, const char *text)
+{
+    write_block(document->out, "\n#### ", text, "\n");
+}
+
 static void paragraph(const struct document *document, enum tone tone, const char *text)
 {
     bool is_strong = tone == TONE_GOOD || tone == TONE_BAD;
@@ -160,4 +165,5 @@ static void table(const struct document *document, const char *title, struct gri
         write_row(out, grid, (long)grid->line_count);
 }
 
-const struct document_format markdown_format = {begin, heading, paragraph, callout, .table = table};
+const struct document_format markdown_format = {begin,     heading, subheading,
+                                                paragraph, callout, .table = table};

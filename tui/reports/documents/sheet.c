@@ -58,7 +58,7 @@ void sheet_share(struct sheet *sheet, double fraction)
 void sheet_write(const struct document *document, struct sheet *sheet, const char *title,
                  size_t limit)
 {
-    if (sheet->grid.line_count > 0)
+    if (sheet->grid.line_count > 0 && limit > 0)
         document_table(document, title, &sheet->grid, limit, sheet->places.items);
     for (size_t i = 0; i < sheet->cells.count; i++)
         free(sheet->cells.items[i]);

@@ -75,7 +75,8 @@ static void write_breakdown(const struct document *document, const struct proces
          i++) {
         const struct part *part = &breakdown.parts.items[i];
         const struct function *function = stack_function(process, part->stack);
-        if (filter && !function_matches(function, filter))
+        if ((filter && !function_matches(function, filter)) ||
+            (is_by_function && function->kind == FUNCTION_GAP))
             continue;
         sheet_row(&sheet, is_by_function ? stack_place(process, part->stack) : (struct place){0});
         sheet_text(&sheet,
@@ -174,7 +175,7 @@ void write_flames(const struct document *document, const struct process *process
 {
     struct activity activity = activity_of(process);
     bool is_blocked = activity_is_blocked(&activity),
-         waits = activity.waiting > LEAST_WAITING * activity.cpu;
+         waits = activity.waiting - activity.waits[WAIT_CPU] > LEAST_WAITING * activity.cpu;
     if (!profile_has(process, PROFILE_STACKS) && !waits)
         return;
     document_section(document, "Flame graph");

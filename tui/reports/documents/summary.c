@@ -4,6 +4,7 @@
 #include "tui/query/process_list.h"
 #include "tui/query/time_split.h"
 #include "tui/reports/documents/answer.h"
+#include "tui/reports/documents/code_parts.h"
 #include "tui/reports/documents/sheet.h"
 #include "tui/reports/documents/stack_parts.h"
 #include "tui/reports/documents/table_parts.h"
@@ -206,6 +207,10 @@ static void write_remarks(const struct document *document, const struct subject 
 static void write_page(const struct document *document, const struct subject *subject)
 {
     const struct process *process = subject->process;
+    if (document->report->function) {
+        write_wished_code(document, process);
+        document_section(document, "Findings");
+    }
     write_answer(document, process, SIZE_MAX);
     document_section(document, "Time");
     summary_write_time(document, process, "");
@@ -217,6 +222,8 @@ static void write_page(const struct document *document, const struct subject *su
     write_breakdowns(document, process, PAGE_ROWS);
     write_threads(document, process, PAGE_ROWS);
     write_thread_dump(document, process);
+    if (!document->report->function)
+        write_hottest_code(document, process);
     write_all_tables(document, process);
     if (process->member_count) {
         document_section(document, "Processes");
@@ -225,11 +232,14 @@ static void write_page(const struct document *document, const struct subject *su
     document->format->source(document);
 }
 
-static void write_text(const struct document *document, const struct subject *subject)
+static void write_text(const struct document *document, const struct process *process)
 {
-    const struct process *process = subject->process;
     bool is_full = document->report->wants_all || document->report->filter;
     summary_write_time(document, process, "");
+    if (document->report->function) {
+        write_wished_code(document, process);
+        return;
+    }
     size_t lines =
         LINES_A_FINDING * write_answer(document, process, is_full ? SIZE_MAX : FINDINGS_IN_BRIEF);
     lines += write_hot_spots(document, process, is_full ? ROWS_IN_FULL : HOT_SPOTS_IN_BRIEF);
@@ -244,8 +254,6 @@ static void write_text(const struct document *document, const struct subject *su
             lines += write_threads(document, process, THREADS_IN_BRIEF);
         write_chosen_tables(document, process, SCREEN - (int)lines);
     }
-    fputc('\n', document->out);
-    write_remarks(document, subject);
 }
 
 static void write_subject(struct document *document, const struct subject *subject, bool is_alone)
@@ -256,7 +264,13 @@ static void write_subject(struct document *document, const struct subject *subje
     else
         document->format->heading(document, title);
     document->process = subject->process;
-    (document_is_page(document) ? write_page : write_text)(document, subject);
+    if (document_is_page(document)) {
+        write_page(document, subject);
+    } else {
+        write_text(document, subject->process);
+        fputc('\n', document->out);
+        write_remarks(document, subject);
+    }
     free(title);
 }
 

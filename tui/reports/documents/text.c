@@ -18,6 +18,12 @@ static void heading(const struct document *document, const char *text)
     print_line(document->out, "%s", text);
 }
 
+static void subheading(const struct document *document, const char *text)
+{
+    fputc('\n', document->out);
+    print_line(document->out, "== %s", text);
+}
+
 static void paragraph(const struct document *document, enum tone tone, const char *text)
 {
     if (tone == TONE_NOTE || tone == TONE_GOOD)
@@ -64,5 +70,5 @@ static void table(const struct document *document, const char *title, struct gri
     grid_print(grid, limit, output_is_ascii(), document->out);
 }
 
-const struct document_format text_format = {begin,   heading,        paragraph,
+const struct document_format text_format = {begin,   heading,        subheading,          paragraph,
                                             callout, .table = table, .lacks_titles = true};

@@ -64,6 +64,11 @@ static void heading(const struct document *document, const char *text)
     html_wrap(page->contents_out, "", text, "</a>");
 }
 
+static void subheading(const struct document *document, const char *text)
+{
+    html_wrap(document->out, "<h3>", text, "</h3>\n");
+}
+
 static void section(const struct document *document, const char *title)
 {
     struct page *page = document->page;
@@ -192,13 +197,29 @@ static void table(const struct document *document, const char *title, struct gri
                 count, grid->line_count);
 }
 
+/* Code keeps its order, so its headings are no part of a head that sorts. */
+static void code(const struct document *document, const char *title, struct grid *grid,
+                 const struct place *places, bool is_open)
+{
+    FILE *out = document->out;
+    html_wrap_title(
+        out, is_open ? "<details class=code open><summary>" : "<details class=code><summary>",
+        title, "</summary><div class=scroll><table>");
+    write_row(document, grid, SIZE_MAX, (struct place){0});
+    for (size_t line = 0; line < grid->line_count; line++)
+        write_row(document, grid, line, places[line]);
+    fputs("</table></div></details>\n", out);
+}
+
 const struct document_format html_format = {begin,
                                             heading,
+                                            subheading,
                                             paragraph,
                                             callout,
                                             table,
                                             .section = section,
                                             html_write_timeline,
                                             html_write_flame,
+                                            code,
                                             html_write_source,
                                             end};

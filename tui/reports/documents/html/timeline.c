@@ -10,6 +10,9 @@
 
 enum { MOST_COLUMNS_DRAWN = 400, HEIGHT = 100, MOST_MARKS = 9, MOST_TICKS = 6, LANES = 5 };
 
+#define LEAST_LANE 0.01 /* of the time */
+#define LOWEST_TOP 0.2  /* of a thread, so that a few stray samples look like no burst */
+
 /* A column is as wide as the time between two samples, so that no spike is averaged away. */
 struct chart {
     const struct document *document;
@@ -231,6 +234,8 @@ static void write_lanes(const struct chart *chart)
     for (size_t rank = 0; rank < spots.ranked.count; rank++) {
         const struct hot_spot *spot = &spots.ranked.items[rank];
         bool is_waiting = spot->wait != COMPUTING;
+        if (spot->share < LEAST_LANE || spot->wait == WAIT_CPU)
+            continue;
         const struct table *table = choice_table(process, (struct time_choice){is_waiting, 0});
         uint8_t *series_of_row = xcalloc(table->rows.count, 1);
         for (size_t i = 0; i < table->row_count; i++)
@@ -243,7 +248,7 @@ static void write_lanes(const struct chart *chart)
         fprintf(out, " %s, up to %.0f%% of a thread</small>",
                 is_waiting ? wait_phrases[spot->wait].title : "running", 100 * highest);
         begin_drawing(out, "lane", "The time of one line, over time");
-        write_area(chart, is_waiting ? "unknown" : "own", loads, 1, 1, highest);
+        write_area(chart, is_waiting ? "unknown" : "own", loads, 1, 1, fmax(highest, LOWEST_TOP));
         fputs("</svg></div>\n", out);
         free(loads);
         free(series_of_row);
