@@ -112,14 +112,6 @@ static void put_selectors(struct buffer *frame, const jittop_rule *rule)
     }
 }
 
-/* A viewer that knows no selectors would judge the wrong rows. It skips a rule whose measure it
- * does not know, so such a rule's measure has another spelling. */
-static void put_measure(struct buffer *frame, const jittop_rule *rule)
-{
-    bool selects = rule->where || rule->by;
-    put_text(frame, "measure", (selects ? selected_measure_names : measure_names)[rule->measure]);
-}
-
 int jittop_add_rule_sized(const jittop_rule *given, size_t size)
 {
     jittop_rule rule;
@@ -132,7 +124,7 @@ int jittop_add_rule_sized(const jittop_rule *given, size_t size)
     put_text(frame, "row", rule.row);
     put_text(frame, "message", rule.message);
     put_text(frame, "advice", rule.advice);
-    put_measure(frame, &rule);
+    put_text(frame, "measure", measure_names[rule.measure]);
     put_real(frame, "limit", rule.limit);
     put_real(frame, "window", rule.window);
     put_real(frame, "warm_up", rule.warm_up);

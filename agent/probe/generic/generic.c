@@ -14,7 +14,6 @@ enum { FFI_TRAMPOLINES_SIZE = 4 * PAGE };
 
 struct generic {
     struct target *target;
-    const struct watch_status *status;
     struct host_names host_names;
     struct perf_map perf_map;
     bool has_code;
@@ -41,7 +40,7 @@ static void *open_generic(struct target *target, const struct watch_status *stat
 {
     struct generic *generic = xcalloc(1, sizeof *generic);
     generic->target = generic->host_names.target = target;
-    generic->status = status;
+    (void)status;
     perf_map_open(&generic->perf_map, target);
     return generic;
 }
@@ -64,8 +63,6 @@ static const char *title(void *state)
 static void poll_names(void *state)
 {
     struct generic *generic = state;
-    if (!generic->status->is_sampling)
-        return;
     host_names_poll(&generic->host_names);
     perf_map_poll(&generic->perf_map);
 }
