@@ -137,6 +137,34 @@ def worker(pid, interpreted, seconds=12):
     return stream
 
 
+@pytest.mark.parametrize("troubled, words", [(100, "(in the master)"), (102, "(in 1 of 3 workers)")])
+def test_a_rare_finding_counts_processes_as_the_header_does(terminal, troubled, words):
+    master = Stream(pid=100, command="nginx: master process", level=2)
+    streams = [master, *(worker(pid, 10, 1) for pid in (101, 102, 103))]
+    for stream in streams:
+        stream.sample(2, {("exits", ("op",)): 10**6 * (stream.pid == troubled)})
+    replay(terminal, *streams)
+    terminal.wait_for("100 nginx, 3 workers", words)
+
+
+def test_the_header_counts_the_notes_that_their_view_shows(terminal):
+    stream = Stream(level=2)
+    for table, text in ((None, "One."), ("opcodes", "Two."), ("exits", "Three."), ("code", "Three.")):
+        stream.declare("note", table=table, text=text)
+    stream.sample(1)
+    replay(terminal, stream, keys="6")
+    terminal.wait_for("3 notes (6)", lambda screen: re.findall(r"^ (\w+)\.$", screen, re.M) == [
+        "One", "Two", "Three"])
+
+
+def test_functions_of_one_name_in_two_files_have_their_exits_apart(terminal):
+    stream = Stream(level=2)
+    stream.sample(1, {("exits", ("op", None, None, "count", *[None] * 5, file, "1")): count
+                      for file, count in (("/shop/lib/count.lua", 9), ("/blog/lib/count.lua", 4))})
+    replay(terminal, stream, keys="3 b")
+    terminal.wait_for(shows("count shop/lib/count.lua 9", "count blog/lib/count.lua 4"))
+
+
 def test_workers_are_summed_the_odd_one_is_marked_and_enter_gives_each(terminal):
     master = Stream(pid=100, command="nginx: master process", level=2)
     master.sample(1)

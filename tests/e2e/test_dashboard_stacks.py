@@ -92,7 +92,8 @@ def boxes(*wanted):
 
 
 def test_the_flame_graph_can_be_read_and_walked_without_colour(terminal):
-    replay(terminal, program(waiting=15), keys="f", env={"NO_COLOR": "1", "LANG": "C"})
+    replay(terminal, program(waiting=15), keys="f",
+           env={"NO_COLOR": "1", "LANG": "C", "TERM": "xterm-256color"})
     terminal.wait_for(
         boxes({"all": 1}, {"Router.handle": 0.9}, {"Layer.handle": 0.9},
               {"*checkout": 0.6, "*!walk": 0.3}, {"*Cart.validate": 0.54}, {"Ajv.compile": 0.54}),

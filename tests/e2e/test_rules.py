@@ -228,6 +228,12 @@ def test_trouble_from_before_attaching_has_no_time_of_beginning(sandbox, stream,
         key: 101}
 
 
+def test_a_recording_with_the_earlier_spelling_of_a_selective_rule_is_judged(sandbox, stream):
+    rule(stream, "lookup", "jittop.cpu", "selected share", 0.2, where="symbol=lookup_*", total=True)
+    stream.sample(1, profile())
+    assert [each["message"] for each in findings(sandbox, stream)] == ["22% of CPU: cart.lua:12"]
+
+
 def test_a_host_declares_a_selective_rule(host):
     host("table", "aborts", 0, "reason", "file", "line", None, "count", 0, 0)
     for reason, line in (("FNEW", 8), ("FNEW", 9), ("short", 1)):

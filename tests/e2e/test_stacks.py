@@ -133,3 +133,10 @@ def test_a_sleeping_timer_and_a_full_machine_do_not_outrank_the_work(sandbox):
     assert [each["message"] for each in hot_spots(sandbox, profile)] == [
         "100% of CPU: cart.js:12, in price", "50% of the time: server.js:40 sleeps in nanosleep",
         "35% of the time: cart.js:12 waits for a CPU"]
+
+
+def test_waiting_for_a_child_whose_work_is_counted_does_not_outrank_that_work(sandbox):
+    profile = Profile()
+    profile.run(6, [MAIN, PRICE], thread="(forked)")
+    profile.wait(9, [MAIN], "child")
+    assert [each.get("wait") for each in hot_spots(sandbox, profile)] == [None, "child"]

@@ -34,6 +34,18 @@ static size_t unite(const struct slice *a, const struct slice *b, struct slice *
     return count;
 }
 
+/* Makes `into` cover both slices, and frees the other. */
+static void merge(struct history *history, struct slice *into, const struct slice *other, uint64_t end)
+{
+    struct slice merged = slice_allocate(into->start, end, unite(into, other, NULL));
+    unite(into, other, &merged);
+    merged.total = into->total + other->total;
+    history->entries -= into->count + other->count - merged.count;
+    free(into->growths);
+    free(other->growths);
+    *into = merged;
+}
+
 /* Merges the two neighbours that are shortest for their age. */
 static void coarsen(struct history *history)
 {
@@ -49,15 +61,15 @@ static void coarsen(struct history *history)
             best = i;
         }
     }
-    struct slice *a = &slices[best], *b = a + 1;
-    struct slice merged = slice_allocate(a->start, b->end, unite(a, b, NULL));
-    unite(a, b, &merged);
-    merged.total = a->total + b->total;
-    history->entries -= a->count + b->count - merged.count;
-    free(a->growths);
-    free(b->growths);
-    *a = merged;
+    merge(history, &slices[best], &slices[best + 1], slices[best + 1].end);
     REMOVE(history->slices, best + 1);
+}
+
+static void keep_bounded(struct history *history, size_t table_size)
+{
+    while (history->slices.count > MOST_SLICES ||
+           history->entries > BASE_ENTRIES + ENTRIES_A_ROW * table_size)
+        coarsen(history);
 }
 
 void history_append(struct history *history, struct slice slice, size_t table_size)
@@ -66,9 +78,7 @@ void history_append(struct history *history, struct slice slice, size_t table_si
         slice.total += slice.growths[i];
     PUSH(history->slices) = slice;
     history->entries += slice.count;
-    while (history->slices.count > MOST_SLICES ||
-           history->entries > BASE_ENTRIES + ENTRIES_A_ROW * table_size)
-        coarsen(history);
+    keep_bounded(history, table_size);
 }
 
 static size_t first_ending_after(const struct history *history, uint64_t time)
@@ -77,6 +87,50 @@ static size_t first_ending_after(const struct history *history, uint64_t time)
     while (first > 0 && history->slices.items[first - 1].end > time)
         first--;
     return first;
+}
+
+static int by_row(const void *left, const void *right, void *rows)
+{
+    uint32_t a = ((const uint32_t *)rows)[*(const uint32_t *)left], b = ((const uint32_t *)rows)[*(const uint32_t *)right];
+    return (a > b) - (a < b);
+}
+
+/* Frees the slice, and returns one with each of its rows once, ascending. */
+static struct slice put_in_order(struct slice slice)
+{
+    struct slice ordered = slice_allocate(slice.start, slice.end, slice.count);
+    uint32_t *order = xcalloc(slice.count, sizeof *order);
+    for (uint32_t i = 0; i < slice.count; i++)
+        order[i] = i;
+    qsort_r(order, slice.count, sizeof *order, by_row, slice.rows);
+    ordered.count = 0;
+    for (size_t i = 0; i < slice.count; i++) {
+        if (i == 0 || slice.rows[order[i]] != ordered.rows[ordered.count - 1]) {
+            ordered.rows[ordered.count] = slice.rows[order[i]];
+            ordered.growths[ordered.count++] = 0;
+        }
+        ordered.growths[ordered.count - 1] += slice.growths[order[i]];
+        ordered.total += slice.growths[order[i]];
+    }
+    free(order);
+    free(slice.growths);
+    return ordered;
+}
+
+void history_insert(struct history *history, struct slice slice, size_t table_size)
+{
+    size_t at = first_ending_after(history, slice.end - 1), count = history->slices.count;
+    slice = put_in_order(slice);
+    history->entries += slice.count;
+    if (at < count && history->slices.items[at].start < slice.end) {
+        merge(history, &history->slices.items[at], &slice, history->slices.items[at].end);
+    } else {
+        slice.start = at > 0 ? larger(slice.start, history->slices.items[at - 1].end) : slice.start;
+        EXTEND(history->slices, count + 1);
+        memmove(&history->slices.items[at + 1], &history->slices.items[at], (count - at) * sizeof slice);
+        history->slices.items[at] = slice;
+    }
+    keep_bounded(history, table_size);
 }
 
 uint64_t history_align(const struct history *history, uint64_t time)

@@ -24,6 +24,9 @@ struct slice slice_allocate(uint64_t start, uint64_t end, size_t count);
 /* Takes over a slice that the caller has filled. */
 void history_append(struct history *history, struct slice slice, size_t table_size);
 
+/* Takes over a slice of any time whose rows are in any order. It joins the slice in which it ends. */
+void history_insert(struct history *history, struct slice slice, size_t table_size);
+
 /* The first moment from `time` on that cuts no slice; for the newest, its start. */
 uint64_t history_align(const struct history *history, uint64_t time);
 

@@ -259,6 +259,11 @@ static const struct explanation *explanation_of(const struct process *process,
     return index == NONE ? NULL : &process->explanations.items[index];
 }
 
+bool process_explains(const struct process *process, const struct table *table)
+{
+    return explanation_of(process, table, 0) != NULL;
+}
+
 /* A table that declares a unit keeps it, whatever unit comes with its help. */
 enum unit table_unit(const struct process *process, const struct table *table, size_t value)
 {

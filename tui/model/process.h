@@ -183,6 +183,9 @@ const struct cell *row_cell(const struct process *process, const struct table *t
 enum unit table_unit(const struct process *process, const struct table *table, size_t value);
 enum unit row_unit(const struct process *process, const struct table *table, const struct row *row);
 
+/* Whether the host has described a table. */
+bool process_explains(const struct process *process, const struct table *table);
+
 /* Help for a label's text, or with 0 for the table; NULL if there is none. */
 const char *table_help(const struct process *process, const struct table *table, uint32_t label);
 

@@ -1,6 +1,7 @@
 #include "tui/model/recording.h"
 
-#include "tui/model/frames/decode.h"
+#include "tui/model/frames/decoding.h"
+#include "tui/model/frames/migration.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -173,7 +174,7 @@ static void apply(struct playback *playback, struct session *session, const stru
                     get_flag(map, "detached") ? STATE_DETACHED : STATE_LOST, error);
         free(error);
     } else {
-        session_apply(session, &playback->current, frame);
+        migration_apply(session, &playback->current, frame);
     }
 }
 

@@ -80,25 +80,6 @@ const struct process *session_parent(const struct session *session, const struct
     return NULL;
 }
 
-/* An agent of level 1 does not say what a forked child began with, so its first sample stands in.
- */
-static void infer_inheritance(const struct session *session, struct process *process)
-{
-    const struct source *agent = &process->sources[SOURCE_AGENT];
-    const struct process *parent =
-        agent->level < 2 && agent->sample_count == 1 && agent->state == STATE_LIVE
-            ? session_parent(session, process)
-            : NULL;
-    for (size_t i = 0; parent && strcmp(parent->vm, process->vm) == 0 && i < process->cells.count;
-         i++) {
-        const struct cell *cell = &process->cells.items[i];
-        const struct table *table = process->tables.items[cell->table];
-        if (!table_has(table, TRAIT_ALWAYS_FRESH) &&
-            (cell->kind != KIND_COUNTER || table_has(table, TRAIT_INHERITED)))
-            sample_set_inherited(process, i, cell->value);
-    }
-}
-
 /* An agent that is stopped and started again goes on counting, so its new stream has it all.
  * After an exec it is a new agent, and both streams stay. */
 static void succeed_earlier_stream(struct session *session, const struct process *process)
@@ -108,7 +89,7 @@ static void succeed_earlier_stream(struct session *session, const struct process
         uint64_t apart = time_between(old->started, process->started) +
                          time_between(process->started, old->started);
         if (old->stream < process->stream && old->pid == process->pid) {
-            old->was_replaced = true;
+            old->was_replaced = apart < SECOND; /* otherwise the pid is merely in use again */
             const struct source *agent = &old->sources[SOURCE_AGENT];
             if (agent->stream && old->state == STATE_ENDED && apart < MILLISECOND &&
                 agent->row_count <= process->sources[SOURCE_AGENT].row_count && old->command &&
@@ -116,6 +97,35 @@ static void succeed_earlier_stream(struct session *session, const struct process
                 session_drop(session, i);
             return;
         }
+    }
+}
+
+static bool is_parent(const struct session *session, const struct process *process)
+{
+    for (size_t i = 0; i < session->processes.count; i++)
+        if (session->processes.items[i]->parent == process->pid)
+            return true;
+    return false;
+}
+
+/* The latest ended processes stay, as far as they are few and small. So do the first process, by
+ * which the others go, and any parent, whose children need it to tell what they inherited. */
+static void fold_oldest_ended(struct session *session)
+{
+    enum { MOST_KEPT = 100, MOST_KEPT_SIZE = 200000 };
+    size_t count = 0, size = 0;
+    for (size_t i = session->processes.count; i-- > 1;) {
+        const struct process *process = session->processes.items[i];
+        if (process_is_running(process) || (process->sources[SOURCE_PROBE].sample_count > 0 &&
+                                               process->sources[SOURCE_PROBE].state == STATE_LIVE))
+            continue;
+        bool is_kept = count++ < MOST_KEPT && size < MOST_KEPT_SIZE;
+        size += process->cells.count + process->store.stacks.count + process->code.item_count;
+        if (is_kept || is_parent(session, process))
+            continue;
+        if (process->sample_count > 0 && !process->was_replaced)
+            fold_add(&session->ended, process, session_parent(session, process) != NULL);
+        session_drop(session, i);
     }
 }
 
@@ -128,8 +138,9 @@ void session_apply(struct session *session, const struct stream_info *stream,
     bool had_sample = process->sample_count > 0;
     decode_frame(process, kind_of(process, stream->id), frame);
     if (!had_sample && process->sample_count > 0) {
-        infer_inheritance(session, process);
         succeed_earlier_stream(session, process);
+        if (session->folds_ended)
+            fold_oldest_ended(session);
     }
 }
 
@@ -153,6 +164,15 @@ void session_cut(struct session *session)
     }
 }
 
+void session_mark(struct session *session, bool is_marked)
+{
+    void (*change)(struct process *process) = is_marked ? process_mark : process_unmark;
+    for (size_t i = 0; i < session->processes.count; i++)
+        change(session->processes.items[i]);
+    if (session->ended.process)
+        change(session->ended.process);
+}
+
 void session_drop(struct session *session, size_t index)
 {
     process_destroy(session->processes.items[index]);
@@ -163,7 +183,8 @@ void session_free(struct session *session)
 {
     for (size_t i = 0; i < session->processes.count; i++)
         process_destroy(session->processes.items[i]);
+    fold_free(&session->ended);
     free(session->processes.items);
     map_free(&session->joined);
-    *session = (struct session){.own = session->own};
+    *session = (struct session){.own = session->own, .folds_ended = session->folds_ended};
 }

@@ -4,7 +4,7 @@
 #define TUI_SESSION_H
 
 #include "proto/reader.h"
-#include "tui/model/process.h"
+#include "tui/model/sums/fold.h"
 
 /* What the viewer knows about a stream before the agent speaks. */
 struct stream_info {
@@ -17,6 +17,8 @@ struct stream_info {
 struct session {
     VECTOR(struct process *) processes; /* by ascending stream */
     uint64_t last_stream;
+    bool folds_ended; /* for a viewer that shows the sum of them; session_free keeps it */
+    struct fold ended; /* those that are no longer among the processes */
     uint64_t spent; /* CPU time of the whole watched family, even of what had no stream; or 0 */
     const char *const *own; /* the texts of --own, up to a NULL; session_free keeps them */
     struct map joined; /* from a process's second stream to how far back its first is */
@@ -42,6 +44,9 @@ void session_end(struct session *session, const struct stream_info *stream, enum
 
 /* Ends every stream that is still open when its recording ends. */
 void session_cut(struct session *session);
+
+/* The viewer's own reset of every process, or its undoing. */
+void session_mark(struct session *session, bool is_marked);
 
 void session_drop(struct session *session, size_t index);
 void session_free(struct session *session);

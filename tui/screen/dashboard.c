@@ -94,6 +94,7 @@ struct dashboard *dashboard_open(const struct dashboard_setup *setup)
         .session = setup->live ? &setup->live->session : &setup->player->session,
         .sources = setup->live ? &setup->live->sources : &dashboard->recorded_sources,
         .settings.sort = setup->sort};
+    scene->session->folds_ended = true;
     dashboard->recorded_sources =
         (struct source_finder){.session = scene->session, .folder = setup->source};
     if (setup->filter)
@@ -119,6 +120,7 @@ static uint64_t live_turn(struct dashboard *dashboard)
     if (scene->discovers && dashboard->tabs.current == TAB_PROCESSES && !live_is_paused(live)) {
         if (now >= dashboard->next_discovery) {
             live_drop_ended(live, scene->chosen);
+            fold_free(&live->session.ended);
             discover(live);
             dashboard->next_discovery = now + SECOND;
             dashboard->is_dirty = true;

@@ -1,6 +1,5 @@
 #include "tui/screen/family_sum.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* A number that changes whenever the sum would. */
@@ -54,23 +53,9 @@ size_t family_sum_find(const struct family_sum *family, const struct process *pr
     return SIZE_MAX;
 }
 
-/* Workers are the running children of one master, which may itself have no JIT and be missing. */
 struct short_text family_sum_size(const struct family_sum *family)
 {
-    const process_vector *members = &family->members;
-    uint64_t master = members->items[members->count - 1]->parent;
-    size_t workers = 0, others = 0;
-    for (size_t i = 0; i < members->count; i++) {
-        const struct process *process = members->items[i];
-        if (process_is_running(process) && process->pid != master)
-            ++*(process->parent == master ? &workers : &others);
-    }
-    struct short_text size;
-    if (workers > 0 && others == 0)
-        snprintf(size.text, sizeof size.text, "%zu worker%s", workers, workers == 1 ? "" : "s");
-    else
-        snprintf(size.text, sizeof size.text, "%zu processes", members->count);
-    return size;
+    return family_size_text(family_size(&family->members));
 }
 
 void family_sum_free(struct family_sum *family)

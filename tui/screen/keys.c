@@ -1,8 +1,8 @@
 #include "tui/screen/keys.h"
 
-#include "tui/model/sample.h"
 #include "tui/screen/views/views.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,12 +23,10 @@ static void quit(struct press press)
 
 static void reset(struct press press)
 {
-    const struct session *session = press.scene->session;
     struct player *player = press.scene->replay ? press.scene->replay->player : NULL;
     if (press.argument && !player)
         live_freshen(press.scene->live);
-    for (size_t i = 0; i < session->processes.count; i++)
-        (press.argument ? process_mark : process_unmark)(session->processes.items[i]);
+    session_mark(press.scene->session, press.argument);
     if (player)
         replay_mark(press.scene->replay, press.argument ? player->position : 0);
 }
@@ -111,6 +109,10 @@ static void show_code(struct press press)
     if (!scene_has_sample(press.scene) || !press.view->ops->selection)
         return;
     struct selection selection = press.view->ops->selection(press.view, press.scene);
+    char place[PLACE_ROOM];
+    snprintf(place, sizeof place, "%s:%" PRIu64, selection.place.file ? selection.place.file : "", selection.place.line);
+    if (press.scene->live && (selection.function || selection.place.file))
+        live_wish_code(press.scene->live, selection.function ? selection.function : place);
     tabs_push(press.tabs, code_open(selection));
 }
 

@@ -103,9 +103,7 @@ const char *decode_rule(const struct decoding *in, const msgpack_object *frame)
         if (get(frame, needed[i])->type != MSGPACK_OBJECT_STR)
             return "a rule lacks its id, table or message";
     const msgpack_object *select = get(frame, "select");
-    size_t measure =
-        get_choice(frame, "measure", measure_names, MEASURES,
-                   get_choice(frame, "measure", selected_measure_names, MEASURES, MEASURES));
+    size_t measure = get_choice(frame, "measure", measure_names, MEASURES, MEASURES);
     if (measure == MEASURES)
         return NULL; /* one that only a newer viewer can judge */
     struct rule rule = {

@@ -51,12 +51,6 @@ static void settle_table(struct process *process, struct table *table)
     table->is_complete = has_completed(process, table->source, name);
     table->is_lower_bound = map_get(&process->undercounted, name,
                                     (uint32_t)process->sources[table->source].stream) != NONE;
-
-    /* An agent of level 1 could not say so. It counts exits if it explains them and has no note. */
-    if (table->index == TABLE_EXITS && table->source == SOURCE_AGENT &&
-        process->sources[SOURCE_AGENT].level < 2)
-        table->is_complete |= map_get(&process->explained, name, 0) != NONE &&
-                              !process_note(process, table->shape.name);
 }
 
 static void apply_flags(const struct declared_table *declared)

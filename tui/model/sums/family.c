@@ -4,6 +4,7 @@
 #include "tui/model/rules/cost.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,8 @@ process_vector session_sampled(const struct session *session)
     for (size_t i = 0; i < session->processes.count; i++)
         if (session->processes.items[i]->sample_count > 0)
             PUSH(all) = session->processes.items[i];
+    if (session->ended.process)
+        PUSH(all) = session->ended.process;
     return all;
 }
 
@@ -42,7 +45,8 @@ process_vector session_family(const struct session *session, const struct proces
     process_vector all = session_sampled(session), family = {0};
     struct map by_pid = {0};
     for (uint32_t i = 0; i < all.count; i++)
-        map_put(&by_pid, (uint32_t)all.items[i]->pid, 0, i);
+        if (all.items[i]->pid)
+            map_put(&by_pid, (uint32_t)all.items[i]->pid, 0, i);
     const struct process *root, *other_root;
     uint64_t outside = outside_ancestor(&all, &by_pid, process, &root);
     PUSH(family) = root;
@@ -55,6 +59,28 @@ process_vector session_family(const struct session *session, const struct proces
     map_free(&by_pid);
     free(all.items);
     return family;
+}
+
+/* The master may itself have no JIT, and be missing. */
+struct family_size family_size(const process_vector *family)
+{
+    uint64_t master = family->items[family->count - 1]->parent;
+    size_t workers = 0, others = 0, all = 0;
+    for (size_t i = 0; i < family->count; i++) {
+        const struct process *process = family->items[i];
+        all += larger(process->member_count, 1);
+        if (process_is_running(process) && process->pid != master)
+            ++*(process->parent == master ? &workers : &others);
+    }
+    return workers > 0 && others == 0 && master ? (struct family_size){workers, master} : (struct family_size){all, 0};
+}
+
+struct short_text family_size_text(struct family_size size)
+{
+    struct short_text text;
+    snprintf(text.text, sizeof text.text, "%zu %s", size.count,
+             !size.master ? "processes" : size.count == 1 ? "worker" : "workers");
+    return text;
 }
 
 /* What a worker has done lately: its share of time in each state, and then its load. */

@@ -6,13 +6,24 @@
 
 typedef VECTOR(const struct process *) process_vector;
 
-/* The allocated list of a session's processes that have given a sample. */
+/* The allocated list of a session's processes that have given a sample, and then its fold. */
 process_vector session_sampled(const struct session *session);
 
 /* The allocated list of those that share an ancestor in the session with this process, the eldest
  * first. A parent that is not in the session, such as a master without a JIT, counts too, unless
  * it is process 1. */
 process_vector session_family(const struct session *session, const struct process *process);
+
+/* How many members there are to speak of: the running workers of one master, or else all. */
+struct family_size {
+    size_t count;
+    uint64_t master; /* its pid if they are workers, or 0 */
+};
+
+struct family_size family_size(const process_vector *family);
+
+/* "4 workers", or "12 processes". */
+struct short_text family_size_text(struct family_size size);
 
 /* Gives each member an allocated phrase on how it differs from the other running workers, or NULL.
  * The list is allocated too. It takes three workers to tell which one is odd. */

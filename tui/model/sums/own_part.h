@@ -9,4 +9,7 @@
 wide cell_own_part(const struct process *process, const struct cell *cell, bool has_parent,
                    bool is_watched_only);
 
+/* The part of a counter that the viewer's own reset has taken out of that. */
+wide cell_part_before_mark(const struct process *process, const struct cell *cell, bool has_parent);
+
 #endif

@@ -37,21 +37,9 @@ static void add_cells(const struct member *member, const struct table *table,
 static void add_history(const struct member *member, struct table *ours, const struct table *theirs)
 {
     uint64_t earliest = table_has(ours, TRAIT_RAW) ? time_between(60 * SECOND, theirs->time) : 0;
-    for (size_t i = 0; i < theirs->history.slices.count; i++) {
-        const struct slice *from = &theirs->history.slices.items[i];
-        if (from->end <= earliest)
-            continue;
-        struct slice slice = slice_allocate(from->start, from->end, from->count);
-        slice.count = 0;
-        for (size_t j = 0; j < from->count; j++) {
-            uint32_t row = translate_row(member->translation, theirs, from->rows[j]);
-            if (row == NONE)
-                continue;
-            slice.rows[slice.count] = row;
-            slice.total += slice.growths[slice.count++] = from->growths[j];
-        }
-        PUSH(ours->history.slices) = slice;
-    }
+    for (size_t i = 0; i < theirs->history.slices.count; i++)
+        if (theirs->history.slices.items[i].end > earliest)
+            PUSH(ours->history.slices) = translate_slice(member->translation, theirs, &theirs->history.slices.items[i]);
 }
 
 /* A sum is as fresh as its least fresh member that has rates. */
@@ -63,10 +51,7 @@ static void add_times(const struct member *member, struct table *ours, const str
     else if (!ours->span)
         ours->time = larger(ours->time, theirs->time);
     ours->span = has_rates ? larger(ours->span, theirs->span) : ours->span;
-    ours->first_time =
-        ours->first_time ? smaller(ours->first_time, theirs->first_time) : theirs->first_time;
     ours->marked_time = member->process->is_marked ? theirs->marked_time : ours->marked_time;
-    ours->counts_from_attaching |= theirs->counts_from_attaching;
 }
 
 /* Until `finish`, a row's growth is its rate. */
@@ -84,11 +69,7 @@ static void add_table(const struct member *member, const struct table *theirs)
         summed->growth += isnan(window) ? 0 : row->growth / window;
         add_cells(member, ours, row, summed);
     }
-    for (size_t i = 0; i < COLUMN_LIMIT; i++)
-        ours->is_value_absent[i] &= theirs->is_value_absent[i];
-    ours->is_complete |= theirs->is_complete;
-    ours->overflowed |= theirs->overflowed;
-    ours->is_lower_bound |= theirs->is_lower_bound;
+    table_add_flags(ours, theirs);
     add_times(member, ours, theirs, !isnan(window));
     add_history(member, ours, theirs);
 }
@@ -97,15 +78,7 @@ static void add_words(const struct member *member)
 {
     struct process *sum = member->sum;
     const struct process *process = member->process;
-    for (size_t i = 0; i < process->explanations.count; i++) {
-        struct explanation copy = process->explanations.items[i];
-        copy.table = translate_text(member->translation, copy.table);
-        copy.label = translate_text(member->translation, copy.label);
-        if (map_get(&sum->explained, copy.table, copy.label) != NONE)
-            continue;
-        copy.help = copy.help ? xstrdup(copy.help) : NULL;
-        process_explain(sum, copy);
-    }
+    translate_explanations(member->translation);
     for (const struct note *note = process->notes.items;
          process->notes.count && note < process->notes.items + process->notes.count; note++)
         if (note->text && member->is_current)
@@ -161,14 +134,7 @@ static void begin(struct process *sum, const struct process *first)
         process_set_note(sum, sum->notes.items[i].source, sum->notes.items[i].table, NULL);
     replace(&sum->distortion, NULL);
     sum->stream = first->stream | UINT64_C(1) << 63;
-    sum->pid = first->pid;
-    sum->parent = first->parent;
-    sum->vm = process_keep_text(sum, first->vm);
-    sum->command = process_keep_text(sum, first->command);
-    sum->jit_options = process_keep_text(sum, first->jit_options);
-    sum->started = first->started;
-    sum->wall = first->wall;
-    sum->state = first->state;
+    process_take_identity(sum, first);
     sum->time = sum->sample_count = sum->member_count = 0;
     sum->is_marked = sum->is_cut = false;
     sum->resets.count = 0;
@@ -231,9 +197,10 @@ const struct process *process_sum_update(struct process_sum *sum, const process_
         if (process_is_running(members->items[i]) && running++ == 0)
             process->state = members->items[i]->state;
     }
-    process->member_count = running ? running : members->count;
+    struct family_size size = family_size(members);
+    process->member_count = size.count;
 
-    struct finding_sums findings = finding_sums_begin(process);
+    struct finding_sums findings = finding_sums_begin(process, size);
     for (size_t i = 0; i < members->count; i++) {
         const struct process *each = members->items[i];
         add_member(&(struct member){process, each, &sum->translations.items[i], map_get(&pids, (uint32_t)each->parent, 0) != NONE,

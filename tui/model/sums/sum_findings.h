@@ -3,16 +3,18 @@
 #ifndef TUI_SUM_FINDINGS_H
 #define TUI_SUM_FINDINGS_H
 
+#include "tui/model/sums/family.h"
 #include "tui/model/sums/translation.h"
 
 struct finding_sums {
     struct process *sum;
+    struct family_size size;
     struct tuples keys; /* their numbers are those of the sum's episodes */
     VECTOR(struct finding_weight) weights;
     double cpu_time; /* of all current members, lately */
 };
 
-struct finding_sums finding_sums_begin(struct process *sum);
+struct finding_sums finding_sums_begin(struct process *sum, struct family_size size);
 
 /* The findings of a member that is not current count as cleared. */
 void finding_sums_add(struct finding_sums *sums, struct translation *translation, bool is_current);

@@ -2,6 +2,7 @@
 
 #include "tui/model/stacks.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 void translation_begin(struct translation *translation, const struct process *member,
@@ -133,6 +134,63 @@ uint32_t translate_row(struct translation *translation, const struct table *tabl
     return *known - 1;
 }
 
+struct slice translate_slice(struct translation *translation, const struct table *table,
+                             const struct slice *slice)
+{
+    struct slice copy = slice_allocate(slice->start, slice->end, slice->count);
+    copy.count = 0;
+    for (size_t i = 0; i < slice->count; i++) {
+        uint32_t row = translate_row(translation, table, slice->rows[i]);
+        if (row == NONE)
+            continue;
+        copy.rows[copy.count] = row;
+        copy.total += copy.growths[copy.count++] = slice->growths[i];
+    }
+    return copy;
+}
+
+size_t translate_rule(struct translation *translation, size_t rule)
+{
+    const struct rule *theirs = &translation->member->findings.rules.items[rule];
+    rule_list *rules = &translation->sum->findings.rules;
+    for (size_t i = 0; i < rules->count; i++)
+        if (strcmp(rules->items[i].id, theirs->id) == 0)
+            return i;
+    return rules_add(rules, theirs);
+}
+
+bool translate_finding(struct translation *translation, const struct finding *finding,
+                       struct finding *copy)
+{
+    const struct table *table = translation->member->tables.items[finding->table];
+    *copy = *finding;
+    if ((copy->rule = translate_rule(translation, finding->rule)) == SIZE_MAX)
+        return false;
+    copy->table = translate_table(translation, table)->index;
+    copy->row = translate_row(translation, table, finding->row);
+    copy->file = process_keep_text(translation->sum, finding->file);
+    copy->function = process_keep_text(translation->sum, finding->function);
+    copy->place = finding->place ? xstrdup(finding->place) : NULL;
+    copy->advice = finding->advice ? xstrdup(finding->advice) : NULL;
+    copy->message = xstrdup(finding_text(finding));
+    copy->share = NAN;
+    copy->worst_message = NULL;
+    return true;
+}
+
+void translate_explanations(struct translation *translation)
+{
+    for (size_t i = 0; i < translation->member->explanations.count; i++) {
+        struct explanation copy = translation->member->explanations.items[i];
+        copy.table = translate_text(translation, copy.table);
+        copy.label = translate_text(translation, copy.label);
+        if (map_get(&translation->sum->explained, copy.table, copy.label) != NONE)
+            continue;
+        copy.help = copy.help ? xstrdup(copy.help) : NULL;
+        process_explain(translation->sum, copy);
+    }
+}
+
 /* The member's lists may have been only partly there at an earlier update. */
 static void extend_code(struct translation *translation, struct compiled_code *ours,
                         const struct compiled_code *theirs)
@@ -179,6 +237,29 @@ void translate_code(struct translation *translation)
         if (ours)
             extend_code(translation, ours, theirs);
     }
+}
+
+void process_take_identity(struct process *sum, const struct process *first)
+{
+    sum->pid = first->pid;
+    sum->parent = first->parent;
+    sum->vm = process_keep_text(sum, first->vm);
+    sum->command = process_keep_text(sum, first->command);
+    sum->jit_options = process_keep_text(sum, first->jit_options);
+    sum->started = first->started;
+    sum->wall = first->wall;
+    sum->state = first->state;
+}
+
+void table_add_flags(struct table *sum, const struct table *member)
+{
+    for (size_t i = 0; i < COLUMN_LIMIT; i++)
+        sum->is_value_absent[i] &= member->is_value_absent[i];
+    sum->is_complete |= member->is_complete;
+    sum->overflowed |= member->overflowed;
+    sum->is_lower_bound |= member->is_lower_bound;
+    sum->counts_from_attaching |= member->counts_from_attaching;
+    sum->first_time = sum->first_time ? smaller(sum->first_time, member->first_time) : member->first_time;
 }
 
 void translation_free(struct translation *translation)

@@ -34,8 +34,26 @@ struct table *translate_table(struct translation *translation, const struct tabl
 /* Gives NONE for a row that does not exist in the member. */
 uint32_t translate_row(struct translation *translation, const struct table *table, uint32_t row);
 
-/* Gives the sum all of the member's compiled code that it lacks. */
+/* Returns an allocated slice of the table's history, whose rows may be in any order. */
+struct slice translate_slice(struct translation *translation, const struct table *table,
+                             const struct slice *slice);
+
+/* Gives SIZE_MAX if the sum has too many rules. */
+size_t translate_rule(struct translation *translation, size_t rule);
+
+/* Makes a copy without a share, or returns false if the sum has no room for its rule. */
+bool translate_finding(struct translation *translation, const struct finding *finding,
+                       struct finding *copy);
+
+/* These give the sum all of the member's help and compiled code that it lacks. */
+void translate_explanations(struct translation *translation);
 void translate_code(struct translation *translation);
+
+/* Gives a sum the pid, the names and the start of its first member. */
+void process_take_identity(struct process *sum, const struct process *first);
+
+/* Notes in a sum's table what holds for one of its members'. */
+void table_add_flags(struct table *sum, const struct table *member);
 
 void translation_free(struct translation *translation);
 void row_index_free(struct row_index *index);

@@ -103,13 +103,14 @@ struct activity activity_of(const struct process *process)
         activity.waits[kind < WAIT_IDLE ? kind : WAIT_IDLE] += time;
         activity.waiting += kind < WAIT_IDLE ? time : 0;
     }
+    activity.has_children = process->member_count || texts_find(&process->texts, "(forked)");
     const struct table *clock = waits && waits->time ? waits : cpu;
     activity.elapsed = (double)time_between(table_since(process, clock), clock->time);
     return activity;
 }
 
 /* A busy program often has a thread or two asleep beside its work, such as a timer and the one that
- * started the others. They hold nothing up. */
+ * started the others. They hold nothing up. Nor does waiting for a child whose work is counted. */
 bool activity_is_blocked(const struct activity *activity)
 {
     const double margin = 1.25, harmless_sleepers = 2;
@@ -117,6 +118,8 @@ bool activity_is_blocked(const struct activity *activity)
            blocked = activity->waiting - activity->waits[WAIT_CPU];
     if (running >= activity->elapsed / 2)
         blocked -= fmin(activity->waits[WAIT_SLEEP], harmless_sleepers * activity->elapsed);
+    if (activity->has_children)
+        blocked -= fmin(activity->waits[WAIT_CHILD], 2 * running);
     return blocked > margin * running;
 }
 

@@ -60,6 +60,7 @@ struct activity {
     double cpu, waits[WAIT_KINDS];
     double waiting; /* all but idle */
     double elapsed; /* the time in which these were counted */
+    bool has_children; /* their CPU time is part of it */
 };
 
 struct activity activity_of(const struct process *process);

@@ -104,13 +104,18 @@ static void add_table(struct thread_list *list, uint32_t *numbers, enum profile_
     }
 }
 
-/* A kind of waiting that no thread has done has no column. */
+/* A kind of waiting that no thread has done has no column, nor has the present once all have ended. */
 static void add_columns(struct thread_list *list)
 {
     struct grid *grid = &list->grid;
     grid_add(grid, "thread", LOOK_TEXT, THREAD_NAME, 0)->readable = 24;
-    grid_add(grid, "count", LOOK_NUMBER, THREAD_COUNT, 3);
-    grid_add(grid, "now", LOOK_TEXT, THREAD_NOW, 2);
+    uint64_t present = 0;
+    for (size_t i = 0; i < list->lines.count; i++)
+        present += thread_count(&list->lines.items[i]);
+    if (present > 0) {
+        grid_add(grid, "count", LOOK_NUMBER, THREAD_COUNT, 3);
+        grid_add(grid, "now", LOOK_TEXT, THREAD_NOW, 2);
+    }
     for (int step = 0; step < DOINGS; step++) {
         int doing = (RUNNING + step) % DOINGS;
         bool is_used = doing == RUNNING;
