@@ -90,7 +90,7 @@ def test_run_follows_a_jvm_that_a_jvm_forks(sandbox, jdk):
     child = java(jdk, "shop.Launcher", "work")
     result = sandbox.run(java(jdk, "shop.Launcher", *map(str, child)))
     assert (result.returncode, result.stdout) == (7, "worked\n"), result.stderr
-    forked, = (report for report in result.reports if report["command"].count("Launcher") == 1)
+    forked = max(result.reports, key=time_in)
     assert time_in(forked, function="shop.Troubles.checksum()") > 0.5 * time_in(forked)
     assert sum(time_in(report, function="shop.Troubles.checksum()") > 0
                for report in result.reports) == 1

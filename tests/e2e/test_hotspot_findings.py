@@ -1,8 +1,11 @@
 """Each way for a JVM to be slow gives its finding first, and a healthy JVM gives none."""
+import os
+
 import pytest
 
-from hotspot.jvms import Jvm, Watch, in_turn, line_marked, on_every_jdk, on_newest_jdk, time_in
-from probing import needs_perf
+from hotspot.jvms import (SOURCES, Jvm, Watch, in_turn, javac, line_marked, on_every_jdk,
+                          on_newest_jdk, on_oldest_jdk, time_in)
+from probing import Probe, needs_perf, total
 
 TINY_CACHE = ["-XX:+SegmentedCodeCache", "-XX:ProfiledCodeHeapSize=16k",
               "-XX:NonProfiledCodeHeapSize=16k", "-XX:NonNMethodCodeHeapSize=8160k",
@@ -10,19 +13,20 @@ TINY_CACHE = ["-XX:+SegmentedCodeCache", "-XX:ProfiledCodeHeapSize=16k",
 
 # The flags, the method to repeat, the rule, the mark of the line if any, and words of the finding.
 TROUBLES = {
-    "C1": (["-XX:TieredStopAtLevel=1"], "checksum", "optimiser-off", None,
+    "casts": ([], "check", "slow-type-check", None, "interfaces of Troubles$"),  # on the oldest
+    "C1": (["-XX:TieredStopAtLevel=1"], "checksum", "optimiser-off", "mix",
            "Remove -XX:TieredStopAtLevel=1"),
     "cache": (TINY_CACHE, "checksum", "code-cache-full", None, "-XX:ReservedCodeCacheSize=8m"),
     "excluded": (["-XX:CompileCommand=exclude,*::checksum"], "checksum", "method-excluded",
-                 "checksum", "-XX:CompileCommand=exclude"),
-    "left out": (["-XX:CompileCommand=compileonly,java.*::*", "-XX:TieredStopAtLevel=1"],
-                 "checksum", "method-excluded", "checksum", "-XX:CompileCommand=compileonly"),
-    "exceptions": ([], "order", "hot-exceptions", "reserve", "stack trace"),
-    "unwinding": ([], "search", "exception-handling", "descend", "Return a value"),
-    "dispatch": ([], "dispatch", "megamorphic-call", "dispatch", "two classes"),
+                 "mix", "-XX:CompileCommand=exclude"),
+    "exceptions": ([], "order", "throwing", "reserve", "shop.Troubles$SoldOut with its stack trace"),
+    "unwinding": ([], "search", "throwing", "descend", "finding the handler"),
+    "dispatch": ([], "dispatch", "megamorphic-call", "dispatch", "Troubles$Discount.apply was seen"),
+    "big": (["-Xmn1m"], "route", "not-inlined", "locate",
+            "333 bytes of bytecode, and C2 inlines a hot method of at most 325"),
     "call site": ([], "rate", "recompilation-loop", None, "MutableCallSite"),
     "heap": (["-XX:+UseParallelGC", "-Xmx20m", "-XX:-UseGCOverheadLimit"], "hoard", "collecting",
-             None, "-Xmx"),
+             "hoard", "with new long[]"),
     "other flag": (["-XX:Tier0InvokeNotifyFreqLog=30", "-XX:Tier0BackedgeNotifyFreqLog=30"],
                    "checksum", "not-optimised", None, "threshold"),
 }
@@ -37,18 +41,27 @@ FLAGS = {
 }
 
 
-def findings(jvm, count=1):
-    jvm.work(0.1)
-    return Watch(jvm).report_when(lambda report: len(report["findings"]) >= count,
-                                  work=0.6)["findings"]
+def words_of(finding):
+    return " ".join([finding["message"], finding["advice"], *finding.get("evidence", [])])
+
+
+def causes_of(sandbox, jvm, condition):
+    """The share of each cause in the first 200 samples after one that meets the condition."""
+    probe = Probe(sandbox, jvm.pid, hz=1999)
+    probe.until(lambda: any(map(condition, probe.cpu())))
+    rows = [row for row in probe.until_samples(200) if "function" in row]
+    jvm.work(0)
+    return {cause: total(rows, cause=cause) / total(rows) for cause in {row.get("cause") for row in rows}}
 
 
 @needs_perf
 @pytest.mark.parametrize("jdk, flags, method, rule, mark, words", in_turn(TROUBLES))
 def test_one_finding_names_the_cause(sandbox, jdk, flags, method, rule, mark, words):
-    finding, = findings(Jvm(sandbox, jdk, *flags, "shop.Troubles", method))
+    jvm = Jvm(sandbox, jdk, *flags, "shop.Troubles", method)
+    jvm.work(0.1)
+    finding, = Watch(jvm).report_when(
+        lambda report: any(words in words_of(each) for each in report["findings"]), work=0.6)["findings"]
     assert finding["id"] == rule, finding
-    assert words in finding["message"] + finding["advice"]
     assert finding["share"] > 0.1
     if mark:
         assert (finding["file"], finding["line"]) == (
@@ -56,17 +69,58 @@ def test_one_finding_names_the_cause(sandbox, jdk, flags, method, rule, mark, wo
 
 
 @needs_perf
+@pytest.mark.parametrize("jdk, method", in_turn({
+    name: [f"{name}Fixed"] for name in ("check", "overrun", "order", "dispatch", "route", "tally")}))
+def test_no_sample_of_a_cured_twin_has_a_cause_once_it_is_optimised(sandbox, jdk, method):
+    jvm = Jvm(sandbox, jdk, "-Xbatch", "-XX:-TieredCompilation", "-XX:-OmitStackTraceInFastThrow",
+              "shop.Troubles", method, method)
+    causes = causes_of(sandbox, jvm, lambda row: row.get("tier") == "C2")
+    assert causes[None] > 0.95, causes
+
+
+@needs_perf
 @on_every_jdk
-def test_each_method_that_a_compiler_refuses_has_its_reason(sandbox, jdk):
+def test_each_method_that_a_compiler_refuses_has_its_reason(sandbox, jdk, large_programs):
     jvm = Jvm(sandbox, jdk, "-XX:MaxNodeLimit=1000", "-XX:NodeLimitFudgeFactor=400",
-              "shop.Troubles", "shop.Tariff", "stacked", "tangle")
-    assert {each["id"]: (each["file"], each["line"]) for each in findings(jvm, 3)} == {
-        "method-too-large": ("shop/Tariff.java", 4),
-        "method-given-up": ("shop/Troubles.java", line_marked("Troubles", "stacked")),
-        "method-not-optimised": ("shop/Troubles.java", line_marked("Troubles", "tangle"))}
+              f"-Xbootclasspath/a:{large_programs}", "shop.Troubles", "large.Tariff", "large.Stacked",
+              "tangle")
+    probe = Probe(sandbox, jvm.pid)
+    expected = {("too-large", "large.Tariff.rate(long)"), ("method-given-up", "large.Stacked.run()"),
+                ("method-not-optimised", "shop.Troubles.tangle(long[])")}
+
+    def explained():
+        return {(row["cause"], row["function"]) for row in probe.table("jittop.evidence")}
+    probe.until(lambda: explained() >= expected)
+    assert explained() == expected
+    assert {row["reason"] for row in probe.table("refusals")} == {"too large", "no OSR", "C1 only"}
 
 
-@on_every_jdk
+@pytest.fixture(scope="module")
+def large_programs(tmp_path_factory):
+    """One method is too large to keep as source, and one needs a recent language."""
+    folder = tmp_path_factory.mktemp("large")
+    (folder / "Tariff.java").write_text("\n".join([
+        "package large;", "public class Tariff implements Runnable {", "static long result;",
+        "static long rate(long x) {", *(f"x += x >> {i % 9 + 1};" for i in range(1400)),
+        "return x; }", "public void run() { result = rate(result + 1); } }"]))
+    javac(folder, folder / "Tariff.java", SOURCES / "large/Stacked.java")
+    return folder
+
+
+@needs_perf
+@pytest.mark.parametrize("jdk, flag, cause", in_turn({
+    "interpreter": ("-Xint", "jit-off"), "threshold": ("-XX:Tier4CompileThreshold=1", None),
+    "late": ("-XX:CompileThresholdScaling=100000", "compiler-held-back"),
+    "inlining": ("-XX:-Inline", "optimisation-off"),
+    "left out": ("-XX:CompileCommand=compileonly,java.*::*", "method-excluded")}))
+def test_a_flag_is_the_cause_of_the_time_that_it_costs(sandbox, jdk, flag, cause):
+    jvm = Jvm(sandbox, jdk, flag, "shop.Troubles", "checksum")
+    causes = causes_of(sandbox, jvm, lambda row: row.get("cause") == cause and "function" in row
+                       and (cause or row.get("tier") == "C2"))
+    assert causes[cause] > 0.9, causes
+
+
+@on_newest_jdk
 def test_a_flag_is_named_even_where_cpu_time_is_not_known(sandbox, jdk):
     watches = {flag: Watch(Jvm(sandbox, jdk, flag, "shop.Troubles"), hz=0) for flag in FLAGS}
     for flag, watch in watches.items():
@@ -75,13 +129,20 @@ def test_a_flag_is_named_even_where_cpu_time_is_not_known(sandbox, jdk):
 
 
 @needs_perf
-@on_newest_jdk
-def test_the_cures_raise_nothing_and_neither_does_a_flag_that_costs_nothing(sandbox, jdk):
-    jvm = Jvm(sandbox, jdk, "-XX:-OmitStackTraceInFastThrow", "-XX:CompileCommand=exclude,*::main",
-              "shop.Troubles", "cured")
-    jvm.work(0.3)
-    report = Watch(jvm).report_when(lambda report: time_in(report) > 6e8, work=0.7)
-    assert report["findings"] == []
+@on_oldest_jdk
+def test_code_that_waits_for_a_starved_compiler_has_no_cause(sandbox, jdk):
+    jvm = Jvm(sandbox, jdk, "-XX:-UseDynamicNumberOfCompilerThreads", "shop.Javac", "200")
+    cpu = {min(os.sched_getaffinity(0))}
+    for task in os.scandir(f"/proc/{jvm.pid}/task"):
+        os.sched_setaffinity(int(task.name), cpu)
+        with open(f"{task.path}/comm") as name:
+            if "Compiler" in name.read():
+                os.sched_setscheduler(int(task.name), os.SCHED_IDLE, os.sched_param(0))
+    probe = Probe(sandbox, jvm.pid, hz=1999)
+    jvm.process.stdin.write("\n")
+    probe.until(lambda: any(row["name"] == "c1_queue" and row["value"] for row in probe.table("counters")))
+    rows = [row for row in probe.until_samples(300) if "function" in row and row.get("tier") != "C2"]
+    assert total(rows) > 1e8 and total(rows, cause="not-optimised") == 0
 
 
 @needs_perf

@@ -1,7 +1,7 @@
 """HotSpot's uncommon traps, against a flight recording that was started with the JVM.
 
-Each test watches with a hardware breakpoint and without. On a machine that has none, both watchers
-must give the lower bound."""
+Each test watches with a hardware breakpoint and, by --cpu 0, without. On a machine that has none,
+both watchers must give the lower bound."""
 import json
 import re
 import signal
@@ -62,9 +62,7 @@ def watch_traps(sandbox, jdk, *flags):
     none, and of one that comes too late. Each step's traps fit the kernel's buffer."""
     (sandbox.folder / "traps.jfc").write_text(SETTINGS)
     jvm = Jvm(sandbox, jdk, *flags, *TRAPS)
-    watches = [Watch(jvm, hz=0)]
-    with breakpoints_taken(jvm.pid):
-        watches.append(Watch(jvm, hz=0))
+    watches = [Watch(jvm, hz=1), Watch(jvm, hz=0)]
     for _ in range(2):
         jvm.step()
         watches[0].catch_up()
@@ -134,7 +132,8 @@ def test_a_storm_is_found_even_without_a_breakpoint_or_perf_and_outlasts_the_jvm
         finding, = storm(before)
         assert (finding["file"], finding["line"]) == (
             "shop/Troubles.java", line_marked("Troubles", "overrun"))
-        assert "Test the index" in finding["advice"] and finding.get("share", 1) > 0.1
+        assert "Test the index" in " ".join([finding["advice"], *finding.get("evidence", [])])
+        assert finding.get("share", 1) > 0.1
         assert ("share" in finding) == (watch is not watches[1])
         assert before["findings"] == [finding]
 

@@ -1,32 +1,40 @@
-/* The probe's reader for HotSpot. vm/ reads the JVM's structures, and tables/ shows them. */
-#include "explain.h"
-#include "rules.h"
+/* The probe's reader for HotSpot. objects/ reads the JVM's structures, and tables/ shows them. */
+#include "agent/probe/target/namespace.h"
+#include "evidence.h"
+#include "listing.h"
+#include "objects/bytecode.h"
 #include "tables/code.h"
-#include "tables/counters.h"
-#include "tables/listing.h"
-#include "tables/obstacles.h"
+#include "tables/compiled_methods.h"
+#include "tables/declarations.h"
 #include "tables/trap_records.h"
+#include "waits.h"
+#include "x86_64.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 struct hotspot {
     const struct watch_status *status;
-    char title[64];
+    char title[64], thread_name[NAME_SIZE];
     bool is_started, has_sought_log;
 
     struct code_index index;
+    struct java_threads threads;
+    struct trail trail; /* of the last walk */
+    struct jvm_causes causes;
+    struct allocators allocators;
+
     struct code_table code;
-    struct listing listing;
+    struct compiled_methods compiled_methods;
     struct counter_table counters;
-    struct obstacles obstacles;
+    struct limits limits;
     struct trap_table traps;
     struct trap_records records;
 };
 
 /* The kernel cuts a thread's name at 15 bytes. */
 static const struct state_pattern thread_states[] = {
-    {"C[12] CompilerThre", CPU_COMPILER},
+    {"C[12] CompilerThre*", CPU_COMPILER},
     {"JVMCI*", CPU_COMPILER},
     {"Sweeper thread", CPU_COMPILER},
     {"GC Thread#*", CPU_GC},
@@ -45,6 +53,16 @@ static const struct state_pattern thread_states[] = {
     {NULL, CPU_RUNTIME},
 };
 
+/* JDK 8 names no thread for the kernel, so the collector's are known by what they run. */
+static const struct state_pattern symbol_states[] = {
+    {"GCTaskThread::run", CPU_GC},
+    {"GangWorker::loop", CPU_GC},
+    {"Concurrent*Thread::run*", CPU_GC},
+    {"VM_*Collect*::doit", CPU_GC},
+    {"VM_ParallelGC*::doit", CPU_GC},
+    {NULL, CPU_RUNTIME},
+};
+
 static struct module *find_library(struct target *target)
 {
     struct module *library = target_module_named(target, "libjvm.so*");
@@ -60,15 +78,24 @@ static void start(struct hotspot *hotspot)
 {
     struct code_index *index = &hotspot->index;
     hotspot->is_started = true;
+    hotspot->threads.jvm = &index->jvm;
     hotspot_jvm_look(&index->jvm);
+    hotspot_instances_open(&index->jvm);
     hotspot_methods_open(&index->methods, &index->jvm);
     hotspot_stubs_open(&index->stubs, &index->jvm);
+    hotspot_bytecode_open(&index->stubs);
+    hotspot_steps_open(index);
     hotspot_code_open(&hotspot->code, index);
-    hotspot_listing_open(&hotspot->listing, index);
+    hotspot_compiled_methods_open(&hotspot->compiled_methods, index);
     hotspot_counters_open(&hotspot->counters, &index->jvm);
-    hotspot_obstacles_open(&hotspot->obstacles, index);
+    hotspot_limits_open(&hotspot->limits, index);
     hotspot_traps_open(&hotspot->traps, index);
     hotspot_records_open(&hotspot->records, &hotspot->traps);
+    hotspot->causes = (struct jvm_causes){.index = index,
+                                          .limits = &hotspot->limits,
+                                          .counters = &hotspot->counters,
+                                          .traps = &hotspot->traps};
+    hotspot_causes_open(&hotspot->causes, hotspot->status->is_sampling);
 
     char gaps[512];
     if (hotspot_layout_gaps(&index->jvm.at, gaps, sizeof gaps))
@@ -77,26 +104,25 @@ static void start(struct hotspot *hotspot)
 
 static void *open_reader(struct target *target, const struct watch_status *status)
 {
-    struct hotspot *hotspot = allocate(1, sizeof *hotspot);
+    struct hotspot *hotspot = xcalloc(1, sizeof *hotspot);
     struct jvm *jvm = &hotspot->index.jvm;
     hotspot->status = status;
     hotspot_jvm_open(jvm, target, find_library(target));
     snprintf(hotspot->title, sizeof hotspot->title, "HotSpot%s%s", jvm->at.version[0] ? " " : "",
              jvm->at.version);
-    hotspot_explain();
-    hotspot_add_rules();
+    hotspot_declare_tables();
     return hotspot;
 }
 
 static void close_reader(void *state)
 {
     struct hotspot *hotspot = state;
-    hotspot_traps_close(&hotspot->traps);
-    hotspot_listing_close(&hotspot->listing);
+    hotspot_causes_close(&hotspot->causes);
+    hotspot_threads_close(&hotspot->threads);
+    hotspot_compiled_methods_close(&hotspot->compiled_methods);
     hotspot_code_close(&hotspot->code);
     hotspot_cache_close(&hotspot->index.cache);
     hotspot_stubs_close(&hotspot->index.stubs);
-    hotspot_methods_close(&hotspot->index.methods);
     hotspot_jvm_close(&hotspot->index.jvm);
     free(hotspot);
 }
@@ -111,6 +137,13 @@ static bool is_readable(const struct hotspot *hotspot)
     return hotspot->is_started && !hotspot->index.jvm.is_gone;
 }
 
+static void look(struct hotspot *hotspot)
+{
+    hotspot_jvm_look(&hotspot->index.jvm);
+    if (is_readable(hotspot))
+        hotspot_cache_notice_freeing(&hotspot->index.cache);
+}
+
 static void follow_log(struct hotspot *hotspot)
 {
     if (hotspot->has_sought_log) {
@@ -119,25 +152,24 @@ static void follow_log(struct hotspot *hotspot)
     }
     hotspot->has_sought_log = true;
     uint32_t length = hotspot_records_open_log(&hotspot->records);
-    if (length)
-        hotspot_add_rules_for_log(length);
+    if (length && !hotspot->status->is_sampling)
+        hotspot_find_storms_in_log(length);
 }
 
 static void poll_jvm(void *state)
 {
     struct hotspot *hotspot = state;
-    if (!hotspot->is_started) {
-        if (hotspot->index.jvm.library && hotspot_jvm_start(&hotspot->index.jvm))
-            start(hotspot);
-    } else {
-        hotspot_jvm_look(&hotspot->index.jvm);
-    }
+    if (hotspot->is_started)
+        look(hotspot);
+    else if (hotspot->index.jvm.library && hotspot_jvm_start(&hotspot->index.jvm))
+        start(hotspot);
     if (!is_readable(hotspot))
         return;
-    hotspot_methods_trim(&hotspot->index.methods);
     hotspot_cache_update(&hotspot->index.cache, false);
+    hotspot_limits_poll(&hotspot->limits);
     if (hotspot->status->breakpoint_refusal)
         follow_log(hotspot);
+    hotspot->traps.has_source = hotspot->records.log || !hotspot->status->breakpoint_refusal;
 }
 
 static void refresh(void *state)
@@ -146,53 +178,114 @@ static void refresh(void *state)
     if (!is_readable(hotspot))
         return;
     hotspot_code_refresh(&hotspot->code);
-    hotspot_listing_refresh(&hotspot->listing);
+    hotspot_compiled_methods_refresh(&hotspot->compiled_methods);
     hotspot_counters_refresh(&hotspot->counters, hotspot->code.seen.count > 0);
-    hotspot_obstacles_refresh(&hotspot->obstacles);
     hotspot_records_refresh(&hotspot->records, hotspot->status);
 }
 
-/* A sample that was taken during the drain may be in code that is newer than the last look. */
+/* ---- Samples ------------------------------------------------------------------------------- */
+
+/* A sample that was taken during the drain may be in code that is newer than the last look. A
+ * waiting thread stands in code that was there before. */
 static void catch_up(struct hotspot *hotspot, const struct sample *sample)
 {
-    if (sample->time > hotspot->index.jvm.now)
-        hotspot_jvm_look(&hotspot->index.jvm);
+    if (sample->time > hotspot->index.jvm.now && !sample->is_waiting)
+        look(hotspot);
 }
 
-/* The VM's own thread does all of a serial collection, and also work that is none. */
-static bool is_collecting(const struct jvm *jvm, const struct sample *sample)
+static const char *name_of(struct hotspot *hotspot, const struct java_thread *thread)
 {
-    return sample->time <= jvm->collected_at && strcmp(sample->thread, "VM Thread") == 0;
+    return thread && hotspot_thread_name(&hotspot->index.jvm, thread, hotspot->thread_name,
+                                         sizeof hotspot->thread_name)
+               ? hotspot->thread_name
+               : NULL;
 }
 
-static void resolve(void *state, const struct sample *sample, struct cpu_labels *labels)
+/* A thread without Java frames may be a compiler's, whose symbol is the method that it is on. The
+ * VM's own thread does all of a serial collection, and also work that is none. */
+static void name_vm_work(struct hotspot *hotspot, const struct sample *sample, struct stack *stack)
+{
+    const struct jvm *jvm = &hotspot->index.jvm;
+    if (strcmp(sample->thread, "VM Thread") == 0 && sample->time <= jvm->collected_at)
+        stack->state = CPU_GC;
+    struct java_thread *thread =
+        stack->state == CPU_GC ? NULL : hotspot_thread_with_stack(&hotspot->threads, sample->registers[SP]);
+    if (thread && stack->state == CPU_RUNTIME)
+        stack->state = state_of_name(thread_states, name_of(hotspot, thread));
+    if (stack->state != CPU_GC && stack->state != CPU_COMPILER)
+        return;
+    uint64_t task = thread ? hotspot_thread_task(jvm, thread, sample->time) : 0;
+    const struct method *method = hotspot_method(&hotspot->index.methods, task);
+    stack->symbol = method ? method->function->name : NULL;
+    stack->is_whole = true;
+}
+
+static void walk(void *state, const struct sample *sample, struct stack *stack)
 {
     struct hotspot *hotspot = state;
-    struct native_stack stack;
-    bool has_java = unwind_to_vm(sample, NULL, NULL, &stack);
-    if (stack.count) {
-        labels->state = is_collecting(&hotspot->index.jvm, sample) ? CPU_GC : CPU_RUNTIME;
-        labels->symbol = labels->state == CPU_GC ? NULL : stack.symbol;
-    }
-    if (!has_java || !is_readable(hotspot))
+    hotspot->trail = (struct trail){0};
+    bool has_java = stack->state == CPU_UNKNOWN && stack_unwind_to_vm(stack, sample, NULL, NULL);
+    if (!is_readable(hotspot)) {
+        stack->is_whole &= !has_java;
         return;
-
-    catch_up(hotspot, sample);
-    stack.frame.is_caller |= stack.count > 0; /* as under a handler of the JVM's own signals */
-    struct activity activity = hotspot_activity(&hotspot->index, sample, &stack.frame);
-    const struct method *method = activity.place.method;
-    labels->state = activity.state;
-    labels->tier = activity.place.tier;
-    labels->opcode = activity.opcode;
-    if (activity.symbol)
-        labels->symbol = activity.symbol;
-    if (method) {
-        labels->function = method->function;
-        labels->file = method->file;
-        labels->line = hotspot_method_line(method, activity.place.bci);
     }
-    if (activity.owner)
-        hotspot_obstacles_examine(&hotspot->obstacles, activity.owner, activity.level);
+    catch_up(hotspot, sample);
+    if (has_java) {
+        hotspot->trail = hotspot_walk(&hotspot->index, sample, stack);
+    } else if (!sample->is_waiting) {
+        name_vm_work(hotspot, sample, stack);
+    } else if (!stack->is_whole) {
+        const struct java_thread *thread = hotspot_thread_with_stack(&hotspot->threads, sample->registers[SP]);
+        if (thread)
+            hotspot->trail = hotspot_walk_saved(&hotspot->index, sample, thread, stack);
+    }
+}
+
+static const char *thread_name(void *state, pid_t tid)
+{
+    struct hotspot *hotspot = state;
+    if (!is_readable(hotspot))
+        return NULL;
+    pid_t id = target_inner_tid(hotspot->index.jvm.target, tid);
+    return name_of(hotspot, hotspot_thread_with_id(&hotspot->threads, id));
+}
+
+static const struct cause *classify(void *state, const struct sample *sample, const struct stack *stack)
+{
+    struct hotspot *hotspot = state;
+    (void)sample;
+    if (!is_readable(hotspot))
+        return NULL;
+    hotspot_count_allocation(&hotspot->allocators, &hotspot->index, stack, &hotspot->trail);
+    return hotspot_classify(&hotspot->causes, stack, &hotspot->trail);
+}
+
+static void explain(void *state, const struct sample *sample, const struct stack *stack,
+                    const struct cause *cause, struct evidence *evidence)
+{
+    struct hotspot *hotspot = state;
+    hotspot_explain(&(struct explanation){&hotspot->causes, &hotspot->allocators, sample, stack,
+                                          &hotspot->trail, evidence},
+                    cause);
+}
+
+static void explain_wait(void *state, const struct sample *sample, const struct stack *stack,
+                         struct wait *wait)
+{
+    struct hotspot *hotspot = state;
+    if (is_readable(hotspot))
+        hotspot_explain_wait(&hotspot->threads, sample, stack, wait);
+}
+
+static bool list_code(void *state, const struct stack *stack, struct listing *listing)
+{
+    struct hotspot *hotspot = state;
+    return is_readable(hotspot) && hotspot_list_code(&hotspot->index, stack->code_address, listing);
+}
+
+static const char *name_code(void *state, uint64_t address)
+{
+    return hotspot_name_code(&((struct hotspot *)state)->index, address);
 }
 
 static uint64_t breakpoint(void *state)
@@ -200,30 +293,41 @@ static uint64_t breakpoint(void *state)
     return ((struct hotspot *)state)->index.cache.trap_entry;
 }
 
-/* The request is the first argument of a Java call. */
 static void hit(void *state, const struct sample *sample)
 {
     struct hotspot *hotspot = state;
     catch_up(hotspot, sample);
     hotspot_traps_count(&hotspot->traps,
-                        (struct trap){.return_address = sample_u64(sample, sample->registers[RSP]),
-                                      .request = (int32_t)sample->registers[RSI],
-                                      .time = sample->time});
+                        (struct trap){.return_address = sample_u64(sample, sample->registers[SP]),
+                                      .request = (int32_t)sample->registers[TRAP_REQUEST],
+                                      .time = sample->time,
+.count = sample->weight});
 }
 
 const struct vm_reader hotspot_reader = {
     .name = "HotSpot",
-    .stack_size = 16384, /* One frame of the code that takes a trap has 10 KB. */
-    .hit_stack_size = 8,
-    .hit_registers = 1 << RSI,
+    .jit_options = "-XX:[+-]*|-XX:Tier*|-XX:Compil[a-z]*Mode=*|-XX:CompileThreshold*|-XX:*Inline*=*|"
+                   "-XX:*CodeCacheSize=*|-XX:*CodeHeapSize=*|-Xint|-Xcomp|-Xbatch|-Xm[nsx][0-9]*|-jar",
+    .stack_size = 63 * 1024,
     .thread_states = thread_states,
+    .symbol_states = symbol_states,
+    .walks_every_thread = true,
     .recognise = recognise,
     .open = open_reader,
     .close = close_reader,
     .title = title,
     .poll = poll_jvm,
     .refresh = refresh,
-    .resolve = resolve,
+    .walk = walk,
+    .thread_name = thread_name,
+    .classify = classify,
+    .explain = explain,
+    .wait_patterns = hotspot_wait_patterns,
+    .explain_wait = explain_wait,
+    .list_code = list_code,
+    .name_code = name_code,
     .breakpoint = breakpoint,
     .hit = hit,
+    .hit_stack_size = 8,
+    .hit_registers = 1 << TRAP_REQUEST,
 };

@@ -51,15 +51,21 @@ class Jdk(NamedTuple):
 
 
 def inspect(java):
-    home = Path(java).resolve().parents[1]
-    return Jdk(home, int(re.search(r'JAVA_VERSION="(\d+)', (home / "release").read_text())[1]))
+    version = subprocess.run([java, "-fullversion"], capture_output=True, text=True).stderr
+    return Jdk(Path(java).resolve().parents[1], int(re.search(r'"(?:1\.)?(\d+)', version)[1]))
 
 
 PATHS = [shutil.which("java"), *os.environ.get("JITTOP_TEST_JAVAS", "").split(":")]
-JDKS = sorted({jdk for jdk in map(inspect, filter(None, PATHS))
-               if jdk.release >= 17 and jdk.tool("javac").exists()}, key=lambda jdk: jdk.release)
+RELEASES = sorted({jdk for jdk in map(inspect, filter(None, PATHS)) if jdk.tool("javac").exists()},
+                  key=lambda jdk: jdk.release)
+# All of them get the tests of what differs among releases. The rest run on the recent ones that
+# have long-term support, which comes with every fourth.
+JDKS = [jdk for jdk in RELEASES if jdk.release >= 17 and jdk.release % 4 == 1]
+RELEASES = RELEASES if JDKS else []
 
+on_every_release = pytest.mark.parametrize("jdk", RELEASES, ids=str)
 on_every_jdk = pytest.mark.parametrize("jdk", JDKS, ids=str)
+on_oldest_jdk = pytest.mark.parametrize("jdk", JDKS[:1], ids=str)
 on_newest_jdk = pytest.mark.parametrize("jdk", JDKS[-1:], ids=str)
 
 
@@ -69,17 +75,15 @@ def in_turn(cases):
             for i, (name, case) in enumerate(cases.items()) if JDKS]
 
 
+def javac(folder, *arguments):
+    subprocess.run([JDKS[0].tool("javac"), *QUICK, "-nowarn", "-d", folder, *arguments], check=True)
+
+
 @cache
 def compiled_programs():
-    """The classes of shop/, and one more whose method is too large to keep as source."""
+    """The classes of shop/, for any release."""
     folder = tempfile.TemporaryDirectory(prefix="jittop-classes-")
-    tariff = Path(folder.name, "Tariff.java")
-    tariff.write_text("\n".join([
-        "package shop;", "public class Tariff implements Runnable {", "static long rate(long x) {",
-        *(f"x += x >> {i % 9 + 1};" for i in range(1400)), "return x; }",
-        "public void run() { Console.result = rate(Console.result + 1); } }"]))
-    subprocess.run([JDKS[0].tool("javac"), *QUICK, "-d", folder.name, tariff,
-                    *(SOURCES / "shop").glob("*.java")], check=True)
+    javac(folder.name, "--release", "8", *(SOURCES / "shop").glob("*.java"))
     return folder
 
 
@@ -91,7 +95,7 @@ def java(jdk, *arguments):
 
 
 def line_marked(program, mark):
-    lines = (SOURCES / "shop" / f"{program}.java").read_text().splitlines()
+    lines = next(SOURCES.rglob(f"{program}.java")).read_text().splitlines()
     return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {mark}"))
 
 
@@ -109,10 +113,11 @@ class Jvm:
 
     def __init__(self, sandbox, jdk, *arguments):
         self.sandbox, self.jdk = sandbox, jdk
-        quiet = ["-Xlog:disable", "-XX:CompileCommand=quiet", "-XX:+DisplayVMOutputToStderr"]
+        quiet = ["-XX:CompileCommand=quiet", "-XX:+DisplayVMOutputToStderr",
+                 *(["-Xlog:disable"] if jdk.release > 8 else [])]
         self.process = sandbox.spawn(java(jdk, *quiet, *arguments), bufsize=1)
         self.pid = self.process.pid
-        self.read()
+        self.greeting = self.read()
 
     def read(self):
         line = self.process.stdout.readline()

@@ -1,8 +1,9 @@
 #include "code.h"
 
 #include "agent/adapters/common/declare.h"
-#include "agent/adapters/hotspot/explain.h"
-#include "listing.h"
+#include "agent/adapters/hotspot/objects/names.h"
+#include "declarations.h"
+#include "compiled_methods.h"
 
 #include <stdio.h>
 
@@ -25,12 +26,12 @@ static bool is_same_method(const struct jvm *jvm, const struct version *old, uin
 
 static void count_recompilation(const struct method *method, uint32_t so_far)
 {
-    jittop_add(jittop_recompilations(method->function), 1);
-    if (so_far <= USUAL_RECOMPILATIONS || method->is_library)
+    jittop_add(jittop_recompilations(method->function->name), 1);
+    if (so_far <= USUAL_RECOMPILATIONS || method->is_glue || hotspot_is_of_jdk(method->class->name))
         return;
     char line[LINE_LABEL_SIZE];
-    const char *labels[] = {method->function, method->file,
-                            hotspot_line_label(line, hotspot_method_line(method, NO_BCI))};
+    const char *labels[] = {method->function->name, method->function->file,
+                            hotspot_line_label(line, method->function->line)};
     jittop_add(jittop_cell(TABLE_UNSTABLE, "count", labels, LENGTH(labels)), 1);
 }
 
@@ -68,7 +69,7 @@ static void remove_block(void *data, const struct block *block)
 {
     (void)data;
     jittop_code_free(hotspot_profile_name(block->profile), block->code_size);
-    hotspot_listing_remove(block);
+    hotspot_compiled_methods_remove(block);
 }
 
 /* The JVM counts a method once it is in the cache. So what it had counted before a full walk, and
@@ -102,19 +103,14 @@ void hotspot_code_close(struct code_table *table)
     address_map_clear(&table->versions);
 }
 
-uint64_t hotspot_heap_used(const struct heap *heap)
-{
-    return (heap->fields.next_segment - heap->fields.free_segments) << heap->segment_bits;
-}
-
-static void show_heap(const struct heap *heap)
+static void show_heap(const struct heap *heap, uint64_t used)
 {
     char quoted[sizeof heap->name];
     const char *name = sscanf(heap->name, "CodeHeap '%63[^']", quoted) == 1 ? quoted : "all code";
-    jittop_set(jittop_cell(TABLE_HEAPS, "used", &name, 1), (int64_t)hotspot_heap_used(heap));
+    jittop_set(jittop_cell(TABLE_HEAPS, "used", &name, 1), (int64_t)used);
     jittop_set(jittop_cell(TABLE_HEAPS, "limit", &name, 1),
                (int64_t)(heap->memory.end - heap->memory.start));
-    jittop_set(jittop_cell(TABLE_HEAPS, "times_full", &name, 1), heap->fields.times_full);
+    jittop_set(jittop_cell(TABLE_HEAPS, "times_full", &name, 1), heap->counts.times_full);
 }
 
 void hotspot_code_refresh(struct code_table *table)
@@ -122,9 +118,9 @@ void hotspot_code_refresh(struct code_table *table)
     struct code_cache *cache = &table->index->cache;
     hotspot_cache_update(cache, true);
     count_unseen(table);
-    for (size_t i = 0; i < cache->heap_count; i++)
-        if (cache->heaps[i].name[0])
-            show_heap(&cache->heaps[i]);
+    for (const struct heap *heap = cache->heaps; heap < cache->heaps + cache->heap_count; heap++)
+        if (hotspot_heap_used(cache, heap))
+            show_heap(heap, hotspot_heap_used(cache, heap));
     if (cache->heap_count) {
         jittop_code_free(hotspot_profile_name(PROFILE_STUB), 0);
         jittop_complete("jittop.recompilations", 0);

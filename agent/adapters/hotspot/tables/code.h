@@ -2,7 +2,7 @@
 #ifndef HOTSPOT_CODE_H
 #define HOTSPOT_CODE_H
 
-#include "agent/adapters/hotspot/vm/frames.h"
+#include "agent/adapters/hotspot/objects/steps.h"
 
 struct amount {
     uint64_t count, bytes;
@@ -20,8 +20,5 @@ struct code_table {
 void hotspot_code_open(struct code_table *table, struct code_index *index);
 void hotspot_code_close(struct code_table *table);
 void hotspot_code_refresh(struct code_table *table);
-
-/* Gives the bytes of a heap that are in use. It must have a name. */
-uint64_t hotspot_heap_used(const struct heap *heap);
 
 #endif

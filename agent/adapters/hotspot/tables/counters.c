@@ -2,7 +2,7 @@
 
 #include "agent/adapters/common/clock.h"
 #include "agent/adapters/common/declare.h"
-#include "agent/adapters/hotspot/vm/statics.h"
+#include "agent/adapters/hotspot/objects/statics.h"
 
 static const struct counter {
     const char *name, *source;
@@ -19,8 +19,8 @@ static const struct {
     const char *name;
     struct named_object object;
 } queues[] = {
-    {"c1_queue", {"_ZN13CompileBroker17_c1_compile_queueE", "C1 compile queue", 8}},
-    {"c2_queue", {"_ZN13CompileBroker17_c2_compile_queueE", "C2 compile queue", 8}},
+    {"c1_queue", {"_ZN13CompileBroker17_c1_compile_queueE", "C1 [cC]ompile*ueue", 8}},
+    {"c2_queue", {"_ZN13CompileBroker17_c2_compile_queueE", "C2 [cC]ompile*ueue", 8}},
 };
 
 void hotspot_counters_open(struct counter_table *table, const struct jvm *jvm)
@@ -31,14 +31,24 @@ void hotspot_counters_open(struct counter_table *table, const struct jvm *jvm)
                                 "compile time. -XX:+PerfDisableSharedMem would keep them.");
 }
 
+static uint32_t length_of(const struct counter_table *table, size_t queue)
+{
+    uint64_t size = offsetof(struct queue_fields, size) + (table->jvm->at.major == 8 ? 8 : 0);
+    return table->queues[queue] ? target_u32(table->jvm->target, table->queues[queue] + size) : 0;
+}
+
+bool hotspot_queues_are_empty(const struct counter_table *table)
+{
+    return (table->queues[0] || table->queues[1]) && !length_of(table, 0) && !length_of(table, 1);
+}
+
 static void show_queues(struct counter_table *table)
 {
     for (size_t i = 0; i < LENGTH(queues); i++) {
-        struct queue_fields queue;
         if (!table->has_sought_queues)
             table->queues[i] = hotspot_find_object(table->jvm, &queues[i].object);
-        if (target_read(table->jvm->target, table->queues[i], &queue, sizeof queue))
-            jittop_set(jittop_gauge(queues[i].name), queue.size);
+        if (table->queues[i])
+            jittop_set(jittop_gauge(queues[i].name), length_of(table, i));
     }
     table->has_sought_queues = true;
 }

@@ -1,8 +1,8 @@
 #include "trap_records.h"
 
 #include "agent/adapters/common/declare.h"
-#include "agent/adapters/hotspot/explain.h"
-#include "agent/adapters/hotspot/vm/statics.h"
+#include "declarations.h"
+#include "agent/adapters/hotspot/objects/statics.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +11,7 @@
 enum { MOST_RECORDS = 2048, PROFILED_REASONS = 24, MOST_PROFILES = 20000 };
 
 /* A log's fields come after a mutex whose size varies. */
-static const struct named_object log_of_traps = {"_ZN6Events15_deopt_messagesE", "deopt", 512};
+static const struct named_object log_of_traps = {"_ZN6Events15_deopt_messagesE", "Deoptimization events", 512};
 
 /* ---- The totals by reason ----------------------------------------------------------------- */
 
@@ -43,51 +43,79 @@ static void add_totals(struct trap_records *records, const char *value)
 
 /* ---- The log ------------------------------------------------------------------------------ */
 
-static bool parse_trap(struct log_record *record, struct trap *trap)
+struct log_record {
+    double seconds;
+    char text[RECORD_TEXT_SIZE];
+};
+
+/* The log spells some names at greater length than the constants do. */
+static uint32_t index_of(const char (*names)[TRAP_NAME_SIZE], uint32_t count, char *name)
 {
-    static const char request[] = "Uncommon trap: trap_request=", address[] = " fr.pc=";
-    char *rest = record->text;
-    record->text[sizeof record->text - 1] = '\0';
-    if (strncmp(rest, request, strlen(request)) != 0)
-        return false;
-    trap->request = (int32_t)strtoull(rest + strlen(request), &rest, 16);
-    if (strncmp(rest, address, strlen(address)) != 0)
-        return false;
-    trap->return_address = strtoull(rest + strlen(address), NULL, 16);
-    return true;
+    char *longer = strstr(name, "_or_");
+    for (uint32_t i = 0; i < 2 * count; i++) {
+        if (i == count && longer)
+            *longer = '\0';
+        if (strcmp(names[i % count], name) == 0)
+            return i % count;
+    }
+    return count;
 }
 
-/* The log is read twice, and a record counts if it held still. The newest may have its time but
- * not yet its text, so it waits for the next reading. */
+static bool parse_trap(const struct layout *at, const char *text, struct trap *trap)
+{
+    char reason_name[64], action_name[64], address[32];
+    if (sscanf(text, "Uncommon trap: reason=%63s action=%63s pc=%31s", reason_name, action_name, address) != 3)
+        return false;
+    uint32_t reason = index_of(at->reasons, MOST_REASONS, reason_name),
+             action = index_of(at->actions, MOST_ACTIONS, action_name);
+    trap->request = (int32_t)~(reason << at->reason_shift % 32 | action << at->action_shift % 32);
+    trap->return_address = strtoull(address, NULL, 16);
+    return reason < MOST_REASONS && action < MOST_ACTIONS;
+}
+
+/* The records are read twice, and one that has not held still is given no time. */
+static struct log_record *read_records(const struct jvm *jvm, struct log_fields log)
+{
+    size_t text = jvm->at.major == 8 ? RECORD_TEXT_IN_8 : RECORD_TEXT, stride = text + RECORD_TEXT_SIZE,
+           size = log.length * stride;
+    char *first = xcalloc(2 * size + 1, 1), *second = first + size;
+    struct log_record *records = xcalloc(log.length + 1, sizeof *records);
+    target_read_fresh(jvm->target, log.records, first, size);
+    target_read_fresh(jvm->target, log.records, second, size);
+    for (size_t i = 0; i < log.length && i < log.count; i++) {
+        if (memcmp(first + i * stride, second + i * stride, stride) != 0)
+            continue;
+        memcpy(&records[i].seconds, first + i * stride, sizeof records[i].seconds);
+        memcpy(records[i].text, first + i * stride + text, RECORD_TEXT_SIZE - 1);
+    }
+    free(first);
+    return records;
+}
+
+/* The newest record may have its time but not yet its text, so it waits for the next reading. */
 static void read_log(struct trap_records *records, bool counts)
 {
     const struct jvm *jvm = &records->traps->index->jvm;
-    struct log_fields log;
-    if (!target_read(jvm->target, records->log, &log, sizeof log) || log.length > MOST_RECORDS)
+    struct log_fields fields;
+    if (!target_read(jvm->target, records->log, &fields, sizeof fields) || fields.length > MOST_RECORDS)
         return;
-    size_t size = log.length * sizeof(struct log_record);
-    struct log_record *first = allocate(2 * (size_t)log.length + 1, sizeof *first),
-                      *second = first + log.length;
-    target_read_fresh(jvm->target, log.records, first, size);
-    target_read_fresh(jvm->target, log.records, second, size);
-
+    struct log_record *log = read_records(jvm, fields);
     double newest = records->last_logged, since = records->last_logged;
-    for (size_t i = 0; i < log.length && i < log.count; i++)
-        newest = first[i].seconds > newest ? first[i].seconds : newest;
-    for (size_t i = 0; i < log.length && i < log.count; i++) {
-        struct trap trap = {.time = records->log_read_at};
-        uint64_t text = log.records + i * sizeof *first + offsetof(struct log_record, text);
-        if (!(first[i].seconds > since && first[i].seconds < newest) ||
-            first[i].text_address != text || second[i].seconds != first[i].seconds ||
-            memcmp(first[i].text, second[i].text, sizeof first->text) != 0)
+    for (size_t i = 0; i < fields.length; i++)
+        newest = log[i].seconds > newest ? log[i].seconds : newest;
+    bool is_settled = newest == records->newest_logged || !counts;
+    for (size_t i = 0; i < fields.length; i++) {
+        struct trap trap = {.time = records->log_read_at, .count = 1};
+        if (!(log[i].seconds > since && (log[i].seconds < newest || is_settled)))
             continue;
-        if (first[i].seconds > records->last_logged)
-            records->last_logged = first[i].seconds;
-        if (counts && parse_trap(&first[i], &trap))
+        if (log[i].seconds > records->last_logged)
+            records->last_logged = log[i].seconds;
+        if (counts && parse_trap(&jvm->at, log[i].text, &trap))
             hotspot_traps_count(records->traps, trap);
     }
+    records->newest_logged = newest;
     records->log_read_at = jvm->now;
-    free(first);
+    free(log);
 }
 
 void hotspot_records_read_log(struct trap_records *records)
@@ -161,8 +189,9 @@ void hotspot_records_open(struct trap_records *records, struct trap_table *traps
 uint32_t hotspot_records_open_log(struct trap_records *records)
 {
     const struct jvm *jvm = &records->traps->index->jvm;
-    uint64_t handle = hotspot_find_object(jvm, &log_of_traps);
-    records->log = handle ? handle - offsetof(struct log_fields, handle) : 0;
+    uint64_t name = hotspot_find_object(jvm, &log_of_traps);
+    bool has_second_name = span_has(jvm->library->span, target_u64(jvm->target, name + 8));
+    records->log = name ? name + (has_second_name ? 16 : 8) : 0;
     read_log(records, false);
     return target_u32(jvm->target, records->log + offsetof(struct log_fields, length));
 }
@@ -171,7 +200,7 @@ static void note_exits(const struct trap_records *records, const struct watch_st
 {
     char text[1024] = "";
     if (status->breakpoint_refusal)
-        snprintf(text, sizeof text, "Exits are %s. To count every one: %s.",
+        snprintf(text, sizeof text, "Exits are %s. jittop cannot count every one: %s.",
                  records->log ? "a lower bound, from the JVM's log of its last few traps"
                               : "not known, since this JVM keeps no log of them",
                  status->breakpoint_refusal);
@@ -179,6 +208,12 @@ static void note_exits(const struct trap_records *records, const struct watch_st
         snprintf(text, sizeof text,
                  "Exits are a lower bound: %" PRIu64 " came faster than jittop could read them.",
                  status->lost_hits);
+    if (text[0]) {
+        jittop_lower_bound("exits");
+        jittop_lower_bound(TABLE_TRAPS);
+    }
+    if (!text[0] && status->are_hits_estimated)
+        snprintf(text, sizeof text, "Exits are an estimate: to count every one would slow the JVM.");
     jittop_note("exits", text[0] ? text : NULL);
     jittop_note(TABLE_TRAPS, text[0] ? text : NULL);
 

@@ -12,7 +12,7 @@ struct trap_records {
     struct trap_table *traps;
     uint64_t totals, log; /* addresses, or 0 */
     uint32_t last_totals[MOST_REASONS];
-    double last_logged;
+    double last_logged, newest_logged; /* the times of the last record counted, and seen */
     uint64_t log_read_at;
 };
 

@@ -1,6 +1,8 @@
 package shop;
 
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 import java.util.function.LongUnaryOperator;
 
 /**
@@ -31,7 +33,7 @@ public class Churn {
     }
 
     public static void main(String[] arguments) throws Exception {
-        byte[] bytes = Churn.class.getResourceAsStream("Churn$Busy.class").readAllBytes();
+        byte[] bytes = Files.readAllBytes(Paths.get(Churn.class.getResource("Churn$Busy.class").toURI()));
         String busy = new String(bytes, StandardCharsets.ISO_8859_1);
         String idle = busy.replace("Busy", "Idle");
         while (true) {

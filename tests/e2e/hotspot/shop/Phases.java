@@ -47,12 +47,8 @@ public class Phases {
     static void round() {
         for (int phase = 0; phase < SPENT.length; phase++) {
             long began = CLOCK.getCurrentThreadCpuTime(), state = Console.result;
-            Console.result = switch (phase) {
-                case 0 -> compiled(state);
-                case 1 -> interpreted(state);
-                case 2 -> helper(state);
-                default -> caller(state);
-            };
+            Console.result = phase == 0 ? compiled(state) : phase == 1 ? interpreted(state)
+                    : phase == 2 ? helper(state) : caller(state);
             SPENT[phase] += CLOCK.getCurrentThreadCpuTime() - began;
         }
     }

@@ -29,7 +29,8 @@ public class Server {
     static void ask(int port) {
         URI address = URI.create("http://127.0.0.1:" + port + "/?" + Console.result % 1000);
         try (InputStream body = address.toURL().openStream()) {
-            Console.result += body.readAllBytes().length;
+            for (int length; (length = body.read(new byte[4096])) > 0;)
+                Console.result += length;
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }

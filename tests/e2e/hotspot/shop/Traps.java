@@ -45,13 +45,13 @@ public class Traps {
         for (int i = 0; i < rounds; i++) {
             for (int step = 0; step < 5; step++) {
                 try {
-                    Console.result += switch (step) {
-                        case 0 -> padded(isOdd && i % 4 == 0 ? null : "text");
-                        case 1 -> element(isOdd && i % 100 == 0 ? 9 : 1);
-                        case 2 -> sign(isOdd ? -i : i);
-                        case 3 -> cast(isOdd ? (Object) 1.5 : (Object) 1);
-                        default -> choose(isOdd && i == 0 ? 0 : 1);
-                    };
+                    switch (step) {
+                    case 0: Console.result += padded(isOdd && i % 4 == 0 ? null : "text"); break;
+                    case 1: Console.result += element(isOdd && i % 100 == 0 ? 9 : 1); break;
+                    case 2: Console.result += sign(isOdd ? -i : i); break;
+                    case 3: Console.result += cast(isOdd ? (Object) 1.5 : (Object) 1); break;
+                    default: Console.result += choose(isOdd && i == 0 ? 0 : 1);
+                    }
                 } catch (RuntimeException expected) {
                     Console.result++;
                 }

@@ -99,20 +99,20 @@ public class Troubles {
         while (CACHE.size() < 150_000)
             CACHE.add(new long[8]);
         for (int i = 0; i < 1000; i++)
-            CACHE.set((int) (++Console.result * 7919 % CACHE.size()), new long[8]);
+            CACHE.set((int) (++Console.result * 7919 % CACHE.size()), new long[8]); // hoard
         return Console.result;
     }
 
     static long checksum() {
-        long state = Console.result; // checksum
+        long state = Console.result;
         for (int i = 0; i < 10_000; i++)
-            state = state * 6364136223846793005L + (state >>> 33 ^ i);
+            state = state * 6364136223846793005L + (state >>> 33 ^ i); // mix
         return state;
     }
 
     /** Needs more nodes than the test allows C2. */
     static long tangle(long[] cells) {
-        long sum = 0; // tangle
+        long sum = 0;
         for (int i = 1; i < cells.length; i++)
             for (int j = 1; j < cells.length; j++)
                 for (int k = 1; k < cells.length; k++)
@@ -120,17 +120,56 @@ public class Troubles {
         return sum;
     }
 
-    /** Has an operand on the stack while its loop runs, so that no compiler can enter the loop. */
-    static long stacked(int kind) {
-        return Console.result + switch (kind) { // stacked
-            case 0 -> 0;
-            default -> {
-                long sum = 0;
-                for (long i = 0; i < Long.MAX_VALUE; i++)
-                    sum += i ^ kind;
-                yield sum;
-            }
-        };
+    /** Has over 325 bytes of bytecode, nearly all of them for what never happens. */
+    static long[] locate(long key) {
+        if (key == -1) throw new IllegalStateException(String.format("%d %d %d %d", key, key + 1, key + 2, key + 3));
+        if (key == -2) throw new IllegalStateException(String.format("%d %d %d %d", key, key + 1, key + 2, key + 3));
+        if (key == -3) throw new IllegalStateException(String.format("%d %d %d %d", key, key + 1, key + 2, key + 3));
+        if (key == -4) throw new IllegalStateException(String.format("%d %d %d %d", key, key + 1, key + 2, key + 3));
+        if (key == -5) throw new IllegalStateException(String.format("%d %d %d %d", key, key + 1, key + 2, key + 3));
+        return new long[] {key >> 4, key & 15}; // locate
+    }
+
+    static long[] locateFixed(long key) {
+        return key < 0 ? locate(key) : new long[] {key >> 4, key & 15};
+    }
+
+    static long route(boolean isFixed) {
+        long sum = 0;
+        for (int key = 0; key < 1000; key++)
+            sum += (isFixed ? locateFixed(key) : locate(key))[1];
+        return sum;
+    }
+
+    interface Priced {}
+    interface Weighed {}
+    static class Goods implements Priced, Weighed {}
+    static class Book extends Goods {}
+    static class Lamp extends Goods {}
+    static final Object[] BASKET = {new Goods(), new Book(), new Lamp(), new Book()};
+
+    static boolean isPriced(Object item) {
+        return item instanceof Priced;
+    }
+
+    static boolean isWeighed(Object item) {
+        return item instanceof Weighed;
+    }
+
+    static long check(boolean isFixed) {
+        long sum = 0;
+        for (int i = 0; i < 1000; i++) {
+            Object item = BASKET[i & 3];
+            sum += isFixed && item instanceof Goods || isPriced(item) && isWeighed(item) ? 1 : 0;
+        }
+        return sum;
+    }
+
+    static long tally(Object lock) {
+        long sum = 0;
+        for (int i = 0; i < 1000; i++)
+            synchronized (lock) { sum += Console.result; } // tally
+        return sum;
     }
 
     /** Keeps a value that changes in a place that C2 takes to be constant. */
@@ -156,19 +195,26 @@ public class Troubles {
     }
 
     static Runnable named(String name) throws ReflectiveOperationException {
-        return switch (name) {
-            case "overrun" -> () -> Console.result = overrun();
-            case "order" -> () -> Console.result = order(true);
-            case "search" -> () -> Console.result = search();
-            case "dispatch" -> () -> Console.result = total(MIXED);
-            case "cured" -> () -> Console.result = overrunFixed() + order(false) + total(ALIKE);
-            case "hoard" -> () -> Console.result = hoard();
-            case "checksum" -> () -> Console.result = checksum();
-            case "tangle" -> () -> Console.result = tangle(new long[30]);
-            case "stacked" -> () -> Console.result = stacked(1);
-            case "rate" -> () -> Console.result = Rate.update();
-            default -> (Runnable) Class.forName(name).getConstructor().newInstance();
-        };
+        switch (name) {
+        case "overrun": return () -> Console.result = overrun();
+        case "overrunFixed": return () -> Console.result = overrunFixed();
+        case "order": return () -> Console.result = order(true);
+        case "orderFixed": return () -> Console.result = order(false);
+        case "search": return () -> Console.result = search();
+        case "dispatch": return () -> Console.result = total(MIXED);
+        case "dispatchFixed": return () -> Console.result = total(ALIKE);
+        case "route": return () -> Console.result = route(false);
+        case "routeFixed": return () -> Console.result = route(true);
+        case "check": return () -> Console.result = check(false);
+        case "checkFixed": return () -> Console.result = check(true);
+        case "tally": return () -> tally(CACHE);
+        case "tallyFixed": return () -> tally(Thread.currentThread());
+        case "hoard": return () -> Console.result = hoard();
+        case "checksum": return () -> Console.result = checksum();
+        case "tangle": return () -> Console.result = tangle(new long[30]);
+        case "rate": return () -> Console.result = Rate.update();
+        default: return (Runnable) Class.forName(name).getConstructor().newInstance();
+        }
     }
 
     public static void main(String[] arguments) throws ReflectiveOperationException {

@@ -1,0 +1,216 @@
+#include "layout.h"
+
+#include "agent/adapters/common/declare.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_ENTRIES = 8192, NAME_SIZE = 96 };
+
+static const struct item {
+    size_t offset;
+    enum layout_part part;
+    const char *names;
+} items[] = {
+#define ITEM(member, part, names) {offsetof(struct layout, member), part, names},
+#include "layout.def"
+#undef ITEM
+};
+
+enum { OLDEST_RELEASE = 8, FIRST_WITH_METHOD_FLAGS = 21, NEWEST_RELEASE = 25 };
+
+/* The marks were among the access flags, and then moved to the word before the intrinsic's id. */
+static const struct marks in_access_flags = {
+    .is_queued = 1 << 24, .not_c1 = 1 << 26, .not_c2 = 1 << 25, .not_c2_osr = 1 << 27};
+static const struct marks in_method_flags = {
+    .is_queued = 1 << 7, .not_c1 = 1 << 9, .not_c2 = 1 << 8, .not_c2_osr = 1 << 10};
+
+static const char *const part_names[] = {
+    [PART_CORE] = "its code",
+    [PART_NAMES] = "names of methods",
+    [PART_SCOPES] = "lines and inlined methods",
+    [PART_INTERPRETER] = "the interpreter",
+    [PART_CALLERS] = "callers of the VM",
+    [PART_TRAPS] = "reasons of traps",
+    [PART_FLAGS] = "flags",
+    [PART_COUNTERS] = "counters",
+    [PART_COLLECTOR] = "collections",
+    [PART_OBJECTS] = "packages",
+    [PART_THREADS] = "names of threads and holders of locks",
+};
+
+/* One reading of the exported tables. It maps the hash of each name to its value. */
+struct catalogue {
+    struct target *target;
+    struct module *library;
+    struct address_map values;
+};
+
+/* Reads a variable such as gHotSpotVMStructEntryArrayStride, by its two halves. */
+static uint64_t exported(const struct catalogue *catalogue, const char *table, const char *name)
+{
+    char symbol[NAME_SIZE];
+    snprintf(symbol, sizeof symbol, "gHotSpotVM%s%s", table, name);
+    return target_u64(catalogue->target, module_export(catalogue->library, symbol));
+}
+
+static bool read_name(const struct catalogue *catalogue, uint64_t pointer, char name[NAME_SIZE])
+{
+    uint64_t address = target_u64(catalogue->target, pointer);
+    target_string(catalogue->target, address, name, NAME_SIZE);
+    return address != 0;
+}
+
+static void add(struct catalogue *catalogue, const char *name, uint64_t value)
+{
+    *(uint64_t *)address_map_add(&catalogue->values, hash_text(0, name)) = value;
+}
+
+static void read_fields(struct catalogue *catalogue)
+{
+    uint64_t entry = exported(catalogue, "Struct", "s"),
+             stride = exported(catalogue, "Struct", "EntryArrayStride"),
+             type_at = exported(catalogue, "Struct", "EntryTypeNameOffset"),
+             field_at = exported(catalogue, "Struct", "EntryFieldNameOffset"),
+             kind_at = exported(catalogue, "Struct", "EntryTypeStringOffset"),
+             is_static_at = exported(catalogue, "Struct", "EntryIsStaticOffset"),
+             offset_at = exported(catalogue, "Struct", "EntryOffsetOffset"),
+             address_at = exported(catalogue, "Struct", "EntryAddressOffset");
+    char type[NAME_SIZE], field[NAME_SIZE], kind[NAME_SIZE], name[3 * NAME_SIZE + 2];
+    for (int i = 0; i < MOST_ENTRIES && read_name(catalogue, entry + type_at, type); i++) {
+        read_name(catalogue, entry + field_at, field);
+        read_name(catalogue, entry + kind_at, kind);
+        bool is_static = target_u32(catalogue->target, entry + is_static_at);
+        uint64_t value =
+            target_u64(catalogue->target, entry + (is_static ? address_at : offset_at));
+        snprintf(name, sizeof name, "%s::%s", type, field);
+        add(catalogue, name, value);
+        snprintf(name, sizeof name, "%s::%s %s", type, field, kind);
+        add(catalogue, name, value);
+        entry += stride;
+    }
+}
+
+static void read_sizes(struct catalogue *catalogue)
+{
+    uint64_t entry = exported(catalogue, "Type", "s"),
+             stride = exported(catalogue, "Type", "EntryArrayStride"),
+             name_at = exported(catalogue, "Type", "EntryTypeNameOffset"),
+             size_at = exported(catalogue, "Type", "EntrySizeOffset");
+    char name[NAME_SIZE];
+    for (int i = 0; i < MOST_ENTRIES && read_name(catalogue, entry + name_at, name); i++) {
+        add(catalogue, name, target_u64(catalogue->target, entry + size_at));
+        entry += stride;
+    }
+}
+
+/* Keeps the name of a member of an enumeration. Those of its limits end in capitals. */
+static void name_member(char (*names)[TRAP_NAME_SIZE], int count, const char *prefix,
+                        const char *name, int value)
+{
+    size_t length = strlen(prefix);
+    if (strncmp(name, prefix, length) == 0 && name[length] >= 'a' && value >= 0 && value < count)
+        snprintf(names[value], TRAP_NAME_SIZE, "%.*s", TRAP_NAME_SIZE - 1, name + length);
+}
+
+static void read_constants(struct catalogue *catalogue, struct layout *layout)
+{
+    uint64_t entry = exported(catalogue, "IntConstant", "s"),
+             stride = exported(catalogue, "IntConstant", "EntryArrayStride"),
+             name_at = exported(catalogue, "IntConstant", "EntryNameOffset"),
+             value_at = exported(catalogue, "IntConstant", "EntryValueOffset");
+    char name[NAME_SIZE];
+    for (int i = 0; i < MOST_ENTRIES && read_name(catalogue, entry + name_at, name); i++) {
+        int value = (int)target_u32(catalogue->target, entry + value_at);
+        add(catalogue, name, (uint64_t)value);
+        name_member(layout->reasons, MOST_REASONS, "Deoptimization::Reason_", name, value);
+        name_member(layout->actions, MOST_ACTIONS, "Deoptimization::Action_", name, value);
+        entry += stride;
+    }
+}
+
+static uint64_t look_up(const struct catalogue *catalogue, const char *names)
+{
+    while (*names) {
+        char name[NAME_SIZE];
+        size_t length = strcspn(names, "|");
+        snprintf(name, sizeof name, "%.*s", (int)length, names);
+        const uint64_t *value = address_map_find(&catalogue->values, hash_text(0, name));
+        if (value)
+            return *value;
+        if (isdigit((unsigned char)name[0]))
+            return strtoull(name, NULL, 10);
+        names += length + (names[length] == '|');
+    }
+    return ABSENT;
+}
+
+/* JDK 8 leaves some reasons out of its constants, but exports the array of their names. */
+static void name_other_reasons(struct layout *layout, struct target *target)
+{
+    for (size_t i = 0; i < MOST_REASONS && i < layout->reason_limit; i++)
+        if (!layout->reasons[i][0])
+            target_string(target, target_u64(target, layout->reason_names + 8 * i),
+                          layout->reasons[i], TRAP_NAME_SIZE);
+}
+
+/* While the code cache was one heap, HotSpot had numbers of its own: JDK 8u472 has HotSpot 25.472,
+ * and JDK 7 has HotSpot 24. */
+static void read_version(struct layout *layout, struct target *target)
+{
+    enum { HOTSPOT_LESS_JDK = 17 };
+    char text[128], *rest;
+    target_string(target, target_u64(target, layout->release), text, sizeof text);
+    snprintf(layout->version, sizeof layout->version, "%.*s", (int)strspn(text, "0123456789."),
+             text);
+    layout->major = (unsigned)strtoul(text, &rest, 10);
+    if (layout->only_heap != ABSENT && layout->major > HOTSPOT_LESS_JDK && *rest == '.') {
+        layout->major -= HOTSPOT_LESS_JDK;
+        snprintf(layout->version, sizeof layout->version, "%uu%u", layout->major,
+                 (unsigned)strtoul(rest + 1, NULL, 10));
+    }
+    if (!layout->has[PART_NAMES] || layout->major < OLDEST_RELEASE || layout->major > NEWEST_RELEASE)
+        return;
+    bool has_moved = layout->major >= FIRST_WITH_METHOD_FLAGS;
+    layout->marks = has_moved ? &in_method_flags : &in_access_flags;
+    layout->method_marks = has_moved ? layout->method_intrinsic - 4 : layout->method_access;
+}
+
+void hotspot_layout_read(struct layout *layout, struct target *target, struct module *library)
+{
+    struct catalogue catalogue = {target, library, ADDRESS_MAP(uint64_t)};
+    *layout = (struct layout){0};
+    read_fields(&catalogue);
+    read_sizes(&catalogue);
+    read_constants(&catalogue, layout);
+
+    for (size_t part = 0; part < LENGTH(layout->has); part++)
+        layout->has[part] = true;
+    for (size_t i = 0; i < LENGTH(items); i++) {
+        uint64_t value = look_up(&catalogue, items[i].names);
+        memcpy((char *)layout + items[i].offset, &value, sizeof value);
+        layout->has[items[i].part] &= value != ABSENT;
+    }
+    address_map_clear(&catalogue.values);
+    name_other_reasons(layout, target);
+    read_version(layout, target);
+}
+
+bool hotspot_layout_gaps(const struct layout *layout, char *text, size_t size)
+{
+    char missing[256] = "";
+    size_t used = 0;
+    for (size_t part = 0; part < LENGTH(part_names); part++)
+        if (!layout->has[part])
+            used +=
+                (size_t)snprintf(missing + used, sizeof missing - used, ", %s", part_names[part]);
+    if (layout->marks && !used)
+        return false;
+    snprintf(text, size,
+             "jittop is tested with HotSpot %d to %d. Of this JVM it shows what passes its checks, "
+             "which leaves out %s%s.",
+             OLDEST_RELEASE, NEWEST_RELEASE, layout->marks ? "" : "why a compiler refused a method",
+             layout->marks ? missing + 2 : missing);
+    return true;
+}

@@ -1,0 +1,116 @@
+#include "look_ahead.h"
+
+#include "agent/adapters/hotspot/x86_64.h"
+
+enum {
+    MOST_INSTRUCTIONS = 48,
+    MOST_GUARDS = 3,
+    LONGEST_SLOW_PATH = 256, /* bytes from a guard's target to its call of a stub */
+    LONGEST_ALLOCATION = 96  /* bytes that set up an object after its room is taken */
+};
+
+/* Follows a branch's target to the call that it leads straight to. If that is of a stub which traps,
+ * throws, allocates or locks, this gives the call's point and the stub's symbol. */
+static struct point slow_path(struct code_cache *cache, const struct debug_info *info,
+                              uint64_t address, const char **symbol)
+{
+    struct target *target = info->jvm->target;
+    struct point point = hotspot_point_from(info, address + 1), none = {0};
+    struct blob stub;
+    if (!span_has(info->blob->code, address) || point.address - address > LONGEST_SLOW_PATH ||
+        !hotspot_cache_find(cache, hotspot_callee_before(target, point.address), &stub) ||
+        !(stub.kind->traits & IS_SLOW_PATH))
+        return none;
+    struct instruction instruction = {.end = address};
+    while (instruction.flow == FLOW_ON && instruction.end < point.address)
+        instruction = hotspot_decode(target, instruction.end);
+    *symbol = stub.kind->symbol;
+    return instruction.end == point.address ? point : none;
+}
+
+/* Most of an allocation's time is spent on the new object's first stores, after the guard. */
+static struct point allocation_before(struct code_cache *cache, const struct debug_info *info,
+                                      uint64_t address)
+{
+    const char *symbol = "";
+    size_t reach = smaller(address - info->blob->code.start, LONGEST_ALLOCATION);
+    struct point point =
+        slow_path(cache, info, hotspot_overflow_before(info->jvm->target, address, reach), &symbol);
+    return strcmp(symbol, SYMBOL_ALLOCATION) == 0 ? point : (struct point){0};
+}
+
+static struct outlook in_prologue(const struct debug_info *info, uint64_t address)
+{
+    struct outlook outlook = {
+        .is_in_prologue = true, .frame_size = info->blob->frame_size, .has_saved_fp = true};
+    for (int i = 0; i < MOST_INSTRUCTIONS && address < info->blob->frame_complete; i++) {
+        struct instruction instruction = hotspot_decode(info->jvm->target, address);
+        outlook.frame_size -= (uint64_t)instruction.stack_growth;
+        outlook.has_saved_fp &= !instruction.saves_fp;
+        address = instruction.end;
+    }
+    return outlook;
+}
+
+static bool leaves(const struct blob *blob, const struct instruction *instruction)
+{
+    return instruction->flow == FLOW_RETURN ||
+           (instruction->flow == FLOW_JUMP && !span_has(blob->code, instruction->target) &&
+            (instruction->target || !blob->level));
+}
+
+/* The frame is whole at a point, and throughout code that has none. Only the return address is left where code leaves. */
+static struct outlook in_body(struct code_cache *cache, const struct debug_info *info,
+                              uint64_t address)
+{
+    struct outlook outlook = {.point = hotspot_point_from(info, address), .has_saved_fp = true};
+    uint64_t growth = 0, size = info->blob->frame_size;
+    bool restores_fp = false, is_over = false, has_looped = false;
+    for (int i = 0, guards = 0; i < MOST_INSTRUCTIONS && !is_over && address != outlook.point.address; i++) {
+        struct instruction instruction = hotspot_decode(info->jvm->target, address);
+        const char *symbol;
+        growth += (uint64_t)instruction.stack_growth;
+        restores_fp |= instruction.restores_fp;
+        is_over = instruction.flow == FLOW_CALL ? !info->point_count : instruction.flow > FLOW_BRANCH;
+        address = instruction.end;
+        /* A loop is more likely to go round again than to end. */
+        bool repeats = instruction.flow == FLOW_BRANCH && !has_looped && instruction.target < address &&
+                       instruction.target > info->blob->frame_complete;
+        if (leaves(info->blob, &instruction)) {
+            outlook = (struct outlook){.has_saved_fp = restores_fp};
+            size = 8;
+        } else if (instruction.target && (instruction.flow == FLOW_JUMP || repeats)) {
+            has_looped |= repeats;
+            address = instruction.target;
+            outlook.point = hotspot_point_from(info, address + 1);
+            is_over = false;
+        } else if (instruction.flow == FLOW_BRANCH && instruction.target > address && guards++ < MOST_GUARDS) {
+            struct point guarded = slow_path(cache, info, instruction.target, &symbol);
+            outlook.point = guarded.address ? guarded : outlook.point;
+            is_over = guarded.address != 0;
+        }
+    }
+    outlook.is_in_loop = has_looped;
+    outlook.frame_size = size - (info->point_count || size == 8 ? growth : 0);
+    return outlook;
+}
+
+struct outlook hotspot_look_ahead(struct code_cache *cache, const struct debug_info *info,
+                                  uint64_t address)
+{
+    if (address < info->blob->frame_complete)
+        return in_prologue(info, address);
+    struct outlook outlook = in_body(cache, info, address);
+    if (outlook.point.address == address || !info->blob->level)
+        return outlook;
+    if (hotspot_is_in_search(info->jvm->target, address)) {
+        outlook.symbol = SYMBOL_TYPE_CHECK;
+        return outlook;
+    }
+    struct point allocation = allocation_before(cache, info, address);
+    if (allocation.address) {
+        outlook.point = allocation;
+        outlook.symbol = SYMBOL_ALLOCATION;
+    }
+    return outlook;
+}

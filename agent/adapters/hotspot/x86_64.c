@@ -1,0 +1,119 @@
+#include "x86_64.h"
+
+#include <Zydis/Decoder.h>
+#include <string.h>
+
+/* These are the numbers that instructions have for registers. */
+enum { CODE_OF_SP = 4, CODE_OF_FP = 5, CODE_OF_REQUEST = 6, IS_REGISTER = 3 };
+
+enum {
+    PUSH = 0x50,
+    POP = 0x58,
+    STORE = 0x89,
+    LOAD_NUMBER = 0xB8,
+    CALL = 0xE8,
+    ESCAPE = 0x0F,
+    IF_ABOVE_OR_EQUAL = 0x83,
+    IF_ABOVE = 0x87
+};
+
+static enum flow flow_of(const ZydisDecodedInstruction *decoded)
+{
+    switch (decoded->meta.category) {
+    case ZYDIS_CATEGORY_CALL:
+        return FLOW_CALL;
+    case ZYDIS_CATEGORY_COND_BR:
+        return FLOW_BRANCH;
+    case ZYDIS_CATEGORY_UNCOND_BR:
+        return FLOW_JUMP;
+    case ZYDIS_CATEGORY_RET:
+        return FLOW_RETURN;
+    default:
+        return decoded->mnemonic == ZYDIS_MNEMONIC_HLT || decoded->mnemonic == ZYDIS_MNEMONIC_LEAVE ||
+                       decoded->mnemonic == ZYDIS_MNEMONIC_INT3
+                   ? FLOW_LOST
+                   : FLOW_ON;
+    }
+}
+
+static int32_t stack_growth(const ZydisDecodedInstruction *decoded)
+{
+    int32_t number = (int32_t)decoded->raw.imm[0].value.s;
+    bool changes_sp = decoded->raw.modrm.mod == IS_REGISTER && decoded->raw.modrm.rm == CODE_OF_SP &&
+                      !decoded->raw.rex.B && number > -(1 << 20) && number < 1 << 20;
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_PUSH:
+        return 8;
+    case ZYDIS_MNEMONIC_POP:
+        return -8;
+    case ZYDIS_MNEMONIC_SUB:
+        return changes_sp ? number : 0;
+    case ZYDIS_MNEMONIC_ADD:
+        return changes_sp ? -number : 0;
+    default:
+        return 0;
+    }
+}
+
+struct instruction hotspot_decode(struct target *target, uint64_t address)
+{
+    uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction decoded;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (!target_read(target, address, bytes, sizeof bytes) ||
+        !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, sizeof bytes, &decoded)))
+        return (struct instruction){.end = address + 1, .flow = FLOW_LOST};
+
+    uint64_t end = address + decoded.length, number = decoded.raw.imm[0].value.u;
+    bool stores_fp = decoded.mnemonic == ZYDIS_MNEMONIC_MOV && decoded.opcode == STORE &&
+                     decoded.raw.modrm.reg == CODE_OF_FP && decoded.raw.modrm.mod != IS_REGISTER;
+    return (struct instruction){.end = end,
+                                .flow = flow_of(&decoded),
+                                .target = decoded.raw.imm[0].is_relative ? end + number : 0,
+                                .stack_growth = stack_growth(&decoded),
+                                .saves_fp = bytes[0] == PUSH + CODE_OF_FP || stores_fp,
+                                .restores_fp = bytes[0] == POP + CODE_OF_FP,
+                                .sets_request = bytes[0] == LOAD_NUMBER + CODE_OF_REQUEST,
+                                .request = (int32_t)number};
+}
+
+static uint64_t after_distance(uint64_t end, const uint8_t *distance)
+{
+    int32_t number;
+    memcpy(&number, distance, sizeof number);
+    return end + (uint64_t)(int64_t)number;
+}
+
+/* A call is relative, or goes through R10 after the address is loaded there. */
+uint64_t hotspot_callee_before(struct target *target, uint64_t address)
+{
+    uint8_t bytes[13];
+    uint64_t callee = 0;
+    target_read(target, address - sizeof bytes, bytes, sizeof bytes);
+    if (memcmp(bytes, "\x49\xBA", 2) == 0 && memcmp(bytes + 10, "\x41\xFF\xD2", 3) == 0)
+        memcpy(&callee, bytes + 2, sizeof callee);
+    else if (bytes[8] == CALL)
+        callee = after_distance(address, bytes + 9);
+    return callee;
+}
+
+/* The scan is "repne scasq". The loads before it and the store after it miss the CPU's cache. */
+bool hotspot_is_in_search(struct target *target, uint64_t address)
+{
+    uint8_t bytes[40];
+    return target_read(target, address - sizeof bytes / 2, bytes, sizeof bytes) &&
+           memmem(bytes, sizeof bytes, "\xF2\x48\xAF", 3);
+}
+
+uint64_t hotspot_overflow_before(struct target *target, uint64_t address, size_t reach)
+{
+    enum { LENGTH_OF_BRANCH = 6 };
+    for (uint64_t end = address; address - end + LENGTH_OF_BRANCH <= reach; end--) {
+        uint8_t bytes[LENGTH_OF_BRANCH];
+        target_read(target, end - sizeof bytes, bytes, sizeof bytes);
+        if (bytes[0] == ESCAPE && (bytes[1] == IF_ABOVE_OR_EQUAL || bytes[1] == IF_ABOVE))
+            return after_distance(end, bytes + 2);
+    }
+    return 0;
+}

@@ -1,0 +1,64 @@
+/* What HotSpot's code does with the registers, the stack and the instructions of x86-64. */
+#ifndef HOTSPOT_X86_64_H
+#define HOTSPOT_X86_64_H
+
+#include "agent/probe/arch/x86_64.h"
+#include "agent/probe/target/target.h"
+
+enum {
+    /* The interpreter has its position in the bytecode here. */
+    POSITION = R13,
+
+    /* While it enters a method, and in an adapter, it has these instead. */
+    ENTERED_METHOD = RBX,
+    ENTRY_CALLER_SP = R13,
+    ENTRY_RETURN_ADDRESS = RAX,
+
+    /* While it returns, it has these. */
+    EXIT_CALLER_SP = RBX,
+    EXIT_RETURN_ADDRESS = R13,
+
+    /* This is the first argument of a Java call, and so a trap's request. */
+    TRAP_REQUEST = RSI,
+
+    /* While compiled code searches a class's interfaces, these are the class and the wanted one. */
+    SEARCHED_CLASS = RSI,
+    WANTED_CLASS = RAX
+};
+
+/* These are words from an interpreted frame's FP. The check is that the position lies within the
+ * method's bytecode. */
+enum { SLOT_CALLER_SP = -1, SLOT_METHOD = -3, SLOT_POSITION = -8, SLOT_POSITION_IN_8 = -7 };
+
+enum flow {
+    FLOW_ON,
+    FLOW_CALL,
+    FLOW_BRANCH, /* It is conditional. */
+    FLOW_JUMP,
+    FLOW_RETURN,
+    FLOW_LOST /* It cannot be read, stops the program, or sets SP from another register. */
+};
+
+struct instruction {
+    uint64_t end;
+    enum flow flow;
+    uint64_t target;      /* of a call, branch or jump; 0 if it is in a register */
+    int32_t stack_growth; /* in bytes */
+    bool saves_fp, restores_fp;
+    bool sets_request;     /* It puts `request` into TRAP_REQUEST. */
+    int32_t request;
+};
+
+struct instruction hotspot_decode(struct target *target, uint64_t address);
+
+/* Gives where the call that returns to an address goes, or 0 if no direct call ends there. */
+uint64_t hotspot_callee_before(struct target *target, uint64_t address);
+
+/* Says whether an address is at or beside the scan that looks for an interface in a class. */
+bool hotspot_is_in_search(struct target *target, uint64_t address);
+
+/* Gives the target of what may be the last test for a full allocation buffer within `reach` bytes
+ * before an address, or 0. Code cannot be decoded backwards, so the caller must check it. */
+uint64_t hotspot_overflow_before(struct target *target, uint64_t address, size_t reach);
+
+#endif
