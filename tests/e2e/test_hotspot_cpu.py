@@ -14,7 +14,7 @@ pytestmark = needs_perf
 PHASES = {
     "shop.Phases.compiled(long)": {"state": "compiled", "tier": "C2"},
     "shop.Phases.interpreted(long)": {"state": "interpreted"},
-    "shop.Phases.helper(long)": {"state": "runtime", "file": "shop/Phases.java"},
+    "shop.Phases.helper(long)": {"state": "runtime"},
     "shop.Phases.inlined(long)": {"state": "compiled", "tier": "C2"},
 }
 
@@ -30,18 +30,23 @@ def test_shares_are_within_4_points_of_the_programs_clocks(sandbox, jdk):
     report = watch.report()
     spent = [now - then for now, then in zip(json.loads(jvm.step()), before)]
 
-    sampled = [time_in(report, function=name) for name in PHASES]
+    def time_under(name, tier=None, **labels):
+        numbers = {number for number, frame in enumerate(report["frames"])
+                   if frame["function"] == name and tier in (None, frame.get("tier"))}
+        return sum(stack["nanoseconds"] for stack in report["stacks"]
+                   if numbers & set(stack["frames"]) and labels.items() <= stack.items())
+    sampled = [time_under(name) for name in PHASES]
     assert sum(sampled) > 0.9 * (time_in(report) - time_in(report, state="kernel")
                                  - time_in(report, state="compiler"))
     assert [time / sum(sampled) for time in sampled] == pytest.approx(
         [time / sum(spent) for time in spent], abs=0.04)
     for name, labels in PHASES.items():
-        assert time_in(report, function=name, **labels) > 0.8 * time_in(report, function=name), name
+        assert time_under(name, **labels) > 0.8 * time_under(name), name
 
-    rows = sorted(report["tables"]["jittop.cpu"], key=lambda row: -row["nanoseconds"])
-    helper = next(row for row in rows if row.get("function") == "shop.Phases.helper(long)")
-    assert helper["symbol"].startswith("java.util.zip.Deflater.deflateBytesBytes(")
+    helper = next(spot for spot in report["hot_spots"] if "helper" in spot["function"])
     assert helper["line"] == line_marked("Phases", "helper")
+    assert "Deflater.deflate (java.base)" in helper["message"]
+    rows = report["tables"]["jittop.cpu"]
     opcodes = {row.get("opcode") for row in rows if "Phases.interpreted" in row.get("function", "")}
     assert {"ldiv", "iinc"} <= opcodes and "lmul" not in opcodes
 

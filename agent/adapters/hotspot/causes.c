@@ -15,83 +15,114 @@ static const struct cause rows[CAUSE_KINDS] = {
                             .message = "{flag} turns the JIT off, so everything is interpreted",
                             .advice = "Remove the flag. If it is not on the command line, look in "
                                       "JAVA_TOOL_OPTIONS and JDK_JAVA_OPTIONS."},
-    [EFFECT_CACHE_FULL] = {.id = "code-cache-full",
-                           .message = "The code cache is full at {flag}, so hot code is not compiled",
-                           .advice = "Raise -XX:ReservedCodeCacheSize, whose default is 240m, or remove it. Leave "
-                                     "-XX:+UseCodeCacheFlushing on, or the compilers stop for good.",
-                           .limit = 0.1},
-    [EFFECT_NO_C2] = {.id = "optimiser-off",
-                      .message = "{flag} keeps the optimising compiler off, so hot code stays in C1's quick form",
-                      .advice = "Remove {flag} for a program that runs for more than a few seconds. Build tools and "
-                                "IDEs add it to start faster; look in JAVA_TOOL_OPTIONS too.",
-                      .limit = 0.25,
-                      .warm_up = 1},
+    [EFFECT_CACHE_FULL] =
+        {.id = "code-cache-full",
+         .message = "The code cache is full at {flag}, so hot code is not compiled",
+         .advice = "Raise -XX:ReservedCodeCacheSize, whose default is 240m, or remove it. Leave "
+                   "-XX:+UseCodeCacheFlushing on, or the compilers stop for good.",
+         .limit = 0.1},
+    [EFFECT_NO_C2] =
+        {.id = "optimiser-off",
+         .message =
+             "{flag} keeps the optimising compiler off, so hot code stays in C1's quick form",
+         .advice =
+             "Remove {flag} for a program that runs for more than a few seconds. Build tools and "
+             "IDEs add it to start faster; look in JAVA_TOOL_OPTIONS too.",
+         .limit = 0.25,
+         .warm_up = 1},
     [EFFECT_LATE] = {.id = "compiler-held-back",
                      .message = "{flag} keeps hot code from being optimised",
-                     .advice = "Hot code runs for much longer before it is compiled. Remove the flag.",
+                     .advice =
+                         "Hot code runs for much longer before it is compiled. Remove the flag.",
                      .limit = 0.4,
                      .warm_up = 1},
-    [EFFECT_WEAKENED] = {.id = "optimisation-off",
-                         .message = "{flag} takes one of its main optimisations from the compiler",
-                         .advice = "Remove the flag. C2 needs inlining, escape analysis and vectors for its best code.",
-                         .limit = 0.25},
+    [EFFECT_WEAKENED] =
+        {.id = "optimisation-off",
+         .message = "{flag} takes one of its main optimisations from the compiler",
+         .advice =
+             "Remove the flag. C2 needs inlining, escape analysis and vectors for its best code.",
+         .limit = 0.25},
 
-    [VERDICT(TOO_LARGE)] = {CAUSE_TOO_LARGE,
-                            .message = "{place} is never compiled, because its method is too large",
-                            .advice = "Split the method into several of under 8,000 bytes each. If it is generated and "
-                                      "cannot be split, run with -XX:-DontCompileHugeMethods."},
-    [VERDICT(EXCLUDED)] = {.id = "method-excluded",
-                           .message = "{place} is never compiled, because a flag bars its method",
-                           .advice = "Remove the flag, or change its pattern so that this method is compiled.",
-                           .limit = 0.05},
-    [VERDICT(GIVEN_UP)] = {.id = "method-given-up",
-                           .message = "{place} stays interpreted: the compilers have given up on its method",
-                           .advice = "Move the hot loop into a small method of its own, outside any switch "
-                                     "expression or argument list. -XX:+PrintCompilation gives the compiler's reason.",
-                           .limit = 0.05},
-    [VERDICT(C1_ONLY)] = {.id = "method-not-optimised",
-                          .message = "{place} is never optimised: C2 has given up on its method",
-                          .advice = "The method is too complex for C2, or was recompiled too often. Split it. "
-                                    "-XX:+PrintCompilation gives C2's reason, after COMPILE SKIPPED.",
-                          .limit = 0.1},
+    [VERDICT(TOO_LARGE)] =
+        {CAUSE_TOO_LARGE, .message = "{place} is never compiled, because its method is too large",
+         .advice =
+             "Split the method into several of under 8,000 bytes each. If it is generated and "
+             "cannot be split, run with -XX:-DontCompileHugeMethods."},
+    [VERDICT(
+        EXCLUDED)] = {.id = "method-excluded",
+                      .message = "{place} is never compiled, because a flag bars its method",
+                      .advice =
+                          "Remove the flag, or change its pattern so that this method is compiled.",
+                      .limit = 0.05},
+    [VERDICT(GIVEN_UP)] =
+        {.id = "method-given-up",
+         .message = "{place} stays interpreted: the compilers have given up on its method",
+         .advice =
+             "Move the hot loop into a small method of its own, outside any switch "
+             "expression or argument list. -XX:+PrintCompilation gives the compiler's reason.",
+         .limit = 0.05},
+    [VERDICT(
+        C1_ONLY)] = {.id = "method-not-optimised",
+                     .message = "{place} is never optimised: C2 has given up on its method",
+                     .advice =
+                         "The method is too complex for C2, or was recompiled too often. Split it. "
+                         "-XX:+PrintCompilation gives C2's reason, after COMPILE SKIPPED.",
+                     .limit = 0.1},
 
     [CAUSE_STORM] = {.id = "exit-storm",
                      .message = "{place} keeps leaving compiled code through an uncommon trap",
-                     .advice = "Each trap costs microseconds, so test for the case beforehand. "
-                               "-XX:-OmitStackTraceInFastThrow makes a trap of every exception that "
-                               "the JVM itself throws, so remove it if it is set."},
+                     .advice =
+                         "Each trap costs microseconds, so test for the case beforehand. "
+                         "-XX:-OmitStackTraceInFastThrow makes a trap of every exception that "
+                         "the JVM itself throws, so remove it if it is set."},
     [CAUSE_EXCEPTIONS] = {CAUSE_THROWING,
                           .message = "{place} spends its time on throwing and catching exceptions",
-                          .advice = "Test for the case beforehand, or return a value rather than throw."},
-    [CAUSE_MEGAMORPHIC] = {.id = "megamorphic-call",
-                           .message = "{place} calls a method on objects of many classes, so the call is never inlined",
-                           .advice = "C2 inlines a call that meets at most two classes. Use fewer classes, give each a "
-                                     "loop of its own, or test for the commonest with instanceof.",
-                           .limit = 0.12},
-    [CAUSE_NOT_INLINED] = {.id = "not-inlined",
-                           .message = "{place} is in a brief, hot method that has too much bytecode to be inlined",
-                           .advice = "Move its rare paths, such as the making of error messages, into methods of their "
-                                     "own. Once it is inlined, the objects that it takes and returns may need no allocation.",
-                           .limit = 0.25},
-    [CAUSE_TYPE_CHECKS] = {.id = "slow-type-check",
-                           .message = "{place} checks for an interface, and keeps missing the class's cache",
-                           .advice = "A class remembers only the last interface that it was tested for. Test for a common "
-                                     "class first with instanceof, or use JDK 23 or later, which has no such cache."},
-    [CAUSE_LOCKING] = {.id = "contended-monitor",
-                       .message = "{place} spins for a lock that other threads keep taking",
-                       .advice = "Keep the common case out of the synchronized block, as with a ConcurrentHashMap or a "
-                                 "copy that needs no lock, or give each thread its own object.",
-                       .limit = 0.2},
-    [CAUSE_COLLECTOR] = {CAUSE_COLLECTING, .blame = "symbol=" SYMBOL_ALLOCATION,
-                         .message = "The collector is busy: the heap is tight, or too much is allocated",
-                         .advice = "Raise -Xmx to at least twice the live data, allocate fewer objects that live long, "
-                                   "and remove calls of System.gc()."},
-    [CAUSE_NOT_OPTIMISED] = {.id = "not-optimised",
-                             .message = "{place} stays in the interpreter or in profiling code, while the compilers idle",
-                             .advice = "Look for a debugger or an agent that steps or traces methods, for a -XX flag that "
-                                       "sets a threshold, and for code that is generated, run briefly and dropped.",
-                             .limit = 0.75,
-                             .warm_up = 2},
+                          .advice =
+                              "Test for the case beforehand, or return a value rather than throw."},
+    [CAUSE_MEGAMORPHIC] =
+        {.id = "megamorphic-call",
+         .message =
+             "{place} calls a method on objects of many classes, so the call is never inlined",
+         .advice =
+             "C2 inlines a call that meets at most two classes. Use fewer classes, give each a "
+             "loop of its own, or test for the commonest with instanceof.",
+         .limit = 0.12},
+    [CAUSE_NOT_INLINED] =
+        {.id = "not-inlined",
+         .message = "{place} is in a brief, hot method that has too much bytecode to be inlined",
+         .advice =
+             "Move its rare paths, such as the making of error messages, into methods of their "
+             "own. Once it is inlined, the objects that it takes and returns may need no "
+             "allocation.",
+         .limit = 0.25},
+    [CAUSE_TYPE_CHECKS] =
+        {.id = "slow-type-check",
+         .message = "{place} checks for an interface, and keeps missing the class's cache",
+         .advice =
+             "A class remembers only the last interface that it was tested for. Test for a common "
+             "class first with instanceof, or use JDK 23 or later, which has no such cache."},
+    [CAUSE_LOCKING] =
+        {.id = "contended-monitor",
+         .message = "{place} spins for a lock that other threads keep taking",
+         .advice =
+             "Keep the common case out of the synchronized block, as with a ConcurrentHashMap or a "
+             "copy that needs no lock, or give each thread its own object.",
+         .limit = 0.2},
+    [CAUSE_COLLECTOR] =
+        {CAUSE_COLLECTING, .blame = "symbol=" SYMBOL_ALLOCATION,
+         .message = "The collector is busy: the heap is tight, or too much is allocated",
+         .advice =
+             "Raise -Xmx to at least twice the live data, allocate fewer objects that live long, "
+             "and remove calls of System.gc()."},
+    [CAUSE_NOT_OPTIMISED] =
+        {.id = "not-optimised",
+         .message =
+             "{place} stays in the interpreter or in profiling code, while the compilers idle",
+         .advice =
+             "Look for a debugger or an agent that steps or traces methods, for a -XX flag that "
+             "sets a threshold, and for code that is generated, run briefly and dropped.",
+         .limit = 0.75,
+         .warm_up = 2},
 };
 
 /* ---- Rules, for what is counted rather than sampled ---------------------------------------- */
@@ -216,7 +247,8 @@ static bool is_too_big_to_inline(const struct jvm_causes *causes, const struct t
 {
     const struct blob *blob = &trail->step->blob;
     const struct limits *limits = causes->limits;
-    if (trail->owner->bytecode.end - trail->owner->bytecode.start <= limits->most_inlined_bytecode ||
+    if (trail->owner->bytecode.end - trail->owner->bytecode.start <=
+            limits->most_inlined_bytecode ||
         blob->code.end - blob->code.start > limits->most_inlined_code || !trail->caller ||
         trail->caller->blob.level != LEVEL_C2 || trail->caller->callees)
         return false;
@@ -249,7 +281,8 @@ static enum cause_kind why_in_helper(const struct jvm_causes *causes, const stru
 {
     if (is_in(trail, SYMBOL_TRAP) && !causes->traps->has_source)
         return CAUSE_STORM;
-    if ((is_in(trail, SYMBOL_TRAP) || !trail->step) && hotspot_storm_in(causes->traps, trail->place.method))
+    if ((is_in(trail, SYMBOL_TRAP) || !trail->step) &&
+        hotspot_storm_in(causes->traps, trail->place.method))
         return CAUSE_STORM;
     if (trail->makes_exception || is_in(trail, SYMBOL_EXCEPTION))
         return CAUSE_EXCEPTIONS;

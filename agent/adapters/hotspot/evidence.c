@@ -25,7 +25,10 @@ static const char *join(char list[LIST_SIZE], const char **names, size_t count)
     qsort((void *)names, count, sizeof *names, compare_texts);
     for (size_t i = 0; i < count && used < LIST_SIZE; i++)
         used += (size_t)snprintf(list + used, LIST_SIZE - used, "%s%s",
-                                 i == 0 ? "" : i + 1 < count ? ", " : " and ", names[i]);
+                                 i == 0          ? ""
+                                 : i + 1 < count ? ", "
+                                                 : " and ",
+                                 names[i]);
     return list;
 }
 
@@ -40,7 +43,8 @@ static void describe_allocation(char text[ALLOCATOR_SIZE], const struct code_ind
                                 const struct stack_frame *frame, struct java_frame place)
 {
     const char *opcode = hotspot_opcode(&index->stubs, place),
-               *type = opcode && strstr(opcode, "new") ? hotspot_operand_name(&index->stubs, place) : NULL,
+               *type = opcode && strstr(opcode, "new") ? hotspot_operand_name(&index->stubs, place)
+                                                       : NULL,
                *file = frame->function->file ? frame->function->file : frame->function->name,
                *slash = strrchr(file, '/');
     snprintf(text, ALLOCATOR_SIZE, "%s:%" PRIu32 "%s%s%s", slash ? slash + 1 : file, frame->line,
@@ -60,7 +64,8 @@ void hotspot_count_allocation(struct allocators *allocators, const struct code_i
     frame = frame < end ? frame : stack_place(stack);
     uint64_t key = hash_number(frame->function->hash, frame->line);
     struct allocator *line = allocators->lines;
-    for (struct allocator *other = line; other < allocators->lines + MOST_ALLOCATORS && line->key != key; other++)
+    for (struct allocator *other = line;
+         other < allocators->lines + MOST_ALLOCATORS && line->key != key; other++)
         if (other->key == key || other->samples < line->samples)
             line = other;
     if (line->key != key)
@@ -80,8 +85,10 @@ static void explain_collector(const struct explanation *at)
     static const char *const ranks[] = {"most", "second most", "third most"};
     struct allocators sorted = *at->allocators;
     qsort(sorted.lines, MOST_ALLOCATORS, sizeof *sorted.lines, compare_allocators);
-    for (size_t i = 0; i < LENGTH(ranks) && sorted.lines[i].samples > sorted.lines[0].samples / 8; i++)
-        evidence_add(at->evidence, "The %s time in allocating is at %s.", ranks[i], sorted.lines[i].text);
+    for (size_t i = 0; i < LENGTH(ranks) && sorted.lines[i].samples > sorted.lines[0].samples / 8;
+         i++)
+        evidence_add(at->evidence, "The %s time in allocating is at %s.", ranks[i],
+                     sorted.lines[i].text);
 }
 
 /* ---- Calls and casts ----------------------------------------------------------------------- */
@@ -90,7 +97,8 @@ static void add_profiled_classes(const struct explanation *at)
 {
     const char *names[MOST_NAMED];
     char list[LIST_SIZE];
-    size_t count = hotspot_profiled_classes(&at->causes->index->jvm, at->trail->place, names, MOST_NAMED);
+    size_t count =
+        hotspot_profiled_classes(&at->causes->index->jvm, at->trail->place, names, MOST_NAMED);
     if (count)
         evidence_add(at->evidence, "The JVM's profile has the first classes that came here: %s.",
                      join(list, names, count));
@@ -106,8 +114,8 @@ static void explain_megamorphic(const struct explanation *at)
     for (; callees && count < MOST_CALLEES && callees->methods[count]; count++)
         names[count] = callees->methods[count]->short_name;
     if (count > 1)
-        evidence_add(at->evidence, "The call of %s was seen to reach %s.", called ? called : "a method",
-                     join(list, names, count));
+        evidence_add(at->evidence, "The call of %s was seen to reach %s.",
+                     called ? called : "a method", join(list, names, count));
     add_profiled_classes(at);
 }
 
@@ -116,11 +124,14 @@ static void explain_not_inlined(const struct explanation *at)
     const struct code_index *index = at->causes->index;
     const struct trail *trail = at->trail;
     evidence_add(at->evidence,
-                 "%s has %" PRIu64 " bytes of bytecode, and C2 inlines a hot method of at most %" PRIu32
+                 "%s has %" PRIu64
+                 " bytes of bytecode, and C2 inlines a hot method of at most %" PRIu32
                  " (-XX:FreqInlineSize).",
                  trail->owner->short_name, size_of(trail->owner->bytecode),
                  at->causes->limits->most_inlined_bytecode);
-    evidence_add(at->evidence, "It has no loop, and the part that runs is only %" PRIu64 " bytes of machine code.",
+    evidence_add(at->evidence,
+                 "It has no loop, and the part that runs is only %" PRIu64
+                 " bytes of machine code.",
                  size_of(trail->step->blob.code));
 
     struct debug_info info = hotspot_debug_info(&index->jvm, &trail->step->blob);
@@ -131,7 +142,8 @@ static void explain_not_inlined(const struct explanation *at)
     for (size_t i = 1; i < count; i++)
         names[i - 1] = methods[i]->short_name;
     if (count > 1)
-        evidence_add(at->evidence, "What C2 inlined into it includes %s.", join(list, names, count - 1));
+        evidence_add(at->evidence, "What C2 inlined into it includes %s.",
+                     join(list, names, count - 1));
 }
 
 /* The registers hold both classes only in the search that C2 puts in line. */
@@ -140,10 +152,11 @@ static void explain_type_check(const struct explanation *at)
     const struct jvm *jvm = &at->causes->index->jvm;
     char class[NAME_SIZE], wanted[NAME_SIZE];
     if (at->stack->state == CPU_COMPILED &&
-                hotspot_class_name(jvm, at->sample->registers[SEARCHED_CLASS], class) &&
+        hotspot_class_name(jvm, at->sample->registers[SEARCHED_CLASS], class) &&
         hotspot_class_name(jvm, at->sample->registers[WANTED_CLASS], wanted))
         evidence_add(at->evidence, "This type check searched the interfaces of %s for %s.",
-                     class + hotspot_package_length(class), wanted + hotspot_package_length(wanted));
+                     class + hotspot_package_length(class),
+                     wanted + hotspot_package_length(wanted));
     add_profiled_classes(at);
 }
 
@@ -155,13 +168,15 @@ static void explain_exceptions(const struct explanation *at)
     const char *made = place > at->stack->frames ? place[-1].function->name : "",
                *end = strstr(made, ".<init>(");
     if (!end)
-        evidence_add(at->evidence, "The time goes to finding the handler. That is cheap only if it is in "
-                                   "the method that throws, or in one that inlines it.");
-    else
         evidence_add(at->evidence,
-                     "The time goes to making a %.*s with its stack trace. An exception of your own can "
-                     "do without one: super(message, null, false, false).",
-                     (int)(end - made), made);
+                     "The time goes to finding the handler. That is cheap only if it is in "
+                     "the method that throws, or in one that inlines it.");
+    else
+        evidence_add(
+            at->evidence,
+            "The time goes to making a %.*s with its stack trace. An exception of your own can "
+            "do without one: super(message, null, false, false).",
+            (int)(end - made), made);
 }
 
 static void explain_storm(const struct explanation *at)
@@ -174,7 +189,8 @@ static void explain_storm(const struct explanation *at)
 
 static void explain_too_large(const struct explanation *at)
 {
-    evidence_add(at->evidence, "%s has %" PRIu64 " bytes of bytecode, and the compilers take at most %d.",
+    evidence_add(at->evidence,
+                 "%s has %" PRIu64 " bytes of bytecode, and the compilers take at most %d.",
                  at->trail->owner->short_name, size_of(at->trail->owner->bytecode), HUGE_METHOD);
 }
 
@@ -186,8 +202,9 @@ static void explain_excluded(const struct explanation *at)
 
 static void explain_given_up(const struct explanation *at)
 {
-    evidence_add(at->evidence, "The JVM has marked %s as a method that %s.", at->trail->owner->short_name,
-                 at->trail->step ? "C2 cannot compile" : "cannot be compiled, or not while its loop runs");
+    evidence_add(
+        at->evidence, "The JVM has marked %s as a method that %s.", at->trail->owner->short_name,
+        at->trail->step ? "C2 cannot compile" : "cannot be compiled, or not while its loop runs");
 }
 
 void hotspot_explain(const struct explanation *explanation, const struct cause *cause)

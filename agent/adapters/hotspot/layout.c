@@ -170,7 +170,8 @@ static void read_version(struct layout *layout, struct target *target)
         snprintf(layout->version, sizeof layout->version, "%uu%u", layout->major,
                  (unsigned)strtoul(rest + 1, NULL, 10));
     }
-    if (!layout->has[PART_NAMES] || layout->major < OLDEST_RELEASE || layout->major > NEWEST_RELEASE)
+    if (!layout->has[PART_NAMES] || layout->major < OLDEST_RELEASE ||
+        layout->major > NEWEST_RELEASE)
         return;
     bool has_moved = layout->major >= FIRST_WITH_METHOD_FLAGS;
     layout->marks = has_moved ? &in_method_flags : &in_access_flags;

@@ -18,7 +18,8 @@ static bool add_position(const struct lister *lister, uint64_t address)
     struct outlook outlook = hotspot_look_ahead(&lister->index->cache, &lister->info, address);
     if (outlook.point.address == address)
         outlook.point = hotspot_look_ahead(&lister->index->cache, &lister->info,
-                                           hotspot_decode(lister->index->jvm.target, address).end).point;
+                                           hotspot_decode(lister->index->jvm.target, address).end)
+                            .point;
     struct java_frame scopes[MOST_SCOPES];
     struct stack_frame frames[MOST_SCOPES];
     size_t depth = hotspot_scopes_ahead(lister->index, &lister->info, outlook, scopes);
@@ -32,13 +33,14 @@ static void add_exit(const struct lister *lister, uint64_t call, uint64_t return
     const struct step *step = hotspot_step(lister->index, return_address, UINT64_MAX);
     if (!step || !step->is_point)
         return;
-    listing_add_exit(lister->listing,
-                     (struct listed_exit){.address = call,
-                                          .opcode = hotspot_opcode(&lister->index->stubs, step->scopes[0]),
-                                          .reason = hotspot_trap_reason(&lister->index->jvm.at, request),
-                                          .function = step->frames[0].function,
-                                          .bytecode = step->scopes[0].bci,
-                                          .line = step->frames[0].line});
+    listing_add_exit(
+        lister->listing,
+        (struct listed_exit){.address = call,
+                             .opcode = hotspot_opcode(&lister->index->stubs, step->scopes[0]),
+                             .reason = hotspot_trap_reason(&lister->index->jvm.at, request),
+                             .function = step->frames[0].function,
+                             .bytecode = step->scopes[0].bci,
+                             .line = step->frames[0].line});
 }
 
 /* The place can change only after the prologue, a point, or an instruction that branches. */
@@ -63,7 +65,8 @@ static void add_instructions(const struct lister *lister)
 static bool add_bytecode(const struct lister *lister, const struct method *method)
 {
     const struct stubs *stubs = &lister->index->stubs;
-    for (struct java_frame at = {method, 0}; at.bci != NO_BCI; at.bci = hotspot_next_bci(stubs, at)) {
+    for (struct java_frame at = {method, 0}; at.bci != NO_BCI;
+         at.bci = hotspot_next_bci(stubs, at)) {
         struct stack_frame frame = hotspot_frame_of(&lister->index->methods, at);
         const char *text = hotspot_instruction_text(stubs, at);
         if (text && frame.function &&
@@ -80,11 +83,11 @@ bool hotspot_list_code(struct code_index *index, uint64_t address, struct listin
         return false;
     const struct blob *blob = &step->blob;
     struct lister lister = {index, hotspot_debug_info(&index->jvm, blob), listing};
-    const char *version =
-        blob->entry_bci < 0
-            ? store_format(index->jvm.store, "id %u", blob->id)
-            : store_format(index->jvm.store, "id %u, OSR at %d", blob->id, blob->entry_bci);
-    listing_name(listing, step->frames[step->frame_count - 1].function, hotspot_tier_name(blob), version);
+    const char *version = blob->entry_bci < 0 ? store_format(index->jvm.store, "id %u", blob->id)
+                                              : store_format(index->jvm.store, "id %u, OSR at %d",
+                                                             blob->id, blob->entry_bci);
+    listing_name(listing, step->frames[step->frame_count - 1].function, hotspot_tier_name(blob),
+                 version);
     listing_add_code(listing, blob->code, NULL);
     add_instructions(&lister);
 

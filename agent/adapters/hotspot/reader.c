@@ -3,6 +3,7 @@
 #include "evidence.h"
 #include "listing.h"
 #include "objects/bytecode.h"
+#include "objects/pauses.h"
 #include "tables/code.h"
 #include "tables/compiled_methods.h"
 #include "tables/declarations.h"
@@ -20,6 +21,7 @@ struct hotspot {
 
     struct code_index index;
     struct java_threads threads;
+    struct pauses pauses;
     struct trail trail; /* of the last walk */
     struct jvm_causes causes;
     struct allocators allocators;
@@ -55,12 +57,9 @@ static const struct state_pattern thread_states[] = {
 
 /* JDK 8 names no thread for the kernel, so the collector's are known by what they run. */
 static const struct state_pattern symbol_states[] = {
-    {"GCTaskThread::run", CPU_GC},
-    {"GangWorker::loop", CPU_GC},
-    {"Concurrent*Thread::run*", CPU_GC},
-    {"VM_*Collect*::doit", CPU_GC},
-    {"VM_ParallelGC*::doit", CPU_GC},
-    {NULL, CPU_RUNTIME},
+    {"GCTaskThread::run", CPU_GC},       {"GangWorker::loop", CPU_GC},
+    {"Concurrent*Thread::run*", CPU_GC}, {"VM_*Collect*::doit", CPU_GC},
+    {"VM_ParallelGC*::doit", CPU_GC},    {NULL, CPU_RUNTIME},
 };
 
 static struct module *find_library(struct target *target)
@@ -209,7 +208,9 @@ static void name_vm_work(struct hotspot *hotspot, const struct sample *sample, s
     if (strcmp(sample->thread, "VM Thread") == 0 && sample->time <= jvm->collected_at)
         stack->state = CPU_GC;
     struct java_thread *thread =
-        stack->state == CPU_GC ? NULL : hotspot_thread_with_stack(&hotspot->threads, sample->registers[SP]);
+        stack->state == CPU_GC
+            ? NULL
+            : hotspot_thread_with_stack(&hotspot->threads, sample->registers[SP]);
     if (thread && stack->state == CPU_RUNTIME)
         stack->state = state_of_name(thread_states, name_of(hotspot, thread));
     if (stack->state != CPU_GC && stack->state != CPU_COMPILER)
@@ -235,7 +236,8 @@ static void walk(void *state, const struct sample *sample, struct stack *stack)
     } else if (!sample->is_waiting) {
         name_vm_work(hotspot, sample, stack);
     } else if (!stack->is_whole) {
-        const struct java_thread *thread = hotspot_thread_with_stack(&hotspot->threads, sample->registers[SP]);
+        const struct java_thread *thread =
+            hotspot_thread_with_stack(&hotspot->threads, sample->registers[SP]);
         if (thread)
             hotspot->trail = hotspot_walk_saved(&hotspot->index, sample, thread, stack);
     }
@@ -250,7 +252,8 @@ static const char *thread_name(void *state, pid_t tid)
     return name_of(hotspot, hotspot_thread_with_id(&hotspot->threads, id));
 }
 
-static const struct cause *classify(void *state, const struct sample *sample, const struct stack *stack)
+static const struct cause *classify(void *state, const struct sample *sample,
+                                    const struct stack *stack)
 {
     struct hotspot *hotspot = state;
     (void)sample;
@@ -277,6 +280,13 @@ static void explain_wait(void *state, const struct sample *sample, const struct 
         hotspot_explain_wait(&hotspot->threads, sample, stack, wait);
 }
 
+static struct pause last_pause(void *state)
+{
+    struct hotspot *hotspot = state;
+    return is_readable(hotspot) ? hotspot_last_pause(&hotspot->pauses, &hotspot->index.jvm)
+                                : (struct pause){0};
+}
+
 static bool list_code(void *state, const struct stack *stack, struct listing *listing)
 {
     struct hotspot *hotspot = state;
@@ -301,13 +311,14 @@ static void hit(void *state, const struct sample *sample)
                         (struct trap){.return_address = sample_u64(sample, sample->registers[SP]),
                                       .request = (int32_t)sample->registers[TRAP_REQUEST],
                                       .time = sample->time,
-.count = sample->weight});
+                                      .count = sample->weight});
 }
 
 const struct vm_reader hotspot_reader = {
     .name = "HotSpot",
-    .jit_options = "-XX:[+-]*|-XX:Tier*|-XX:Compil[a-z]*Mode=*|-XX:CompileThreshold*|-XX:*Inline*=*|"
-                   "-XX:*CodeCacheSize=*|-XX:*CodeHeapSize=*|-Xint|-Xcomp|-Xbatch|-Xm[nsx][0-9]*|-jar",
+    .jit_options =
+        "-XX:[+-]*|-XX:Tier*|-XX:Compil[a-z]*Mode=*|-XX:CompileThreshold*|-XX:*Inline*=*|"
+        "-XX:*CodeCacheSize=*|-XX:*CodeHeapSize=*|-Xint|-Xcomp|-Xbatch|-Xm[nsx][0-9]*|-jar",
     .stack_size = 63 * 1024,
     .thread_states = thread_states,
     .symbol_states = symbol_states,
@@ -324,6 +335,7 @@ const struct vm_reader hotspot_reader = {
     .explain = explain,
     .wait_patterns = hotspot_wait_patterns,
     .explain_wait = explain_wait,
+    .last_pause = last_pause,
     .list_code = list_code,
     .name_code = name_code,
     .breakpoint = breakpoint,

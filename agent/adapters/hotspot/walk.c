@@ -56,7 +56,8 @@ static bool move(struct walk *walk, struct position caller, enum arrival arrival
 static struct position caller_by_size(const struct walk *walk, uint64_t size, bool has_saved_fp)
 {
     uint64_t sp = walk->at.sp + size;
-    return (struct position){slot(walk, sp, -1), sp, has_saved_fp ? slot(walk, sp, -2) : walk->at.fp};
+    return (struct position){slot(walk, sp, -1), sp,
+                             has_saved_fp ? slot(walk, sp, -2) : walk->at.fp};
 }
 
 static struct position caller_by_pointer(const struct walk *walk)
@@ -226,7 +227,8 @@ static struct java_frame frame_at_fp(const struct walk *walk, enum codelet_role 
         return (struct java_frame){0};
     uint64_t position = walk->arrival == BY_INTERRUPT ? in_register(walk, POSITION) : 0;
     if (!span_has(method->bytecode, position) && role != CODELET_ENTERS)
-        position = slot(walk, walk->at.fp, walk->index->jvm.at.major == 8 ? SLOT_POSITION_IN_8 : SLOT_POSITION);
+        position = slot(walk, walk->at.fp,
+                        walk->index->jvm.at.major == 8 ? SLOT_POSITION_IN_8 : SLOT_POSITION);
     if (span_has(method->bytecode, position))
         return (struct java_frame){method, (int32_t)(position - method->bytecode.start)};
     return (struct java_frame){method->is_native ? method : NULL, NO_BCI};
@@ -253,10 +255,11 @@ static bool leave_interpreted(struct walk *walk, uint64_t caller_sp)
 static bool walk_entering(struct walk *walk)
 {
     uint64_t caller_sp = in_register(walk, ENTRY_CALLER_SP);
-    if (!add_interpreted(walk, (struct java_frame){method_at(walk, in_register(walk, ENTERED_METHOD)), 0}))
+    if (!add_interpreted(
+            walk, (struct java_frame){method_at(walk, in_register(walk, ENTERED_METHOD)), 0}))
         return false;
-    if (walk->at.sp <= walk->at.fp && walk->at.fp < caller_sp && caller_sp - walk->at.sp < walk->sample->stack_size &&
-        walk->at.fp - walk->at.sp <= 8)
+    if (walk->at.sp <= walk->at.fp && walk->at.fp < caller_sp &&
+        caller_sp - walk->at.sp < walk->sample->stack_size && walk->at.fp - walk->at.sp <= 8)
         return leave_interpreted(walk, caller_sp);
     return leave_transition(walk, ENTRY_RETURN_ADDRESS, caller_sp);
 }
@@ -277,7 +280,8 @@ static bool walk_interpreted(struct walk *walk, const struct stub *codelet)
     struct java_frame frame = frame_at_fp(walk, role);
     if (!frame.method && role == CODELET_ENTERS)
         return walk_entering(walk);
-    return add_interpreted(walk, frame) && leave_interpreted(walk, slot(walk, walk->at.fp, SLOT_CALLER_SP));
+    return add_interpreted(walk, frame) &&
+           leave_interpreted(walk, slot(walk, walk->at.fp, SLOT_CALLER_SP));
 }
 
 static void note_callee(struct step *call, const struct method *callee)
@@ -308,7 +312,8 @@ static bool walk_compiled(struct walk *walk, struct step *step)
     struct trail *trail = &walk->trail;
     if (walk->arrival == BY_INTERRUPT && walk->at.pc >= step->blob.code.end &&
         span_has(step->blob.code, slot(walk, walk->at.sp, 0))) {
-        walk->stack->state = CPU_COMPILED; /* A call of an interpreted method passes through here. */
+        walk->stack->state =
+            CPU_COMPILED; /* A call of an interpreted method passes through here. */
         return move(walk, caller_by_size(walk, 8, false), FROM_JAVA);
     }
     if (!(step = undo_deoptimisation(walk, step)) || !step->owner ||
@@ -342,7 +347,9 @@ static bool walk_stub(struct walk *walk, const struct step *step)
     const struct jvm *jvm = &walk->index->jvm;
     if (walk->arrival == FROM_JAVA)
         return step->blob.kind->traits & CALLS_JAVA && jvm->at.upcall_anchor != ABSENT &&
-               leave_callback(walk, walk->at.sp + target_u32(jvm->target, step->blob.address + jvm->at.upcall_anchor));
+               leave_callback(walk,
+                              walk->at.sp + target_u32(jvm->target,
+                                                       step->blob.address + jvm->at.upcall_anchor));
     if (!walk->stack->count) {
         walk->stack->state = CPU_RUNTIME;
         walk->trail.stub = walk->trail.stub ? walk->trail.stub : step->symbol;
@@ -358,7 +365,8 @@ static bool walk_frame(struct walk *walk)
     if (codelet)
         return walk_interpreted(walk, codelet);
     if (is_entry(walk, walk->at.pc) && walk->arrival == FROM_JAVA)
-        return leave_callback(walk, slot(walk, walk->at.fp, (int64_t)at->entry_wrapper_slot) + at->wrapper_anchor);
+        return leave_callback(walk, slot(walk, walk->at.fp, (int64_t)at->entry_wrapper_slot) +
+                                        at->wrapper_anchor);
     struct step *step = step_at(walk, walk->at.pc);
     return step && (step->owner ? walk_compiled(walk, step) : walk_stub(walk, step));
 }
@@ -368,7 +376,8 @@ static struct trail run(struct walk *walk)
     struct stack *stack = walk->stack;
     stack->is_whole = false;
     if (walk->arrival != BY_INTERRUPT) {
-        const struct function *builtin = hotspot_builtin_named(walk->index->jvm.store, stack->symbol, true);
+        const struct function *builtin =
+            hotspot_builtin_named(walk->index->jvm.store, stack->symbol, true);
         stack_push(stack, (struct stack_frame){.function = builtin});
         walk->trail.stub = hotspot_helper_symbol(stack->symbol);
     }
@@ -380,7 +389,8 @@ static struct trail run(struct walk *walk)
 }
 
 /* Under a handler of the JVM's own signals, a frame was interrupted but has called out. */
-struct trail hotspot_walk(struct code_index *index, const struct sample *sample, struct stack *stack)
+struct trail hotspot_walk(struct code_index *index, const struct sample *sample,
+                          struct stack *stack)
 {
     const uint64_t *registers = stack->native.frame.registers;
     return run(&(struct walk){.index = index,

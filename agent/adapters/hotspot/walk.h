@@ -9,7 +9,8 @@
 struct trail {
     const char *stub; /* the symbol of what the innermost Java frame called, or does in line */
 
-    /* These are of the innermost frame that is no builtin. The steps are NULL in the interpreter. */
+    /* These are of the innermost frame that is no builtin. The steps are NULL in the interpreter.
+     */
     const struct method *owner;
     struct java_frame place;
     struct step *step, *caller;
@@ -19,7 +20,8 @@ struct trail {
 };
 
 /* Appends the frames that begin where the native ones of `stack` end. */
-struct trail hotspot_walk(struct code_index *index, const struct sample *sample, struct stack *stack);
+struct trail hotspot_walk(struct code_index *index, const struct sample *sample,
+                          struct stack *stack);
 
 /* Does the same from the frame that a waiting thread saved when it left Java. */
 struct trail hotspot_walk_saved(struct code_index *index, const struct sample *sample,

@@ -29,7 +29,8 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
     case ZYDIS_CATEGORY_RET:
         return FLOW_RETURN;
     default:
-        return decoded->mnemonic == ZYDIS_MNEMONIC_HLT || decoded->mnemonic == ZYDIS_MNEMONIC_LEAVE ||
+        return decoded->mnemonic == ZYDIS_MNEMONIC_HLT ||
+                       decoded->mnemonic == ZYDIS_MNEMONIC_LEAVE ||
                        decoded->mnemonic == ZYDIS_MNEMONIC_INT3
                    ? FLOW_LOST
                    : FLOW_ON;
@@ -39,8 +40,9 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 static int32_t stack_growth(const ZydisDecodedInstruction *decoded)
 {
     int32_t number = (int32_t)decoded->raw.imm[0].value.s;
-    bool changes_sp = decoded->raw.modrm.mod == IS_REGISTER && decoded->raw.modrm.rm == CODE_OF_SP &&
-                      !decoded->raw.rex.B && number > -(1 << 20) && number < 1 << 20;
+    bool changes_sp = decoded->raw.modrm.mod == IS_REGISTER &&
+                      decoded->raw.modrm.rm == CODE_OF_SP && !decoded->raw.rex.B &&
+                      number > -(1 << 20) && number < 1 << 20;
     switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_PUSH:
         return 8;

@@ -45,7 +45,7 @@ struct instruction {
     uint64_t target;      /* of a call, branch or jump; 0 if it is in a register */
     int32_t stack_growth; /* in bytes */
     bool saves_fp, restores_fp;
-    bool sets_request;     /* It puts `request` into TRAP_REQUEST. */
+    bool sets_request; /* It puts `request` into TRAP_REQUEST. */
     int32_t request;
 };
 

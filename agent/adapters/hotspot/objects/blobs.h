@@ -34,8 +34,8 @@ enum { LEVEL_C1 = 1, LEVEL_C2 = 4 };
 #define SYMBOL_TYPE_CHECK "type check"
 
 enum blob_trait {
-    IS_FRAMELESS = 1,      /* A Java call passes through it. */
-    IS_SLOW_PATH = 2,      /* Compiled code calls it when a guard fails. */
+    IS_FRAMELESS = 1, /* A Java call passes through it. */
+    IS_SLOW_PATH = 2, /* Compiled code calls it when a guard fails. */
     CALLS_JAVA = 4
 };
 
@@ -51,10 +51,10 @@ struct blob {
     const struct blob_kind *kind; /* NULL if the block is free or unknown */
     enum profile profile;
     struct span code;
-    uint64_t frame_size; /* in bytes, with the return address; 0 if it has no fixed frame */
+    uint64_t frame_size;     /* in bytes, with the return address; 0 if it has no fixed frame */
     uint64_t frame_complete; /* the address at which its prologue has built that, or 0 */
-    uint64_t end; /* of all its instructions, with an nmethod's handlers after `code` */
-    uint64_t trusted_from; /* A sample from before this may have been in other code. */
+    uint64_t end;            /* of all its instructions, with an nmethod's handlers after `code` */
+    uint64_t trusted_from;   /* A sample from before this may have been in other code. */
 
     /* These are 0 for any blob but an nmethod. */
     uint32_t id;

@@ -68,11 +68,13 @@ static const struct format *format_at(const struct stubs *stubs, struct java_fra
 }
 
 /* A switch is aligned to four bytes. Then come its default, and its range or its count of pairs. */
-static int64_t varying_length(const struct stubs *stubs, struct java_frame frame, const char *opcode)
+static int64_t varying_length(const struct stubs *stubs, struct java_frame frame,
+                              const char *opcode)
 {
     struct target *target = stubs->jvm->target;
     if (strcmp(opcode, "wide") == 0)
-        return strcmp(stubs->opcodes[target_u8(target, address_of(frame) + 1)], "iinc") == 0 ? 6 : 4;
+        return strcmp(stubs->opcodes[target_u8(target, address_of(frame) + 1)], "iinc") == 0 ? 6
+                                                                                             : 4;
     int64_t header = 4 - frame.bci % 4 + 4;
     uint64_t counts = address_of(frame) + (uint64_t)header;
     int64_t first = (int32_t)__builtin_bswap32(target_u32(target, counts)),
@@ -100,7 +102,8 @@ static uint16_t big_endian_operand(const struct jvm *jvm, struct java_frame fram
 struct outline hotspot_outline(const struct stubs *stubs, const struct method *method)
 {
     struct outline outline = {0};
-    for (struct java_frame at = {method, 0}; at.bci != NO_BCI; at.bci = hotspot_next_bci(stubs, at)) {
+    for (struct java_frame at = {method, 0}; at.bci != NO_BCI;
+         at.bci = hotspot_next_bci(stubs, at)) {
         enum operand operand = format_at(stubs, at)->operand;
         int16_t distance = (int16_t)big_endian_operand(stubs->jvm, at);
         if (operand == TARGET && distance <= 0) {
@@ -153,7 +156,8 @@ static const char *pooled_member(const struct jvm *jvm, uint64_t pool, uint64_t 
 {
     char name[NAME_SIZE];
     uint64_t entry = pooled(jvm, pool, index);
-    if (!index || !hotspot_read_constant(jvm, pool, (uint16_t)pooled(jvm, pool, (uint16_t)(entry >> 16)), name))
+    if (!index || !hotspot_read_constant(
+                      jvm, pool, (uint16_t)pooled(jvm, pool, (uint16_t)(entry >> 16)), name))
         return NULL;
     const char *class = pooled_class(jvm, pool, (uint16_t)entry);
     return store_format(jvm->store, "%s%s%s", class ? class : "", class ? "." : "", name);
@@ -179,9 +183,11 @@ const char *hotspot_instruction_text(const struct stubs *stubs, struct java_fram
     const char *opcode = hotspot_opcode(stubs, frame), *name = hotspot_operand_name(stubs, frame);
     enum operand operand = format_at(stubs, frame)->operand;
     if (operand == TARGET)
-        return store_format(jvm->store, "%s %d", opcode, frame.bci + (int16_t)big_endian_operand(jvm, frame));
+        return store_format(jvm->store, "%s %d", opcode,
+                            frame.bci + (int16_t)big_endian_operand(jvm, frame));
     if (operand == VARIABLE)
-        return store_format(jvm->store, "%s %d", opcode, target_u8(jvm->target, address_of(frame) + 1));
+        return store_format(jvm->store, "%s %d", opcode,
+                            target_u8(jvm->target, address_of(frame) + 1));
     return name ? store_format(jvm->store, "%s %s", opcode, name) : opcode;
 }
 
@@ -203,7 +209,8 @@ size_t hotspot_profiled_classes(const struct jvm *jvm, struct java_frame frame, 
     size_t count = 0;
     for (uint64_t record = start; record < end && !count; record += 8) {
         uint32_t header = target_u32(jvm->target, record);
-        if ((int32_t)(header >> 16) != frame.bci || (uint8_t)header > 11 || !(TAGS_WITH_CLASSES >> (uint8_t)header & 1))
+        if ((int32_t)(header >> 16) != frame.bci || (uint8_t)header > 11 ||
+            !(TAGS_WITH_CLASSES >> (uint8_t)header & 1))
             continue;
         for (uint64_t cell = 2; cell <= CELLS && count < room; cell++) {
             char name[NAME_SIZE];

@@ -78,13 +78,13 @@ static bool enter(struct member *member, const char *name)
     uint64_t start = entry ? jar.start + number_at(entry + ENTRY_HEADER, 4) : 0;
     bool is_found = entry && read_at(jar.file, start, header, sizeof header);
     if (is_found)
-        *member = (struct member){
-            .file = jar.file,
-            .start = start + HEADER_SIZE + number_at(header + HEADER_LENGTHS, 2) +
-                     number_at(header + HEADER_LENGTHS + 2, 2),
-            .size = number_at(entry + ENTRY_PACKED, 4),
-            .unpacked_size = number_at(entry + ENTRY_UNPACKED, 4),
-            .is_packed = number_at(entry + ENTRY_METHOD, 2) != 0};
+        *member =
+            (struct member){.file = jar.file,
+                            .start = start + HEADER_SIZE + number_at(header + HEADER_LENGTHS, 2) +
+                                     number_at(header + HEADER_LENGTHS + 2, 2),
+                            .size = number_at(entry + ENTRY_PACKED, 4),
+                            .unpacked_size = number_at(entry + ENTRY_UNPACKED, 4),
+                            .is_packed = number_at(entry + ENTRY_METHOD, 2) != 0};
     free(directory);
     return is_found;
 }

@@ -12,18 +12,33 @@
 enum { PATH_SIZE = 1024 };
 
 /* A main class in one of these only starts the application. */
-static const char *const launchers[] = {
-    "clojure/",     "com/intellij/",        "com/sun/",          "io/quarkus/",   "io/vertx/",
-    "jdk/",         "org/apache/catalina/", "org/apache/maven/", "org/codehaus/", "org/eclipse/",
-    "org/gradle/",  "org/jboss/",           "org/jruby/",        "org/junit/",    "org/openjdk/",
-    "org/springframework/", "scala/",       "worker/org/gradle/", NULL};
+static const char *const launchers[] = {"clojure/",
+                                        "com/intellij/",
+                                        "com/sun/",
+                                        "io/quarkus/",
+                                        "io/vertx/",
+                                        "jdk/",
+                                        "org/apache/catalina/",
+                                        "org/apache/maven/",
+                                        "org/codehaus/",
+                                        "org/eclipse/",
+                                        "org/gradle/",
+                                        "org/jboss/",
+                                        "org/jruby/",
+                                        "org/junit/",
+                                        "org/openjdk/",
+                                        "org/springframework/",
+                                        "scala/",
+                                        "worker/org/gradle/",
+                                        NULL};
 
 /* These are shared by many owners, who are told apart by the next part. */
-static const char *const hosts[] = {"com/github/", "com/google/", "io/github/", "org/apache/", NULL};
+static const char *const hosts[] = {"com/github/", "com/google/", "io/github/", "org/apache/",
+                                    NULL};
 
 /* Libraries are published under these, and a program in the unnamed package is not. */
-static const char *const publishers[] = {"com/",    "io/",    "net/",     "org/",    "jakarta/",
-                                         "kotlin",  "scala/", "clojure/", "groovy/", NULL};
+static const char *const publishers[] = {"com/",   "io/",    "net/",     "org/",    "jakarta/",
+                                         "kotlin", "scala/", "clojure/", "groovy/", NULL};
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -131,7 +146,8 @@ static bool read_location(const struct jvm *jvm, uint64_t mirror, char path[PATH
     uint64_t domain = hotspot_field(jvm, mirror, FIELD_DOMAIN);
     if (!domain)
         domain = hotspot_field(jvm, mirror, FIELD_INJECTED_DOMAIN);
-    uint64_t url = hotspot_field(jvm, hotspot_field(jvm, domain, FIELD_CODE_SOURCE), FIELD_LOCATION);
+    uint64_t url =
+        hotspot_field(jvm, hotspot_field(jvm, domain, FIELD_CODE_SOURCE), FIELD_LOCATION);
     if (!hotspot_read_string(jvm, hotspot_field(jvm, url, FIELD_PROTOCOL), path, PATH_SIZE) ||
         strcmp(path, "jrt") == 0 ||
         !hotspot_read_string(jvm, hotspot_field(jvm, url, FIELD_PATH), path, PATH_SIZE))
@@ -156,7 +172,8 @@ static bool is_in_own_package(const struct classes *classes, const char *class, 
         return false;
     if (classes->own_prefix[0])
         return starts_with(class, classes->own_prefix);
-    return !hotspot_package_length(class) || (is_in_main_jar && !starts_with_any(class, publishers));
+    return !hotspot_package_length(class) ||
+           (is_in_main_jar && !starts_with_any(class, publishers));
 }
 
 /* Gives "guava" for "guava-31.1-jre.jar". */
@@ -179,7 +196,8 @@ static const char *merged_name(struct store *store, const char *class)
     return store_text(store, name);
 }
 
-static void place_class(const struct classes *classes, const char *location, struct java_class *class)
+static void place_class(const struct classes *classes, const char *location,
+                        struct java_class *class)
 {
     struct store *store = classes->jvm->store;
     const char *slash = strrchr(location, '/'), *file = slash ? slash + 1 : location,

@@ -145,8 +145,8 @@ static bool read_segment_map(const struct jvm *jvm, struct heap *heap)
         const uint8_t *next = memchr(block + 1, 0, (size_t)(last - block - 1));
         next = next ? next : last;
         PUSH(heap->spare) = (struct block){.start = (uint32_t)(block - map),
-                                             .end = (uint32_t)(next - map),
-                                             .profile = PROFILE_UNKNOWN};
+                                           .end = (uint32_t)(next - map),
+                                           .profile = PROFILE_UNKNOWN};
         block = next;
     }
     free(map);
@@ -208,8 +208,7 @@ static void take_header(struct code_cache *cache, struct heap *heap, struct bloc
     if (blob.kind && heap->walked_at && !is_confirmed(cache, span, &blob))
         blob = (struct blob){.profile = PROFILE_UNKNOWN};
 
-    uint64_t trusted_from =
-        blob.id && is_in_doubt(jvm, heap, block) ? probe_now() : 0;
+    uint64_t trusted_from = blob.id && is_in_doubt(jvm, heap, block) ? probe_now() : 0;
     *block = (struct block){.start = block->start,
                             .end = block->end,
                             .id = blob.id,
@@ -374,7 +373,8 @@ static bool find_new(struct code_cache *cache, const struct heap *heap, uint64_t
         block.start -= hop;
     }
     *blob = read_blob(cache, (struct span){span_of(heap, &block).start, heap->memory.end});
-    return blob->kind && address >= blob->code.start && address < blob->end && !is_in_doubt(cache->jvm, heap, &block);
+    return blob->kind && address >= blob->code.start && address < blob->end &&
+           !is_in_doubt(cache->jvm, heap, &block);
 }
 
 static const struct block *find_in(struct code_cache *cache, struct heap *heap, uint64_t address,

@@ -4,7 +4,7 @@
 
 enum {
     MOST_SUPERCLASSES = 16,
-    MOST_FIELDS = 256, /* of one class, among which a name is looked for */
+    MOST_FIELDS = 256,  /* of one class, among which a name is looked for */
     TAG_UTF8 = 1,       /* of a constant, in the class file format */
     ACCESS_STATIC = 0x8 /* likewise */
 };
@@ -37,7 +37,8 @@ static bool read_symbol(const struct jvm *jvm, uint64_t symbol, char text[NAME_S
 }
 
 /* The tag proves that the address is a constant pool's. */
-bool hotspot_read_constant(const struct jvm *jvm, uint64_t pool, uint64_t index, char text[NAME_SIZE])
+bool hotspot_read_constant(const struct jvm *jvm, uint64_t pool, uint64_t index,
+                           char text[NAME_SIZE])
 {
     const struct layout *at = &jvm->at;
     uint64_t tags = target_u64(jvm->target, pool + at->pool_tags);
@@ -123,10 +124,10 @@ static bool has_name(const struct jvm *jvm, uint64_t class, struct field field, 
     const struct layout *at = &jvm->at;
     char text[NAME_SIZE];
     uint64_t symbol = at->vm_symbols + 8 * (uint64_t)field.name;
-    bool is_read =
-        field.is_injected
-            ? read_symbol(jvm, target_u64(jvm->target, symbol), text)
-            : hotspot_read_constant(jvm, target_u64(jvm->target, class + at->class_pool), field.name, text);
+    bool is_read = field.is_injected
+                       ? read_symbol(jvm, target_u64(jvm->target, symbol), text)
+                       : hotspot_read_constant(jvm, target_u64(jvm->target, class + at->class_pool),
+                                               field.name, text);
     return is_read && strcmp(text, name) == 0;
 }
 
@@ -148,7 +149,8 @@ static uint32_t declared_offset(const struct jvm *jvm, uint64_t class, const cha
     return 0;
 }
 
-/* The fields that are wanted are the JDK's, so one that a subclass declares again is passed over. */
+/* The fields that are wanted are the JDK's, so one that a subclass declares again is passed over.
+ */
 static uint32_t field_offset(const struct jvm *jvm, uint64_t class, const char *name)
 {
     uint32_t offset = 0;
@@ -163,7 +165,8 @@ static uint32_t field_offset(const struct jvm *jvm, uint64_t class, const char *
 
 /* ---- Objects ------------------------------------------------------------------------------ */
 
-/* Generational ZGC shifts an address past its colours, by as much as the one bit among four says. */
+/* Generational ZGC shifts an address past its colours, by as much as the one bit among four says.
+ */
 static uint64_t without_colours(const struct jvm *jvm, uint64_t reference)
 {
     enum { SHIFT_BITS = 0xF000 };
@@ -259,12 +262,15 @@ bool hotspot_read_string(const struct jvm *jvm, uint64_t string, char *text, siz
     uint64_t array = hotspot_field(jvm, string, FIELD_VALUE), class = hotspot_class_of(jvm, array);
     char name[NAME_SIZE];
     text[0] = '\0';
-    if (!hotspot_class_name(jvm, class, name) || (strcmp(name, "[B") != 0 && strcmp(name, "[C") != 0))
+    if (!hotspot_class_name(jvm, class, name) ||
+        (strcmp(name, "[B") != 0 && strcmp(name, "[C") != 0))
         return false;
     bool has_chars = name[1] == 'C',
-         is_wide = has_chars || target_u8(jvm->target, hotspot_field_address(jvm, string, FIELD_CODER));
+         is_wide =
+             has_chars || target_u8(jvm->target, hotspot_field_address(jvm, string, FIELD_CODER));
     uint64_t length_at = format->has_compact_headers ? 8 : format->classes.is_on ? 12 : 16;
     size_t length = target_u32(jvm->target, array + length_at) >> (is_wide && !has_chars);
     uint8_t header_size = target_u8(jvm->target, class + jvm->at.class_shape + 2);
-    return target_text(jvm->target, array + header_size, length, is_wide ? ENCODING_UTF16 : ENCODING_LATIN1, text, size) > 0;
+    return target_text(jvm->target, array + header_size, length,
+                       is_wide ? ENCODING_UTF16 : ENCODING_LATIN1, text, size) > 0;
 }

@@ -8,7 +8,7 @@ void hotspot_jvm_open(struct jvm *jvm, struct target *target, struct module *lib
 {
     *jvm = (struct jvm){.target = target,
                         .store = target_store(target),
-.library = library,
+                        .library = library,
                         .flags = ADDRESS_MAP(uint64_t),
                         .counters = ADDRESS_MAP(uint64_t)};
     hotspot_layout_read(&jvm->at, target, library);

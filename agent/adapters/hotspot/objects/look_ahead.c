@@ -9,8 +9,8 @@ enum {
     LONGEST_ALLOCATION = 96  /* bytes that set up an object after its room is taken */
 };
 
-/* Follows a branch's target to the call that it leads straight to. If that is of a stub which traps,
- * throws, allocates or locks, this gives the call's point and the stub's symbol. */
+/* Follows a branch's target to the call that it leads straight to. If that is of a stub which
+ * traps, throws, allocates or locks, this gives the call's point and the stub's symbol. */
 static struct point slow_path(struct code_cache *cache, const struct debug_info *info,
                               uint64_t address, const char **symbol)
 {
@@ -59,22 +59,26 @@ static bool leaves(const struct blob *blob, const struct instruction *instructio
             (instruction->target || !blob->level));
 }
 
-/* The frame is whole at a point, and throughout code that has none. Only the return address is left where code leaves. */
+/* The frame is whole at a point, and throughout code that has none. Only the return address is left
+ * where code leaves. */
 static struct outlook in_body(struct code_cache *cache, const struct debug_info *info,
                               uint64_t address)
 {
     struct outlook outlook = {.point = hotspot_point_from(info, address), .has_saved_fp = true};
     uint64_t growth = 0, size = info->blob->frame_size;
     bool restores_fp = false, is_over = false, has_looped = false;
-    for (int i = 0, guards = 0; i < MOST_INSTRUCTIONS && !is_over && address != outlook.point.address; i++) {
+    for (int i = 0, guards = 0;
+         i < MOST_INSTRUCTIONS && !is_over && address != outlook.point.address; i++) {
         struct instruction instruction = hotspot_decode(info->jvm->target, address);
         const char *symbol;
         growth += (uint64_t)instruction.stack_growth;
         restores_fp |= instruction.restores_fp;
-        is_over = instruction.flow == FLOW_CALL ? !info->point_count : instruction.flow > FLOW_BRANCH;
+        is_over =
+            instruction.flow == FLOW_CALL ? !info->point_count : instruction.flow > FLOW_BRANCH;
         address = instruction.end;
         /* A loop is more likely to go round again than to end. */
-        bool repeats = instruction.flow == FLOW_BRANCH && !has_looped && instruction.target < address &&
+        bool repeats = instruction.flow == FLOW_BRANCH && !has_looped &&
+                       instruction.target < address &&
                        instruction.target > info->blob->frame_complete;
         if (leaves(info->blob, &instruction)) {
             outlook = (struct outlook){.has_saved_fp = restores_fp};
@@ -84,7 +88,8 @@ static struct outlook in_body(struct code_cache *cache, const struct debug_info 
             address = instruction.target;
             outlook.point = hotspot_point_from(info, address + 1);
             is_over = false;
-        } else if (instruction.flow == FLOW_BRANCH && instruction.target > address && guards++ < MOST_GUARDS) {
+        } else if (instruction.flow == FLOW_BRANCH && instruction.target > address &&
+                   guards++ < MOST_GUARDS) {
             struct point guarded = slow_path(cache, info, instruction.target, &symbol);
             outlook.point = guarded.address ? guarded : outlook.point;
             is_over = guarded.address != 0;

@@ -1,8 +1,8 @@
 /* Tells what the JVM does not record of an instruction between two points, by following the code.
  *
  * The frame's size follows from what the code will yet push and pop. The place is that of the next
- * point on the way. A guard counts as one, since the stub that it branches to has the guard's place;
- * so the checks of an inlined method place it even if it calls nothing. */
+ * point on the way. A guard counts as one, since the stub that it branches to has the guard's
+ * place; so the checks of an inlined method place it even if it calls nothing. */
 #ifndef HOTSPOT_LOOK_AHEAD_H
 #define HOTSPOT_LOOK_AHEAD_H
 

@@ -107,7 +107,8 @@ struct stack_frame hotspot_frame_of(const struct methods *methods, struct java_f
     struct function moved = *method->function;
     moved.file = start.file;
     moved.line = 0;
-    return (struct stack_frame){.function = store_function(methods->jvm->store, moved), .line = start.line};
+    return (struct stack_frame){.function = store_function(methods->jvm->store, moved),
+                                .line = start.line};
 }
 
 /* ---- The cache ---------------------------------------------------------------------------- */
@@ -120,7 +121,8 @@ static uint64_t read_stamp(const struct jvm *jvm, uint64_t address)
              pool = target_u64(jvm->target, constant + at->constant_pool),
              name = target_u16(jvm->target, constant + at->constant_name);
     uint64_t class = jvm->unloading_counter ? 0 : target_u64(jvm->target, pool + at->pool_class);
-    return pool ? hash_number(hash_number(constant ^ name << 48, pool), hotspot_class_stamp(jvm, class))
+    return pool ? hash_number(hash_number(constant ^ name << 48, pool),
+                              hotspot_class_stamp(jvm, class))
                 : 0;
 }
 
@@ -145,19 +147,20 @@ static void name_method(const struct methods *methods, const struct names *names
     struct store *store = methods->jvm->store;
     const struct java_class *class = method->class;
     method->is_glue = hotspot_is_glue(class->name);
-    method->makes_exception = class->is_throwable && (strcmp(names->method, "<init>") == 0 ||
-                                                      strcmp(names->method, "fillInStackTrace") == 0);
+    method->makes_exception =
+        class->is_throwable &&
+        (strcmp(names->method, "<init>") == 0 || strcmp(names->method, "fillInStackTrace") == 0);
     method->enters_virtual_thread = method->is_native && strcmp(names->method, "enterSpecial") == 0;
     bool is_builtin = method->is_native || method->makes_exception;
     bool is_generated = !method->line_count && strchr(class->name, '$');
     method->function = store_function(
-        store, (struct function){
-                   .name = hotspot_function_name(store, class->name, names->method, names->descriptor),
-                   .file = read_file_name(methods, method, names->class),
-                   .package = class->package,
-                   .line = line_at(method, 0).file ? 0 : line_at(method, 0).line,
-                   .is_own = class->is_own && !is_builtin && !is_generated,
-                   .is_builtin = is_builtin});
+        store, (struct function){.name = hotspot_function_name(store, class->name, names->method,
+                                                               names->descriptor),
+                                 .file = read_file_name(methods, method, names->class),
+                                 .package = class->package,
+                                 .line = line_at(method, 0).file ? 0 : line_at(method, 0).line,
+                                 .is_own = class->is_own && !is_builtin && !is_generated,
+                                 .is_builtin = is_builtin});
     if (method->function)
         method->short_name = method->function->name + hotspot_package_length(class->name);
 }

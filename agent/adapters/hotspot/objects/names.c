@@ -72,7 +72,8 @@ static const char *add_type(struct text *text, const char *type)
     return type + length + (type[length] != '\0');
 }
 
-const char *hotspot_function_name(struct store *store, const char *class, const char *name, const char *descriptor)
+const char *hotspot_function_name(struct store *store, const char *class, const char *name,
+                                  const char *descriptor)
 {
     struct text text;
     text.length = 0;
@@ -97,7 +98,8 @@ static bool ends_in_path(const char *path, const struct text *tail)
            memcmp(path + length - tail->length, tail->bytes, tail->length) == 0;
 }
 
-const char *hotspot_file_name(struct store *store, const char *class, const char *source, const char *known_path)
+const char *hotspot_file_name(struct store *store, const char *class, const char *source,
+                              const char *known_path)
 {
     struct text text;
     text.length = 0;
@@ -133,6 +135,7 @@ bool hotspot_is_of_jdk(const char *class)
 
 bool hotspot_is_glue(const char *class)
 {
-    return strstr(class, "$$Lambda") || fnmatch("java/lang/invoke/LambdaForm$[A-Z]*H*", class, 0) == 0 ||
+    return strstr(class, "$$Lambda") ||
+           fnmatch("java/lang/invoke/LambdaForm$[A-Z]*H*", class, 0) == 0 ||
            fnmatch("java/lang/invoke/*$Holder", class, 0) == 0;
 }

@@ -40,7 +40,8 @@ struct point hotspot_point_from(const struct debug_info *info, uint64_t address)
     uint64_t low = 0, high = info->point_count;
     while (low < high) {
         uint64_t middle = low + (high - low) / 2;
-        if ((int32_t)target_u32(target, info->points + middle * at->pc_size + at->pc_offset) < wanted)
+        if ((int32_t)target_u32(target, info->points + middle * at->pc_size + at->pc_offset) <
+            wanted)
             low = middle + 1;
         else
             high = middle;
@@ -49,7 +50,8 @@ struct point hotspot_point_from(const struct debug_info *info, uint64_t address)
     uint32_t scope = low < info->point_count ? target_u32(target, point + at->pc_scope) : 0;
     if (!scope)
         return (struct point){0};
-    return (struct point){info->blob->code.start + target_u32(target, point + at->pc_offset), scope};
+    return (struct point){info->blob->code.start + target_u32(target, point + at->pc_offset),
+                          scope};
 }
 
 size_t hotspot_scopes(const struct debug_info *info, const struct methods *methods,
@@ -81,7 +83,8 @@ size_t hotspot_methods_in(const struct debug_info *info, const struct methods *m
                     (point = hotspot_point_from(info, point.address + 1)).address;
          i++) {
         struct java_frame scopes[MOST_SCOPES];
-        for (size_t depth = hotspot_scopes(info, methods, point, scopes); depth-- && count < room;) {
+        for (size_t depth = hotspot_scopes(info, methods, point, scopes);
+             depth-- && count < room;) {
             size_t index = 0;
             found[count] = scopes[depth].method;
             while (found[index] != found[count])

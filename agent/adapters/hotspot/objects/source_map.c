@@ -32,10 +32,11 @@ static void read_file(struct parser *parser, char *line)
     bool has_path = line[0] == '+';
     unsigned long id = strtoul(line + has_path, &name, 10);
     name += *name == ' ';
-    const char *path = has_path ? next_line(parser) : NULL, *slash = path ? strrchr(path, '/') : NULL;
+    const char *path = has_path ? next_line(parser) : NULL,
+               *slash = path ? strrchr(path, '/') : NULL;
     if (id < MOST_FILES && strcmp(name, parser->own_name) != 0)
-        parser->files[id] = store_format(parser->store, "%.*s%s", slash ? (int)(slash + 1 - path) : 0,
-                                         slash ? path : "", name);
+        parser->files[id] = store_format(
+            parser->store, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, slash ? path : "", name);
 }
 
 /* Reads the number after `mark` if that comes next, and else gives `absent`. */

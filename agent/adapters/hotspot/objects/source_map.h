@@ -1,5 +1,6 @@
 /* The map of JSR 45, by which a class that was generated tells where its lines came from. A JSP's
- * class has the lines of a servlet. Kotlin gives the code that it inlines lines past the file's end.
+ * class has the lines of a servlet. Kotlin gives the code that it inlines lines past the file's
+ * end.
  */
 #ifndef HOTSPOT_SOURCE_MAP_H
 #define HOTSPOT_SOURCE_MAP_H

@@ -8,7 +8,7 @@
 struct named_object {
     const char *symbol; /* of the variable that points at the object */
     const char *text;   /* a pattern of the shell */
-    size_t reach; /* The field is within so many bytes of the object's start. */
+    size_t reach;       /* The field is within so many bytes of the object's start. */
 };
 
 /* Gives the address of that field, or 0. Where the symbol was stripped, it tries every variable,

@@ -125,6 +125,7 @@ void hotspot_steps_open(struct code_index *index)
 
 struct step *hotspot_step(const struct code_index *index, uint64_t address, uint64_t time)
 {
-    struct step *step = hotspot_cache_holds(&index->cache, address) ? cache_get(index->steps, address) : NULL;
+    struct step *step =
+        hotspot_cache_holds(&index->cache, address) ? cache_get(index->steps, address) : NULL;
     return step && time >= step->blob.trusted_from ? step : NULL;
 }

@@ -53,7 +53,7 @@ struct step *hotspot_step(const struct code_index *index, uint64_t address, uint
 
 /* Gives the inline stack of an outlook, or else the nmethod's own method, and returns its depth. */
 size_t hotspot_scopes_ahead(const struct code_index *index, const struct debug_info *info,
- struct outlook outlook, struct java_frame scopes[MOST_SCOPES]);
+                            struct outlook outlook, struct java_frame scopes[MOST_SCOPES]);
 
 /* Makes frames of an inline stack of `blob`, and returns how many. Of glue it keeps only the
  * innermost, in which the time is spent. */

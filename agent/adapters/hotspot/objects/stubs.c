@@ -43,7 +43,8 @@ static void add_codelet(struct stubs *stubs, struct span code)
     while (kind < codelet_kinds + LENGTH(codelet_kinds) - 1 && fnmatch(kind->pattern, name, 0) != 0)
         kind++;
     struct stub codelet = {.code = code, .role = kind->role};
-    snprintf(codelet.name, sizeof codelet.name, "%.*s", STUB_NAME_SIZE - 1, kind->name ? kind->name : name);
+    snprintf(codelet.name, sizeof codelet.name, "%.*s", STUB_NAME_SIZE - 1,
+             kind->name ? kind->name : name);
     PUSH(stubs->codelets) = codelet;
 
     uint32_t bytecode = target_u32(jvm->target, code.start + jvm->at.codelet_bytecode);
@@ -103,8 +104,8 @@ static void read_routines(struct stubs *stubs, uint64_t newest)
     size_t span_offset = sizeof routine + (stubs->jvm->at.major == 8 ? 8 : 0);
     stubs->newest_routine = newest;
     stubs->routines.count = 0;
-    for (uint64_t address = newest;
-         stubs->routines.count < MOST_STUBS && target_read(target, address, &routine, sizeof routine);
+    for (uint64_t address = newest; stubs->routines.count < MOST_STUBS &&
+                                    target_read(target, address, &routine, sizeof routine);
          address = routine.next) {
         struct stub *stub = &PUSH(stubs->routines);
         *stub = (struct stub){0};
@@ -200,7 +201,8 @@ const struct function *hotspot_builtin_named(struct store *store, const char *na
 {
     const char *alias = is_native ? alias_of(native_builtins, LENGTH(native_builtins), name)
                                   : alias_of(builtins, LENGTH(builtins), name);
-    return alias ? store_function(store, (struct function){.name = alias, .is_builtin = true}) : NULL;
+    return alias ? store_function(store, (struct function){.name = alias, .is_builtin = true})
+                 : NULL;
 }
 
 const char *hotspot_helper_symbol(const char *name)

@@ -20,7 +20,7 @@ struct stubs {
     struct jvm *jvm;
     VECTOR(struct stub) codelets, routines;
     char opcodes[UINT8_MAX + 1][STUB_NAME_SIZE]; /* as javac wrote them, or "" */
-    uint8_t formats[UINT8_MAX + 1]; /* of each opcode; see bytecode.c */
+    uint8_t formats[UINT8_MAX + 1];              /* of each opcode; see bytecode.c */
     uint64_t routine_list, newest_routine;
     uint64_t entry_return; /* where a method that native code called returns to, or 0 */
 };

@@ -64,7 +64,8 @@ static void list_new(struct java_threads *threads)
     for (uint64_t address = 0;
          added.count < alive && (address = next_older(jvm, address, added.count));) {
         struct java_thread thread = read_thread(jvm, address);
-        const struct java_thread *old = find(threads, (struct java_thread){.address = address, .id = -1});
+        const struct java_thread *old =
+            find(threads, (struct java_thread){.address = address, .id = -1});
         if (old && old->id == thread.id)
             break;
         PUSH(added) = thread;
@@ -96,7 +97,8 @@ static uint64_t object_of(const struct jvm *jvm, const struct java_thread *threa
 bool hotspot_thread_name(const struct jvm *jvm, const struct java_thread *thread, char *text,
                          size_t size)
 {
-    return hotspot_read_string(jvm, hotspot_field(jvm, object_of(jvm, thread), FIELD_NAME), text, size);
+    return hotspot_read_string(jvm, hotspot_field(jvm, object_of(jvm, thread), FIELD_NAME), text,
+                               size);
 }
 
 uint64_t hotspot_thread_task(const struct jvm *jvm, struct java_thread *thread, uint64_t time)
@@ -140,11 +142,13 @@ static const struct java_thread *owner_of(struct java_threads *threads, uint64_t
     if (owner == ANONYMOUS && locker)
         return hotspot_thread_with_stack(threads, locker);
     if (owner != ANONYMOUS && at->thread_owner_id == ABSENT)
-        return find(threads, (struct java_thread){.address = owner, .id = -1, .stack.start = owner});
+        return find(threads,
+                    (struct java_thread){.address = owner, .id = -1, .stack.start = owner});
     for (size_t i = threads->known.count; owner && i-- > 0;) {
         const struct java_thread *thread = &threads->known.items[i];
-        if (owner == ANONYMOUS ? has_locked(jvm, thread, object)
-                               : target_u64(jvm->target, thread->address + at->thread_owner_id) == owner)
+        if (owner == ANONYMOUS
+                ? has_locked(jvm, thread, object)
+                : target_u64(jvm->target, thread->address + at->thread_owner_id) == owner)
             return thread;
     }
     return NULL;
@@ -165,10 +169,12 @@ static struct java_lock parked_on(struct java_threads *threads, const struct jav
         jvm->target, hotspot_field_address(jvm, carrier ? carrier : owner, FIELD_JAVA_THREAD));
     return (struct java_lock){
         .object = blocker,
-        .holder = address ? find(threads, (struct java_thread){.address = address, .id = -1}) : NULL};
+        .holder =
+            address ? find(threads, (struct java_thread){.address = address, .id = -1}) : NULL};
 }
 
-struct java_lock hotspot_awaited_lock(struct java_threads *threads, const struct java_thread *thread)
+struct java_lock hotspot_awaited_lock(struct java_threads *threads,
+                                      const struct java_thread *thread)
 {
     const struct jvm *jvm = threads->jvm;
     uint64_t monitor = target_u64(jvm->target, thread->address + jvm->at.thread_monitor);

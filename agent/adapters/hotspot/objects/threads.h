@@ -40,6 +40,7 @@ struct java_lock {
     const struct java_thread *holder; /* or NULL */
 };
 
-struct java_lock hotspot_awaited_lock(struct java_threads *threads, const struct java_thread *thread);
+struct java_lock hotspot_awaited_lock(struct java_threads *threads,
+                                      const struct java_thread *thread);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "agent/adapters/common/declare.h"
 #include "agent/adapters/hotspot/objects/names.h"
-#include "declarations.h"
 #include "compiled_methods.h"
+#include "declarations.h"
 
 #include <stdio.h>
 

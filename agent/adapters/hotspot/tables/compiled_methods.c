@@ -28,7 +28,8 @@ static void list_block(struct compiled_methods *table, struct heap *heap, struct
     if (!method)
         return;
     char line[LINE_LABEL_SIZE];
-    const char *labels[] = {method->function->name, hotspot_profile_name(blob.profile), method->function->file,
+    const char *labels[] = {method->function->name, hotspot_profile_name(blob.profile),
+                            method->function->file,
                             hotspot_line_label(line, method->function->line)};
     block->listed_bytes = jittop_cell(TABLE_METHODS, "bytes", labels, LENGTH(labels));
     block->listed_count = jittop_cell(TABLE_METHODS, "versions", labels, LENGTH(labels));

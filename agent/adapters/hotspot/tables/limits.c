@@ -163,7 +163,8 @@ void hotspot_limits_open(struct limits *limits, const struct code_index *index)
                               .most_inlined_bytecode = hotspot_flag_number(jvm, "FreqInlineSize"),
                               .most_inlined_code = hotspot_flag_number(jvm, "InlineSmallCode")};
     uint64_t size = target_u64(jvm->target, hotspot_flag(jvm, "ReservedCodeCacheSize"));
-    snprintf(limits->flags[EFFECT_CACHE_FULL], FLAG_TEXT_SIZE, "-XX:ReservedCodeCacheSize=%" PRIu64 "%c",
+    snprintf(limits->flags[EFFECT_CACHE_FULL], FLAG_TEXT_SIZE,
+             "-XX:ReservedCodeCacheSize=%" PRIu64 "%c",
              size % MEGABYTE ? size / 1024 : size / MEGABYTE, size % MEGABYTE ? 'k' : 'm');
     find_exclusion(jvm, limits->exclusion);
     if (hotspot_flag_is(jvm, "UseCompiler", false)) {
@@ -204,7 +205,8 @@ void hotspot_limits_poll(struct limits *limits)
     limits->times_full = times_full;
     limits->is_in_force[EFFECT_CACHE_FULL] =
         (jvm->now - limits->full_at) / NANOSECONDS_PER_SECOND < FULL_FOR_SECONDS;
-    show_limit(limits->flags[EFFECT_CACHE_FULL], FLAG_CACHE_FULL, limits->is_in_force[EFFECT_CACHE_FULL]);
+    show_limit(limits->flags[EFFECT_CACHE_FULL], FLAG_CACHE_FULL,
+               limits->is_in_force[EFFECT_CACHE_FULL]);
 }
 
 /* ---- Methods ------------------------------------------------------------------------------ */
@@ -239,16 +241,19 @@ static enum verdict verdict_on(const struct limits *limits, const struct method 
 
 enum verdict hotspot_limits_examine(const struct limits *limits, const struct method *method)
 {
-    static const char *const reasons[VERDICTS] = {REASON_TOO_LARGE, REASON_EXCLUDED, REASON_GIVEN_UP, REASON_C1_ONLY};
+    static const char *const reasons[VERDICTS] = {REASON_TOO_LARGE, REASON_EXCLUDED,
+                                                  REASON_GIVEN_UP, REASON_C1_ONLY};
     const struct jvm *jvm = &limits->index->jvm;
     enum verdict verdict = verdict_on(limits, method);
     if (verdict == VERDICTS)
         return verdict;
-    bool is_for_loops = verdict == VERDICT_GIVEN_UP && !(marks_of(jvm, method) & jvm->at.marks->not_c2);
+    bool is_for_loops =
+        verdict == VERDICT_GIVEN_UP && !(marks_of(jvm, method) & jvm->at.marks->not_c2);
     char line[LINE_LABEL_SIZE];
     const char *labels[] = {method->function->name, is_for_loops ? REASON_NO_OSR : reasons[verdict],
                             verdict == VERDICT_EXCLUDED ? limits->exclusion : NULL,
-                            method->function->file, hotspot_line_label(line, method->function->line)};
+                            method->function->file,
+                            hotspot_line_label(line, method->function->line)};
     jittop_set(jittop_cell(TABLE_REFUSED, "bytecode_bytes", labels, LENGTH(labels)),
                (int64_t)(method->bytecode.end - method->bytecode.start));
     return verdict;

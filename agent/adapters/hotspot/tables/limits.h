@@ -10,7 +10,14 @@ enum {
 };
 
 /* What a flag does to the compilers. */
-enum effect { EFFECT_NO_COMPILER, EFFECT_CACHE_FULL, EFFECT_NO_C2, EFFECT_LATE, EFFECT_WEAKENED, EFFECTS };
+enum effect {
+    EFFECT_NO_COMPILER,
+    EFFECT_CACHE_FULL,
+    EFFECT_NO_C2,
+    EFFECT_LATE,
+    EFFECT_WEAKENED,
+    EFFECTS
+};
 
 /* Why a method cannot get to C2. */
 enum verdict { VERDICT_TOO_LARGE, VERDICT_EXCLUDED, VERDICT_GIVEN_UP, VERDICT_C1_ONLY, VERDICTS };

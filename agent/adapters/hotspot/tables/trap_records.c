@@ -1,8 +1,8 @@
 #include "trap_records.h"
 
 #include "agent/adapters/common/declare.h"
-#include "declarations.h"
 #include "agent/adapters/hotspot/objects/statics.h"
+#include "declarations.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +11,8 @@
 enum { MOST_RECORDS = 2048, PROFILED_REASONS = 24, MOST_PROFILES = 20000 };
 
 /* A log's fields come after a mutex whose size varies. */
-static const struct named_object log_of_traps = {"_ZN6Events15_deopt_messagesE", "Deoptimization events", 512};
+static const struct named_object log_of_traps = {"_ZN6Events15_deopt_messagesE",
+                                                 "Deoptimization events", 512};
 
 /* ---- The totals by reason ----------------------------------------------------------------- */
 
@@ -64,11 +65,12 @@ static uint32_t index_of(const char (*names)[TRAP_NAME_SIZE], uint32_t count, ch
 static bool parse_trap(const struct layout *at, const char *text, struct trap *trap)
 {
     char reason_name[64], action_name[64], address[32];
-    if (sscanf(text, "Uncommon trap: reason=%63s action=%63s pc=%31s", reason_name, action_name, address) != 3)
+    if (sscanf(text, "Uncommon trap: reason=%63s action=%63s pc=%31s", reason_name, action_name,
+               address) != 3)
         return false;
     uint32_t reason = index_of(at->reasons, MOST_REASONS, reason_name),
              action = index_of(at->actions, MOST_ACTIONS, action_name);
-    trap->request = (int32_t)~(reason << at->reason_shift % 32 | action << at->action_shift % 32);
+    trap->request = (int32_t) ~(reason << at->reason_shift % 32 | action << at->action_shift % 32);
     trap->return_address = strtoull(address, NULL, 16);
     return reason < MOST_REASONS && action < MOST_ACTIONS;
 }
@@ -76,8 +78,8 @@ static bool parse_trap(const struct layout *at, const char *text, struct trap *t
 /* The records are read twice, and one that has not held still is given no time. */
 static struct log_record *read_records(const struct jvm *jvm, struct log_fields log)
 {
-    size_t text = jvm->at.major == 8 ? RECORD_TEXT_IN_8 : RECORD_TEXT, stride = text + RECORD_TEXT_SIZE,
-           size = log.length * stride;
+    size_t text = jvm->at.major == 8 ? RECORD_TEXT_IN_8 : RECORD_TEXT,
+           stride = text + RECORD_TEXT_SIZE, size = log.length * stride;
     char *first = xcalloc(2 * size + 1, 1), *second = first + size;
     struct log_record *records = xcalloc(log.length + 1, sizeof *records);
     target_read_fresh(jvm->target, log.records, first, size);
@@ -97,7 +99,8 @@ static void read_log(struct trap_records *records, bool counts)
 {
     const struct jvm *jvm = &records->traps->index->jvm;
     struct log_fields fields;
-    if (!target_read(jvm->target, records->log, &fields, sizeof fields) || fields.length > MOST_RECORDS)
+    if (!target_read(jvm->target, records->log, &fields, sizeof fields) ||
+        fields.length > MOST_RECORDS)
         return;
     struct log_record *log = read_records(jvm, fields);
     double newest = records->last_logged, since = records->last_logged;
@@ -213,7 +216,8 @@ static void note_exits(const struct trap_records *records, const struct watch_st
         jittop_lower_bound(TABLE_TRAPS);
     }
     if (!text[0] && status->are_hits_estimated)
-        snprintf(text, sizeof text, "Exits are an estimate: to count every one would slow the JVM.");
+        snprintf(text, sizeof text,
+                 "Exits are an estimate: to count every one would slow the JVM.");
     jittop_note("exits", text[0] ? text : NULL);
     jittop_note(TABLE_TRAPS, text[0] ? text : NULL);
 

@@ -26,7 +26,8 @@ static bool fill_storm(void *data, uint64_t key, void *value)
 void hotspot_traps_open(struct trap_table *table, struct code_index *index)
 {
     static const struct cache_type type = {.size = sizeof(struct storm), .fill = fill_storm};
-    *table = (struct trap_table){.index = index, .storms = cache_open(index->jvm.store, &type, NULL)};
+    *table =
+        (struct trap_table){.index = index, .storms = cache_open(index->jvm.store, &type, NULL)};
 }
 
 static uint64_t bits_of(int32_t request, uint64_t shift, uint64_t width)
@@ -37,17 +38,24 @@ static uint64_t bits_of(int32_t request, uint64_t shift, uint64_t width)
 /* A request that is not negative is the index of a class that is not loaded yet. */
 const char *hotspot_trap_reason(const struct layout *at, int32_t request)
 {
-    uint64_t reason = request < 0 ? bits_of(request, at->reason_shift, at->reason_bits) : at->reason_unloaded;
-    return at->has[PART_TRAPS] && reason < MOST_REASONS && at->reasons[reason][0] ? at->reasons[reason] : NULL;
+    uint64_t reason =
+        request < 0 ? bits_of(request, at->reason_shift, at->reason_bits) : at->reason_unloaded;
+    return at->has[PART_TRAPS] && reason < MOST_REASONS && at->reasons[reason][0]
+               ? at->reasons[reason]
+               : NULL;
 }
 
 static const char *action_of(const struct layout *at, int32_t request)
 {
-    uint64_t action = request < 0 ? bits_of(request, at->action_shift, at->action_bits) : at->action_reinterpret;
-    return at->has[PART_TRAPS] && action < MOST_ACTIONS && at->actions[action][0] ? at->actions[action] : NULL;
+    uint64_t action =
+        request < 0 ? bits_of(request, at->action_shift, at->action_bits) : at->action_reinterpret;
+    return at->has[PART_TRAPS] && action < MOST_ACTIONS && at->actions[action][0]
+               ? at->actions[action]
+               : NULL;
 }
 
-static void write_origin(char origin[ORIGIN_SIZE], const struct methods *methods, const struct step *step)
+static void write_origin(char origin[ORIGIN_SIZE], const struct methods *methods,
+                         const struct step *step)
 {
     size_t used = 0;
     for (size_t i = 0; i < step->depth && used < ORIGIN_SIZE; i++) {
@@ -86,7 +94,8 @@ static uint64_t *exit_cell(const struct code_index *index, const struct step *st
 /* This table has the innermost own line among the inlined ones, or else the innermost. */
 static uint64_t *line_cell(const struct layout *at, const struct step *step, int32_t request)
 {
-    const char *labels[] = {NULL, hotspot_trap_reason(at, request), action_of(at, request), NULL, NULL};
+    const char *labels[] = {NULL, hotspot_trap_reason(at, request), action_of(at, request), NULL,
+                            NULL};
     char line[LINE_LABEL_SIZE];
     if (step->is_point) {
         size_t own = 0;
@@ -105,13 +114,16 @@ uint64_t *hotspot_trap_total(const char *reason, const char *value)
     return jittop_cell(TABLE_TRAP_TOTALS, value, &reason, 1);
 }
 
-static struct trap_site make_site(const struct trap_table *table, const struct step *step, int32_t request)
+static struct trap_site make_site(const struct trap_table *table, const struct step *step,
+                                  int32_t request)
 {
     const struct layout *at = &table->index->jvm.at;
     return (struct trap_site){
         .exits = exit_cell(table->index, step, request),
         .by_line = line_cell(at, step, request),
-        .total = table->adds_to_totals ? hotspot_trap_total(hotspot_trap_reason(at, request), "since_attaching") : NULL,
+        .total = table->adds_to_totals
+                     ? hotspot_trap_total(hotspot_trap_reason(at, request), "since_attaching")
+                     : NULL,
         .storm = step->is_point ? cache_get(table->storms, step->scopes[0].method->address) : NULL};
 }
 
@@ -138,5 +150,8 @@ void hotspot_traps_count(struct trap_table *table, struct trap trap)
 const struct storm *hotspot_storm_in(const struct trap_table *table, const struct method *method)
 {
     const struct storm *storm = cache_peek(table->storms, method->address);
-    return storm && storm->seen_at && table->index->jvm.now - storm->seen_at < NANOSECONDS_PER_SECOND ? storm : NULL;
+    return storm && storm->seen_at &&
+                   table->index->jvm.now - storm->seen_at < NANOSECONDS_PER_SECOND
+               ? storm
+               : NULL;
 }
