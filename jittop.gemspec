@@ -13,7 +13,7 @@ Gem::Specification.new do |spec|
   # The gem carries the agent, so a server needs no other part of jittop.
   spec.files = Dir.glob(['LICENSE', 'CMakeLists.txt', 'docs/ruby.md',
                          '{proto,agent,agent/{include,registry,server}}/*.[ch]',
-                         'agent/adapters/{common,ruby/{inside,jits}}/*.[ch]',
+                         'agent/adapters/{common,ruby/{inside,tables}}/*.[ch]',
                          'agent/adapters/ruby/**/*.rb'], base: __dir__)
   spec.require_paths = ['agent/adapters/ruby']
   spec.extensions = ['agent/adapters/ruby/gem/extconf.rb']

@@ -18,7 +18,7 @@ root = '../../../..'
 version = File.read("#{root}/CMakeLists.txt")[/^project\(jittop VERSION (\S+)/, 1]
 loader = ['../inside/loader.c', '../../common/loader.c']
 adapter = Dir["#{root}/{proto,agent,agent/registry,agent/server}/*.c", '../../common/*.c',
-              '../{inside,jits}/*.c'] - loader - ['../inside/boot.c']
+              '../{inside,tables}/*.c'] - loader - ['../inside/boot.c', '../tables/outside.c']
 libraries = [library_flags('libuv1-dev', 'libuv >= 1.44'),
              library_flags('libmsgpack-dev', 'msgpack-c', 'msgpack')]
 

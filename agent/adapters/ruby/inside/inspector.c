@@ -1,6 +1,6 @@
 #include "inspector.h"
 
-#include "../jits/explain.h"
+#include "../tables/explain.h"
 #include "own_memory.h"
 
 #include <string.h>

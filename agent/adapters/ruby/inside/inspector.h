@@ -7,7 +7,7 @@
 #ifndef RUBY_INSPECTOR_H
 #define RUBY_INSPECTOR_H
 
-#include "../jits/memory.h"
+#include "../tables/memory.h"
 #include "locations.h"
 
 #include <limits.h>

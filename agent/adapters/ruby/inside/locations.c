@@ -1,6 +1,6 @@
 #include "locations.h"
 
-#include "../jits/cells.h"
+#include "../tables/cells.h"
 #include "agent/adapters/common/declare.h"
 #include "agent/adapters/common/path.h"
 
@@ -41,13 +41,12 @@ static void count_sample(const struct samples *samples, long opcode_index, uint6
     long line = samples->has_lines ? number_at(samples->lines, opcode_index - 1) : 0;
     const char *plus = line > 0 ? "" : "+";
     char name[1024], number[24], path[PATH_MAX];
+    file = file ? ruby_whole_path(path, sizeof path, samples->folder, file) : NULL;
     snprintf(number, sizeof number, "%ld", line > 0 ? line : (long)ruby_number(frame, "line"));
     snprintf(name, sizeof name, "%s:%s%s %s in %s", file ? path_tail(file) : "?", number, plus,
              opcode ? opcode : "?", method ? method : "?");
 
-    const char *labels[] = {name, opcode, method,
-                            file ? ruby_whole_path(path, sizeof path, samples->folder, file) : NULL,
-                            file ? number : NULL};
+    const char *labels[] = {name, opcode, method, file, file ? number : NULL};
     jittop_add_table(&table);
     jittop_add(jittop_cell(table.name, "count", labels, LENGTH(labels)), count);
 }

@@ -3,7 +3,7 @@
 #ifndef LOCATIONS_H
 #define LOCATIONS_H
 
-#include "../jits/jit.h"
+#include "../tables/jit.h"
 #include "ruby_api.h"
 
 /* Ruby only appends samples, or counts the last one again. This is how far they have been read. */

@@ -1,8 +1,8 @@
-/* Gives jits/memory.h the memory, the mappings and the symbols of this very process. */
+/* Gives tables/memory.h the memory, the mappings and the symbols of this very process. */
 #ifndef RUBY_OWN_MEMORY_H
 #define RUBY_OWN_MEMORY_H
 
-#include "../jits/memory.h"
+#include "../tables/memory.h"
 
 /* Looks for YJIT's counters in the symbols of the file that Ruby was loaded from. */
 void own_memory_find_counters(struct jit_memory *memory);

@@ -1,6 +1,7 @@
 #include "interpreter.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { FEWEST_OPCODES = 150, LONGEST_INSTRUCTION = 6, SHORTEST_HANDLER = 64 };
 
@@ -55,13 +56,20 @@ void ruby_interpreter_find(struct interpreter *interpreter, const struct ruby *r
     find_names(interpreter, ruby);
 }
 
-static const char *opcode_of(const struct interpreter *interpreter, uint64_t handler)
+static const char *exact_opcode(const struct interpreter *interpreter, uint64_t handler)
 {
     for (size_t i = 0; i < interpreter->opcode_count; i++) {
         if (interpreter->handlers[i] == handler)
             return interpreter->names[i][0] ? interpreter->names[i] : NULL;
     }
     return NULL;
+}
+
+const char *ruby_opcode_of(const struct interpreter *interpreter, uint64_t word)
+{
+    const char *name = span_has(interpreter->code, word) ? exact_opcode(interpreter, word) : NULL;
+    bool is_variant = name && (strncmp(name, "trace_", 6) == 0 || strncmp(name, "zjit_", 5) == 0);
+    return is_variant ? strchr(name, '_') + 1 : name;
 }
 
 bool ruby_is_opcode(const void *data, const char *name)
@@ -74,16 +82,23 @@ bool ruby_is_opcode(const void *data, const char *name)
     return false;
 }
 
-/* Gives the handler of the instruction that `pc` lies in, or 0. */
+/* Gives the handler of the instruction that `*pc` lies in, or 0, and moves `*pc` to its start. */
 static uint64_t handler_at(const struct interpreter *interpreter, const struct ruby *ruby,
-                           const struct iseq *iseq, uint64_t pc)
+                           struct span code, uint64_t *pc)
 {
-    for (int i = 0; i < LONGEST_INSTRUCTION && span_has(iseq->code, pc); i++, pc -= 8) {
-        uint64_t word = target_u64(ruby->target, pc);
+    for (int i = 0; i < LONGEST_INSTRUCTION && span_has(code, *pc); i++, *pc -= 8) {
+        uint64_t word = target_u64(ruby->target, *pc);
         if (span_has(interpreter->code, word))
             return word;
     }
     return 0;
+}
+
+struct instruction ruby_instruction_at(const struct interpreter *interpreter,
+                                       const struct ruby *ruby, struct span code, uint64_t pc)
+{
+    const char *opcode = ruby_opcode_of(interpreter, handler_at(interpreter, ruby, code, &pc));
+    return (struct instruction){pc, opcode};
 }
 
 static uint64_t handler_before(const struct interpreter *interpreter, uint64_t address)
@@ -99,33 +114,31 @@ static uint64_t handler_before(const struct interpreter *interpreter, uint64_t a
 /* A handler soon moves the program counter on, so that is mostly past the instruction. Where the
  * CPU is can correct this, but only near a handler's start, since a compiler scatters the rest. */
 const char *ruby_interpreter_opcode(const struct interpreter *interpreter, const struct ruby *ruby,
-                                    const struct iseq *iseq, uint64_t address, uint64_t *pc)
+                                    struct span code, uint64_t address, uint64_t *pc)
 {
     uint64_t running = handler_before(interpreter, address);
-    uint64_t next = handler_at(interpreter, ruby, iseq, *pc);
-    uint64_t last = handler_at(interpreter, ruby, iseq, *pc - 8);
+    uint64_t next = handler_at(interpreter, ruby, code, &(uint64_t){*pc});
+    uint64_t last = handler_at(interpreter, ruby, code, &(uint64_t){*pc - 8});
     bool is_near = address - running < SHORTEST_HANDLER;
     if (last && (running == last || running != next)) {
         *pc -= 8;
-        return opcode_of(interpreter, is_near ? running : last);
+        return exact_opcode(interpreter, is_near ? running : last);
     }
-    return is_near || running == next ? opcode_of(interpreter, running) : NULL;
+    return is_near || running == next ? exact_opcode(interpreter, running) : NULL;
 }
 
-uint64_t ruby_find_opcode(const struct interpreter *interpreter, const struct ruby *ruby,
-                          struct span code, const char *const *opcodes, const char **found)
+struct instruction ruby_find_opcode(const struct interpreter *interpreter, const struct ruby *ruby,
+                                    struct span code, const char *const *opcodes)
 {
     enum { MOST_WORDS = 512 };
-    uint64_t words[MOST_WORDS], count = (code.end - code.start) / 8;
-    count = count < MOST_WORDS ? count : MOST_WORDS;
+    uint64_t words[MOST_WORDS], count = smaller((code.end - code.start) / 8, MOST_WORDS);
     target_read(ruby->target, code.start, words, 8 * count);
     for (uint64_t i = 0; i < count; i++) {
-        *found = span_has(interpreter->code, words[i]) ? opcode_of(interpreter, words[i]) : NULL;
-        for (const char *const *wanted = opcodes; *found && *wanted; wanted++) {
-            if (strcmp(*wanted, *found) == 0)
-                return code.start + 8 * i;
+        const char *found = ruby_opcode_of(interpreter, words[i]);
+        for (const char *const *wanted = opcodes; found && *wanted; wanted++) {
+            if (strcmp(*wanted, found) == 0)
+                return (struct instruction){code.start + 8 * i, *wanted};
         }
     }
-    *found = NULL;
-    return 0;
+    return (struct instruction){0};
 }

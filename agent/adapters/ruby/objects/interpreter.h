@@ -5,7 +5,7 @@
 #ifndef RUBY_INTERPRETER_H
 #define RUBY_INTERPRETER_H
 
-#include "iseq.h"
+#include "../layout.h"
 
 enum { MOST_OPCODES = 512, LONGEST_OPCODE = 48 };
 
@@ -25,11 +25,24 @@ bool ruby_is_opcode(const void *interpreter, const char *name);
 /* Gives the opcode that the interpreter carries out at `address`, or NULL. `pc` is its program
  * counter, and is moved into that instruction. */
 const char *ruby_interpreter_opcode(const struct interpreter *interpreter, const struct ruby *ruby,
-                                    const struct iseq *iseq, uint64_t address, uint64_t *pc);
+                                    struct span code, uint64_t address, uint64_t *pc);
 
-/* Gives the address and the opcode of the first instruction near the start of `code` that has one
- * of these opcodes, or 0. The list ends with NULL. */
-uint64_t ruby_find_opcode(const struct interpreter *interpreter, const struct ruby *ruby,
-                          struct span code, const char *const *opcodes, const char **found);
+/* Gives the opcode that a word of bytecode stands for, or NULL for an operand. The variants that
+ * trace or profile an instruction go by its plain name. */
+const char *ruby_opcode_of(const struct interpreter *interpreter, uint64_t word);
+
+struct instruction {
+    uint64_t address;
+    const char *opcode; /* NULL if it is not known */
+};
+
+/* Gives the instruction of `code` that `pc` lies in. */
+struct instruction ruby_instruction_at(const struct interpreter *interpreter,
+                                       const struct ruby *ruby, struct span code, uint64_t pc);
+
+/* Gives the first instruction near the start of `code` that has one of these opcodes, or a zeroed
+ * one. The list ends with NULL. */
+struct instruction ruby_find_opcode(const struct interpreter *interpreter, const struct ruby *ruby,
+                                    struct span code, const char *const *opcodes);
 
 #endif

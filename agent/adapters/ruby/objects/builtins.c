@@ -1,0 +1,188 @@
+#include "builtins.h"
+
+#include "agent/probe/kit/text.h"
+#include "patterns.h"
+#include "values.h"
+
+struct pair {
+    const char *key, *name;
+};
+
+static const struct pair operators[] = {
+    {"opt_plus", "+"}, {"opt_minus", "-"},     {"opt_mult", "*"},    {"opt_div", "/"},
+    {"opt_mod", "%"},  {"opt_eq", "=="},       {"opt_neq", "!="},    {"opt_ltlt", "<<"},
+    {"opt_aref", "[]"}, {"opt_aset", "[]="},   {"opt_length", "length"}, {"opt_size", "size"},
+    {"opt_succ", "succ"}, {"opt_regexpmatch2", "=~"},
+};
+
+/* The helpers of a class begin with these. */
+static const struct pair classes[] = {
+    {"rb_str_", "String"}, {"rb_yarv_str_", "String"}, {"str_", "String"}, {"rb_ary_", "Array"},
+    {"rb_yarv_ary_", "Array"}, {"rb_hash_", "Hash"}, {"rb_big_", "Integer"}, {"rb_int_", "Integer"},
+    {"rb_fix_", "Integer"}, {"rb_float_", "Float"}, {"rb_flo_", "Float"}, {"rb_reg_", "Regexp"},
+};
+
+static bool starts_with(const char *text, const char *start)
+{
+    return text && strncmp(text, start, strlen(start)) == 0;
+}
+
+bool ruby_is_dispatch(const char *symbol)
+{
+    static const char *const starts[] = {"vm_", "rb_vm_", "rb_call", "rb_funcall", "rb_yield", "invoke_", "opt_equality"};
+    for (size_t i = 0; i < LENGTH(starts); i++) {
+        if (starts_with(symbol, starts[i]))
+            return true;
+    }
+    return strstr(symbol, "call_cfunc") != NULL;
+}
+
+/* ---- Methods without a frame --------------------------------------------------------------- */
+
+static bool is_call(struct instruction instruction)
+{
+    return ruby_fits("send|opt_send_without_block", instruction.opcode);
+}
+
+/* The description of a simple call is packed into one odd word. */
+const char *ruby_operand_name(const struct ruby *ruby, struct instruction instruction)
+{
+    enum { PACKED_NAME_SHIFT = 32, CALL_NAME = 0x10 };
+    uint64_t operand = target_u64(ruby->target, instruction.address + 8);
+    if (ruby_fits("[gs]etinstancevariable", instruction.opcode))
+        return ruby_id_name(ruby, operand);
+    if (!is_call(instruction))
+        return NULL;
+    uint64_t call = target_u64(ruby->target, operand);
+    return ruby_id_name(ruby, call % 2 ? call >> PACKED_NAME_SHIFT : target_u64(ruby->target, call + CALL_NAME));
+}
+
+struct call_site ruby_call_site(const struct ruby *ruby, struct instruction instruction)
+{
+    enum { DATA_CACHE = 0x08, CACHE_CLASS = 0x08, CACHE_METHOD = 0x10 };
+    if (!is_call(instruction))
+        return (struct call_site){0};
+    struct target *target = ruby->target;
+    uint64_t cache = target_u64(target, target_u64(target, instruction.address + 8) + DATA_CACHE);
+    uint64_t method = target_u64(target, cache + CACHE_METHOD);
+    return ruby_type_of(ruby, method) == TYPE_METHOD
+               ? (struct call_site){target_u64(target, cache + CACHE_CLASS), method}
+               : (struct call_site){0};
+}
+
+/* A helper without a name may serve any class, and so may all that it calls. */
+static const char *class_of_helper(const struct native_stack *native)
+{
+    size_t i = native->count;
+    while (i > 0 && native->calls[i - 1].symbol && ruby_is_dispatch(native->calls[i - 1].symbol))
+        i--;
+    for (const struct pair *each = classes; i > 0 && each < classes + LENGTH(classes); each++) {
+        if (starts_with(native->calls[i - 1].symbol, each->key))
+            return each->name;
+    }
+    return NULL;
+}
+
+const struct function *ruby_frameless_method(struct builtins *builtins, const struct iseq *iseq,
+                                             uint64_t pc, const struct native_stack *native)
+{
+    const struct ruby *ruby = builtins->functions->ruby;
+    const char *class = class_of_helper(native);
+    if (!class)
+        return NULL;
+    struct instruction instruction = ruby_instruction_at(builtins->interpreter, ruby, iseq->code, pc);
+    for (size_t i = 0; instruction.opcode && i < LENGTH(operators); i++) {
+        if (strcmp(instruction.opcode, operators[i].key) == 0) {
+            const char *name = store_format(ruby->store, "%s#%s", class, operators[i].name);
+            return store_function(ruby->store, (struct function){.name = name, .is_builtin = true});
+        }
+    }
+    /* A JIT has code of its own for some methods. The cache may be of another class than the code. */
+    uint64_t method = ruby_call_site(ruby, instruction).method;
+    const struct function *function =
+        ruby_is_c_method(ruby, method) ? ruby_c_method(builtins->functions, method, true) : NULL;
+    return function && starts_with(function->name, class) && function->name[strlen(class)] == '#' ? function : NULL;
+}
+
+/* ---- Regular expressions ------------------------------------------------------------------- */
+
+struct regexp {
+    uint64_t program;
+    const struct function *function;
+};
+
+static uint64_t stamp_regexp(void *data, uint64_t regexp)
+{
+    const struct ruby *ruby = data;
+    if (ruby_type_of(ruby, regexp) != TYPE_REGEXP)
+        return 0;
+    return hash_number(target_u64(ruby->target, regexp + REGEXP_PROGRAM),
+                       target_u64(ruby->target, regexp + REGEXP_SOURCE));
+}
+
+/* A pattern that is written over many lines is shown on one. */
+static bool fill_regexp(void *data, uint64_t regexp, void *value)
+{
+    enum { LONGEST_PATTERN = 100 };
+    const struct ruby *ruby = data;
+    char source[LONGEST_PATTERN];
+    struct span bytes = ruby_string_bytes(ruby, target_u64(ruby->target, regexp + REGEXP_SOURCE));
+    size_t length = target_text(ruby->target, bytes.start, bytes.end - bytes.start, ENCODING_UTF8, source, sizeof source);
+    char *end = source;
+    for (const char *next = source; next < source + length; next++) {
+        if (*next == '\n')
+            next += strspn(next, "\n \t") - 1;
+        else
+            *end++ = *next;
+    }
+    const char *name = store_format(ruby->store, "/%.*s/", (int)(end - source), source);
+    *(struct regexp *)value = (struct regexp){
+        target_u64(ruby->target, regexp + REGEXP_PROGRAM),
+        store_function(ruby->store, (struct function){.name = name, .is_builtin = true})};
+    return length > 0;
+}
+
+void ruby_builtins_open(struct builtins *builtins, struct functions *functions,
+                        const struct interpreter *interpreter)
+{
+    static const struct cache_type type = {sizeof(struct regexp), stamp_regexp, fill_regexp};
+    *builtins = (struct builtins){functions, interpreter,
+                                  cache_open(functions->ruby->store, &type, (void *)functions->ruby)};
+}
+
+static bool is_matching(const struct native_stack *native)
+{
+    for (size_t i = 0; i < native->count; i++) {
+        const char *symbol = native->calls[i].symbol;
+        if (starts_with(symbol, "onig_search") || starts_with(symbol, "onig_match") || starts_with(symbol, "match_at"))
+            return true;
+    }
+    return false;
+}
+
+/* An operand may be left over from an earlier call, but the matcher holds the program that it runs. */
+static bool is_held(const struct sample *sample, const struct native_stack *native, uint64_t program)
+{
+    uint64_t size = smaller(native->frame.registers[SP] - sample->registers[SP], sample->stack_size);
+    return memmem(sample->registers, sizeof sample->registers, &program, sizeof program) ||
+           memmem(sample->stack, size, &program, sizeof program);
+}
+
+const struct function *ruby_running_regexp(struct builtins *builtins, struct view view,
+                                           const struct frame *frame, const struct native_stack *native)
+{
+    enum { OPERANDS = 4 };
+    if (!is_matching(native))
+        return NULL;
+    /* A C method's arguments precede its environment. An operator's may have been popped. */
+    uint64_t operands[1 + OPERANDS] = {frame->self};
+    uint64_t end = frame->iseq ? frame->sp + 16 : frame->env + (uint64_t)ENV_METHOD;
+    ruby_view_read(view, end - 8 * (uint64_t)OPERANDS, &operands[1], 8 * (size_t)OPERANDS);
+    for (size_t i = 0; i < LENGTH(operands); i++) {
+        const struct regexp *regexp =
+            ruby_type_of(view.ruby, operands[i]) == TYPE_REGEXP ? cache_get(builtins->regexps, operands[i]) : NULL;
+        if (regexp && is_held(view.sample, native, regexp->program))
+            return regexp->function;
+    }
+    return NULL;
+}

@@ -1,0 +1,220 @@
+#include "frames.h"
+
+#include "../x86_64.h"
+#include "agent/probe/kit/capture.h"
+#include "agent/probe/kit/stack.h"
+
+enum {
+    CONTEXT_SIZE = 0x1e0, /* with the fields that follow it in its fiber */
+    MOST_VALUE_BYTES = 56 << 10,
+    UNSAVED_VALUE_BYTES = 128, /* Compiled code stores its stack pointer only before some calls. */
+    MOST_FIBERS = 6,
+    MOST_THREADS = 1 << 14
+};
+
+bool ruby_view_read(struct view view, uint64_t address, void *bytes, size_t size)
+{
+    return sample_read(view.sample, address, bytes, size) ||
+           (view.sample->is_waiting && target_read(view.ruby->target, address, bytes, size));
+}
+
+uint64_t ruby_view_word(struct view view, uint64_t address)
+{
+    uint64_t word;
+    return sample_read(view.sample, address, &word, sizeof word)
+               ? word
+               : target_u64(view.ruby->target, address);
+}
+
+/* ---- Contexts ------------------------------------------------------------------------------ */
+
+static bool parse_context(const struct ruby_layout *layout, uint64_t address, const uint64_t *words,
+                          struct context *context)
+{
+    if (!words)
+        return false;
+    const uint64_t *native = &words[layout->context_native_stack / 8];
+    const uint64_t *fibers = &words[(layout->fiber_resumer - FIBER_CONTEXT) / 8];
+    uint64_t start = words[CONTEXT_STACK / 8], end = start + 8 * words[CONTEXT_STACK_WORDS / 8];
+    *context = (struct context){.address = address,
+                                .thread = words[CONTEXT_THREAD / 8],
+                                .values = {start, end},
+                                .frames = {words[CONTEXT_FRAME / 8], end},
+                                .native = {native[0] - native[2], native[0]},
+                                .fiber = words[CONTEXT_FIBER / 8],
+                                .resumer = fibers[0],
+                                .resumed = fibers[1]};
+    return start && span_has(context->values, context->frames.start) &&
+           (end - context->frames.start) % layout->frame_size == 0;
+}
+
+bool ruby_view_context(struct view view, uint64_t address, struct context *context)
+{
+    uint64_t words[CONTEXT_SIZE / 8];
+    return ruby_view_read(view, address, words, sizeof words) &&
+           parse_context(view.ruby->layout, address, words, context);
+}
+
+/* A thread's id in Ruby is wrong after a fork and in a container, but its stack is its own. */
+static bool has_sample(const struct context *context, const struct sample *sample)
+{
+    return span_has(context->native, sample->registers[SP]);
+}
+
+/* ---- Capturing ----------------------------------------------------------------------------- */
+
+static bool capture_context(const struct threads *threads, struct capture *capture,
+                            uint64_t address, struct context *context)
+{
+    return address && parse_context(threads->layout, address,
+                                    capture_read(capture, address, CONTEXT_SIZE), context);
+}
+
+static void capture_stack(const struct threads *threads, struct capture *capture,
+                          const struct context *context)
+{
+    size_t size = smaller(context->frames.end - context->frames.start,
+                          (size_t)MOST_FRAMES * threads->layout->frame_size);
+    const struct frame *top = capture_read(capture, context->frames.start, size);
+    if (!top)
+        return;
+    uint64_t end = span_has(context->values, top->env) ? larger(top->sp, top->env) : top->sp;
+    end = smaller(end + UNSAVED_VALUE_BYTES, context->frames.start);
+    if (end > context->values.start) {
+        size = smaller(end - context->values.start, MOST_VALUE_BYTES);
+        capture_read(capture, end - size, size);
+    }
+}
+
+/* Most samples are of the thread that has the GVL. */
+void ruby_capture(const struct threads *threads, const struct sample *sample,
+                  struct capture *capture)
+{
+    uint64_t running = threads->running, thread = threads->hints[(size_t)sample->tid % THREAD_HINTS];
+    struct context context;
+    if (!running)
+        return;
+    bool is_found = capture_context(threads, capture, capture_u64(capture, running), &context) &&
+                    has_sample(&context, sample);
+    if (!is_found && thread) {
+        uint64_t address = capture_u64(capture, thread + threads->layout->thread_context);
+        is_found = capture_context(threads, capture, address, &context) && has_sample(&context, sample);
+    }
+    for (int i = 0; is_found && i < MOST_FIBERS; i++) {
+        capture_stack(threads, capture, &context);
+        is_found = context.resumer &&
+                   capture_context(threads, capture, context.resumer + FIBER_CONTEXT, &context);
+    }
+}
+
+/* ---- Threads ------------------------------------------------------------------------------- */
+
+static bool is_vm(struct target *target, uint64_t vm)
+{
+    return vm && target_u64(target, target_u64(target, vm + VM_MAIN_THREAD) + THREAD_VM) == vm;
+}
+
+/* The variable is private, but this exported function loads it, or its address. */
+static uint64_t find_vm(const struct ruby *ruby)
+{
+    uint8_t bytes[128];
+    uint64_t function = module_export(ruby->module, "ruby_vm_at_exit");
+    target_read(ruby->target, function, bytes, sizeof bytes);
+    for (size_t i = 0; i + LONGEST_GUESS <= sizeof bytes; i++) {
+        uint64_t address = ruby_x86_guess_variable(&bytes[i], function + i);
+        for (int loads = 0; address && loads < 2; loads++) {
+            if (is_vm(ruby->target, address = target_u64(ruby->target, address)))
+                return address;
+        }
+    }
+    return 0;
+}
+
+void ruby_threads_open(struct threads *threads, struct ruby *ruby)
+{
+    enum { MOST_GROWTH = 8 };
+    uint64_t vm = find_vm(ruby), ractor = target_u64(ruby->target, vm + VM_MAIN_RACTOR);
+    uint64_t growth = target_u64(ruby->target, vm + VM_RACTORS) - ractor - ruby->layout->ractor_link;
+    if (!vm || growth > MOST_GROWTH)
+        return;
+    ruby->vm = vm;
+    threads->layout = ruby->layout;
+    threads->by_tid = ADDRESS_MAP(uint64_t);
+    threads->growth = (uint32_t)growth;
+    threads->running = ractor + ruby->layout->ractor_running + growth;
+}
+
+void ruby_threads_close(struct threads *threads)
+{
+    address_map_clear(&threads->by_tid);
+}
+
+static bool runs_sample(struct view view, uint64_t thread, struct context *context)
+{
+    const struct ruby *ruby = view.ruby;
+    uint64_t words[CONTEXT_SIZE / 8];
+    uint64_t address = thread ? target_u64(ruby->target, thread + ruby->layout->thread_context) : 0;
+    return address && target_read(ruby->target, address, words, sizeof words) &&
+           parse_context(ruby->layout, address, words, context) && context->thread == thread &&
+           has_sample(context, view.sample);
+}
+
+/* The ractors form a ring, and so do the threads of each. New threads are at the end. */
+static bool search_threads(const struct threads *threads, struct view view, struct context *context)
+{
+    struct target *target = view.ruby->target;
+    uint64_t ractors = view.ruby->vm + VM_RACTORS, steps = 0;
+    for (uint64_t link = target_u64(target, ractors); link && link != ractors && steps++ < MOST_THREADS;
+         link = target_u64(target, link)) {
+        uint64_t ring = link - threads->layout->ractor_link - threads->growth +
+                        threads->layout->ractor_threads;
+        for (uint64_t thread = target_u64(target, ring + 8);
+             thread && thread != ring && steps++ < MOST_THREADS; thread = target_u64(target, thread + 8)) {
+            if (runs_sample(view, thread, context))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void remember(struct threads *threads, pid_t tid, uint64_t thread)
+{
+    if (threads->by_tid.count >= MOST_THREADS)
+        address_map_clear(&threads->by_tid);
+    *(uint64_t *)address_map_add(&threads->by_tid, (uint64_t)tid) = thread;
+    /* Ruby gives a new thread the memory of one that has ended, so the other way is kept too. */
+    *(uint64_t *)address_map_add(&threads->by_tid, thread) = (uint64_t)tid;
+    threads->hints[(size_t)tid % THREAD_HINTS] = thread;
+}
+
+bool ruby_context_of(struct threads *threads, struct view view, struct context *context)
+{
+    const struct sample *sample = view.sample;
+    bool is_captured = false;
+    for (size_t i = 0; i < sample->piece_count && !is_captured; i++) {
+        is_captured = sample->pieces[i].size == CONTEXT_SIZE &&
+                      ruby_view_context(view, sample->pieces[i].address, context) &&
+                      has_sample(context, sample);
+    }
+    if (!is_captured &&
+        !runs_sample(view, ruby_thread_with(threads, view.ruby, sample->tid), context) &&
+        !search_threads(threads, view, context))
+        return false;
+    remember(threads, sample->tid, context->thread);
+    return is_captured || sample->is_waiting;
+}
+
+pid_t ruby_tid_of(const struct threads *threads, uint64_t thread)
+{
+    const uint64_t *tid = address_map_find(&threads->by_tid, thread);
+    return tid ? (pid_t)*tid : 0;
+}
+
+uint64_t ruby_thread_with(const struct threads *threads, const struct ruby *ruby, pid_t tid)
+{
+    const uint64_t *thread = address_map_find(&threads->by_tid, (uint64_t)tid);
+    return thread && ruby_tid_of(threads, *thread) == tid &&
+                   target_u64(ruby->target, *thread + THREAD_VM) == ruby->vm
+               ? *thread
+               : 0;
+}

@@ -1,0 +1,264 @@
+#include "functions.h"
+
+#include "agent/probe/kit/text.h"
+#include "lines.h"
+#include "packages.h"
+#include "values.h"
+
+#include <stdio.h>
+
+enum {
+    MOST_CODE_WORDS = 1 << 24,
+    MOST_KEPT_LINES = 1 << 12,
+    MOST_NESTING = 32,
+    STRETCH = 64, /* bytes of bytecode */
+    LONGEST_NAME = 400,
+    DEFINITION_TYPE_MASK = 0xf,
+    DEFINED_IN_RUBY = 0,
+    DEFINED_IN_C = 1
+};
+
+struct method {
+    struct age age;
+    const struct function *function;
+};
+
+/* A stretch may have the end of one iseq and the start of another. */
+struct stretch {
+    uint64_t iseqs[2];
+};
+
+bool ruby_leave_zeroed(void *data, uint64_t key, void *value)
+{
+    (void)data, (void)key, (void)value;
+    return true;
+}
+
+void ruby_functions_open(struct functions *functions, const struct ruby *ruby)
+{
+    static const struct cache_type iseq = {sizeof(struct iseq), .fill = ruby_leave_zeroed},
+                                   method = {sizeof(struct method), .fill = ruby_leave_zeroed},
+                                   stretch = {sizeof(struct stretch), .fill = ruby_leave_zeroed};
+    *functions = (struct functions){ruby, cache_open(ruby->store, &iseq, NULL),
+                                    cache_open(ruby->store, &method, NULL),
+                                    cache_open(ruby->store, &stretch, NULL), ""};
+    const struct module *program = target_program(ruby->target);
+    if (program && program->name > program->path)
+        snprintf(functions->launchers, sizeof functions->launchers, "%.*s",
+                 (int)(program->name - program->path - 1), program->path);
+}
+
+/* Memory that cannot be read is that of a process that has ended, where nothing changes. */
+static bool is_trusted(const struct ruby *ruby, struct age *age, uint64_t object, bool is_doubted)
+{
+    uint64_t patience = smaller((age->checked - age->first_seen) / 2, 2 * SECOND), flags;
+    if (age->stamp && ruby->now - age->checked <= (is_doubted ? 0 : patience))
+        return true;
+    if (age->stamp && !target_read(ruby->target, object, &flags, sizeof flags))
+        return true;
+    age->checked = ruby->now;
+    return false;
+}
+
+/* ---- Methods ------------------------------------------------------------------------------- */
+
+uint64_t ruby_method_in(struct view view, uint64_t env)
+{
+    uint64_t method = ruby_view_word(view, env + (uint64_t)ENV_METHOD);
+    if (ruby_type_of(view.ruby, method) == TYPE_SPECIAL_VARIABLES)
+        method = target_u64(view.ruby->target, method + 8);
+    return ruby_type_of(view.ruby, method) == TYPE_METHOD ? method : 0;
+}
+
+/* Gives a method's iseq or C function, if it was defined in that way. */
+static uint64_t code_of(const struct ruby *ruby, uint64_t method, unsigned way)
+{
+    uint64_t definition = method ? target_u64(ruby->target, method + METHOD_DEFINITION) : 0;
+    return definition && (target_u8(ruby->target, definition) & DEFINITION_TYPE_MASK) == way
+               ? target_u64(ruby->target, definition + DEFINITION_CODE)
+               : 0;
+}
+
+bool ruby_is_c_method(const struct ruby *ruby, uint64_t method)
+{
+    return code_of(ruby, method, DEFINED_IN_C) != 0;
+}
+
+static const char *prefix_of(const struct ruby *ruby, uint64_t method)
+{
+    const char *prefix = ruby_method_prefix(ruby, target_u64(ruby->target, method + METHOD_CLASS));
+    return prefix ? prefix : "";
+}
+
+/* Ruby also gives a frame of this kind to a few methods that have no C function, as Proc#call. */
+const struct function *ruby_c_method(struct functions *functions, uint64_t address, bool is_innermost)
+{
+    const struct ruby *ruby = functions->ruby;
+    struct method *method = cache_get(functions->methods, address);
+    if (!method || is_trusted(ruby, &method->age, address, is_innermost))
+        return method ? method->function : NULL;
+
+    uint64_t id = target_u64(ruby->target, address + METHOD_NAME);
+    uint64_t stamp = hash_number(id, target_u64(ruby->target, address + METHOD_CLASS));
+    if (ruby_type_of(ruby, address) != TYPE_METHOD)
+        *method = (struct method){0};
+    else if (stamp != method->age.stamp || !method->function) {
+        const char *name = ruby_id_name(ruby, id);
+        const struct module *module =
+            target_module_at(ruby->target, code_of(ruby, address, DEFINED_IN_C));
+        struct function function = {
+            .name = name ? store_format(ruby->store, "%s%s", prefix_of(ruby, address), name) : NULL,
+            .package = module && module != ruby->module ? ruby_package_of(ruby->store, module->path) : NULL,
+            .is_builtin = true};
+        *method = (struct method){{stamp, ruby->now, ruby->now}, store_function(ruby->store, function)};
+    }
+    return method->function;
+}
+
+/* ---- Iseqs --------------------------------------------------------------------------------- */
+
+static bool read_text(const struct ruby *ruby, uint64_t string, char *text, size_t size)
+{
+    struct span bytes = ruby_string_bytes(ruby, string);
+    return target_text(ruby->target, bytes.start, bytes.end - bytes.start, ENCODING_UTF8, text, size);
+}
+
+/* The path is a String, or a pair of the path as it was given and the real one. Code from `eval` or
+ * -e has no real one. The given one is what backtraces show, so it is taken where it is whole. */
+static bool read_file(const struct ruby *ruby, uint64_t path, char *file, size_t size)
+{
+    if (ruby_type_of(ruby, path) != TYPE_ARRAY)
+        return read_text(ruby, path, file, size);
+    uint64_t real = ruby_array_item(ruby, path, 1);
+    return read_text(ruby, ruby_array_item(ruby, path, 0), file, size) &&
+           (file[0] == '/' || ruby_type_of(ruby, real) != TYPE_STRING || read_text(ruby, real, file, size));
+}
+
+/* A block's environment leads out to that of its method, which has the method's entry. */
+static const char *find_prefix(struct view view, uint64_t env, uint64_t outermost)
+{
+    for (int i = 0; env && i < MOST_NESTING; i++) {
+        uint64_t method = ruby_method_in(view, env);
+        if (code_of(view.ruby, method, DEFINED_IN_RUBY) == outermost)
+            return prefix_of(view.ruby, method);
+        if (ruby_view_word(view, env + ENV_FLAGS) & ENV_IS_OUTERMOST)
+            break;
+        env = ruby_view_word(view, env + (uint64_t)ENV_OUTER) & ~UINT64_C(3);
+    }
+    return NULL;
+}
+
+/* The label is as in "block in total", and ends with the base label. */
+static void name_iseq(struct functions *functions, struct view view, uint64_t env, struct iseq *iseq)
+{
+    const struct ruby *ruby = functions->ruby;
+    struct target *target = ruby->target;
+    uint64_t outermost = target_u64(target, iseq->body + ruby->layout->body_method);
+    bool is_in_method =
+        target_u32(target, target_u64(target, outermost + ISEQ_BODY) + BODY_TYPE) == ISEQ_METHOD;
+    const char *prefix = is_in_method ? find_prefix(view, env, outermost) : "";
+    iseq->lacks_class = !prefix;
+    if (iseq->function && !prefix)
+        return;
+
+    char label[LONGEST_NAME], path[PATH_MAX];
+    struct span whole = ruby_string_bytes(ruby, target_u64(target, iseq->body + BODY_LABEL));
+    struct span base = ruby_string_bytes(ruby, target_u64(target, iseq->body + BODY_BASE_LABEL));
+    size_t length = target_text(target, whole.start, whole.end - whole.start, ENCODING_UTF8, label, sizeof label);
+    size_t head = smaller((whole.end - whole.start) - (base.end - base.start), length);
+    if (!length)
+        return;
+    uint32_t line = target_u32(target, iseq->body + BODY_FIRST_LINE);
+    line = (int32_t)line < 0 ? 0 : line >> (ruby->layout->release == 301); /* It was an Integer. */
+    struct function function = {
+        .name = store_format(ruby->store, "%.*s%s%s", (int)head, label, prefix ? prefix : "", label + head),
+        .line = line};
+    if (read_file(ruby, target_u64(target, iseq->body + BODY_PATH), path, sizeof path))
+        ruby_place_function(ruby->store, functions->launchers, path, &function);
+    iseq->function = store_function(ruby->store, function);
+}
+
+static void index_code(struct functions *functions, const struct iseq *iseq)
+{
+    uint64_t end = smaller(iseq->code.end, iseq->code.start + 8 * (uint64_t)MOST_KEPT_LINES);
+    for (uint64_t key = iseq->code.start / STRETCH; key <= end / STRETCH; key++) {
+        struct stretch *stretch = cache_get(functions->by_code, key);
+        if (stretch)
+            stretch->iseqs[key == iseq->code.start / STRETCH] = iseq->address;
+    }
+}
+
+static void read_iseq(struct functions *functions, uint64_t address, struct iseq *iseq)
+{
+    const struct ruby *ruby = functions->ruby;
+    uint64_t body = ruby_type_of(ruby, address) == TYPE_ISEQ ? target_u64(ruby->target, address + ISEQ_BODY) : 0;
+    uint64_t code = body ? target_u64(ruby->target, body + BODY_CODE) : 0;
+    uint64_t words = code ? target_u32(ruby->target, body + BODY_CODE_WORDS) : 0;
+    if (!words || words > MOST_CODE_WORDS) {
+        *iseq = (struct iseq){0};
+        return;
+    }
+    uint64_t stamp = hash_number(hash_number(body, code), words);
+    stamp = hash_number(stamp, target_u64(ruby->target, body + BODY_LABEL));
+    stamp = hash_number(stamp, target_u64(ruby->target, body + BODY_PATH));
+    if (stamp == iseq->age.stamp)
+        return;
+    *iseq = (struct iseq){.age = {stamp, ruby->now, ruby->now},
+                          .address = address,
+                          .body = body,
+                          .code = {code, code + 8 * words},
+                          .type = target_u32(ruby->target, body + BODY_TYPE),
+                          .lacks_class = true};
+    index_code(functions, iseq);
+}
+
+struct iseq *ruby_iseq_of(struct functions *functions, struct view view, const struct frame *frame,
+                          uint64_t pc)
+{
+    struct iseq *iseq = cache_get(functions->iseqs, frame->iseq);
+    if (!iseq)
+        return NULL;
+    if (!is_trusted(functions->ruby, &iseq->age, frame->iseq, !ruby_iseq_has(iseq, pc)))
+        read_iseq(functions, frame->iseq, iseq);
+    if (iseq->lacks_class)
+        name_iseq(functions, view, frame->env, iseq);
+    return iseq->function ? iseq : NULL;
+}
+
+struct iseq *ruby_iseq_around(struct functions *functions, struct view view, uint64_t pc)
+{
+    const struct stretch *stretch = cache_peek(functions->by_code, pc / STRETCH);
+    for (size_t i = LENGTH(stretch->iseqs); stretch && i-- > 0;) {
+        struct frame frame = {.iseq = stretch->iseqs[i]};
+        struct iseq *iseq = frame.iseq ? ruby_iseq_of(functions, view, &frame, 0) : NULL;
+        if (ruby_iseq_has(iseq, pc))
+            return iseq;
+    }
+    return NULL;
+}
+
+uint32_t ruby_iseq_line(const struct ruby *ruby, struct iseq *iseq, uint64_t pc)
+{
+    uint64_t count = (iseq->code.end - iseq->code.start) / 8;
+    uint64_t word = smaller((pc - iseq->code.start) / 8, count - 1);
+    if (!iseq->lines)
+        iseq->lines = store_allocate(ruby->store, smaller(count, MOST_KEPT_LINES), sizeof *iseq->lines);
+    if (!iseq->lines || word >= MOST_KEPT_LINES)
+        return ruby_read_line(ruby, iseq->body, word);
+    if (!iseq->lines[word])
+        iseq->lines[word] = ruby_read_line(ruby, iseq->body, word);
+    return iseq->lines[word];
+}
+
+struct iseq_history ruby_iseq_history(const struct ruby *ruby, const struct iseq *iseq)
+{
+    const struct ruby_layout *layout = ruby->layout;
+    struct target *target = ruby->target;
+    return (struct iseq_history){
+        .calls = target_u64(target, iseq->body + layout->body_entry + 8),
+        .has_entry = target_u64(target, iseq->body + layout->body_entry) != 0,
+        .is_known_to_jit =
+            target_u64(target, iseq->body + layout->body_yjit_data) ||
+            (layout->body_zjit_data && target_u64(target, iseq->body + layout->body_zjit_data)),
+    };
+}
