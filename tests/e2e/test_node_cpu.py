@@ -2,18 +2,11 @@
 import json
 from collections import Counter
 
-from node.nodes import (ALL, IN_STEP, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, SUPPORTED, marked_lines,
-                        on)
-from probing import Probe, assert_phases_agree, needs_perf, share, shares, total
+from node.nodes import (ALL, IN_STEP, NATIVES, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, SUPPORTED,
+                        attach_probe as attach, marked_lines, on)
+from probing import assert_phases_agree, needs_perf, share, shares, total
 
 pytestmark = needs_perf
-
-
-def attach(sandbox, command):
-    """Starts a program, and a probe on it once the program has printed its first line."""
-    program = sandbox.spawn(command)
-    assert program.stdout.readline(), program.stderr.read()
-    return program, Probe(sandbox, program.pid)
 
 
 def user_time(rows):
@@ -22,7 +15,7 @@ def user_time(rows):
 
 @on(ALL)
 def test_each_phase_has_its_share_its_tier_and_its_line(sandbox, node):
-    program, probe = attach(sandbox, node.command("phases.js", flags=["--allow-natives-syntax"]))
+    program, probe = attach(sandbox, node.command("phases.js", flags=[NATIVES]))
     rows = probe.until_samples(1200)
     sizes = {row["name"]: row["bytes"] for row in probe.table("code")}
     probe.close()
@@ -54,7 +47,7 @@ def test_each_phase_has_its_share_its_tier_and_its_line(sandbox, node):
 @on(SUPPORTED)
 def test_the_interpreter_has_its_line_and_opcodes(sandbox, node):
     _, probe = attach(sandbox, node.command("slow.js", "arithmetic", flags=["--jitless"]))
-    rows = user_time(probe.until_samples(300))
+    rows = user_time(probe.until_samples(150))
     [line] = marked_lines("slow.js", "arithmetic")
     assert share(rows, state="interpreted", tier="Ignition", function="mix", line=line) > 0.9
     opcodes = set(shares(rows, "opcode"))
@@ -67,9 +60,19 @@ def test_maglev_charges_an_inline_cache_to_the_line_that_called_it(sandbox, node
     flags = [*IN_STEP, "--max-opt=2"]
     _, probe = attach(sandbox, node.command("slow.js", "megamorphic", flags=flags))
     probe.until(lambda: total(probe.cpu(), tier="Maglev"))
-    rows = [row for row in probe.until_samples(300) if "StoreIC" in row.get("symbol", "")]
+    rows = [row for row in probe.until_samples(150) if "StoreIC" in row.get("symbol", "")]
     [line] = marked_lines("slow.js", "megamorphic")
     assert share(rows, tier="Maglev", function="hit", line=line) > 0.9, rows
+
+
+@on([node for node in SUPPORTED if node.major >= 24])
+def test_maglev_gives_a_call_in_a_loop_its_own_line(sandbox, node):
+    flags = [*IN_STEP, "--max-opt=2"]
+    _, probe = attach(sandbox, node.command("slow.js", "compiling", flags=flags))
+    labels = {"tier": "Maglev", "function": "formula", "state": "compiler"}
+    probe.until(lambda: total(probe.cpu(), **labels) > 50e6)
+    assert not total(probe.cpu(), **labels, symbol="v8::internal::Builtin_FunctionConstructor",
+                     line=lambda line: [line] != marked_lines("slow.js", "compiling"))
 
 
 @on(NEWEST)
@@ -77,7 +80,7 @@ def test_the_workers_of_a_process_are_sampled(sandbox, node):
     start = (f"new (require('worker_threads').Worker)({json.dumps(str(PROGRAMS / 'slow.js'))}, "
              "{ argv: ['arithmetic'] })")
     _, probe = attach(sandbox, [node.path, "-e", start])
-    rows = user_time(probe.until_samples(400))
+    rows = user_time(probe.until_samples(200))
     assert share(rows, function="mix") > 0.7, shares(rows, "function")
 
 

@@ -1,85 +1,113 @@
 """Each kind of slow JavaScript gets its finding, and neither its twin nor a healthy server does."""
+import re
+from collections import defaultdict
+
 import pytest
 
-from node.nodes import IN_STEP, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, marked_lines, on, watched_env
-from probing import needs_perf
+from node.nodes import (IN_STEP, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, attach_probe, marked_lines,
+                        on, watched_env)
+from probing import needs_perf, share, shares, total
 from slow_programs import attach
 
 pytestmark = needs_perf
 
-# A kind of slow.js, the rule that must come first, and words that lead to the cure.
-WITH_TWINS = [
-    ("reoptimized", "recompilation-loop", "prototypes"),
-    ("megamorphic", "megamorphic-access", "one shape"),
-    ("calls", "megamorphic-call", "as data"),
-    ("dictionary", "dictionary-objects", "Object.create(null)"),
-    ("large", "too-large", "Split"),
-    ("bounds", "out-of-bounds", "Compare the index with 0"),
-    ("overrun", "out-of-bounds", "not <="),
-    ("collector", "collector", "reuse objects"),
+# A kind of slow.js, its cause, and what the evidence for it must say. The first depend on layouts
+# that differ between releases.
+READ_FROM_THE_HEAP = [
+    ("megamorphic", "megamorphic-access", r"made by Row\. Only some of them have column\d"),
+    ("calls", "megamorphic-call", r"these functions at the call: \(eval from slow"),
+    ("dictionary", "dictionary-objects", "has no prototype"),
+    ("deleted", "dictionary-objects", "made by Session, has had a property deleted"),
+    ("bounds", "out-of-bounds", "an index outside the array"),
+    ("overrun", "out-of-bounds", "a read past the end"),
+    ("species", "fast-path-off", "array_species_protector is off, and Array.prototype.slice"),
 ]
-OTHERS = [
-    ("keys", "megamorphic-key", "use a Map"),
-    ("mixed", "mixed-types", "Convert strings once"),
-    ("sparse", "uncached-access", "fill arrays from the start"),
-    ("proxy", "proxy", "plain object"),
-    ("scope", "dynamic-scope", "with statement"),
-    ("exceptions", "exceptions", "Return a value"),
-    ("compiling", "endless-compiling", "as an argument"),
-    ("reshaping", "changing-shapes", "undefined instead of deleting"),
+TOLD_BY_A_HELPER = [
+    ("collector", "collecting", "renew was allocating at node/slow.js"),
+    ("keys", "megamorphic-key", "KeyedLoadIC"),
+    ("mixed", "mixed-types", "Multiply|ToNum"),
+    ("sparse", "uncached-access", "KeyedLoadIC"),
+    ("proxy", "proxy", "ProxyGetProperty"),
+    ("scope", "dynamic-scope", "LookupSlot"),
+    ("exceptions", "throwing", "Throw|Unwind|ErrorConstructor"),
+    ("compiling", "endless-compiling", "FunctionConstructor"),
+    ("reshaping", "changing-shapes", "DeleteProperty"),
 ]
+CASES = [pytest.param(node, *case, id=f"{case[0]}-{node}")
+         for nodes, cases in [(OLDEST_AND_NEWEST, READ_FROM_THE_HEAP), (NEWEST, TOLD_BY_A_HELPER)]
+         for node in nodes for case in cases]
+# These are the shares of CPU time at which a cause becomes a finding.
+LIMITS = defaultdict(lambda: 0.2, {
+    "collecting": 0.4, "changing-shapes": 0.35, "uncached-access": 0.35, "endless-compiling": 0.15,
+    **dict.fromkeys(["megamorphic-access", "megamorphic-key", "mixed-types", "proxy", "throwing"],
+                    0.25)})
 
 
-def for_each(kinds):
-    return pytest.mark.parametrize("kind, rule, cure", kinds, ids=[kind for kind, _, _ in kinds])
+def watch(sandbox, node, *arguments):
+    return attach_probe(sandbox, node.command("slow.js", *arguments, flags=IN_STEP), hz=2999)
 
 
-def diagnose(sandbox, node, kind, rule, cure):
-    report, _ = attach(sandbox, node.command("slow.js", kind, flags=IN_STEP), seconds=0.5,
-                       until=lambda report: rule in [each["id"] for each in report["findings"]])
-    first = report["findings"][0]
-    assert first["id"] == rule, report["findings"]
-    assert cure in first["advice"] and first["share"] >= 0.15
-    if kind == "large":
-        assert "eval from slow.js" in first["message"]
-    else:
-        assert first["file"] == str(PROGRAMS / "slow.js")
-        assert first["line"] in marked_lines("slow.js", kind)
-    return report
+def assert_has_no_cause(sandbox, node, *arguments):
+    program, probe = watch(sandbox, node, *arguments)
+    probe.until(lambda: total(probe.cpu(), state="compiled", tier="TurboFan"))
+    causes = shares(probe.until_samples(300), "cause")
+    program.kill()
+    assert all(part < LIMITS[cause] for cause, part in causes.items() if cause), causes
 
 
-@on(OLDEST_AND_NEWEST)
-@for_each(WITH_TWINS)
-def test_the_first_finding_names_the_line_and_the_cure_has_none(sandbox, node, kind, rule, cure):
-    slow = diagnose(sandbox, node, kind, rule, cure)
+@pytest.mark.parametrize("node, kind, cause, evidence", CASES)
+def test_a_cause_has_its_line_and_its_evidence_and_the_cure_has_none(sandbox, node, kind, cause,
+                                                                     evidence):
+    program, probe = watch(sandbox, node, kind)
+    [line] = marked_lines("slow.js", kind)
+    probe.until(lambda: any(
+        (row["cause"], row.get("line"), row["current"]) == (cause, line, 1)
+        and re.search(evidence, row["text"]) for row in probe.table("jittop.evidence")))
+    rows = probe.until_samples(600)
+    program.kill()
+    assert share(rows, cause=cause) > LIMITS[cause], shares(rows, "cause")
+    placed = [row for row in rows if row.get("cause") == cause and "line" in row]
+    assert next(iter(shares(placed, "line"))) == line
+    assert_has_no_cause(sandbox, node, kind, "fixed")
+
+
+@on(NEWEST)
+def test_a_read_past_the_end_of_an_array_of_objects_is_no_trouble(sandbox, node):
+    assert_has_no_cause(sandbox, node, "memo")
+
+
+def first_finding(sandbox, command):
+    report, _ = attach(sandbox, command, seconds=0.5, until=lambda report: report["findings"])
+    return report["findings"][0], f"{report['pid']}.jittop"
+
+
+@on(NEWEST)
+@pytest.mark.parametrize("kind, rule, cure", [("reoptimized", "recompilation-loop", "prototypes"),
+                                              ("large", "too-large", "Split")])
+def test_the_first_finding_has_the_cure_and_the_gate_tells_it_from_the_twin(sandbox, node, kind,
+                                                                            rule, cure):
+    first, after = first_finding(sandbox, node.command("slow.js", kind, flags=IN_STEP))
+    assert first["id"] == rule and cure in first["advice"] and "slow.js" in first["message"]
     twin, _ = attach(sandbox, node.command("slow.js", kind, "fixed", flags=IN_STEP))
     assert twin["findings"] == []
-    before, after = (f"{report['pid']}.jittop" for report in (twin, slow))
+    before = f"{twin['pid']}.jittop"
     assert sandbox.jittop("diff", "--check", before, after).returncode == 3
     assert sandbox.jittop("diff", "--check", after, before).returncode == 0
 
 
-@on(NEWEST)
-@for_each(OTHERS)
-def test_rarer_troubles_are_named_too(sandbox, node, kind, rule, cure):
-    diagnose(sandbox, node, kind, rule, cure)
-
-
 @on(OLDEST_AND_NEWEST)
 def test_a_flag_that_turns_the_optimiser_off_is_named(sandbox, node):
-    report, _ = attach(sandbox, node.command("slow.js", "arithmetic", flags=["--no-opt"]))
-    [finding] = report["findings"]
-    assert finding["id"] == "jit-off" and "--no-opt" in finding["message"]
+    first, _ = first_finding(sandbox, node.command("slow.js", "arithmetic", flags=["--no-opt"]))
+    assert first["id"] == "jit-off" and "V8 has the flag --no-opt." in first["evidence"]
 
 
 @on(NEWEST)
 def test_with_the_adapter_a_deoptimisation_loop_has_its_reason(sandbox, node):
     variables = [f"{name}={value}" for name, value in watched_env(sandbox).items()]
-    command = ["env", *variables, *node.command("slow.js", "reoptimized", flags=IN_STEP)]
-    report, _ = attach(sandbox, command, until=lambda report: report["findings"])
-    first = report["findings"][0]
-    assert (first["id"], [first["line"]]) == (
-        "recompilation-loop", marked_lines("slow.js", "reoptimized"))
+    first, _ = first_finding(
+        sandbox, ["env", *variables, *node.command("slow.js", "reoptimized", flags=IN_STEP)])
+    assert (first["id"], first["file"], [first["line"]]) == (
+        "recompilation-loop", str(PROGRAMS / "slow.js"), marked_lines("slow.js", "reoptimized"))
     assert "prototype" in first["message"]
 
 

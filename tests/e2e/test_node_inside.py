@@ -7,13 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from node.nodes import (ENV, IN_STEP, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, SUPPORTED, TYPESCRIPT,
-                        marked_lines, on, watched_env)
-from probing import needs_perf, share, shares, total
+from node.nodes import (BAILOUT, ENV, IN_STEP, NATIVES, NEWEST, OLDEST_AND_NEWEST, PROGRAMS,
+                        SUPPORTED, marked_lines, on, watched_env)
 from support import by_name
-
-NATIVES = "--allow-natives-syntax"
-BAILOUT = re.compile(r"\[bailout \(kind: deopt-(\w+), reason: (.*?)\): begin")
 
 
 def run(sandbox, command, **options):
@@ -132,45 +128,6 @@ def test_a_note_says_when_v8s_profiler_hides_deoptimisations(sandbox, node):
     for flags in [], ["--cpu-prof"]:
         [report] = run(sandbox, node.command("deopts.js", flags=[NATIVES, *flags])).reports
         assert any("--cpu-prof" in note["text"] for note in report["notes"]) == bool(flags)
-
-
-def typescript(sandbox, node, *flags):
-    """The result of a run on one thread, and its CPU rows in the program and its helpers."""
-    if not TYPESCRIPT.exists():
-        pytest.skip("node-typescript is not installed")
-    command = node.command("typescript.js", flags=["--single-threaded", *flags])
-    result = sandbox.run(command, "--cpu", "997", env=ENV)
-    return result, [row for row in result.reports[0]["tables"]["jittop.cpu"]
-                    if row["state"] not in ("kernel", "gc", "compiler")]
-
-
-@needs_perf
-@on(OLDEST_AND_NEWEST)
-def test_typescript_is_named_agrees_with_v8s_own_trace_and_raises_nothing(sandbox, node):
-    result, rows = typescript(sandbox, node, "--trace-deopt")
-    [report] = result.reports
-    assert report["findings"] == []
-    assert not any("--cpu-prof" in note["text"] for note in report["notes"])
-    traced = Counter(BAILOUT.findall(result.stdout))
-    assert not any("paused" in note["text"] for note in report["notes"])
-    assert traced.total() > 100 and counted(report) == traced
-    assert all("opcode" in row and "function" in row for row in report["tables"]["exits"])
-
-    states = shares(report["tables"]["jittop.cpu"], "state")
-    assert states["gc"] > 0.02 and states["compiler"] > 0.02
-    unnamed = total(rows, function=None, symbol=lambda symbol: "::" not in (symbol or ""))
-    assert unnamed / total(rows) < 0.05, shares(rows, "symbol")
-
-
-@needs_perf
-@on(NEWEST)
-def test_typescripts_names_are_those_of_v8s_own_profiler(sandbox, node):
-    result, rows = typescript(sandbox, node, "--cpu-prof", "--cpu-prof-name=profile")
-    profile = json.loads((sandbox.folder / "profile").read_text())
-    theirs = {each["callFrame"]["functionName"] for each in profile["nodes"]}
-    named = [row for row in rows if not row.get("function", "(").startswith("(")]
-    # V8's profile is made of samples too, so each lacks some of the other's cold functions.
-    assert share(named, function=lambda name: name in theirs) > 0.75
 
 
 @on(OLDEST_AND_NEWEST)

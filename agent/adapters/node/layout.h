@@ -19,6 +19,7 @@ struct layout {
     int32_t bytecode_type, code_type, stream_type, interpreter_data_type, function_type;
     int32_t scope_type, script_type, wrapper_type, map_type, object_type, array_type;
     int32_t closure_type, vector_type, typed_array_type, weak_array_type;
+    int32_t oddball_type, accessor_type, property_cell_type, regexp_data_type;
 
     int32_t closure_function; /* from a JSFunction to its SharedFunctionInfo */
     int32_t closure_cell;     /* and to the cell that holds its feedback vector */
@@ -26,19 +27,22 @@ struct layout {
     int32_t function_scope, function_script;
     int32_t scope_variables; /* the index of a ScopeInfo's first slot that may be absent */
     int32_t script_map_url;
-    int32_t bytecode_positions, bytecode_start;
-    int32_t dictionary_bit; /* of a map's third bit field */
+    int32_t bytecode_positions, bytecode_constants, bytecode_start;
+    int32_t first_register; /* the slot of the interpreter's r0, in words from the frame pointer */
+    int32_t descriptors_start; /* in the array of the properties of a shape */
+    int32_t dictionary_bit;    /* of a map's third bit field */
 
     /* Machine code follows the header of an InstructionStream, which points to its Code. Node 18
      * has one object for both. */
     int32_t stream_header;
+    int32_t stream_relocations; /* 0 where the Code has them */
     int32_t code_data, code_positions, code_flags, code_size;
     int32_t baseline_kind;        /* the kind of Sparkplug's code */
     int32_t kinds_from_regexp;    /* how much lower that of a regular expression's is */
     int32_t has_unsigned_offsets; /* in tables of source positions */
 
-    /* Where Maglev writes no such table, these lead to the positions of its calls. Otherwise 0. */
-    int32_t stream_relocations, safepoints_header;
+    /* The size of the header of Maglev's table of calls, or 0 if it is not known. */
+    int32_t safepoints_header;
 
     /* These are indexes into the deoptimisation data of optimised code. */
     int32_t literals_index, id_index, function_index, inlinings_index;

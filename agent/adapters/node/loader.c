@@ -4,6 +4,7 @@
  * the adapter's streams for two names that no file can have. */
 #include "agent/adapters/common/loader.h"
 
+#include "agent/adapters/node/embedder.h"
 #include "agent/adapters/node/inside/adapter.h"
 
 #include <stddef.h>

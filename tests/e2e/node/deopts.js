@@ -1,5 +1,5 @@
 // Deoptimises known lines, in the main thread and in as many workers as the argument says.
-// It needs --allow-natives-syntax.
+// With the argument "wait" it first reads a byte. It needs --allow-natives-syntax.
 const { Worker, isMainThread } = require("worker_threads");
 
 function optimize(subject, ...usual) {
@@ -38,6 +38,12 @@ function branches(which, value) { // branches
     if (which === 2) return value * 3;
     if (which === 3) return value - 5;
     return 0;
+}
+
+if (process.argv[2] === "wait") {
+    require("fs").writeSync(1, "ready\n");
+    require("fs").readSync(0, Buffer.alloc(1));
+    process.stdin.resume();
 }
 
 %PrepareFunctionForOptimization(width);

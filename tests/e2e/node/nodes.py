@@ -1,5 +1,6 @@
 """The Nodes under test: the one on PATH, and those that JITTOP_TEST_NODES lists."""
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -7,11 +8,13 @@ from typing import NamedTuple
 
 import pytest
 
+from probing import Probe
 from slow_programs import lines_marked
 from support import sanitizer_preload
 
 PROGRAMS = Path(__file__).parent
 TYPESCRIPT = Path("/usr/share/nodejs/typescript/lib/typescript.js")
+BAILOUT = re.compile(r"\[bailout \(kind: deopt-(\w+), reason: (.*?)\): begin")
 ENV = sanitizer_preload()
 
 
@@ -40,6 +43,8 @@ SUPPORTED = [node for node in ALL if node.major >= 20]
 OLDEST_AND_NEWEST = SUPPORTED[::max(1, len(SUPPORTED) - 1)]
 NEWEST = SUPPORTED[-1:]
 
+NATIVES = "--allow-natives-syntax"
+
 # V8 compiles on the program's thread, so that the tier does not depend on the scheduler.
 IN_STEP = ["--no-concurrent-recompilation", "--no-concurrent-osr"]
 
@@ -51,6 +56,13 @@ def on(nodes):
 
 def marked_lines(program, mark):
     return lines_marked(PROGRAMS / program, mark)
+
+
+def attach_probe(sandbox, command, **options):
+    """Starts a program, and a probe on it once the program has printed its first line."""
+    program = sandbox.spawn(command)
+    assert program.stdout.readline(), program.stderr.read()
+    return program, Probe(sandbox, program.pid, **options)
 
 
 def watched_env(sandbox):

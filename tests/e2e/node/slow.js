@@ -1,5 +1,4 @@
-// Runs one slow way of doing some work until it is killed, or with "fixed", where a kind
-// has it, a quick way.
+// Runs one slow way of doing some work until it is killed, or with "fixed" a quick way.
 // Usage: slow.js KIND [fixed]. A comment that is a kind's name marks a line at fault.
 const [kind, twin] = process.argv.slice(2);
 const isFixed = twin === "fixed";
@@ -23,7 +22,10 @@ const kinds = {
     },
 
     megamorphic() {
-        const rows = many(5000, (i) => ({ [isFixed ? "column" : `column${i % 16}`]: 0, hits: 0 }));
+        function Row(column) {
+            this[column] = this.hits = 0;
+        }
+        const rows = many(5000, (i) => new Row(isFixed ? "column" : `column${i % 16}`));
         function hit(row, count) {
             row.hits = count; // megamorphic
         }
@@ -55,6 +57,38 @@ const kinds = {
             let sum = 0;
             for (let i = 0; i < points.length; i++) sum += points[i].x * points[i].y; // dictionary
             return sum;
+        };
+    },
+
+    deleted() {
+        class Session { token = "t"; hits = 1; cost = 2; }
+        const sessions = many(4000, () => new Session());
+        for (const session of sessions)
+            if (isFixed) session.token = undefined;
+            else delete session.token;
+        return function load() {
+            let sum = 0;
+            for (let i = 0; i < 4000; i++) sum += sessions[i].hits * sessions[i].cost; // deleted
+            return sum;
+        };
+    },
+
+    species() {
+        const queue = many(300, (i) => i);
+        if (!isFixed) [].constructor = Array;
+        return function rotate() {
+            let sum = 0;
+            for (let i = 0; i < 200; i++)
+                for (const item of queue.slice(i, i + 40)) sum = (sum * 31 + item) % 1009; // species
+            return sum;
+        };
+    },
+
+    // A table that is filled as it is first read has been read out of bounds, and is none the worse.
+    memo() {
+        const cells = [];
+        return function visit() {
+            for (let i = 0; i < 3000; i++) (cells[i] ??= { visits: 0 }).visits = i;
         };
     },
 
@@ -92,15 +126,16 @@ const kinds = {
 
     keys() {
         const stock = { bolts: 1, nuts: 2, pins: 3 }, names = Object.keys(stock);
+        const amounts = Object.values(stock);
         return function count() {
             let sum = 0;
-            for (let i = 0; i < 9000; i++) sum += stock[names[i % 3]]; // keys
+            for (let i = 0; i < 9000; i++) sum += isFixed ? amounts[i % 3] : stock[names[i % 3]]; // keys
             return sum;
         };
     },
 
     mixed() {
-        const weights = many(4000, (i) => (i % 2 ? i : `${i}.5`));
+        const weights = many(4000, (i) => (i % 2 || isFixed ? i : `${i}.5`));
         return function weigh() {
             let sum = 0;
             for (let i = 0; i < weights.length; i++) sum += weights[i] * 2; // mixed
@@ -110,16 +145,18 @@ const kinds = {
 
     sparse() {
         const seats = [];
-        for (let i = 3000; i >= 0; i--) seats[i * 997] = i;
+        const gap = isFixed ? 1 : 997;
+        for (let i = 0; i <= 3000; i++) seats[(isFixed ? i : 3000 - i) * gap] = i;
         return function taken() {
             let sum = 0;
-            for (let i = 0; i < 3000; i++) sum += seats[i * 997]; // sparse
+            for (let i = 0; i < 3000; i++) sum += seats[i * gap]; // sparse
             return sum;
         };
     },
 
     proxy() {
-        const state = new Proxy({ level: 1 }, { get: (target, key) => target[key] });
+        const plain = { level: 1 };
+        const state = isFixed ? plain : new Proxy(plain, { get: (target, key) => target[key] });
         return function poll() {
             let sum = 0;
             for (let i = 0; i < 9000; i++) sum += state.level; // proxy
@@ -128,6 +165,7 @@ const kinds = {
     },
 
     scope() {
+        if (isFixed) return kinds.arithmetic();
         return function render() {
             let sum = 0;
             with ({ width: 1 }) for (let i = 0; i < 9000; i++) sum += width; // scope
@@ -146,6 +184,7 @@ const kinds = {
     exceptions() {
         function parse(code) {
             if (code % 3 !== 0) return code;
+            if (isFixed) return -1;
             throw new Error("bad code"); // exceptions
         }
         return () => {
@@ -158,6 +197,8 @@ const kinds = {
 
     compiling() {
         let serial = 0;
+        const once = new Function("x", "y", "return x * 2 + y");
+        if (isFixed) return () => once(1, serial++ & 255);
         return function formula() {
             let sum = 0;
             for (let i = 0; i < 100; i++)
@@ -171,7 +212,8 @@ const kinds = {
             let kept;
             for (let i = 0; i < 3000; i++) {
                 kept = { secret: i, name: "a", age: 3 };
-                delete kept.secret; // reshaping
+                if (isFixed) kept.secret = undefined;
+                else delete kept.secret; // reshaping
             }
             return kept;
         };

@@ -10,19 +10,19 @@
 
 #include "agent/adapters/common/clock.h"
 #include "agent/adapters/common/mode.h"
-#include "agent/adapters/node/explain.h"
+#include "agent/adapters/node/embedder.h"
 #include "agent/adapters/node/inside/budget.h"
 #include "agent/adapters/node/inside/compiles.h"
 #include "agent/adapters/node/inside/conflicts.h"
 #include "agent/adapters/node/inside/flags.h"
+#include "agent/adapters/node/inside/sites.h"
 #include "agent/adapters/node/inside/streams.h"
-#include "agent/adapters/node/rules.h"
+#include "agent/adapters/node/tables/help.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 
-#define LOG_PATH "/dev/null/jittop-log"
 #define TRACE_PATH "/dev/null/jittop-trace"
 
 #define PAUSED "Counting would have slowed the program, so it was paused at times. "
@@ -43,7 +43,6 @@ static struct {
     pthread_once_t start;
     atomic_bool is_started;
     atomic_flag has_opcodes;
-    size_t opcode_count;
     atomic_uint traces_opened;
 } adapter = {.start = PTHREAD_ONCE_INIT, .has_opcodes = ATOMIC_FLAG_INIT};
 
@@ -132,7 +131,7 @@ static void on_code(const struct code_event *event)
     if (event->type != CODE_ADDED)
         return;
     if (thread.is_listing) {
-        compiles_learn_opcode(&adapter.sites, event, &adapter.opcode_count);
+        compiles_learn_opcode(&adapter.sites.opcodes, event);
         return;
     }
     uint64_t cost = PRICE_OF_CODE;
@@ -221,9 +220,7 @@ static void start(void)
     flags_check_frozen(&adapter.flags);
     own_memory_forget(&adapter.sites.memory);
     node_name_vm(name, sizeof name, &adapter.heap, (uintptr_t)dlsym(RTLD_DEFAULT, VERSIONS_SYMBOL));
-    node_explain();
-    node_add_rules();
-    node_explain_inside();
+    v8_declare_inside();
     jittop_on_sample(on_sample, &adapter.sites);
     jittop_start(name);
     adapter.is_started = true;

@@ -4,9 +4,6 @@
 
 #include <stdio.h>
 
-/* Only Node exports this: node::Start. */
-#define NODE_SYMBOL "_ZN4node5StartEiPPc"
-
 /* Returns the stream for one of the adapter's names, and NULL for any other path. */
 typedef FILE *stream_opener(const char *path);
 

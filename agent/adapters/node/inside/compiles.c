@@ -51,19 +51,11 @@ enum tier compiles_add_code(const struct code_event *event)
     return tier;
 }
 
-/* The last sixteen opcodes but one share the handler ShortStar. The wide handlers follow. */
-void compiles_learn_opcode(struct sites *sites, const struct code_event *event, size_t *count)
+void compiles_learn_opcode(struct opcode_names *names, const struct code_event *event)
 {
-    enum { SHORT_STARS = 16 };
-    if (!name_starts_with(event, HANDLER_PREFIX))
-        return;
-    bool is_last = name_starts_with(event, HANDLER_PREFIX "ShortStar");
-    for (size_t i = 0; i < (is_last ? SHORT_STARS : 1) && *count < OPCODES; i++)
-        v8_opcode_of_handler(event->name + strlen(HANDLER_PREFIX),
-                             event->name_length - strlen(HANDLER_PREFIX),
-                             sites->opcodes[(*count)++], OPCODE_SIZE);
-    if (is_last)
-        *count = OPCODES;
+    if (name_starts_with(event, HANDLER_PREFIX))
+        v8_learn_opcode(names, event->name + strlen(HANDLER_PREFIX),
+                        event->name_length - strlen(HANDLER_PREFIX));
 }
 
 void *compiles_find_timer(const char *histogram, int least, int most, size_t buckets)

@@ -3,13 +3,13 @@
 #define NODE_COMPILES_H
 
 #include "agent/adapters/node/inside/api.h"
-#include "agent/adapters/node/inside/sites.h"
+#include "agent/adapters/node/objects/code.h"
 
 /* Counts new code, and returns its tier. */
 enum tier compiles_add_code(const struct code_event *event);
 
-/* V8 lists the interpreter's handlers in the order of their opcodes. `*count` starts at 0. */
-void compiles_learn_opcode(struct sites *sites, const struct code_event *event, size_t *count);
+/* Takes each piece of the code that V8 started with, among which are the interpreter's handlers. */
+void compiles_learn_opcode(struct opcode_names *names, const struct code_event *event);
 
 /* These two are V8's callbacks for histograms. Only those that time a compiler are wanted. */
 void *compiles_find_timer(const char *histogram, int least, int most, size_t buckets);

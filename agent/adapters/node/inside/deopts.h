@@ -2,7 +2,7 @@
 #ifndef NODE_DEOPTS_H
 #define NODE_DEOPTS_H
 
-#include "agent/adapters/node/objects/code.h"
+#include "agent/adapters/node/tables/sites.h"
 
 /* V8's trace begins a deoptimisation with this. */
 #define BAILOUT "[bailout (kind: "
@@ -27,10 +27,6 @@ struct deopt {
 /* These take a line of the log and of the trace, and return false if it tells of something else. */
 bool deopt_parse(const char *line, struct deopt *deopt);
 bool deopt_parse_bailout(char *line, struct deopt *deopt);
-
-struct resumption {
-    int32_t opcode, offset; /* of the bytecode at which the interpreter goes on, or -1 */
-};
 
 /* Call this once V8 has made the interpreter's frames, with the address of any frame below them. */
 struct resumption deopt_resumption(const struct heap *heap, uint64_t frame);

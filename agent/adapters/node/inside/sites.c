@@ -1,7 +1,6 @@
 #include "agent/adapters/node/inside/sites.h"
 
-#include "agent/adapters/common/path.h"
-#include "agent/adapters/node/explain.h"
+#include "agent/adapters/node/tables/help.h"
 
 #include <fcntl.h>
 #include <search.h>
@@ -28,7 +27,7 @@ struct tally {
 };
 
 struct history {
-    const struct function *function;
+    const struct js_function *function;
     uint32_t jobs[MOST_JOBS];
     size_t job_count;
     char last_reason[REASON_SIZE];
@@ -41,7 +40,7 @@ static int compare_sites(const void *a, const void *b)
 
 static int compare_histories(const void *a, const void *b)
 {
-    return memcmp(a, b, sizeof(const struct function *));
+    return memcmp(a, b, sizeof(const struct js_function *));
 }
 
 /* Returns the tree's record that begins with this key. A new one is zero after it. */
@@ -58,12 +57,12 @@ static void *find_or_add(void **tree, const void *key, size_t key_size, size_t s
     return NULL;
 }
 
-static void **tree_of(void *trees[TREES], const struct function *function)
+static void **tree_of(void *trees[TREES], const struct js_function *function)
 {
     return &trees[(uintptr_t)function % TREES];
 }
 
-static struct history *history_of(struct sites *sites, const struct function *function)
+static struct history *history_of(struct sites *sites, const struct js_function *function)
 {
     return function ? find_or_add(tree_of(sites->histories, function), &function, sizeof function,
                                   sizeof(struct history), compare_histories)
@@ -109,25 +108,11 @@ static void begin_reading(struct sites *sites)
     sites->catalog.isolate = (uint64_t)gettid();
 }
 
-static const struct function *function_at(struct sites *sites, const struct code *code,
-                                          int32_t inlining, struct position *caller)
+static const struct js_function *function_of(struct sites *sites, const struct code *code)
 {
+    struct position caller;
     return v8_catalog_function(&sites->catalog,
-                               v8_function_at(sites->catalog.heap, code, inlining, caller));
-}
-
-static void describe_frames(struct sites *sites, const struct deopt *deopt, const struct code *code,
-                            struct site *site)
-{
-    struct position position = deopt->position, caller = {-1, -1};
-    site->tier = code->tier;
-    site->function = function_at(sites, code, -1, &caller);
-    for (size_t i = 0; i < MOST_INLINED && deopt->kind != INVALIDATED; i++, position = caller) {
-        site->frames[i].function = function_at(sites, code, position.inlining, &caller);
-        site->frames[i].offset = position.offset;
-        if (position.inlining < 0 || !site->frames[i].function)
-            break;
-    }
+                               v8_function_at(sites->catalog.heap, code, -1, &caller));
 }
 
 void sites_describe(struct sites *sites, const struct deopt *deopt, struct site *site)
@@ -140,10 +125,14 @@ void sites_describe(struct sites *sites, const struct deopt *deopt, struct site 
     snprintf(site->reason, sizeof site->reason, "%s", deopt->reason);
 
     begin_reading(sites);
-    if (v8_read_code(sites->catalog.heap, deopt->code, &code) && is_optimized(code.tier))
-        describe_frames(sites, deopt, &code, site);
-    else
+    if (v8_read_code(sites->catalog.heap, deopt->code, &code) && is_optimized(code.tier)) {
+        site->tier = code.tier;
+        site->function = function_of(sites, &code);
+        if (deopt->kind != INVALIDATED)
+            v8_site_locate(site, &sites->catalog, &code, deopt->position);
+    } else {
         site->function = v8_catalog_function(&sites->catalog, deopt->function);
+    }
     pthread_mutex_unlock(&sites->lock);
 }
 
@@ -168,11 +157,9 @@ void sites_add_code(struct sites *sites, uint64_t start)
 {
     const struct heap *heap = sites->catalog.heap;
     struct code code;
-    struct position caller;
     begin_reading(sites);
-    struct history *history = v8_read_code(heap, start, &code)
-                                  ? history_of(sites, function_at(sites, &code, -1, &caller))
-                                  : NULL;
+    struct history *history =
+        v8_read_code(heap, start, &code) ? history_of(sites, function_of(sites, &code)) : NULL;
     if (history && repeats_job(history, v8_code_job(heap, &code))) {
         struct site site = {.event = REOPTIMIZATION, .function = history->function};
         memcpy(site.reason, history->last_reason, REASON_SIZE);
@@ -181,64 +168,21 @@ void sites_add_code(struct sites *sites, uint64_t start)
     pthread_mutex_unlock(&sites->lock);
 }
 
-static void write_origin(struct sites *sites, const struct site *site, char *origin, size_t size)
-{
-    size_t length = 0;
-    *origin = '\0';
-    for (size_t i = 0; i < MOST_INLINED && site->frames[i].function && length < size; i++) {
-        const struct function *function = site->frames[i].function;
-        struct place place =
-            v8_function_place(function, &sites->maps, (int32_t)site->frames[i].offset);
-        length += (size_t)snprintf(origin + length, size - length, "%s%s%s%s:%u", i ? " <- " : "",
-                                   function->name, *function->name ? " " : "",
-                                   place.file ? path_tail(place.file) : "eval", place.line);
-    }
-}
-
-static uint64_t *exit_cell(struct sites *sites, const struct site *site, const char *function)
-{
-    char origin[1024];
-    write_origin(sites, site, origin, sizeof origin);
-    struct place place = {0};
-    if (site->frames[0].function)
-        place = v8_function_place(site->frames[0].function, &sites->maps,
-                                  (int32_t)site->frames[0].offset);
-    const char *opcode =
-        site->resumption.opcode >= 0 ? sites->opcodes[site->resumption.opcode] : "";
-    /* The offset is in the innermost function, so it is the compiled one's only if that is it. */
-    bool has_offset =
-        site->resumption.offset >= 0 && site->frames[0].function && !site->frames[1].function;
-    return jittop_exit_counter(&(jittop_exit_site){
-        .opcode = *opcode ? opcode : NULL,
-        .reason = site->reason,
-        .origin = *origin ? origin : NULL,
-        .function = function,
-        .tier = site->tier < TIERS ? v8_tier_names[site->tier] : NULL,
-        .bytecode = has_offset ? (uint64_t)site->resumption.offset : 0,
-        .flags = has_offset ? JITTOP_HAS_BYTECODE : 0,
-        .file = place.file,
-        .line = place.line,
-        .action = site->event == LAZY_EXIT ? "lazy" : "eager",
-    });
-}
-
 static void find_cells(struct sites *sites, struct tally *tally)
 {
     const struct site *site = &tally->site;
     char label[LABEL_SIZE];
-    const char *function =
-        site->function ? v8_function_label(site->function, &sites->maps, label) : NULL;
-    if (site->event == EAGER_EXIT || site->event == LAZY_EXIT) {
-        tally->cell = exit_cell(sites, site, function);
-        return;
-    }
-    struct place place =
-        site->function ? v8_function_place(site->function, &sites->maps, -1) : (struct place){0};
-    tally->cell = node_function_cell(
-        site->event == INVALIDATION ? INVALIDATED_TABLE : REOPTIMIZED_TABLE, "count", function,
-        place.file, place.line, *site->reason ? site->reason : REASON_NOT_DEOPTIMIZED);
-    if (site->event == REOPTIMIZATION && function)
-        tally->recompilations = jittop_recompilations(function);
+    int32_t opcode = site->resumption.opcode;
+    if (site->event == EAGER_EXIT || site->event == LAZY_EXIT)
+        tally->cell =
+            v8_exit_counter(site, &sites->maps, opcode >= 0 ? sites->opcodes.of[opcode] : NULL);
+    else
+        tally->cell = v8_function_counter(
+            site->event == INVALIDATION ? INVALIDATED_TABLE : REOPTIMIZED_TABLE, site->function,
+            &sites->maps, *site->reason ? site->reason : REASON_NOT_DEOPTIMIZED);
+    if (site->event == REOPTIMIZATION && site->function)
+        tally->recompilations =
+            jittop_recompilations(v8_function_label(site->function, &sites->maps, label));
 }
 
 uint64_t sites_publish(void *data)

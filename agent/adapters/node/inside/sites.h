@@ -11,21 +11,6 @@
 
 #include <pthread.h>
 
-enum { MOST_INLINED = 8, REASON_SIZE = 96, OPCODES = 256, OPCODE_SIZE = 56 };
-
-/* Sites are compared byte by byte, so there is no padding. */
-struct site {
-    enum { EAGER_EXIT, LAZY_EXIT, INVALIDATION, REOPTIMIZATION } event;
-    enum tier tier;
-    struct resumption resumption;
-    const struct function *function; /* that the code was compiled for, or NULL */
-    struct {
-        const struct function *function;
-        int64_t offset;
-    } frames[MOST_INLINED]; /* innermost first */
-    char reason[REASON_SIZE];
-};
-
 struct sites {
     pthread_mutex_t lock;
     struct own_memory memory;
@@ -34,8 +19,8 @@ struct sites {
     struct tally *newest;
     size_t count;
 
-    char opcodes[OPCODES][OPCODE_SIZE]; /* filled in before the first site */
-    struct map_loader maps;             /* only for the agent's thread */
+    struct opcode_names opcodes; /* filled in before the first site */
+    struct map_loader maps;      /* only for the agent's thread */
 };
 
 void sites_init(struct sites *sites, const struct heap *heap);

@@ -40,7 +40,7 @@ static int compare_scripts(const void *a, const void *b)
 
 static int compare_functions(const void *a, const void *b)
 {
-    const struct function *left = a, *right = b;
+    const struct js_function *left = a, *right = b;
     if (left->script != right->script)
         return (uintptr_t)left->script < (uintptr_t)right->script ? -1 : 1;
     if (left->start != right->start)
@@ -209,7 +209,7 @@ static struct script *find_script(struct catalog *catalog, uint64_t object)
 
 /* After its local variables, a function's ScopeInfo has the name and a slot's number, and then the
  * name that the parser inferred. Its start comes next, or in later releases before the locals. */
-static void read_scope(const struct heap *heap, uint64_t scope, struct function *function)
+static void read_scope(const struct heap *heap, uint64_t scope, struct js_function *function)
 {
     enum { HAS_NAME = 0x3000, MOST_LISTED_LOCALS = 74, SLOTS_WITHOUT_START = 3 };
     uint64_t flags = v8_word(heap, scope, SCOPE_FLAGS);
@@ -227,23 +227,35 @@ static void read_scope(const struct heap *heap, uint64_t scope, struct function 
         v8_string_text(heap, v8_word(heap, scope, name + 16), function->name, LABEL_SIZE);
 }
 
-static const struct function *find_function(struct catalog *catalog, uint64_t function,
-                                            bool wants_maker)
+/* On Node 20, coverage puts an object for the debugger in between. */
+static uint64_t script_of(const struct heap *heap, uint64_t function)
+{
+    uint64_t script = v8_word(heap, function, heap->layout.function_script);
+    return v8_type(heap, script) == heap->layout.script_type
+               ? script
+               : v8_word(heap, script, DEBUG_INFO_SCRIPT);
+}
+
+uint64_t v8_script_id_address(const struct heap *heap, uint64_t function)
+{
+    return field_address(script_of(heap, function), SCRIPT_ID);
+}
+
+static const struct js_function *find_function(struct catalog *catalog, uint64_t function,
+                                               bool wants_maker)
 {
     const struct heap *heap = catalog->heap;
     const struct layout *layout = &heap->layout;
     if (v8_type(heap, function) != layout->function_type)
         return NULL;
     uint64_t scope = v8_word(heap, function, layout->function_scope);
-    uint64_t script = v8_word(heap, function, layout->function_script);
-    if (v8_type(heap, script) != layout->script_type)
-        script = v8_word(heap, script, DEBUG_INFO_SCRIPT); /* as under coverage, on Node 20 */
+    uint64_t script = script_of(heap, function);
     if (v8_type(heap, script) != layout->script_type || v8_type(heap, scope) != layout->scope_type)
         return NULL;
 
     union {
-        struct function function;
-        char room[sizeof(struct function) + LABEL_SIZE];
+        struct js_function function;
+        char room[sizeof(struct js_function) + LABEL_SIZE];
     } wanted = {.room = {0}};
     wanted.function.script = find_script(catalog, script);
     read_scope(heap, scope, &wanted.function);
@@ -251,14 +263,14 @@ static const struct function *find_function(struct catalog *catalog, uint64_t fu
         (uint32_t)wanted.function.start > wanted.function.script->lines.length)
         return NULL;
     void **tree = &catalog->functions[(uint32_t)wanted.function.start % TREES];
-    struct function **found = tfind(&wanted, tree, compare_functions);
+    struct js_function **found = tfind(&wanted, tree, compare_functions);
     if (found)
         return *found;
 
     if (wants_maker && !wanted.function.script->file)
         wanted.function.maker = find_function(catalog, v8_word(heap, script, SCRIPT_MAKER), false);
-    size_t size = sizeof(struct function) + strlen(wanted.function.name) + 1;
-    struct function *record = v8_catalog_is_full(catalog) ? NULL : malloc(size);
+    size_t size = sizeof(struct js_function) + strlen(wanted.function.name) + 1;
+    struct js_function *record = v8_catalog_is_full(catalog) ? NULL : malloc(size);
     found = record ? tsearch(memcpy(record, &wanted, size), tree, compare_functions) : NULL;
     if (!found || *found != record) { /* In a damaged heap, a function may be its own maker. */
         free(record);
@@ -268,19 +280,19 @@ static const struct function *find_function(struct catalog *catalog, uint64_t fu
     return record;
 }
 
-const struct function *v8_catalog_function(struct catalog *catalog, uint64_t function)
+const struct js_function *v8_catalog_function(struct catalog *catalog, uint64_t function)
 {
     return find_function(catalog, function, true);
 }
 
-struct place v8_function_place(const struct function *function, struct map_loader *loader,
+struct place v8_function_place(const struct js_function *function, struct map_loader *loader,
                                int32_t offset)
 {
     return v8_script_place(function->script, loader,
                            (uint32_t)(offset < 0 ? function->start : offset));
 }
 
-const char *v8_function_label(const struct function *function, struct map_loader *loader,
+const char *v8_function_label(const struct js_function *function, struct map_loader *loader,
                               char label[LABEL_SIZE])
 {
     if (*function->name)

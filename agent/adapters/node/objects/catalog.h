@@ -9,11 +9,19 @@
 #include "agent/adapters/node/source/script.h"
 
 /* Two isolates that run the same file have different records. */
-struct function {
+struct js_function {
     struct script *script;
-    const struct function *maker; /* the one that called eval or new Function for it, or NULL */
-    int32_t start;                /* its offset in the script */
-    char name[];                  /* may be empty */
+    const struct js_function *maker; /* the one that called eval or new Function for it, or NULL */
+
+    /* The reader keeps here what the profile last knew it as. */
+    struct {
+        const struct function *function;
+        const char *file;
+        uint64_t era;
+    } known;
+
+    int32_t start; /* its offset in the script */
+    char name[];   /* may be empty */
 };
 
 /* Each step down a tree misses the processor's cache, so records are spread over many trees. */
@@ -33,7 +41,10 @@ enum { LABEL_SIZE = 256 };
 
 /* Returns the record of a SharedFunctionInfo. It returns NULL if that is a builtin or cannot be
  * read, and for a new function once the catalog is full. */
-const struct function *v8_catalog_function(struct catalog *catalog, uint64_t function);
+const struct js_function *v8_catalog_function(struct catalog *catalog, uint64_t function);
+
+/* Gives where the script of a SharedFunctionInfo has the number that its isolate gave it. */
+uint64_t v8_script_id_address(const struct heap *heap, uint64_t function);
 
 bool v8_catalog_is_full(const struct catalog *catalog);
 
@@ -41,11 +52,11 @@ bool v8_catalog_is_full(const struct catalog *catalog);
 void v8_catalog_clear(struct catalog *catalog);
 
 /* The text for the label `function` in every table. One that has no name is named by its place. */
-const char *v8_function_label(const struct function *function, struct map_loader *loader,
+const char *v8_function_label(const struct js_function *function, struct map_loader *loader,
                               char label[LABEL_SIZE]);
 
 /* The place of an offset in the function's script, or with -1 of the function's start. */
-struct place v8_function_place(const struct function *function, struct map_loader *loader,
+struct place v8_function_place(const struct js_function *function, struct map_loader *loader,
                                int32_t offset);
 
 #endif

@@ -6,8 +6,6 @@
 const char *const v8_tier_names[TIERS] = {"Ignition", "Sparkplug", "Maglev", "TurboFan",
                                           "RegExp",   "Wasm",      "Stub"};
 
-/* These fields are the first after the map, in every release. */
-enum { STREAM_CODE = 8, FUNCTION_DATA = 8, WRAPPED_OBJECT = 8 };
 enum { KIND_MASK = 15, LARGEST_CODE = 256 << 20 };
 
 /* The kinds of Maglev and TurboFan follow that of Sparkplug. */
@@ -42,23 +40,28 @@ bool v8_read_code(const struct heap *heap, uint64_t start, struct code *code)
         .start = start,
         .size = v8_u32(heap, object, layout->code_size),
         .tier = tier_of_flags(layout, v8_u32(heap, object, layout->code_flags)),
+        .object = object,
+        .relocations = layout->stream_relocations
+                           ? v8_word(heap, stream, layout->stream_relocations)
+                           : v8_word(heap, object, CODE_RELOCATIONS),
         .data = v8_word(heap, object, layout->code_data),
         .positions = v8_word(heap, object, layout->code_positions),
     };
     if (code->tier == SPARKPLUG && v8_type(heap, code->data) == layout->interpreter_data_type)
         code->data = v8_word(heap, code->data, WRAPPED_OBJECT);
+    if (is_optimized(code->tier))
+        code->id = smi_value(v8_item(heap, code->data, layout->id_index));
     return code->size > 0 && code->size <= LARGEST_CODE;
 }
 
-int32_t v8_code_id(const struct heap *heap, const struct code *code)
+int32_t v8_code_loop(const struct heap *heap, const struct code *code)
 {
-    return smi_value(v8_item(heap, code->data, heap->layout.id_index));
+    return smi_value(v8_item(heap, code->data, heap->layout.id_index - 2));
 }
 
 uint32_t v8_code_job(const struct heap *heap, const struct code *code)
 {
-    int32_t loop_offset = smi_value(v8_item(heap, code->data, heap->layout.id_index - 2));
-    return (uint32_t)loop_offset << 1 | (code->tier == TURBOFAN);
+    return (uint32_t)v8_code_loop(heap, code) << 1 | (code->tier == TURBOFAN);
 }
 
 struct position v8_unpack_position(uint64_t packed)
@@ -123,4 +126,18 @@ void v8_opcode_of_handler(const char *handler, size_t length, char *opcode, size
         snprintf(opcode, size, "Star");
     else
         snprintf(opcode, size, "%.*s", (int)length, handler);
+}
+
+/* The last sixteen opcodes but one share the handler ShortStar. The wide handlers follow. */
+void v8_learn_opcode(struct opcode_names *names, const char *handler, size_t length)
+{
+    enum { SHORT_STARS = 16 };
+    bool is_last =
+        length >= strlen("ShortStar") && !memcmp(handler, "ShortStar", strlen("ShortStar"));
+    for (size_t i = 0; i < (is_last ? SHORT_STARS : 1) && names->count < OPCODES; i++) {
+        names->last = names->count++;
+        v8_opcode_of_handler(handler, length, names->of[names->last], OPCODE_SIZE);
+    }
+    if (is_last)
+        names->count = OPCODES;
 }
