@@ -95,6 +95,7 @@ void watch_open(struct watch *watch, struct target *target, const struct vm_read
     *watch = (struct watch){
         .target = target, .reader = usable_reader(target, reader), .pace = pace_for(hz)};
     uint64_t age = process_age(target_folder(target)), now = probe_now();
+    watch->ran_at = now;
     watch->started = age < now ? now - age : now;
     watch->ledger = ledger_open(NULL, hz ? SECOND / hz : 0);
     sampler_open(&watch->sampler, target_pid(target), target_folder(target));
@@ -315,14 +316,22 @@ static uint64_t time_between_drains(const struct watch *watch, bool has_run)
                    larger((watch->drained_at - watch->started) / 50, YOUNG_POLL_MS * MILLISECOND));
 }
 
+/* A reader may take some polls to find its way, but then a sleeping VM has nothing new. */
+bool watch_is_quiet(const struct watch *watch)
+{
+    return probe_now() > watch->ran_at + 2 * SECOND && !sampler_has_news(&watch->sampler);
+}
+
 static void drain_if_awake(struct watch *watch, uint64_t now)
 {
-    uint64_t time = process_cpu_time(target_pid(watch->target));
-    bool has_run = time != watch->time_at_drain || sampler_has_news(&watch->sampler);
-    watch->time_at_drain = time;
+    /* The process's clock is slow to read if it has many threads, so records tell where they can. */
+    const struct sampler *sampler = &watch->sampler;
+    uint64_t progress = sampler->threads.has_records ? sampler->collected
+                                                     : process_cpu_time(target_pid(watch->target));
+    bool has_run = progress != watch->progress || sampler_has_news(sampler);
+    watch->progress = progress;
     watch->ran_at = has_run ? now : watch->ran_at;
-    /* A reader may take some polls to find its way, but then a sleeping VM has nothing new. */
-    if (now - watch->ran_at < 2 * SECOND || now - watch->drained_at > SECOND)
+    if (!watch_is_quiet(watch) || now - watch->drained_at > 3 * SECOND / 2)
         drain_all(watch);
     /* Samples must not pile up while a viewer asks for nothing. */
     if (now > watch->usage_time + 2 * SECOND)

@@ -30,7 +30,7 @@ struct watch {
     uint64_t usage_time, settled_system_time;
     uint64_t drained_at, drain_at; /* when the last drain was, and when the next is due */
     uint64_t ran_at; /* when the target was last seen to have run */
-    uint64_t time_at_drain;      /* the CPU time of the target */
+    uint64_t progress; /* a number that grows when the target runs, as of the last drain */
 };
 
 /* Opens all that needs privileges. With `hz` 0 it puts no event on the target. What the kernel
@@ -44,6 +44,9 @@ bool watch_drop_privileges(struct watch *watch);
 /* Opens the reader, which is the first to parse anything of the target's. */
 void watch_start(struct watch *watch);
 void watch_close(struct watch *watch);
+
+/* Says whether the target has not run for a while. */
+bool watch_is_quiet(const struct watch *watch);
 
 /* Call this when the sampler's alarm is readable. It says whether watch_drain is due at once. */
 bool watch_collect(struct watch *watch);

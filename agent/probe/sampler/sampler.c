@@ -90,6 +90,13 @@ static pid_t fork_of(const struct sampler *sampler, uint32_t pid)
     return (pid_t)pid == sampler->deputy.target ? 0 : (pid_t)pid;
 }
 
+static enum thread_news news_in(const struct record *record)
+{
+    if (!record_is_switch(record, true))
+        return THREAD_RUNS;
+    return record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? THREAD_IS_PREEMPTED : THREAD_BLOCKS;
+}
+
 /* Any record shows that its thread was on the CPU. A fork has then run since its last record there,
  * unless that was its leaving. */
 static void note_presence(struct sampler *sampler, struct seat *seat, const struct record *record)
@@ -97,13 +104,7 @@ static void note_presence(struct sampler *sampler, struct seat *seat, const stru
     struct record_origin origin = record->origin;
     bool is_resuming = record_is_switch(record, false);
     if (!fork_of(sampler, origin.pid)) {
-        struct thread *thread = threads_get(&sampler->threads, (pid_t)origin.tid);
-        if (origin.time >= thread->recorded_at) {
-            thread->recorded_at = origin.time;
-            thread->is_runnable = !record_is_switch(record, true) ||
-                                  record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-        }
-        thread->active_at = larger(thread->active_at, origin.time);
+        threads_note_record(&sampler->threads, (pid_t)origin.tid, origin.time, news_in(record));
     } else if (seat->running.tid == origin.tid && !is_resuming) {
         forks_add_run(&sampler->forks, (pid_t)origin.pid, seat->running.time, origin.time);
     }
@@ -214,6 +215,7 @@ static void collect_timer_ring(struct sampler *sampler, size_t index)
             note_other_record(sampler, ring, &record);
         has_sample |= record.header.type == PERF_RECORD_SAMPLE;
     }
+    sampler->collected += position - ring_tail(ring);
     ring_release(ring, position);
     if (is_full)
         note_full_ring(sampler, seat);

@@ -23,6 +23,7 @@ struct sampler {
 
     int alarm; /* It becomes readable when the rings should be emptied. */
     uint64_t to_target_clock;
+    uint64_t collected; /* the bytes of all records of the timers so far */
     uint64_t overflowed_at; /* when a ring of the timers was last found full, or 0 */
 
     /* These tell what became executable since the last drain. */

@@ -5,15 +5,20 @@
 #include "agent/registry/registry.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <jittop.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_NAMES = 4000, STATUS_SIZE = 8192 };
 
 /* Reading the files of a thread that has run takes some 15 microseconds. */
 #define REST_FOR_A_THREAD (5 * MILLISECOND)
+
+/* With records, a listing only finds a thread that has slipped between the timers. */
+#define REST_WITH_RECORDS (10 * SECOND)
 
 const char ended_threads[] = "(ended threads)", forked_processes[] = "(forked)";
 
@@ -22,8 +27,16 @@ void threads_open(struct threads *threads, pid_t pid, int process_folder)
     *threads = (struct threads){
         .folder = threads_folder(process_folder),
         .pid = pid,
+        .most_descriptors = getdtablesize(),
         .by_tid = ADDRESS_MAP(struct thread),
         .names = ADDRESS_MAP(char *)};
+}
+
+static void close_clocks(struct thread *thread)
+{
+    if (thread->clocks_file > 0)
+        close(thread->clocks_file);
+    thread->clocks_file = 0;
 }
 
 void threads_close(struct threads *threads)
@@ -31,6 +44,9 @@ void threads_close(struct threads *threads)
     size_t cursor = 0;
     if (threads->folder)
         closedir(threads->folder);
+    for (struct thread *thread; (thread = address_map_next(&threads->by_tid, &cursor, NULL));)
+        close_clocks(thread);
+    cursor = 0;
     for (char **name; (name = address_map_next(&threads->names, &cursor, NULL));)
         free(*name);
     address_map_clear(&threads->names);
@@ -43,12 +59,17 @@ struct thread *threads_get(struct threads *threads, pid_t tid)
     return thread ? thread : address_map_add(&threads->by_tid, (uint64_t)tid);
 }
 
+static int folder_of(const struct threads *threads)
+{
+    return threads->folder ? dirfd(threads->folder) : -1;
+}
+
 static size_t read_file(const struct threads *threads, pid_t tid, const char *name, char *text,
                         size_t size)
 {
     char path[32];
     snprintf(path, sizeof path, "%d/%s", tid, name);
-    return proc_read(threads->folder ? dirfd(threads->folder) : -1, path, text, size);
+    return proc_read(folder_of(threads), path, text, size);
 }
 
 /* ---- Names ---------------------------------------------------------------------------------- */
@@ -116,15 +137,23 @@ const char *threads_pool(struct threads *threads, pid_t tid)
 
 static bool read_clocks(struct threads *threads, pid_t tid, struct thread *thread)
 {
-    char text[80], *rest = text;
+    char text[80] = "", *rest = text;
+    if (!thread->clocks_file) {
+        char path[32];
+        snprintf(path, sizeof path, "%d/schedstat", tid);
+        thread->clocks_file = openat(folder_of(threads), path, O_RDONLY | O_CLOEXEC);
+    }
     thread->read_at = probe_now();
-    thread->has_ended = !read_file(threads, tid, "schedstat", text, sizeof text);
+    thread->has_ended = pread(thread->clocks_file, text, sizeof text - 1, 0) <= 0;
+    if (thread->has_ended || !threads->has_records ||
+        thread->clocks_file > threads->most_descriptors / 2)
+        close_clocks(thread);
     if (thread->has_ended)
         return false;
     uint64_t running = strtoull(rest, &rest, 10), queued = strtoull(rest, &rest, 10);
     /* A clock that has gone back belongs to a new thread with the same id. */
     if (running < thread->clocks.running)
-        *thread = (struct thread){.read_at = thread->read_at, .last_listing = thread->last_listing};
+        *thread = (struct thread){.clocks_file = thread->clocks_file, .read_at = thread->read_at, .last_listing = thread->last_listing};
     thread->clocks = (struct thread_clocks){running, queued, strtoull(rest, NULL, 10)};
     return true;
 }
@@ -164,7 +193,23 @@ static void read_status(struct threads *threads, pid_t tid, struct thread *threa
                                              status_number(text, "\nnonvoluntary_ctxt_switches:"));
 }
 
-/* Finds what no record has told of, and reads the counts that only "status" has. */
+void threads_note_record(struct threads *threads, pid_t tid, uint64_t time, enum thread_news news)
+{
+    struct thread *thread = threads_get(threads, tid);
+    if (time >= thread->recorded_at) {
+        thread->recorded_at = time;
+        thread->is_runnable = news != THREAD_BLOCKS;
+    }
+    thread->active_at = larger(thread->active_at, time);
+    if (time < threads->baseline_at || !threads->has_records)
+        return;
+    thread->voluntary_switches += news == THREAD_BLOCKS;
+    threads->voluntary_switches += news == THREAD_BLOCKS;
+    thread->involuntary_switches += news == THREAD_IS_PREEMPTED;
+    threads->all_involuntary += news == THREAD_IS_PREEMPTED;
+}
+
+/* Reads what no record has told of. */
 static void read_all(struct threads *threads)
 {
     threads->listings++;
@@ -174,11 +219,9 @@ static void read_all(struct threads *threads)
     for (pid_t tid; (tid = next_thread(threads->folder));) {
         struct thread *thread = threads_get(threads, tid);
         thread->last_listing = threads->listings;
-        if (threads_read_clocks(threads, tid, thread))
+        if (threads_read_clocks(threads, tid, thread) && !threads->has_records)
             read_status(threads, tid, thread);
     }
-    advance(&threads->involuntary_switches,
-            threads->all_involuntary - smaller(threads->all_involuntary, threads->own_switches));
 }
 
 void threads_set_baseline(struct threads *threads, uint64_t process_time)
@@ -188,7 +231,7 @@ void threads_set_baseline(struct threads *threads, uint64_t process_time)
     for (struct thread *thread; (thread = address_map_next(&threads->by_tid, &cursor, NULL));)
         thread->settled = thread->clocks.running;
     threads->process_time = threads->time_in_rows = threads->time_in_scans = process_time;
-    threads->scanned_at = threads->listed_at;
+    threads->scanned_at = threads->baseline_at = threads->listed_at;
     threads->listed_at = 0;
 }
 
@@ -212,8 +255,10 @@ static uint64_t time_beyond(const struct threads *threads, uint64_t time)
 static bool settle_if_ended(void *data, uint64_t tid, void *value)
 {
     struct threads *threads = data;
-    const struct thread *thread = value;
+    struct thread *thread = value;
     (void)tid;
+    if (thread->has_ended)
+        close_clocks(thread);
     if (thread->has_ended && *thread->name)
         add_to_row(threads, thread->name,
                    smaller(thread->sampled, time_beyond(threads, threads->time_in_rows)));
@@ -223,15 +268,17 @@ static bool settle_if_ended(void *data, uint64_t tid, void *value)
 bool threads_scan(struct threads *threads, uint64_t process_time, bool must,
                   void (*count)(void *data, const char *pool, uint64_t time), void *data)
 {
+    uint64_t rest = threads->has_records ? REST_WITH_RECORDS : threads->by_tid.count * REST_FOR_A_THREAD;
     bool is_thorough =
-        must || (process_time != threads->process_time &&
-                 probe_now() - threads->listed_at >= threads->by_tid.count * REST_FOR_A_THREAD);
+        must || (process_time != threads->process_time && probe_now() - threads->listed_at >= rest);
     if (!is_thorough && !threads->has_records)
         return false;
     threads->process_time = process_time;
     threads->scanned_at = probe_now();
     if (is_thorough)
         read_all(threads);
+    advance(&threads->involuntary_switches,
+            threads->all_involuntary - smaller(threads->all_involuntary, threads->own_switches));
     size_t cursor = 0, present = threads->by_tid.count;
     uint64_t tid;
     for (struct thread *thread; (thread = address_map_next(&threads->by_tid, &cursor, &tid));) {

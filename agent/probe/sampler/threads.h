@@ -27,6 +27,7 @@ struct thread {
     uint64_t pool_until; /* when its full name is asked for again */
 
     struct thread_clocks clocks;
+    int clocks_file; /* which is kept open if descriptors are plenty, or 0 */
     uint64_t read_at, active_at; /* when the clocks were read, and until when it may have run */
     uint64_t recorded_at; /* the time of its latest record */
     bool is_runnable;            /* That record was not of its going to sleep. */
@@ -40,6 +41,7 @@ struct thread {
 struct threads {
     DIR *folder; /* /proc/PID/task, or NULL */
     pid_t pid;
+    int most_descriptors;
     struct address_map by_tid;
     struct address_map names; /* the one copy of each, by its hash */
 
@@ -50,7 +52,7 @@ struct threads {
     /* Every thread that runs leaves a record, so the clocks of the others need not be read. */
     bool has_records;
 
-    uint64_t listings, listed_at, scanned_at;
+    uint64_t listings, listed_at, baseline_at, scanned_at;
     uint64_t process_time, time_in_rows, time_in_scans;
     uint64_t voluntary_switches, involuntary_switches;
     uint64_t all_involuntary, own_switches; /* Those that the probe causes are left out above. */
@@ -67,6 +69,10 @@ bool threads_read_clocks(struct threads *threads, pid_t tid, struct thread *thre
 
 /* Reads a thread's clocks in any case, and says whether it has run since they were last read. */
 bool threads_has_moved(struct threads *threads, pid_t tid);
+
+/* Notes that a record of this time tells of a thread, and counts it if it is of a switch. */
+enum thread_news { THREAD_RUNS, THREAD_IS_PREEMPTED, THREAD_BLOCKS };
+void threads_note_record(struct threads *threads, pid_t tid, uint64_t time, enum thread_news news);
 
 /* Time is counted from the last call of this. `process_time` is that of all threads, also those
  * that have ended. */

@@ -62,9 +62,13 @@ struct profile_row waiter_row(struct waiters *waiters, const struct waiter *wait
 
 /* ---- Event loops and stalls ----------------------------------------------------------------- */
 
-static struct stalls *stalls_of(struct waiter *waiter)
+static struct stalls *stalls_of(struct waiters *waiters, struct waiter *waiter)
 {
-    return waiter->stalls ? waiter->stalls : (waiter->stalls = xcalloc(1, sizeof *waiter->stalls));
+    if (!waiter->stalls) {
+        waiter->stalls = xcalloc(1, sizeof *waiter->stalls);
+        *(struct waiter **)address_map_add(&waiters->stalling, (uint64_t)waiter->tid) = waiter;
+    }
+    return waiter->stalls;
 }
 
 /* A script or a worker also runs a loop, but nobody waits for it. A loop counts if it serves sockets,
@@ -99,10 +103,13 @@ static void follow_loop(struct waiters *waiters, struct waiter *waiter, uint64_t
     waiter->is_event_loop |=
         waiter->tid == threads_of(waiters)->pid && waiter->idle_in_loop >= SHORTEST_STALL;
     struct stall stall = turns_look(&waiter->turns, look);
-    if (stall.length && waiter->is_event_loop)
-        PUSH(stalls_of(waiter)->ended) = stall;
-    if (look.state == LOOP_IS_BLOCKED && waiter->is_event_loop)
-        stalls_add_glimpse(stalls_of(waiter), (struct glimpse){look.time, waiter->place.stack,
+    if (!waiter->is_event_loop)
+        return;
+    struct stalls *stalls = stalls_of(waiters, waiter);
+    if (stall.length)
+        PUSH(stalls->ended) = stall;
+    if (look.state == LOOP_IS_BLOCKED)
+        stalls_add_glimpse(stalls, (struct glimpse){look.time, waiter->place.stack,
                                                                waiter->place.stack, false});
 }
 
@@ -113,8 +120,8 @@ static void follow_collector(struct waiter *waiter, const struct sample *sample,
 {
     bool goes_on = sample->time < waiter->collection.began + waiter->collection.length + SECOND / 20;
     if (stack->state == CPU_KERNEL ? !waiter->collected : stack->state != CPU_GC || !goes_on) {
-        if (waiter->collected >= SHORTEST_STALL)
-            PUSH(stalls_of(waiter)->ended) = waiter->collection;
+        if (waiter->collected >= SHORTEST_STALL && waiter->stalls)
+            PUSH(waiter->stalls->ended) = waiter->collection;
         waiter->collected = 0;
     }
     if (stack->state != CPU_GC && !(waiter->collected && goes_on))
@@ -130,6 +137,7 @@ void waiter_note_sample(struct waiters *waiters, const struct sample *sample, ui
 {
     const struct stack *stack = &waiters->looker.resolver->stack;
     struct waiter *waiter = waiter_get(waiters, sample->tid);
+    waiters->sampled += worth;
     waiter->ran = glimpse_of(stack, stack_number, sample->time);
     waiter->runs_program |= stack->count > 0;
     if (!waiter->runs_program)
@@ -138,7 +146,7 @@ void waiter_note_sample(struct waiters *waiters, const struct sample *sample, ui
     if (!waiter_has_timed_loop(waiter))
         follow_collector(waiter, sample, stack, worth);
     if (waiter_has_timed_loop(waiter) || waiter->collected >= SHORTEST_STALL / 2)
-        stalls_add_glimpse(stalls_of(waiter), waiter->ran);
+        stalls_add_glimpse(stalls_of(waiters, waiter), waiter->ran);
 }
 
 /* ---- Looking -------------------------------------------------------------------------------- */
@@ -237,7 +245,7 @@ static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_hold
     if (!waiter->blocked.time) {
         /* A thread that is new to the process began half an interval ago on average. */
         bool is_new = waiters->has_looked;
-        waiter->blocked = is_new ? blocked_time_begin(now - waiters->interval / 2, 0)
+        waiter->blocked = is_new ? blocked_time_begin(now - smaller(waiters->interval, SECOND / 10) / 2, 0)
                                  : blocked_time_begin(now, busy_time(&seen));
         waiter->queued = is_new ? 0 : seen.clocks.queued;
     }
@@ -263,7 +271,9 @@ static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_hold
 
 bool waiter_look(struct waiters *waiters, struct waiter *waiter)
 {
-    return look(waiters, waiter, true);
+    uint64_t busy = waiter->blocked.busy;
+    return look(waiters, waiter, true) &&
+           (!waiter->is_blocked || waiter->blocked.busy != busy || waiter->place.retries);
 }
 
 /* When looks are far apart, a thread that has moved on is taken to wait where it did before. */

@@ -51,6 +51,8 @@ struct waiters {
     struct looker looker;
     struct quota quota;
     struct address_map by_tid; /* of pointers */
+    struct address_map stalling; /* those of them that have `stalls` */
+    uint64_t sampled; /* the CPU time of samples, until it is taken */
     uint64_t interval;         /* between looks, of late */
     uint64_t busy_at;          /* when a thread was last seen to have begun a wait that is not idle */
     bool has_looked;           /* at all threads, so any other is new */
@@ -65,7 +67,7 @@ static inline bool waiter_has_timed_loop(const struct waiter *waiter)
     return waiter->is_event_loop && waiter->loop.clock;
 }
 
-/* Returns false if the thread has ended. */
+/* Says whether that took any work, which it does not for a thread that is still where it was. */
 bool waiter_look(struct waiters *waiters, struct waiter *waiter);
 
 /* Counts its time up to now without a look, where that can be done. */

@@ -13,27 +13,30 @@
 #define LONG_INTERVAL (100 * MILLISECOND)
 #define MEMORY (10 * SECOND)
 
-/* The budget of so long may be spent at once, which makes a first answer come sooner. */
-#define SAVINGS (20 * SECOND)
+/* So much CPU time may be saved up. It is spent at four times the pace of the budget, which makes a
+ * first answer come sooner, and one about new trouble. */
+#define SAVINGS (40 * MILLISECOND)
 
-enum { REST_FOR_WORK = 400 };
+enum { REST_FOR_WORK = 500 }; /* The budget is this part of a CPU. */
 
 struct waiting *waiting_open(struct sampler *sampler, struct resolver *resolver)
 {
     struct waiting *waiting = xcalloc(1, sizeof *waiting);
     waiting->waiters = (struct waiters){.looker = looker_open(sampler, resolver),
                                         .by_tid = ADDRESS_MAP(struct waiter *),
-                                        .interval = USUAL_INTERVAL};
+                                        .stalling = ADDRESS_MAP(struct waiter *)};
     waiting->pauses.is_collectors = true;
-    waiting->opened_at = probe_now();
+    waiting->opened_at = waiting->looked_at = probe_now();
+    waiting->savings = SAVINGS;
+    waiting->credit = 1;
     quota_open(&waiting->waiters.quota, target_folder(resolver->target));
     declare_waiting_rules();
     return waiting;
 }
 
-static struct waiter *next_waiter(const struct waiting *waiting, size_t *cursor)
+static struct waiter *next_waiter(const struct address_map *map, size_t *cursor)
 {
-    struct waiter **waiter = address_map_next(&waiting->waiters.by_tid, cursor, NULL);
+    struct waiter **waiter = address_map_next(map, cursor, NULL);
     return waiter ? *waiter : NULL;
 }
 
@@ -42,9 +45,11 @@ void waiting_close(struct waiting *waiting)
     if (!waiting)
         return;
     size_t cursor = 0;
-    for (struct waiter *waiter; (waiter = next_waiter(waiting, &cursor));)
+    for (struct waiter *waiter; (waiter = next_waiter(&waiting->waiters.by_tid, &cursor));)
         waiter_free(waiter);
     address_map_clear(&waiting->waiters.by_tid);
+    address_map_clear(&waiting->waiters.stalling);
+    free(waiting->round.items);
     looker_close(&waiting->waiters.looker);
     quota_close(&waiting->waiters.quota);
     free(waiting);
@@ -58,77 +63,91 @@ static bool is_agents(const struct thread *thread)
 
 static bool is_present(void *data, uint64_t tid, void *value)
 {
-    const struct threads *threads = data;
+    struct waiters *waiters = data;
     struct waiter *waiter = *(struct waiter **)value;
-    const struct thread *thread = address_map_find(&threads->by_tid, tid);
+    const struct thread *thread = address_map_find(&waiters->looker.sampler->threads.by_tid, tid);
     if (thread && !thread->has_ended && !is_agents(thread))
         return true;
     blocked_time_end(&waiter->blocked, probe_now());
     if (waiter->dump_cell)
         jittop_subtract(waiter->dump_cell, 1);
+    address_map_remove(&waiters->stalling, tid);
     waiter_free(waiter);
     return false;
 }
 
-static uint64_t look_at_all(struct waiting *waiting)
+static void begin_round(struct waiting *waiting, uint64_t now)
 {
     struct waiters *waiters = &waiting->waiters;
     struct threads *threads = &waiters->looker.sampler->threads;
-    uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID), tid;
     size_t cursor = 0;
+    uint64_t tid;
+    waiting->round.count = 0;
     for (const struct thread *thread; (thread = address_map_next(&threads->by_tid, &cursor, &tid));)
         if (!thread->has_ended && !is_agents(thread))
-            waiter_get(waiters, (pid_t)tid);
-    address_map_filter(&waiters->by_tid, is_present, threads);
+            PUSH(waiting->round) = (pid_t)tid;
+    address_map_filter(&waiters->by_tid, is_present, waiters);
+    waiters->has_looked = waiting->round_began != 0;
+    waiters->interval = waiters->has_looked ? now - waiting->round_began : USUAL_INTERVAL;
     waiters->wants_samples = false;
-    cursor = 0;
-    for (struct waiter *waiter; (waiter = next_waiter(waiting, &cursor));)
-        waiter_look(waiters, waiter);
-    return clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
+    waiting->round_began = now;
 }
 
-/* The first round walks every thread, which tells nothing of what the others will cost. */
-static void make_round(struct waiting *waiting, uint64_t now, uint64_t wish)
+/* The first round is made at once and is free, since it gives every thread its place. */
+static void go_on_with_round(struct waiting *waiting, uint64_t now)
 {
     struct waiters *waiters = &waiting->waiters;
-    if (waiters->has_looked)
-        waiters->interval = now - waiting->last_round_at;
-    uint64_t cost = look_at_all(waiting);
-    if (waiters->has_looked) {
-        waiting->usual_cost = (3 * waiting->usual_cost + cost) / 4;
-        waiting->paid_until =
-            larger(waiting->paid_until, now - smaller(now, SAVINGS)) + cost * REST_FOR_WORK;
+    /* The target's CPU time earns as much as the wall clock does. */
+    int64_t earned = (int64_t)((now - waiting->looked_at + waiters->sampled) / REST_FOR_WORK);
+    int64_t gift = (int64_t)smaller((uint64_t)earned * 3, waiting->savings);
+    waiters->sampled = 0;
+    waiting->looked_at = now;
+    waiting->savings -= (uint64_t)gift;
+    waiting->credit += earned + gift;
+    if (waiting->credit <= 0)
+        return;
+    if (!waiting->round.count)
+        begin_round(waiting, now);
+    uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID), cost = 0;
+    while (waiting->round.count && (!waiters->has_looked || (int64_t)cost < waiting->credit)) {
+        struct waiter *waiter = waiter_get(waiters, waiting->round.items[--waiting->round.count]);
+        if (waiter_look(waiters, waiter) || !waiting->round.count)
+            cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
     }
-    waiters->has_looked = true;
-    /* Savings are spent at four times the usual pace, so that they last for some seconds. */
-    uint64_t rest = waiting->usual_cost * REST_FOR_WORK / (waiting->paid_until < now ? 4 : 1);
-    waiting->paid_until = smaller(waiting->paid_until, now + rest);
-    rest = larger(rest, wish);
-    waiting->last_round_at = now;
-    waiting->round_at = now + rest * 3 / 4 + (uint64_t)random() % (rest / 2);
+    waiting->credit -= waiters->has_looked ? (int64_t)cost : 0;
+    if (waiting->credit > 0) {
+        waiting->savings = smaller(waiting->savings + (uint64_t)waiting->credit, SAVINGS);
+        waiting->credit = 0;
+    }
+}
+
+static uint64_t wished_interval(const struct waiting *waiting, uint64_t now, uint64_t ran_at)
+{
+    uint64_t busy_at = waiting->waiters.busy_at;
+    if (busy_at && now < busy_at + MEMORY && waiting->credit >= 0)
+        return SHORT_INTERVAL;
+    return now < ran_at + MEMORY / 5 ? USUAL_INTERVAL : LONG_INTERVAL;
 }
 
 void waiting_look(struct waiting *waiting, uint64_t ran_at)
 {
     struct waiters *waiters = &waiting->waiters;
     uint64_t now = probe_now();
-    uint64_t wish = waiters->busy_at && now < waiters->busy_at + MEMORY ? SHORT_INTERVAL
-                    : now < ran_at + MEMORY / 5                       ? USUAL_INTERVAL
-                                                                      : LONG_INTERVAL;
-    bool is_round = now + MILLISECOND >= waiting->round_at;
     store_doubt(target_store(waiters->looker.resolver->target));
-    if (is_round)
-        make_round(waiting, now, wish);
+    if (now + MILLISECOND >= waiting->round_at) {
+        go_on_with_round(waiting, now);
+        uint64_t rest = wished_interval(waiting, now, ran_at);
+        waiting->round_at = now + rest * 3 / 4 + (uint64_t)random() % (rest / 2);
+    }
     waiting->look_at = waiting->round_at;
     size_t cursor = 0;
-    for (struct waiter *waiter; (waiter = next_waiter(waiting, &cursor));) {
+    for (struct waiter *waiter; (waiter = next_waiter(&waiters->stalling, &cursor));) {
         if (!waiter_has_timed_loop(waiter))
             continue;
-        if (!is_round)
+        if (waiter->blocked.looked_at < now)
             waiter_look(waiters, waiter);
-        uint64_t rest = turns_are_slow(&waiter->turns) ? SHORT_INTERVAL
-                                                       : larger(wish, USUAL_INTERVAL) * 5 / 4;
-        waiting->look_at = smaller(waiting->look_at, now + rest);
+        if (turns_are_slow(&waiter->turns))
+            waiting->look_at = smaller(waiting->look_at, now + SHORT_INTERVAL);
     }
 }
 
@@ -166,9 +185,8 @@ void waiting_show_stalls(struct waiting *waiting)
     size_t cursor = 0;
     if (waiting->waiters.looker.resolver->reader->last_pause)
         show_pause(waiting);
-    for (struct waiter *waiter; (waiter = next_waiter(waiting, &cursor));)
-        if (waiter->stalls)
-            show_stalls_of(&waiting->waiters, waiter);
+    for (struct waiter *waiter; (waiter = next_waiter(&waiting->waiters.stalling, &cursor));)
+        show_stalls_of(&waiting->waiters, waiter);
 }
 
 static void count_in_dump(struct waiters *waiters, struct waiter *waiter)
@@ -200,8 +218,8 @@ void waiting_refresh(struct waiting *waiting)
         return;
     }
     size_t cursor = 0;
-    address_map_filter(&waiters->by_tid, is_present, &waiters->looker.sampler->threads);
-    for (struct waiter *waiter; (waiter = next_waiter(waiting, &cursor));) {
+    address_map_filter(&waiters->by_tid, is_present, waiters);
+    for (struct waiter *waiter; (waiter = next_waiter(&waiting->waiters.by_tid, &cursor));) {
         waiter_catch_up(waiters, waiter);
         count_in_dump(waiters, waiter);
     }

@@ -1,8 +1,8 @@
 /* Fills the tables "jittop.waits", "jittop.dump" and "jittop.stalls".
  *
  * It looks at all threads in rounds, at random times. A thread that has not run since its last look
- * is still where it was, and costs nothing. The rounds come as often as a small budget allows, and
- * an event loop is also looked at between them. */
+ * is still where it was, and costs nothing. A round goes on as fast as a small budget allows, so with
+ * many busy threads it takes longer. An event loop is looked at in every step of it. */
 #ifndef PROBE_WAITING_H
 #define PROBE_WAITING_H
 
@@ -11,10 +11,14 @@
 struct waiting {
     struct waiters waiters;
     struct stalls pauses;
-    uint64_t round_at, look_at; /* when the next is due */
-    uint64_t opened_at, last_round_at;
-    uint64_t paid_until; /* The rounds so far keep to the budget if none comes before this. */
-    uint64_t usual_cost; /* of a round */
+    uint64_t opened_at;
+    uint64_t look_at; /* when waiting_look is due */
+
+    VECTOR(pid_t) round; /* the threads that are left of it */
+    uint64_t round_began;
+    uint64_t looked_at, round_at; /* when it last went on, and when it will */
+    int64_t credit;               /* in nanoseconds of the probe's CPU time */
+    uint64_t savings;
 };
 
 struct waiting *waiting_open(struct sampler *sampler, struct resolver *resolver);
