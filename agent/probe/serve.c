@@ -78,11 +78,10 @@ static void finish(struct service *service)
         viewer_finish(service->viewers.slots[0]);
 }
 
-/* An exec is told by nothing but a look, and a target must run to make one. */
 static void on_timer(uv_timer_t *timer)
 {
     struct service *service = timer->data;
-    if (!watch_is_quiet(service->watch) && target_has_ended(service->watch->target)) {
+    if (watch_may_have_ended(service->watch) && target_has_ended(service->watch->target)) {
         finish(service);
         return;
     }

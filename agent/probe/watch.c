@@ -17,6 +17,9 @@ enum {
     FORK_POLL_MS = 5 /* The samples of a fork are lost if it ends before they are resolved. */
 };
 
+/* A reader may take some polls to find its way, but after that a sleeping VM has nothing new. */
+#define TIME_TO_SETTLE (3 * SECOND)
+
 static uint64_t process_time(const struct watch *watch)
 {
     return watch->usage[USAGE_USER_TIME] + watch->usage[USAGE_SYSTEM_TIME];
@@ -95,7 +98,7 @@ void watch_open(struct watch *watch, struct target *target, const struct vm_read
     *watch = (struct watch){
         .target = target, .reader = usable_reader(target, reader), .pace = pace_for(hz)};
     uint64_t age = process_age(target_folder(target)), now = probe_now();
-    watch->ran_at = now;
+    watch->opened_at = watch->ran_at = now;
     watch->started = age < now ? now - age : now;
     watch->ledger = ledger_open(NULL, hz ? SECOND / hz : 0);
     sampler_open(&watch->sampler, target_pid(target), target_folder(target));
@@ -297,65 +300,80 @@ static bool has_recent_fork(const struct watch *watch)
     return sampled_at && probe_now() - sampled_at < SECOND / 4;
 }
 
+bool watch_may_have_ended(const struct watch *watch)
+{
+    return probe_now() < watch->ran_at + 5 * SECOND || !watch->sampler.threads.has_records;
+}
+
+static bool is_quiet(const struct watch *watch)
+{
+    return watch->ran_at < watch->drained_at && watch->drained_at > watch->opened_at + TIME_TO_SETTLE &&
+           !watch->sampler.spool.samples.count && probe_now() < watch->drained_at + 3 * SECOND / 2;
+}
+
+/* The process's clock is slow to read if it has many threads, so records tell where they can. */
+static void notice_activity(struct watch *watch, uint64_t now)
+{
+    struct sampler *sampler = &watch->sampler;
+    if (sampler_has_news(sampler) && !sampler_collect(sampler))
+        watch->drain_at = 0;
+    watch->ran_at = larger(watch->ran_at, sampler->threads.program_ran_at);
+    if (sampler->threads.has_records)
+        return;
+    uint64_t time = process_cpu_time(target_pid(watch->target));
+    watch->ran_at = time != watch->last_cpu_time ? now : watch->ran_at;
+    watch->last_cpu_time = time;
+}
+
 bool watch_collect(struct watch *watch)
 {
-    if (!sampler_collect(&watch->sampler) || has_recent_fork(watch))
+    bool was_asleep = probe_now() > watch->ran_at + SECOND / 2;
+    if (!sampler_collect(&watch->sampler) || has_recent_fork(watch) || was_asleep)
         watch->drain_at = 0;
+    if (was_asleep && watch->waiting)
+        watch->waiting->look_at = 0;
     return watch->drain_at == 0;
 }
 
 /* Samples that wait when the target ends can no longer be resolved. So a young process, which may
  * well be a short one, is drained more often. */
-static uint64_t time_between_drains(const struct watch *watch, bool has_run)
+static uint64_t time_between_drains(const struct watch *watch, uint64_t now, bool has_run)
 {
     const struct vm_reader *reader = &watch->reader;
     if (has_recent_fork(watch))
         return FORK_POLL_MS * MILLISECOND;
+    if (now > watch->ran_at + SECOND / 2 && now > watch->opened_at + TIME_TO_SETTLE)
+        return 2 * slow_poll_ms(watch) * MILLISECOND;
     bool is_calm = !has_run || (reader->is_calm && reader->is_calm(watch->state));
     return smaller((is_calm ? slow_poll_ms(watch) : reader->poll_ms) * MILLISECOND,
-                   larger((watch->drained_at - watch->started) / 50, YOUNG_POLL_MS * MILLISECOND));
+                   larger((now - watch->started) / 50, YOUNG_POLL_MS * MILLISECOND));
 }
 
-/* A reader may take some polls to find its way, but then a sleeping VM has nothing new. */
-bool watch_is_quiet(const struct watch *watch)
+static void drain_unless_quiet(struct watch *watch, uint64_t now)
 {
-    return probe_now() > watch->ran_at + 2 * SECOND && !sampler_has_news(&watch->sampler);
-}
-
-static void drain_if_awake(struct watch *watch, uint64_t now)
-{
-    /* The process's clock is slow to read if it has many threads, so records tell where they can. */
-    const struct sampler *sampler = &watch->sampler;
-    uint64_t progress = sampler->threads.has_records ? sampler->collected
-                                                     : process_cpu_time(target_pid(watch->target));
-    bool has_run = progress != watch->progress || sampler_has_news(sampler);
-    watch->progress = progress;
-    watch->ran_at = has_run ? now : watch->ran_at;
-    if (!watch_is_quiet(watch) || now - watch->drained_at > 3 * SECOND / 2)
+    bool has_run = watch->ran_at >= watch->drained_at;
+    if (!is_quiet(watch))
         drain_all(watch);
     /* Samples must not pile up while a viewer asks for nothing. */
     if (now > watch->usage_time + 2 * SECOND)
         settle(watch, false);
-    watch->drain_at = now + time_between_drains(watch, has_run);
+    watch->drain_every = time_between_drains(watch, now, has_run);
+    watch->drain_at = now + watch->drain_every;
 }
 
-/* A wake-up costs more than a little earliness, so a drain that is nearly due comes with a look. */
+/* A wake-up costs more than a little unpunctuality, so a drain comes with a look where it can. */
 unsigned watch_drain(struct watch *watch)
 {
     struct waiting *waiting = watch->waiting;
-    uint64_t now = probe_now(), look_at = waiting ? waiting->look_at : UINT64_MAX;
-    bool is_look_due = now + MILLISECOND >= look_at;
-    uint64_t earliness = is_look_due ? slow_poll_ms(watch) * MILLISECOND / 4 : MILLISECOND;
-    if (now + earliness >= watch->drain_at || (is_look_due && waiting->waiters.wants_samples))
-        drain_if_awake(watch, now);
-    if (is_look_due) {
-        if (sampler_has_news(&watch->sampler) && !sampler_collect(&watch->sampler))
-            watch->drain_at = 0;
+    uint64_t now = probe_now();
+    bool is_look_due = waiting && now + MILLISECOND >= waiting->look_at;
+    notice_activity(watch, now);
+    if (now + watch->drain_every / 3 >= watch->drain_at || (is_look_due && waiting->waiters.wants_samples))
+        drain_unless_quiet(watch, now);
+    if (is_look_due)
         waiting_look(waiting, watch->ran_at);
-        look_at = waiting->look_at;
-    }
-    uint64_t next = look_at < watch->drain_at + (watch->drain_at - smaller(watch->drain_at, now)) / 4
-                        ? look_at : watch->drain_at;
+    uint64_t next = waiting && waiting->look_at < watch->drain_at + watch->drain_every / 3
+                        ? waiting->look_at : watch->drain_at;
     now = probe_now();
     return (unsigned)((next - smaller(next, now) + MILLISECOND - 1) / MILLISECOND);
 }

@@ -29,8 +29,9 @@ struct watch {
     uint64_t usage[USAGES];
     uint64_t usage_time, settled_system_time;
     uint64_t drained_at, drain_at; /* when the last drain was, and when the next is due */
-    uint64_t ran_at; /* when the target was last seen to have run */
-    uint64_t progress; /* a number that grows when the target runs, as of the last drain */
+    uint64_t opened_at, drain_every;
+    uint64_t ran_at; /* when the program was last seen to have run */
+    uint64_t last_cpu_time; /* of the target, which tells that where no records do */
 };
 
 /* Opens all that needs privileges. With `hz` 0 it puts no event on the target. What the kernel
@@ -45,8 +46,8 @@ bool watch_drop_privileges(struct watch *watch);
 void watch_start(struct watch *watch);
 void watch_close(struct watch *watch);
 
-/* Says whether the target has not run for a while. */
-bool watch_is_quiet(const struct watch *watch);
+/* Nothing tells of an exec, but a program must run to make one. */
+bool watch_may_have_ended(const struct watch *watch);
 
 /* Call this when the sampler's alarm is readable. It says whether watch_drain is due at once. */
 bool watch_collect(struct watch *watch);

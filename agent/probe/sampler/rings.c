@@ -146,6 +146,14 @@ bool rings_have_room_for_thread(const struct rings *rings)
            (size_t)lowest + 2 * rings->all.count + SPARE_DESCRIPTORS <= limit.rlim_cur;
 }
 
+bool rings_have_records(const struct rings *rings)
+{
+    for (size_t i = 0; i < rings->all.count; i++)
+        if (ring_head(&rings->all.items[i]) != ring_tail(&rings->all.items[i]))
+            return true;
+    return false;
+}
+
 void ring_copy(const struct ring *ring, uint64_t position, void *bytes, size_t size)
 {
     const uint8_t *data = (const uint8_t *)ring->control + ring->control->data_offset;

@@ -37,6 +37,8 @@ void rings_close_event(struct rings *rings, int file);
 /* Says whether the descriptors suffice for the events of one more thread. */
 bool rings_have_room_for_thread(const struct rings *rings);
 
+bool rings_have_records(const struct rings *rings);
+
 /* Records lie from the tail to the head. Both only grow. */
 static inline uint64_t ring_head(const struct ring *ring)
 {

@@ -215,7 +215,6 @@ static void collect_timer_ring(struct sampler *sampler, size_t index)
             note_other_record(sampler, ring, &record);
         has_sample |= record.header.type == PERF_RECORD_SAMPLE;
     }
-    sampler->collected += position - ring_tail(ring);
     ring_release(ring, position);
     if (is_full)
         note_full_ring(sampler, seat);
@@ -261,16 +260,15 @@ static void collect_breakpoint_ring(struct sampler *sampler, const struct ring *
 
 bool sampler_has_news(const struct sampler *sampler)
 {
-    const struct rings *rings = &sampler->timers.rings;
-    for (size_t i = 0; i < rings->all.count; i++)
-        if (ring_head(&rings->all.items[i]) != ring_tail(&rings->all.items[i]))
-            return true;
-    return sampler->spool.samples.count > 0;
+    return rings_have_records(&sampler->timers.rings) ||
+           rings_have_records(&sampler->breakpoint.rings);
 }
 
 bool sampler_collect(struct sampler *sampler)
 {
     uint64_t began = probe_now();
+    sampler->threads.has_records =
+        sampler->timers.rings.all.count && !sampler->timers.threads_left_out;
     if (sampler->timers.event.wakes_at_once)
         eventfd_read(sampler->orders.alarm, &(eventfd_t){0});
     for (size_t i = 0; i < sampler->timers.rings.all.count; i++)
@@ -279,8 +277,6 @@ bool sampler_collect(struct sampler *sampler)
     spool_judge(&sampler->spool, is_known ? began : 0);
     if (sampler->timers.rings.all.count)
         timers_tend(&sampler->timers);
-    sampler->threads.has_records =
-        sampler->timers.rings.all.count && !sampler->timers.threads_left_out;
 
     if (sampler->breakpoint.files.count) {
         breakpoint_begin_collection(&sampler->breakpoint);

@@ -23,7 +23,6 @@ struct sampler {
 
     int alarm; /* It becomes readable when the rings should be emptied. */
     uint64_t to_target_clock;
-    uint64_t collected; /* the bytes of all records of the timers so far */
     uint64_t overflowed_at; /* when a ring of the timers was last found full, or 0 */
 
     /* These tell what became executable since the last drain. */
@@ -43,7 +42,7 @@ struct refusal sampler_prepare_breakpoint(struct sampler *sampler, struct event 
 /* Says that a thread's stack goes on beyond the copy in its samples, and where it ends. */
 void sampler_follow_deep_stack(struct sampler *sampler, pid_t tid, uint64_t end);
 
-/* Says whether there is anything to collect or to drain. It makes no system call. */
+/* Says whether there is anything to collect. It makes no system call. */
 bool sampler_has_news(const struct sampler *sampler);
 
 /* Empties the rings into the spool. Returns false if the spool is full, and must be drained. */

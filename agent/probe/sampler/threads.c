@@ -201,6 +201,8 @@ void threads_note_record(struct threads *threads, pid_t tid, uint64_t time, enum
         thread->is_runnable = news != THREAD_BLOCKS;
     }
     thread->active_at = larger(thread->active_at, time);
+    if (!thread->is_helper)
+        threads->program_ran_at = larger(threads->program_ran_at, time);
     if (time < threads->baseline_at || !threads->has_records)
         return;
     thread->voluntary_switches += news == THREAD_BLOCKS;

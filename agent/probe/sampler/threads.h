@@ -23,6 +23,7 @@ struct thread_clocks {
 struct thread {
     char name[THREAD_NAME_SIZE];
     bool is_named, has_ended;
+    bool is_helper; /* It is the VM's, and may well wake while the program sleeps. */
     const char *pool;
     uint64_t pool_until; /* when its full name is asked for again */
 
@@ -51,6 +52,7 @@ struct threads {
 
     /* Every thread that runs leaves a record, so the clocks of the others need not be read. */
     bool has_records;
+    uint64_t program_ran_at; /* the time of the latest record of a thread that is no helper */
 
     uint64_t listings, listed_at, baseline_at, scanned_at;
     uint64_t process_time, time_in_rows, time_in_scans;

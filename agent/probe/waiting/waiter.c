@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
+#define BRIEF_WAIT (SECOND / 2)
+
 enum { MOST_RETRIES = 4 };
 
 static struct threads *threads_of(const struct waiters *waiters)
@@ -139,7 +141,10 @@ void waiter_note_sample(struct waiters *waiters, const struct sample *sample, ui
     struct waiter *waiter = waiter_get(waiters, sample->tid);
     waiters->sampled += worth;
     waiter->ran = glimpse_of(stack, stack_number, sample->time);
-    waiter->runs_program |= stack->count > 0;
+    if (stack->count && !waiter->runs_program) {
+        waiter->runs_program = true;
+        threads_get(threads_of(waiters), sample->tid)->is_helper = false;
+    }
     if (!waiter->runs_program)
         return;
     seek_loop(waiters, waiter, sample);
@@ -192,8 +197,11 @@ static bool find_place(struct waiters *waiters, struct waiter *waiter, uint64_t 
         seek_loop(waiters, waiter, &looker->sample);
     wait->is_event_loop = waiter->is_event_loop;
     place->cause = cause_of_wait(wait, stack);
-    if (!is_same_wait && place->kind != WAIT_IDLE)
+    if (!is_same_wait && old.kind != WAIT_IDLE && now < old.since + BRIEF_WAIT)
         waiters->busy_at = now;
+    waiter->runs_program |= place->has_frames || waiter->tid == threads_of(waiters)->pid;
+    threads_get(threads_of(waiters), waiter->tid)->is_helper =
+        !waiter->runs_program && !waiter->is_event_loop;
     return true;
 }
 
@@ -249,6 +257,8 @@ static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_hold
                                  : blocked_time_begin(now, busy_time(&seen));
         waiter->queued = is_new ? 0 : seen.clocks.queued;
     }
+    if (waiter->is_blocked && waiter->runs_program && waiters->still_until > waiter->blocked.time)
+        blocked_time_see(&waiter->blocked, cell, waiters->still_until, waiter->blocked.busy, 0);
     bool is_still = waiter->is_blocked && busy_time(&seen) == waiter->blocked.busy &&
                     seen.clocks.turns == place->turns;
     if (!is_still || (place->retry_at && now >= place->retry_at)) {

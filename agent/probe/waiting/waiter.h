@@ -36,7 +36,7 @@ struct waiter {
     uint64_t *dump_cell; /* in which it is counted, or NULL */
     const uint64_t *dumped; /* the cell of the wait that this stands for */
 
-    bool runs_program; /* A sample of it has had a frame. */
+    bool runs_program; /* It is the main thread, or has been seen with a frame. */
     bool is_event_loop;
     struct loop loop;
     uint64_t loop_sought_at, idle_in_loop;
@@ -54,7 +54,8 @@ struct waiters {
     struct address_map stalling; /* those of them that have `stalls` */
     uint64_t sampled; /* the CPU time of samples, until it is taken */
     uint64_t interval;         /* between looks, of late */
-    uint64_t busy_at;          /* when a thread was last seen to have begun a wait that is not idle */
+    uint64_t still_until; /* No thread but helpers has run between its last look and this time. */
+    uint64_t busy_at;          /* when a brief wait that was not idle was last seen */
     bool has_looked;           /* at all threads, so any other is new */
     bool wants_samples;        /* of a thread that holds a lock */
 };

@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Looks are frequent while threads begin waits that are not idle, and rare while none runs. */
+/* Looks are frequent while there are brief waits, and rare while the program sleeps. */
 #define SHORT_INTERVAL (10 * MILLISECOND)
 #define USUAL_INTERVAL (50 * MILLISECOND)
-#define LONG_INTERVAL (100 * MILLISECOND)
+#define LONG_INTERVAL (200 * MILLISECOND)
 #define MEMORY (10 * SECOND)
 
 /* So much CPU time may be saved up. It is spent at four times the pace of the budget, which makes a
@@ -88,7 +88,7 @@ static void begin_round(struct waiting *waiting, uint64_t now)
             PUSH(waiting->round) = (pid_t)tid;
     address_map_filter(&waiters->by_tid, is_present, waiters);
     waiters->has_looked = waiting->round_began != 0;
-    waiters->interval = waiters->has_looked ? now - waiting->round_began : USUAL_INTERVAL;
+    waiters->interval = now - larger(waiting->round_began, waiting->opened_at);
     waiters->wants_samples = false;
     waiting->round_began = now;
 }
@@ -126,26 +126,40 @@ static uint64_t wished_interval(const struct waiting *waiting, uint64_t now, uin
     uint64_t busy_at = waiting->waiters.busy_at;
     if (busy_at && now < busy_at + MEMORY && waiting->credit >= 0)
         return SHORT_INTERVAL;
-    return now < ran_at + MEMORY / 5 ? USUAL_INTERVAL : LONG_INTERVAL;
+    return now < ran_at + 2 * LONG_INTERVAL ? USUAL_INTERVAL : LONG_INTERVAL;
+}
+
+static uint64_t draw_rest(const struct waiting *waiting, uint64_t now, uint64_t ran_at)
+{
+    uint64_t rest = wished_interval(waiting, now, ran_at);
+    return rest * 3 / 4 + (uint64_t)random() % (rest / 2);
 }
 
 void waiting_look(struct waiting *waiting, uint64_t ran_at)
 {
     struct waiters *waiters = &waiting->waiters;
     uint64_t now = probe_now();
+    /* While the program sleeps, only the VM's helpers and stacks that were cut need a look. */
+    if (ran_at < waiting->round_began && !waiting->round.count && now < waiting->round_began + SECOND &&
+        !waiting->is_hurried) {
+        waiting->waiters.still_until = now;
+        waiting->look_at = waiting->round_at = now + draw_rest(waiting, now, ran_at);
+        return;
+    }
     store_doubt(target_store(waiters->looker.resolver->target));
     if (now + MILLISECOND >= waiting->round_at) {
         go_on_with_round(waiting, now);
-        uint64_t rest = wished_interval(waiting, now, ran_at);
-        waiting->round_at = now + rest * 3 / 4 + (uint64_t)random() % (rest / 2);
+        waiting->round_at = now + draw_rest(waiting, now, ran_at);
     }
     waiting->look_at = waiting->round_at;
+    waiting->is_hurried = waiters->wants_samples;
     size_t cursor = 0;
     for (struct waiter *waiter; (waiter = next_waiter(&waiters->stalling, &cursor));) {
         if (!waiter_has_timed_loop(waiter))
             continue;
         if (waiter->blocked.looked_at < now)
             waiter_look(waiters, waiter);
+        waiting->is_hurried |= !waiter->turns.is_over;
         if (turns_are_slow(&waiter->turns))
             waiting->look_at = smaller(waiting->look_at, now + SHORT_INTERVAL);
     }

@@ -19,6 +19,7 @@ struct waiting {
     uint64_t looked_at, round_at; /* when it last went on, and when it will */
     int64_t credit;               /* in nanoseconds of the probe's CPU time */
     uint64_t savings;
+    bool is_hurried; /* A thread needs looks even if it does not run. */
 };
 
 struct waiting *waiting_open(struct sampler *sampler, struct resolver *resolver);
