@@ -61,11 +61,19 @@ void declare_waiting_rules(void)
 }
 
 /* A wait for the VM's own work, such as a collection, is none of the program's making. */
+static bool is_for_vm(const char *symbol, const struct stack *stack)
+{
+    static const char *const symbols[] = {"safepoint", "handshake", "garbage collection"};
+    for (size_t i = 0; i < COUNT_OF(symbols); i++)
+        if (strcmp(symbol, symbols[i]) == 0)
+            return true;
+    return stack->state == CPU_GC || stack->state == CPU_COMPILER;
+}
+
 const char *cause_of_wait(const struct wait *wait, const struct stack *stack)
 {
     const char *symbol = wait->symbol ? wait->symbol : "";
-    if (wait->kind == WAIT_IDLE || stack->state == CPU_GC || stack->state == CPU_COMPILER ||
-        !stack->count || strcmp(symbol, "safepoint") == 0 || strcmp(symbol, "handshake") == 0)
+    if (wait->kind == WAIT_IDLE || !stack->count || is_for_vm(symbol, stack))
         return NULL;
     if (strcmp(symbol, "global lock") == 0)
         return global_lock;
