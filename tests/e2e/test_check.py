@@ -140,6 +140,19 @@ def test_a_new_finding_fails_unless_it_only_crossed_its_limit(sandbox, share, ex
     assert check(sandbox, before, after)[1] == expected
 
 
+@pytest.mark.parametrize("kind, status", [("lock", 3), ("cpu", 0)])
+def test_new_waiting_fails_unless_it_is_for_a_cpu(sandbox, kind, status):
+    for name, threads in (("a", 0), ("b", 4)):
+        stream = Profile(level=2)
+        rule(stream, "waits", "jittop.waits", "rate", 1.0 * SECOND, total=True, window=1.0)
+        for second in range(1, 4):
+            stream.run(1, [Call("main", "/a.js", 1)])
+            stream.wait(threads, [Call("main", "/a.js", 2)], kind, cause="waits")
+            stream.sample(second)
+        save(sandbox.folder / name, stream)
+    assert sandbox.report("b")["findings"] and check(sandbox, "a", "b")[0] == status
+
+
 def test_folders_measure_their_own_noise(sandbox):
     generator = random.Random(5)
     for name, mean, spread in (("quiet", 2, 0.02), ("quiet-slower", 2.5, 0.02),

@@ -169,6 +169,15 @@ def test_many_processes_are_summed_and_an_odd_one_is_named(sandbox):
     assert shows("trace 81,920 80.00 KB 40")(text)
 
 
+def test_workers_that_ended_long_ago_still_count(sandbox):
+    workers = [Profile(pid=pid, level=2) for pid in range(2, 252)]
+    for worker in workers:
+        worker.run(1, [MAIN])
+        worker.sample(1, last=True)
+    text = report(sandbox, save(sandbox.folder / "r", *workers))
+    assert "and 249 more, summed" in text and "250.00 s of CPU" in text
+
+
 def test_markdown_renders_a_hosts_text_as_text(sandbox):
     markdown = report(sandbox, "--format=markdown", "--all", hostile_recording(sandbox))
     page = sandbox.execute(["cmark-gfm", "--unsafe", "-e", "table", "-e", "autolink",

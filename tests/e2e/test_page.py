@@ -131,7 +131,7 @@ def test_the_source_has_the_top_lines_however_flat_the_profile_is(sandbox, brows
     (sandbox.folder / "big.js").write_text("".join(f"code {n}\n" for n in range(1, 40000)))
     stream = Profile(level=2)
     for number in range(1, 3000):
-        callers = [Call(f"caller{number >> bits}", "/big.js", 1 + bits) for bits in range(11, 0, -1)]
+        callers = [Call(f"c{number >> bits}", "/big.js", 1 + bits) for bits in range(11, 0, -1)]
         stream.run(1 - number / 1e4, [*callers, Call(f"f{number}", "/big.js", 13 * number)])
     stream.sample(3000)
     page = page_of(sandbox, save(sandbox.folder / "r", stream))
@@ -208,8 +208,8 @@ def test_a_hosts_text_stays_text(sandbox, browser, visit):
     click(browser, ".flame a:nth-child(2)")
     browser.execute_script("for (const box of document.querySelectorAll('label')) box.click()")
     assert set(HOSTILE) <= set(texts_of(browser, "article p")) & set(texts_of(browser, "td"))
-    assert browser.execute_script(
-        "return document.querySelectorAll('script, img, [href]:not([href^=\"#\"], link)').length") == 1
+    active = browser.find_elements("css selector", "script, img, a[href]:not([href^='#'])")
+    assert [each.tag_name for each in active] == ["script"]
 
 
 def test_a_diff_draws_what_has_gained_and_shows_both_sides(sandbox, browser, visit):

@@ -65,7 +65,8 @@ def test_flamegraph_pl_draws_the_folded_format(sandbox):
 
 def serve(sandbox, *flags):
     server = sandbox.spawn([JITTOP, "serve", "--listen=0", *flags])
-    return server, re.search("(http.*)/metrics", server.stderr.readline())[1] + "/debug/pprof/profile"
+    site = re.search("(http.*)/metrics", server.stderr.readline())[1]
+    return server, f"{site}/debug/pprof/profile"
 
 
 def fetch(url, **headers):

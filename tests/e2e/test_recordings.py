@@ -72,8 +72,8 @@ def test_any_part_of_a_recording_is_reported_and_compared(sandbox):
     recording = phases(sandbox.folder / "r")
     for flags, seconds in (("--from=2 --to=0:04", [3, 4]), ("--from=0 --to=1s", [1]),
                            ("--from=4.9", [6]), ("--to=1h", range(1, 7))):
-        assert sandbox.jittop("report", "-f", "folded", *flags.split(), recording).stdout == "".join(
-            f"main (a.js);f{second} (b.js) 1000000000\n" for second in seconds)
+        folded = sandbox.jittop("report", "-f", "folded", *flags.split(), recording).stdout
+        assert folded == "".join(f"main (a.js);f{n} (b.js) 1000000000\n" for n in seconds)
     result = sandbox.jittop("diff", "--format=json", "--from=2", "--to=4", recording, recording)
     assert json.loads(result.stdout)["totals"]["exits"]["after"] == 4 * 4 - 2 * 2
     for flags, cause in (("--from=7", "lasts only 6"), ("--from=2 --to=2.1", "no sample in that")):

@@ -10,11 +10,18 @@
 
 #include <stdlib.h>
 
+/* Where only the sum is shown, the processes that have ended need not be kept apart. */
+static bool shows_sum(const struct options *options)
+{
+    return format_is_for_people(options->format) && !(options->given & OPTION_ALL);
+}
+
 void viewer_open(struct viewer *viewer, const struct options *options)
 {
     events_open(&viewer->events);
     live_init(&viewer->live, &viewer->events, options->interval);
     viewer->live.session.own = options->own;
+    viewer->live.session.folds_ended = shows_sum(options);
     viewer->live.keeps_arguments = options->given & OPTION_ARGUMENTS;
     if (options->function)
         live_wish_code(&viewer->live, options->function);
@@ -53,6 +60,8 @@ int load_recording(struct player *player, const char *path, const struct options
     if (!player_open(player, path))
         return STATUS_FAILED;
     player->session.own = options->own;
+    player->session.folds_ended =
+        options->operand_count == 1 && shows_sum(options); /* A diff has two. */
     *is_whole &= player_load(player);
     return (!options->from && !options->to) || player_narrow(player, options->from, options->to)
                ? STATUS_OK

@@ -28,6 +28,7 @@ static bool check_sort_in_recording(const struct options *options, struct player
 static int replay(const struct options *options, struct player *player)
 {
     player->session.own = options->own;
+    player->session.folds_ended = true;
     if (!check_sort_in_recording(options, player))
         return STATUS_USAGE;
     struct events events;

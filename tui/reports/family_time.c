@@ -1,8 +1,10 @@
 #include "tui/reports/family_time.h"
 
+#include "tui/model/sums/family.h"
 #include "tui/model/sums/own_part.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static double usage_of(const struct process *process, enum usage usage)
 {
@@ -17,12 +19,14 @@ static double usage_of(const struct process *process, enum usage usage)
 double session_cpu_time(const struct session *session)
 {
     double counted = 0, sampled = 0;
-    for (size_t i = 0; i < session->processes.count; i++) {
-        const struct process *process = session->processes.items[i];
+    process_vector members = session_sampled(session);
+    for (size_t i = 0; i < members.count; i++) {
+        const struct process *process = members.items[i];
         /* The kernel goes on counting through an exec, so the later program has this one's too. */
         if (!process->was_replaced)
             counted += usage_of(process, USAGE_USER_TIME) + usage_of(process, USAGE_SYSTEM_TIME);
         sampled += (double)table_sum(process, process->tables.items[TABLE_CPU], 0).value;
     }
+    free(members.items);
     return fmax(counted, sampled);
 }

@@ -72,8 +72,6 @@ static void keep_options_and_name(word_list *kept, const word_list *words, const
         const char *word = words->items[i];
         if (*word == '-' && is_jit_option(word, jit_options)) {
             PUSH(*kept) = word;
-        } else if (*word == '-' && begins_private_value(word)) {
-            return;
         } else if (*word != '-' && is_name(word)) {
             /* A flag such as -jar says what the name is. */
             if (option && option != kept->items[kept->count - 1] &&
@@ -81,7 +79,7 @@ static void keep_options_and_name(word_list *kept, const word_list *words, const
                 PUSH(*kept) = option;
             PUSH(*kept) = word;
             return;
-        } else if (*word != '-' && !option) {
+        } else if (*word == '-' ? begins_private_value(word) : !option) {
             return;
         }
         option = *word == '-' ? word : NULL;

@@ -1,7 +1,6 @@
 #include "tui/sources/player.h"
 
 #include "tui/base/program.h"
-#include "tui/model/sample.h"
 #include "tui/sources/files.h"
 
 #include <errno.h>
@@ -141,8 +140,7 @@ void player_seek(struct player *player, uint64_t position)
         rewind_to_start(player);
     if (player->position < player->marked && player->marked <= position) {
         play_to(player, player->marked);
-        for (size_t i = 0; i < player->session.processes.count; i++)
-            process_mark(player->session.processes.items[i]);
+        session_mark(&player->session, true);
     }
     play_to(player, position);
 }
@@ -188,10 +186,9 @@ static uint64_t begin_part(struct player *player, uint64_t position)
 {
     struct session *session = &player->session;
     play_to(player, position);
-    for (size_t i = 0; i < session->processes.count; i++) {
-        process_mark(session->processes.items[i]);
+    session_mark(session, true);
+    for (size_t i = 0; i < session->processes.count; i++)
         findings_drop_cleared(&session->processes.items[i]->findings);
-    }
     return session->spent;
 }
 
@@ -208,6 +205,7 @@ bool player_narrow(struct player *player, uint64_t from, uint64_t to)
                         format_duration(length).text);
     uint64_t start = from ? first + from + interval / 2 : 0;
     rewind_to_start(player);
+    session->folds_ended = false; /* Those that ended before the part are dropped instead. */
     uint64_t spent = from ? begin_part(player, start) : 0;
     play_to(player, to ? first + to + interval / 2 : NEVER);
     session->spent -= spent;

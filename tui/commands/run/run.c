@@ -6,7 +6,6 @@
 #include "tui/commands/run/job.h"
 #include "tui/commands/run/run_socket.h"
 #include "tui/commands/viewer.h"
-#include "tui/model/sample.h"
 #include "tui/sources/discovery.h"
 #include "tui/sources/files.h"
 #include "tui/sources/problems.h"
@@ -196,8 +195,7 @@ static bool conclude(struct run *run, struct report_file *file)
     else
         check_sort(options, session);
     live_explain(&run->viewer.live);
-    for (size_t i = 0; i < session->processes.count; i++)
-        process_unmark(session->processes.items[i]); /* A reset by key was the dashboard's own. */
+    session_mark(&run->viewer.live.session, false); /* A reset by key was the dashboard's own. */
     return write_report(&run->viewer.live.sources, options, file, false);
 }
 

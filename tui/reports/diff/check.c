@@ -17,6 +17,7 @@
 #define LEAST_EXTRA_TIME (20.0 * (double)MILLISECOND)
 #define ASSUMED_EXTRA_TIME (100.0 * (double)MILLISECOND)
 #define COSTLY_SHARE 0.1
+#define STARVED_SHARE 0.1
 
 struct judgement {
     struct check *check;
@@ -181,6 +182,20 @@ static bool is_costly(const struct judgement *all, const struct process *process
             spots_shift(&all->spots, finding->function) >= COSTLY_SHARE);
 }
 
+/* Waiting for a CPU is the machine's doing, and so are the stalls of a run that had much of it. */
+static bool is_due_to_machine(const struct process *process, const struct finding *finding)
+{
+    const struct table *table = process->tables.items[finding->table];
+    struct activity activity = activity_of(process);
+    if (table == process->profile[PROFILE_STALLS])
+        return activity.waits[WAIT_CPU] > STARVED_SHARE * activity.cpu;
+    const char *id = process->findings.rules.items[finding->rule].id;
+    for (struct stack_time time = {0}; profile_next(process, PROFILE_WAITS, &time);)
+        if (time.cause && strcmp(time.cause, id) == 0)
+            return time.state && strcmp(time.state, wait_kind_names[WAIT_CPU]) == 0;
+    return false;
+}
+
 static bool is_reported(const struct check *check, const struct finding *finding)
 {
     for (size_t i = 0; i < check->regressions.count; i++)
@@ -201,7 +216,8 @@ static void judge_findings(struct judgement *all)
             const char *id = process->findings.rules.items[finding->rule].id;
             if (runs_with(check, BEFORE, id) == 0 &&
                 2 * runs_with(check, AFTER, id) > check->runs[AFTER].count &&
-                !is_reported(check, finding) && is_costly(all, process, finding))
+                !is_reported(check, finding) && is_costly(all, process, finding) &&
+                !is_due_to_machine(process, finding))
                 PUSH(check->regressions) =
                     (struct regression){"finding",
                                         xasprintf("New finding: %s", finding->message),

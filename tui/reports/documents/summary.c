@@ -31,13 +31,16 @@ enum {
 #define LEAST_UNSEEN_SHARE 0.05
 #define LEAST_UNSEEN_TIME (100.0 * (double)MILLISECOND)
 
-static char *title_of(const struct process *process, size_t count)
+static char *title_of(const struct process *process, const process_vector *members)
 {
     static const char *const states[] = {[STATE_LIVE] = "up",
                                          [STATE_DETACHED] = "up",
                                          [STATE_ENDED] = "ended after",
                                          [STATE_LOST] = "last seen after"};
     char others[96] = "";
+    size_t count = 0;
+    for (size_t i = 0; i < members->count; i++)
+        count += larger(members->items[i]->member_count, 1);
     if (count > 1)
         snprintf(others, sizeof others, " and %s more, summed",
                  format_quantity(quantity_whole((wide)count - 1, UNIT_COUNT), true).text);
@@ -258,7 +261,7 @@ static void write_text(const struct document *document, const struct process *pr
 
 static void write_subject(struct document *document, const struct subject *subject, bool is_alone)
 {
-    char *title = title_of(subject->process, subject->members->count);
+    char *title = title_of(subject->process, subject->members);
     if (is_alone)
         document->format->begin(document, title);
     else

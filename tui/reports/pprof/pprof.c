@@ -1,8 +1,8 @@
 #include "tui/reports/pprof/pprof.h"
 
-#include "profile.pb-c.h"
 #include "tui/query/stacks/profile.h"
 
+#include <profile.pb-c.h>
 #include <stdlib.h>
 #include <zlib.h>
 
