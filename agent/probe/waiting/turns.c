@@ -3,7 +3,8 @@
 static struct stall stall_until(const struct turns *turns, uint64_t end, uint64_t queued)
 {
     uint64_t began = turns->last.turn;
-    if (!turns->known_until || end < began + SHORTEST_STALL + (queued - turns->queued_before))
+    uint64_t least = larger(SHORTEST_STALL, SHORTEST_STALL / 2 + queued - turns->queued_before);
+    if (!turns->known_until || end < began + least)
         return (struct stall){0};
     return (struct stall){began, end - began};
 }

@@ -28,7 +28,7 @@ struct stall {
 };
 
 /* Gives the stall that this look shows to have ended. Time in the queue for a CPU is part of its
- * length, but makes no turn a stall. */
+ * length, but the turn's own work and waits must come to half of the shortest stall. */
 struct stall turns_look(struct turns *turns, struct loop_look look);
 
 /* Gives what is known of a stall that still lasts. */

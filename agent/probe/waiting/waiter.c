@@ -10,7 +10,7 @@
 
 #define BRIEF_WAIT (SECOND / 2)
 
-enum { MOST_RETRIES = 4 };
+enum { MOST_RETRIES = 4, MOST_HOLDERS = 256 };
 
 static struct threads *threads_of(const struct waiters *waiters)
 {
@@ -226,18 +226,32 @@ static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_hold
 
 /* A holder that is blocked shows its stack. One that runs has only its samples, and one of those
  * counts if it was taken between two looks that both found this holder. */
-static void find_holder(struct waiters *waiters, struct place *place)
+static uint32_t stack_of_holder(struct waiters *waiters, const struct place *place)
 {
     struct waiter **found = address_map_find(&waiters->by_tid, (uint64_t)place->holder_tid);
     struct waiter *holder = found ? *found : NULL;
     if (!holder || !look(waiters, holder, false))
-        return;
-    if (holder->is_blocked && holder->place.kind != WAIT_IDLE)
-        place->holder = holder->place.stack;
-    else if (!holder->is_blocked && holder->ran.time > place->since)
-        place->holder = holder->ran.stack;
-    else if (place->retries < 4 * MOST_RETRIES)
-        waiters->wants_samples = (place->retry_at = place->since) != 0;
+        return 0;
+    if (holder->is_blocked)
+        return holder->place.kind != WAIT_IDLE ? holder->place.stack : 0;
+    return holder->ran.time > place->since ? holder->ran.stack : 0;
+}
+
+/* That may take several tries, so what one thread has found holds for those that wait with it. */
+static void find_holder(struct waiters *waiters, struct place *place, uint64_t now)
+{
+    uint32_t stack = stack_of_holder(waiters, place);
+    if (waiters->holders.count >= MOST_HOLDERS)
+        address_map_clear(&waiters->holders);
+    struct glimpse *known = address_map_add(&waiters->holders, place->stack);
+    if (stack)
+        *known = (struct glimpse){.time = now, .stack = stack};
+    if (known->stack && now < known->time + SECOND) {
+        place->holder = known->stack;
+    } else if (place->retries < 4 * MOST_RETRIES) {
+        place->retry_at = now;
+        waiters->wants_samples = true;
+    }
 }
 
 static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_holder)
@@ -265,7 +279,7 @@ static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_hold
         waiter->is_blocked = (!threads->has_records || !seen.is_runnable) &&
                              find_place(waiters, waiter, seen.clocks.turns);
         if (waiter->is_blocked && place->holder_tid && place->holder_tid != waiter->tid && seeks_holder)
-            find_holder(waiters, place);
+            find_holder(waiters, place, now);
         if (waiter->is_blocked)
             cell = profile_cell(profile_of(waiters), PROFILE_WAITS, 0, waiter_row(waiters, waiter));
     }

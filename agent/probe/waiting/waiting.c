@@ -24,7 +24,7 @@ struct waiting *waiting_open(struct sampler *sampler, struct resolver *resolver)
     struct waiting *waiting = xcalloc(1, sizeof *waiting);
     waiting->waiters = (struct waiters){.looker = looker_open(sampler, resolver),
                                         .by_tid = ADDRESS_MAP(struct waiter *),
-                                        .stalling = ADDRESS_MAP(struct waiter *)};
+                                        .stalling = ADDRESS_MAP(struct waiter *), .holders = ADDRESS_MAP(struct glimpse)};
     waiting->pauses.is_collectors = true;
     waiting->opened_at = waiting->looked_at = probe_now();
     waiting->savings = SAVINGS;
@@ -49,6 +49,7 @@ void waiting_close(struct waiting *waiting)
         waiter_free(waiter);
     address_map_clear(&waiting->waiters.by_tid);
     address_map_clear(&waiting->waiters.stalling);
+    address_map_clear(&waiting->waiters.holders);
     free(waiting->round.items);
     looker_close(&waiting->waiters.looker);
     quota_close(&waiting->waiters.quota);

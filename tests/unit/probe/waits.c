@@ -1,0 +1,101 @@
+#include "agent/probe/waiting/blocked_time.h"
+#include "agent/probe/waiting/calls.h"
+#include "tests/unit/unit.h"
+
+#include <stdlib.h>
+
+#define MS MILLISECOND
+
+enum { RUNS, FETCHES, SLEEPS, PHASES };
+
+/* A thread goes through its phases for 100 s, and is looked at every 10 ms on average. */
+static void assert_shared_fairly(const uint64_t microseconds[PHASES], double tolerance)
+{
+    uint64_t seed = 1, seen[PHASES] = {0}, real[PHASES] = {0}, next_look = 0;
+    struct blocked_time blocked = blocked_time_begin(0, 0);
+    for (uint64_t now = 0, phase = 0; now < 100 * SECOND; phase = (phase + 1) % PHASES) {
+        uint64_t length = microseconds[phase] * (500 + random_below(&seed, 1000));
+        for (; next_look < now + length; next_look += 7500000 + random_below(&seed, 5000000))
+            if (phase == RUNS)
+                blocked_time_miss(&blocked, next_look);
+            else
+                blocked_time_see(&blocked, &seen[phase], next_look, real[RUNS], 10 * MS);
+        real[phase] += length;
+        now += length;
+    }
+    for (size_t phase = FETCHES; phase < PHASES; phase++)
+        assert_float_equal((double)seen[phase] / (double)real[phase], 1, tolerance);
+}
+
+TEST(waits_that_outlast_the_interval_have_their_time)
+{
+    assert_shared_fairly((uint64_t[]){30000, 25000, 90000}, 0.02);
+    assert_shared_fairly((uint64_t[]){10, 25000, 90000}, 0.02);
+}
+
+TEST(waits_that_are_much_shorter_have_their_time)
+{
+    assert_shared_fairly((uint64_t[]){100, 300, 900}, 0.06);
+    assert_shared_fairly((uint64_t[]){900, 100, 300}, 0.1);
+}
+
+TEST(time_that_was_stolen_from_a_busy_thread_is_no_wait)
+{
+    uint64_t waited = 0, now = 0;
+    struct blocked_time blocked = blocked_time_begin(0, 0);
+    while (now < 60 * SECOND)
+        blocked_time_miss(&blocked, now += 10 * MS);
+    blocked_time_see(&blocked, &waited, now + 10 * MS, 57 * SECOND, 10 * MS);
+    assert_in_range(waited, 1, 60 * MS);
+}
+
+static struct wait parsed(const char *text)
+{
+    struct wait wait = {.kind = WAIT_KINDS};
+    uint64_t registers[REGISTERS] = {0};
+    if (call_parse(text, &wait, registers))
+        assert_true(registers[SP] == 0x7ff0 && registers[PC] == 0x4010);
+    return wait;
+}
+
+TEST(a_system_call_tells_the_kind_of_a_wait)
+{
+    assert_int_equal(parsed("running\n").kind, WAIT_KINDS);
+    assert_int_equal(parsed("").kind, WAIT_KINDS);
+    assert_int_equal(parsed("0 0x5 0x1 0x1 0x0 0x0 0x0 0x7ff0 0x4010\n").kind, WAIT_IO);
+    assert_int_equal(parsed("0 0x0 0x1 0x1 0x0 0x0 0x0 0x7ff0 0x4010\n").kind, WAIT_IDLE);
+    assert_int_equal(parsed("7 0x0 0x0 0x64 0x0 0x0 0x0 0x7ff0 0x4010\n").kind, WAIT_SLEEP);
+    assert_string_equal(parsed("-1 0x7ff0 0x4010\n").symbol, "page fault");
+    assert_string_equal(parsed("202 0x8 0x80 0x2 0x0 0x0 0x0 0x7ff0 0x4010\n").symbol, "futex");
+    assert_ptr_equal(parsed("202 0x8 0x189 0x0 0x0 0x0 0x0 0x7ff0 0x4010\n").symbol,
+                     unknown_condition);
+}
+
+TEST(the_first_pattern_that_matches_any_frame_counts)
+{
+    static const struct wait_pattern patterns[] = {
+        {"*.take|*.getTask", WAIT_IDLE, NULL}, {"park", WAIT_LOCK, "a lock"}, {0}};
+    struct wait_matcher matcher = wait_matcher_for(patterns);
+    struct stack *stack = xcalloc(1, sizeof *stack);
+    struct wait wait = {.kind = WAIT_IO, .symbol = "futex"};
+    stack_push(stack, (struct stack_frame){.function = &(struct function){.name = "park"}});
+    wait_correct(&wait, &matcher, stack);
+    assert_true(wait.kind == WAIT_LOCK && strcmp(wait.symbol, "a lock") == 0);
+    stack_push(stack, (struct stack_frame){.function = &(struct function){.name = "Pool.getTask"}});
+    wait_correct(&wait, &matcher, stack);
+    assert_int_equal(wait.kind, WAIT_IDLE);
+    wait_matcher_close(&matcher);
+    free(stack);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(waits_that_outlast_the_interval_have_their_time),
+        cmocka_unit_test(waits_that_are_much_shorter_have_their_time),
+        cmocka_unit_test(time_that_was_stolen_from_a_busy_thread_is_no_wait),
+        cmocka_unit_test(a_system_call_tells_the_kind_of_a_wait),
+        cmocka_unit_test(the_first_pattern_that_matches_any_frame_counts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
