@@ -67,25 +67,27 @@ static uint64_t charge_state(struct ledger *ledger, struct account *account, con
     return time;
 }
 
-/* A timer that fires in the kernel leaves no sample, so a pool's system time is what they lack. */
-static uint64_t claim_on_system_time(const struct account *account)
+static uint64_t time_without_samples(const struct account *account)
 {
-    uint64_t sampled = account->are_new ? account->worth : 0;
-    return account->owed - smaller(account->owed, sampled) + account->owed / 16;
+    return account->owed - smaller(account->owed, account->are_new ? account->worth : 0);
 }
 
-static void share_system_time(struct ledger *ledger)
+static uint64_t all_time(const struct account *account)
+{
+    return account->owed;
+}
+
+static void share_system_time(struct ledger *ledger, uint64_t (*claim_of)(const struct account *))
 {
     size_t cursor = 0;
-    uint64_t claims = 0, system = ledger->system_owed, pool;
+    uint64_t claims = 0, pool;
     struct account *account;
     while ((account = address_map_next(&ledger->accounts, &cursor, NULL)))
-        claims += claim_on_system_time(account);
-    for (cursor = 0; claims && (account = address_map_next(&ledger->accounts, &cursor, &pool));) {
-        uint64_t time = part_of(system, claim_on_system_time(account), claims);
-        ledger->system_owed -= charge_state(ledger, account, (const char *)(uintptr_t)pool,
-                                            CPU_KERNEL, smaller(time, account->owed));
-    }
+        claims += claim_of(account);
+    uint64_t system = smaller(ledger->system_owed, claims);
+    for (cursor = 0; system && (account = address_map_next(&ledger->accounts, &cursor, &pool));)
+        ledger->system_owed -= charge_state(ledger, account, (const char *)(uintptr_t)pool, CPU_KERNEL,
+                                            part_of(system, claim_of(account), claims));
 }
 
 /* Samples may bear more than their worth. Their number varies by chance, by up to three times its
@@ -121,7 +123,9 @@ void ledger_settle(struct ledger *ledger, uint64_t system, bool is_last,
     ledger->entries.count = 0;
     ledger->system += system;
     ledger->system_owed += system;
-    share_system_time(ledger);
+    /* A timer that fires in the kernel leaves no sample, so system time is what the samples lack. */
+    share_system_time(ledger, time_without_samples);
+    share_system_time(ledger, all_time);
 
     size_t cursor = 0;
     uint64_t pool, patience = is_last ? 0 : larger(CLOCK_ERROR, 4 * ledger->period);

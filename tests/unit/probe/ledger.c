@@ -88,9 +88,7 @@ TEST(system_time_goes_to_the_pool_whose_samples_lack_it)
     sample(&books, 0, 0, 250);
     sample(&books, 1, 1, 50);
     settle(&books, 1000, 1000, 800);
-    assert_in_range(books.times[0], 970 * MS, 1000 * MS);
-    assert_int_equal(books.ledger.unknown, 0);
-    assert_in_range(books.times[0] + books.times[1], 1200 * MS, 1201 * MS);
+    assert_true(books.times[0] == 1000 * MS && books.times[1] == 200 * MS && !books.ledger.unknown);
     close_books(&books);
 }
 

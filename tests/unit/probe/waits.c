@@ -9,7 +9,7 @@
 enum { RUNS, FETCHES, SLEEPS, PHASES };
 
 /* A thread goes through its phases for 100 s, and is looked at every 10 ms on average. */
-static void assert_shared_fairly(const uint64_t microseconds[PHASES], double tolerance)
+static void assert_shared_fairly(const uint64_t microseconds[PHASES], uint64_t percent)
 {
     uint64_t seed = 1, seen[PHASES] = {0}, real[PHASES] = {0}, next_look = 0;
     struct blocked_time blocked = blocked_time_begin(0, 0);
@@ -24,19 +24,19 @@ static void assert_shared_fairly(const uint64_t microseconds[PHASES], double tol
         now += length;
     }
     for (size_t phase = FETCHES; phase < PHASES; phase++)
-        assert_float_equal((double)seen[phase] / (double)real[phase], 1, tolerance);
+        assert_in_range(100 * seen[phase] / real[phase], 100 - percent, 99 + percent);
 }
 
 TEST(waits_that_outlast_the_interval_have_their_time)
 {
-    assert_shared_fairly((uint64_t[]){30000, 25000, 90000}, 0.02);
-    assert_shared_fairly((uint64_t[]){10, 25000, 90000}, 0.02);
+    assert_shared_fairly((uint64_t[]){30000, 25000, 90000}, 2);
+    assert_shared_fairly((uint64_t[]){10, 25000, 90000}, 2);
 }
 
 TEST(waits_that_are_much_shorter_have_their_time)
 {
-    assert_shared_fairly((uint64_t[]){100, 300, 900}, 0.06);
-    assert_shared_fairly((uint64_t[]){900, 100, 300}, 0.1);
+    assert_shared_fairly((uint64_t[]){100, 300, 900}, 6);
+    assert_shared_fairly((uint64_t[]){900, 100, 300}, 10);
 }
 
 TEST(time_that_was_stolen_from_a_busy_thread_is_no_wait)
