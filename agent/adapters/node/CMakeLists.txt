@@ -14,7 +14,7 @@ check_symbol_exists(__GLIBC__ features.h JITTOP_HAS_GLIBC)
 if(JITTOP_HAS_GLIBC)
   file(GLOB inside CONFIGURE_DEPENDS inside/*.c source/*.c)
   jittop_adapter_module(jittop_node adapter ${inside} embedder.c layout.c objects/catalog.c
-    objects/code.c objects/heap.c objects/text.c tables/help.c tables/sites.c)
+    objects/code.c objects/heap.c objects/text.c tables/help.c tables/sites.c troubles.c)
   target_link_libraries(jittop_node PRIVATE jittop::jittop jittop_adapter_common ${CMAKE_DL_LIBS})
   jittop_adapter_loader(jittop_node_loader loader loader.c)
   jittop_adapter_files(inject)

@@ -138,7 +138,10 @@ static enum trouble judge_access(struct causes *causes, const struct sample *sam
         return STRAY_INDEX;
     if (line->dictionaries > line->looks / 2)
         return line->dictionaries < LEAST_LOOKS ? NO_TROUBLE : DICTIONARY + line->reason;
-    return otherwise;
+    /* A plain store is megamorphic only if it is seen to be. */
+    bool is_unproven =
+        otherwise == MANY_SHAPES && line->shapes.count < 2 && !strstr(stack->symbol, "Megamorphic");
+    return is_unproven ? NO_TROUBLE : otherwise;
 }
 
 /* The feedback is read ever more seldom, as a line's samples add up. */

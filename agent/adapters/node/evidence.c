@@ -185,7 +185,8 @@ void v8_explain(const struct walker *walker, const struct settings *settings,
     else if (plain_evidence[trouble])
         evidence_add(evidence, "%s", plain_evidence[trouble]);
     else if (stack->symbol)
-        evidence_add(evidence, "The time is spent in V8's %s.", stack->symbol);
+        evidence_add(evidence, "The time is spent in V8's %s.",
+                     strrchr(stack->symbol, ':') ? strrchr(stack->symbol, ':') + 1 : stack->symbol);
 
     while (host->is_inlined && host + 1 < stack->frames + stack->count)
         host++;

@@ -198,11 +198,10 @@ const kinds = {
     compiling() {
         let serial = 0;
         const once = new Function("x", "y", "return x * 2 + y");
-        if (isFixed) return () => once(1, serial++ & 255);
         return function formula() {
             let sum = 0;
             for (let i = 0; i < 100; i++)
-                sum += new Function("x", `return x * 2 + ${serial++}`)(i); // compiling
+                sum += (isFixed ? once : new Function("x", `return x * 2 + ${serial++}`))(i, 1); // compiling
             return sum;
         };
     },

@@ -57,20 +57,37 @@ struct exits v8_read_exits(const struct heap *heap, const struct code *code)
     return exits;
 }
 
-/* A translation begins with these numbers. It goes on with its outermost frame, or with a mark that
- * it is like the earlier one at that distance. The lowest bit of a signed number is its sign. */
-enum { BEGIN, DISTANCE, SIGNED_FRAMES, SIGNED_JS_FRAMES, FRAME_KIND, SIGNED_OFFSET, HEAD_NUMBERS };
-enum { LAST_INTERPRETED_KIND = 1 };
+/* A translation begins with these numbers, of which a signed one has its sign in the lowest bit.
+ * One kind of beginning is followed by a step about feedback, and then comes the outermost frame.
+ */
+enum { BEGIN, DISTANCE, SIGNED_FRAMES, SIGNED_JS_FRAMES, FIRST_STEP };
+enum { FEEDBACK_NUMBERS = 3, HEAD_NUMBERS = 9, LAST_FRAME_STEP = 1 };
 
 static void read_head(const struct heap *heap, const struct code *code, uint64_t start,
                       uint64_t head[HEAD_NUMBERS])
 {
-    uint8_t data[24];
+    uint8_t data[40];
     struct bytes bytes = {data, sizeof data, 0};
     uint64_t translations = v8_item(heap, code->data, TRANSLATIONS);
     heap->read(heap->data, field_address(translations, ARRAY_ITEMS) + start, data, sizeof data);
     for (size_t i = 0; i < HEAD_NUMBERS; i++)
         head[i] = v8_next_number(&bytes);
+}
+
+/* Gives the outermost frame's bytecode offset, or -1. Steps that the translation at DISTANCE has
+ * too are replaced by a mark, and that one has no marks. */
+static int32_t outermost_offset(const struct heap *heap, const struct code *code, uint64_t start,
+                                const uint64_t head[HEAD_NUMBERS])
+{
+    uint64_t model[HEAD_NUMBERS];
+    read_head(heap, code, start - head[DISTANCE], model);
+    bool is_alike = head[BEGIN] == model[BEGIN];
+    bool has_feedback = (model[FIRST_STEP] > LAST_FRAME_STEP) == is_alike;
+    bool is_marked =
+        is_alike && head[FIRST_STEP] > LAST_FRAME_STEP && head[FIRST_STEP] != model[FIRST_STEP];
+    const uint64_t *frame =
+        (is_marked ? model : head) + FIRST_STEP + (has_feedback ? FEEDBACK_NUMBERS : 0);
+    return frame[0] <= LAST_FRAME_STEP && !(frame[1] & 1) ? (int32_t)(frame[1] >> 1) : -1;
 }
 
 /* The interpreter gets as many frames as the translation has, from the outermost inwards. The
@@ -89,12 +106,8 @@ struct resumption_point v8_exit_resumption(const struct heap *heap, const struct
     if (frames >= 1 && frames <= depth && head[SIGNED_FRAMES] == head[SIGNED_JS_FRAMES])
         return (struct resumption_point){functions[depth - frames],
                                          number_at(heap, code, entry + ENTRY_BYTECODE), frames > 1};
-    if (head[FRAME_KIND] > LAST_INTERPRETED_KIND)
-        read_head(heap, code, start - head[DISTANCE], head);
-    bool is_known =
-        frames == 1 && head[FRAME_KIND] <= LAST_INTERPRETED_KIND && !(head[SIGNED_OFFSET] & 1);
-    return (struct resumption_point){is_known ? functions[depth - 1] : 0,
-                                     (int32_t)(head[SIGNED_OFFSET] >> 1), false};
+    int32_t offset = frames == 1 ? outermost_offset(heap, code, start, head) : -1;
+    return (struct resumption_point){offset >= 0 ? functions[depth - 1] : 0, offset, false};
 }
 
 struct symbol v8_find_reasons(struct module *module)

@@ -74,12 +74,14 @@ static void describe(struct exit_tables *tables, const struct code_unit *unit, u
         return;
     struct exits exits = v8_read_exits(heap, &code);
     size_t index = (address - exits.first) / EXIT_SIZE;
-    struct exit exit = index < exits.all.count ? exits.all.items[index] : (struct exit){0};
+    struct exit exit = index < exits.all.count && address == exits.first + index * EXIT_SIZE
+                           ? exits.all.items[index]
+                           : (struct exit){0};
     free(exits.all.items);
+    if (!exit.is_known)
+        return; /* Other code has taken its place. */
     site->tier = code.tier;
     site->function = unit->function;
-    if (!exit.is_known)
-        return;
     v8_write_reason(engine->target, tables->reasons, exit, site->reason);
     v8_site_locate(site, &engine->catalog, &code, exit.position);
     struct resumption_point point = v8_exit_resumption(heap, &code, index, exit.position);
@@ -97,7 +99,7 @@ void v8_count_exit(struct exit_tables *tables, const struct sample *hit)
     const struct mapping *mapping = target_mapping_at(engine->target, address);
     const struct code_unit *unit =
         v8_machine_unit(tables->units, address, mapping ? mapping->span.start : 0,
-                        (struct visit){.time = hit->time});
+                        (struct visit){.time = UINT64_MAX});
     unit = unit && is_optimized(unit->code.tier) ? unit : NULL;
     struct row *row = cache_get(tables->rows, unit ? hash_number(unit->stamp, address) : is_lazy),
                unkept = {0};

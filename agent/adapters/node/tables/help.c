@@ -1,6 +1,7 @@
 #include "agent/adapters/node/tables/help.h"
 
 #include "agent/adapters/common/declare.h"
+#include "agent/adapters/node/troubles.h"
 
 #define BY_FUNCTION                                                                                \
     {                                                                                              \
@@ -142,6 +143,19 @@ static void declare_shared(void)
     jittop_describe("exits", NULL, JITTOP_COUNT,
                     "Deoptimisations: optimised code lost a bet, and went on at this bytecode.");
     jittop_add_rule(&recompilation_loop);
+
+    /* The viewer has a rule of this id, whose limit a large program's warm-up reaches. It is
+     * replaced at once, and not only when a sample first has the cause. */
+    const struct cause *compiling = &v8_troubles[ENDLESS_COMPILING];
+    jittop_add_rule(&(jittop_rule){.id = compiling->id,
+                                   .table = "jittop.cpu",
+                                   .where = "cause=endless-compiling",
+                                   .measure = JITTOP_SHARE,
+                                   .flags = JITTOP_TOTAL,
+                                   .limit = USUAL_LIMIT,
+                                   .warm_up = compiling->warm_up,
+                                   .message = compiling->message,
+                                   .advice = compiling->advice});
 }
 
 void v8_declare_outside(void)
