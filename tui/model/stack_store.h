@@ -35,14 +35,17 @@ struct stack_frame {
 /* A stack is a frame and the stack of its callers, which has a lower number. Stack 0 is empty. */
 struct stack {
     uint32_t parent, frame;
-    uint32_t function; /* that of the frame */
+    uint32_t function, site; /* those of the frame */
     uint32_t first_child, next_sibling;
-    uint32_t depth;
+    uint16_t depth;
+    bool is_recursive; /* a caller has the same function */
 
     /* Each of these is this stack or one of its parents, or 0 if it has no such frame. */
     uint32_t code;   /* ends at the innermost frame of the program, own or not */
     uint32_t own;    /* ends at the innermost frame of own code */
     uint32_t callee; /* ends at what that own frame spends its time in */
+
+    uint32_t blamed_site; /* that of the own frame, or without one of the innermost of the program */
 };
 
 struct stack_store {

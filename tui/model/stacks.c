@@ -116,6 +116,13 @@ static uint32_t choose_callee(const struct process *process, uint32_t so_far, ui
     return above == FUNCTION_STATE ? stack : so_far;
 }
 
+static bool has_function(const struct process *process, uint32_t stack, uint32_t function)
+{
+    while (stack && stack_get(process, stack)->function != function)
+        stack = stack_get(process, stack)->parent;
+    return stack != 0;
+}
+
 uint32_t process_add_stack(struct process *process, uint32_t parent, uint32_t frame)
 {
     struct stack_store *store = &process->store;
@@ -128,13 +135,17 @@ uint32_t process_add_stack(struct process *process, uint32_t parent, uint32_t fr
     number = (uint32_t)store->stacks.count;
     map_put(&store->stack_keys, parent, frame, number);
     store->stacks.items[parent].first_child = number;
-    PUSH(store->stacks) = (struct stack){.parent = parent,
+    struct stack stack = {.parent = parent,
                                          .frame = frame,
                                          .function = function,
+ .site = store->frames.items[frame].site,
+ .is_recursive = has_function(process, parent, function),
                                          .next_sibling = above.first_child,
-                                         .depth = above.depth + 1,
+                                         .depth = (uint16_t)(above.depth + 1),
                                          .code = kind <= FUNCTION_OWN ? number : above.code,
                                          .own = kind == FUNCTION_OWN ? number : above.own};
+    stack.blamed_site = kind == FUNCTION_OWN || (kind == FUNCTION_LIBRARY && !above.own) ? stack.site : above.blamed_site;
+    PUSH(store->stacks) = stack;
     if (kind != FUNCTION_OWN && above.own)
         store->stacks.items[number].callee = choose_callee(process, above.callee, number);
     return number;

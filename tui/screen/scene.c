@@ -60,7 +60,7 @@ void scene_update(struct scene *scene)
     hot_spots_free(&scene->top);
     if (!scene_has_sample(scene))
         return;
-    scene->top = hot_spots_of(process, 1, NULL);
+    scene->top = hot_spots_in_brief(process, 1, NULL, 1);
     see_note(scene, process->distortion);
     for (size_t i = 0; i < process->notes.count; i++)
         see_note(scene, process->notes.items[i].text);

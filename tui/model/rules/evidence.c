@@ -62,7 +62,7 @@ label_set labels_named(const struct table *table, const char *names)
 
 static uint32_t site_of(const struct process *process, uint32_t stack)
 {
-    return stack_frame(process, stack_blamed(process, stack))->site;
+    return stack_get(process, stack)->blamed_site;
 }
 
 const uint32_t *group_key(const struct process *process, const struct table *table,

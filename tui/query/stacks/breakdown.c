@@ -42,12 +42,12 @@ static uint32_t key_of(const struct tally *tally, uint32_t number)
         return is_code || stack_function(process, number)->kind == FUNCTION_BUILTIN ? stack->function : 0;
     case BY_LINE:
         return is_code && (!query->function || stack->function == query->function)
-                   ? stack_frame(process, number)->site
+                   ? stack->site
                    : 0;
     case BY_ITSELF:
         return stack->function == query->function;
     case BY_CALLER:
-        return stack->function == query->function ? stack_frame(process, stack->parent)->site : 0;
+        return stack->function == query->function ? stack_get(process, stack->parent)->site : 0;
     case BY_CALLEE:
         return stack_get(process, stack->parent)->function == query->function ? stack->function : 0;
     default:
@@ -65,19 +65,33 @@ static uint32_t part_for(struct tally *tally, uint32_t key)
     return tally->part_of_key[key] - 1;
 }
 
+static void add_total(struct tally *tally, uint32_t index, uint32_t stack, double time, bool is_outermost)
+{
+    struct part *part = &tally->breakdown.parts.items[index];
+    part->total += is_outermost ? time : 0;
+    if (time > tally->walks.items[index].heaviest) {
+        tally->walks.items[index].heaviest = time;
+        part->stack = tally->breakdown.query.division == BY_CALLER ? stack_get(tally->process, stack)->parent : stack;
+    }
+}
+
+/* A stack knows whether its function recurs, so functions need no walk of the tree. */
+static void scan(struct tally *tally, const struct stack_times *times)
+{
+    for (uint32_t stack = 1; stack < times->count; stack++) {
+        uint32_t key = times->total[stack] > 0 ? key_of(tally, stack) : 0;
+        if (key)
+            add_total(tally, part_for(tally, key), stack, times->total[stack],
+                      !stack_get(tally->process, stack)->is_recursive);
+    }
+}
+
 static void visit(struct tally *tally, const double *totals, uint32_t number)
 {
     const struct stack *stack = stack_get(tally->process, number);
     uint32_t key = number ? key_of(tally, number) : 0, index = key ? part_for(tally, key) : NONE;
-    if (key) {
-        struct part *part = &tally->breakdown.parts.items[index];
-        struct walk *walk = &tally->walks.items[index];
-        part->total += walk->depth++ == 0 ? totals[number] : 0;
-        if (totals[number] > walk->heaviest) {
-            walk->heaviest = totals[number];
-            part->stack = tally->breakdown.query.division == BY_CALLER ? stack->parent : number;
-        }
-    }
+    if (key)
+        add_total(tally, index, number, totals[number], tally->walks.items[index].depth++ == 0);
     for (uint32_t child = stack->first_child; child;
          child = stack_get(tally->process, child)->next_sibling)
         if (totals[child] > 0)
@@ -132,7 +146,10 @@ struct breakdown breakdown_of(const struct process *process, struct breakdown_qu
                           .part_of_key = xcalloc(keys, sizeof(uint32_t))};
     if (query.division != BY_THREAD) {
         struct stack_times times = stack_times_of(process, query.time);
-        visit(&tally, times.total, 0);
+        if (query.division == BY_FUNCTION || query.division == BY_ITSELF)
+            scan(&tally, &times);
+        else
+            visit(&tally, times.total, 0);
         stack_times_free(&times);
     }
     add_own_times(&tally);

@@ -2,41 +2,46 @@
 
 #include <stdlib.h>
 
-uint32_t stack_key(const struct process *process, uint32_t stack)
+static uint32_t site_key(const struct process *process, uint32_t stack)
 {
-    (void)process;
-    return stack;
+    return stack_get(process, stack)->site;
 }
 
-uint32_t site_key(const struct process *process, uint32_t stack)
-{
-    return stack_frame(process, stack)->site;
-}
-
-uint32_t function_key(const struct process *process, uint32_t stack)
+static uint32_t function_key(const struct process *process, uint32_t stack)
 {
     return stack_get(process, stack)->function;
 }
 
+struct group {
+    struct weighted_stack heaviest;
+    double time;
+};
+
 struct weighted_stack heaviest_by(const struct process *process, const weighted_stacks *list,
-                                  uint32_t (*key)(const struct process *process, uint32_t stack))
+                                  enum stack_key key)
 {
-    struct map numbers = {0};
-    weighted_stacks sums = {0};
+    if (list->count < 2)
+        return list->count && list->items->stack ? *list->items : (struct weighted_stack){0};
+    size_t keys = key == SAME_LINE ? process->store.sites.count + 1 : process->store.functions.count;
+    uint32_t *numbers = xcalloc(keys, sizeof *numbers);
+    VECTOR(struct group) groups = {0};
     struct weighted_stack best = {0};
-    for (size_t i = 0; i < list->count; i++) {
-        uint32_t id = key(process, list->items[i].stack), number = map_get(&numbers, id, 0);
-        if (!id)
+    for (const struct weighted_stack *item = list->items; item < list->items + list->count; item++) {
+        if (!item->stack)
             continue;
-        if (number == NONE) {
-            map_put(&numbers, id, 0, number = (uint32_t)sums.count);
-            PUSH(sums) = (struct weighted_stack){list->items[i].stack, 0};
+        uint32_t *number = &numbers[key == SAME_LINE ? site_key(process, item->stack)
+                                                     : function_key(process, item->stack)];
+        if (!*number) {
+            PUSH(groups) = (struct group){0};
+            *number = (uint32_t)groups.count;
         }
-        sums.items[number].time += list->items[i].time;
-        best = sums.items[number].time > best.time ? sums.items[number] : best;
+        struct group *group = &groups.items[*number - 1];
+        group->heaviest = item->time > group->heaviest.time ? *item : group->heaviest;
+        group->time += item->time;
+        best = group->time > best.time ? (struct weighted_stack){group->heaviest.stack, group->time} : best;
     }
-    map_free(&numbers);
-    free(sums.items);
+    free(numbers);
+    free(groups.items);
     return best;
 }
 
@@ -57,14 +62,14 @@ static uint32_t next_caller(const struct process *process, const struct via *via
     return stack;
 }
 
-struct via via_of(const struct process *process, weighted_stacks *list)
+struct via via_within(const struct process *process, weighted_stacks *list, size_t most)
 {
     struct via via = {0};
-    uint32_t first = function_key(process, heaviest_by(process, list, function_key).stack);
-    while (via.count < LONGEST_VIA) {
+    uint32_t first = function_key(process, heaviest_by(process, list, SAME_FUNCTION).stack);
+    while (via.count < smaller(most, LONGEST_VIA)) {
         for (size_t i = 0; i < list->count; i++)
             list->items[i].stack = next_caller(process, &via, first, list->items[i].stack);
-        uint32_t caller = heaviest_by(process, list, site_key).stack;
+        uint32_t caller = heaviest_by(process, list, SAME_LINE).stack;
         if (!caller)
             break;
         via.stacks[via.count++] = caller;

@@ -19,18 +19,21 @@ struct via {
     size_t count;
 };
 
-/* Follows the callers of these stacks' innermost frames, and uses the list up. A function is named
- * once, however often it recurs. */
-struct via via_of(const struct process *process, weighted_stacks *list);
+/* These follow the callers of these stacks' innermost frames, and use the list up. A function is
+ * named once, however often it recurs. */
+struct via via_within(const struct process *process, weighted_stacks *list, size_t most);
 
-/* The stack of the key that has the most time, and that time. A key of 0 is passed over. */
+static inline struct via via_of(const struct process *process, weighted_stacks *list)
+{
+    return via_within(process, list, LONGEST_VIA);
+}
+
+enum stack_key { SAME_FUNCTION, SAME_LINE };
+
+/* Of the stacks that end in the function or the line with most time, gives the costliest, with all of
+ * that time. Empty stacks are passed over. */
 struct weighted_stack heaviest_by(const struct process *process, const weighted_stacks *list,
-                                  uint32_t (*key)(const struct process *process, uint32_t stack));
-
-/* Keys for that. */
-uint32_t stack_key(const struct process *process, uint32_t stack);
-uint32_t site_key(const struct process *process, uint32_t stack);
-uint32_t function_key(const struct process *process, uint32_t stack);
+                                  enum stack_key key);
 
 /* An allocated phrase on the first few, such as "<- checkout, server.js:40 <- main, app.js:9". */
 char *via_phrase(const struct process *process, const struct via *via, size_t most);

@@ -104,7 +104,7 @@ static void follow_callers(struct grounds *grounds, const struct process *proces
                        *table = own->stack_labels ? own : process->profile[PROFILE_STACKS];
     for (int pass = 0; table && pass < 2 && !grounds->stack; pass++) {
         weighted_stacks list = stacks_at(process, finding, table, pass == 0);
-        grounds->stack = heaviest_by(process, &list, stack_key).stack;
+        grounds->stack = heaviest_by(process, &list, SAME_LINE).stack;
         for (size_t i = 0; rule_is_cause(rule_of(process, finding)) && i < list.count; i++)
             list.items[i].stack = stack_blamed(process, list.items[i].stack);
         grounds->via = via_of(process, &list);

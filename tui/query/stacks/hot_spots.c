@@ -62,7 +62,7 @@ static void gather(struct ranking *ranking, bool is_waiting)
         if (time == 0 || !line || (ranking->filter && !is_wanted(ranking, row, is_waiting)))
             continue;
         enum wait_kind wait = is_waiting ? row_wait_kind(process, row) : COMPUTING;
-        uint32_t id = site_key(process, line) * (COMPUTING + 1) + wait;
+        uint32_t id = stack_get(process, stack)->blamed_site * (COMPUTING + 1) + wait;
         bool is_own = line == stack_get(process, stack)->own;
         if (!ranking->by_id[id]) {
             PUSH(ranking->candidates) = (struct candidate){
@@ -201,23 +201,23 @@ static void sort_rows(struct ranking *ranking, bool is_waiting, struct parts *al
 }
 
 static void describe(const struct process *process, const struct activity *activity,
-                     struct hot_spot *spot, struct parts *parts)
+                     struct hot_spot *spot, struct parts *parts, size_t via_length)
 {
-    struct weighted_stack callee = heaviest_by(process, &parts->callees, function_key);
+    struct weighted_stack callee = heaviest_by(process, &parts->callees, SAME_FUNCTION);
     double whole = activity->cpu + (spot->wait == COMPUTING ? 0 : activity->waiting);
     spot->share = spot->time / (whole > spot->time ? whole : spot->time);
-    spot->stack = heaviest_by(process, &parts->lines, function_key).stack;
+    spot->stack = heaviest_by(process, &parts->lines, SAME_FUNCTION).stack;
     spot->callee = callee.stack;
     spot->callee_part = callee.time / spot->time;
-    spot->holder = heaviest_by(process, &parts->holders, site_key).stack;
-    spot->via = via_of(process, &parts->lines);
+    spot->holder = heaviest_by(process, &parts->holders, SAME_LINE).stack;
+    spot->via = via_within(process, &parts->lines, via_length);
     spot->message = spot->wait == COMPUTING ? computing_message(process, spot) : waiting_message(process, activity, spot);
     free(parts->lines.items);
     free(parts->callees.items);
     free(parts->holders.items);
 }
 
-struct hot_spots hot_spots_of(const struct process *process, size_t most, const char *filter)
+struct hot_spots hot_spots_in_brief(const struct process *process, size_t most, const char *filter, size_t via_length)
 {
     struct ranking ranking = {
         process, filter && *filter ? filter : NULL, .spots.activity = activity_of(process),
@@ -230,11 +230,16 @@ struct hot_spots hot_spots_of(const struct process *process, size_t most, const 
     sort_rows(&ranking, false, parts);
     sort_rows(&ranking, true, parts);
     for (size_t i = 0; i < spots->ranked.count; i++)
-        describe(process, &spots->activity, &spots->ranked.items[i], &parts[i]);
+        describe(process, &spots->activity, &spots->ranked.items[i], &parts[i], via_length);
     free(parts);
     free(ranking.candidates.items);
     free(ranking.by_id);
     return *spots;
+}
+
+struct hot_spots hot_spots_of(const struct process *process, size_t most, const char *filter)
+{
+    return hot_spots_in_brief(process, most, filter, LONGEST_VIA);
 }
 
 void hot_spots_free(struct hot_spots *spots)

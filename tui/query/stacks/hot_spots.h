@@ -33,6 +33,10 @@ struct hot_spots {
  * blocked. A filter, unless NULL, keeps those that have it in their line's or callee's function, or
  * in their thread. */
 struct hot_spots hot_spots_of(const struct process *process, size_t most, const char *filter);
+
+/* The same with fewer callers, which take most of the time to find. */
+struct hot_spots hot_spots_in_brief(const struct process *process, size_t most, const char *filter, size_t via_length);
+
 void hot_spots_free(struct hot_spots *spots);
 
 /* An allocated phrase on what its time is spent in: "Ajv.compile (ajv)", "waiting for a lock". */

@@ -54,22 +54,6 @@ uint32_t stack_of_program(const struct process *process, uint32_t stack)
     return stack;
 }
 
-const struct table *choice_table(const struct process *process, struct time_choice choice)
-{
-    return process->profile[choice.is_waiting ? PROFILE_WAITS : PROFILE_STACKS];
-}
-
-double choice_amount(const struct process *process, struct time_choice choice,
-                     const struct row *row)
-{
-    if (choice.thread &&
-        row_label_id(row, choice.is_waiting ? WAITS_THREAD : STACKS_THREAD) != choice.thread)
-        return 0;
-    if (choice.is_waiting && row_wait_kind(process, row) >= WAIT_IDLE)
-        return 0;
-    return row_amount(process, choice_table(process, choice), row);
-}
-
 struct stack_times stack_times_of(const struct process *process, struct time_choice choice)
 {
     const struct table *table = choice_table(process, choice);

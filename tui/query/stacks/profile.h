@@ -51,9 +51,21 @@ struct stack_times stack_times_of(const struct process *process, struct time_cho
 void stack_times_free(struct stack_times *times);
 
 /* The table that has this time, or NULL, and how much of it one of its rows has. */
-const struct table *choice_table(const struct process *process, struct time_choice choice);
-double choice_amount(const struct process *process, struct time_choice choice,
-                     const struct row *row);
+static inline const struct table *choice_table(const struct process *process, struct time_choice choice)
+{
+    return process->profile[choice.is_waiting ? PROFILE_WAITS : PROFILE_STACKS];
+}
+
+static inline double choice_amount(const struct process *process, struct time_choice choice,
+                                   const struct row *row)
+{
+    if (choice.thread &&
+        row_label_id(row, choice.is_waiting ? WAITS_THREAD : STACKS_THREAD) != choice.thread)
+        return 0;
+    if (choice.is_waiting && row_wait_kind(process, row) >= WAIT_IDLE)
+        return 0;
+    return row_amount(process, choice_table(process, choice), row);
+}
 
 /* CPU time, and waiting time by its kind. */
 struct activity {

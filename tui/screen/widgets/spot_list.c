@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_LISTED = 30 };
+enum { MOST_LISTED = 30, SHOWN_CALLERS = 3 };
 enum spot_field { SPOT_LINE, SPOT_TIME, SPOT_SPENT_IN, SPOT_TREND };
 
 struct drawing {
@@ -20,7 +20,7 @@ struct drawing {
 void spot_list_build(struct spot_list *list, const struct scene *scene)
 {
     hot_spots_free(&list->spots);
-    list->spots = hot_spots_of(scene->process, MOST_LISTED, scene->settings.filter);
+    list->spots = hot_spots_in_brief(scene->process, MOST_LISTED, scene->settings.filter, SHOWN_CALLERS);
     bool is_blocked = activity_is_blocked(&list->spots.activity);
     for (list->count = 0; list->count < list->spots.ranked.count; list->count++) {
         enum wait_kind wait = list->spots.ranked.items[list->count].wait;
@@ -91,7 +91,7 @@ static void offer_keys(struct spot_list *list, const struct process *process,
                        struct controls *controls)
 {
     const struct hot_spot *spot = spot_list_selection(list);
-    char *via = via_phrase(process, &spot->via, LONGEST_VIA);
+    char *via = via_phrase(process, &spot->via, SHOWN_CALLERS);
     replace(&list->help, xasprintf("%s %s", stack_function(process, spot->stack)->short_name, via));
     free(via);
     controls->help = list->help;
