@@ -6,8 +6,6 @@ const char *const kind_names[KINDS] = {"counter", "gauge", "peak", "ranking", "r
 const char *const unit_names[UNITS] = {"count", "bytes", "nanoseconds", "percent"};
 const char *const label_type_names[LABEL_TYPES] = {"text", "number", "address", "flag", "stack"};
 const char *const measure_names[MEASURES] = {"growth", "rate", "value", "share"};
-const char *const selected_measure_names[MEASURES] = {"selected growth", "selected rate",
-                                                      "selected value", "selected share"};
 const char *const cpu_state_names[CPU_STATES] = {"compiled", "interpreted", "runtime", "compiler",
                                                  "gc",       "kernel",      "unknown"};
 

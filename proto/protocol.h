@@ -43,7 +43,6 @@ extern const char *const kind_names[KINDS];
 extern const char *const unit_names[UNITS];
 extern const char *const label_type_names[LABEL_TYPES];
 extern const char *const measure_names[MEASURES];
-extern const char *const selected_measure_names[MEASURES]; /* of a rule with `where` or `by` */
 
 /* The tables that mean the same for every VM. The first four are in every report. */
 enum builtin {
