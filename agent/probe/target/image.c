@@ -49,17 +49,17 @@ const Elf64_Phdr *image_segment(const struct image *image, uint32_t type)
     return NULL;
 }
 
-static bool read_headers(struct image *image, struct bytes first_page, uint64_t start)
+static bool read_headers(struct image *image, struct bytes head, uint64_t start)
 {
     Elf64_Ehdr header;
-    if (!bytes_copy(first_page, 0, &header, sizeof header) ||
+    if (!bytes_copy(head, 0, &header, sizeof header) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
         header.e_ident[EI_DATA] != ELFDATA2LSB || header.e_machine != EM_X86_64 ||
         header.e_phnum > PAGE / sizeof(Elf64_Phdr))
         return false;
     image->segment_count = header.e_phnum;
     image->segments = xcalloc(header.e_phnum, sizeof(Elf64_Phdr));
-    bytes_copy(first_page, header.e_phoff, image->segments, header.e_phnum * sizeof(Elf64_Phdr));
+    bytes_copy(head, header.e_phoff, image->segments, header.e_phnum * sizeof(Elf64_Phdr));
     const Elf64_Phdr *first = image_segment(image, PT_LOAD);
     if (first)
         image->bias = start - (first->p_vaddr - first->p_offset);
@@ -83,10 +83,10 @@ bool image_from_file(struct image *image, int file, const struct memory *memory,
     struct stat status;
     ssize_t length = pread(file, ours, sizeof ours, 0);
     *image = (struct image){0};
-    if (length > 0 && fstat(file, &status) == 0 &&
-        read_headers(image, (struct bytes){ours, (size_t)length}, start) &&
+    if (fstat(file, &status) == 0 && length > SELFMAG && memcmp(ours, ELFMAG, SELFMAG) == 0 &&
         memcmp(ours, theirs, memory_read_fresh(memory, start, theirs, (size_t)length)) == 0 &&
-        map(image, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file))
+        map(image, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file) &&
+        read_headers(image, (struct bytes){image->data, image->size}, start))
         return true;
     image_close(image);
     return false;
