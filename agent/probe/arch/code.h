@@ -24,6 +24,16 @@ bool code_follows_call(struct target *target, uint64_t address);
 
 enum { LONGEST_INSTRUCTION = 15 };
 
+struct instruction_facts {
+    size_t size;
+    uint64_t destination; /* of a direct call or jump, or 0 */
+    uint64_t constant;    /* that it holds, or the address that it names relative to itself, or 0 */
+    bool is_call, ends_path; /* After the second, the next instruction is not run. */
+};
+
+/* Decodes the target's instruction at an address, or gives false. */
+bool code_facts(struct target *target, uint64_t address, struct instruction_facts *facts);
+
 struct instruction_text {
     size_t size;
     char bytes[2 * LONGEST_INSTRUCTION + 1]; /* in hexadecimal */

@@ -279,3 +279,25 @@ bool code_follows_call(struct target *target, uint64_t address)
             return true;
     return false;
 }
+
+bool code_facts(struct target *target, uint64_t address, struct instruction_facts *facts)
+{
+    struct instruction instruction;
+    if (!fetch(target, address, &instruction))
+        return false;
+    ZydisInstructionCategory category = instruction.head.meta.category;
+    *facts = (struct instruction_facts){.size = instruction.head.length,
+                                        .is_call = category == ZYDIS_CATEGORY_CALL,
+                                        .ends_path = category == ZYDIS_CATEGORY_UNCOND_BR ||
+                                                     category == ZYDIS_CATEGORY_RET};
+    for (size_t i = 0; i < instruction.head.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &instruction.operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.base == ZYDIS_REGISTER_RIP)
+            facts->constant = address + facts->size + (uint64_t)operand->mem.disp.value;
+        else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative)
+            facts->destination = address + facts->size + operand->imm.value.u;
+        else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            facts->constant = operand->imm.value.u;
+    }
+    return true;
+}

@@ -1,0 +1,66 @@
+/* Where a release of PHP keeps what the reader needs. */
+#ifndef PHP_LAYOUT_H
+#define PHP_LAYOUT_H
+
+#include "agent/probe/kit/store.h"
+#include "agent/probe/target/target.h"
+
+/* These are the same in all of PHP 8. */
+enum {
+
+    FUNCTION_TYPE = 0,
+    FUNCTION_NAME = 8,
+    FUNCTION_CLASS = 16,
+    FUNCTION_HEAD = 216, /* bytes that hold all that is read of a function */
+    CLASS_NAME = 8,
+
+    /* A zend_execute_data, which its arguments follow. */
+    FRAME_INSTRUCTION = 0,
+    FRAME_FUNCTION = 24,
+    FRAME_THIS = 32,
+    FRAME_FLAGS = 40,
+    FRAME_CALLER = 48,
+    FRAME_SIZE = 80,
+    FRAME_IS_CLOSURE = 1 << 22,
+
+    GENERATOR_FRAME = 56,
+    LINK_TO_PLACEHOLDER = 32 /* from a generator's pointer to the one that it waits for */
+};
+
+/* These fields of the executor's globals lie together. */
+struct executor {
+    uint64_t stack_top, stack_end, stack_page, page_size, frame;
+};
+
+struct release {
+    uint32_t api;                                                          /* ZEND_MODULE_API_NO */
+    uint16_t instruction_count, instructions, file, first_line, extension; /* in a function */
+    uint16_t trace_distance;                                               /* in its extension */
+    uint16_t trace_size, exit_size; /* An exit's is 0 where it differs between patch releases. */
+};
+
+struct layout {
+    struct target *target;
+    struct module *module;
+    const struct release *release; /* or NULL if it is not known */
+    char version[24];
+    struct span interpreter;
+    uint64_t opcode_names, frameless_functions;
+
+    /* These are 0 until PHP has set them up. The first is read while capturing. */
+    _Atomic uint64_t executor;
+    uint64_t settings; /* the hash table of php.ini's entries */
+};
+
+/* Gives the program or library that holds PHP, unless that is built for threads. */
+struct module *php_module(struct target *target);
+
+void layout_open(struct layout *layout, struct target *target);
+
+/* Looks for what is still missing. */
+void layout_complete(struct layout *layout);
+
+/* Gives an opcode's name without "ZEND_", or NULL. */
+const char *layout_opcode_name(const struct layout *layout, uint8_t opcode);
+
+#endif

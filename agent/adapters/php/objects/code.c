@@ -1,0 +1,188 @@
+#include "agent/adapters/php/objects/code.h"
+
+#include "agent/adapters/php/x86_64.h"
+#include "agent/probe/arch/code.h"
+#include "proto/protocol.h"
+
+#include <stdlib.h>
+
+enum { LARGEST_CODE = 256 * 1024, MOST_SEARCHED_INSTRUCTIONS = 4096, LONGEST_LINE = 64 };
+
+/* A guard that leads to a side trace no longer tells its exit. But guards and exits are in one
+ * order. */
+static void name_linked_exits(const struct jit *jit, const struct trace *trace, struct mark *marks,
+                              size_t count)
+{
+    uint32_t next = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t earlier = 0; marks[i].exit && !marks[i].instruction && earlier < i; earlier++)
+            if (marks[earlier].exit == marks[i].exit)
+                marks[i].instruction = marks[earlier].instruction;
+        if (marks[i].exit && !marks[i].instruction) {
+            next = trace_next_linked_exit(jit, trace, next);
+            marks[i].instruction = trace_exit_instruction(jit, trace, next++);
+        }
+    }
+}
+
+static bool is_side_trace_of(const struct jit *jit, const struct trace *parent, uint64_t address)
+{
+    const struct trace *trace = jit_trace_at(jit, address);
+    return trace && trace->parent == parent->id && trace->code.start == address;
+}
+
+/* Code without a trace has no known end. It reaches at least to `span.end`, and as far as its own
+ * jumps lead. */
+static bool read_marks(const struct jit *jit, const struct trace *trace, uint64_t first,
+                       struct code *code)
+{
+    struct target *target = jit->layout->target;
+    VECTOR(struct mark) marks = {0};
+    if (first)
+        PUSH(marks) = (struct mark){code->span.start, first, 0};
+    struct instruction_facts facts = {0};
+    uint64_t at = code->span.start,
+             limit = smaller(at + LARGEST_CODE, trace ? code->span.end : jit->next_free);
+    for (;
+         at < limit && (at < code->span.end || !facts.ends_path) && code_facts(target, at, &facts);
+         at += facts.size) {
+        uint32_t exit;
+        if (facts.constant > jit->shared && facts.constant < jit->buffer.start)
+            PUSH(marks) = (struct mark){at, facts.constant, 0};
+        else if (trace && facts.destination && !span_has(code->span, facts.destination) &&
+                 read_exit_stub(target, facts.destination, &exit))
+            PUSH(marks) =
+                (struct mark){at, trace_exit_instruction(jit, trace, exit), facts.destination};
+        else if (trace && is_side_trace_of(jit, trace, facts.destination))
+            PUSH(marks) = (struct mark){at, 0, facts.destination};
+        else if (!trace && !facts.is_call && facts.destination >= code->span.end &&
+                 facts.destination < limit)
+            code->span.end = facts.destination + 1;
+    }
+    if (trace)
+        name_linked_exits(jit, trace, marks.items,
+                          smaller(marks.count, MOST_SEARCHED_INSTRUCTIONS));
+    else
+        code->span.end = at;
+    code->marks = store_allocate(target_store(target), marks.count, sizeof *marks.items);
+    if (code->marks && marks.count)
+        memcpy(code->marks, marks.items, (code->mark_count = marks.count) * sizeof *marks.items);
+    free(marks.items);
+    return code->marks != NULL;
+}
+
+static uint64_t stamp_trace(void *data, uint64_t address)
+{
+    const struct trace *trace = jit_trace_at(((const struct codes *)data)->jit, address);
+    return trace ? hash_number(hash_number(trace->code.end, trace->first_instruction), trace->exits)
+                 : 0;
+}
+
+/* A side trace starts where the guard that jumps to it leaves. */
+static uint64_t first_instruction(struct codes *codes, const struct trace *trace)
+{
+    if (!trace->parent || trace->parent >= trace->id)
+        return trace->first_instruction;
+    struct target *target = codes->jit->layout->target;
+    const struct code *parent =
+        cache_peek(codes->traces, codes->jit->traces.items[trace->parent - 1].code.start);
+    struct instruction_facts guard;
+    for (size_t i = 0; parent && i < parent->mark_count; i++)
+        if (parent->marks[i].exit && code_facts(target, parent->marks[i].address, &guard) &&
+            guard.destination == trace->code.start)
+            return parent->marks[i].instruction;
+    return 0;
+}
+
+static bool fill_trace(void *data, uint64_t address, void *value)
+{
+    struct codes *codes = data;
+    const struct trace *trace = jit_trace_at(codes->jit, address);
+    ((struct code *)value)->span = trace->code;
+    return read_marks(codes->jit, trace, first_instruction(codes, trace), value);
+}
+
+static uint64_t stamp_function(void *data, uint64_t instructions)
+{
+    const struct codes *codes = data;
+    return hash_number(codes->function->function->hash,
+                       instruction_at(codes->jit->layout->target, instructions).handler);
+}
+
+/* The handlers of some of a compiled function's instructions are the ways into its code. */
+static bool fill_function(void *data, uint64_t instructions, void *value)
+{
+    const struct codes *codes = data;
+    const struct jit *jit = codes->jit;
+    struct code *code = value;
+    uint64_t end = smaller(codes->function->instructions.end,
+                           instructions + MOST_SEARCHED_INSTRUCTIONS * sizeof(struct instruction));
+    for (uint64_t at = instructions; at < end; at += sizeof(struct instruction)) {
+        uint64_t entry = instruction_at(jit->layout->target, at).handler;
+        if (span_has(jit->buffer, entry))
+            code->span = (struct span){code->span.start ? smaller(code->span.start, entry) : entry,
+                                       larger(code->span.end, entry + 1)};
+    }
+    return code->span.start && read_marks(jit, NULL, 0, code);
+}
+
+void codes_open(struct codes *codes, const struct jit *jit)
+{
+    static const struct cache_type trace = {sizeof(struct code), stamp_trace, fill_trace},
+                                   function = {sizeof(struct code), stamp_function, fill_function};
+    struct store *store = target_store(jit->layout->target);
+    *codes = (struct codes){jit, cache_open(store, &trace, codes),
+                            cache_open(store, &function, codes), NULL};
+}
+
+const struct code *code_at(struct codes *codes, uint64_t address,
+                           const struct php_function *function)
+{
+    const struct trace *trace = jit_trace_at(codes->jit, address);
+    if (trace)
+        return cache_get(codes->traces, trace->code.start);
+    codes->function = function;
+    const struct code *code = function && codes->jit->mode == JIT_FUNCTIONS
+                                  ? cache_get(codes->functions, function->instructions.start)
+                                  : NULL;
+    return code && span_has(code->span, address) ? code : NULL;
+}
+
+/* Says whether there is a way from one instruction to another that keeps to the first one's line.
+ */
+static bool stays_on_line(struct target *target, uint64_t from, uint64_t to)
+{
+    uint64_t pending[LONGEST_LINE + 1] = {from};
+    uint32_t line = instruction_at(target, from).line;
+    for (size_t count = 1, step = 0; count && step < LONGEST_LINE; step++) {
+        uint64_t at = pending[--count], destination = jump_destination(target, at);
+        struct instruction instruction = instruction_at(target, at);
+        if (step && at == to)
+            return true;
+        if (instruction.line != line)
+            continue;
+        if (destination)
+            pending[count++] = destination;
+        if (instruction.opcode != OPCODE_JMP)
+            pending[count++] = at + sizeof instruction;
+    }
+    return false;
+}
+
+uint64_t code_instruction(const struct codes *codes, const struct code *code, uint64_t address,
+                          const struct php_function *function, bool is_call)
+{
+    struct target *target = codes->jit->layout->target;
+    uint64_t before = 0, after = 0;
+    for (size_t i = 0; i < code->mark_count && !after; i++)
+        if (function_has(function, code->marks[i].instruction))
+            *(code->marks[i].address <= address ? &before : &after) = code->marks[i].instruction;
+    if (is_call || !before)
+        return before;
+    /* Past its last mark, a loop's trace goes back to its first. */
+    after = after ? after : code->marks[0].instruction;
+    return (before == after && before != code->marks[0].instruction) ||
+                   stays_on_line(target, before, after)
+               ? before
+               : 0;
+}
