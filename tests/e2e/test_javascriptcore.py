@@ -9,8 +9,8 @@ from collections import Counter
 
 import pytest
 
-from javascriptcore.vm import (ADAPTER, IN_STEP, SCRIPTS, altered_copy, embedder_path, library_of,
-                               link_buffer_stats, notes, stock, watch)
+from javascriptcore.vm import (ADAPTER, IN_STEP, SCRIPTS, Profile, altered_copy, embedder_path,
+                               exits, library_of, link_buffer_stats, notes, stock, watch)
 from support import LIBDIR, by_name, cached, sanitizer_preload
 
 EXITS = SCRIPTS / "exits.js"
@@ -67,7 +67,6 @@ def test_light_mode_changes_no_option_and_says_how_to_get_exits(sandbox):
     command = ("jsc", "--dumpOptions=2", "-e", HOT_LOOP)
     result = sandbox.run(stock(*command), "--light")
     assert "printEachOSRExit=false" in result.stderr and "logJIT=false" in result.stderr
-    assert result.reports[0]["tables"]["exits"] == []
     assert "--light" in notes(result.reports[0], "exits")
 
 
@@ -93,46 +92,6 @@ def test_clearing_link_buffer_stats_gives_no_false_rate(sandbox):
 
 
 # ---- Exits ---------------------------------------------------------------------------------------
-
-class Profile:
-    """What JavaScriptCore's profiler wrote, in the terms of a report."""
-
-    def __init__(self, *paths):
-        self.exits, self.compilations, self.recompilations = Counter(), Counter(), Counter()
-        for path in paths:
-            self.add(json.loads(path.read_bytes()))
-
-    def add(self, database):
-        functions = {entry["bytecodesID"]: entry for entry in database["bytecodes"]}
-        names = {key: f"{entry['inferredName'] or '<anonymous>'}#{entry['hash']}"
-                 for key, entry in functions.items()}
-        optimised = set()
-        for compilation in database["compilations"]:
-            function = compilation["bytecodesID"]
-            tier = compilation["compilationKind"].replace("ForOSREntry", "")
-            self.compilations[tier] += 1
-            if tier == "DFG":
-                self.recompilations[names[function]] += function in optimised
-                optimised.add(function)
-            for site in compilation["osrExits"]:
-                stack = [(frame["bytecodesID"], frame["bytecodeIndex"]) for frame in site["origin"]]
-                opcode = next(entry["opcode"] for entry in functions[stack[-1][0]]["bytecode"]
-                              if entry["bytecodeIndex"] == stack[-1][1])
-                origin = " <- ".join(f"{names[key]} bc#{index}" for key, index in reversed(stack))
-                self.exits[origin, site["exitKind"], opcode, names[function], stack[0][1], tier,
-                           site["id"], site["isWatchpoint"]] += site["count"]
-        self.recompilations = +self.recompilations
-
-
-def exits(report):
-    """The profiler leaves out checkpoints within an instruction, and addresses."""
-    found = Counter()
-    for row in report["tables"]["exits"]:
-        found[re.sub(r"(bc#\d+)cp#\d+", r"\1", row["origin"]), row["reason"], row["opcode"],
-              row["function"], row["bytecode"], row["tier"], row["id"],
-              row["watchpoint"]] += row["count"]
-    return found
-
 
 def test_exits_and_compilations_equal_the_profilers(sandbox):
     report, _ = watch(sandbox, stock("jsc", "-p", "profile.json", EXITS))

@@ -2,11 +2,12 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
 from javascriptcore.vm import (IN_STEP, SCRIPTS, altered_copy, embedder_path, library_of,
-                               link_buffer_stats, notes, stock, typescript_path)
+                               link_buffer_stats)
 from probing import Probe, assert_phases_agree, needs_perf, share, shares, total
 from slow_programs import lines_marked
 
@@ -102,31 +103,6 @@ def test_hashes_are_those_that_the_vm_would_print(sandbox):
     assert len(expected) == 3 and set(expected) <= set(shares(rows, "function"))
 
 
-def test_typescript_is_named_as_by_its_profiler_and_raises_no_finding(sandbox):
-    result = sandbox.run(stock("jsc", "--sample", "--sampleCCode=0",
-                               "--samplingProfilerTopFunctionsCount=400", typescript_path()),
-                         "--cpu", "997", "--interval", "250ms")
-    (report,) = result.reports
-    assert "characters written" in result.stdout and report["findings"] == []
-    sites = report["tables"]["exits"]
-    assert len(sites) > 100 and all("opcode" in site for site in sites)
-    assert sum("line" in site for site in sites) > 0.95 * len(sites)
-    assert not notes(report, "exits") and not notes(report, None)
-
-    # Native code that no script called is the profiler's own, or jittop's.
-    rows = report["tables"]["jittop.cpu"]
-    program = [row for row in rows if row["state"] in ("compiled", "interpreted", "runtime")
-               and ("function" in row or row.get("symbol") in (None, "parser"))]
-    assert share(program, function=bool) > 0.9, shares(program, "symbol")
-    assert share(rows, state="compiler") > 0.1
-
-    listed = (result.stdout + result.stderr).split("Tier breakdown")[0]
-    theirs = re.findall(r"\d+ +'(\w+#\w{6}):\d+'", listed)
-    ours = [name for name in shares(program, "function") if name and name[0] != "<"]
-    assert len(set(theirs[:10]) & set(ours[:400])) >= 7
-    assert len(set(ours[:10]) & set(theirs)) >= 7
-
-
 def test_code_that_is_freed_and_reused_never_keeps_its_old_name(sandbox):
     _, _, rows = probed(sandbox, ["jsc", SCRIPTS / "reuse.js"], 700)
     names = [name for name in shares(rows, "function") if name and name[:5] in ("sorts", "joins")]
@@ -177,6 +153,15 @@ def test_the_output_and_the_vms_counts_are_the_same_watched_or_not(sandbox):
     alone = output(False)
     assert alone[0] == 0 and "FTL" in alone[1][0]
     assert output(True) == alone
+
+
+def test_a_clock_that_a_time_namespace_shifts_costs_no_name(sandbox):
+    host = sandbox.spawn(["unshare", "--user", "--map-root-user", "--time", "--monotonic=100000",
+                          "--fork", "jsc", "--useJIT=0", "-e", TWO_LINES])
+    assert host.stdout.readline(), host.stderr.read()
+    probe = Probe(sandbox, int(Path(f"/proc/{host.pid}/task/{host.pid}/children").read_text()))
+    assert share(probe.until_samples(120), function=named("mix#")) > 0.9
+    assert not probe.notes.get("jittop.cpu")
 
 
 def test_a_library_whose_tables_are_not_found_still_gives_functions(sandbox):

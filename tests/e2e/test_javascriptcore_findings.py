@@ -1,49 +1,86 @@
-"""Each way in which JavaScriptCore is slow gives one finding, at its line."""
+"""Each way in which JavaScriptCore is slow has its cause at its line, and its twin has none."""
 import shutil
 
 import pytest
 
-from javascriptcore.vm import IN_STEP, SCRIPTS, notes, stock, watch
-from probing import needs_perf, share
+from javascriptcore.vm import IN_STEP, SCRIPTS, RecordingProbe, notes, stock, watch
+from probing import needs_perf, share, shares
 from slow_programs import attach, lines_marked
 
 pytestmark = [needs_perf,
               pytest.mark.skipif(not shutil.which("jsc"), reason="jsc is not installed")]
 
 TROUBLES = SCRIPTS / "troubles.js"
+WITH_LINES = "--alwaysGeneratePCToCodeOriginMap=1"
+
+
+def causes_of(sandbox, *arguments, options=()):
+    """The causes that reach their limit, the rows, and the probe. Everything is compiled early."""
+    host = sandbox.spawn(["jsc", IN_STEP, "--jitPolicyScale=0.1", WITH_LINES, *options, TROUBLES,
+                          "--", *arguments])
+    assert host.stdout.readline(), host.stderr.read()
+    probe = RecordingProbe(sandbox, host.pid, hz=2999, interval=50)
+    rows = probe.until_samples(300)
+    host.kill()
+    rules = {each["id"]: each for each in probe.by_type["rule"]}
+    found = {cause: rules[cause] for cause, part in shares(rows, "cause").items()
+             if cause and part >= rules[cause]["limit"]}
+    return found, rows, probe
+
+
+@pytest.mark.parametrize("cause, cure, evidence", [
+    ("regexp-interpreted", "capturing group", r"/(?<=user:)\w+/ has a lookbehind."),
+    ("regexp-rebuilt", "Build it once", None),
+    ("throwing", "return a value", None),
+    ("dynamic-scope", "with block", None),
+    ("eval", "function once", None),
+    ("parsing", "function once", None),
+    ("megamorphic-access", "same properties", "or more, such as {own0, weight}, {own1, weight}"),
+    ("megamorphic-call", "its own call", None),
+    ("large-integers", "Int32Array", "op_bitxor holds the operand as a double"),
+    ("slow-property", "same properties", '"weight"'),
+    ("slow-element", "Map", None),
+    ("slow-delete", "Map", None),
+    ("slow-arithmetic", "Number()", None),
+    ("collecting", "typed array", "allocates, in op_new_"),
+    ("slow-prototypes", "class once", None),
+    ("slow-definitions", "constructor", None),
+    ("slow-arguments", "array itself", None),
+    ("slow-copies", "in place", None),
+    ("slow-locale", "Intl.NumberFormat", None),
+    ("slow-strings", "complete", None),
+    ("slow-enumeration", "for-of", None),
+    ("slow-proxy", "behind the Proxy", None),
+])
+def test_a_cause_has_its_line_its_evidence_and_a_cure_that_works(sandbox, cause, cure, evidence):
+    found, rows, probe = causes_of(sandbox, cause)
+    assert set(found) == {cause}, shares(rows, "symbol")
+    assert cure in found[cause]["advice"]
+    placed = [row for row in rows if row.get("cause") == cause and row.get("file") == str(TROUBLES)]
+    assert next(iter(shares(placed, "line"))) in lines_marked(TROUBLES, cause)
+    told = [row["text"] for row in probe.table("jittop.evidence") if row["current"]]
+    assert not evidence or any(evidence in text for text in told), told
+    assert causes_of(sandbox, cause, "cured")[0] == {}
+
+
+@pytest.mark.parametrize("option, cause", [
+    ("useJIT", "jit-off"), ("useDFGJIT", "jit-off"), ("useRegExpJIT", "regexp-jit-off")])
+def test_a_compiler_that_is_off_is_blamed_and_not_the_code(sandbox, option, cause):
+    kind = "regexp-interpreted" if "RegExp" in option else "megamorphic-access"
+    found, _, _ = causes_of(sandbox, kind, "cured", options=[f"--{option}=0"])
+    assert set(found) == {cause} and f"JSC_{option}=0" in found[cause]["advice"]
 
 
 def findings_of(sandbox, kind, *options, **span):
-    return attach(sandbox, ["jsc", *options, TROUBLES, "--", kind], **span)[0]["findings"]
+    return attach(sandbox, ["jsc", *options, TROUBLES, "--", *kind.split()], **span)[0]["findings"]
 
 
-@pytest.mark.parametrize("kind, rule, cure", [
-    ("regexp", "regexp-interpreted", "lookbehind"),
-    ("exceptions", "exceptions", "return a value"),
-    ("with", "dynamic-scope", "with block"),
-    ("eval", "eval", "function once"),
-    ("property", "slow-property", "same properties"),
-    ("element", "slow-element", "Map"),
-    ("delete", "slow-delete", "Map"),
-    ("arithmetic", "slow-arithmetic", "Number()"),
-    ("classes", "slow-prototypes", "class once"),
-    ("garbage", "collecting", "typed array"),
-    ("copies", "slow-copies", "in place"),
-    ("locale", "slow-locale", "Intl.NumberFormat"),
-    ("enumeration", "slow-enumeration", "for-of"),
-    ("proxy", "slow-proxy", "behind the Proxy"),
-])
-def test_the_first_finding_has_the_line_and_the_cure(sandbox, kind, rule, cure):
-    options = ["--alwaysGeneratePCToCodeOriginMap=1"] if kind == "proxy" else []
-    first, *others = findings_of(sandbox, kind, *options)
-    assert (first["id"], first["file"]) == (rule, str(TROUBLES))
-    assert first["line"] in lines_marked(TROUBLES, kind)
-    assert first["share"] > 0.15 and cure in first["advice"]
-    assert not others
-
-
-def test_a_program_that_follows_the_advice_has_no_finding(sandbox):
-    assert findings_of(sandbox, "cured") == []
+def test_a_finding_has_its_place_its_callers_and_its_evidence(sandbox):
+    (finding,) = findings_of(sandbox, "regexp-interpreted")
+    assert (finding["id"], finding["file"], finding["line"]) == (
+        "regexp-interpreted", str(TROUBLES), *lines_marked(TROUBLES, "regexp-interpreted"))
+    assert finding["via"][0]["function"].startswith("round#")
+    assert finding["evidence"] == [r"/(?<=user:)\w+/ has a lookbehind."]
 
 
 def test_a_hot_function_that_is_held_back_is_named(sandbox):
@@ -54,19 +91,11 @@ def test_a_hot_function_that_is_held_back_is_named(sandbox):
 
 
 def test_a_function_that_is_too_large_is_named(sandbox):
-    (finding,) = findings_of(sandbox, "large", IN_STEP)
+    (finding,) = findings_of(sandbox, "too-large", IN_STEP)
     assert (finding["id"], finding["file"], finding["line"]) == (
         "too-large", str(sandbox.folder / "steps.js"), 3)
     assert finding["share"] > 0.5 and "Split" in finding["advice"]
-
-
-@pytest.mark.parametrize("option, rule, flag", [
-    ("--useJIT=0", "jit-off", "JSC_useJIT=0"),
-    ("--useDFGJIT=0", "jit-off", "JSC_useDFGJIT=0"),
-    ("--useRegExpJIT=0", "regexp-jit-off", "JSC_useRegExpJIT=0")])
-def test_a_compiler_that_is_off_is_blamed_and_not_the_code(sandbox, option, rule, flag):
-    (finding,) = findings_of(sandbox, "cured", option)
-    assert finding["id"] == rule and flag in finding["advice"]
+    assert findings_of(sandbox, "too-large cured", IN_STEP) == []
 
 
 def test_full_executable_memory_is_one_finding(sandbox):
@@ -112,9 +141,9 @@ def hot_catch(sandbox, throws, *flags):
 
 
 def test_a_hot_catch_under_run_is_placed_where_its_time_is(sandbox):
-    report, finding = hot_catch(sandbox, 250000)
+    report, finding = hot_catch(sandbox, 600000)
     rows = report["tables"]["jittop.cpu"]
-    assert (finding["id"], finding["line"]) == ("exceptions", 1)
+    assert (finding["id"], finding["line"]) == ("throwing", 1)
     assert finding["share"] == pytest.approx(share(rows, line=1), abs=0.2)
     assert not notes(report, "exits")
 

@@ -80,23 +80,14 @@ static const struct help discards[] = {
     {NULL, "How often a sampled function's optimised code was discarded, and the last bet lost."},
 };
 
-/* Each of these completes "OPTION is off, so". */
-static const struct help options[] = {
-    {"useJIT", "nothing is compiled"},
-    {"useBaselineJIT", "no JavaScript is compiled"},
-    {"useDFGJIT", "no JavaScript is optimised"},
-    {"useRegExpJIT", "regular expressions are interpreted"},
-    {NULL, "Options of JavaScriptCore that keep a compiler from running."},
-};
-
-#define IN_A_CALL "A builtin that optimised code calls directly, such as splice, or a first call."
+#define IN_A_CALL "A builtin that optimised code calls directly, or a first call."
 
 static const struct help symbols[] = {
     {JSC_STUB, "Small generated routines: caches of property accesses and calls, and exits."},
     {JSC_SLOW_PATH "op_call", IN_A_CALL},
     {JSC_SLOW_PATH "op_call_ignore_result", IN_A_CALL},
-    {JSC_PARSER, "Parsing source, so deep in the stack that the caller is not known."},
-    {JSC_COUNTING_EXITS, "Time that jittop adds by counting exits. --light does without."},
+    {JSC_PARSER, "Parsing source: a script, the text of an eval, or a function at its first call."},
+    {JSC_TRUNCATING, "The helper for a bitwise operator on a number of 2^31 or more."},
     {JSC_REGEXP_INTERPRETER, "A regular expression that the JIT could not compile."},
 };
 
@@ -122,14 +113,14 @@ static const jittop_table sampled_tables[] = {
 void jsc_explain(void)
 {
     DECLARE_HELP("code", profiles);
+    DECLARE_HELP("exits", exit_kinds);
+    DECLARE_HELP("exits", exits);
     jittop_note("opcodes", "JavaScriptCore does not count the opcodes that it executes.");
     jsc_declare_rules();
 }
 
 void jsc_explain_exits(void)
 {
-    DECLARE_HELP("exits", exit_kinds);
-    DECLARE_HELP("exits", exits);
     jittop_add_table(&type_changes);
     jittop_describe(JSC_TYPE_CHANGES_TABLE, NULL, JITTOP_COUNT,
                     "How often a function was optimised again because it met new types.");
@@ -142,7 +133,8 @@ void jsc_explain_samples(void)
     for (size_t i = 0; i < LENGTH(sampled_tables); i++)
         jittop_add_table(&sampled_tables[i]);
     DECLARE_HELP("jittop.cpu", symbols);
-    DECLARE_HELP(JSC_OPTIONS_TABLE, options);
+    jittop_describe(JSC_OPTIONS_TABLE, NULL, JITTOP_COUNT,
+                    "Options of JavaScriptCore that keep a compiler from running.");
     DECLARE_HELP(JSC_DISCARDS_TABLE, exit_kinds);
     DECLARE_HELP(JSC_DISCARDS_TABLE, discards);
     jittop_describe(

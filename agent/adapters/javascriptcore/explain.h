@@ -5,10 +5,10 @@
 #include "names.h"
 
 #define JSC_HOW_TO_COUNT_EXITS                                                                     \
-    "Exits are counted only if the program is started by \"jittop run\" without --light, or with " \
-    "JITTOP_MODE=full."
+    "Exits of exceptions and of code that was freed are missing. \"jittop run\" without --light "  \
+    "counts all."
 
-/* Declares the help for code sizes, and all rules. */
+/* Declares the help for code sizes and exits, and all rules. */
 void jsc_explain(void);
 
 /* These declare the tables that only the adapter has, or only the reader. */

@@ -25,13 +25,17 @@
 #define JSC_SLOW_PATH "slow path of "
 #define JSC_STUB "inline cache or thunk"
 #define JSC_PARSER "parser"
-#define JSC_COUNTING_EXITS "counting exits for jittop"
+#define JSC_TRUNCATING "double to 32-bit integer"
 
-/* These are patterns for the VM's functions that tell why a program is slow. */
+/* The VM's functions whose names begin with these tell why a program is slow. */
 #define JSC_REGEXP_INTERPRETER "JSC::Yarr::interpret"
-#define JSC_JOINING_STRINGS "JSC::JSRopeString::resolveRope*"
+#define JSC_JOINING_STRINGS "JSC::JSRopeString::resolveRope"
 #define JSC_THROWING "JSC::VM::throwException"
 #define JSC_MAKING_EXCEPTION "JSC::Exception::create"
-#define JSC_MAKING_ERROR "*Error"
+
+#define JSC_THROW_LESS                                                                             \
+    "Each new Error records the stack, each throw unwinds it, and each catch leaves optimised "    \
+    "code. Where failing is usual, return a value such as undefined, or check first; throw only "  \
+    "for what is rare."
 
 #endif

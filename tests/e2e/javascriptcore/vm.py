@@ -1,16 +1,31 @@
 """What the tests of JavaScriptCore share."""
+import json
 import re
 import subprocess
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
 
+from probing import Probe
 from support import BUILD, LIBDIR, SOURCE, sanitizer_preload
 
 SCRIPTS = Path(__file__).parent
 ADAPTER = LIBDIR / "jittop" / "javascriptcore"
 # It compiles on the script's thread, so that what is compiled does not depend on the scheduler.
 IN_STEP = "--useConcurrentJIT=0"
+
+
+class RecordingProbe(Probe):
+    """A probe that keeps every frame of its stream, by type."""
+
+    def __init__(self, *arguments, **options):
+        self.by_type = defaultdict(list)
+        super().__init__(*arguments, **options)
+
+    def apply(self, each):
+        super().apply(each)
+        self.by_type[each["type"]].append(each)
 
 
 def embedder_path():
@@ -61,3 +76,43 @@ def altered_copy(path, folder, old, new):
 def link_buffer_stats(text):
     lines = re.findall(r"^ +(\w+): (\d+)(?:.* count (\d+))?", text, re.MULTILINE)
     return {name: (int(size), int(count or 0)) for name, size, count in lines if name != "Total"}
+
+
+class Profile:
+    """What JavaScriptCore's profiler wrote, in the terms of a report."""
+
+    def __init__(self, *paths):
+        self.exits, self.compilations, self.recompilations = Counter(), Counter(), Counter()
+        for path in paths:
+            self.add(json.loads(path.read_bytes()))
+
+    def add(self, database):
+        functions = {entry["bytecodesID"]: entry for entry in database["bytecodes"]}
+        names = {key: f"{entry['inferredName'] or '<anonymous>'}#{entry['hash']}"
+                 for key, entry in functions.items()}
+        optimised = set()
+        for compilation in database["compilations"]:
+            function = compilation["bytecodesID"]
+            tier = compilation["compilationKind"].replace("ForOSREntry", "")
+            self.compilations[tier] += 1
+            if tier == "DFG":
+                self.recompilations[names[function]] += function in optimised
+                optimised.add(function)
+            for site in compilation["osrExits"]:
+                stack = [(frame["bytecodesID"], frame["bytecodeIndex"]) for frame in site["origin"]]
+                opcode = next(entry["opcode"] for entry in functions[stack[-1][0]]["bytecode"]
+                              if entry["bytecodeIndex"] == stack[-1][1])
+                origin = " <- ".join(f"{names[key]} bc#{index}" for key, index in reversed(stack))
+                self.exits[origin, site["exitKind"], opcode, names[function], stack[0][1], tier,
+                           site["id"], site["isWatchpoint"]] += site["count"]
+        self.recompilations = +self.recompilations
+
+
+def exits(report):
+    """The profiler leaves out checkpoints within an instruction, and addresses."""
+    found = Counter()
+    for row in report["tables"]["exits"]:
+        found[re.sub(r"(bc#\d+)cp#\d+", r"\1", row["origin"]), row["reason"], row["opcode"],
+              row["function"], row["bytecode"], row["tier"], row["id"],
+              row["watchpoint"]] += row["count"]
+    return found

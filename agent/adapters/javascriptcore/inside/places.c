@@ -1,6 +1,7 @@
 #include "places.h"
 
 #include "../objects/lines.h"
+#include "../webkitgtk.h"
 #include "parse.h"
 
 #include <string.h>
@@ -21,7 +22,8 @@ static bool read_own_memory(void *data, uint64_t address, void *bytes, size_t si
 
 struct jsc_memory own_memory(unsigned minor_version)
 {
-    return (struct jsc_memory){.read = read_own_memory, .release = jsc_release_near(minor_version)};
+    return (struct jsc_memory){.read = read_own_memory,
+                               .release = webkitgtk_release(minor_version)};
 }
 
 bool place_find(const struct jsc_memory *memory, uintptr_t code_block, const char *label,

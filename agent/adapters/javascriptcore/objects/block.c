@@ -25,6 +25,9 @@ bool jsc_block_read(const struct jsc_memory *memory, uint64_t address, struct js
     COPY_FIELD(block->executable, bytes, BLOCK_EXECUTABLE);
     COPY_FIELD(block->instructions, bytes, BLOCK_INSTRUCTIONS);
     COPY_FIELD(block->jit_code, bytes, BLOCK_JIT_CODE);
+    COPY_FIELD(block->vm, bytes, BLOCK_VM);
+    COPY_FIELD(block->global_object, bytes, BLOCK_GLOBAL_OBJECT);
+    COPY_FIELD(block->exits_taken, bytes, BLOCK_EXITS_TAKEN);
     COPY_FIELD(block->created, bytes, BLOCK_CREATED);
     COPY_FIELD(block->hash, bytes, BLOCK_HASH);
     COPY_FIELD(block->bytecode_cost, bytes, BLOCK_BYTECODE_COST);
@@ -34,6 +37,14 @@ bool jsc_block_read(const struct jsc_memory *memory, uint64_t address, struct js
     if (!block->baseline)
         block->baseline = address;
     return jsc_header_type(memory, header) == CODE_BLOCK_CELL && block->created > 0;
+}
+
+uint64_t jsc_executable_of(const struct jsc_memory *memory, uint64_t callee)
+{
+    if (jsc_cell_type(memory, callee) != FUNCTION_CELL)
+        return 0;
+    uint64_t pointer = jsc_u64(memory, callee + FUNCTION_EXECUTABLE_OR_DATA);
+    return pointer & 1 ? jsc_u64(memory, pointer - 1 + FUNCTION_DATA_EXECUTABLE) : pointer;
 }
 
 /* A dead block may outlast its executable, whose memory then holds another function. */

@@ -7,10 +7,11 @@
 struct jsc_block {
     uint64_t address;
     uint64_t baseline; /* the unoptimised block of the same function, which may be this one */
-    uint64_t unlinked, executable, instructions, jit_code;
+    uint64_t unlinked, executable, instructions, jit_code, vm, global_object;
     double created; /* seconds on CLOCK_MONOTONIC, rounded down to a tick of the kernel */
     uint32_t hash;  /* 0 until the VM has printed the function's name */
     uint32_t bytecode_cost;
+    uint32_t exits_taken;
     uint16_t discards; /* how often optimised code was thrown away for a lost bet */
     uint8_t flags;
 };
@@ -33,6 +34,9 @@ static inline bool jsc_block_existed(const struct jsc_block *block, uint64_t tim
     const double longest_tick = 0.01;
     return (block->created + longest_tick) * 1e9 <= (double)time;
 }
+
+/* Gives 0 unless the cell is an ordinary function. */
+uint64_t jsc_executable_of(const struct jsc_memory *memory, uint64_t callee);
 
 /* Returns false unless the objects around an unoptimised block all agree with it. */
 bool jsc_function_read(const struct jsc_memory *memory, const struct jsc_block *block,

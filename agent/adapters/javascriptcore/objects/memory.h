@@ -2,7 +2,7 @@
 #ifndef JITTOP_JAVASCRIPTCORE_MEMORY_H
 #define JITTOP_JAVASCRIPTCORE_MEMORY_H
 
-#include "layout.h"
+#include "../layout.h"
 
 #include <stdbool.h>
 #include <stddef.h>

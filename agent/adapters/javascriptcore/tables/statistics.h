@@ -2,8 +2,10 @@
 #ifndef JITTOP_JAVASCRIPTCORE_STATISTICS_H
 #define JITTOP_JAVASCRIPTCORE_STATISTICS_H
 
-#include "library.h"
+#include "../vm.h"
 
-void jsc_statistics_refresh(const struct jsc_library *library, struct target *target);
+/* This finds the options, as soon as they are final. */
+void jsc_statistics_poll(struct jsc_vm *vm);
+void jsc_statistics_refresh(struct jsc_vm *vm);
 
 #endif

@@ -1,62 +1,15 @@
 #include "library.h"
 
+#include "../x86_64.h"
+#include "agent/adapters/common/declare.h"
+
 #define DUMP_SIZES "_ZN3JSC10LinkBuffer21dumpProfileStatistics"
 #define CLEAR_SIZES "_ZN3JSC10LinkBuffer22clearProfileStatisticsEv"
+#define RECENT_VM "_ZN3JSC11VMInspector10m_recentVME"
 
-/* These are instructions of x86-64. The last two are followed by a distance from their own end. */
-static const uint8_t END_BRANCH[] = {0xf3, 0x0f, 0x1e, 0xfa};
-static const uint8_t STORE_16_BYTES[] = {0x0f, 0x29, 0x05};
-enum { LOAD_CONSTANT = 0xb8, RETURN = 0xc3, LOAD_ADDRESS = 0x8d };
+enum { MOST_CODE = 32768, MOST_CONSTANTS = 16 << 20 };
 
-enum { MOST_CODE = 32768, MOST_CONSTANTS = 4 << 20 };
-
-struct module *jsc_library_module(struct target *target)
-{
-    return target_module_exporting(target, "JSGlobalContextCreate");
-}
-
-/* The address that an instruction of 7 bytes refers to, by the distance in its last 4. */
-static uint64_t operand_address(struct target *target, uint64_t instruction)
-{
-    return instruction + 7 + (uint64_t)(int64_t)(int32_t)target_u32(target, instruction + 3);
-}
-
-/* Gives the result of a function that only returns a constant, or 0. */
-static unsigned constant_function(struct target *target, uint64_t function)
-{
-    uint8_t start[sizeof END_BRANCH];
-    target_read(target, function, start, sizeof start);
-    if (memcmp(start, END_BRANCH, sizeof start) == 0)
-        function += sizeof start;
-    bool is_constant =
-        target_u8(target, function) == LOAD_CONSTANT && target_u8(target, function + 5) == RETURN;
-    return is_constant ? target_u32(target, function + 1) : 0;
-}
-
-/* A program that refers to the library's variable may hold the copy of it that both use. */
-static uint64_t find_config(struct module *library, struct module *program)
-{
-    uint64_t copy = program ? module_export(program, "g_config") : 0;
-    return copy ? copy : module_export(library, "g_config");
-}
-
-void jsc_library_open(struct jsc_library *library, struct target *target)
-{
-    static const char *const parts[] = {"jsc_get_major_version", "jsc_get_minor_version",
-                                        "jsc_get_micro_version"};
-    library->module = jsc_library_module(target);
-    library->is_parser = ADDRESS_MAP(bool);
-    library->config = find_config(library->module, target_program(target));
-    for (size_t i = 0; i < 3; i++)
-        library->version[i] = constant_function(target, module_export(library->module, parts[i]));
-}
-
-void jsc_library_close(struct jsc_library *library)
-{
-    address_map_clear(&library->is_parser);
-}
-
-/* ---- The parser ---------------------------------------------------------------------------- */
+/* ---- Helpers without symbols --------------------------------------------------------------- */
 
 static bool is_syntax_error(struct target *target, uint64_t address)
 {
@@ -71,24 +24,31 @@ static bool has_syntax_errors(struct module *module, struct target *target, stru
 {
     struct span texts = module_section(module, ".rodata");
     for (uint64_t at = function.start; at < function.end && at - function.start < MOST_CODE; at++)
-        if (target_u8(target, at + 1) == LOAD_ADDRESS &&
-            span_has(texts, operand_address(target, at)) &&
-            is_syntax_error(target, operand_address(target, at)))
+        if (span_has(texts, address_loaded_at(target, at)) &&
+            is_syntax_error(target, address_loaded_at(target, at)))
             return true;
     return false;
 }
 
-bool jsc_library_is_parser(struct jsc_library *library, struct target *target, uint64_t address)
+static bool fill_helper(void *data, uint64_t address, void *value)
 {
+    struct jsc_library *library = data;
     struct span function;
     if (!module_function_at(library->module, address, &function))
-        return false;
-    bool *known = address_map_find(&library->is_parser, function.start);
-    if (!known) {
-        known = address_map_add(&library->is_parser, function.start);
-        *known = has_syntax_errors(library->module, target, function);
-    }
-    return *known;
+        *(enum jsc_helper *)value = JSC_OTHER_HELPER;
+    else if (function.start != address)
+        *(enum jsc_helper *)value = jsc_library_helper(library, function.start);
+    else if (is_truncation(library->target, function))
+        *(enum jsc_helper *)value = JSC_TRUNCATION;
+    else if (has_syntax_errors(library->module, library->target, function))
+        *(enum jsc_helper *)value = JSC_PARSING;
+    return true;
+}
+
+enum jsc_helper jsc_library_helper(struct jsc_library *library, uint64_t address)
+{
+    const enum jsc_helper *helper = cache_get(library->helpers, address);
+    return helper ? *helper : JSC_OTHER_HELPER;
 }
 
 /* ---- Opcodes ------------------------------------------------------------------------------- */
@@ -127,23 +87,65 @@ static void find_opcodes(struct jsc_library *library, struct target *target, str
     uint64_t entry = find_opcode_entry(target, constants, "op_enter");
     if (!entry)
         entry = find_opcode_entry(target, module_section(library->module, ".bss"), "op_enter");
-    for (size_t i = 0; i < 256 && read_opcode_name(target, entry - sizeof(struct literal), name);
-         i++)
+    for (size_t i = 0;
+         i < JSC_OPCODES && read_opcode_name(target, entry - sizeof(struct literal), name); i++)
         entry -= sizeof(struct literal);
-    for (size_t i = 0; i < 256 && read_opcode_name(target, entry, library->opcodes[i]); i++)
+    for (size_t i = 0; i < JSC_OPCODES && read_opcode_name(target, entry, library->opcodes[i]); i++)
         entry += sizeof(struct literal);
 }
 
-const char *jsc_library_opcode(const struct jsc_library *library, struct target *target,
-                               uint64_t instruction)
+/* Gives the highest value in the table of lengths that would begin at `table`, or UINT32_MAX if it
+ * lacks a length that every release has. */
+static uint32_t longest_in(const uint32_t *table, const int *known, size_t count)
 {
-    uint8_t bytes[2];
-    if (!target_read(target, instruction, bytes, sizeof bytes))
-        return NULL;
-    const char *name = library->opcodes[bytes[0]];
-    if (strncmp(name, "op_wide", strlen("op_wide")) == 0)
-        name = library->opcodes[bytes[1]];
-    return *name ? name : NULL;
+    uint32_t longest = 0;
+    for (size_t i = 0; i < count && longest <= JSC_MOST_OPERANDS; i++) {
+        if (known[i] >= 0 && table[i] != (uint32_t)known[i])
+            return UINT32_MAX;
+        longest = table[i] > longest ? table[i] : longest;
+    }
+    return longest;
+}
+
+static size_t list_known_lengths(const struct jsc_library *library, int known[JSC_OPCODES])
+{
+    static const struct {
+        const char *name;
+        int operands;
+    } lengths[] = {{"op_enter", 0}, {"op_ret", 1},   {"op_jmp", 1}, {"op_mov", 2},
+                   {"op_jtrue", 2}, {"op_jless", 3}, {"op_nop", 0}, {"op_throw", 1}};
+    size_t count = 0;
+    for (; count < JSC_OPCODES && *library->opcodes[count]; count++) {
+        known[count] = -1;
+        for (size_t i = 0; i < LENGTH(lengths); i++)
+            if (strcmp(library->opcodes[count], lengths[i].name) == 0)
+                known[count] = lengths[i].operands;
+    }
+    return count;
+}
+
+bool jsc_library_find_lengths(struct jsc_library *library)
+{
+    enum { STEP = 4096 };
+    if (library->sought_lengths || !library->has_started)
+        return library->has_lengths;
+    library->sought_lengths = true;
+    int known[JSC_OPCODES];
+    size_t count = list_known_lengths(library, known);
+    uint32_t words[STEP + JSC_OPCODES];
+    struct span section = module_section(library->module, ".rodata");
+    for (uint64_t at = section.start;
+         count > JSC_OPCODES / 2 && at < section.end && at - section.start < MOST_CONSTANTS &&
+         target_read(library->target, at, words, sizeof words);
+         at += STEP * sizeof *words) {
+        for (size_t i = 0; i < STEP; i++) {
+            if (longest_in(words + i, known, count) <= JSC_MOST_OPERANDS) {
+                memcpy(library->lengths, words + i, count * sizeof *words);
+                return library->has_lengths = true;
+            }
+        }
+    }
+    return false;
 }
 
 /* ---- Code sizes ---------------------------------------------------------------------------- */
@@ -171,10 +173,9 @@ static size_t find_profile_names(struct jsc_library *library, struct target *tar
     if (!module_symbol_with_prefix(library->module, DUMP_SIZES, &function))
         return 0;
     for (uint64_t i = 0; i < function.size && i < MOST_CODE && !count; i++) {
-        uint64_t at = function.address + i;
-        if (target_u8(target, at + 1) == LOAD_ADDRESS &&
-            span_has(constants, operand_address(target, at)))
-            count = read_profile_names(library, target, operand_address(target, at));
+        uint64_t table = address_loaded_at(target, function.address + i);
+        if (span_has(constants, table))
+            count = read_profile_names(library, target, table);
     }
     return count;
 }
@@ -188,11 +189,9 @@ static bool find_profile_arrays(struct jsc_library *library, struct target *targ
     struct span stored = {UINT64_MAX, 0};
     uint64_t total = 0, array_size = (count + 1) * sizeof(uint64_t);
     for (uint64_t i = 0; i < function.size && i < MOST_CODE; i++) {
-        uint8_t code[sizeof STORE_16_BYTES];
-        target_read(target, function.address + i, code, sizeof code);
-        if (memcmp(code, STORE_16_BYTES, sizeof code) != 0)
+        uint64_t address = address_cleared_at(target, function.address + i);
+        if (!address)
             continue;
-        uint64_t address = operand_address(target, function.address + i);
         stored.start = address < stored.start ? address : stored.start;
         stored.end = address + 16 > stored.end ? address + 16 : stored.end;
         total += 16;
@@ -228,8 +227,26 @@ static bool has_started(const struct jsc_library *library, struct target *target
            memcmp(config, zeroes, sizeof zeroes) != 0;
 }
 
-void jsc_library_update(struct jsc_library *library, struct target *target)
+/* A program that refers to the library's variable may hold the copy of it that both use. */
+static uint64_t find_variable(const struct jsc_library *library, const char *name)
 {
+    uint64_t copy = module_export(target_program(library->target), name);
+    return copy ? copy : module_export(library->module, name);
+}
+
+void jsc_library_open(struct jsc_library *library, struct target *target, struct module *module)
+{
+    static const struct cache_type helpers = {sizeof(enum jsc_helper), NULL, fill_helper};
+    library->target = target;
+    library->module = module;
+    library->helpers = cache_open(target_store(target), &helpers, library);
+    library->config = find_variable(library, "g_config");
+    library->recent_vm = find_variable(library, RECENT_VM);
+}
+
+void jsc_library_update(struct jsc_library *library)
+{
+    struct target *target = library->target;
     if (library->has_started || !has_started(library, target))
         return;
     library->has_started = true;

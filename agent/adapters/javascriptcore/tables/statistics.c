@@ -1,7 +1,6 @@
 #include "statistics.h"
 
 #include "../names.h"
-#include "../objects/layout.h"
 #include "agent/adapters/common/declare.h"
 
 /* Returns false unless the arrays look like sizes and counts. */
@@ -30,8 +29,10 @@ static uint64_t room_for_code(uint64_t reserved, uint64_t used)
     return used + kept < reserved ? reserved - kept - used : 0;
 }
 
-static void refresh_memory(uint64_t config, struct target *target)
+static void read_memory(struct jsc_vm *vm)
 {
+    struct target *target = vm->target;
+    uint64_t config = vm->library.config;
     uint64_t start = target_u64(target, config + CONFIG_CODE_START);
     uint64_t pool = target_u64(target, config + CONFIG_POOL);
     uint64_t reserved = target_u64(target, pool + POOL_RESERVED);
@@ -39,6 +40,7 @@ static void refresh_memory(uint64_t config, struct target *target)
     if (!start || target_u64(target, pool + POOL_START) != start || used > reserved ||
         start + reserved != target_u64(target, config + CONFIG_CODE_END))
         return;
+    vm->is_memory_full = room_for_code(reserved, used) < 16 * 1024;
     jittop_set(jittop_gauge(JSC_MEMORY_USED), (int64_t)used);
     jittop_set(jittop_gauge(JSC_MEMORY_LEFT), (int64_t)room_for_code(reserved, used));
 }
@@ -53,35 +55,45 @@ static bool config_is_known(uint64_t config, uint64_t options, struct target *ta
                target_u64(target, config + CONFIG_CODE_START_AGAIN);
 }
 
-static void refresh_options(uint64_t config, struct jsc_release release, struct target *target)
+static void read_options(struct jsc_vm *vm)
 {
+    const struct jsc_release *release = &vm->memory.release;
     const struct {
         const char *name;
         uint64_t field;
-    } options[] = {{"useJIT", release.config_options + OPTIONS_USE_JIT},
-                   {"useBaselineJIT", release.config_compilers + COMPILERS_USE_BASELINE},
-                   {"useDFGJIT", release.config_compilers + COMPILERS_USE_DFG},
-                   {"useRegExpJIT", release.config_compilers + COMPILERS_USE_REGEXP_JIT}};
-    for (size_t i = 0; i < LENGTH(options); i++) {
+    } options[JSC_OPTIONS] = {
+        [JSC_USE_JIT] = {"useJIT", release->config_options + OPTIONS_USE_JIT},
+        [JSC_USE_BASELINE] = {"useBaselineJIT", release->config_compilers + COMPILERS_USE_BASELINE},
+        [JSC_USE_DFG] = {"useDFGJIT", release->config_compilers + COMPILERS_USE_DFG},
+        [JSC_USE_REGEXP_JIT] = {"useRegExpJIT",
+                                release->config_compilers + COMPILERS_USE_REGEXP_JIT}};
+    for (size_t i = 0; i < JSC_OPTIONS; i++) {
         uint8_t is_on;
-        if (!target_read(target, config + options[i].field, &is_on, 1) || is_on)
+        if (!target_read(vm->target, vm->library.config + options[i].field, &is_on, 1) || is_on)
             continue;
+        vm->is_off[i] = true;
         jittop_set(jittop_cell(JSC_OPTIONS_TABLE, JSC_IS_OFF, &options[i].name, 1), 1);
-        if (i == 0)
-            return; /* The others follow from useJIT. */
+        if (i == JSC_USE_JIT)
+            return; /* The others follow from it. */
     }
 }
 
-void jsc_statistics_refresh(const struct jsc_library *library, struct target *target)
+void jsc_statistics_poll(struct jsc_vm *vm)
 {
-    if (!library->has_started)
-        return;
-    if (!refresh_sizes(library, target))
+    uint64_t config = vm->library.config;
+    if (!vm->knows_options && vm->library.has_started &&
+        config_is_known(config, config + vm->memory.release.config_options, vm->target)) {
+        vm->knows_options = true;
+        read_options(vm);
+        read_memory(vm);
+    }
+}
+
+void jsc_statistics_refresh(struct jsc_vm *vm)
+{
+    if (vm->library.has_started && !refresh_sizes(&vm->library, vm->target))
         jittop_note("code", "No code sizes: jittop cannot find them in this JavaScriptCore. "
                             "Under \"jittop run\" it asks the VM for them.");
-    struct jsc_release release = jsc_release_near(library->version[1]);
-    if (config_is_known(library->config, library->config + release.config_options, target)) {
-        refresh_memory(library->config, target);
-        refresh_options(library->config, release, target);
-    }
+    if (vm->knows_options)
+        read_memory(vm);
 }

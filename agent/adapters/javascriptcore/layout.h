@@ -3,31 +3,18 @@
 #ifndef JITTOP_JAVASCRIPTCORE_LAYOUT_H
 #define JITTOP_JAVASCRIPTCORE_LAYOUT_H
 
-#include <stddef.h>
+#include <stdbool.h>
 #include <stdint.h>
 
-/* This is what differs among releases. */
+/* This is what differs among releases of the engine. webkitgtk.c has the values. */
 struct jsc_release {
-    unsigned minor_version;
+    bool is_known;                                      /* Otherwise these are an earlier one's. */
     uint8_t native_executable_type, script_callee_type; /* Each begins a run of cell types. */
     uint64_t provider_names;                            /* where the PROVIDER_ offsets begin */
     uint64_t ftl_memory;                                /* the JIT_CODE_MEMORY of the FTL */
     uint64_t config_options, config_compilers; /* where the OPTIONS_ and COMPILERS_ offsets begin */
+    uint64_t exit_size;                        /* of an OSRExit in either tier */
 };
-
-/* Gives the release of this version or the last before it. The checks tell whether it fits. */
-static inline struct jsc_release jsc_release_near(unsigned minor_version)
-{
-    static const struct jsc_release releases[] = {
-        {48, 8, 25, 0x10, 0x140, 0x608, 0x61b},
-        {50, 8, 25, 0x18, 0x148, 0x630, 0x642},
-        {52, 10, 30, 0x18, 0x148, 0x610, 0x622},
-    };
-    size_t index = sizeof releases / sizeof *releases - 1;
-    while (index > 0 && releases[index].minor_version > minor_version)
-        index--;
-    return releases[index];
-}
 
 /* Every collected object begins with a header. A dead one's is overwritten. */
 enum { CELL_STRUCTURE = 0, CELL_TYPE = 5 };
@@ -53,14 +40,18 @@ enum cell_type {
 /* A CodeBlock is one function in one tier. The cells that it points to have the right types, and
  * its executable points back to it. */
 enum {
+    BLOCK_GLOBAL_OBJECT = 0x08,
     BLOCK_FLAGS = 0x12,
+    BLOCK_EXITS_TAKEN = 0x24,
     BLOCK_BYTECODE_COST = 0x2c,
     BLOCK_HASH = 0x34,
     BLOCK_UNLINKED = 0x38,
     BLOCK_EXECUTABLE = 0x40,
+    BLOCK_VM = 0x48,
     BLOCK_INSTRUCTIONS = 0x50,
     BLOCK_DISCARDS = 0x6a,
     BLOCK_JIT_CODE = 0x78,
+    BLOCK_CONSTANTS = 0xa0,
     BLOCK_BASELINE = 0xc0,
     BLOCK_CREATED = 0xc8,
     BLOCK_SIZE = 0xd0
@@ -91,7 +82,8 @@ enum {
     STRING_CHARACTERS = 8,
     STRING_FLAGS = 16,
     STRING_SIZE = 20,
-    STRING_IS_LATIN1 = 4, /* a mask of its flags */
+    STRING_IS_LATIN1 = 4, /* These two are masks of its flags. */
+    STRING_IS_SYMBOL = 32,
     STRING_CELL_TEXT = 8
 };
 
@@ -101,6 +93,7 @@ enum {
     UNLINKED_IS_BUILTIN = 0x1c,     /* the lowest bit of this byte */
     UNLINKED_INSTRUCTIONS = 0x50,
     UNLINKED_FAILED_BETS = 0x60,
+    UNLINKED_IDENTIFIERS = 0x68,
     UNLINKED_EXPRESSIONS = 0xa0,
     FAILED_BET_KIND = 4,
     FAILED_BET_SIZE = 8,
@@ -110,7 +103,7 @@ enum {
     EXPRESSIONS_SIZE = 0x18
 };
 
-enum { VECTOR_ITEMS = 0, VECTOR_COUNT = 12 };
+enum { VECTOR_ITEMS = 0, VECTOR_COUNT = 12, FIXED_VECTOR_COUNT = 0, FIXED_VECTOR_ITEMS = 8 };
 
 /* A BytecodeIndex is an offset in the bytecode, above this many bits for a step within it. */
 enum { BYTECODE_INDEX_SHIFT = 2 };
@@ -130,13 +123,25 @@ enum {
     MEMORY_BYTES = 4,
     MEMORY_START = 8,
     ORIGINS_VECTOR = 8,
+    ORIGINS_TO_WEAK_CELLS = 0x18, /* from the field of the origins to the cells that it relies on */
     INLINED_BLOCK = 0x08,
     INLINED_CALLER = 0x10
 };
 
+/* An OSRExit has a jump within its code. The lists of them lie this far before `ftl_memory`, and
+ * the offsets that are negative count from the end of an exit. */
+enum {
+    DFG_EXITS = -0x38,
+    FTL_EXITS = -0x50,
+    OSR_EXIT_COUNT = 0,
+    OSR_EXIT_KIND = 4,
+    OSR_EXIT_ORIGIN = 8,
+    OSR_EXIT_DFG_JUMP = -0x28,
+    OSR_EXIT_FTL_JUMP = -0x10
+};
+
 /* These are slots above a frame pointer. The callee's executable is that of the code block. */
 enum {
-    FRAME_RETURN_ADDRESS = 8,
     FRAME_BLOCK = 16,
     FRAME_CALLEE = 24,
     FRAME_CALL_SITE = 36,
@@ -145,6 +150,48 @@ enum {
     NATIVE_EXECUTABLE_NAME = 0x40,
     INTERNAL_FUNCTION_NAME = 0x20
 };
+
+/* Native code enters the VM by a frame that has these below it. The VM is that of its callee. */
+enum { ENTRY_VM = -64, ENTRY_PREVIOUS = -48 };
+
+/* A Structure is a shape of objects. Its own structure is the one that is its own. */
+enum {
+    STRUCTURE_OBJECT_TYPE = 0x09,
+    STRUCTURE_LAST_OFFSET = 0x16,
+    STRUCTURE_LAST_ATTRIBUTES = 0x14,
+    STRUCTURE_PROTOTYPE = 0x30,
+    STRUCTURE_PREVIOUS = 0x40, /* or its rare data, which has RARE_DATA_PREVIOUS */
+    STRUCTURE_LAST_NAME = 0x48,
+    STRUCTURE_TABLE = 0x60,
+    RARE_DATA_PREVIOUS = 0x50, /* an id */
+    TABLE_INDEX_SIZE = 0x08,
+    TABLE_INDEX = 0x10, /* Its lowest bit says that the table is compact. */
+    TABLE_KEYS = 0x18,
+    TABLE_DELETED_KEYS = 0x1c,
+    OBJECT_BUTTERFLY = 0x08,
+    OBJECT_SLOTS = 0x10,
+    BUTTERFLY_SLOTS = -0x10, /* They go on downwards. */
+    FIRST_BUTTERFLY_OFFSET = 64,
+    NOT_ENUMERABLE = 4 /* a mask of a property's attributes */
+};
+
+/* The VM's MegamorphicCache begins with its entries for reads and writes, which have structures. */
+enum { LOOKUP_NAME = 0, LOOKUP_STRUCTURE = 8, LOOKUP_SIZE = 24, LOOKUPS = 2 * (2048 + 512) };
+
+/* A RegExp's machine code points back to it, and its bytecode is on the stack while it runs. */
+enum {
+    REGEXP_PATTERN = 0x08,
+    REGEXP_FLAGS = 0x1a,
+    REGEXP_BYTECODE = 0x28,
+    REGEXP_CODE = 0x30,
+    YARR_MEMORIES = 0x18, /* for each of four kinds of match, 16 bytes apart */
+    YARR_REGEXP = 0x60,
+    YARR_REFUSAL = 0x69,
+    YARR_IS_REFUSED = 0x6a
+};
+
+/* A hash set has these before its slots. The size is a power of two, and one more than the mask. */
+enum { SET_MASK = -8, SET_SIZE = -4 };
 
 /* These begin at the exported g_config. The bounds of executable memory are there three times,
  * and the sizes of the stack's zones, which follow the options, are in their right order. */
