@@ -4,8 +4,8 @@ import re
 import pytest
 
 from luajit.vms import (ENV, PROGRAMS, ROOMY, every_luajit, line_number, line_of, lint, one_luajit,
-                        watch)
-from probing import needs_perf, share
+                        started, watch)
+from probing import Probe, needs_perf, share, total
 from slow_programs import attach
 from support import by_name
 
@@ -37,7 +37,9 @@ def with_module(sandbox, *command):
 @needs_perf
 @one_luajit
 @pytest.mark.parametrize("findings_of, kind, rule, words", [
-    (attached, "closure", "blacklisted-function", "makes a closure"),
+    (attached, "maker", "blacklisted-function", "makes a closure"),
+    (attached, "branch", "fallback", "makes a closure"),
+    (attached, "detour", "side-trace-loop", "which is side trace"),
     (with_module, "closure", "blacklisted-loop", "makes a closure"),
     (attached, "vararg", "blacklisted-loop", "Name the parameters"),
     (attached, "short", "blacklisted-loop", "Handle the short case"),
@@ -45,11 +47,12 @@ def with_module(sandbox, *command):
     (attached, "pattern", "stitched-call", "string.sub"),
     (with_module, "builtin", "stitched-call", "every call of math.fmod"),
     (attached, "callback", "ffi-callbacks", "Write the loop in Lua"),
-    (attached, "error", "costly-builtin", "Return nil"),
+    (attached, "error", "throwing", "Return nil"),
+    (attached, "load", "costly-builtin", "Load it once"),
     (attached, "join", "string-building", "table.concat"),
     (attached, "queue", "shifting-array", "Remove from the end"),
     (attached, "grow", "table-growth", "table.new"),
-    (attached, "garbage", "collecting", "fewer tables"),
+    (attached, "garbage", "collecting", "makes tables that the trace"),
     (attached, "excluded", "jit-off-function", "jit.off"),
 ])
 def test_the_only_finding_has_the_line_and_a_cure(sandbox, luajit, findings_of, kind, rule, words):
@@ -57,16 +60,32 @@ def test_the_only_finding_has_the_line_and_a_cure(sandbox, luajit, findings_of, 
     assert (finding["id"], finding["file"]) == (rule, str(TROUBLES))
     # A function is excluded as a whole.
     assert finding["line"] == line_number("troubles.lua", kind) - (kind == "excluded")
-    assert words in finding["message"] + finding["advice"]
+    assert words in " ".join([finding["message"], finding["advice"], *finding["evidence"]])
     assert finding["share"] > 0.2
 
 
 @needs_perf
 @one_luajit
-@pytest.mark.parametrize("findings_of, kind", [
-    (with_module, "closure"), (attached, "pattern"), (with_module, "garbage")])
-def test_the_cure_has_no_finding(sandbox, luajit, findings_of, kind):
-    assert findings_of(sandbox, luajit, TROUBLES, kind, "cured") == []
+def test_no_cure_has_a_sample_with_the_cause(sandbox, luajit):
+    """Each cure does its trouble's work, so a single sample of that cause would be a mistake."""
+    cures = {"closure": "blacklisted-loop", "maker": "blacklisted-function", "branch": "fallback",
+             "detour": "side-trace-loop", "pattern": "stitched-call", "callback": "ffi-callbacks",
+             "error": "throwing", "load": "costly-builtin", "join": "string-building",
+             "queue": "shifting-array", "grow": "table-growth", "garbage": "collecting",
+             "excluded": "jit-off-function"}
+    for kind, cause in cures.items():
+        host = started(sandbox, [luajit, TROUBLES, kind, "cured"])
+        probe = Probe(sandbox, host.pid, interval=20)
+        rows = [row for row in probe.until_samples(100)
+                if row.get("function") not in ("drive", "dispatch")]
+        host.kill()
+        assert total(rows, function=bool) and not total(rows, cause=cause), kind
+
+
+@needs_perf
+@one_luajit
+def test_a_cure_has_no_finding_under_the_module_either(sandbox, luajit):
+    assert with_module(sandbox, luajit, TROUBLES, "closure", "cured") == []
 
 
 @needs_perf

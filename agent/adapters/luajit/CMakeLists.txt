@@ -1,8 +1,10 @@
 # The module runs inside LuaJIT, and the reader beside it, in the probe.
-set(shared explain.c place.c reasons.c structures.c tables.c)
-set(reader c_functions.c caches.c compiled.c crossings.c functions.c interpreter.c obstacles.c
-  reader.c resolve.c rules.c states.c)
-list(TRANSFORM reader PREPEND reader/)
+set(shared objects/structures.c tables/explain.c tables/place.c tables/reasons.c tables/tables.c)
+set(reader causes.c evidence.c layout.c listing.c obstacles.c reader.c waits.c walk.c
+  frames/cursor.c frames/in_interpreter.c frames/in_trace.c
+  objects/builtins.c objects/bytecode.c objects/functions.c objects/helpers.c objects/interpreter.c
+  objects/origins.c objects/threads.c objects/traces.c
+  tables/blame.c tables/caches.c tables/exits.c tables/rules.c)
 jittop_adapter_reader(${reader} ${shared})
 
 pkg_check_modules(JITTOP_LUAJIT QUIET luajit)

@@ -4,13 +4,18 @@ if(JITTOP_EMBEDDED_LUAJIT_FOUND)
   target_link_libraries(luajit-embedder PRIVATE PkgConfig::JITTOP_EMBEDDED_LUAJIT Threads::Threads)
 endif()
 
-# This one has no symbol that gives LuaJIT away.
+# These have no symbol that gives LuaJIT away, and the second has no dynamic section at all.
 find_library(JITTOP_STATIC_LUAJIT libluajit-5.1.a HINTS ${JITTOP_EMBEDDED_LUAJIT_LIBRARY_DIRS})
 if(JITTOP_EMBEDDED_LUAJIT_FOUND AND JITTOP_STATIC_LUAJIT)
-  add_executable(luajit-static-embedder embedder.c)
-  target_include_directories(luajit-static-embedder SYSTEM PRIVATE
-    ${JITTOP_EMBEDDED_LUAJIT_INCLUDE_DIRS})
-  target_link_libraries(luajit-static-embedder PRIVATE
-    "${JITTOP_STATIC_LUAJIT}" m ${CMAKE_DL_LIBS} Threads::Threads)
-  target_link_options(luajit-static-embedder PRIVATE -s)
+  foreach(name luajit-static-embedder luajit-all-static-embedder)
+    add_executable(${name} embedder.c)
+    target_include_directories(${name} SYSTEM PRIVATE ${JITTOP_EMBEDDED_LUAJIT_INCLUDE_DIRS})
+    target_link_libraries(${name} PRIVATE
+      "${JITTOP_STATIC_LUAJIT}" m ${CMAKE_DL_LIBS} Threads::Threads)
+    target_link_options(${name} PRIVATE -s)
+  endforeach()
+  # The linker warns of every static program that could call dlopen, unless this stands in for it.
+  target_compile_options(luajit-all-static-embedder PRIVATE -fno-sanitize=all)
+  target_link_options(luajit-all-static-embedder PRIVATE
+    -static -fno-sanitize=all "LINKER:--wrap=dlopen,--defsym=__wrap_dlopen=abort")
 endif()

@@ -32,6 +32,71 @@ function slow.closure()
 end
 cured.closure = add_up
 
+-- No loop is hot here: the caller is excluded, as a dispatcher in C would be.
+local function multiplier(factor)
+   return function(value) return value * factor end -- maker
+end
+local function multiply(value, factor)
+   return value * factor
+end
+local function dispatch(handler)
+   for i = 1, COUNT do
+      handler(i, 2)
+   end
+end
+jit.off(dispatch)
+function slow.maker()
+   dispatch(multiplier)
+end
+function cured.maker()
+   dispatch(multiply)
+end
+
+local function hand_out(from)
+   for i = 1, COUNT do
+      if i > from then
+         records[i].get = function() return numbers end -- branch
+      end
+   end
+end
+function slow.branch()
+   hand_out(records[1].is_warm and 0 or COUNT)
+   records[1].is_warm = true
+end
+local function get_numbers()
+   return numbers
+end
+function cured.branch()
+   for i = 1, COUNT do
+      records[i].get = get_numbers
+   end
+end
+
+local rates = { tax = { high = 1.5, low = 1.1 }, toll = { high = 2.5, low = 1.2 } }
+local function rate()
+   return (rates.tax.high * rates.tax.low) ^ 0.5 + math.sqrt(rates.toll.high * rates.toll.low)
+end
+local function bill(kind)
+   local sum, tax, toll = 0, rates.tax, rates.toll
+   for i = 1, COUNT do
+      local fee = math.sqrt(rates.tax.high * tax.low) + math.sqrt(toll.high * toll.low) -- detour
+      if kind == "refund" then sum = sum - fee else sum = sum + fee * i end
+   end
+   return sum
+end
+local next_kind = "refund"
+function slow.detour()
+   bill(next_kind)
+   next_kind = "charge"
+end
+function cured.detour()
+   local sum, fee = 0, rate()
+   for i = 1, COUNT do
+      sum = sum + fee * i
+   end
+   return sum
+end
+
 local function clamp_all(...)
    for i = 1, COUNT do
       numbers[i] = math.min(numbers[i], ...) -- vararg
@@ -90,6 +155,25 @@ local compare = ffi.cast("int (*)(const int *, const int *)", function(a, b) ret
 function slow.callback()
    ffi.C.qsort(array, COUNT, ffi.sizeof("int"), compare) -- callback
 end
+function cured.callback()
+   local ordered = 0
+   for i = 1, COUNT - 1 do
+      ordered = ordered + math.min(1, math.max(0, array[i] - array[i - 1]))
+   end
+   return ordered
+end
+
+function slow.load()
+   for _ = 1, 100 do
+      records[1].rule = loadstring("local a, b = ... return a > b and a - b or b - a") -- load
+   end
+end
+local rule = loadstring("local a, b = ... return a > b and a - b or b - a")
+function cured.load()
+   for i = 1, COUNT do
+      records[i].rule = rule
+   end
+end
 
 local function check(number)
    if number % 2 == 0 then
@@ -101,6 +185,14 @@ function slow.error()
       pcall(check, i)
    end
 end
+local function is_odd(number)
+   return number % 2 == 1
+end
+function cured.error()
+   for i = 1, COUNT do
+      pcall(is_odd, i)
+   end
+end
 
 function slow.join()
    local text = ""
@@ -109,15 +201,27 @@ function slow.join()
    end
    return text
 end
+function cured.join()
+   records[1].text = table.concat(words)
+end
 
 function slow.queue()
    for _ = 1, 100 do
       numbers[COUNT] = table.remove(numbers, 1) -- queue
    end
 end
+local head = 1
+function cured.queue()
+   for _ = 1, COUNT do
+      records[1].next, head = numbers[head], head % COUNT + 1
+   end
+end
 
 function slow.grow()
    for i = 1, COUNT do local r = {} r.a, r.b, r.c, r.d = 1, 2, 3, 4 records[i] = r end -- grow
+end
+function cured.grow()
+   for i = 1, COUNT do records[i] = { a = 1, b = 2, c = 3, d = 4 } end
 end
 
 function slow.garbage()
@@ -136,6 +240,7 @@ function slow.excluded()
    for i = 1, COUNT do numbers[i] = numbers[i] * 1 end -- excluded
 end
 jit.off(slow.excluded)
+cured.excluded = add_up
 
 function slow.flush()
    for _ = 1, 20 do

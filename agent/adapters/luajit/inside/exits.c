@@ -5,7 +5,7 @@
 
 #include <jittop.h>
 
-#include "../tables.h"
+#include "../tables/tables.h"
 
 struct exit {
     uint64_t *cells[2]; /* for a failed guard, and for the collector */
@@ -56,10 +56,9 @@ static const char *original_opcode(const vm *machine, instruction bytecode)
     return patched ? name + 1 : name;
 }
 
-static uint64_t *look_up(exits *self, vm *machine, const instruction *target,
-                         const char *reason)
+static uint64_t *look_up(exits *self, vm *machine, const instruction *target, const char *reason)
 {
-    struct place where = 
+    struct place where =
         places_admit(&machine->places, layout_place_of(target, machine->first_header));
     bool is_lua = opcode_of(*target) < machine->first_header + FUNCC;
     const char *opcode = is_lua ? original_opcode(machine, *target) : "FUNCC";

@@ -5,8 +5,8 @@
 
 #include <lua.h>
 
-#include "../place.h"
-#include "../structures.h"
+#include "../objects/structures.h"
+#include "../tables/place.h"
 
 typedef struct trace_summary {
     size_t bytes;

@@ -6,8 +6,6 @@
 #include "agent/adapters/common/declare.h"
 #include "agent/adapters/common/path.h"
 
-#define OTHER_CODE "(other code)"
-
 /* The places that have a name, by a part of their hash. Like the rows, all states share them. */
 static uint32_t marks_in_files[1 << 15], marks_elsewhere[1 << 10];
 static struct named {
@@ -20,7 +18,8 @@ static bool admit(struct named *named, uint64_t hash)
 {
     uint32_t mark = (uint32_t)(hash >> 32) | 1, found;
     size_t i = hash % named->slots;
-    for (; (found = __atomic_load_n(&named->marks[i], __ATOMIC_RELAXED)); i = (i + 1) % named->slots)
+    for (; (found = __atomic_load_n(&named->marks[i], __ATOMIC_RELAXED));
+         i = (i + 1) % named->slots)
         if (found == mark)
             return true;
     if (__atomic_load_n(&named->count, __ATOMIC_RELAXED) >= named->slots / 2)

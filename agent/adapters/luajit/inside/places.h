@@ -3,7 +3,7 @@
 #ifndef JITTOP_LUAJIT_PLACES_H
 #define JITTOP_LUAJIT_PLACES_H
 
-#include "../place.h"
+#include "../tables/place.h"
 
 struct known_chunk {
     const char *text;

@@ -3,7 +3,7 @@
 #ifndef JITTOP_LUAJIT_RECENT_ROWS_H
 #define JITTOP_LUAJIT_RECENT_ROWS_H
 
-#include "../reasons.h"
+#include "../tables/reasons.h"
 
 #include <stdint.h>
 

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "../explain.h"
-#include "../tables.h"
+#include "../tables/explain.h"
+#include "../tables/tables.h"
 #include "agent/adapters/common/declare.h"
 
 static const struct help counters[COUNTERS] = {

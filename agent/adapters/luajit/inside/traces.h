@@ -2,7 +2,7 @@
 #ifndef JITTOP_LUAJIT_TRACES_H
 #define JITTOP_LUAJIT_TRACES_H
 
-#include "../tables.h"
+#include "../tables/tables.h"
 #include "exits.h"
 #include "statistics.h"
 #include "stopwatch.h"

@@ -1,0 +1,328 @@
+#include "caches.h"
+
+#include <stdlib.h>
+
+#include "agent/adapters/common/clock.h"
+#include "agent/adapters/common/declare.h"
+#include "agent/probe/kit/clock.h"
+
+/* A trace as it was last read. */
+struct slot {
+    uint64_t address;
+    uint64_t fallback; /* where it starts, if it only hands over to the interpreter */
+    exit_counts exits;
+    uint32_t bytes;
+    uint16_t root;
+    enum trace_kind kind;
+};
+
+/* The largest fraction of a limit that was lately seen in use, and when. */
+struct fill {
+    double peak;
+    uint64_t time;
+};
+
+struct cache {
+    VECTOR(struct slot) slots;  /* by trace number */
+    VECTOR(uint16_t) fallbacks; /* the numbers of those slots that have one */
+    size_t next_exits;          /* the slot whose exits are read again next */
+    struct fill traces, code;
+    uint64_t first_stub, area, area_top, area_bytes;
+    uint64_t replaced; /* when new code was last found at the addresses of flushed code */
+    uint32_t next_penalty, polls_without_area;
+    int32_t maxside;
+    bool was_flushed; /* since its traces were last read */
+};
+
+static const jittop_table limits = {
+    .name = LIMITS,
+    .labels = {"name"},
+    .values = {{"used", JITTOP_COUNT, JITTOP_GAUGE}, {"limit", JITTOP_COUNT, JITTOP_GAUGE}},
+    .flags = JITTOP_NO_TOTAL};
+
+static const jittop_table modes = {.name = MODES,
+                                   .labels = {"mode", "function", "file", "line"},
+                                   .values = {{"count", JITTOP_COUNT, JITTOP_GAUGE}},
+                                   .flags = JITTOP_NO_TOTAL};
+
+static const struct help mode_help[] = {
+    {NULL, "Settings that keep code from running at full speed, and how many states have them."},
+    {JIT_OFF, "The whole JIT is off, by -joff or jit.off()."},
+    {TURNED_OFF, "This busy function is excluded from the JIT."},
+    {DEBUG_HOOK, "A hook was set with debug.sethook."},
+    {OPTIMISATIONS_OFF, "Some optimisations of the default level, -O3, are off."},
+};
+
+static const struct help limit_help[] = {
+    {NULL, "How full the trace cache is. All code is flushed when either limit is reached."},
+    {"maxtrace", "The number of traces."},
+    {"maxmcode", "The kilobytes that are mapped for machine code."},
+};
+
+static const struct help live_traces[TRACE_KINDS] = {
+    [ROOT_TRACE] = {"live root traces", "The root traces that exist now."},
+    [SIDE_TRACE] = {"live side traces", "The side traces that exist now."},
+    [STITCHED_TRACE] = {"live stitched traces", "The stitched traces that exist now."},
+};
+
+void luajit_caches_open(struct caches *self, const struct functions *functions)
+{
+    *self = (struct caches){.functions = functions, .by_state = ADDRESS_MAP(struct cache)};
+    luajit_exits_open(&self->exits, functions);
+    jittop_add_table(&limits);
+    jittop_add_table(&modes);
+    DECLARE_HELP(LIMITS, limit_help);
+    DECLARE_HELP(MODES, mode_help);
+    DECLARE_HELP("counters", live_traces);
+}
+
+static void free_cache(struct cache *cache)
+{
+    for (size_t i = 0; i < cache->slots.count; i++)
+        free(cache->slots.items[i].exits.items);
+    free(cache->slots.items);
+    free(cache->fallbacks.items);
+}
+
+void luajit_caches_free(struct caches *self)
+{
+    size_t cursor = 0;
+    for (struct cache *cache; (cache = address_map_next(&self->by_state, &cursor, NULL));)
+        free_cache(cache);
+    address_map_clear(&self->by_state);
+}
+
+/* ---- Flushes ------------------------------------------------------------------------------ */
+
+/* A cache that is flushed often is seldom seen full, so a peak counts for a second. */
+static void update_fill(struct fill *fill, double used, int32_t limit, uint64_t now)
+{
+    double fraction = limit > 0 ? used / limit : 0;
+    if (fraction >= fill->peak || now - fill->time > NANOSECONDS_PER_SECOND)
+        *fill = (struct fill){fraction, now};
+}
+
+/* The moment of a flush is never seen. A limit caused it if the cache had all but reached that. */
+static enum flush_cause cause_of_flush(const struct cache *cache)
+{
+    if (cache->traces.peak < 0.85 && cache->code.peak < 0.85)
+        return CAUSE_UNKNOWN;
+    return cache->traces.peak > cache->code.peak ? AT_MAXTRACE : AT_MAXMCODE;
+}
+
+/* Code grows downwards within an area, and the first stub lies in the first area. */
+static bool has_lost_code(const struct cache *cache, const struct compiler *compiler)
+{
+    return compiler->all_area_bytes < cache->area_bytes ||
+           (cache->first_stub && compiler->exit_stubs[0] != cache->first_stub) ||
+           (compiler->area == cache->area && compiler->area_top > cache->area_top && cache->area);
+}
+
+/* An abort takes the next slot for a penalty, and a flush empties all of them. */
+static bool flushed_after_abort(const struct cache *cache, const struct compiler *compiler)
+{
+    unsigned newest = (compiler->next_penalty - 1) % PENALTIES;
+    return compiler->next_penalty != cache->next_penalty && !compiler->penalties[newest].start;
+}
+
+/* The fields of a new area are set one by one, with a page fault in between. */
+static bool is_settled(const struct compiler *compiler)
+{
+    if (!compiler->area)
+        return !compiler->all_area_bytes;
+    return compiler->area_top - compiler->area <= compiler->area_bytes &&
+           compiler->area_bottom - compiler->area <= compiler->area_top - compiler->area &&
+           compiler->area_bytes <= compiler->all_area_bytes;
+}
+
+/* Returns whether the cache seems to have been flushed. */
+static bool poll_cache(struct cache *cache, const struct compiler *compiler)
+{
+    enum { POLLS_TO_BE_SURE = 20 };
+    bool was_flushed = has_lost_code(cache, compiler);
+    bool lacks_area = !compiler->area && flushed_after_abort(cache, compiler);
+    cache->polls_without_area = compiler->area ? 0 : cache->polls_without_area + 1;
+    if (was_flushed)
+        luajit_count_flush(cause_of_flush(cache));
+    else if (lacks_area && cache->polls_without_area > POLLS_TO_BE_SURE)
+        luajit_count_flush(WITHOUT_ADDRESSES);
+
+    uint64_t now = probe_now();
+    uint64_t unused = compiler->area ? compiler->area_top - compiler->area_bottom : 0;
+    update_fill(&cache->code, (double)(compiler->all_area_bytes - unused) / 1024,
+                luajit_parameter(compiler, MAXMCODE), now);
+    update_fill(&cache->traces, compiler->first_free_trace, luajit_parameter(compiler, MAXTRACE),
+                now);
+    if (was_flushed && compiler->area && compiler->exit_stubs[0] == cache->first_stub)
+        cache->replaced = now;
+    cache->first_stub = compiler->area ? compiler->exit_stubs[0] : 0; /* Areas are freed first. */
+    cache->area = compiler->area;
+    cache->area_top = compiler->area_top;
+    cache->area_bytes = compiler->all_area_bytes;
+    cache->next_penalty = compiler->next_penalty;
+    cache->maxside = luajit_parameter(compiler, MAXSIDE);
+    cache->was_flushed |= was_flushed;
+    return was_flushed || lacks_area;
+}
+
+void luajit_caches_poll(struct caches *self)
+{
+    const struct states *states = self->functions->states;
+    struct compiler compiler;
+    for (size_t i = 0; i < states->count; i++)
+        if (luajit_read_compiler(states, states->globals[i], &compiler) && is_settled(&compiler) &&
+            poll_cache(address_map_add(&self->by_state, states->globals[i]), &compiler))
+            self->last_flush = probe_now();
+}
+
+bool luajit_is_refilling(const struct caches *self, uint64_t time)
+{
+    return self->last_flush && time < self->last_flush + 3 * (uint64_t)NANOSECONDS_PER_SECOND;
+}
+
+bool luajit_was_replaced(const struct caches *self, uint64_t global, uint64_t time)
+{
+    const struct cache *cache = address_map_find(&self->by_state, global);
+    return cache && cache->replaced > time;
+}
+
+/* ---- Traces ------------------------------------------------------------------------------- */
+
+/* The slot of the trace that is being recorded leads to no collected object. */
+static void fill_slot(struct caches *self, struct slot *slot, size_t number, uint64_t address)
+{
+    struct trace trace;
+    slot->exits.count = slot->address == address ? slot->exits.count : 0;
+    *slot = (struct slot){.exits = slot->exits};
+    if (address && luajit_trace_at(self->functions->states->target, address, &trace) &&
+        trace.number == number)
+        *slot = (struct slot){.address = address,
+                              .fallback = trace.link_type == LINKS_TO_INTERPRETER ? trace.start : 0,
+                              .exits = slot->exits,
+                              .bytes = trace.bytes,
+                              .root = trace.root,
+                              .kind = luajit_kind_of(&trace)};
+}
+
+static void read_traces(struct caches *self, struct cache *cache, const struct compiler *compiler)
+{
+    size_t count = (uint16_t)compiler->trace_slots;
+    uint64_t *addresses = xcalloc(count + 1, sizeof *addresses);
+    if (target_read(self->functions->states->target, compiler->traces, addresses,
+                    count * sizeof *addresses)) {
+        EXTEND(cache->slots, count);
+        cache->fallbacks.count = 0;
+        for (size_t i = 1; i < count; i++) {
+            struct slot *slot = &cache->slots.items[i];
+            if (cache->was_flushed || slot->address != addresses[i])
+                fill_slot(self, slot, i, addresses[i]);
+            if (slot->fallback)
+                PUSH(cache->fallbacks) = (uint16_t)i;
+        }
+        cache->was_flushed = false;
+    }
+    free(addresses);
+}
+
+/* The traces take turns, after a first look at many of them. */
+static void read_exits(struct caches *self, struct cache *cache, uint64_t global,
+                       const struct compiler *compiler)
+{
+    enum { AT_FIRST = 4000, LATER = 100 };
+    size_t left = cache->next_exits ? LATER : AT_FIRST;
+    for (size_t i = 0; i < cache->slots.count && left; i++) {
+        struct slot *slot = &cache->slots.items[cache->next_exits++ % cache->slots.count];
+        left -= slot->address != 0;
+        if (slot->address)
+            luajit_read_exits(&self->exits, global, compiler, slot->address, &slot->exits);
+    }
+}
+
+static bool keep_if_open(void *states, uint64_t global, void *cache)
+{
+    bool is_open = luajit_has_state(states, global);
+    if (!is_open)
+        free_cache(cache);
+    return is_open;
+}
+
+const struct site *luajit_fallback_before(const struct caches *self, uint64_t global,
+                                          const struct site *hot, const struct reason **reason)
+{
+    const struct cache *cache = address_map_find(&self->by_state, global);
+    const struct slot *nearest = NULL;
+    for (size_t i = 0; cache && i < cache->fallbacks.count; i++) {
+        const struct slot *slot = &cache->slots.items[cache->fallbacks.items[i]];
+        if (slot->fallback >= (nearest ? nearest->fallback : address_in(hot->in, 0)) &&
+            slot->fallback <= address_in(hot->in, hot->index))
+            nearest = slot;
+    }
+    struct trace root;
+    if (!nearest || !luajit_trace_numbered(self->functions->states, global, nearest->root, &root))
+        return NULL;
+    *reason = luajit_reason_named(root.children > cache->maxside ? TOO_MANY_BRANCHES : "");
+    return luajit_site_at(self->functions, nearest->fallback, UINT64_MAX);
+}
+
+/* ---- Code, limits and modes, which add up over the states ---------------------------------- */
+
+struct totals {
+    int64_t counts[TRACE_KINDS], bytes[TRACE_KINDS];
+    int64_t traces, maxtrace, kilobytes, maxmcode, heap_bytes;
+    int64_t without_jit, with_hook, without_optimisations;
+};
+
+static void add_up(struct totals *totals, const struct cache *cache,
+                   const struct compiler *compiler, const struct global_state *global)
+{
+    for (size_t i = 0; i < cache->slots.count; i++) {
+        const struct slot *slot = &cache->slots.items[i];
+        totals->traces += slot->address != 0;
+        totals->counts[slot->kind] += slot->address != 0;
+        totals->bytes[slot->kind] += slot->bytes;
+    }
+    totals->maxtrace += luajit_parameter(compiler, MAXTRACE);
+    totals->kilobytes += (uint32_t)(compiler->all_area_bytes / 1024);
+    totals->maxmcode += luajit_parameter(compiler, MAXMCODE);
+    totals->heap_bytes += (int64_t)(global->heap_bytes << 16 >> 16);
+    totals->with_hook += (global->hooks & HOOK_EVENTS) != 0;
+    if (!(compiler->flags & JIT_IS_ON))
+        totals->without_jit++;
+    else if (~compiler->flags & DEFAULT_OPTIMISATIONS)
+        totals->without_optimisations++;
+}
+
+static void set_row(const char *table, const char *value, const char *name, int64_t number)
+{
+    jittop_set(jittop_cell(table, value, &name, 1), number);
+}
+
+void luajit_caches_refresh(struct caches *self)
+{
+    const struct states *states = self->functions->states;
+    struct totals totals = {0};
+    address_map_filter(&self->by_state, keep_if_open, (void *)states);
+    for (size_t i = 0; i < states->count; i++) {
+        struct compiler compiler;
+        struct global_state global;
+        if (!luajit_read_compiler(states, states->globals[i], &compiler) ||
+            !target_read(states->target, states->globals[i], &global, sizeof global))
+            return;
+        struct cache *cache = address_map_add(&self->by_state, states->globals[i]);
+        read_traces(self, cache, &compiler);
+        read_exits(self, cache, states->globals[i], &compiler);
+        add_up(&totals, cache, &compiler, &global);
+    }
+    for (size_t kind = 0; kind < TRACE_KINDS; kind++) {
+        jittop_set(jittop_code_gauge(luajit_trace_kinds[kind]), totals.bytes[kind]);
+        jittop_set(jittop_gauge(live_traces[kind].name), totals.counts[kind]);
+    }
+    set_row(LIMITS, "used", "maxtrace", totals.traces);
+    set_row(LIMITS, "limit", "maxtrace", totals.maxtrace);
+    set_row(LIMITS, "used", "maxmcode", totals.kilobytes);
+    set_row(LIMITS, "limit", "maxmcode", totals.maxmcode);
+    set_row(MODES, "count", JIT_OFF, totals.without_jit);
+    set_row(MODES, "count", DEBUG_HOOK, totals.with_hook);
+    set_row(MODES, "count", OPTIMISATIONS_OFF, totals.without_optimisations);
+    jittop_set(jittop_gauge(HEAP_BYTES), totals.heap_bytes);
+}

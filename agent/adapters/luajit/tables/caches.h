@@ -1,0 +1,35 @@
+/* Follows the trace cache of each state from outside: its traces, its limits and its flushes. */
+#ifndef JITTOP_LUAJIT_CACHES_H
+#define JITTOP_LUAJIT_CACHES_H
+
+#include "exits.h"
+#include "tables.h"
+
+struct caches {
+    const struct functions *functions;
+    struct exits exits;
+    struct address_map by_state;
+    uint64_t last_flush; /* when one was last seen, or 0 */
+};
+
+void luajit_caches_open(struct caches *self, const struct functions *functions);
+void luajit_caches_free(struct caches *self);
+
+/* Looks for flushes, of which it can see one a call. */
+void luajit_caches_poll(struct caches *self);
+
+/* Tells whether a flush was so recent that it explains why code is interpreted and compiled. */
+bool luajit_is_refilling(const struct caches *self, uint64_t time);
+
+/* Tells whether other traces may now be where this state's traces were at that time. */
+bool luajit_was_replaced(const struct caches *self, uint64_t global, uint64_t time);
+
+/* Brings the code, the exits, the limits and the modes up to date. */
+void luajit_caches_refresh(struct caches *self);
+
+/* Gives the last site up to `hot` in its function at which a trace hands over to the interpreter,
+ * and why, or NULL. */
+const struct site *luajit_fallback_before(const struct caches *self, uint64_t global,
+                                          const struct site *hot, const struct reason **reason);
+
+#endif
