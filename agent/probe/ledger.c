@@ -86,8 +86,8 @@ static void share_system_time(struct ledger *ledger, uint64_t (*claim_of)(const 
         claims += claim_of(account);
     uint64_t system = smaller(ledger->system_owed, claims);
     for (cursor = 0; system && (account = address_map_next(&ledger->accounts, &cursor, &pool));)
-        ledger->system_owed -= charge_state(ledger, account, (const char *)(uintptr_t)pool, CPU_KERNEL,
-                                            part_of(system, claim_of(account), claims));
+        ledger->system_owed -= charge_state(ledger, account, (const char *)(uintptr_t)pool,
+                                            CPU_KERNEL, part_of(system, claim_of(account), claims));
 }
 
 /* Samples may bear more than their worth. Their number varies by chance, by up to three times its
@@ -123,13 +123,15 @@ void ledger_settle(struct ledger *ledger, uint64_t system, bool is_last,
     ledger->entries.count = 0;
     ledger->system += system;
     ledger->system_owed += system;
-    /* A timer that fires in the kernel leaves no sample, so system time is what the samples lack. */
+    /* A timer that fires in the kernel leaves no sample, so system time is what the samples lack.
+     */
     share_system_time(ledger, time_without_samples);
     share_system_time(ledger, all_time);
 
     size_t cursor = 0;
     uint64_t pool, patience = is_last ? 0 : larger(CLOCK_ERROR, 4 * ledger->period);
-    for (struct account *account; (account = address_map_next(&ledger->accounts, &cursor, &pool));) {
+    for (struct account *account;
+         (account = address_map_next(&ledger->accounts, &cursor, &pool));) {
         if (account->are_new)
             account->allowance = allowance_of(account, system);
         /* Samples that came before their time wait for it together with the next ones. */

@@ -1,8 +1,9 @@
 /* A safety net, which keeps the probe near 3% of a CPU for each busy thread whatever the program.
  *
  * A sample should take half of that or less, but a program may change its code so fast that no
- * cache helps. While the probe is over its budget, it resolves one of every few samples, which counts
- * for them all. It is drawn at random, so that no rhythm of the program can favour a function. */
+ * cache helps. While the probe is over its budget, it resolves one of every few samples, which
+ * counts for them all. It is drawn at random, so that no rhythm of the program can favour a
+ * function. */
 #ifndef PROBE_PACE_H
 #define PROBE_PACE_H
 

@@ -280,7 +280,8 @@ static void settle(struct watch *watch, bool is_last)
     /* Once the process has been reaped, only the samples tell of its last moments. */
     if (!update_usage(watch))
         for (size_t i = 0; i < ledger->entries.count; i++)
-            usage[USAGE_USER_TIME] += ledger->entries.items[i].tid ? ledger->entries.items[i].worth : 0;
+            usage[USAGE_USER_TIME] +=
+                ledger->entries.items[i].tid ? ledger->entries.items[i].worth : 0;
     bool is_scanned = threads_scan(threads, process_time(watch), is_last, count_time, ledger);
     usage[USAGE_VOLUNTARY] = threads->voluntary_switches;
     usage[USAGE_INVOLUNTARY] = threads->involuntary_switches;
@@ -307,7 +308,8 @@ bool watch_may_have_ended(const struct watch *watch)
 
 static bool is_quiet(const struct watch *watch)
 {
-    return watch->ran_at < watch->drained_at && watch->drained_at > watch->opened_at + TIME_TO_SETTLE &&
+    return watch->ran_at < watch->drained_at &&
+           watch->drained_at > watch->opened_at + TIME_TO_SETTLE &&
            !watch->sampler.spool.samples.count && probe_now() < watch->drained_at + 3 * SECOND / 2;
 }
 
@@ -368,12 +370,14 @@ unsigned watch_drain(struct watch *watch)
     uint64_t now = probe_now();
     bool is_look_due = waiting && now + MILLISECOND >= waiting->look_at;
     notice_activity(watch, now);
-    if (now + watch->drain_every / 3 >= watch->drain_at || (is_look_due && waiting->waiters.wants_samples))
+    if (now + watch->drain_every / 3 >= watch->drain_at ||
+        (is_look_due && waiting->waiters.wants_samples))
         drain_unless_quiet(watch, now);
     if (is_look_due)
         waiting_look(waiting, watch->ran_at);
     uint64_t next = waiting && waiting->look_at < watch->drain_at + watch->drain_every / 3
-                        ? waiting->look_at : watch->drain_at;
+                        ? waiting->look_at
+                        : watch->drain_at;
     now = probe_now();
     return (unsigned)((next - smaller(next, now) + MILLISECOND - 1) / MILLISECOND);
 }

@@ -20,7 +20,8 @@ struct watch {
     struct waiting *waiting; /* or NULL, when no samples were asked for */
     struct ledger ledger;
     struct pace pace;
-    unsigned cut_stacks; /* rises with stacks that were deeper than their copy, and falls with others */
+    unsigned
+        cut_stacks; /* rises with stacks that were deeper than their copy, and falls with others */
     pid_t fork_in_view;          /* whose memory the reader sees, or 0 */
     bool is_fork_lost;           /* That memory is gone. */
     uint64_t time_of_lost_forks; /* for whose samples that was so */
@@ -30,7 +31,7 @@ struct watch {
     uint64_t usage_time, settled_system_time;
     uint64_t drained_at, drain_at; /* when the last drain was, and when the next is due */
     uint64_t opened_at, drain_every;
-    uint64_t ran_at; /* when the program was last seen to have run */
+    uint64_t ran_at;        /* when the program was last seen to have run */
     uint64_t last_cpu_time; /* of the target, which tells that where no records do */
 };
 

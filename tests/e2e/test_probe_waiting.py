@@ -1,5 +1,6 @@
 """Waiting, its findings and stalls, against a program's own clocks."""
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -73,6 +74,13 @@ def test_a_long_turn_of_an_event_loop_is_a_stall_with_its_stack_and_length(sandb
     assert stalls[0]["nanoseconds"] == pytest.approx(clocks["handle"], rel=0.1)
     assert 180 * MILLISECOND < stalls[0]["longest"] < clocks["handle"] - 180 * MILLISECOND
     assert began + 300 * MILLISECOND < stalls[0]["at"] < probe.time
+
+
+def test_a_stall_is_a_finding_that_says_how_often_how_long_and_where(sandbox):
+    found = findings(sandbox, TimedJit(sandbox), "stall 150", seconds=1.5)
+    assert list(found) == ["stall"] and found["stall"]["function"] == "handle"
+    assert re.fullmatch(r"The event loop stalled (once|2 times) in .*, for up to .*s \(at 0:0.\), "
+                        r"in timed.jit:\d+", found["stall"]["message"])
 
 
 def test_a_loop_that_never_waits_but_keeps_turning_has_no_stall(sandbox):

@@ -168,7 +168,8 @@ static struct reply ask(struct deputy *deputy, struct request request)
     pthread_mutex_lock(&deputy->lock);
     if (deputy->child)
         send(deputy->socket, &request, sizeof request, MSG_NOSIGNAL);
-    struct reply reply = deputy->child ? receive_reply(deputy->socket) : carry_out(deputy, &request);
+    struct reply reply =
+        deputy->child ? receive_reply(deputy->socket) : carry_out(deputy, &request);
     pthread_mutex_unlock(&deputy->lock);
     errno = reply.error;
     return reply;

@@ -14,15 +14,16 @@ enum { CALL_TEXT_SIZE = 256 };
 
 struct deputy {
     pid_t target;
-    int folder;  /* the target's, in /proc */
+    int folder;           /* the target's, in /proc */
     pthread_mutex_t lock; /* Any thread may ask. */
-    pid_t child; /* or 0 */
+    pid_t child;          /* or 0 */
     int socket;
     int memory; /* In the child, this tells whether the target is still the same program. */
 };
 
-#define DEPUTY(pid, process_folder) \
-    ((struct deputy){.target = (pid), .folder = (process_folder), .lock = PTHREAD_MUTEX_INITIALIZER})
+#define DEPUTY(pid, process_folder)                                                                \
+    ((struct deputy){                                                                              \
+        .target = (pid), .folder = (process_folder), .lock = PTHREAD_MUTEX_INITIALIZER})
 
 /* Starts the child, unless it is there. Call it right before the privileges are dropped. */
 void deputy_start(struct deputy *deputy);

@@ -16,7 +16,8 @@ static void ask_for_samples(struct perf_event_attr *attributes, const struct eve
     attributes->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
                               PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER |
                               PERF_SAMPLE_STACK_USER;
-    attributes->sample_stack_user = (uint32_t)(smaller(event->stack_size, LARGEST_STACK) + 7) / 8 * 8;
+    attributes->sample_stack_user =
+        (uint32_t)(smaller(event->stack_size, LARGEST_STACK) + 7) / 8 * 8;
     attributes->wakeup_events = event->wakes_at_once;
     for (size_t i = 0; i < REGISTERS; i++)
         if (event->registers >> register_order[i].ours & 1)

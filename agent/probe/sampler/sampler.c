@@ -13,7 +13,7 @@ enum { MOST_NEW_CODE = 4096, ENOUGH_OF_A_RECORD = 128 };
 
 /* What goes on on one CPU. */
 struct seat {
-    struct copier *copier; /* or NULL */
+    struct copier *copier;        /* or NULL */
     struct record_origin running; /* the thread that is there and since when, or zeroes */
 };
 
@@ -24,16 +24,16 @@ static void sound_alarm_for(const struct sampler *sampler, int file)
 
 void sampler_open(struct sampler *sampler, pid_t pid, int process_folder)
 {
-    *sampler = (struct sampler){
-        .deputy = DEPUTY(pid, process_folder),
-        .forks = forks_open(&sampler->deputy),
-        .timers = {.deputy = &sampler->deputy, .threads = &sampler->threads},
-        .orders = {.deputy = &sampler->deputy,
-                   .memory = -1,
-                   .alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
-        .alarm = epoll_create1(EPOLL_CLOEXEC),
-        .to_target_clock = clock_offset_of(process_folder, "timens_offsets") -
-                           clock_offset_of(AT_FDCWD, "/proc/self/timens_offsets")};
+    *sampler =
+        (struct sampler){.deputy = DEPUTY(pid, process_folder),
+                         .forks = forks_open(&sampler->deputy),
+                         .timers = {.deputy = &sampler->deputy, .threads = &sampler->threads},
+                         .orders = {.deputy = &sampler->deputy,
+                                    .memory = -1,
+                                    .alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
+                         .alarm = epoll_create1(EPOLL_CLOEXEC),
+                         .to_target_clock = clock_offset_of(process_folder, "timens_offsets") -
+                                            clock_offset_of(AT_FDCWD, "/proc/self/timens_offsets")};
     threads_open(&sampler->threads, pid, process_folder);
     sound_alarm_for(sampler, sampler->orders.alarm);
 }
@@ -71,7 +71,8 @@ struct refusal sampler_start_timers(struct sampler *sampler, struct event event,
 struct refusal sampler_prepare_breakpoint(struct sampler *sampler, struct event event)
 {
     const struct rings *rings = &sampler->breakpoint.rings;
-    struct refusal refusal = breakpoint_prepare(&sampler->breakpoint, sampler->deputy.target, event);
+    struct refusal refusal =
+        breakpoint_prepare(&sampler->breakpoint, sampler->deputy.target, event);
     for (size_t i = 0; i < rings->all.count; i++)
         sound_alarm_for(sampler, rings->all.items[i].file);
     return refusal;
@@ -94,7 +95,8 @@ static enum thread_news news_in(const struct record *record)
 {
     if (!record_is_switch(record, true))
         return THREAD_RUNS;
-    return record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? THREAD_IS_PREEMPTED : THREAD_BLOCKS;
+    return record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? THREAD_IS_PREEMPTED
+                                                                     : THREAD_BLOCKS;
 }
 
 /* Any record shows that its thread was on the CPU. A fork has then run since its last record there,
@@ -180,7 +182,8 @@ static void note_full_ring(struct sampler *sampler, struct seat *seat)
 {
     size_t cursor = 0;
     uint64_t now = probe_now();
-    for (struct thread *thread; (thread = address_map_next(&sampler->threads.by_tid, &cursor, NULL));) {
+    for (struct thread *thread;
+         (thread = address_map_next(&sampler->threads.by_tid, &cursor, NULL));) {
         thread->active_at = now;
         thread->is_runnable = false;
     }

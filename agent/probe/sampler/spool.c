@@ -95,7 +95,8 @@ void spool_judge(struct spool *spool, uint64_t known_until)
             qsort(resumptions, count, sizeof *resumptions, by_thread_and_time);
         is_sorted = true;
         if (taken->copied_until > known_until ||
-            (count && bsearch(taken, resumptions, count, sizeof *resumptions, against_span_of_copy))) {
+            (count &&
+             bsearch(taken, resumptions, count, sizeof *resumptions, against_span_of_copy))) {
             taken->sample.piece_count = 0;
             taken->sample.stack_size = taken->kernels_stack_size;
         }

@@ -24,12 +24,11 @@ const char ended_threads[] = "(ended threads)", forked_processes[] = "(forked)";
 
 void threads_open(struct threads *threads, pid_t pid, int process_folder)
 {
-    *threads = (struct threads){
-        .folder = threads_folder(process_folder),
-        .pid = pid,
-        .most_descriptors = getdtablesize(),
-        .by_tid = ADDRESS_MAP(struct thread),
-        .names = ADDRESS_MAP(char *)};
+    *threads = (struct threads){.folder = threads_folder(process_folder),
+                                .pid = pid,
+                                .most_descriptors = getdtablesize(),
+                                .by_tid = ADDRESS_MAP(struct thread),
+                                .names = ADDRESS_MAP(char *)};
 }
 
 static void close_clocks(struct thread *thread)
@@ -153,7 +152,9 @@ static bool read_clocks(struct threads *threads, pid_t tid, struct thread *threa
     uint64_t running = strtoull(rest, &rest, 10), queued = strtoull(rest, &rest, 10);
     /* A clock that has gone back belongs to a new thread with the same id. */
     if (running < thread->clocks.running)
-        *thread = (struct thread){.clocks_file = thread->clocks_file, .read_at = thread->read_at, .last_listing = thread->last_listing};
+        *thread = (struct thread){.clocks_file = thread->clocks_file,
+                                  .read_at = thread->read_at,
+                                  .last_listing = thread->last_listing};
     thread->clocks = (struct thread_clocks){running, queued, strtoull(rest, NULL, 10)};
     return true;
 }
@@ -190,7 +191,7 @@ static void read_status(struct threads *threads, pid_t tid, struct thread *threa
     threads->voluntary_switches +=
         advance(&thread->voluntary_switches, status_number(text, "\nvoluntary_ctxt_switches:"));
     threads->all_involuntary += advance(&thread->involuntary_switches,
-                                             status_number(text, "\nnonvoluntary_ctxt_switches:"));
+                                        status_number(text, "\nnonvoluntary_ctxt_switches:"));
 }
 
 void threads_note_record(struct threads *threads, pid_t tid, uint64_t time, enum thread_news news)
@@ -270,7 +271,8 @@ static bool settle_if_ended(void *data, uint64_t tid, void *value)
 bool threads_scan(struct threads *threads, uint64_t process_time, bool must,
                   void (*count)(void *data, const char *pool, uint64_t time), void *data)
 {
-    uint64_t rest = threads->has_records ? REST_WITH_RECORDS : threads->by_tid.count * REST_FOR_A_THREAD;
+    uint64_t rest =
+        threads->has_records ? REST_WITH_RECORDS : threads->by_tid.count * REST_FOR_A_THREAD;
     bool is_thorough =
         must || (process_time != threads->process_time && probe_now() - threads->listed_at >= rest);
     if (!is_thorough && !threads->has_records)

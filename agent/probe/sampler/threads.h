@@ -28,14 +28,14 @@ struct thread {
     uint64_t pool_until; /* when its full name is asked for again */
 
     struct thread_clocks clocks;
-    int clocks_file; /* which is kept open if descriptors are plenty, or 0 */
+    int clocks_file;             /* which is kept open if descriptors are plenty, or 0 */
     uint64_t read_at, active_at; /* when the clocks were read, and until when it may have run */
-    uint64_t recorded_at; /* the time of its latest record */
+    uint64_t recorded_at;        /* the time of its latest record */
     bool is_runnable;            /* That record was not of its going to sleep. */
     uint64_t delay;              /* by which the probe has held it up */
 
-    uint64_t last_listing;            /* in which it was there */
-    uint64_t settled, sampled;        /* its time as of the last scan, and that of samples since */
+    uint64_t last_listing;     /* in which it was there */
+    uint64_t settled, sampled; /* its time as of the last scan, and that of samples since */
     uint64_t turns_at_status, voluntary_switches, involuntary_switches;
 };
 
@@ -63,7 +63,8 @@ struct threads {
 void threads_open(struct threads *threads, pid_t pid, int process_folder);
 void threads_close(struct threads *threads);
 
-/* Gives a thread, which is new if the id is. It is valid until the next call of any function here. */
+/* Gives a thread, which is new if the id is. It is valid until the next call of any function here.
+ */
 struct thread *threads_get(struct threads *threads, pid_t tid);
 
 /* Brings a thread's clocks up to date. Returns false if it has ended. */

@@ -195,7 +195,8 @@ void timers_close(struct timers *timers)
     *timers = (struct timers){0};
 }
 
-/* The first sample stands for a whole period, and so does one more each time that one has passed. */
+/* The first sample stands for a whole period, and so does one more each time that one has passed.
+ */
 static uint64_t weigh_by_credit(struct timers *timers, uint64_t writer, uint64_t first_period)
 {
     uint64_t period = timers->event.period;

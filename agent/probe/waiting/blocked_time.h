@@ -1,8 +1,9 @@
 /* Works out how long a thread was blocked, and shares that among the places where it was seen.
  *
- * The amount is what remains of the wall clock after the thread's time on a CPU and in the queue for
- * one. Its clocks are exact only while it is blocked, so time is given out only then. What it waited
- * between two places goes half to each, which is right on average for long and short waits alike. */
+ * The amount is what remains of the wall clock after the thread's time on a CPU and in the queue
+ * for one. Its clocks are exact only while it is blocked, so time is given out only then. What it
+ * waited between two places goes half to each, which is right on average for long and short waits
+ * alike. */
 #ifndef PROBE_BLOCKED_TIME_H
 #define PROBE_BLOCKED_TIME_H
 

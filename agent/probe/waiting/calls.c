@@ -10,7 +10,10 @@ enum { MATCHED_FRAMES = 16, MOST_NAMES = 8192, LONGEST_PATTERN = 256 };
 
 const char unknown_condition[] = "condition";
 
-#define CALL(name, kind) {SYS_##name, #name, kind}
+#define CALL(name, kind)                                                                           \
+    {                                                                                              \
+        SYS_##name, #name, kind                                                                    \
+    }
 
 /* A call that is not here is taken for I/O, as nearly all that can block are. */
 static const struct call {

@@ -23,7 +23,8 @@ void looker_close(struct looker *looker)
 bool look_at_call(struct looker *looker, pid_t tid)
 {
     char text[CALL_TEXT_SIZE];
-    int error = looker->refusal ? looker->refusal : deputy_read_call(&looker->sampler->deputy, tid, text);
+    int error =
+        looker->refusal ? looker->refusal : deputy_read_call(&looker->sampler->deputy, tid, text);
     /* The files of a thread that is ending are root's, so only a refusal for the reading counts. */
     if (error == EPERM)
         looker->refusal = error;

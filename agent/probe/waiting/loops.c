@@ -49,7 +49,8 @@ static struct loop find_libuv_loop(struct target *target, const struct sample *s
 
 struct loop loop_find(struct target *target, const struct sample *sample)
 {
-    struct loop loop = sample->tid == target_pid(target) ? find_nginx_loop(target) : (struct loop){0};
+    struct loop loop =
+        sample->tid == target_pid(target) ? find_nginx_loop(target) : (struct loop){0};
     return loop.clock ? loop : find_libuv_loop(target, sample);
 }
 

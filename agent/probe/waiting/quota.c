@@ -39,7 +39,8 @@ void quota_open(struct quota *quota, int process_folder)
     const char *group = status_field(groups, trees[tree].line);
     for (const char *end = group + strcspn(group, "\n"); end && quota->count < MOST_CGROUPS;
          end = memrchr(group, '/', (size_t)(end - group))) {
-        snprintf(path, sizeof path, "%s%.*s/cpu.stat", trees[tree].mount, (int)(end - group), group);
+        snprintf(path, sizeof path, "%s%.*s/cpu.stat", trees[tree].mount, (int)(end - group),
+                 group);
         quota->files[quota->count] = open_regular(AT_FDCWD, path);
         quota->count += quota->files[quota->count] >= 0;
     }

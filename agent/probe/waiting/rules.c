@@ -1,6 +1,7 @@
 #include "agent/probe/waiting/rules.h"
 
 #include "agent/probe/waiting/calls.h"
+#include "agent/probe/waiting/stalls.h"
 
 #include <jittop.h>
 #include <stdio.h>
@@ -20,8 +21,9 @@ static const jittop_rule wait_rules[] = {
     {.id = contention,
      .limit = 0.75,
      .message = "{place} keeps {threads} waiting for a lock{held}",
-     .advice = "The threads contend for one lock, and pass it one at a time. Hold it for less "
-               "long, and never across I/O or a sleep; or split it, or share nothing that changes."},
+     .advice =
+         "The threads contend for one lock, and pass it one at a time. Hold it for less "
+         "long, and never across I/O or a sleep; or split it, or share nothing that changes."},
     {.id = global_lock,
      .limit = 1.5,
      .message = "The VM's global lock keeps {threads} waiting, most at {place}",
@@ -48,13 +50,17 @@ void declare_waiting_rules(void)
         rule.window = 1.5;
         jittop_add_rule(&rule);
     }
+    const char *stalls = profile_shapes[PROFILE_STALLS].name;
+    jittop_describe(stalls, STATE_OF_LOOP_STALL, JITTOP_COUNT, "The event loop stalled");
+    jittop_describe(stalls, cpu_state_names[CPU_GC], JITTOP_COUNT,
+                    "The collector stalled the process");
     jittop_add_rule(&(jittop_rule){
         .id = "stall",
-        .table = profile_shapes[PROFILE_STALLS].name,
+        .table = stalls,
         .flags = JITTOP_TOTAL,
         .limit = 1,
         .window = 30,
-        .message = "{place} stalled the process {times} in {window}, for up to {longest} (at {at})",
+        .message = "{state.help} {times} in {window}, for up to {longest} (at {at}), in {place}",
         .advice = "Nothing was served meanwhile. Split long work into steps that return to the "
                   "event loop, or move it to a worker. If the collector ran, keep fewer objects "
                   "alive, or choose a collector with shorter pauses."});

@@ -44,8 +44,8 @@ static struct profile_row row_of(const struct stalls *stalls, struct stall stall
         }
     }
     address_map_clear(&times_seen);
-    if (2 * collecting > seen || stalls->is_collectors)
-        row.texts[STALLS_STATE] = cpu_state_names[CPU_GC];
+    bool is_collectors = 2 * collecting > seen || stalls->is_collectors;
+    row.texts[STALLS_STATE] = is_collectors ? cpu_state_names[CPU_GC] : STATE_OF_LOOP_STALL;
     return row;
 }
 

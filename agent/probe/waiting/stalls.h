@@ -5,6 +5,8 @@
 #include "agent/probe/profile/profile.h"
 #include "agent/probe/waiting/turns.h"
 
+#define STATE_OF_LOOP_STALL "loop"
+
 /* Where a thread was at one moment. */
 struct glimpse {
     uint64_t time;
@@ -17,7 +19,7 @@ enum { GLIMPSES = 256 };
 
 /* The stalls of one thread. It starts as zero. */
 struct stalls {
-    bool is_collectors; /* They are no thread's, but the pauses of the whole VM. */
+    bool is_collectors;                /* They are no thread's, but the pauses of the whole VM. */
     struct glimpse glimpses[GLIMPSES]; /* the latest */
     size_t glimpse_count;
     VECTOR(struct stall) ended; /* whose samples are still to come */

@@ -12,7 +12,8 @@ static struct stall stall_until(const struct turns *turns, uint64_t end, uint64_
 /* The end lies between two looks, and is no later than the start of the next turn. */
 static struct stall end_turn(struct turns *turns, struct loop_look look)
 {
-    uint64_t end = turns->known_until + smaller((look.time - turns->known_until) / 2, 10 * MILLISECOND);
+    uint64_t end =
+        turns->known_until + smaller((look.time - turns->known_until) / 2, 10 * MILLISECOND);
     if (look.turn > turns->last.turn)
         end = smaller(end, look.turn);
     struct stall stall = stall_until(turns, end, look.queued);

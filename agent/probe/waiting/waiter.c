@@ -49,7 +49,8 @@ void waiter_free(struct waiter *waiter)
 struct profile_row waiter_row(struct waiters *waiters, const struct waiter *waiter)
 {
     const struct place *place = &waiter->place;
-    struct profile_row row = {.texts[WAITS_THREAD] = threads_pool(threads_of(waiters), waiter->tid)};
+    struct profile_row row = {.texts[WAITS_THREAD] =
+                                  threads_pool(threads_of(waiters), waiter->tid)};
     if (!waiter->is_blocked) {
         row.numbers[WAITS_STACK] = waiter->ran.time > waiter->blocked.time ? waiter->ran.stack : 0;
         return row;
@@ -73,8 +74,8 @@ static struct stalls *stalls_of(struct waiters *waiters, struct waiter *waiter)
     return waiter->stalls;
 }
 
-/* A script or a worker also runs a loop, but nobody waits for it. A loop counts if it serves sockets,
- * or if it is the main thread's and has waited for events, as an editor's does. */
+/* A script or a worker also runs a loop, but nobody waits for it. A loop counts if it serves
+ * sockets, or if it is the main thread's and has waited for events, as an editor's does. */
 static void seek_loop(struct waiters *waiters, struct waiter *waiter, const struct sample *sample)
 {
     struct target *target = waiters->looker.resolver->target;
@@ -100,8 +101,10 @@ static void follow_loop(struct waiters *waiters, struct waiter *waiter, uint64_t
                              .queued = clocks.queued};
     if (waiter->is_blocked)
         look.state = waiter->place.kind == WAIT_IDLE ? LOOP_IS_IDLE : LOOP_IS_BLOCKED;
-    if (look.state == LOOP_IS_IDLE && waiter->turns.last.state == LOOP_IS_IDLE)
-        waiter->idle_in_loop += look.time - waiter->turns.last.time;
+    uint64_t last = waiter->turns.last.time;
+    if (waiter->turns.last.state == LOOP_IS_IDLE)
+        waiter->idle_in_loop +=
+            (look.state == LOOP_IS_IDLE ? look.time : larger(last, waiters->still_until)) - last;
     waiter->is_event_loop |=
         waiter->tid == threads_of(waiters)->pid && waiter->idle_in_loop >= SHORTEST_STALL;
     struct stall stall = turns_look(&waiter->turns, look);
@@ -111,8 +114,8 @@ static void follow_loop(struct waiters *waiters, struct waiter *waiter, uint64_t
     if (stall.length)
         PUSH(stalls->ended) = stall;
     if (look.state == LOOP_IS_BLOCKED)
-        stalls_add_glimpse(stalls, (struct glimpse){look.time, waiter->place.stack,
-                                                               waiter->place.stack, false});
+        stalls_add_glimpse(
+            stalls, (struct glimpse){look.time, waiter->place.stack, waiter->place.stack, false});
 }
 
 /* Where the collector runs on the program's own thread, an unbroken run of its samples is a pause.
@@ -120,7 +123,8 @@ static void follow_loop(struct waiters *waiters, struct waiter *waiter, uint64_t
 static void follow_collector(struct waiter *waiter, const struct sample *sample,
                              const struct stack *stack, uint64_t worth)
 {
-    bool goes_on = sample->time < waiter->collection.began + waiter->collection.length + SECOND / 20;
+    bool goes_on =
+        sample->time < waiter->collection.began + waiter->collection.length + SECOND / 20;
     if (stack->state == CPU_KERNEL ? !waiter->collected : stack->state != CPU_GC || !goes_on) {
         if (waiter->collected >= SHORTEST_STALL && waiter->stalls)
             PUSH(waiter->stalls->ended) = waiter->collection;
@@ -181,15 +185,16 @@ static bool find_place(struct waiters *waiters, struct waiter *waiter, uint64_t 
     struct wait *wait = &looker->wait;
     uint64_t now = looker->sample.time;
     bool is_same_wait = old.since && old.turns == turns;
-    *place = (struct place){.stack_pointer = registers[SP],
-                            .program_counter = registers[PC],
-                            .since = is_same_wait && old.holder_tid == wait->holder ? old.since : now,
-                            .turns = turns,
-                            .stack = stack_tree_number(&profile_of(waiters)->tree, stack),
-                            .holder_tid = wait->holder,
-                            .kind = wait->kind,
-                            .has_frames = stack->count > 0,
-                            .retries = is_same_wait || !stack->count ? old.retries + 1 : 0};
+    *place =
+        (struct place){.stack_pointer = registers[SP],
+                       .program_counter = registers[PC],
+                       .since = is_same_wait && old.holder_tid == wait->holder ? old.since : now,
+                       .turns = turns,
+                       .stack = stack_tree_number(&profile_of(waiters)->tree, stack),
+                       .holder_tid = wait->holder,
+                       .kind = wait->kind,
+                       .has_frames = stack->count > 0,
+                       .retries = is_same_wait || !stack->count ? old.retries + 1 : 0};
     snprintf(place->symbol, sizeof place->symbol, "%s", wait->symbol ? wait->symbol : "");
     place->retry_at = stack->is_whole ? 0 : time_of_retry(place, now);
     waiter->is_event_loop |= wait->is_event_loop && !waiter->loop.clock;
@@ -259,7 +264,8 @@ static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_hold
     struct threads *threads = threads_of(waiters);
     struct thread *thread = threads_get(threads, waiter->tid);
     struct place *place = &waiter->place;
-    uint64_t turn = waiter->loop.clock ? loop_turn(waiters->looker.resolver->target, waiter->loop) : 0;
+    uint64_t turn =
+        waiter->loop.clock ? loop_turn(waiters->looker.resolver->target, waiter->loop) : 0;
     if (!threads_read_clocks(threads, waiter->tid, thread))
         return false;
     struct thread seen = *thread;
@@ -267,8 +273,9 @@ static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_hold
     if (!waiter->blocked.time) {
         /* A thread that is new to the process began half an interval ago on average. */
         bool is_new = waiters->has_looked;
-        waiter->blocked = is_new ? blocked_time_begin(now - smaller(waiters->interval, SECOND / 10) / 2, 0)
-                                 : blocked_time_begin(now, busy_time(&seen));
+        waiter->blocked =
+            is_new ? blocked_time_begin(now - smaller(waiters->interval, SECOND / 10) / 2, 0)
+                   : blocked_time_begin(now, busy_time(&seen));
         waiter->queued = is_new ? 0 : seen.clocks.queued;
     }
     if (waiter->is_blocked && waiter->runs_program && waiters->still_until > waiter->blocked.time)
@@ -278,7 +285,8 @@ static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_hold
     if (!is_still || (place->retry_at && now >= place->retry_at)) {
         waiter->is_blocked = (!threads->has_records || !seen.is_runnable) &&
                              find_place(waiters, waiter, seen.clocks.turns);
-        if (waiter->is_blocked && place->holder_tid && place->holder_tid != waiter->tid && seeks_holder)
+        if (waiter->is_blocked && place->holder_tid && place->holder_tid != waiter->tid &&
+            seeks_holder)
             find_holder(waiters, place, now);
         if (waiter->is_blocked)
             cell = profile_cell(profile_of(waiters), PROFILE_WAITS, 0, waiter_row(waiters, waiter));

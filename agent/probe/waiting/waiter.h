@@ -31,9 +31,9 @@ struct waiter {
     bool is_blocked;
     struct place place; /* the last */
     struct blocked_time blocked;
-    uint64_t queued;     /* as far as that is in the table */
-    struct glimpse ran;  /* its last sample */
-    uint64_t *dump_cell; /* in which it is counted, or NULL */
+    uint64_t queued;        /* as far as that is in the table */
+    struct glimpse ran;     /* its last sample */
+    uint64_t *dump_cell;    /* in which it is counted, or NULL */
     const uint64_t *dumped; /* the cell of the wait that this stands for */
 
     bool runs_program; /* It is the main thread, or has been seen with a frame. */
@@ -50,15 +50,15 @@ struct waiter {
 struct waiters {
     struct looker looker;
     struct quota quota;
-    struct address_map by_tid; /* of pointers */
+    struct address_map by_tid;   /* of pointers */
     struct address_map stalling; /* those of them that have `stalls` */
-    struct address_map holders; /* the latest glimpse of one, by the stack that waits for it */
-    uint64_t sampled; /* the CPU time of samples, until it is taken */
-    uint64_t interval;         /* between looks, of late */
+    struct address_map holders;  /* the latest glimpse of one, by the stack that waits for it */
+    uint64_t sampled;            /* the CPU time of samples, until it is taken */
+    uint64_t interval;           /* between looks, of late */
     uint64_t still_until; /* No thread but helpers has run between its last look and this time. */
-    uint64_t busy_at;          /* when a brief wait that was not idle was last seen */
-    bool has_looked;           /* at all threads, so any other is new */
-    bool wants_samples;        /* of a thread that holds a lock */
+    uint64_t busy_at;     /* when a brief wait that was not idle was last seen */
+    bool has_looked;      /* at all threads, so any other is new */
+    bool wants_samples;   /* of a thread that holds a lock */
 };
 
 struct waiter *waiter_get(struct waiters *waiters, pid_t tid);

@@ -24,7 +24,8 @@ struct waiting *waiting_open(struct sampler *sampler, struct resolver *resolver)
     struct waiting *waiting = xcalloc(1, sizeof *waiting);
     waiting->waiters = (struct waiters){.looker = looker_open(sampler, resolver),
                                         .by_tid = ADDRESS_MAP(struct waiter *),
-                                        .stalling = ADDRESS_MAP(struct waiter *), .holders = ADDRESS_MAP(struct glimpse)};
+                                        .stalling = ADDRESS_MAP(struct waiter *),
+                                        .holders = ADDRESS_MAP(struct glimpse)};
     waiting->pauses.is_collectors = true;
     waiting->opened_at = waiting->looked_at = probe_now();
     waiting->savings = SAVINGS;
@@ -141,8 +142,8 @@ void waiting_look(struct waiting *waiting, uint64_t ran_at)
     struct waiters *waiters = &waiting->waiters;
     uint64_t now = probe_now();
     /* While the program sleeps, only the VM's helpers and stacks that were cut need a look. */
-    if (ran_at < waiting->round_began && !waiting->round.count && now < waiting->round_began + SECOND &&
-        !waiting->is_hurried) {
+    if (ran_at < waiting->round_began && !waiting->round.count &&
+        now < waiting->round_began + SECOND && !waiting->is_hurried) {
         waiting->waiters.still_until = now;
         waiting->look_at = waiting->round_at = now + draw_rest(waiting, now, ran_at);
         return;

@@ -1,8 +1,8 @@
 /* Fills the tables "jittop.waits", "jittop.dump" and "jittop.stalls".
  *
  * It looks at all threads in rounds, at random times. A thread that has not run since its last look
- * is still where it was, and costs nothing. A round goes on as fast as a small budget allows, so with
- * many busy threads it takes longer. An event loop is looked at in every step of it. */
+ * is still where it was, and costs nothing. A round goes on as fast as a small budget allows, so
+ * with many busy threads it takes longer. An event loop is looked at in every step of it. */
 #ifndef PROBE_WAITING_H
 #define PROBE_WAITING_H
 

@@ -35,7 +35,8 @@ FUNCTION(fetch, unsigned milliseconds)
 {
     uint64_t expirations;
     int timer = timerfd_create(CLOCK_MONOTONIC, 0);
-    timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = milliseconds * 1000000L}, NULL);
+    timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = milliseconds * 1000000L},
+                    NULL);
     TIMED(fetch_clock, if (read(timer, &expirations, sizeof expirations) < 0) abort());
     close(timer);
 }

@@ -52,7 +52,8 @@ TEST(a_pools_samples_share_its_own_time_however_many_they_are)
     sample(&books, 1, 1, 30);
     sample(&books, 1, 2, 10);
     settle(&books, 200, 200, 0);
-    assert_memory_equal(books.times, ((uint64_t[]){200 * MS, 150 * MS, 50 * MS}), sizeof books.times);
+    assert_memory_equal(books.times, ((uint64_t[]){200 * MS, 150 * MS, 50 * MS}),
+                        sizeof books.times);
     close_books(&books);
 }
 
