@@ -4,7 +4,7 @@ import os
 import pytest
 
 from hotspot.jvms import (SOURCES, Jvm, Watch, in_turn, javac, line_marked, on_every_jdk,
-                          on_newest_jdk, on_oldest_jdk, time_in)
+                          on_newest_jdk, on_oldest_jdk)
 from probing import Probe, needs_perf, total
 
 TINY_CACHE = ["-XX:+SegmentedCodeCache", "-XX:ProfiledCodeHeapSize=16k",
@@ -147,9 +147,8 @@ def test_code_that_waits_for_a_starved_compiler_has_no_cause(sandbox, jdk):
 
 @needs_perf
 @on_newest_jdk
-def test_a_server_raises_nothing(sandbox, jdk):
-    jvm = Jvm(sandbox, jdk, "shop.Server")
-    jvm.work(1)
-    report = Watch(jvm, hz=499).report_when(
-        lambda report: time_in(report, file="shop/Server.java"), work=1.1)
-    assert report["findings"] == []
+def test_threads_that_contend_for_a_monitor_spend_time_at_its_line(sandbox, jdk):
+    probe = Probe(sandbox, Jvm(sandbox, jdk, "shop.Troubles", *["tally"] * 4).pid, hz=1999)
+    rows = probe.until(lambda: [row for row in probe.cpu() if row.get("cause") == "contended-monitor"
+                                and row.get("tier") == "C2"])
+    assert {row["line"] for row in rows} == {line_marked("Troubles", "tally")}

@@ -156,14 +156,16 @@ static bool read_location(const struct jvm *jvm, uint64_t mirror, char path[PATH
     return path[0] != '\0';
 }
 
-/* JDK 8 has no modules, and keeps its classes in rt.jar. */
+/* JDK 8 has no modules. The classes that later releases load first get theirs only afterwards. */
 static const char *module_of(const struct jvm *jvm, uint64_t mirror, const char *class)
 {
     char name[NAME_SIZE];
     uint64_t module = hotspot_field(jvm, mirror, FIELD_MODULE);
     if (hotspot_read_string(jvm, hotspot_field(jvm, module, FIELD_NAME), name, sizeof name))
         return store_text(jvm->store, name);
-    return hotspot_is_of_jdk(class) ? "JDK" : NULL;
+    if (!hotspot_is_of_jdk(class))
+        return NULL;
+    return !module && hotspot_field_address(jvm, mirror, FIELD_MODULE) ? "java.base" : "JDK";
 }
 
 static bool is_in_own_package(const struct classes *classes, const char *class, bool is_in_main_jar)

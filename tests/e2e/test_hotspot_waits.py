@@ -1,0 +1,72 @@
+"""What a JVM's threads wait for, who holds their locks, and when its collector stops them."""
+import re
+
+import pytest
+
+from hotspot.jvms import Jvm, line_marked, on_every_release, on_newest_jdk
+from probing import UNKNOWN, Probe, needs_perf
+
+pytestmark = needs_perf
+
+# For each thread or pool: how many wait, their kind, the mark of their line, and of the holder's.
+EXPECTED = {
+    "keeper of the page cache \u2713": (1, "sleep", "holds the monitor", None),
+    "keeper of the ledger": (1, "io", "holds the lock", None),
+    "http-nio-8080-exec-*": (3, "lock", "monitor", "holds the monitor"),
+    "bookkeeper": (1, "lock", "lock", "holds the lock"),
+    "parent": (1, "child", "child", None),
+    "collector of results": (1, "io", "result", None),
+}
+
+
+def own_line(stack):
+    return next((frame.line for frame in stack if frame.own), None)
+
+
+def check_waits(sandbox, jvm):
+    expected = {thread: (count, kind, *(mark and line_marked("Waits", mark) for mark in marks))
+                for thread, (count, kind, *marks) in EXPECTED.items()}
+    probe = Probe(sandbox, jvm.pid, hz=99)
+
+    def dump():
+        return [row for row in probe.table("jittop.dump") if row["threads"]]
+
+    def busy():
+        return {row["thread"]: (row["threads"], row["kind"], own_line(row.get("stack", ())),
+                                own_line(row.get("holder", ())))
+                for row in dump() if row.get("kind", "idle") != "idle"}
+    probe.until(lambda: sum(count for count, kind, *_ in busy().values() if kind != "cpu") >= 8)
+    assert busy() == expected
+    symbols = {row["thread"]: row.get("symbol") for row in dump()}
+    assert [symbols[name] for name in ("http-nio-8080-exec-*", "bookkeeper", "spare", "acceptor")] == [
+        "monitor of HashMap", "ReentrantLock", "a pool's queue", "accept"]
+    assert not [row for row in dump() if row.get("stack", [None])[-1] == UNKNOWN]
+
+
+@on_every_release
+def test_each_wait_has_its_kind_its_line_and_its_holder(sandbox, jdk):
+    check_waits(sandbox, Jvm(sandbox, jdk, "shop.Waits"))
+
+
+@on_newest_jdk
+@pytest.mark.parametrize("flags", [["-XX:+UseZGC", "-Xmx64m"], ["-XX:-UseCompressedOops"],
+                                   ["-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseCompactObjectHeaders"]],
+                         ids=lambda flags: flags[-1])
+def test_so_it_has_however_objects_are_laid_out(sandbox, jdk, flags):
+    check_waits(sandbox, Jvm(sandbox, jdk, *flags, "shop.Waits"))
+
+
+@on_newest_jdk
+def test_a_long_collection_is_a_stall_of_the_length_that_the_jvm_logs(sandbox, jdk):
+    jvm = Jvm(sandbox, jdk, "-XX:+UseSerialGC", "-Xms400m", "-Xmn300m", "-Xlog:gc:file=gc.log", "shop.Pause")
+    probe = Probe(sandbox, jvm.pid, hz=99)
+    probe.until(lambda: True)
+    jvm.step()
+    logged, = re.findall(r"System\.gc.* ([\d.]+)ms", (sandbox.folder / "gc.log").read_text())
+    for _ in range(3):
+        probe.until(lambda: True)
+    stall, = probe.until(lambda: probe.table("jittop.stalls"))
+    assert (stall["state"], stall["count"]) == ("gc", 1)
+    assert stall["longest"] == pytest.approx(float(logged) * 1e6, rel=0.1)
+    waits = [row for row in probe.table("jittop.waits") if row["thread"] == "main" and row["kind"] == "lock"]
+    assert {row["symbol"] for row in waits} == {"garbage collection"}
