@@ -63,9 +63,8 @@ def test_a_long_collection_is_a_stall_of_the_length_that_the_jvm_logs(sandbox, j
     probe.until(lambda: True)
     jvm.step()
     logged, = re.findall(r"System\.gc.* ([\d.]+)ms", (sandbox.folder / "gc.log").read_text())
-    for _ in range(3):
-        probe.until(lambda: True)
-    stall, = probe.until(lambda: probe.table("jittop.stalls"))
+    stall, = probe.until(lambda: [row for row in probe.table("jittop.stalls")
+                                  if row["longest"] > 0.9e6 * float(logged)])
     assert (stall["state"], stall["count"]) == ("gc", 1)
     assert stall["longest"] == pytest.approx(float(logged) * 1e6, rel=0.1)
     waits = [row for row in probe.table("jittop.waits") if row["thread"] == "main" and row["kind"] == "lock"]

@@ -278,6 +278,8 @@ static bool walk_interpreted(struct walk *walk, const struct stub *codelet)
                                    is_java_call(walk, in_register(walk, EXIT_RETURN_ADDRESS))))
         return leave_transition(walk, EXIT_RETURN_ADDRESS, in_register(walk, EXIT_CALLER_SP));
     struct java_frame frame = frame_at_fp(walk, role);
+    if (codelet->role == CODELET_LOCKS && frame.bci > 0 && walk->arrival != BY_INTERRUPT)
+        frame.bci--; /* The interpreter moves on before it waits for the lock. */
     if (!frame.method && role == CODELET_ENTERS)
         return walk_entering(walk);
     return add_interpreted(walk, frame) &&

@@ -30,6 +30,7 @@ static const struct codelet_kind {
     {"*return entry points", "after a call", CODELET_PLAIN},
     {"deoptimization entry points", "after a trap", CODELET_PLAIN},
     {"*exception*", "exception handling", CODELET_THROWS},
+    {"monitorenter", NULL, CODELET_LOCKS},
     {"*", NULL, CODELET_PLAIN},
 };
 
