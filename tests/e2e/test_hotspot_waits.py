@@ -1,5 +1,6 @@
 """What a JVM's threads wait for, who holds their locks, and when its collector stops them."""
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -35,7 +36,8 @@ def check_waits(sandbox, jvm):
         return {row["thread"]: (row["threads"], row["kind"], own_line(row.get("stack", ())),
                                 own_line(row.get("holder", ())))
                 for row in dump() if row.get("kind", "idle") != "idle"}
-    probe.until(lambda: sum(count for count, kind, *_ in busy().values() if kind != "cpu") >= 8)
+    with suppress(AssertionError):  # The comparison says more than the timeout would.
+        probe.until(lambda: busy() == expected)
     assert busy() == expected
     symbols = {row["thread"]: row.get("symbol") for row in dump()}
     assert [symbols[name] for name in ("http-nio-8080-exec-*", "bookkeeper", "spare", "acceptor")] == [

@@ -99,6 +99,7 @@ void hotspot_explain_wait(struct java_threads *threads, const struct sample *sam
         wait->symbol = name_lock(jvm, lock);
     else if (stack->symbol && strcmp(stack->symbol, SYMBOL_SAFEPOINT) == 0)
         wait->symbol = SYMBOL_SAFEPOINT;
-    if (lock.holder && lock.holder->address != thread->address)
-        wait->holder = target_outer_tid(jvm->target, lock.holder->id);
+    if (lock.holder && !lock.holder->outer_id)
+        lock.holder->outer_id = target_outer_tid(jvm->target, lock.holder->id);
+    wait->holder = lock.holder ? lock.holder->outer_id : 0;
 }

@@ -131,7 +131,7 @@ static bool has_locked(const struct jvm *jvm, const struct java_thread *thread, 
 
 /* The owner is a thread's address, an address in its stack, or since JDK 24 its number. It is 1 if
  * the thread has not yet noticed that its lock became a monitor. */
-static const struct java_thread *owner_of(struct java_threads *threads, uint64_t monitor,
+static struct java_thread *owner_of(struct java_threads *threads, uint64_t monitor,
                                           uint64_t object)
 {
     enum { ANONYMOUS = 1 };
@@ -145,7 +145,7 @@ static const struct java_thread *owner_of(struct java_threads *threads, uint64_t
         return find(threads,
                     (struct java_thread){.address = owner, .id = -1, .stack.start = owner});
     for (size_t i = threads->known.count; owner && i-- > 0;) {
-        const struct java_thread *thread = &threads->known.items[i];
+        struct java_thread *thread = &threads->known.items[i];
         if (owner == ANONYMOUS
                 ? has_locked(jvm, thread, object)
                 : target_u64(jvm->target, thread->address + at->thread_owner_id) == owner)

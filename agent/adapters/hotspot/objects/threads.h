@@ -7,6 +7,7 @@
 struct java_thread {
     uint64_t address; /* of the JavaThread */
     pid_t id;         /* as the JVM knows it, which in a container is not as the probe does */
+    pid_t outer_id; /* as the probe does, or 0 until that is needed */
     struct span stack;
 
     /* A compiler's thread has been on this compilation since that time, or longer. */
@@ -37,7 +38,7 @@ uint64_t hotspot_thread_task(const struct jvm *jvm, struct java_thread *thread, 
 struct java_lock {
     bool is_monitor; /* The thread waits to enter a monitor, and else it may be parked. */
     uint64_t object; /* or 0 */
-    const struct java_thread *holder; /* or NULL */
+    struct java_thread *holder; /* or NULL */
 };
 
 struct java_lock hotspot_awaited_lock(struct java_threads *threads,
