@@ -136,7 +136,7 @@ def compiled(sandbox):
 
 def test_a_function_has_its_source_bytecode_machine_code_and_exits(sandbox):
     text = report(sandbox, "--source=.", "--function=price", compiled(sandbox))
-    assert in_order(text, "2  100.0%    const net", "== price, TurboFan", "round, 8 bytes",
+    assert in_order(text, "2  100.0%  exits: 213    const net", "== price, TurboFan", "round, 8 bytes",
                     "Call round", "MACHINE CODE", "== price, Sparkplug"), text
     assert shows("cart.js:2 01000 mov rax, [rdi+0x8] GetNamedProperty sum const net = cart.sum;",
                  "01004 jo 0100e", "exited 204 times: Add, overflow",

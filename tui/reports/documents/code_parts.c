@@ -1,6 +1,5 @@
 #include "tui/reports/documents/code_parts.h"
 
-#include "tui/base/print.h"
 #include "tui/query/code/lines.h"
 #include "tui/reports/documents/listing.h"
 #include "tui/reports/documents/sheet.h"
@@ -12,13 +11,6 @@ enum { MOST_FUNCTIONS = 5, MOST_VERSIONS = 12, SOURCE_WIDTH = 60, BYTECODE_WIDTH
 /* A page that was asked for no function shows a few, and of a long one only what is near its time.
  */
 enum { HOTTEST = 4, SHORT_LISTING = 200, NEAR = 4, MOST_HOT_LINES = 500 };
-
-static char *shortened(const char *text, int width)
-{
-    text += strspn(text, " ");
-    size_t length = wrap_length(text, width);
-    return xasprintf("%.*s%s", (int)length, text, text[length] ? " ..." : "");
-}
 
 static void add_line(const struct document *document, struct sheet *sheet,
                      const struct code_sheet *code, const struct code_line *line,
@@ -35,7 +27,7 @@ static void add_line(const struct document *document, struct sheet *sheet,
     if (has_bytecodes)
         sheet_take(sheet, shortened(line->bytecode ? line->bytecode->text : "", BYTECODE_WIDTH));
     sheet_take(sheet, shortened(report_read_source(document->report, code->process, place, &source)
-                                    ? source.text
+                                    ? source.text + strspn(source.text, " ")
                                     : "",
                                 SOURCE_WIDTH));
 }
@@ -108,16 +100,17 @@ static bool write_source(const struct document *document, const struct process *
     char *title =
         xasprintf("%s at %s", function->name,
                   place_text(process, (struct place){function->file, function->line}, room));
+    size_t indent = listed_indent(listing.lines.items, listing.lines.count);
     struct sheet sheet;
-    sheet_begin(&sheet, "#line|#cpu|source|counts");
+    sheet_begin(&sheet, "#line|#cpu|counts|source");
     for (const struct listed_line *line = listing.lines.items;
          line < listing.lines.items + listing.lines.count; line++) {
         sheet_row(&sheet, (struct place){function->file, line->number});
         sheet_text(&sheet, format_digits(line->number).text);
         sheet_text(&sheet, line->share > 0 ? format_share(line->share).text : "");
-        sheet_take(&sheet,
-                   xasprintf("%.*s", (int)wrap_length(line->text, 2 * SOURCE_WIDTH), line->text));
         sheet_text(&sheet, line->counts ? line->counts : "");
+        sheet_take(&sheet,
+                   shortened(line->text + smaller(indent, strlen(line->text)), 2 * SOURCE_WIDTH));
     }
     bool is_written = listing.lines.count > 0;
     if (is_written)

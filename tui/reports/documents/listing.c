@@ -1,5 +1,6 @@
 #include "tui/reports/documents/listing.h"
 
+#include "tui/base/print.h"
 #include "tui/query/fields.h"
 #include "tui/query/grouping.h"
 #include "tui/query/stacks/breakdown.h"
@@ -112,6 +113,21 @@ struct listing listing_of(const struct report *report, const struct process *pro
     if (listing.lines.count > 0)
         annotate(&listing, process, file);
     return listing;
+}
+
+size_t listed_indent(const struct listed_line *lines, size_t count)
+{
+    size_t indent = SIZE_MAX;
+    for (size_t i = 0; i < count; i++)
+        if (lines[i].text[strspn(lines[i].text, " ")])
+            indent = smaller(indent, strspn(lines[i].text, " "));
+    return indent;
+}
+
+char *shortened(const char *text, int width)
+{
+    size_t length = wrap_length(text, width);
+    return xasprintf("%.*s%s", (int)length, text, text[length] ? " ..." : "");
 }
 
 void listing_free(struct listing *listing)

@@ -27,4 +27,10 @@ struct listing listing_of(const struct report *report, const struct process *pro
                           const char *file, struct wanted_line *wanted, size_t count);
 void listing_free(struct listing *listing);
 
+/* How many spaces all of these lines begin with, but for the blank ones. */
+size_t listed_indent(const struct listed_line *lines, size_t count);
+
+/* An allocated copy of a line, which ends in "..." if it was wider. */
+char *shortened(const char *text, int width);
+
 #endif

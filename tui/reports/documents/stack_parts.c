@@ -10,7 +10,7 @@
 enum { MOST_BOXES = 1500, SHALLOW = 24 };
 
 #define LEAST_BOX 0.001
-#define LEAST_SPOT 0.005   /* in a report that is short of room */
+#define LEAST_SPOT 0.001   /* in a report that is short of room */
 #define LEAST_WAITING 0.05 /* of the CPU time, for a flame graph of its own */
 
 size_t write_hot_spots(const struct document *document, const struct process *process, size_t limit)

@@ -18,6 +18,11 @@ enum {
     FRAME = 4 /* the lines around a table's rows: a gap, its titles, "more" and its total */
 };
 
+static bool has_groups(const struct table *table)
+{
+    return !table_has(table, TRAIT_OWN_COLUMNS) && table->description->groupings[0];
+}
+
 static void run_query(const struct document *document, struct result *result,
                       const struct process *process, struct query query, size_t limit)
 {
@@ -46,19 +51,23 @@ static struct place *places_of(const struct result *result, size_t limit)
     return places;
 }
 
+static char *title_of(const struct result *result, int label)
+{
+    const struct table *table = result->table;
+    const char *name = table->description->title;
+    if (result->query.group)
+        return xasprintf("%s by %s", name,
+                         label == table->file_label ? "place" : table->shape.labels[label].name);
+    return xasprintf("%s%s", name, has_groups(table) ? " in detail" : "");
+}
+
 static void write_result(const struct document *document, const struct result *result, size_t limit)
 {
     struct result_grid view = {0};
     if (result->lines.count == 0)
         return;
     columns_choose(&view, result, WITH_DETAILS | (document->report->has_rates ? WITH_RATES : 0));
-    const char *name = result->table->description->title;
-    int label = view.grid.columns[0].field;
-    char *title = !result->query.group ? xstrdup(name)
-                                       : xasprintf("%s by %s", name,
-                                                   label == result->table->file_label
-                                                       ? "place"
-                                                       : result->table->shape.labels[label].name);
+    char *title = title_of(result, view.grid.columns[0].field);
     if (document->format->lacks_titles)
         columns_name_table(&view.grid, result->table);
     struct place *places = document_is_page(document) ? places_of(result, limit) : NULL;
@@ -96,15 +105,14 @@ static void write_whole_table(const struct document *document, const struct proc
                        : table->label_count > 1             ? MOST_SITES
                        : table_has(table, TRAIT_HOSTS_UNIT) ? MOST_KEYS
                                                             : MOST_LINES;
-    /* Rows with one label in use would only repeat that label's grouping. */
-    bool has_groups = !table_has(table, TRAIT_OWN_COLUMNS) && table->description->groupings[0];
-    for (query_next_grouping(&query, process); has_groups && query.group;
+    for (query_next_grouping(&query, process); has_groups(table) && query.group;
          query_next_grouping(&query, process)) {
         run_query(document, &result, process, query, most_keys);
         write_result(document, &result, most_keys);
     }
-    if (!table_has(table, TRAIT_SHOWN_BESIDE) &&
-        (!has_groups || table->overflowed || table->used_labels & (table->used_labels - 1))) {
+    /* Rows with one label in use would only repeat that label's grouping. */
+    if (!table_has(table, TRAIT_SHOWN_BESIDE) && (!has_groups(table) || table->overflowed ||
+                                                  table->used_labels & (table->used_labels - 1))) {
         run_query(document, &result, process, query_of_rows(table), most_rows);
         write_result(document, &result, most_rows);
     }

@@ -49,6 +49,7 @@ static void end(struct document *document)
     free(page->contents);
     free(page->body);
     free(page->links.items);
+    map_free(&page->places);
     texts_free(&page->files);
     texts_free(&page->origins);
     free(page);
@@ -72,6 +73,7 @@ static void subheading(const struct document *document, const char *text)
 static void section(const struct document *document, const char *title)
 {
     struct page *page = document->page;
+    page->places_before_section = page->places.count;
     page->section = texts_get(&page->origins, texts_intern(&page->origins, title));
     fprintf(document->out, "<h2 id=c%zu>", ++page->next_id);
     html_wrap_title(document->out, "", title, "</h2>\n");

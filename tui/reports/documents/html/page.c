@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* These keep a page small, and the search for its files short. A finding is always linked. */
-enum { MOST_LINKS = 1500, MOST_FILES = 60 };
+enum { MOST_PLACES = 1500, MOST_PLACES_A_SECTION = 400, MOST_FILES = 60 };
 
 void html_wrap(FILE *out, const char *before, const char *text, const char *after)
 {
@@ -39,14 +39,21 @@ void html_wrap_title(FILE *out, const char *before, const char *title, const cha
     free(phrase);
 }
 
+static bool has_room_for(const struct page *page, struct place place)
+{
+    uint32_t file = texts_find(&page->files, place.file);
+    if (!file && page->files.by_id.count >= MOST_FILES)
+        return false;
+    return map_get(&page->places, file, (uint32_t)place.line) != NONE ||
+           page->places.count <
+               smaller(MOST_PLACES, page->places_before_section + MOST_PLACES_A_SECTION);
+}
+
 bool html_link(const struct document *document, struct place place, const char *origin)
 {
     struct page *page = document->page;
     struct source_line line;
-    if (!document->process || !place.file || !place.line)
-        return false;
-    if (!origin && (page->link_count >= MOST_LINKS || (page->files.by_id.count >= MOST_FILES &&
-                                                       !texts_find(&page->files, place.file))))
+    if (!document->process || !place.file || !place.line || !(origin || has_room_for(page, place)))
         return false;
     uint32_t file = texts_intern(&page->files, place.file);
     if (!report_read_source(document->report, document->process, place, &line)) {
@@ -56,7 +63,7 @@ bool html_link(const struct document *document, struct place place, const char *
     PUSH(page->links) = (struct link_to_source){
         file, place.line, texts_intern(&page->origins, origin ? origin : page->section),
         ++page->next_id, origin != NULL};
-    page->link_count++;
+    map_put(&page->places, file, (uint32_t)place.line, 1);
     fprintf(document->out, " id=a%zu href=#s%zu-%" PRIu32 "-%" PRIu64, page->next_id,
             page->listings, file, place.line);
     return true;

@@ -26,7 +26,8 @@ struct page {
     struct texts files, origins;
     size_t listings; /* how often the source has been written */
     VECTOR(struct link_to_source) links;
-    size_t link_count; /* of the whole page */
+    struct map places; /* the files and lines that links lead to, on the whole page */
+    size_t places_before_section;
     bool lacks_source;
 };
 

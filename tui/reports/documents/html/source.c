@@ -1,6 +1,5 @@
 #include "tui/reports/documents/html/source.h"
 
-#include "tui/base/print.h"
 #include "tui/reports/documents/html/page.h"
 #include "tui/reports/documents/listing.h"
 #include "tui/reports/documents/sheet.h"
@@ -44,9 +43,7 @@ static void write_line(const struct document *document, const struct listed_line
 {
     FILE *out = document->out;
     bool is_linked = links->first < links->end && links->first->line == line->number;
-    const char *code = line->text + smaller(indent, strlen(line->text));
-    size_t length = wrap_length(code, LONGEST_LINE);
-    char *shown = xasprintf("%.*s%s", (int)length, code, code[length] ? " ..." : "");
+    char *shown = shortened(line->text + smaller(indent, strlen(line->text)), LONGEST_LINE);
     fputs(line->has_finding ? "<div class=found" : "<div", out);
     if (is_linked)
         fprintf(out, " id=s%zu-%" PRIu32 "-%" PRIu64, document->page->listings, file, line->number);
@@ -71,11 +68,9 @@ static void write_runs(const struct document *document, const struct listing *li
     const struct listed_line *lines = listing->lines.items;
     uint32_t file = links.first->file;
     for (size_t first = 0, end = 0; first < listing->lines.count; first = end) {
-        size_t indent = SIZE_MAX;
-        for (; end < listing->lines.count && lines[end].number - lines[first].number == end - first;
-             end++)
-            if (lines[end].text[strspn(lines[end].text, " ")])
-                indent = smaller(indent, strspn(lines[end].text, " "));
+        while (end < listing->lines.count && lines[end].number - lines[first].number == end - first)
+            end++;
+        size_t indent = listed_indent(&lines[first], end - first);
         fputs("<div class=source>\n", document->out);
         for (size_t i = first; i < end; i++)
             write_line(document, &lines[i], indent, &links, file);
