@@ -27,7 +27,7 @@ jittop_embed(html_script reports/documents/html/page.js)
 
 add_library(jittop_viewer STATIC ${sources})
 target_link_libraries(jittop_viewer PUBLIC
-  jittop_wire jittop_pprof PkgConfig::JITTOP_UV PkgConfig::JITTOP_JSON PkgConfig::JITTOP_ZLIB m)
+  jittop_base jittop_wire jittop_pprof PkgConfig::JITTOP_UV PkgConfig::JITTOP_JSON PkgConfig::JITTOP_ZLIB m)
 file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(jittop_viewer PRIVATE JITTOP_BIN_TO_LIB="${bin_to_lib}")
 

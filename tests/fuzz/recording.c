@@ -1,5 +1,5 @@
 /* A recording, played one sample at a time. */
-#include "tui/model/recording.h"
+#include "tui/model/sessions/recording.h"
 
 #include "tests/fuzz/exercise.h"
 

@@ -1,4 +1,4 @@
-#include "tui/model/history.h"
+#include "tui/model/parts/history.h"
 
 #include "proto/protocol.h"
 #include "tests/unit/unit.h"

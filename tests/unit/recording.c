@@ -1,5 +1,5 @@
 /* Every single flipped bit of a recording is found, and no cut is taken for damage. */
-#include "tui/model/recording.h"
+#include "tui/model/sessions/recording.h"
 
 #include "tests/unit/unit.h"
 #include "tui/sources/events.h"

@@ -1,4 +1,4 @@
-#include "tui/model/session.h"
+#include "tui/model/sessions/session.h"
 
 #include "tests/unit/unit.h"
 #include "tui/model/sample.h"
@@ -13,7 +13,7 @@ static void run_process(struct session *session, uint64_t number)
 {
     struct process *process =
         session_open(session, &(struct stream_info){number + 1, MASTER + number, true, false});
-    struct source *source = &process->sources[SOURCE_AGENT];
+    struct source *source = &process->transport.sources[SOURCE_AGENT];
     uint32_t name = texts_intern(&process->texts, number % 2 ? "odd" : "even");
     process->vm = process->command = "vm";
     process->parent = number ? MASTER : 1;
@@ -21,7 +21,8 @@ static void run_process(struct session *session, uint64_t number)
     source->has_hello = true;
     process_add_row(process, process->tables.items[TABLE_OPCODES],
                     (struct row){.label_count = 1, .width = 1}, &name);
-    PUSH(source->tables) = (struct declared_table){process->tables.items[TABLE_OPCODES], 1, .value_count = 1};
+    PUSH(source->tables) =
+        (struct declared_table){process->tables.items[TABLE_OPCODES], 1, .value_count = 1};
     sample_set_inherited(process, 0, number ? INHERITED : 0);
     sample_add(process, source, 0, INHERITED + number);
 
@@ -65,7 +66,8 @@ TEST(ended_workers_fold_into_one_and_their_sum_stays_the_same)
     }
     assert_int_equal(whole.processes.count, 1 + WORKERS);
     assert_int_equal(folded.processes.count, 1 + 100);
-    assert_int_equal(total_of(&folded, plotted), WORKERS * (WORKERS + 1) / 2 - WORKERS / 2 * (WORKERS / 2 + 1) / 2);
+    assert_int_equal(total_of(&folded, plotted),
+                     WORKERS * (WORKERS + 1) / 2 - WORKERS / 2 * (WORKERS / 2 + 1) / 2);
     session_mark(&folded, false);
     assert_int_equal(total_of(&folded, &plotted[0]), INHERITED + WORKERS * (WORKERS + 1) / 2);
     assert_int_equal(total_of(&whole, &plotted[1]), INHERITED + WORKERS * (WORKERS + 1) / 2);
@@ -76,6 +78,7 @@ TEST(ended_workers_fold_into_one_and_their_sum_stays_the_same)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(ended_workers_fold_into_one_and_their_sum_stays_the_same)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ended_workers_fold_into_one_and_their_sum_stays_the_same)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

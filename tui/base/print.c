@@ -13,7 +13,7 @@ void print_line(FILE *out, const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&line, format, arguments);
     va_end(arguments);
-    replace(&line, text_printable(must(length < 0 ? NULL : line), output_is_ascii()));
+    replace_text(&line, text_printable(must(length < 0 ? NULL : line), output_is_ascii()));
     fprintf(out, "%s\n", line);
     free(line);
 }

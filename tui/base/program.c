@@ -59,6 +59,6 @@ char *installed_path(const char *name)
     char *tidy = realpath(path, NULL);
     free(program);
     if (tidy)
-        replace(&path, tidy);
+        replace_text(&path, tidy);
     return path;
 }

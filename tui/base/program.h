@@ -2,7 +2,7 @@
 #ifndef TUI_PROGRAM_H
 #define TUI_PROGRAM_H
 
-#include "tui/base/memory.h"
+#include "base/memory.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "tui/base/quantity.h"
 
-#include "tui/base/memory.h"
+#include "base/memory.h"
 
 #include <math.h>
 #include <stdarg.h>

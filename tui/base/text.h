@@ -3,8 +3,9 @@
 #ifndef TUI_TEXT_H
 #define TUI_TEXT_H
 
+#include "base/memory.h"
 #include "proto/protocol.h"
-#include "tui/base/memory.h"
+#include "tui/base/pairs.h"
 
 /* Room for any text of a host, even if every byte of it needs an escape. */
 enum { TEXT_ROOM = 4 * TEXT_LIMIT + 1 };

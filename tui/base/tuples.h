@@ -3,7 +3,8 @@
 #ifndef TUI_TUPLES_H
 #define TUI_TUPLES_H
 
-#include "tui/base/memory.h"
+#include "base/memory.h"
+#include "tui/base/pairs.h"
 
 struct tuples {
     size_t length; /* of each; set it first */

@@ -91,8 +91,8 @@ static bool parse_format(const char *text, unsigned allowed, enum format *format
     for (enum format each = 0; each < FORMATS; each++) {
         const char *name = format_names(each) + 1;
         if (allowed & 1U << each)
-            replace(&choices, xasprintf("%s%s%.*s", choices, *choices ? ", " : "",
-                                        (int)strcspn(name, " "), name));
+            replace_text(&choices, xasprintf("%s%s%.*s", choices, *choices ? ", " : "",
+                                             (int)strcspn(name, " "), name));
     }
     complain("--format %s: there is no such format here; use one of %s", text, choices);
     free(choices);

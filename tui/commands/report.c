@@ -88,8 +88,8 @@ static int report_on_process(const struct options *options, struct report_file *
                                              .avoids_probes = !options->duration && !wants_samples,
                                              .avoids_workers = !wants_workers});
     int status = viewer_attach(&viewer, options, &process);
-    bool is_watched = status == STATUS_OK &&
-                      (options->duration || wants_samples || process->sources[SOURCE_PROBE].stream);
+    bool is_watched = status == STATUS_OK && (options->duration || wants_samples ||
+                                              process->transport.sources[SOURCE_PROBE].stream);
     if (is_watched) {
         follow(live, options->duration ? options->duration : DEFAULT_DURATION);
         for (size_t i = 0; i < live->session.processes.count; i++)

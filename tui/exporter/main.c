@@ -135,7 +135,7 @@ static void say_new_notice(struct exporter *exporter)
     const char *notice = live_notice(&exporter->live);
     if (notice && (!exporter->last_notice || strcmp(notice, exporter->last_notice) != 0))
         complain("%s", notice);
-    replace(&exporter->last_notice, notice ? xstrdup(notice) : NULL);
+    replace_text(&exporter->last_notice, notice ? xstrdup(notice) : NULL);
 }
 
 static void finish_profiles(struct exporter *exporter, uint64_t time)

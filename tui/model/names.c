@@ -202,17 +202,17 @@ char *row_phrase(const struct process *process, const struct table *table, const
     label_set unused = ~table->stack_labels;
     if (!description->what) {
         for (const char *text; (text = take_label(process, table, row, unused, &unused, room));)
-            replace(&phrase, xasprintf("%s%s%s", phrase, *phrase ? ", " : "", text));
+            replace_text(&phrase, xasprintf("%s%s%s", phrase, *phrase ? ", " : "", text));
         return phrase;
     }
     const char *what = take_label(process, table, row, description->what, &unused, room),
                *where = take_label(process, table, row, description->where, &unused, room),
                *why = take_label(process, table, row, description->why, &unused, room);
     if (why && !what && !where)
-        replace(&phrase, xasprintf("(%s)", why));
+        replace_text(&phrase, xasprintf("(%s)", why));
     else
-        replace(&phrase,
-                xasprintf("%s%s%s%s%s%s", what ? what : "(not given)", where ? " at " : "",
-                          where ? where : "", why ? " (" : "", why ? why : "", why ? ")" : ""));
+        replace_text(&phrase, xasprintf("%s%s%s%s%s%s", what ? what : "(not given)",
+                                        where ? " at " : "", where ? where : "", why ? " (" : "",
+                                        why ? why : "", why ? ")" : ""));
     return phrase;
 }

@@ -32,7 +32,8 @@ static bool extends_shape(const struct shape *shape, const struct shape *known)
         is_same = shape->labels[i].name && shape->labels[i].type == known->labels[i].type &&
                   strcmp(shape->labels[i].name, known->labels[i].name) == 0;
     for (size_t i = 0; is_same && i < shape_value_count(known); i++)
-        is_same = shape->values[i].name && strcmp(shape->values[i].name, known->values[i].name) == 0;
+        is_same =
+            shape->values[i].name && strcmp(shape->values[i].name, known->values[i].name) == 0;
     return is_same;
 }
 
@@ -99,27 +100,6 @@ void process_add_row(struct process *process, struct table *table, struct row ro
     PUSH(table->rows) = row;
 }
 
-void process_explain(struct process *process, struct explanation explanation)
-{
-    uint32_t table = explanation.table, label = explanation.label;
-    uint32_t index = map_get(&process->explained, table, label);
-    if (index == NONE) {
-        map_put(&process->explained, table, label, index = (uint32_t)process->explanations.count);
-        EXTEND(process->explanations, index + 1U);
-    }
-    free(process->explanations.items[index].help);
-    process->explanations.items[index] = explanation;
-}
-
-void source_free(struct source *source)
-{
-    void *vectors[] = {source->tables.items,    source->cells.items,  source->incoming.items,
-                       source->functions.items, source->frames.items, source->stacks.items};
-    for (size_t i = 0; i < COUNT_OF(vectors); i++)
-        free(vectors[i]);
-    *source = (struct source){0};
-}
-
 void process_destroy(struct process *process)
 {
     for (size_t i = 0; i < process->tables.count; i++) {
@@ -130,25 +110,16 @@ void process_destroy(struct process *process)
         free(table->grown_rows.items);
         free(table);
     }
-    for (enum source_kind kind = 0; kind < SOURCES; kind++)
-        source_free(&process->sources[kind]);
-    for (size_t i = 0; i < process->explanations.count; i++)
-        free(process->explanations.items[i].help);
-    for (size_t i = 0; i < process->notes.count; i++)
-        free(process->notes.items[i].said);
     void *vectors[] = {process->tables.items,    process->cells.items,  process->inherited.items,
-                       process->unwatched.items, process->resets.items, process->explanations.items,
-                       process->ratios.items,    process->notes.items};
+                       process->unwatched.items, process->resets.items, process->ratios.items};
     for (size_t i = 0; i < COUNT_OF(vectors); i++)
         free(vectors[i]);
     map_free(&process->rows_by_name);
-    map_free(&process->explained);
-    map_free(&process->completed);
-    map_free(&process->undercounted);
     paths_free(&process->files);
     stack_store_free(&process->store);
     code_store_free(&process->code);
-    free(process->distortion);
+    remarks_free(&process->remarks);
+    transport_free(&process->transport);
     findings_free(&process->findings);
     texts_free(&process->texts);
     arena_free(&process->arena);
@@ -197,34 +168,6 @@ const struct table **process_tables_in_order(const struct process *process)
     return tables;
 }
 
-const char *process_note(const struct process *process, const char *table)
-{
-    for (size_t i = 0; i < process->notes.count; i++) {
-        const struct note *note = &process->notes.items[i];
-        if (note->text &&
-            (table && note->table ? strcmp(table, note->table) == 0 : table == note->table))
-            return note->text;
-    }
-    return NULL;
-}
-
-static const char *note_at(const struct process *process, size_t position)
-{
-    return position == 0 ? process->distortion : process->notes.items[position - 1].text;
-}
-
-const char *process_next_note(const struct process *process, size_t *next)
-{
-    while (*next <= process->notes.count) {
-        const char *text = note_at(process, (*next)++);
-        for (size_t i = 0; text && i + 1 < *next; i++)
-            text = note_at(process, i) && strcmp(note_at(process, i), text) == 0 ? NULL : text;
-        if (text)
-            return text;
-    }
-    return NULL;
-}
-
 static uint64_t lag(uint64_t taken, uint64_t time)
 {
     return time_between(taken, time) > STALE ? time - taken : 0;
@@ -232,13 +175,13 @@ static uint64_t lag(uint64_t taken, uint64_t time)
 
 uint64_t process_staleness(const struct process *process)
 {
-    const struct source *source = &process->sources[process_main_source(process)];
+    const struct source *source = &process->transport.sources[process_main_source(process)];
     return lag(source->taken, source->time);
 }
 
 uint64_t table_staleness(const struct process *process, const struct table *table)
 {
-    return lag(table->time, process->sources[table->source].time);
+    return lag(table->time, process->transport.sources[table->source].time);
 }
 
 const struct cell *row_cell(const struct process *process, const struct table *table,
@@ -254,9 +197,8 @@ const struct cell *row_cell(const struct process *process, const struct table *t
 static const struct explanation *explanation_of(const struct process *process,
                                                 const struct table *table, uint32_t label)
 {
-    uint32_t index =
-        map_get(&process->explained, texts_find(&process->texts, table->shape.name), label);
-    return index == NONE ? NULL : &process->explanations.items[index];
+    return remarks_explanation(&process->remarks, texts_find(&process->texts, table->shape.name),
+                               label);
 }
 
 bool process_explains(const struct process *process, const struct table *table)

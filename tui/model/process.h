@@ -3,66 +3,20 @@
 #define TUI_PROCESS_H
 
 #include "tui/base/paths.h"
-#include "tui/model/code_store.h"
-#include "tui/model/rules/findings.h"
-#include "tui/model/stack_store.h"
-#include "tui/model/table.h"
-
-/* What the host has said of a table or of a label's text. */
-struct explanation {
-    uint32_t table,
-        label; /* the texts of a table's name and of a label, or 0 for the table itself */
-    char *help;
-    enum unit unit;
-};
+#include "tui/model/parts/code_store.h"
+#include "tui/model/parts/findings.h"
+#include "tui/model/parts/remarks.h"
+#include "tui/model/parts/stack_store.h"
+#include "tui/model/parts/transport.h"
 
 struct ratio {
     uint32_t numerator, denominator; /* names, as texts */
 };
 
-struct note {
-    const char *table; /* NULL: about the whole process */
-    enum source_kind source;
-    char *said;       /* NULL: taken back */
-    const char *text; /* the same, or NULL while the other source speaks for that table */
-};
-
-enum state {
-    STATE_LIVE,
-    STATE_ENDED,   /* it sent its last sample */
-    STATE_LOST,    /* the stream ended without one */
-    STATE_DETACHED /* the viewer left first */
-};
-
-/* A table as one stream has declared it. */
-struct declared_table {
-    struct table *table;
-    size_t label_count, value_count;
-    uint64_t taken;
-    bool is_value_absent[COLUMN_LIMIT], overflowed;
-};
-
-/* One of a process's streams. */
-struct source {
-    uint64_t stream; /* 0 if the process has none of this kind */
-    enum state state;
-    bool is_seen_from_start, has_hello;
-    uint64_t level;
-    size_t row_count;
-    uint64_t sample_count;
-    uint64_t first_time;
-    uint64_t time, taken;                 /* of the last sample, and of the VM's values in it */
-    VECTOR(struct declared_table) tables; /* by their id in the stream */
-    VECTOR(uint32_t) cells;               /* the process's, by their number in the stream */
-    VECTOR(uint32_t) incoming;
-    VECTOR(uint32_t) functions, frames, stacks; /* the process's, by their number less one */
-    uint32_t open_listing; /* the id of the code whose lists are coming, or 0 */
-};
-
 /* Where the agent and the probe differ, a process's state, names and `taken` are the agent's. */
 struct process {
     uint64_t stream; /* the first that it had */
-    struct source sources[SOURCES];
+    struct transport transport;
     enum state state;
     bool is_cut;       /* it is lost because its recording ends */
     bool was_replaced; /* by an exec, after which its pid had a new stream */
@@ -78,7 +32,6 @@ struct process {
     uint64_t time, taken; /* of the last sample, and of the VM's values in it */
     uint64_t reset_time;
     bool is_marked;
-    bool has_new_baselines;
     VECTOR(uint64_t) resets; /* the latest few of both kinds, for graphs */
 
     struct texts texts;
@@ -86,29 +39,22 @@ struct process {
     VECTOR(struct table *) tables;
     VECTOR(struct cell) cells;
     struct map rows_by_name; /* table and text; only where something asks by name */
-    struct paths files;
-    struct stack_store store;
-    struct code_store code;
+    VECTOR(struct ratio) ratios;
     struct table *profile[PROFILE_TABLES]; /* each is NULL until a probe declares it */
 
     /* These give, by cell, what it held when the process was forked, and when watching
      * began if that was later than its start. */
     VECTOR(uint64_t) inherited, unwatched;
 
-    VECTOR(struct explanation) explanations;
-    struct map explained; /* the texts of a table's name and a label */
-    struct map completed, undercounted; /* the text of a table's name, and the stream that said so */
-    VECTOR(struct ratio) ratios;
-    VECTOR(struct note) notes;
-    char *distortion; /* why its CPU time is not what it would be unwatched, or NULL */
+    struct paths files;
+    struct stack_store store;
+    struct code_store code;
+    struct remarks remarks;
     struct findings findings;
 };
 
 struct process *process_create(uint64_t stream);
 void process_destroy(struct process *process);
-
-/* Leaves it as zeros. */
-void source_free(struct source *source);
 
 /* Returns the process's own copy of a text, which lasts as long as it does; NULL for NULL. */
 const char *process_keep_text(struct process *process, const char *text);
@@ -120,9 +66,6 @@ struct table *process_add_table(struct process *process, const struct shape *sha
 void process_add_row(struct process *process, struct table *table, struct row row,
                      const uint32_t *labels);
 
-/* Takes over the help, in place of what was said of the same thing. */
-void process_explain(struct process *process, struct explanation explanation);
-
 /* These find a table and a row by name, or give NULL. */
 struct table *process_table(const struct process *process, const char *name);
 const struct row *process_row(const struct process *process, enum builtin table, const char *name);
@@ -130,11 +73,10 @@ const struct row *process_row(const struct process *process, enum builtin table,
 /* An allocated list of the tables that are shown, in their order. It ends at NULL. */
 const struct table **process_tables_in_order(const struct process *process);
 
-/* The host's note on a table, or with NULL the first on the process; NULL if there is none. */
-const char *process_note(const struct process *process, const char *table);
-
-/* Gives each distinct note in turn, that on distortion first, and then NULL. `next` starts at 0. */
-const char *process_next_note(const struct process *process, size_t *next);
+static inline const char *process_note(const struct process *process, const char *table)
+{
+    return remarks_note(&process->remarks, table);
+}
 
 /* How far the VM's values lag behind the last sample, or 0 if too little to matter. */
 uint64_t process_staleness(const struct process *process);
@@ -142,7 +84,8 @@ uint64_t table_staleness(const struct process *process, const struct table *tabl
 
 static inline enum source_kind process_main_source(const struct process *process)
 {
-    return process->sources[SOURCE_AGENT].stream || !process->sources[SOURCE_PROBE].stream
+    return process->transport.sources[SOURCE_AGENT].stream ||
+                   !process->transport.sources[SOURCE_PROBE].stream
                ? SOURCE_AGENT
                : SOURCE_PROBE;
 }

@@ -1,7 +1,6 @@
 #include "tui/model/sample.h"
 
-#include "tui/model/frames/ownership.h"
-#include "tui/model/rules/diagnosis.h"
+#include "tui/model/ownership.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,7 +22,7 @@ void sample_add(struct process *process, struct source *source, size_t index, ui
 void sample_set_baseline(struct process *process, size_t index, uint64_t value)
 {
     process->cells.items[index].baseline = value;
-    process->has_new_baselines = true;
+    process->transport.has_new_baselines = true;
 }
 
 void sample_set_inherited(struct process *process, size_t index, uint64_t value)
@@ -182,10 +181,10 @@ static void take_reset(struct process *process, uint64_t reset_time)
         process->reset_time = reset_time;
         remember_reset(process, reset_time);
         process_unmark(process);
-    } else if (process->has_new_baselines && !process->is_marked) {
+    } else if (process->transport.has_new_baselines && !process->is_marked) {
         process_unmark(process);
     }
-    process->has_new_baselines = false;
+    process->transport.has_new_baselines = false;
 }
 
 static void advance_clocks(struct process *process, struct source *source,
@@ -205,7 +204,7 @@ static void advance_clocks(struct process *process, struct source *source,
 /* A table's window stays open until its values are fresher than they were. */
 static void advance_table(const struct process *process, struct table *table, bool is_last)
 {
-    const struct source *source = &process->sources[table->source];
+    const struct source *source = &process->transport.sources[table->source];
     bool is_first = source->sample_count == 1;
     uint64_t end = table->taken ? smaller(larger(table->taken, process->started), source->time)
                    : table_has(table, TRAIT_ALWAYS_FRESH) ? source->time
@@ -222,7 +221,7 @@ static void advance_table(const struct process *process, struct table *table, bo
 
 void sample_commit(struct process *process, const struct sample *sample)
 {
-    struct source *source = &process->sources[sample->source];
+    struct source *source = &process->transport.sources[sample->source];
     process_settle_owners(process);
     advance_clocks(process, source, sample);
     take_values(process, source, source->sample_count == 1);
@@ -232,7 +231,6 @@ void sample_commit(struct process *process, const struct sample *sample)
         if (process->tables.items[i]->source == sample->source)
             advance_table(process, process->tables.items[i], sample->is_last);
     process->findings.is_final |= sample->is_last;
-    diagnose(process);
 }
 
 void process_widen_window(struct process *process)

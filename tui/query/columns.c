@@ -8,7 +8,9 @@
 
 static const char *text_of(const struct result *result, const struct line *line, int label)
 {
-    return texts_get(&result->process->texts, line_label_id(result, line, label));
+    const char *text = texts_get(&result->process->texts, line_label_id(result, line, label));
+    bool is_state = table_has(result->table, TRAIT_CPU_TIME) && label == CPU_STATE;
+    return is_state && state_named(text) != CPU_UNKNOWN ? state_titles[state_named(text)] : text;
 }
 
 /* A group whose rows lack all of its labels is named by the fallback, as in "(gc)". */

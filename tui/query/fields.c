@@ -38,8 +38,7 @@ static struct quantity companion_quantity(const struct result *result, const str
 static struct quantity portion_quantity(const struct result *result, const struct line *line)
 {
     const struct line_sums *sums = line_sums(result, line);
-    bool is_plain =
-        !sums || line_label_id(result, line, result->table->description->portion_label);
+    bool is_plain = !sums || line_label_id(result, line, result->table->description->portion_label);
     return quantity_real(is_plain ? NAN : sums->portion / (double)line->value, UNIT_PERCENT);
 }
 

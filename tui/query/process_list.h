@@ -2,7 +2,7 @@
 #ifndef TUI_PROCESS_LIST_H
 #define TUI_PROCESS_LIST_H
 
-#include "tui/model/session.h"
+#include "tui/model/sessions/session.h"
 #include "tui/query/grid.h"
 
 enum process_list_field {

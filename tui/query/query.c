@@ -15,7 +15,7 @@ static void prepare_filter(struct result *result)
     if (!result->judged_filter || strcmp(result->judged_filter, filter) != 0 ||
         result->judged_stream != result->process->stream)
         result->verdicts.count = 0;
-    replace(&result->judged_filter, xstrdup(filter));
+    replace_text(&result->judged_filter, xstrdup(filter));
     result->judged_stream = result->process->stream;
     EXTEND(result->verdicts, result->process->texts.by_id.count + 1);
 }

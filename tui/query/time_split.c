@@ -54,8 +54,9 @@ char *time_split_phrase(const struct time_split *split)
         bool is_rest = !(left.times[largest] >= least_share * split->total) || left.total <= 0;
         double share = (is_rest ? left.total : left.times[largest]) / split->total;
         if (share >= 0.005)
-            replace(&phrase, xasprintf("%s%s%s %.0f%%", phrase, *phrase ? ", " : "",
-                                       is_rest ? "other" : state_titles[largest], 100 * share));
+            replace_text(&phrase,
+                         xasprintf("%s%s%s %.0f%%", phrase, *phrase ? ", " : "",
+                                   is_rest ? "other" : state_titles[largest], 100 * share));
         if (is_rest)
             return phrase;
         left.total -= left.times[largest];

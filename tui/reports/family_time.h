@@ -2,7 +2,7 @@
 #ifndef TUI_FAMILY_TIME_H
 #define TUI_FAMILY_TIME_H
 
-#include "tui/model/session.h"
+#include "tui/model/sessions/session.h"
 
 /* In nanoseconds, over the span that was watched. */
 double session_cpu_time(const struct session *session);

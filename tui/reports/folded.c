@@ -26,7 +26,7 @@ static uint32_t name_of(struct folding *folding, const struct process *process,
     const char *file = function->file ? paths_shorten(&process->files, function->file) : NULL;
     char *name = file && !strstr(function->name, file) ? xasprintf("%s (%s)", function->name, file)
                                                        : xstrdup(function->name);
-    replace(&name, text_printable(name, false));
+    replace_text(&name, text_printable(name, false));
     for (char *at = name; (at = strchr(at, ';'));)
         *at = ',';
     uint32_t id = texts_intern(&folding->names, name);

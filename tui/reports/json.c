@@ -18,14 +18,15 @@ static void add_note(json_object *notes, const char *table, const char *text)
 static json_object *notes_of(const struct process *process)
 {
     json_object *notes = must(json_object_new_array());
-    for (size_t i = 0; i < process->notes.count; i++)
-        if (process->notes.items[i].text)
-            add_note(notes, process->notes.items[i].table, process->notes.items[i].text);
+    for (size_t i = 0; i < process->remarks.notes.count; i++)
+        if (process->remarks.notes.items[i].text)
+            add_note(notes, process->remarks.notes.items[i].table,
+                     process->remarks.notes.items[i].text);
     for (size_t i = 0; i < process->tables.count; i++)
         if (process->tables.items[i]->overflowed)
             add_note(notes, process->tables.items[i]->shape.name, OVERFLOW_NOTE);
-    if (process->distortion)
-        add_note(notes, builtin_shapes[TABLE_CPU].name, process->distortion);
+    if (process->remarks.distortion)
+        add_note(notes, builtin_shapes[TABLE_CPU].name, process->remarks.distortion);
     return notes;
 }
 
@@ -144,7 +145,7 @@ static void write_process(const struct report *report, const struct process *pro
     }
     if (process_staleness(process))
         json_put_real(object, "age", seconds_of(process_staleness(process)));
-    if (process->distortion)
+    if (process->remarks.distortion)
         json_put_flag(object, "distorted", true);
     json_object_object_add(object, "notes", notes_of(process));
     json_object_object_add(object, "findings", findings_of(process));

@@ -13,16 +13,18 @@ static void put_address(json_object *object, const char *key, uint64_t address)
     json_put_text(object, key, address ? text : NULL);
 }
 
-static void put_origin(json_object *object, const struct code_sheet *sheet, const struct code_line *line,
-                       int32_t bytecode)
+static void put_origin(json_object *object, const struct code_sheet *sheet,
+                       const struct code_line *line, int32_t bytecode)
 {
-    json_put_place(object, line->function ? function_get(sheet->process, line->function)->name : NULL,
+    json_put_place(object,
+                   line->function ? function_get(sheet->process, line->function)->name : NULL,
                    code_line_place(sheet, line));
     if (bytecode != NO_BYTECODE)
         json_put_whole(object, "bytecode", bytecode);
 }
 
-static void put_instruction(json_object *object, const struct code_sheet *sheet, const struct code_line *line)
+static void put_instruction(json_object *object, const struct code_sheet *sheet,
+                            const struct code_line *line)
 {
     const struct instruction *instruction = &sheet->code->instructions.items[line->item];
     put_address(object, "address", instruction->address);
@@ -35,14 +37,16 @@ static void put_instruction(json_object *object, const struct code_sheet *sheet,
     json_put_whole(object, "exits", (wide)sheet->exit_counts[line->item]);
 }
 
-static void put_bytecode(json_object *object, const struct code_sheet *sheet, const struct code_line *line)
+static void put_bytecode(json_object *object, const struct code_sheet *sheet,
+                         const struct code_line *line)
 {
     const struct bytecode *bytecode = &sheet->code->bytecodes.items[line->item];
     json_put_text(object, "text", bytecode->text);
     put_origin(object, sheet, line, bytecode->index);
 }
 
-static void put_inlined(json_object *object, const struct code_sheet *sheet, const struct code_line *line)
+static void put_inlined(json_object *object, const struct code_sheet *sheet,
+                        const struct code_line *line)
 {
     put_origin(object, sheet, line, NO_BYTECODE);
     json_put_whole(object, "depth", line->item);
@@ -57,9 +61,12 @@ static void put_exits(json_object *array, const struct code_sheet *sheet)
         put_address(object, "address", exit->address);
         json_put_text(object, "opcode", exit->opcode);
         json_put_text(object, "reason", exit->reason);
-        put_origin(object, sheet, &(struct code_line){.function = exit->function, .line = exit->line}, exit->bytecode);
+        put_origin(object, sheet,
+                   &(struct code_line){.function = exit->function, .line = exit->line},
+                   exit->bytecode);
         if (!isnan(sheet->exits[i].count))
-            json_put_whole(object, sheet->exits[i].is_shared ? "at_most" : "count", (wide)sheet->exits[i].count);
+            json_put_whole(object, sheet->exits[i].is_shared ? "at_most" : "count",
+                           (wide)sheet->exits[i].count);
     }
 }
 
@@ -68,7 +75,8 @@ static void put_sheet(json_object *object, const struct code_sheet *sheet)
     static const struct {
         const char *key;
         enum code_line_kind kind;
-        void (*put)(json_object *object, const struct code_sheet *sheet, const struct code_line *line);
+        void (*put)(json_object *object, const struct code_sheet *sheet,
+                    const struct code_line *line);
     } parts[CODE_PARTS] = {
         [CODE_MACHINE] = {"instructions", CODE_LINE_INSTRUCTION, put_instruction},
         [CODE_BYTECODE] = {"bytecodes", CODE_LINE_BYTECODE, put_bytecode},

@@ -72,7 +72,8 @@ static json_object *thread_of(struct frame_list *list, const struct thread_line 
         const struct thread_group *group = &dump.items[i];
         json_object *entry = json_object_in(now);
         json_put_whole(entry, "count", group->count);
-        json_put_text(entry, "kind", group->doing == RUNNING ? NULL : wait_kind_names[group->doing]);
+        json_put_text(entry, "kind",
+                      group->doing == RUNNING ? NULL : wait_kind_names[group->doing]);
         put_frames(list, entry, "frames", group->stack);
         if (group->holder)
             put_frames(list, entry, "holder", group->holder);
@@ -110,14 +111,16 @@ static json_object *frame_of(const struct process *process, const struct stack_f
 
 void json_write_stacks(FILE *out, const struct process *process)
 {
-    struct frame_list list = {process, .indexes = xcalloc(process->store.frames.count, sizeof(uint32_t))};
+    struct frame_list list = {process,
+                              .indexes = xcalloc(process->store.frames.count, sizeof(uint32_t))};
     write_times(out, &list, PROFILE_STACKS);
     write_times(out, &list, PROFILE_WAITS);
     write_threads(out, &list);
     fputs(",\"frames\":[", out);
     for (size_t i = 0; i < list.frames.count; i++) {
         fputs(i ? "," : "", out);
-        json_emit(out, frame_of(process, &process->store.frames.items[list.frames.items[i]]), false);
+        json_emit(out, frame_of(process, &process->store.frames.items[list.frames.items[i]]),
+                  false);
     }
     fputc(']', out);
     free(list.indexes);

@@ -2,7 +2,7 @@
 #ifndef TUI_REQUEST_H
 #define TUI_REQUEST_H
 
-#include "tui/model/session.h"
+#include "tui/model/sessions/session.h"
 #include "tui/query/query.h"
 
 #include <stdio.h>

@@ -94,7 +94,6 @@ struct dashboard *dashboard_open(const struct dashboard_setup *setup)
         .session = setup->live ? &setup->live->session : &setup->player->session,
         .sources = setup->live ? &setup->live->sources : &dashboard->recorded_sources,
         .settings.sort = setup->sort};
-    scene->session->folds_ended = true;
     dashboard->recorded_sources =
         (struct source_finder){.session = scene->session, .folder = setup->source};
     if (setup->filter)

@@ -101,7 +101,8 @@ static void show_source(struct press press)
     if (ops->next_place)
         ops->next_place(press.view, press.scene);
     else if (ops->selection)
-        tabs_push(press.tabs, source_open(press.scene, ops->selection(press.view, press.scene).place));
+        tabs_push(press.tabs,
+                  source_open(press.scene, ops->selection(press.view, press.scene).place));
 }
 
 static void show_code(struct press press)
@@ -110,7 +111,8 @@ static void show_code(struct press press)
         return;
     struct selection selection = press.view->ops->selection(press.view, press.scene);
     char place[PLACE_ROOM];
-    snprintf(place, sizeof place, "%s:%" PRIu64, selection.place.file ? selection.place.file : "", selection.place.line);
+    snprintf(place, sizeof place, "%s:%" PRIu64, selection.place.file ? selection.place.file : "",
+             selection.place.line);
     if (press.scene->live && (selection.function || selection.place.file))
         live_wish_code(press.scene->live, selection.function ? selection.function : place);
     tabs_push(press.tabs, code_open(selection));

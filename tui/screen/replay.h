@@ -10,7 +10,7 @@ struct replay {
     bool has_news; /* the screen would differ; the reader clears it */
     size_t speed;  /* an index among the speeds */
     uint64_t last_turn;
-    size_t played; /* samples */
+    size_t played;                   /* samples */
     uint64_t range_start, range_end; /* the positions that the user has marked, or 0 */
     struct watch pipe;
 };
@@ -31,7 +31,8 @@ void replay_change_speed(struct replay *replay, int direction);
 /* Remembers the viewer's reset, or with 0 its undoing. Either ends a range. */
 void replay_mark(struct replay *replay, uint64_t position);
 
-/* Marks one end of a range. After the second, the replay pauses and shows only what lies between. */
+/* Marks one end of a range. After the second, the replay pauses and shows only what lies between.
+ */
 void replay_mark_range(struct replay *replay);
 
 /* How far into the recording a position is. */

@@ -61,9 +61,9 @@ void scene_update(struct scene *scene)
     if (!scene_has_sample(scene))
         return;
     scene->top = hot_spots_in_brief(process, 1, NULL, 1);
-    see_note(scene, process->distortion);
-    for (size_t i = 0; i < process->notes.count; i++)
-        see_note(scene, process->notes.items[i].text);
+    see_note(scene, process->remarks.distortion);
+    for (size_t i = 0; i < process->remarks.notes.count; i++)
+        see_note(scene, process->remarks.notes.items[i].text);
 }
 
 const struct finding *scene_finding(const struct scene *scene)

@@ -3,8 +3,8 @@
 #define TUI_SCENE_H
 
 #include "tui/query/stacks/hot_spots.h"
-#include "tui/screen/replay.h"
 #include "tui/screen/family_sum.h"
+#include "tui/screen/replay.h"
 #include "tui/sources/child_output.h"
 #include "tui/sources/live.h"
 #include "tui/sources/source_file.h"

@@ -102,7 +102,7 @@ char *arguments_hide(const char *command, const char *jit_options)
     if (kept.count < words.count)
         PUSH(kept) = OMISSION;
     for (size_t i = 0; i < kept.count; i++)
-        replace(&result, xasprintf("%s%s%s", result, i ? " " : "", kept.items[i]));
+        replace_text(&result, xasprintf("%s%s%s", result, i ? " " : "", kept.items[i]));
     free(words.items);
     free(kept.items);
     free(copy);

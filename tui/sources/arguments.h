@@ -2,7 +2,7 @@
 #ifndef TUI_ARGUMENTS_H
 #define TUI_ARGUMENTS_H
 
-#include "tui/model/session.h"
+#include "tui/model/sessions/session.h"
 
 /* An allocated copy with the program, what names the process, and the options before that name that
  * match `jit_options`: shell patterns joined by "|", or NULL. It ends in "..." if words are

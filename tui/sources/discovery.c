@@ -47,7 +47,7 @@ static void note_refusal(struct discovery *discovery, struct census_entry *entry
 {
     struct proc_info info;
     if (entry->pid == discovery->live->root)
-        replace(&discovery->refusal, xstrdup(why));
+        replace_text(&discovery->refusal, xstrdup(why));
     if (entry->standing == STANDING_JIT && proc_read(entry->pid, &info))
         live_notify(discovery->live, xasprintf("process %d: %s", entry->pid, why));
     tell(entry, NEWS_PROBE_REFUSED);
@@ -125,7 +125,7 @@ static void on_probe_ended(struct discovery *discovery, struct census_entry *ent
     } else if (ending == ENDING_BROKEN) {
         tell(entry, NEWS_PROBE_BROKE);
         if (entry->pid == discovery->live->root)
-            replace(&discovery->refusal, xstrdup(error));
+            replace_text(&discovery->refusal, xstrdup(error));
         live_notify(discovery->live, xasprintf("process %d: %s", entry->pid, error));
     } else if (ending == ENDING_FINISHED) {
         census_renew(entry, NEWS_PROBE_FINISHED);

@@ -170,7 +170,7 @@ static void deliver(struct connection *connection, const struct frame *frame)
         return;
     if (frame_is(frame, "error")) {
         char *message = copy_text(frame->map, "message");
-        replace(&connection->error, message ? message : xstrdup("it gave no reason"));
+        replace_text(&connection->error, message ? message : xstrdup("it gave no reason"));
     }
     if (!connection->stream.id && connection->error)
         return;
@@ -203,7 +203,7 @@ static void deliver_without_secrets(struct connection *connection, const struct 
 {
     bool is_hello = frame_is(frame, "hello");
     if (is_hello)
-        replace(&connection->command, copy_text(frame->map, "command"));
+        replace_text(&connection->command, copy_text(frame->map, "command"));
     if (!connection->command || connection->live->keeps_arguments ||
         !(is_hello || frame_is(frame, "jit_options"))) {
         deliver(connection, frame);
@@ -340,20 +340,20 @@ void live_note_spent(struct live *live, uint64_t time)
 
 void live_wish_code(struct live *live, const char *name)
 {
-    replace(&live->wish, xstrdup(name));
+    replace_text(&live->wish, xstrdup(name));
     for (size_t i = 0; i < live->connections.count; i++)
         ask_for_code(live->connections.items[i]);
 }
 
 void live_notify(struct live *live, char *notice)
 {
-    replace(&live->notice, notice);
+    replace_text(&live->notice, notice);
     live->has_news = true;
 }
 
 void live_set_missing(struct live *live, size_t count)
 {
-    replace(
+    replace_text(
         &live->missing_notice,
         count ? xasprintf(
                     "%zu %s missing for lack of file descriptors; raise the limit with ulimit -Hn",

@@ -175,8 +175,9 @@ static uint64_t usual_interval(const struct session *session)
     const struct source *longest = &(struct source){.sample_count = 1};
     for (size_t i = 0; i < session->processes.count; i++)
         for (enum source_kind kind = 0; kind < SOURCES; kind++)
-            if (session->processes.items[i]->sources[kind].sample_count > longest->sample_count)
-                longest = &session->processes.items[i]->sources[kind];
+            if (session->processes.items[i]->transport.sources[kind].sample_count >
+                longest->sample_count)
+                longest = &session->processes.items[i]->transport.sources[kind];
     return time_between(longest->first_time, longest->time) / larger(longest->sample_count - 1, 1);
 }
 

@@ -6,7 +6,7 @@
 #ifndef TUI_SOURCE_FILE_H
 #define TUI_SOURCE_FILE_H
 
-#include "tui/model/session.h"
+#include "tui/model/sessions/session.h"
 #include "tui/sources/source_owner.h"
 
 /* With the first two fields set and the rest zero, it is ready for use on a recording. */

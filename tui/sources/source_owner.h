@@ -3,7 +3,7 @@
 #ifndef TUI_SOURCE_OWNER_H
 #define TUI_SOURCE_OWNER_H
 
-#include "tui/base/memory.h"
+#include "base/memory.h"
 
 #include <sys/types.h>
 

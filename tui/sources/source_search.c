@@ -1,6 +1,6 @@
 #include "tui/sources/source_search.h"
 
-#include "tui/base/memory.h"
+#include "base/memory.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "tui/sources/target.h"
 
-#include "tui/model/recording.h"
+#include "tui/model/sessions/recording.h"
 #include "tui/sources/discovery.h"
 #include "tui/sources/problems.h"
 #include "tui/sources/processes/agent_socket.h"

@@ -48,7 +48,7 @@ static bool make_plain(char **folder)
                    status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
     bool is_linked = is_ours && (symlink(library, link) == 0 || errno == EEXIST);
     if (is_linked)
-        replace(folder, xasprintf("%s/jittop", link));
+        replace_text(folder, xasprintf("%s/jittop", link));
     else
         complain("VMs cannot load from a path such as \"%s\", and %s is not yours alone to link it "
                  "from; install jittop under a plain path",
@@ -63,8 +63,8 @@ static char *with_folder(const char *value, const char *folder)
 {
     char *result = xasprintf("%s", "");
     for (const char *blank; (blank = strstr(value, "{dir}")); value = blank + strlen("{dir}"))
-        replace(&result, xasprintf("%s%.*s%s", result, (int)(blank - value), value, folder));
-    replace(&result, xasprintf("%s%s", result, value));
+        replace_text(&result, xasprintf("%s%.*s%s", result, (int)(blank - value), value, folder));
+    replace_text(&result, xasprintf("%s%s", result, value));
     return result;
 }
 
@@ -98,14 +98,14 @@ static bool obey(char *line, const char *folder, enum mode mode, variable_names 
             set_variable(names, kept, old);
         free(kept);
     } else if (strcmp(verb, "default") == 0) {
-        replace(&value, xasprintf("%s", old ? old : value));
+        replace_text(&value, xasprintf("%s", old ? old : value));
     } else if (!separator || (strcmp(verb, "append") != 0 && strcmp(verb, "prepend") != 0)) {
         is_known = false;
     } else if (has_old && strstr(old, value)) {
-        replace(&value, xasprintf("%s", old));
+        replace_text(&value, xasprintf("%s", old));
     } else if (has_old) {
-        replace(&value, *verb == 'a' ? xasprintf("%s%s%s", old, separator, value)
-                                     : xasprintf("%s%s%s", value, separator, old));
+        replace_text(&value, *verb == 'a' ? xasprintf("%s%s%s", old, separator, value)
+                                          : xasprintf("%s%s%s", value, separator, old));
     }
     if (is_known)
         set_variable(names, name, value);

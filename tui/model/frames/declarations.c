@@ -1,6 +1,6 @@
 #include "tui/model/frames/declarations.h"
 
-#include "tui/model/frames/ownership.h"
+#include "tui/model/ownership.h"
 
 static const char *const too_many_declarations = "it goes past the limit on descriptions and rules";
 
@@ -9,10 +9,10 @@ const char *decode_describe(const struct decoding *in, const msgpack_object *fra
     struct process *process = in->process;
     uint32_t table = intern(process, get(frame, "table")),
              name = intern(process, get(frame, "name"));
-    if (process->explanations.count >= SOURCES * (size_t)DECLARATION_LIMIT)
+    if (process->remarks.explanations.count >= SOURCES * (size_t)DECLARATION_LIMIT)
         return too_many_declarations;
-    process_explain(process, (struct explanation){table, name, copy_text(frame, "help"),
-                                                  unit_in(frame, UNIT_COUNT)});
+    remarks_explain(&process->remarks, (struct explanation){table, name, copy_text(frame, "help"),
+                                                            unit_in(frame, UNIT_COUNT)});
     return NULL;
 }
 
@@ -20,7 +20,7 @@ const char *decode_describe(const struct decoding *in, const msgpack_object *fra
 static const char *mark_table(const struct decoding *in, const msgpack_object *frame,
                               struct map *marks)
 {
-    if (marks->count >= SOURCES * (size_t)DECLARATION_LIMIT)
+    if (map_count(marks) >= SOURCES * (size_t)DECLARATION_LIMIT)
         return too_many_declarations;
     uint32_t table = intern(in->process, get(frame, "table"));
     if (table)
@@ -30,12 +30,12 @@ static const char *mark_table(const struct decoding *in, const msgpack_object *f
 
 const char *decode_complete(const struct decoding *in, const msgpack_object *frame)
 {
-    return mark_table(in, frame, &in->process->completed);
+    return mark_table(in, frame, &in->process->transport.completed);
 }
 
 const char *decode_lower_bound(const struct decoding *in, const msgpack_object *frame)
 {
-    return mark_table(in, frame, &in->process->undercounted);
+    return mark_table(in, frame, &in->process->transport.undercounted);
 }
 
 const char *decode_ratio(const struct decoding *in, const msgpack_object *frame)
@@ -84,7 +84,7 @@ const char *decode_note(const struct decoding *in, const msgpack_object *frame)
 
 const char *decode_distortion(const struct decoding *in, const msgpack_object *frame)
 {
-    replace(&in->process->distortion, copy_text(frame, "text"));
+    replace_text(&in->process->remarks.distortion, copy_text(frame, "text"));
     return NULL;
 }
 

@@ -2,8 +2,9 @@
 
 #include "tui/model/frames/code_frames.h"
 #include "tui/model/frames/declarations.h"
-#include "tui/model/frames/ownership.h"
 #include "tui/model/frames/stack_frames.h"
+#include "tui/model/ownership.h"
+#include "tui/model/rules/diagnosis.h"
 #include "tui/model/sample.h"
 
 #include <inttypes.h>
@@ -120,7 +121,7 @@ static const char *declare_table(const struct decoding *in, const msgpack_object
     struct table *table = process_table(in->process, shape.name);
     bool is_new = !table || is_declared(in->source, table);
     if (!is_new && !extend_columns(table, &shape)) {
-        if (table->index < BUILTINS)
+        if (!table_has(table, TRAIT_HOSTS_OWN))
             return "a column has the wrong name";
         is_new = true;
     }
@@ -274,6 +275,7 @@ static const char *decode_sample(const struct decoding *in, const msgpack_object
     if (sample.time == 0 || sample.time > INT64_MAX)
         return "a sample has no time";
     sample_commit(in->process, &sample);
+    diagnose(in->process);
     if (sample.is_last)
         decode_end(in->process, in->kind, STATE_ENDED, NULL);
     return NULL;
@@ -318,7 +320,7 @@ static const struct {
 
 void decode_frame(struct process *process, enum source_kind source, const struct frame *frame)
 {
-    const struct decoding in = {process, &process->sources[source], source};
+    const struct decoding in = {process, &process->transport.sources[source], source};
     for (size_t i = 0; i < COUNT_OF(decoders) && in.source->state == STATE_LIVE; i++) {
         if (!frame_is(frame, decoders[i].type))
             continue;
@@ -335,9 +337,9 @@ void decode_frame(struct process *process, enum source_kind source, const struct
 /* A process that has an agent outlives its probe, and only a note tells of the loss. */
 void decode_end(struct process *process, enum source_kind source, enum state state, char *error)
 {
-    bool was_live = process->sources[source].state == STATE_LIVE;
+    bool was_live = process->transport.sources[source].state == STATE_LIVE;
     if (was_live)
-        process->sources[source].state = state;
+        process->transport.sources[source].state = state;
     if (was_live && source == process_main_source(process)) {
         process->state = state;
         process->error = error;

@@ -10,7 +10,8 @@
 bool cpu_is_trusted(const struct process *process)
 {
     const struct table *cpu = process->tables.items[TABLE_CPU];
-    return !process->distortion && (cpu->is_complete || (cpu->used_labels & ~LABEL(CPU_STATE)));
+    return !process->remarks.distortion &&
+           (cpu->is_complete || (cpu->used_labels & ~LABEL(CPU_STATE)));
 }
 
 static const uint32_t *key_of(const struct costs *costs, const struct row *row, const int *labels,

@@ -9,13 +9,14 @@
 
 enum { REMEMBERED_EPISODES = 200 };
 
-static bool is_about(const struct process *process, const struct finding *finding, const struct verdict *verdict,
-                     const struct breach *breach)
+static bool is_about(const struct process *process, const struct finding *finding,
+                     const struct verdict *verdict, const struct breach *breach)
 {
     if (finding->table != verdict->table->index)
         return false;
     return finding->row == NONE || finding->row == breach->row ||
-           (verdict->by && share_group(process, verdict->table, finding->row, breach->row, verdict->by));
+           (verdict->by &&
+            share_group(process, verdict->table, finding->row, breach->row, verdict->by));
 }
 
 static void forget_one_cleared(struct findings *findings)
@@ -60,9 +61,10 @@ static void raise_finding(struct process *process, size_t index, const struct ve
     struct finding *finding = episode_for(process, index, verdict, breach);
     finding->ended = 0;
     finding->row = rule->is_total ? NONE : breach->row;
-    replace(&finding->place, rule->is_total ? NULL
-                                            : row_phrase(process, verdict->table,
-                                                         &verdict->table->rows.items[breach->row]));
+    replace_text(&finding->place, rule->is_total
+                                      ? NULL
+                                      : row_phrase(process, verdict->table,
+                                                   &verdict->table->rows.items[breach->row]));
     finding->file = breach->place.file;
     finding->line = breach->place.line;
     finding->function = breach->function;
@@ -71,15 +73,15 @@ static void raise_finding(struct process *process, size_t index, const struct ve
 
     struct subject subject = {process, verdict->table, breach, finding->place};
     char *text = fill_in(rule->message, &subject);
-    replace(&finding->message, finding_message(breach->share, text));
-    replace(&finding->advice, rule->advice ? fill_in(rule->advice, &subject) : NULL);
+    replace_text(&finding->message, finding_message(breach->share, text));
+    replace_text(&finding->advice, rule->advice ? fill_in(rule->advice, &subject) : NULL);
     free(text);
     if (!finding->worst_message ||
         (isnan(finding->worst_share) ? !isnan(breach->share) || breach->severity >= finding->worst
                                      : breach->share >= finding->worst_share)) {
         finding->worst = breach->severity;
         finding->worst_share = breach->share;
-        replace(&finding->worst_message, xstrdup(finding->message));
+        replace_text(&finding->worst_message, xstrdup(finding->message));
     }
 }
 
@@ -110,8 +112,8 @@ struct suspect {
     const struct breach *breach;
 };
 
-/* A trouble explains no more time than it costs itself, nor the time of another place. A total is at
- * no one place, although it may name its largest. */
+/* A trouble explains no more time than it costs itself, nor the time of another place. A total is
+ * at no one place, although it may name its largest. */
 static bool can_explain(struct suspect cause, struct suspect effect)
 {
     const struct breach *ours = cause.breach, *theirs = effect.breach;
@@ -161,9 +163,11 @@ static void review_episode(struct process *process, const struct verdict *verdic
     const struct verdict *verdict = &verdicts[finding->rule];
     const struct breach *breach = NULL;
     for (size_t i = 0; i < verdict->count; i++)
-        breach = is_about(process, finding, verdict, &verdict->breaches[i]) ? &verdict->breaches[i] : breach;
+        breach = is_about(process, finding, verdict, &verdict->breaches[i]) ? &verdict->breaches[i]
+                                                                            : breach;
     const struct breach last = {.place = {finding->file, finding->line},
-                                .function = finding->function, .share = finding->share};
+                                .function = finding->function,
+                                .share = finding->share};
     bool was_early = findings->rules.items[finding->rule].min_share > 0 &&
                      isnan(finding->worst_share) && cpu_is_trusted(process);
     if ((!breach && was_early) ||
@@ -173,7 +177,7 @@ static void review_episode(struct process *process, const struct verdict *verdic
     } else if (!breach && !finding->ended) {
         finding->ended = larger(process->tables.items[finding->table]->time, 1);
         finding->share = finding->weight = finding->worst_share;
-        replace(&finding->message, xstrdup(finding->worst_message));
+        replace_text(&finding->message, xstrdup(finding->worst_message));
     }
 }
 

@@ -137,7 +137,7 @@ static double share_of(struct evaluation *run, const struct group *group)
     if (run->rule->cost.text)
         return costs_share(costs_of(run), &run->table->rows.items[group->row]);
     double all = 0, own = 0;
-    for (size_t part = 0; run->table->index == TABLE_CPU && part < run->parts; part++) {
+    for (size_t part = 0; table_has(run->table, TRAIT_CPU_TIME) && part < run->parts; part++) {
         all += run->windows[part].total;
         own += group->growths[part];
     }
@@ -146,7 +146,7 @@ static double share_of(struct evaluation *run, const struct group *group)
 
 static double waiting_of(const struct evaluation *run, double amount)
 {
-    if (run->table != run->process->profile[PROFILE_WAITS])
+    if (!table_has(run->table, TRAIT_WAITING))
         return NAN;
     const struct table *cpu = run->process->tables.items[TABLE_CPU];
     return amount / (1 + evidence_window(run->evidence, cpu, run->from, cpu->time).total);
@@ -171,8 +171,9 @@ static void consider(struct evaluation *run, const struct group *group, struct v
     double severity = severity_of(run, group);
     if (!(rule->is_below ? severity > -rule->limit : severity >= rule->limit))
         return;
-    struct breach breach = {group->row, quantity_of(run, group), run->span, severity,
-                            .share = share_of(run, group), .amount = amount_of(run, group)};
+    struct breach breach = {
+        group->row, quantity_of(run, group),       run->span,
+        severity,   .share = share_of(run, group), .amount = amount_of(run, group)};
     breach.waiting = waiting_of(run, breach.amount);
     bool awaits_share =
         isnan(breach.share) && cpu_is_trusted(run->process) && !is_short_lived(run->process);
@@ -208,8 +209,8 @@ static void judge_rows(struct evaluation *run, struct verdict *verdict)
             consider(run, &alone, verdict);
             continue;
         }
-        uint32_t number =
-            tuples_intern(&keys, group_key(run->process, run->table, &run->table->rows.items[i], run->by, key));
+        uint32_t number = tuples_intern(
+            &keys, group_key(run->process, run->table, &run->table->rows.items[i], run->by, key));
         while (number >= groups.count)
             PUSH(groups) = alone;
         gather(run, i, &groups.items[number]);
@@ -298,7 +299,7 @@ static bool is_older(const struct evaluation *run, const struct row *row)
 {
     const struct process *process = run->process;
     const struct table *table = run->table;
-    if (process->sources[process_main_source(process)].is_seen_from_start ||
+    if (process->transport.sources[process_main_source(process)].is_seen_from_start ||
         run->from > table->first_time)
         return false;
     return table->counts_from_attaching || row->kind != KIND_COUNTER ||

@@ -14,53 +14,6 @@
 #define ODD_LOAD 0.25
 #define WINDOW (10 * SECOND)
 
-process_vector session_sampled(const struct session *session)
-{
-    process_vector all = {0};
-    for (size_t i = 0; i < session->processes.count; i++)
-        if (session->processes.items[i]->sample_count > 0)
-            PUSH(all) = session->processes.items[i];
-    if (session->ended.process)
-        PUSH(all) = session->ended.process;
-    return all;
-}
-
-/* The pid of the first ancestor that is not in the list. The depth is bounded, since a recording
- * can claim any parent. */
-static uint64_t outside_ancestor(const process_vector *all, const struct map *by_pid,
-                                 const struct process *process, const struct process **eldest)
-{
-    enum { DEEPEST = 64 };
-    uint32_t parent;
-    for (int depth = 0;
-         depth < DEEPEST && (parent = map_get(by_pid, (uint32_t)process->parent, 0)) < all->count;
-         depth++)
-        process = all->items[parent];
-    *eldest = process;
-    return process->parent;
-}
-
-process_vector session_family(const struct session *session, const struct process *process)
-{
-    process_vector all = session_sampled(session), family = {0};
-    struct map by_pid = {0};
-    for (uint32_t i = 0; i < all.count; i++)
-        if (all.items[i]->pid)
-            map_put(&by_pid, (uint32_t)all.items[i]->pid, 0, i);
-    const struct process *root, *other_root;
-    uint64_t outside = outside_ancestor(&all, &by_pid, process, &root);
-    PUSH(family) = root;
-    for (size_t i = 0; i < all.count; i++) {
-        bool is_sibling = outside_ancestor(&all, &by_pid, all.items[i], &other_root) == outside &&
-                          outside > 1 && strcmp(other_root->command, root->command) == 0;
-        if (all.items[i] != root && (other_root == root || is_sibling))
-            PUSH(family) = all.items[i];
-    }
-    map_free(&by_pid);
-    free(all.items);
-    return family;
-}
-
 /* The master may itself have no JIT, and be missing. */
 struct family_size family_size(const process_vector *family)
 {
@@ -72,14 +25,17 @@ struct family_size family_size(const process_vector *family)
         if (process_is_running(process) && process->pid != master)
             ++*(process->parent == master ? &workers : &others);
     }
-    return workers > 0 && others == 0 && master ? (struct family_size){workers, master} : (struct family_size){all, 0};
+    return workers > 0 && others == 0 && master ? (struct family_size){workers, master}
+                                                : (struct family_size){all, 0};
 }
 
 struct short_text family_size_text(struct family_size size)
 {
     struct short_text text;
     snprintf(text.text, sizeof text.text, "%zu %s", size.count,
-             !size.master ? "processes" : size.count == 1 ? "worker" : "workers");
+             !size.master      ? "processes"
+             : size.count == 1 ? "worker"
+                               : "workers");
     return text;
 }
 

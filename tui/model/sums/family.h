@@ -2,17 +2,9 @@
 #ifndef TUI_FAMILY_H
 #define TUI_FAMILY_H
 
-#include "tui/model/session.h"
+#include "tui/model/process.h"
 
 typedef VECTOR(const struct process *) process_vector;
-
-/* The allocated list of a session's processes that have given a sample, and then its fold. */
-process_vector session_sampled(const struct session *session);
-
-/* The allocated list of those that share an ancestor in the session with this process, the eldest
- * first. A parent that is not in the session, such as a master without a JIT, counts too, unless
- * it is process 1. */
-process_vector session_family(const struct session *session, const struct process *process);
 
 /* How many members there are to speak of: the running workers of one master, or else all. */
 struct family_size {

@@ -1,6 +1,6 @@
 #include "tui/model/sums/sum.h"
 
-#include "tui/model/frames/ownership.h"
+#include "tui/model/ownership.h"
 #include "tui/model/sums/own_part.h"
 #include "tui/model/sums/sum_findings.h"
 
@@ -39,7 +39,8 @@ static void add_history(const struct member *member, struct table *ours, const s
     uint64_t earliest = table_has(ours, TRAIT_RAW) ? time_between(60 * SECOND, theirs->time) : 0;
     for (size_t i = 0; i < theirs->history.slices.count; i++)
         if (theirs->history.slices.items[i].end > earliest)
-            PUSH(ours->history.slices) = translate_slice(member->translation, theirs, &theirs->history.slices.items[i]);
+            PUSH(ours->history.slices) =
+                translate_slice(member->translation, theirs, &theirs->history.slices.items[i]);
 }
 
 /* A sum is as fresh as its least fresh member that has rates. */
@@ -79,13 +80,15 @@ static void add_words(const struct member *member)
     struct process *sum = member->sum;
     const struct process *process = member->process;
     translate_explanations(member->translation);
-    for (const struct note *note = process->notes.items;
-         process->notes.count && note < process->notes.items + process->notes.count; note++)
+    for (const struct note *note = process->remarks.notes.items;
+         process->remarks.notes.count &&
+         note < process->remarks.notes.items + process->remarks.notes.count;
+         note++)
         if (note->text && member->is_current)
             process_set_note(sum, note->table ? SOURCE_AGENT : note->source,
                              process_keep_text(sum, note->table), xstrdup(note->text));
-    if (process->distortion && !sum->distortion)
-        sum->distortion = xstrdup(process->distortion);
+    if (process->remarks.distortion && !sum->remarks.distortion)
+        sum->remarks.distortion = xstrdup(process->remarks.distortion);
 }
 
 static void add_member(const struct member *member, struct finding_sums *findings)
@@ -130,9 +133,10 @@ static void begin(struct process *sum, const struct process *first)
         clear_table(sum->tables.items[i]);
     for (size_t i = 0; i < sum->cells.count; i++)
         sum->cells.items[i].value = 0;
-    for (size_t i = 0; i < sum->notes.count; i++)
-        process_set_note(sum, sum->notes.items[i].source, sum->notes.items[i].table, NULL);
-    replace(&sum->distortion, NULL);
+    for (size_t i = 0; i < sum->remarks.notes.count; i++)
+        process_set_note(sum, sum->remarks.notes.items[i].source, sum->remarks.notes.items[i].table,
+                         NULL);
+    replace_text(&sum->remarks.distortion, NULL);
     sum->stream = first->stream | UINT64_C(1) << 63;
     process_take_identity(sum, first);
     sum->time = sum->sample_count = sum->member_count = 0;
@@ -170,7 +174,8 @@ static void match_translations(struct process_sum *sum, const process_vector *me
     for (size_t i = 0; i < members->count; i++) {
         const struct process *member = members->items[i];
         struct translation *translation = &sum->translations.items[i];
-        uint32_t found = map_get(&by_stream, (uint32_t)(member->stream >> 32), (uint32_t)member->stream);
+        uint32_t found =
+            map_get(&by_stream, (uint32_t)(member->stream >> 32), (uint32_t)member->stream);
         if (found != NONE) {
             *translation = old[found];
             old[found] = (struct translation){0};
@@ -203,7 +208,8 @@ const struct process *process_sum_update(struct process_sum *sum, const process_
     struct finding_sums findings = finding_sums_begin(process, size);
     for (size_t i = 0; i < members->count; i++) {
         const struct process *each = members->items[i];
-        add_member(&(struct member){process, each, &sum->translations.items[i], map_get(&pids, (uint32_t)each->parent, 0) != NONE,
+        add_member(&(struct member){process, each, &sum->translations.items[i],
+                                    map_get(&pids, (uint32_t)each->parent, 0) != NONE,
                                     .is_current = !running || process_is_running(each)},
                    &findings);
     }

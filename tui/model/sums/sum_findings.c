@@ -73,7 +73,8 @@ void finding_sums_add(struct finding_sums *sums, struct translation *translation
         uint32_t key[] = {(uint32_t)copy.rule, text_number(sum, copy.file), (uint32_t)copy.line,
                           text_number(sum, copy.file ? NULL : copy.place)};
         uint32_t number = tuples_intern(&sums->keys, key);
-        struct finding_weight cost = {copy.ended ? NAN : finding->share * cpu_time, member->pid != sums->size.master};
+        struct finding_weight cost = {copy.ended ? NAN : finding->share * cpu_time,
+                                      member->pid != sums->size.master};
         PUSH(findings->episodes) = copy;
         if (number == sums->weights.count) {
             PUSH(sums->weights) = cost;
@@ -93,13 +94,15 @@ void finding_sums_finish(struct finding_sums *sums)
         const struct finding_weight *weight = &sums->weights.items[i];
         /* Where half or more have it, a number would only be noise. */
         if (!finding->ended && weight->members == 0)
-            replace(&finding->message, xasprintf("%s (in the master)", finding->message));
+            replace_text(&finding->message, xasprintf("%s (in the master)", finding->message));
         else if (!finding->ended && 2 * weight->members < sums->size.count)
-            replace(&finding->message, xasprintf("%s (in %zu of %s)", finding->message,
-                                                 weight->members, family_size_text(sums->size).text));
+            replace_text(&finding->message,
+                         xasprintf("%s (in %zu of %s)", finding->message, weight->members,
+                                   family_size_text(sums->size).text));
         finding->share = finding->worst_share = weight->cpu_time / sums->cpu_time;
-        finding->weight = isnan(finding->share) && !finding->ended ? finding->weight : finding->share;
-        replace(&finding->message, finding_message(finding->share, finding->message));
+        finding->weight =
+            isnan(finding->share) && !finding->ended ? finding->weight : finding->share;
+        replace_text(&finding->message, finding_message(finding->share, finding->message));
         finding->worst_message = xstrdup(finding->message);
     }
     findings_sort(&sum->findings);

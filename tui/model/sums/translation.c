@@ -31,7 +31,9 @@ uint32_t translate_text(struct translation *translation, uint32_t text)
 
 static uint32_t translate_function(struct translation *translation, uint32_t number)
 {
-    return number ? process_add_function(translation->sum, *function_get(translation->member, number)) : 0;
+    return number
+               ? process_add_function(translation->sum, *function_get(translation->member, number))
+               : 0;
 }
 
 static uint32_t translate_frame(struct translation *translation, uint32_t number)
@@ -59,8 +61,9 @@ static uint32_t translate_stack(struct translation *translation, uint32_t number
 
 static bool has_same_shape(const struct table *a, const struct table *b)
 {
-    bool is_same = strcmp(a->shape.name, b->shape.name) == 0 && a->stack_labels == b->stack_labels &&
-                   a->label_count == b->label_count && a->value_count == b->value_count;
+    bool is_same = strcmp(a->shape.name, b->shape.name) == 0 &&
+                   a->stack_labels == b->stack_labels && a->label_count == b->label_count &&
+                   a->value_count == b->value_count;
     for (size_t i = 0; is_same && i < a->label_count; i++)
         is_same = strcmp(a->shape.labels[i].name, b->shape.labels[i].name) == 0;
     for (size_t i = 0; is_same && i < a->value_count; i++)
@@ -70,7 +73,7 @@ static bool has_same_shape(const struct table *a, const struct table *b)
 
 static struct table *find_table(struct process *sum, const struct table *table)
 {
-    if (table->index < BUILTINS)
+    if (!table_has(table, TRAIT_HOSTS_OWN))
         return sum->tables.items[table->index];
     for (size_t i = BUILTINS; i < sum->tables.count; i++)
         if (has_same_shape(sum->tables.items[i], table))
@@ -180,14 +183,14 @@ bool translate_finding(struct translation *translation, const struct finding *fi
 
 void translate_explanations(struct translation *translation)
 {
-    for (size_t i = 0; i < translation->member->explanations.count; i++) {
-        struct explanation copy = translation->member->explanations.items[i];
+    for (size_t i = 0; i < translation->member->remarks.explanations.count; i++) {
+        struct explanation copy = translation->member->remarks.explanations.items[i];
         copy.table = translate_text(translation, copy.table);
         copy.label = translate_text(translation, copy.label);
-        if (map_get(&translation->sum->explained, copy.table, copy.label) != NONE)
+        if (map_get(&translation->sum->remarks.explained, copy.table, copy.label) != NONE)
             continue;
         copy.help = copy.help ? xstrdup(copy.help) : NULL;
-        process_explain(translation->sum, copy);
+        remarks_explain(&translation->sum->remarks, copy);
     }
 }
 
@@ -228,12 +231,13 @@ void translate_code(struct translation *translation)
         uint32_t id = translate_text(translation, theirs->id);
         struct compiled_code *ours = code_store_find(&sum->code, id);
         if (!ours && sum->code.pieces.count < MOST_PIECES)
-            ours = code_store_add(&sum->code, (struct compiled_code){
-                                                  .id = id,
-                                                  .function = translate_function(translation, theirs->function),
-                                                  .tier = process_keep_text(sum, theirs->tier),
-                                                  .version = process_keep_text(sum, theirs->version),
-                                                  .is_cut = theirs->is_cut});
+            ours = code_store_add(&sum->code,
+                                  (struct compiled_code){
+                                      .id = id,
+                                      .function = translate_function(translation, theirs->function),
+                                      .tier = process_keep_text(sum, theirs->tier),
+                                      .version = process_keep_text(sum, theirs->version),
+                                      .is_cut = theirs->is_cut});
         if (ours)
             extend_code(translation, ours, theirs);
     }
@@ -259,7 +263,8 @@ void table_add_flags(struct table *sum, const struct table *member)
     sum->overflowed |= member->overflowed;
     sum->is_lower_bound |= member->is_lower_bound;
     sum->counts_from_attaching |= member->counts_from_attaching;
-    sum->first_time = sum->first_time ? smaller(sum->first_time, member->first_time) : member->first_time;
+    sum->first_time =
+        sum->first_time ? smaller(sum->first_time, member->first_time) : member->first_time;
 }
 
 void translation_free(struct translation *translation)

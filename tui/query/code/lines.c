@@ -12,7 +12,8 @@ static struct map index_bytecodes(const struct compiled_code *code)
 {
     struct map index = {0};
     for (uint32_t i = (uint32_t)code->bytecodes.count; i-- > 0;)
-        map_put(&index, code->bytecodes.items[i].function, (uint32_t)code->bytecodes.items[i].index, i);
+        map_put(&index, code->bytecodes.items[i].function, (uint32_t)code->bytecodes.items[i].index,
+                i);
     return index;
 }
 
@@ -28,7 +29,8 @@ static struct exit_lists list_exits(const struct code_sheet *sheet, const struct
                                     size_t count)
 {
     const struct compiled_code *code = sheet->code;
-    struct exit_lists lists = {xcalloc(count + 1, sizeof(uint32_t)), xcalloc(code->exits.count, sizeof(uint32_t))};
+    struct exit_lists lists = {xcalloc(count + 1, sizeof(uint32_t)),
+                               xcalloc(code->exits.count, sizeof(uint32_t))};
     for (uint32_t i = (uint32_t)code->exits.count; i-- > 0;) {
         const struct code_exit *exit = &code->exits.items[i];
         uint32_t owner = bytecodes ? map_get(bytecodes, exit->function, (uint32_t)exit->bytecode)
@@ -45,7 +47,8 @@ static void add_exits(code_lines *lines, const struct code_sheet *sheet, struct 
     for (uint32_t at = lists.first[owner]; at; at = lists.next[at - 1]) {
         const struct code_exit *exit = &sheet->code->exits.items[at - 1];
         if (!needs_count || sheet->exits[at - 1].count > 0)
-            PUSH(*lines) = (struct code_line){CODE_LINE_EXIT, at - 1, .function = exit->function, .line = exit->line};
+            PUSH(*lines) = (struct code_line){CODE_LINE_EXIT, at - 1, .function = exit->function,
+                                              .line = exit->line};
     }
 }
 
@@ -60,7 +63,8 @@ static void finish_exits(code_lines *lines, const struct code_sheet *sheet, stru
     free(lists.next);
 }
 
-static void add_machine_code(code_lines *lines, const struct code_sheet *sheet, const struct map *index)
+static void add_machine_code(code_lines *lines, const struct code_sheet *sheet,
+                             const struct map *index)
 {
     const struct compiled_code *code = sheet->code;
     struct exit_lists exits = list_exits(sheet, NULL, code->instructions.count);
@@ -71,10 +75,15 @@ static void add_machine_code(code_lines *lines, const struct code_sheet *sheet, 
         uint32_t bytecode = bytecode_of(sheet, index, i);
         if (instruction->title)
             PUSH(*lines) = (struct code_line){CODE_LINE_TITLE, .title = instruction->title};
-        PUSH(*lines) = (struct code_line){
-            CODE_LINE_INSTRUCTION, i, frame->function, frame->line,
-            .bytecode = bytecode != NONE && bytecode != last_bytecode ? &code->bytecodes.items[bytecode] : NULL,
-            .begins_line = frame->site && frame->site != last_site, .time = sheet->times[i]};
+        PUSH(*lines) = (struct code_line){CODE_LINE_INSTRUCTION,
+                                          i,
+                                          frame->function,
+                                          frame->line,
+                                          .bytecode = bytecode != NONE && bytecode != last_bytecode
+                                                          ? &code->bytecodes.items[bytecode]
+                                                          : NULL,
+                                          .begins_line = frame->site && frame->site != last_site,
+                                          .time = sheet->times[i]};
         last_site = frame->site;
         last_bytecode = bytecode;
         add_exits(lines, sheet, exits, i, false);
@@ -94,9 +103,14 @@ static void add_bytecode(code_lines *lines, const struct code_sheet *sheet, cons
         const struct bytecode *bytecode = &code->bytecodes.items[i];
         bool is_new = bytecode->function != last.function;
         if (is_new)
-            PUSH(*lines) = (struct code_line){CODE_LINE_TITLE, .title = function_get(sheet->process, bytecode->function)->name};
-        PUSH(*lines) = (struct code_line){CODE_LINE_BYTECODE, i, bytecode->function, bytecode->line,
-                                          .begins_line = bytecode->line && (is_new || bytecode->line != last.line),
+            PUSH(*lines) = (struct code_line){
+                CODE_LINE_TITLE, .title = function_get(sheet->process, bytecode->function)->name};
+        PUSH(*lines) = (struct code_line){CODE_LINE_BYTECODE,
+                                          i,
+                                          bytecode->function,
+                                          bytecode->line,
+                                          .begins_line = bytecode->line &&
+                                                         (is_new || bytecode->line != last.line),
                                           .time = times[i]};
         add_exits(lines, sheet, exits, i, false);
     }
@@ -116,7 +130,8 @@ struct inlined {
 };
 
 /* Adds an instruction to each function that it was compiled from, and returns the innermost. */
-static uint32_t add_to_tree(struct inlining *tree, const struct code_sheet *sheet, uint32_t stack, size_t at)
+static uint32_t add_to_tree(struct inlining *tree, const struct code_sheet *sheet, uint32_t stack,
+                            size_t at)
 {
     const struct stack *known = stack_get(sheet->process, stack);
     if (!stack)
@@ -125,11 +140,13 @@ static uint32_t add_to_tree(struct inlining *tree, const struct code_sheet *shee
              key[] = {above, known->function, stack_frame(sheet->process, known->parent)->line};
     uint32_t number = tuples_intern(&tree->keys, key) + 1;
     if (number == tree->nodes.count) {
-        PUSH(tree->nodes) = (struct inlined){.line = {CODE_LINE_INLINED, known->depth - 1, known->function, key[2],
-                                                      .caller = stack_get(sheet->process, known->parent)->function,
-                                                      .begins_line = key[2] > 0}};
+        PUSH(tree->nodes) =
+            (struct inlined){.line = {CODE_LINE_INLINED, known->depth - 1, known->function, key[2],
+                                      .caller = stack_get(sheet->process, known->parent)->function,
+                                      .begins_line = key[2] > 0}};
         struct inlined *parent = &tree->nodes.items[above];
-        *(parent->last_child ? &tree->nodes.items[parent->last_child].next_sibling : &parent->first_child) = number;
+        *(parent->last_child ? &tree->nodes.items[parent->last_child].next_sibling
+                             : &parent->first_child) = number;
         parent->last_child = number;
     }
     tree->nodes.items[number].line.time += sheet->times[at];
@@ -139,7 +156,8 @@ static uint32_t add_to_tree(struct inlining *tree, const struct code_sheet *shee
 
 static void add_subtrees(code_lines *lines, const struct inlining *tree, uint32_t node)
 {
-    for (node = tree->nodes.items[node].first_child; node; node = tree->nodes.items[node].next_sibling) {
+    for (node = tree->nodes.items[node].first_child; node;
+         node = tree->nodes.items[node].next_sibling) {
         PUSH(*lines) = tree->nodes.items[node].line;
         add_subtrees(lines, tree, node);
     }
@@ -172,7 +190,9 @@ code_lines code_lines_of(const struct code_sheet *sheet, enum code_part part)
 
 struct place code_line_place(const struct code_sheet *sheet, const struct code_line *line)
 {
-    return (struct place){function_get(sheet->process, line->caller ? line->caller : line->function)->file, line->line};
+    return (struct place){
+        function_get(sheet->process, line->caller ? line->caller : line->function)->file,
+        line->line};
 }
 
 static void write_exit(const struct code_sheet *sheet, uint32_t item, char room[CELL_ROOM])

@@ -35,7 +35,8 @@ static uint64_t number_in(const struct process *process, const struct row *row, 
 static void add_kept_count(struct code_sheet *sheet, uint64_t address, double count)
 {
     for (size_t i = 0; count > 0 && i < sheet->code->exits.count; i++) {
-        if (sheet->code->exits.items[i].has_count && sheet->code->exits.items[i].address == address) {
+        if (sheet->code->exits.items[i].has_count &&
+            sheet->code->exits.items[i].address == address) {
             sheet->exits[i].count += count;
             return;
         }
@@ -48,12 +49,14 @@ static void add_samples(struct code_sheet *sheet)
     const struct table *table = process->profile[PROFILE_INSTRUCTIONS];
     for (size_t i = 0; table && i < table->row_count; i++) {
         const struct row *row = &table->rows.items[i];
-        if (row_label_id(row, INSTRUCTIONS_LISTING) != sheet->code->id || !row_exists(process, table, row))
+        if (row_label_id(row, INSTRUCTIONS_LISTING) != sheet->code->id ||
+            !row_exists(process, table, row))
             continue;
         const struct cell *exits = row_cell(process, table, row, INSTRUCTIONS_EXITS);
         uint64_t address = number_in(process, row, INSTRUCTIONS_ADDRESS);
         uint32_t at = code_sheet_find(sheet, address);
-        double time = row_amount(process, table, row), count = exits ? (double)cell_shown(exits) : 0;
+        double time = row_amount(process, table, row),
+               count = exits ? (double)cell_shown(exits) : 0;
         sheet->time += time;
         add_kept_count(sheet, address, count);
         if (at != NONE) {
@@ -75,9 +78,10 @@ static bool fits(const struct process *process, const struct code_exit *exit, co
     const char *file = row_label(process, row, EXIT_FILE);
     uint64_t line = number_in(process, row, EXIT_LINE);
     bool has_bytecodes = exit->bytecode != NO_BYTECODE && row_label_id(row, EXIT_BYTECODE);
-    bool is_there = file && line && exit->line ? file == function->file && line == exit->line
-                                               : has_bytecodes && may_be_same(file, function->file) &&
-                                                     row_label(process, row, EXIT_FUNCTION) == function->name;
+    bool is_there = file && line && exit->line
+                        ? file == function->file && line == exit->line
+                        : has_bytecodes && may_be_same(file, function->file) &&
+                              row_label(process, row, EXIT_FUNCTION) == function->name;
     return !exit->has_count && is_there &&
            (!has_bytecodes || number_in(process, row, EXIT_BYTECODE) == (uint64_t)exit->bytecode) &&
            may_be_same(exit->opcode, row_label(process, row, EXIT_OPCODE)) &&
@@ -107,7 +111,9 @@ struct code_sheet code_sheet_of(const struct process *process, const struct comp
 {
     const struct table *exits = process->tables.items[TABLE_EXITS];
     size_t count = code->instructions.count;
-    struct code_sheet sheet = {process, code, .times = xcalloc(count, sizeof(double)),
+    struct code_sheet sheet = {process,
+                               code,
+                               .times = xcalloc(count, sizeof(double)),
                                .exit_counts = xcalloc(count, sizeof(double)),
                                .exits = xcalloc(code->exits.count, sizeof *sheet.exits),
                                .by_address = xcalloc(count, sizeof(uint32_t))};
@@ -119,12 +125,14 @@ struct code_sheet code_sheet_of(const struct process *process, const struct comp
     bool is_counted = exits->used_labels & (LABEL(EXIT_FUNCTION) | LABEL(EXIT_FILE)) ||
                       (exits->is_complete && !exits->used_labels);
     for (size_t i = 0; i < code->exits.count; i++)
-        sheet.exits[i] = (struct exit_figure){code_sheet_find(&sheet, code->exits.items[i].address),
-                                              .count = is_counted || code->exits.items[i].has_count ? 0 : NAN};
+        sheet.exits[i] =
+            (struct exit_figure){code_sheet_find(&sheet, code->exits.items[i].address),
+                                 .count = is_counted || code->exits.items[i].has_count ? 0 : NAN};
     add_samples(&sheet);
     for (size_t i = 0; code->exits.count > 0 && i < exits->row_count; i++)
         if (row_amount(process, exits, &exits->rows.items[i]) > 0)
-            add_row_of_exits(&sheet, &exits->rows.items[i], row_amount(process, exits, &exits->rows.items[i]));
+            add_row_of_exits(&sheet, &exits->rows.items[i],
+                             row_amount(process, exits, &exits->rows.items[i]));
     return sheet;
 }
 
@@ -170,8 +178,9 @@ static int hottest_first(const void *left, const void *right, void *data)
     const struct compiled_code *a = *(const struct compiled_code *const *)left,
                                *b = *(const struct compiled_code *const *)right;
     const double *times = data;
-    return times[a->id] != times[b->id] ? (times[a->id] < times[b->id]) - (times[a->id] > times[b->id])
-                                        : (a < b) - (a > b);
+    return times[a->id] != times[b->id]
+               ? (times[a->id] < times[b->id]) - (times[a->id] > times[b->id])
+               : (a < b) - (a > b);
 }
 
 code_list code_versions(const struct process *process, struct code_wish wish)
@@ -194,10 +203,12 @@ code_list code_versions(const struct process *process, struct code_wish wish)
 char *code_sheet_title(const struct code_sheet *sheet)
 {
     const struct compiled_code *code = sheet->code;
-    return xasprintf("%s%s%s%s%s%s: %s bytes%s, %s of CPU", function_get(sheet->process, code->function)->short_name,
-                     code->tier ? ", " : "", code->tier ? code->tier : "", code->version ? " (" : "",
-                     code->version ? code->version : "", code->version ? ")" : "",
-                     format_quantity(quantity_whole(sheet->size, UNIT_COUNT), true).text,
-                     code->is_cut ? " of more" : "",
-                     format_quantity(quantity_whole((wide)sheet->time, UNIT_NANOSECONDS), false).text);
+    return xasprintf(
+        "%s%s%s%s%s%s: %s bytes%s, %s of CPU",
+        function_get(sheet->process, code->function)->short_name, code->tier ? ", " : "",
+        code->tier ? code->tier : "", code->version ? " (" : "", code->version ? code->version : "",
+        code->version ? ")" : "",
+        format_quantity(quantity_whole(sheet->size, UNIT_COUNT), true).text,
+        code->is_cut ? " of more" : "",
+        format_quantity(quantity_whole((wide)sheet->time, UNIT_NANOSECONDS), false).text);
 }

@@ -8,7 +8,7 @@
 struct exit_figure {
     uint32_t instruction; /* at which it happens, or NONE */
     double count;         /* NaN if nothing counts it */
-    bool is_shared;       /* other exits fit the same rows of "exits", so it has at most this many */
+    bool is_shared; /* other exits fit the same rows of "exits", so it has at most this many */
 };
 
 struct code_sheet {
@@ -16,7 +16,8 @@ struct code_sheet {
     const struct compiled_code *code;
     uint64_t size;
     double time;
-    double *times, *exit_counts; /* by instruction; a shared count goes to the first that may have it */
+    double *times,
+        *exit_counts; /* by instruction; a shared count goes to the first that may have it */
     struct exit_figure *exits;
     uint32_t *by_address; /* the instructions, from the lowest */
 };

@@ -8,7 +8,7 @@ enum { KEY_OWN = 1, KEY_OTHER, KEY_TEXTS };
 struct tally {
     const struct process *process;
     struct breakdown breakdown;
-    uint32_t *part_of_key; /* plus one */
+    uint32_t *part_of_key;     /* plus one */
     VECTOR(struct walk) walks; /* by part */
 };
 
@@ -39,11 +39,12 @@ static uint32_t key_of(const struct tally *tally, uint32_t number)
     bool is_code = stack->code == number || !stack->parent;
     switch (query->division) {
     case BY_FUNCTION:
-        return is_code || stack_function(process, number)->kind == FUNCTION_BUILTIN ? stack->function : 0;
-    case BY_LINE:
-        return is_code && (!query->function || stack->function == query->function)
-                   ? stack->site
+        return is_code || stack_function(process, number)->kind == FUNCTION_BUILTIN
+                   ? stack->function
                    : 0;
+    case BY_LINE:
+        return is_code && (!query->function || stack->function == query->function) ? stack->site
+                                                                                   : 0;
     case BY_ITSELF:
         return stack->function == query->function;
     case BY_CALLER:
@@ -65,13 +66,16 @@ static uint32_t part_for(struct tally *tally, uint32_t key)
     return tally->part_of_key[key] - 1;
 }
 
-static void add_total(struct tally *tally, uint32_t index, uint32_t stack, double time, bool is_outermost)
+static void add_total(struct tally *tally, uint32_t index, uint32_t stack, double time,
+                      bool is_outermost)
 {
     struct part *part = &tally->breakdown.parts.items[index];
     part->total += is_outermost ? time : 0;
     if (time > tally->walks.items[index].heaviest) {
         tally->walks.items[index].heaviest = time;
-        part->stack = tally->breakdown.query.division == BY_CALLER ? stack_get(tally->process, stack)->parent : stack;
+        part->stack = tally->breakdown.query.division == BY_CALLER
+                          ? stack_get(tally->process, stack)->parent
+                          : stack;
     }
 }
 
@@ -100,7 +104,8 @@ static void visit(struct tally *tally, const double *totals, uint32_t number)
         tally->walks.items[index].depth--;
 }
 
-/* Time without a frame of the program, such as that of the collector's threads, goes by its state. */
+/* Time without a frame of the program, such as that of the collector's threads, goes by its state.
+ */
 static uint32_t key_of_row(const struct tally *tally, const struct row *row)
 {
     const struct breakdown_query *query = &tally->breakdown.query;
@@ -134,14 +139,16 @@ static void add_own_times(struct tally *tally)
         breakdown->part_of_row[i] = index + 1;
         part->own += time;
         part->total = part->own > part->total ? part->own : part->total;
-        part->interpreted += interpreted && row_label_id(row, STACKS_STATE) == interpreted ? time : 0;
+        part->interpreted +=
+            interpreted && row_label_id(row, STACKS_STATE) == interpreted ? time : 0;
     }
 }
 
 struct breakdown breakdown_of(const struct process *process, struct breakdown_query query)
 {
-    size_t keys = KEY_TEXTS + 1 + larger(process->texts.by_id.count,
-                                         larger(process->store.functions.count, process->store.sites.count));
+    size_t keys = KEY_TEXTS + 1 +
+                  larger(process->texts.by_id.count,
+                         larger(process->store.functions.count, process->store.sites.count));
     struct tally tally = {process, .breakdown.query = query,
                           .part_of_key = xcalloc(keys, sizeof(uint32_t))};
     if (query.division != BY_THREAD) {
@@ -173,8 +180,10 @@ uint32_t part_text(const struct part *part)
 const char *part_name(const struct process *process, enum division division,
                       const struct part *part)
 {
-    static const char *const missing[] = {[BY_PACKAGE] = "(no package)", [BY_CLASS] = "(no class)",
-                                          [BY_FILE] = "(no file)", [BY_THREAD] = "(no name)"};
+    static const char *const missing[] = {[BY_PACKAGE] = "(no package)",
+                                          [BY_CLASS] = "(no class)",
+                                          [BY_FILE] = "(no file)",
+                                          [BY_THREAD] = "(no name)"};
     if (division == BY_FUNCTION || division > BY_THREAD)
         return stack_function(process, part->stack)->name;
     const char *text = texts_get(&process->texts, part_text(part));

@@ -22,11 +22,13 @@ struct weighted_stack heaviest_by(const struct process *process, const weighted_
 {
     if (list->count < 2)
         return list->count && list->items->stack ? *list->items : (struct weighted_stack){0};
-    size_t keys = key == SAME_LINE ? process->store.sites.count + 1 : process->store.functions.count;
+    size_t keys =
+        key == SAME_LINE ? process->store.sites.count + 1 : process->store.functions.count;
     uint32_t *numbers = xcalloc(keys, sizeof *numbers);
     VECTOR(struct group) groups = {0};
     struct weighted_stack best = {0};
-    for (const struct weighted_stack *item = list->items; item < list->items + list->count; item++) {
+    for (const struct weighted_stack *item = list->items; item < list->items + list->count;
+         item++) {
         if (!item->stack)
             continue;
         uint32_t *number = &numbers[key == SAME_LINE ? site_key(process, item->stack)
@@ -38,7 +40,8 @@ struct weighted_stack heaviest_by(const struct process *process, const weighted_
         struct group *group = &groups.items[*number - 1];
         group->heaviest = item->time > group->heaviest.time ? *item : group->heaviest;
         group->time += item->time;
-        best = group->time > best.time ? (struct weighted_stack){group->heaviest.stack, group->time} : best;
+        best = group->time > best.time ? (struct weighted_stack){group->heaviest.stack, group->time}
+                                       : best;
     }
     free(numbers);
     free(groups.items);
@@ -87,8 +90,9 @@ char *via_phrase(const struct process *process, const struct via *via, size_t mo
     char room[PLACE_ROOM], *phrase = xstrdup("");
     for (size_t i = 0; i < smaller(via->count, most); i++) {
         const char *name = stack_telling_name(process, via->stacks[i]);
-        replace(&phrase, xasprintf("%s%s<- %s%s%s", phrase, i ? " " : "", name ? name : "",
-                                   name ? ", " : "", stack_text(process, via->stacks[i], room)));
+        replace_text(&phrase,
+                     xasprintf("%s%s<- %s%s%s", phrase, i ? " " : "", name ? name : "",
+                               name ? ", " : "", stack_text(process, via->stacks[i], room)));
     }
     return phrase;
 }

@@ -30,8 +30,8 @@ static inline struct via via_of(const struct process *process, weighted_stacks *
 
 enum stack_key { SAME_FUNCTION, SAME_LINE };
 
-/* Of the stacks that end in the function or the line with most time, gives the costliest, with all of
- * that time. Empty stacks are passed over. */
+/* Of the stacks that end in the function or the line with most time, gives the costliest, with all
+ * of that time. Empty stacks are passed over. */
 struct weighted_stack heaviest_by(const struct process *process, const weighted_stacks *list,
                                   enum stack_key key);
 

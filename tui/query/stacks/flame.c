@@ -68,7 +68,8 @@ static void add_callees(struct growth *growth, child_list *children, uint32_t ke
     }
 }
 
-static void add_caller(struct growth *growth, child_list *children, uint32_t key, struct entry entry)
+static void add_caller(struct growth *growth, child_list *children, uint32_t key,
+                       struct entry entry)
 {
     do
         entry.stack = stack_get(growth->process, entry.stack)->parent;

@@ -84,15 +84,17 @@ static weighted_stacks stacks_at(const struct process *process, const struct fin
         const struct row *row = &table->rows.items[i];
         if ((cause && row_label_id(row, STACKS_CAUSE) != cause) || !row_exists(process, table, row))
             continue;
-        uint32_t stack = row_main_stack(table, row),
-                 line = is_cpu && !cause ? stack_get(process, stack)->code : stack_blamed(process, stack);
+        uint32_t stack = row_main_stack(table, row), line = is_cpu && !cause
+                                                                ? stack_get(process, stack)->code
+                                                                : stack_blamed(process, stack);
         const struct function *function = stack_function(process, line);
         const struct cell *cell = row_cell(process, table, row, table->description->telling_value);
-        bool is_wanted = is_exact ? is_at(finding, function->name, stack_place(process, line))
-                                  : function->name == finding->function && function->file == finding->file;
+        bool is_wanted =
+            is_exact ? is_at(finding, function->name, stack_place(process, line))
+                     : function->name == finding->function && function->file == finding->file;
         if (line && cell && is_wanted)
             PUSH(list) = (struct weighted_stack){cause ? stack_get(process, stack)->code : line,
- (double)cell_lifetime(cell)};
+                                                 (double)cell_lifetime(cell)};
     }
     return list;
 }
@@ -122,8 +124,9 @@ static char *coverage_of(const struct process *process, const struct finding *fi
     for (size_t i = 0; finding->line && !isnan(finding->share) && i < cpu->row_count; i++) {
         const struct row *row = &cpu->rows.items[i];
         double amount = row_amount(process, cpu, row);
-        bool is_there = is_at(finding, NULL, row_place(process, cpu, row)) ||
-                        is_at(finding, NULL, stack_place(process, stack_get(process, row_stack(row, 0))->code));
+        bool is_there =
+            is_at(finding, NULL, row_place(process, cpu, row)) ||
+            is_at(finding, NULL, stack_place(process, stack_get(process, row_stack(row, 0))->code));
         all += amount;
         time += is_there ? amount : 0;
     }

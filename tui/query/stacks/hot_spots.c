@@ -37,8 +37,10 @@ static bool is_wanted(const struct ranking *ranking, const struct row *row, bool
     const struct process *process = ranking->process;
     uint32_t stack = row_stack(row, STACKS_STACK);
     const char *thread = row_label(process, row, is_waiting ? WAITS_THREAD : STACKS_THREAD);
-    return function_matches(stack_function(process, stack_blamed(process, stack)), ranking->filter) ||
-           function_matches(stack_function(process, stack_callee(process, stack)), ranking->filter) ||
+    return function_matches(stack_function(process, stack_blamed(process, stack)),
+                            ranking->filter) ||
+           function_matches(stack_function(process, stack_callee(process, stack)),
+                            ranking->filter) ||
            (thread && strcasestr(thread, ranking->filter));
 }
 
@@ -65,8 +67,10 @@ static void gather(struct ranking *ranking, bool is_waiting)
         uint32_t id = stack_get(process, stack)->blamed_site * (COMPUTING + 1) + wait;
         bool is_own = line == stack_get(process, stack)->own;
         if (!ranking->by_id[id]) {
-            PUSH(ranking->candidates) = (struct candidate){
-                .id = id, .precedence = precedence_of(&ranking->spots.activity, wait), .is_own = is_own};
+            PUSH(ranking->candidates) =
+                (struct candidate){.id = id,
+                                   .precedence = precedence_of(&ranking->spots.activity, wait),
+                                   .is_own = is_own};
             ranking->by_id[id] = (uint32_t)ranking->candidates.count;
         }
         struct candidate *candidate = &ranking->candidates.items[ranking->by_id[id] - 1];
@@ -111,7 +115,8 @@ static void choose(struct ranking *ranking, size_t most)
 static bool has_callee(const struct process *process, const struct hot_spot *spot)
 {
     return spot->callee_part >= TELLING_PART &&
-           (spot->wait == COMPUTING || stack_function(process, spot->callee)->kind != FUNCTION_STATE);
+           (spot->wait == COMPUTING ||
+            stack_function(process, spot->callee)->kind != FUNCTION_STATE);
 }
 
 char *hot_spot_spent_in(const struct process *process, const struct hot_spot *spot)
@@ -145,8 +150,9 @@ static char *computing_message(const struct process *process, const struct hot_s
     else if (spot->callee_part >= WHOLE_PART)
         text = xasprintf("%s %s %s", place, verb, callee);
     else
-        text = xasprintf("%s %s %s for %.0f%% of that", place, verb, callee, 100 * spot->callee_part);
-    replace(&text, finding_message(spot->share, text));
+        text =
+            xasprintf("%s %s %s for %.0f%% of that", place, verb, callee, 100 * spot->callee_part);
+    replace_text(&text, finding_message(spot->share, text));
     free(callee);
     return text;
 }
@@ -157,16 +163,18 @@ static char *waiting_message(const struct process *process, const struct activit
     char room[PLACE_ROOM], holder_room[PLACE_ROOM];
     const struct wait_phrase *phrase = &wait_phrases[spot->wait];
     const char *place = stack_text(process, spot->stack, room);
-    double threads = fmax(spot->threads, activity->elapsed > 0 ? spot->time / activity->elapsed : 0);
-    char *message = threads >= 1.5 ? xasprintf("%.0f threads %s at %s", threads, phrase->many, place)
-                                   : xasprintf("%.0f%% of the time: %s %s", 100 * spot->share,
-                                               place, phrase->one);
+    double threads =
+        fmax(spot->threads, activity->elapsed > 0 ? spot->time / activity->elapsed : 0);
+    char *message =
+        threads >= 1.5
+            ? xasprintf("%.0f threads %s at %s", threads, phrase->many, place)
+            : xasprintf("%.0f%% of the time: %s %s", 100 * spot->share, place, phrase->one);
     if (spot->holder) {
-        replace(&message, xasprintf("%s, held at %s", message,
-                                    stack_text(process, spot->holder, holder_room)));
+        replace_text(&message, xasprintf("%s, held at %s", message,
+                                         stack_text(process, spot->holder, holder_room)));
     } else if (has_callee(process, spot)) {
         char *callee = callee_phrase(process, spot->callee);
-        replace(&message, xasprintf("%s%s in %s", message, threads >= 1.5 ? "," : "", callee));
+        replace_text(&message, xasprintf("%s%s in %s", message, threads >= 1.5 ? "," : "", callee));
         free(callee);
     }
     return message;
@@ -211,17 +219,20 @@ static void describe(const struct process *process, const struct activity *activ
     spot->callee_part = callee.time / spot->time;
     spot->holder = heaviest_by(process, &parts->holders, SAME_LINE).stack;
     spot->via = via_within(process, &parts->lines, via_length);
-    spot->message = spot->wait == COMPUTING ? computing_message(process, spot) : waiting_message(process, activity, spot);
+    spot->message = spot->wait == COMPUTING ? computing_message(process, spot)
+                                            : waiting_message(process, activity, spot);
     free(parts->lines.items);
     free(parts->callees.items);
     free(parts->holders.items);
 }
 
-struct hot_spots hot_spots_in_brief(const struct process *process, size_t most, const char *filter, size_t via_length)
+struct hot_spots hot_spots_in_brief(const struct process *process, size_t most, const char *filter,
+                                    size_t via_length)
 {
     struct ranking ranking = {
         process, filter && *filter ? filter : NULL, .spots.activity = activity_of(process),
-        .by_id = xcalloc(((size_t)process->store.sites.count + 1) * (COMPUTING + 1), sizeof(uint32_t))};
+        .by_id =
+            xcalloc(((size_t)process->store.sites.count + 1) * (COMPUTING + 1), sizeof(uint32_t))};
     struct hot_spots *spots = &ranking.spots;
     gather(&ranking, false);
     gather(&ranking, true);

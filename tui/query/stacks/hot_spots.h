@@ -1,5 +1,6 @@
-/* A hot spot is a line of own code, charged with its own time and with all below it down to the next
- * own frame. Where own code has next to none of the time, lines of libraries stand in for it. */
+/* A hot spot is a line of own code, charged with its own time and with all below it down to the
+ * next own frame. Where own code has next to none of the time, lines of libraries stand in for it.
+ */
 #ifndef TUI_HOT_SPOTS_H
 #define TUI_HOT_SPOTS_H
 
@@ -11,13 +12,13 @@ struct hot_spot {
     uint32_t stack;      /* ends at the line */
     enum wait_kind wait; /* or COMPUTING */
     double time;
-    double share; /* of CPU time; for one that waits, of CPU and waiting time together */
+    double share;   /* of CPU time; for one that waits, of CPU and waiting time together */
     double threads; /* how many were there in the last window, on average; NaN if not known */
-    uint32_t id;  /* stays the same from one ranking to the next */
+    uint32_t id;    /* stays the same from one ranking to the next */
 
-    uint32_t callee;     /* the stack that ends at what most of the time is spent in, or 0 */
-    double callee_part;  /* that one's fraction of the time */
-    uint32_t holder;     /* ends at the line that holds the lock, or 0 */
+    uint32_t callee;    /* the stack that ends at what most of the time is spent in, or 0 */
+    double callee_part; /* that one's fraction of the time */
+    uint32_t holder;    /* ends at the line that holds the lock, or 0 */
     struct via via;
     char *message; /* "54% of CPU: server.js:31 calls Ajv.compile (ajv)" */
 };
@@ -35,7 +36,8 @@ struct hot_spots {
 struct hot_spots hot_spots_of(const struct process *process, size_t most, const char *filter);
 
 /* The same with fewer callers, which take most of the time to find. */
-struct hot_spots hot_spots_in_brief(const struct process *process, size_t most, const char *filter, size_t via_length);
+struct hot_spots hot_spots_in_brief(const struct process *process, size_t most, const char *filter,
+                                    size_t via_length);
 
 void hot_spots_free(struct hot_spots *spots);
 

@@ -58,7 +58,8 @@ struct stack_times stack_times_of(const struct process *process, struct time_cho
 {
     const struct table *table = choice_table(process, choice);
     size_t count = process->store.stacks.count;
-    struct stack_times times = {xcalloc(count, sizeof(double)), xcalloc(count, sizeof(double)), count};
+    struct stack_times times = {xcalloc(count, sizeof(double)), xcalloc(count, sizeof(double)),
+                                count};
     for (size_t i = 0; table && i < table->row_count; i++)
         times.own[row_stack(&table->rows.items[i], STACKS_STACK)] +=
             choice_amount(process, choice, &table->rows.items[i]);

@@ -51,7 +51,8 @@ struct stack_times stack_times_of(const struct process *process, struct time_cho
 void stack_times_free(struct stack_times *times);
 
 /* The table that has this time, or NULL, and how much of it one of its rows has. */
-static inline const struct table *choice_table(const struct process *process, struct time_choice choice)
+static inline const struct table *choice_table(const struct process *process,
+                                               struct time_choice choice)
 {
     return process->profile[choice.is_waiting ? PROFILE_WAITS : PROFILE_STACKS];
 }
@@ -70,8 +71,8 @@ static inline double choice_amount(const struct process *process, struct time_ch
 /* CPU time, and waiting time by its kind. */
 struct activity {
     double cpu, waits[WAIT_KINDS];
-    double waiting; /* all but idle */
-    double elapsed; /* the time in which these were counted */
+    double waiting;    /* all but idle */
+    double elapsed;    /* the time in which these were counted */
     bool has_children; /* their CPU time is part of it */
 };
 

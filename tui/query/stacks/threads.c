@@ -7,9 +7,9 @@ static const struct {
     const char *title, *state;
     int priority;
 } doings[DOINGS] = {
-    [RUNNING] = {"cpu", "running", 0},     [WAIT_LOCK] = {"lock", "lock", 1},
-    [WAIT_IO] = {"i/o", "I/O", 1},         [WAIT_SLEEP] = {"sleep", "sleep", 2},
-    [WAIT_CHILD] = {"child", "child", 2},  [WAIT_CPU] = {"ready", "ready", 4},
+    [RUNNING] = {"cpu", "running", 0},    [WAIT_LOCK] = {"lock", "lock", 1},
+    [WAIT_IO] = {"i/o", "I/O", 1},        [WAIT_SLEEP] = {"sleep", "sleep", 2},
+    [WAIT_CHILD] = {"child", "child", 2}, [WAIT_CPU] = {"ready", "ready", 4},
     [WAIT_IDLE] = {"idle", "idle", 7},
 };
 
@@ -104,7 +104,8 @@ static void add_table(struct thread_list *list, uint32_t *numbers, enum profile_
     }
 }
 
-/* A kind of waiting that no thread has done has no column, nor has the present once all have ended. */
+/* A kind of waiting that no thread has done has no column, nor has the present once all have ended.
+ */
 static void add_columns(struct thread_list *list)
 {
     struct grid *grid = &list->grid;
@@ -188,12 +189,13 @@ thread_dump thread_dump_of(const struct process *process, uint32_t name)
 char *thread_group_phrase(const struct process *process, const struct thread_group *group)
 {
     static const struct wait_phrase running = {"running", "runs", "run"};
-    const struct wait_phrase *phrase = group->doing == RUNNING ? &running : &wait_phrases[group->doing];
+    const struct wait_phrase *phrase =
+        group->doing == RUNNING ? &running : &wait_phrases[group->doing];
     const char *name = texts_get(&process->texts, group->name);
     uint32_t holder = stack_blamed(process, group->holder);
     char room[PLACE_ROOM];
-    return xasprintf("%" PRIu64 " thread%s%s%s%s %s%s%s", group->count, group->count == 1 ? "" : "s",
-                     name ? " (" : "", name ? name : "", name ? ")" : "",
-                     group->count == 1 ? phrase->one : phrase->many, holder ? ", held at " : "",
-                     holder ? stack_text(process, holder, room) : "");
+    return xasprintf("%" PRIu64 " thread%s%s%s%s %s%s%s", group->count,
+                     group->count == 1 ? "" : "s", name ? " (" : "", name ? name : "",
+                     name ? ")" : "", group->count == 1 ? phrase->one : phrase->many,
+                     holder ? ", held at " : "", holder ? stack_text(process, holder, room) : "");
 }

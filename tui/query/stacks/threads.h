@@ -1,4 +1,5 @@
-/* A process's threads by name, so that a pool is one line: what they have done, and where they are. */
+/* A process's threads by name, so that a pool is one line: what they have done, and where they are.
+ */
 #ifndef TUI_THREADS_H
 #define TUI_THREADS_H
 
@@ -9,8 +10,8 @@
 enum { RUNNING = WAIT_KINDS, DOINGS };
 
 struct thread_line {
-    uint32_t name;         /* a text; 0 if it is not known */
-    uint64_t now[DOINGS];  /* how many threads do each thing at the last sample */
+    uint32_t name;        /* a text; 0 if it is not known */
+    uint64_t now[DOINGS]; /* how many threads do each thing at the last sample */
     double times[DOINGS];
 };
 

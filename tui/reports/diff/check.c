@@ -67,8 +67,8 @@ static void blame_spot(struct regression *regression, const struct shifted_spot 
         regression->process = spot->call.process;
         regression->grounds.via = spot_via(spot);
     }
-    replace(&regression->message, xasprintf("%s, most of all at %s", regression->message,
-                                            stack_text(after.process, after.stack, room)));
+    replace_text(&regression->message, xasprintf("%s, most of all at %s", regression->message,
+                                                 stack_text(after.process, after.stack, room)));
     regression->grounds.evidence[regression->grounds.evidence_count++] =
         before.process ? xasprintf("%s: %s at %s before, and %s at %s now.", phrase,
                                    format_time(spot->tally.times[BEFORE]).text,
@@ -86,10 +86,11 @@ static void blame_row(struct regression *regression, const struct spot *culprit)
     const struct process *process = regression->process = culprit->process;
     regression->function = row_label(process, culprit->row, CPU_FUNCTION);
     regression->place = row_place(process, process->tables.items[TABLE_CPU], culprit->row);
-    replace(&regression->message,
-            xasprintf("%s, most of all in %s%s%s (%s)", regression->message, regression->function,
-                      regression->place.file ? " at " : "",
-                      place_text(process, regression->place, room), state_titles[culprit->state]));
+    replace_text(&regression->message,
+                 xasprintf("%s, most of all in %s%s%s (%s)", regression->message,
+                           regression->function, regression->place.file ? " at " : "",
+                           place_text(process, regression->place, room),
+                           state_titles[culprit->state]));
 }
 
 /* Takes over the message, and adds to it where the time went. */

@@ -147,9 +147,10 @@ static void add_table(struct matcher *matcher, const struct member *member,
     }
     /* An empty table is a total of zero, unless the host has said why it could not count. */
     if (gate)
-        gate->is_known[member->side] |= table_sum(process, table, 0).is_known ||
-                                        (process->sources[SOURCE_AGENT].sample_count > 0 &&
-                                         !process_note(process, table->shape.name));
+        gate->is_known[member->side] |=
+            table_sum(process, table, 0).is_known ||
+            (process->transport.sources[SOURCE_AGENT].sample_count > 0 &&
+             !process_note(process, table->shape.name));
 }
 
 static void survey_table(struct matcher *matcher, const struct member *member,

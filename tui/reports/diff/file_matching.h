@@ -3,7 +3,7 @@
 #define TUI_FILE_MATCHING_H
 
 #include "tui/base/paths.h"
-#include "tui/model/session.h"
+#include "tui/model/sessions/session.h"
 
 /* Each side's files are matched to those of the sides before it. */
 struct file_matching {

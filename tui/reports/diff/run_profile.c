@@ -13,7 +13,7 @@ struct run_profile run_profile_of(const struct session *session)
     uint64_t first = UINT64_MAX, last = 0;
     for (size_t i = 0; i < session->processes.count; i++) {
         const struct process *process = session->processes.items[i];
-        const struct source *source = &process->sources[process_main_source(process)];
+        const struct source *source = &process->transport.sources[process_main_source(process)];
         if (source->sample_count == 0)
             continue;
         first =
@@ -21,7 +21,7 @@ struct run_profile run_profile_of(const struct session *session)
                                               : source->first_time);
         last = larger(last, source->time);
         run.is_window |= !source->is_seen_from_start || process->is_marked;
-        run.is_distorted |= process->distortion != NULL;
+        run.is_distorted |= process->remarks.distortion != NULL;
         struct time_split split =
             cpu_is_trusted(process) ? time_split_of(process) : (struct time_split){0};
         for (size_t state = 0; state < CPU_STATES; state++)

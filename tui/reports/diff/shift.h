@@ -2,7 +2,7 @@
 #ifndef TUI_SHIFT_H
 #define TUI_SHIFT_H
 
-#include "tui/model/session.h"
+#include "tui/model/sessions/session.h"
 #include "tui/query/stacks/callers.h"
 #include "tui/reports/diff/side.h"
 

@@ -78,8 +78,9 @@ static struct drawn_box box_of(const struct shifted_path *path, double start, do
     struct sighting seen = tally_latest(tally);
     const struct function *function = path->depth ? stack_function(seen.process, seen.stack) : NULL;
     char *change = change_text(tally);
-    replace(&change, xasprintf("%s, from %s to %s", change, format_time(tally->times[BEFORE]).text,
-                               format_time(tally->times[AFTER]).text));
+    replace_text(&change,
+                 xasprintf("%s, from %s to %s", change, format_time(tally->times[BEFORE]).text,
+                           format_time(tally->times[AFTER]).text));
     return (struct drawn_box){path->depth,
                               start,
                               width,

@@ -25,8 +25,8 @@ static struct listed_line *line_at(const struct listing *listing, const char *fi
 
 static void add_count(struct listed_line *line, const char *name, struct short_text amount)
 {
-    replace(&line->counts, xasprintf("%s%s%s: %s", line->counts ? line->counts : "",
-                                     line->counts ? ", " : "", name, amount.text));
+    replace_text(&line->counts, xasprintf("%s%s%s: %s", line->counts ? line->counts : "",
+                                          line->counts ? ", " : "", name, amount.text));
 }
 
 static void add_table(struct listing *listing, const struct process *process, const char *file,

@@ -55,9 +55,9 @@ static void write_waiting(const struct document *document, const struct activity
     for (enum wait_kind kind = 0; kind < WAIT_IDLE; kind++)
         if (activity->waits[kind] >= LEAST_SHARE * (activity->cpu + activity->waiting) &&
             activity->waits[kind] > 0)
-            replace(&list,
-                    xasprintf("%s%s%s %s", list, *list ? ", " : "",
-                              format_time(activity->waits[kind]).text, wait_phrases[kind].title));
+            replace_text(&list, xasprintf("%s%s%s %s", list, *list ? ", " : "",
+                                          format_time(activity->waits[kind]).text,
+                                          wait_phrases[kind].title));
     if (*list)
         document_say(document, TONE_NOTE, "Its threads spent %s.", list);
     free(list);
@@ -69,7 +69,7 @@ void summary_write_time(const struct document *document, const struct process *p
     struct time_split split = time_split_of(process);
     struct activity activity = activity_of(process);
     char *phrase = time_split_phrase(&split);
-    const char *flaw = process->distortion ? ", distorted" : "";
+    const char *flaw = process->remarks.distortion ? ", distorted" : "";
     if (split.total > 0 && document_is_page(document))
         document_say(document, TONE_PLAIN, "%sAll threads together used %s of CPU in %s%s.", lead,
                      format_time(split.total).text,
@@ -100,7 +100,7 @@ static const char *why_incomplete(const struct process *process)
 static bool is_sampled_since_attaching(const process_vector *members)
 {
     for (size_t i = 0; i < members->count; i++) {
-        const struct source *probe = &members->items[i]->sources[SOURCE_PROBE];
+        const struct source *probe = &members->items[i]->transport.sources[SOURCE_PROBE];
         if (probe->sample_count > 0 && !probe->is_seen_from_start)
             return true;
     }
@@ -143,16 +143,17 @@ static void write_caveats(const struct document *document, const struct process 
         document_say(document, TONE_PLAIN,
                      "The VM's values are %s old: it has been idle or blocked since.",
                      format_duration(process_staleness(process)).text);
-    bool has_said_distortion = !process->distortion;
-    for (size_t i = 0; i < process->notes.count; i++) {
-        const struct note *note = &process->notes.items[i];
+    bool has_said_distortion = !process->remarks.distortion;
+    for (size_t i = 0; i < process->remarks.notes.count; i++) {
+        const struct note *note = &process->remarks.notes.items[i];
         if (note->table || !note->text)
             continue;
         document_say(document, TONE_NOTE, "%s", note->text);
-        has_said_distortion = has_said_distortion || strcmp(note->text, process->distortion) == 0;
+        has_said_distortion =
+            has_said_distortion || strcmp(note->text, process->remarks.distortion) == 0;
     }
     if (!has_said_distortion)
-        document_say(document, TONE_NOTE, "%s", process->distortion);
+        document_say(document, TONE_NOTE, "%s", process->remarks.distortion);
 }
 
 static void write_members(const struct document *document, const process_vector *members)

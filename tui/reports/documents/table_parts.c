@@ -197,8 +197,8 @@ static void name_the_rest(const struct document *document, const struct choice *
     size_t left = 0;
     for (const struct choice *choice = choices; choice < choices + count; choice++)
         if (!choice->limit && choice->result.lines.count > 0 && left++ < MOST_NAMED)
-            replace(&names, xasprintf("%s%s%s", names, *names ? ", " : "",
-                                      choice->result.table->description->title));
+            replace_text(&names, xasprintf("%s%s%s", names, *names ? ", " : "",
+                                           choice->result.table->description->title));
     if (left > 0) {
         fputc('\n', document->out);
         document_say(document, TONE_NOTE, "--all adds more rows, %sand these tables: %s%s.",

@@ -30,7 +30,7 @@ static void draw_rest(const struct scene *scene, struct controls *controls, stru
     size_t notes = 0, earlier = scene->process->findings.episodes.count;
     char text[64];
     int x = pen->x;
-    for (size_t next = 0; process_next_note(scene->process, &next);)
+    for (size_t next = 0; remarks_next_note(&scene->process->remarks, &next);)
         notes++;
     snprintf(text, sizeof text, "  %zu earlier finding%s (6)", earlier, earlier == 1 ? "" : "s");
     if (earlier && scene_hot_spot(scene))
@@ -80,7 +80,7 @@ static void draw_hot_spot(const struct scene *scene, struct controls *controls, 
     const struct hot_spot *spot = scene_hot_spot(scene);
     char *via = via_phrase(scene->process, &spot->via, 1);
     struct pen pen = draw_wrapped(controls, area, STYLE_STRONG, spot->message, 0, most_lines);
-    replace(&via, xasprintf("%s%s", *via ? "  " : "", via));
+    replace_text(&via, xasprintf("%s%s", *via ? "  " : "", via));
     pen_whole(&pen, STYLE_PLAIN, via);
     draw_rest(scene, controls, &pen);
     free(via);
@@ -104,7 +104,8 @@ static char *plain_answer(const struct scene *scene)
     if (part == 0)
         return xstrdup("no line is known for its time; c has what is");
     char room[PLACE_ROOM];
-    return finding_message(part, place_text(process, row_place(process, cpu, &cpu->rows.items[heaviest]), room));
+    return finding_message(
+        part, place_text(process, row_place(process, cpu, &cpu->rows.items[heaviest]), room));
 }
 
 static void draw_health(const struct scene *scene, struct controls *controls, struct pen pen)
@@ -122,7 +123,7 @@ static void draw_health(const struct scene *scene, struct controls *controls, st
         pen_format(&pen, STYLE_PLAIN, "; %zu earlier", earlier);
     controls_add_key(controls, &pen, x, '6');
     char *answer = plain_answer(scene);
-    replace(&answer, xasprintf("%s%s", symbol(" · ", " | "), answer));
+    replace_text(&answer, xasprintf("%s%s", symbol(" · ", " | "), answer));
     if (!has_others)
         pen_whole(&pen, STYLE_PLAIN, answer);
     draw_rest(scene, controls, &pen);

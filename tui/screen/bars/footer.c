@@ -56,12 +56,15 @@ void footer_draw(const struct scene *scene, const struct tabs *tabs, struct cont
         {true, 'q', "q", "quit"},
         {true, '?', "?", "help"},
         {tabs_are_covered(tabs) || scene->is_alone, ESCAPE, "Esc", "back"},
-        {is_replay && !tabs_top(tabs)->ops->step && !tabs_top(tabs)->ops->uses_arrows, SPECIAL(KEY_RIGHT), symbol("←→", "<- ->"),
-         "seek"},
-        {tabs_top(tabs)->ops->step != NULL, SPECIAL(KEY_RIGHT), symbol("←→", "<- ->"), tabs_top(tabs)->ops->steps_through},
+        {is_replay && !tabs_top(tabs)->ops->step && !tabs_top(tabs)->ops->uses_arrows,
+         SPECIAL(KEY_RIGHT), symbol("←→", "<- ->"), "seek"},
+        {tabs_top(tabs)->ops->step != NULL, SPECIAL(KEY_RIGHT), symbol("←→", "<- ->"),
+         tabs_top(tabs)->ops->steps_through},
         {controls->enter != NULL, '\r', "Enter", controls->enter},
         {controls->has_source, 'v', "v", "source"},
-        {controls->has_source && scene->process->code.pieces.count > 0 && !tabs_top(tabs)->ops->steps_through, 'a', "a", "code"},
+        {controls->has_source && scene->process->code.pieces.count > 0 &&
+             !tabs_top(tabs)->ops->steps_through,
+         'a', "a", "code"},
         {scene->process != NULL, 'r', "r", "reset"},
         {has_list, 's', "s", "sort"},
         {has_list && !*settings->filter, '/', "/", "filter"},
@@ -79,8 +82,8 @@ void footer_draw(const struct scene *scene, const struct tabs *tabs, struct cont
     for (size_t i = 0; !settings->is_typing && i < COUNT_OF(hints); i++) {
         /* A view's own keys come before those that every view has. */
         for (size_t own = 0; hints[i].key == 'r' && own < controls->hint_count; own++)
-            draw_hint(controls, &pen, controls->hints[own].key, (char[]){controls->hints[own].key, '\0'},
-                      controls->hints[own].meaning);
+            draw_hint(controls, &pen, controls->hints[own].key,
+                      (char[]){controls->hints[own].key, '\0'}, controls->hints[own].meaning);
         if (hints[i].applies)
             draw_hint(controls, &pen, hints[i].key, hints[i].name, hints[i].meaning);
     }

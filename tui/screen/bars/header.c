@@ -56,7 +56,8 @@ static const char *vm_name(const struct scene *scene)
     return name;
 }
 
-/* The state goes on the right, and is the last to give way. From 80 columns on, so do CPU and memory. */
+/* The state goes on the right, and is the last to give way. From 80 columns on, so do CPU and
+ * memory. */
 static void draw_title(const struct scene *scene, struct pen pen)
 {
     enum { ROOM_FOR_PID = 20, ALWAYS_USAGE = 78 };
@@ -74,7 +75,8 @@ static void draw_title(const struct scene *scene, struct pen pen)
         snprintf(usage, sizeof usage, "cpu %s  %s  ", format_quantity(cpu, false).text,
                  format_quantity(process_quantity(process, LIST_MEMORY), false).text);
     int needed = process ? ROOM_FOR_PID + width_of(name) + (int)strcspn(vm_name(scene), " ") : 0;
-    if (pen.end - pen.x < ALWAYS_USAGE && pen.end - pen.x - width_of(usage) - width_of(state) < needed)
+    if (pen.end - pen.x < ALWAYS_USAGE &&
+        pen.end - pen.x - width_of(usage) - width_of(state) < needed)
         *usage = '\0';
     struct pen right = pen;
     pen_skip_to(&right, pen.end - width_of(usage) - width_of(state), STYLE_PLAIN);
@@ -155,7 +157,8 @@ void header_draw(const struct scene *scene, struct controls *controls, struct ar
     const struct process *process = scene->process;
     int height = scene_has_sample(scene) ? area->height : 0;
     draw_title(scene, area_pen(area));
-    bool has_split = height >= 10 && headline_draw_split(process, &scene->top.activity, controls, area);
+    bool has_split =
+        height >= 10 && headline_draw_split(process, &scene->top.activity, controls, area);
     if (height >= (has_split ? 30 : 12))
         headline_draw_totals(process, area);
     if (height >= 8)

@@ -53,14 +53,17 @@ static void add_part(struct parts *parts, struct part part)
 }
 
 /* The parts from the largest, of which the smallest become "other" until the legend fits. */
-static struct parts parts_of(const struct time_split *split, const struct activity *waiting, int room)
+static struct parts parts_of(const struct time_split *split, const struct activity *waiting,
+                             int room)
 {
     struct parts parts = {0};
     double whole = split->total + (waiting ? waiting->waiting : 0);
     for (size_t state = 0; state < CPU_STATES; state++)
-        add_part(&parts, (struct part){state_titles[state], split->times[state] / whole, state_styles[state]});
+        add_part(&parts, (struct part){state_titles[state], split->times[state] / whole,
+                                       state_styles[state]});
     for (size_t kind = 0; waiting && kind < WAIT_IDLE; kind++)
-        add_part(&parts, (struct part){wait_phrases[kind].title, waiting->waits[kind] / whole, STYLE_NOTICE});
+        add_part(&parts, (struct part){wait_phrases[kind].title, waiting->waits[kind] / whole,
+                                       STYLE_NOTICE});
     while (parts.count > COUNT_OF(fills) || (parts.count > 2 && legend_width(&parts) > room)) {
         struct part *last = &parts.items[--parts.count - 1];
         *last = (struct part){"other", last[0].share + last[1].share, STYLE_FAINT};
@@ -80,8 +83,8 @@ static void draw_bar(struct pen *pen, const struct parts *parts, int width)
     }
 }
 
-bool headline_draw_split(const struct process *process, const struct activity *activity, struct controls *controls,
-                         struct area *area)
+bool headline_draw_split(const struct process *process, const struct activity *activity,
+                         struct controls *controls, struct area *area)
 {
     struct time_split split = time_split_of(process);
     bool is_waiting = activity_is_blocked(activity) || activity->waits[WAIT_CPU] > activity->cpu;
@@ -90,9 +93,10 @@ bool headline_draw_split(const struct process *process, const struct activity *a
     if ((!is_sampled && !is_waiting) || area->height == 0)
         return false;
     struct pen pen = area_pen(area);
-    if (process->distortion)
+    if (process->remarks.distortion)
         pen_text(&pen, STYLE_NOTICE, "distorted: ");
-    struct parts parts = parts_of(&split, is_waiting ? activity : NULL, pen.end - pen.x - SHORTEST_BAR);
+    struct parts parts =
+        parts_of(&split, is_waiting ? activity : NULL, pen.end - pen.x - SHORTEST_BAR);
     int width = pen.end - pen.x - legend_width(&parts);
     if (width >= SHORTEST_BAR / 2)
         draw_bar(&pen, &parts, width < LONGEST_BAR ? width : LONGEST_BAR);
@@ -111,14 +115,15 @@ struct total {
     const struct table *table; /* to draw a sparkline of, or NULL */
 };
 
-static bool table_total(struct total *total, const struct process *process, enum builtin index)
+static bool table_total(struct total *total, const struct process *process,
+                        const struct table *table)
 {
-    const struct table *table = process->tables.items[index];
     struct sum sum = table_sum(process, table, 0);
     enum unit unit = table_unit(process, table, 0);
     struct quantity rate = quantity_rate(sum.rate, unit);
     *total = (struct total){.name = table->description->title, .table = table};
-    snprintf(total->quantities, sizeof total->quantities, " %s%s %s%s", table->is_lower_bound ? symbol("≥", ">=") : "",
+    snprintf(total->quantities, sizeof total->quantities, " %s%s %s%s",
+             table->is_lower_bound ? symbol("≥", ">=") : "",
              format_quantity(quantity_whole(sum.value, unit), false).text, sum.rate > 0 ? "+" : "",
              rate.form == QUANTITY_ABSENT ? "" : format_quantity(rate, false).text);
     return sum.is_known;
@@ -146,11 +151,11 @@ static void draw_sparkline(struct pen *pen, const struct table *table, size_t st
 bool headline_draw_totals(const struct process *process, struct area *area)
 {
     enum { MOST_CHARTS = 2, SHORTEST = 3, LONGEST = 30 };
-    static const enum builtin candidates[] = {TABLE_CODE, TABLE_EXITS, TABLE_OPCODES};
     struct total totals[MOST_CHARTS + 1];
     int charts = 0;
-    for (size_t i = 0; i < COUNT_OF(candidates) && charts < MOST_CHARTS; i++)
-        charts += table_total(&totals[charts], process, candidates[i]);
+    for (size_t i = 0; i < process->tables.count && charts < MOST_CHARTS; i++)
+        if (table_has(process->tables.items[i], TRAIT_CHARTED))
+            charts += table_total(&totals[charts], process, process->tables.items[i]);
     int count = charts + compile_time(&totals[charts], process);
     if (count == 0)
         return false;

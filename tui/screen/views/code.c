@@ -6,7 +6,13 @@
 
 #include <stdlib.h>
 
-enum code_field { FIELD_OF_TIME, FIELD_OF_PLACE, FIELD_OF_SOURCE, FIELD_OF_BYTECODE, FIELD_OF_CODE };
+enum code_field {
+    FIELD_OF_TIME,
+    FIELD_OF_PLACE,
+    FIELD_OF_SOURCE,
+    FIELD_OF_BYTECODE,
+    FIELD_OF_CODE
+};
 
 struct read_file {
     char *name;
@@ -21,8 +27,8 @@ struct code_view {
     int turn;       /* to the next version or the one before, at the next drawing */
     enum code_part part;
     struct cursor cursor;
-    bool is_placed;        /* the cursor has been put on the costliest line */
-    VECTOR(size_t) jumps;  /* the positions that Esc goes back to */
+    bool is_placed;       /* the cursor has been put on the costliest line */
+    VECTOR(size_t) jumps; /* the positions that Esc goes back to */
     VECTOR(struct read_file) files;
 
     const struct scene *scene; /* this and the rest are as last drawn */
@@ -31,7 +37,8 @@ struct code_view {
     char help[CELL_ROOM];
 };
 
-static const char *const part_titles[CODE_PARTS] = {"machine code", "bytecode", "inlined functions"};
+static const char *const part_titles[CODE_PARTS] = {"machine code", "bytecode",
+                                                    "inlined functions"};
 
 /* An adapter may call a function otherwise than the probe does, so the selected line counts too. */
 static bool is_selected_function(const void *data, const struct function *function, uint32_t line)
@@ -52,7 +59,8 @@ static const char *source_at(struct code_view *self, struct place place, char ro
         at++;
     if (at == self->files.count) {
         PUSH(self->files) = (struct read_file){.name = xstrdup(place.file)};
-        source_file_read(&self->files.items[at].file, self->scene->sources, self->scene->process, place.file);
+        source_file_read(&self->files.items[at].file, self->scene->sources, self->scene->process,
+                         place.file);
     }
     const struct source_file *file = &self->files.items[at].file;
     const char *text = file->problem ? NULL : source_file_line(file, place.line, room);
@@ -60,7 +68,8 @@ static const char *source_at(struct code_view *self, struct place place, char ro
 }
 
 /* The place and the bytecode are written where they change, and on the first line of the screen. */
-static const char *cell_text(const struct grid *grid, size_t position, int field, char room[CELL_ROOM])
+static const char *cell_text(const struct grid *grid, size_t position, int field,
+                             char room[CELL_ROOM])
 {
     struct code_view *self = grid->data;
     const struct code_line *line = &self->lines.items[position];
@@ -68,7 +77,10 @@ static const char *cell_text(const struct grid *grid, size_t position, int field
     bool shows_place = line->begins_line || (position == self->cursor.top && line->line);
     switch (field) {
     case FIELD_OF_TIME:
-        return line->time > 0 ? cell_of_quantity(room, quantity_real(line->time / self->sheet.time, UNIT_PERCENT), false) : "";
+        return line->time > 0
+                   ? cell_of_quantity(
+                         room, quantity_real(line->time / self->sheet.time, UNIT_PERCENT), false)
+                   : "";
     case FIELD_OF_PLACE:
         return shows_place ? place_text(self->sheet.process, place, room) : "";
     case FIELD_OF_SOURCE:
@@ -88,7 +100,9 @@ static enum style style_of(const struct list *list, size_t position, const struc
         return self->sheet.exits[line->item].count > 0 ? STYLE_ALARM : STYLE_FAINT;
     if (line->kind == CODE_LINE_TITLE)
         return STYLE_CHART;
-    return column->field == FIELD_OF_PLACE ? STYLE_FAINT : line->time > 0 ? STYLE_STRONG : STYLE_PLAIN;
+    return column->field == FIELD_OF_PLACE ? STYLE_FAINT
+           : line->time > 0                ? STYLE_STRONG
+                                           : STYLE_PLAIN;
 }
 
 /* The columns keep their widths while the code scrolls. A narrow screen has no room for the source,
@@ -160,11 +174,14 @@ static size_t costliest_line(const struct code_view *self)
 static size_t destination_of(const struct code_view *self)
 {
     const struct code_line *line = &self->lines.items[self->cursor.position];
-    uint32_t target = line->kind == CODE_LINE_INSTRUCTION
-                          ? code_sheet_find(&self->sheet, self->sheet.code->instructions.items[line->item].destination)
-                          : NONE;
+    uint32_t target =
+        line->kind == CODE_LINE_INSTRUCTION
+            ? code_sheet_find(&self->sheet,
+                              self->sheet.code->instructions.items[line->item].destination)
+            : NONE;
     for (size_t i = 0; target != NONE && i < self->lines.count; i++)
-        if (self->lines.items[i].kind == CODE_LINE_INSTRUCTION && self->lines.items[i].item == target)
+        if (self->lines.items[i].kind == CODE_LINE_INSTRUCTION &&
+            self->lines.items[i].item == target)
             return i;
     return SIZE_MAX;
 }
@@ -174,8 +191,9 @@ static void offer_keys(struct code_view *self, struct controls *controls)
     const struct code_line *line = &self->lines.items[self->cursor.position];
     struct place place = code_line_place(&self->sheet, line);
     char room[PLACE_ROOM], source[TEXT_ROOM];
-    snprintf(self->help, sizeof self->help, "%s %s %s", place_text(self->sheet.process, place, room),
-             symbol("│", "|"), source_at(self, place, source));
+    snprintf(self->help, sizeof self->help, "%s %s %s",
+             place_text(self->sheet.process, place, room), symbol("│", "|"),
+             source_at(self, place, source));
     controls->help = place.file ? self->help : NULL;
     controls->has_source = place.file;
     controls->enter = destination_of(self) != SIZE_MAX ? "follow" : NULL;
@@ -184,17 +202,22 @@ static void offer_keys(struct code_view *self, struct controls *controls)
 
 static void explain_absence(const struct code_view *self, struct area *area)
 {
-    char *text = !self->function && !self->file
-                     ? xstrdup("The selected line names no function. Esc goes back.")
-                     : xasprintf("No compiled code of %s %s Esc goes back.", self->function ? self->function : "this line",
-                                 self->scene->live ? "has been read yet. It is read when a sample falls in it, so there "
-                                                     "is none while the function is interpreted or does not run."
-                                                   : "is in the recording so far, which keeps that of the hottest functions.");
+    char *text =
+        !self->function && !self->file
+            ? xstrdup("The selected line names no function. Esc goes back.")
+            : xasprintf(
+                  "No compiled code of %s %s Esc goes back.",
+                  self->function ? self->function : "this line",
+                  self->scene->live
+                      ? "has been read yet. It is read when a sample falls in it, so there "
+                        "is none while the function is interpreted or does not run."
+                      : "is in the recording so far, which keeps that of the hottest functions.");
     area_paragraph(area, STYLE_PLAIN, text, area->height);
     free(text);
 }
 
-static void draw(struct view *view, const struct scene *scene, struct controls *controls, struct area area)
+static void draw(struct view *view, const struct scene *scene, struct controls *controls,
+                 struct area area)
 {
     struct code_view *self = (struct code_view *)view;
     self->scene = scene;
@@ -203,22 +226,32 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
         explain_absence(self, &area);
         return;
     }
-    controls_add_hint(controls, 'b', self->part == CODE_MACHINE ? "bytecode" : self->part == CODE_BYTECODE ? "inlining" : "machine code");
+    controls_add_hint(controls, 'b',
+                      self->part == CODE_MACHINE    ? "bytecode"
+                      : self->part == CODE_BYTECODE ? "inlining"
+                                                    : "machine code");
     if (self->lines.count == 0) {
         struct pen pen = area_pen(&area);
-        pen_format(&pen, STYLE_PLAIN, "The VM does not tell the %s of this code.", part_titles[self->part]);
+        pen_format(&pen, STYLE_PLAIN, "The VM does not tell the %s of this code.",
+                   part_titles[self->part]);
         return;
     }
     if (!self->is_placed) {
         self->cursor = (struct cursor){0};
         self->jumps.count = 0;
-        cursor_jump(&self->cursor, self->part == CODE_INLINING ? 0 : costliest_line(self), area.height - 1);
+        cursor_jump(&self->cursor, self->part == CODE_INLINING ? 0 : costliest_line(self),
+                    area.height - 1);
     }
     self->is_placed = self->sheet.time > 0 || self->cursor.is_anchored || self->is_placed;
-    struct grid grid = {.line_count = self->lines.count, .sorted = -1, .text = cell_text, .data = self};
+    struct grid grid = {
+        .line_count = self->lines.count, .sorted = -1, .text = cell_text, .data = self};
     cursor_settle(&self->cursor, grid.line_count, area.height - 1, SIZE_MAX);
     lay_out(self, &grid, area.width);
-    list_draw(&(struct list){.grid = &grid, .handle.cursor = &self->cursor, .is_focused = true, .style_of = style_of, .data = self},
+    list_draw(&(struct list){.grid = &grid,
+                             .handle.cursor = &self->cursor,
+                             .is_focused = true,
+                             .style_of = style_of,
+                             .data = self},
               controls, &area);
     offer_keys(self, controls);
 }
@@ -238,7 +271,8 @@ static void go_to_next_figure(struct code_view *self)
     for (size_t distance = 1; distance < self->lines.count; distance++) {
         size_t position = (self->cursor.position + distance) % self->lines.count;
         const struct code_line *line = &self->lines.items[position];
-        if (line->time > 0 || (line->kind == CODE_LINE_EXIT && self->sheet.exits[line->item].count > 0)) {
+        if (line->time > 0 ||
+            (line->kind == CODE_LINE_EXIT && self->sheet.exits[line->item].count > 0)) {
             cursor_jump(&self->cursor, position, self->cursor.height);
             return;
         }
@@ -274,7 +308,8 @@ static struct selection selection(const struct view *view, const struct scene *s
     (void)scene;
     if (self->cursor.position >= self->lines.count)
         return (struct selection){self->function, {self->file, self->line}};
-    return (struct selection){NULL, code_line_place(&self->sheet, &self->lines.items[self->cursor.position])};
+    return (struct selection){
+        NULL, code_line_place(&self->sheet, &self->lines.items[self->cursor.position])};
 }
 
 static void close_view(struct view *view)

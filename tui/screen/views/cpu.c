@@ -1,5 +1,6 @@
-/* Where the CPU time goes. Stacks give it by function, package, class, file and thread, with the time
- * of callees. The other groupings, and all of them for a process without stacks, are the table's. */
+/* Where the CPU time goes. Stacks give it by function, package, class, file and thread, with the
+ * time of callees. The other groupings, and all of them for a process without stacks, are the
+ * table's. */
 #include "tui/query/sort_names.h"
 #include "tui/screen/views/views.h"
 #include "tui/screen/widgets/pane_draw.h"
@@ -33,8 +34,8 @@ static bool is_wanted(const struct cpu_view *self, const struct process *process
     return !*filter || strcasestr(part_name(process, self->query.division, part), filter);
 }
 
-static void build(struct cpu_view *self, const struct process *process, struct breakdown_query query,
-                  const char *filter)
+static void build(struct cpu_view *self, const struct process *process,
+                  struct breakdown_query query, const char *filter)
 {
     struct part_list *list = &self->list;
     part_list_build(list, process, query);
@@ -69,8 +70,9 @@ static void draw_breakdown(struct cpu_view *self, const struct scene *scene,
 {
     const struct process *process = scene->process;
     const char *thread = build_filtered(self, scene),
-               *note = process->distortion ? process->distortion
-                                           : process_note(process, builtin_shapes[TABLE_CPU].name);
+               *note = process->remarks.distortion
+                           ? process->remarks.distortion
+                           : process_note(process, builtin_shapes[TABLE_CPU].name);
     if (self->scope_name || thread)
         draw_scope(&area, thread ? thread : self->scope_name);
     if (self->list.shown.count == 0)
@@ -84,7 +86,8 @@ static void draw_breakdown(struct cpu_view *self, const struct scene *scene,
     bool is_function = self->query.division == BY_FUNCTION;
     controls->enter = self->list.shown.count == 0 ? NULL : is_function ? "callers" : "functions";
     controls->can_group = !self->scope_name;
-    controls->help = "CPU is time in the code itself, and NOT COMPILED the part that is interpreted.";
+    controls->help =
+        "CPU is time in the code itself, and NOT COMPILED the part that is interpreted.";
 }
 
 static void draw(struct view *view, const struct scene *scene, struct controls *controls,
@@ -112,18 +115,20 @@ static bool is_empty(const struct view *view, const struct scene *scene)
 
 static struct request enter(struct view *view, const struct scene *scene)
 {
-    static const char *const kinds[] = {[BY_PACKAGE] = "package", [BY_CLASS] = "class",
-                                        [BY_FILE] = "file", [BY_THREAD] = "thread"};
+    static const char *const kinds[] = {
+        [BY_PACKAGE] = "package", [BY_CLASS] = "class", [BY_FILE] = "file", [BY_THREAD] = "thread"};
     struct cpu_view *self = (struct cpu_view *)view;
     enum division division = self->query.division;
     if (self->shows_table)
         return (struct request){.open = table_drill(&self->pane, scene)};
     const struct part *part = part_list_selection(&self->list);
     if (division == BY_FUNCTION)
-        return (struct request){.open = function_open(stack_get(scene->process, part->stack)->function,
-                                                      self->list.breakdown.query.time)};
+        return (struct request){.open =
+                                    function_open(stack_get(scene->process, part->stack)->function,
+                                                  self->list.breakdown.query.time)};
     struct cpu_view *inner = (struct cpu_view *)cpu_open();
-    inner->scope_name = xasprintf("%s %s", kinds[division], part_name(scene->process, division, part));
+    inner->scope_name =
+        xasprintf("%s %s", kinds[division], part_name(scene->process, division, part));
     inner->scope_division = division;
     inner->scope_key = division == BY_THREAD ? 0 : part->key;
     inner->query.time.thread =
@@ -134,7 +139,8 @@ static struct request enter(struct view *view, const struct scene *scene)
 static struct selection selection(const struct view *view, const struct scene *scene)
 {
     const struct cpu_view *self = (const struct cpu_view *)view;
-    return self->shows_table ? pane_subject(&self->pane) : part_list_subject(&self->list, scene->process);
+    return self->shows_table ? pane_subject(&self->pane)
+                             : part_list_subject(&self->list, scene->process);
 }
 
 static void forget(struct view *view)

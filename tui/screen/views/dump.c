@@ -2,7 +2,6 @@
 #include "tui/query/stacks/threads.h"
 #include "tui/screen/views/views.h"
 
-
 #include <stdlib.h>
 
 /* A line is a heading, or a frame of the stack under it. */
@@ -60,7 +59,8 @@ static void draw_line(const struct dump_view *self, struct pen *pen, const struc
         pen_text(pen, STYLE_TITLE, line->heading);
         return;
     }
-    pen_format(pen, is_own ? STYLE_STRONG : STYLE_PLAIN, " %c %s", is_own ? '*' : ' ', function->short_name);
+    pen_format(pen, is_own ? STYLE_STRONG : STYLE_PLAIN, " %c %s", is_own ? '*' : ' ',
+               function->short_name);
     if (function->file)
         pen_format(pen, STYLE_PLAIN, "  %s", stack_text(process, line->stack, room));
     if (function->package)
@@ -90,8 +90,9 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
         pen.is_selected = i == cursor->position;
         draw_line(self, &pen, &self->lines.items[i]);
         pen_skip_to(&pen, pen.end, STYLE_PLAIN);
-        controls_add(controls, &pen, area.x,
-                     (struct click_target){.kind = CLICK_LINE, .argument = i, .list.cursor = cursor});
+        controls_add(
+            controls, &pen, area.x,
+            (struct click_target){.kind = CLICK_LINE, .argument = i, .list.cursor = cursor});
     }
     if (self->lines.count == 0)
         area_paragraph(&area, STYLE_PLAIN, "No such thread was seen at the last sample.", 2);

@@ -114,7 +114,7 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
                    process->findings.rules.count);
     }
     const char *note;
-    for (size_t next = 0; (note = process_next_note(process, &next));)
+    for (size_t next = 0; (note = remarks_next_note(&process->remarks, &next));)
         draw_note(&area, note);
 }
 
@@ -122,7 +122,8 @@ static bool is_empty(const struct view *view, const struct scene *scene)
 {
     const struct process *process = scene->process;
     (void)view;
-    return process->findings.episodes.count == 0 && !process_next_note(process, &(size_t){0});
+    return process->findings.episodes.count == 0 &&
+           !remarks_next_note(&process->remarks, &(size_t){0});
 }
 
 static struct selection selection(const struct view *view, const struct scene *scene)
@@ -145,10 +146,11 @@ static struct request enter(struct view *view, const struct scene *scene)
         const struct table *table = scene->process->tables.items[finding->table];
         struct grounds grounds = grounds_of(scene->process, finding);
         uint32_t function = stack_get(scene->process, grounds.stack)->function;
-        bool is_waiting = table == scene->process->profile[PROFILE_WAITS];
+        bool is_waiting = table_has(table, TRAIT_WAITING);
         grounds_free(&grounds);
         if (function && table_has(table, TRAIT_RAW | TRAIT_SAMPLED))
-            return (struct request){.open = function_open(function, (struct time_choice){is_waiting, 0})};
+            return (struct request){
+                .open = function_open(function, (struct time_choice){is_waiting, 0})};
     }
     if (table_has(scene->process->tables.items[finding->table], TRAIT_RAW))
         return (struct request){.open = threads_open()};

@@ -55,7 +55,8 @@ static uint32_t find_selection(const struct flame_view *self, const struct proce
 {
     uint32_t box = 0, own = 0, next;
     if (self->has_chosen) {
-        for (size_t i = 0; i < self->chosen.count && (next = child_of(self, box, self->chosen.items[i])); i++)
+        for (size_t i = 0;
+             i < self->chosen.count && (next = child_of(self, box, self->chosen.items[i])); i++)
             box = next;
         return box;
     }
@@ -90,14 +91,15 @@ static char *describe_selection(const struct flame_view *self, const struct flam
                        : 0;
     if (function->file && !box->is_package)
         stack_text(process, box->stack, room);
-    char *text = xasprintf("%.1f%% %s  %s%s%s%s%s", 100 * box->time / box_at(self, 0)->time,
-                           format_quantity(quantity_whole((wide)box->time, UNIT_NANOSECONDS), false).text,
-                           flame_box_name(process, box), *room ? "  " : "", room, tier ? "  " : "",
-                           tier ? tier : "");
+    char *text = xasprintf(
+        "%.1f%% %s  %s%s%s%s%s", 100 * box->time / box_at(self, 0)->time,
+        format_quantity(quantity_whole((wide)box->time, UNIT_NANOSECONDS), false).text,
+        flame_box_name(process, box), *room ? "  " : "", room, tier ? "  " : "", tier ? tier : "");
     if (exits > 0)
-        replace(&text, xasprintf("%s  %s exit%s", text,
-                                 format_quantity(quantity_whole((wide)exits, UNIT_COUNT), false).text,
-                                 exits == 1 ? "" : "s"));
+        replace_text(&text,
+                     xasprintf("%s  %s exit%s", text,
+                               format_quantity(quantity_whole((wide)exits, UNIT_COUNT), false).text,
+                               exits == 1 ? "" : "s"));
     return text;
 }
 
@@ -111,7 +113,8 @@ static void draw_caption(const struct flame_view *self, const struct flame_pictu
         pen_format(&pen, STYLE_NOTICE, "%.1f%% matches  ",
                    100 * self->flame.matched / box_at(self, 0)->time);
     else if (query->time.thread)
-        pen_format(&pen, STYLE_NOTICE, "thread %s  ", texts_get(&picture->process->texts, query->time.thread));
+        pen_format(&pen, STYLE_NOTICE, "thread %s  ",
+                   texts_get(&picture->process->texts, query->time.thread));
     flame_draw_legend(picture, pen);
 }
 
@@ -138,7 +141,8 @@ static void build(struct flame_view *self, const struct scene *scene)
     query->time.thread = 0;
     flame_free(&self->flame);
     self->flame = flame_of(scene->process, query);
-    if (!*filter || self->flame.matched > 0 || !(query->time.thread = thread_matching(scene->process, filter)))
+    if (!*filter || self->flame.matched > 0 ||
+        !(query->time.thread = thread_matching(scene->process, filter)))
         return;
     query->sought = NULL;
     flame_free(&self->flame);
@@ -156,18 +160,19 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     offer_keys(self, controls);
     if (box_at(self, 0)->time == 0) {
         area_paragraph(&area, STYLE_PLAIN,
-                       self->query.time.is_waiting ? "No thread has been held up in this span. The key w shows CPU time."
-                                                   : "No stack has been sampled in this span. The key w shows waiting.",
+                       self->query.time.is_waiting
+                           ? "No thread has been held up in this span. The key w shows CPU time."
+                           : "No stack has been sampled in this span. The key w shows waiting.",
                        2);
         return;
     }
     scroll_to_selection(self);
     struct function_exits *exits = exits_by_function(scene->process);
-    struct flame_picture picture = {scene->process, &self->flame, exits, self->query.sought,
-                                    self->selected, self->top};
+    struct flame_picture picture = {scene->process,     &self->flame,   exits,
+                                    self->query.sought, self->selected, self->top};
     draw_caption(self, &picture, area_pen(&area));
     flame_draw(&picture, controls, area);
-    replace(&self->help, describe_selection(self, &picture));
+    replace_text(&self->help, describe_selection(self, &picture));
     free(exits);
     controls->help = self->help;
     controls->enter = "zoom";
@@ -186,7 +191,8 @@ static struct request enter(struct view *view, const struct scene *scene)
     struct flame_view *self = (struct flame_view *)view;
     uint32_t stack = box_at(self, self->selected)->stack;
     if (stack && self->selected == self->flame.zoomed)
-        return (struct request){.open = function_open(stack_get(scene->process, stack)->function, self->query.time)};
+        return (struct request){
+            .open = function_open(stack_get(scene->process, stack)->function, self->query.time)};
     choose(self, self->selected);
     write_path(self, self->selected, &self->zoom);
     return (struct request){0};
@@ -216,7 +222,8 @@ static void move_sideways(struct flame_view *self, long direction)
     double nearest = 0;
     for (uint32_t i = 0; i < self->flame.boxes.count; i++) {
         double distance = (double)direction * (box_at(self, i)->start - from->start);
-        if (box_at(self, i)->depth == from->depth && distance > 0 && (!nearest || distance < nearest) &&
+        if (box_at(self, i)->depth == from->depth && distance > 0 &&
+            (!nearest || distance < nearest) &&
             flame_box_is_visible(&self->flame, i, self->width)) {
             nearest = distance;
             best = i;

@@ -84,7 +84,8 @@ static struct request enter(struct view *view, const struct scene *scene)
     const struct process *process = scene->process;
     uint32_t stack = part_list_selection(&self->lists[self->focus])->stack;
     if (self->focus != LINES_OF_IT)
-        return (struct request){.open = function_open(stack_get(process, stack)->function, self->time)};
+        return (struct request){.open =
+                                    function_open(stack_get(process, stack)->function, self->time)};
     struct place place = stack_place(process, stack);
     struct query query = query_of_rows(process->tables.items[TABLE_CPU]);
     query_restrict(&query, process, CPU_FUNCTION, stack_function(process, stack)->name);
@@ -138,7 +139,8 @@ static const struct view_ops ops = {.needs_process = true,
 struct view *function_open(uint32_t function, struct time_choice time)
 {
     struct function_view *self = xcalloc(1, sizeof *self);
-    *self = (struct function_view){.view.ops = &ops, .function = function, .time = time, .focus = LINES_OF_IT};
+    *self = (struct function_view){
+        .view.ops = &ops, .function = function, .time = time, .focus = LINES_OF_IT};
     for (size_t i = 0; i < LISTS; i++)
         self->lists[i].sort = PART_TOTAL;
     return &self->view;

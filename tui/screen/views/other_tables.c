@@ -52,7 +52,8 @@ static void draw_names(uint32_t shown, const struct process *process, struct con
             break;
         pen_format(&pen, index == shown ? STYLE_CHOSEN : STYLE_PLAIN, " %s ",
                    process->tables.items[index]->description->title);
-        controls_add(controls, &pen, x, (struct click_target){.kind = CLICK_PART, .list.part = index});
+        controls_add(controls, &pen, x,
+                     (struct click_target){.kind = CLICK_PART, .list.part = index});
     } while ((index = next_other(process, index, 1)) != first);
     if (index != first)
         pen_text(&pen, STYLE_FAINT, symbol(" →", " ->"));

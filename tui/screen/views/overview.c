@@ -73,7 +73,8 @@ static void consider(struct overview *self, const struct scene *scene, const str
     struct layout *layout = &self->layout;
     bool is_main = table_has(table, TRAIT_HEADLINE);
     if (layout->count == MOST_PANES || (!is_main && layout->spare < 3) ||
-        !is_worth_showing(scene, table) || (self->spots.count > 0 && table_has(table, TRAIT_SAMPLED)))
+        !is_worth_showing(scene, table) ||
+        (self->spots.count > 0 && table_has(table, TRAIT_SAMPLED)))
         return;
     struct pane *pane = &self->panes.items[table->index];
     pane_build(pane, scene, table->index);
@@ -142,11 +143,11 @@ static void draw_workers(const struct overview *self, const struct family_sum *f
 static void draw_new_notes(const struct process *process, struct area *area)
 {
     enum { MOST_LINES = 3 };
-    if (process->distortion)
-        area_paragraph(area, STYLE_NOTICE, process->distortion, MOST_LINES);
-    for (size_t i = 0; i < process->notes.count; i++)
-        if (!process->notes.items[i].table && process->notes.items[i].text)
-            area_paragraph(area, STYLE_FAINT, process->notes.items[i].text, MOST_LINES);
+    if (process->remarks.distortion)
+        area_paragraph(area, STYLE_NOTICE, process->remarks.distortion, MOST_LINES);
+    for (size_t i = 0; i < process->remarks.notes.count; i++)
+        if (!process->remarks.notes.items[i].table && process->remarks.notes.items[i].text)
+            area_paragraph(area, STYLE_FAINT, process->remarks.notes.items[i].text, MOST_LINES);
     const char *on_samples = process_note(process, builtin_shapes[TABLE_CPU].name);
     if (on_samples && has_frames(process))
         area_paragraph(area, STYLE_FAINT, on_samples, MOST_LINES);
@@ -225,8 +226,9 @@ static struct request enter(struct view *view, const struct scene *scene)
     if (focused_pane(view))
         return (struct request){.open = table_drill(focused_pane(view), scene)};
     const struct hot_spot *spot = spot_list_selection(&self->spots);
-    return (struct request){.open = function_open(stack_get(scene->process, spot->stack)->function,
-                                                  (struct time_choice){spot->wait != COMPUTING, 0})};
+    return (struct request){.open =
+                                function_open(stack_get(scene->process, spot->stack)->function,
+                                              (struct time_choice){spot->wait != COMPUTING, 0})};
 }
 
 /* Until the user selects a row, the top finding is what the screen is about. */
@@ -239,7 +241,8 @@ static struct selection selection(const struct view *view, const struct scene *s
         return selection_of_finding(finding);
     if (pane)
         return pane_subject(pane);
-    return selection_of_stack(scene->process, self->spots.count ? spot_list_selection(&self->spots)->stack : 0);
+    return selection_of_stack(scene->process,
+                              self->spots.count ? spot_list_selection(&self->spots)->stack : 0);
 }
 
 /* Moving off one table goes on in the next. */

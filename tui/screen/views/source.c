@@ -71,7 +71,7 @@ static void gather_margins(struct source_view *self, const struct process *proce
             if (number > 0 && number <= self->file.line_ends.count)
                 map_put(&margin->line_by_number, (uint32_t)number, 0, i);
         }
-        self->margin_count += margin->line_by_number.count > 0;
+        self->margin_count += map_count(&margin->line_by_number) > 0;
     }
     free(tables);
 }
@@ -137,7 +137,9 @@ static const char *cell_text(const struct grid *grid, size_t position, int field
         return memcpy(room, format_digits((wide)position + 1).text, sizeof(struct short_text));
     if (field == SOURCE_CALLEES) {
         const struct part *part = call_at(self, position);
-        return part ? cell_of_quantity(room, quantity_real(part->total / self->calls.whole, UNIT_PERCENT), false) : "";
+        return part ? cell_of_quantity(
+                          room, quantity_real(part->total / self->calls.whole, UNIT_PERCENT), false)
+                    : "";
     }
     const struct margin *margin = &self->margins[field];
     const struct line *line = margin_line(margin, position);
@@ -152,20 +154,20 @@ static enum style style_of(const struct list *list, size_t position, const struc
     const struct source_view *self = list->data;
     if (column->field == SOURCE_NUMBER)
         return STYLE_FAINT;
-    return finding_at(self, position)     ? STYLE_ALARM
+    return finding_at(self, position)   ? STYLE_ALARM
            : has_figure(self, position) ? STYLE_STRONG
-                                          : STYLE_PLAIN;
+                                        : STYLE_PLAIN;
 }
 
 static void lay_out(struct source_view *self, struct grid *grid, int width)
 {
     enum { READABLE_CODE = 44 };
     const struct process *process = self->scene->process;
-    if (self->call_by_number.count > 0)
+    if (map_count(&self->call_by_number) > 0)
         grid_add(grid, "with callees", LOOK_NUMBER, SOURCE_CALLEES, 1);
     for (size_t i = 0; i < self->margin_count; i++) {
         const struct table *table = self->margins[i].result.table;
-        bool is_distorted = process->distortion && table_has(table, TRAIT_SAMPLED);
+        bool is_distorted = process->remarks.distortion && table_has(table, TRAIT_SAMPLED);
         struct column *column =
             grid_add(grid, is_distorted ? "distorted" : table->description->title, LOOK_NUMBER,
                      (int)i, (int)i);
@@ -232,7 +234,8 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     struct grid grid = {
         .line_count = self->file.line_ends.count, .sorted = -1, .text = cell_text, .data = self};
     if (self->cursor.count == 0 && self->first_number > 0)
-        cursor_jump(&self->cursor, smaller(self->first_number - 1, grid.line_count), area.height - 1);
+        cursor_jump(&self->cursor, smaller(self->first_number - 1, grid.line_count),
+                    area.height - 1);
     cursor_settle(&self->cursor, grid.line_count, area.height - 1, SIZE_MAX);
     lay_out(self, &grid, area.width);
     list_draw(&(struct list){.grid = &grid,
@@ -251,7 +254,8 @@ static struct request enter(struct view *view, const struct scene *scene)
     const struct margin *margin = first_margin(self, self->cursor.position);
     if (!margin) {
         uint32_t stack = call_at(self, self->cursor.position)->stack;
-        return (struct request){.open = function_open(stack_get(scene->process, stack)->function, (struct time_choice){0})};
+        return (struct request){.open = function_open(stack_get(scene->process, stack)->function,
+                                                      (struct time_choice){0})};
     }
     struct query query = query_drill(&margin->result, margin_line(margin, self->cursor.position));
     query.group = 0;

@@ -1,6 +1,6 @@
 /* The threads by name: what they do now, where their time went, and a strip of the last minute. */
-#include "tui/query/series.h"
 #include "tui/query/stacks/threads.h"
+#include "tui/query/series.h"
 #include "tui/screen/views/views.h"
 #include "tui/screen/widgets/list.h"
 
@@ -17,8 +17,8 @@ struct threads_view {
 /* As many lines have a strip as one trend has series for. */
 enum { MOST_STRIPS = MOST_SERIES / DOINGS };
 
-static void add_strips(struct threads_view *self, enum profile_table which, const uint8_t *positions,
-                       struct period period)
+static void add_strips(struct threads_view *self, enum profile_table which,
+                       const uint8_t *positions, struct period period)
 {
     const struct process *process = self->list.process;
     const struct table *table = process->profile[which];
@@ -27,7 +27,8 @@ static void add_strips(struct threads_view *self, enum profile_table which, cons
     uint8_t *series_of_row = xcalloc(table->rows.count, 1);
     for (size_t i = 0; i < table->row_count; i++) {
         const struct row *row = &table->rows.items[i];
-        size_t line = positions[row_label_id(row, which == PROFILE_STACKS ? STACKS_THREAD : WAITS_THREAD)];
+        size_t line =
+            positions[row_label_id(row, which == PROFILE_STACKS ? STACKS_THREAD : WAITS_THREAD)];
         size_t doing = which == PROFILE_STACKS ? RUNNING : row_wait_kind(process, row);
         series_of_row[i] = (uint8_t)(line ? (line - 1) * DOINGS + doing + 1 : 0);
     }
@@ -41,7 +42,8 @@ static void add_strips(struct threads_view *self, enum profile_table which, cons
 static void gather_strips(struct threads_view *self, struct column *column, size_t end)
 {
     const struct process *process = self->list.process;
-    struct period period = period_for_sparkline(process->tables.items[TABLE_CPU], (size_t)column->width);
+    struct period period =
+        period_for_sparkline(process->tables.items[TABLE_CPU], (size_t)column->width);
     uint8_t *positions = xcalloc(process->texts.by_id.count + 1, 1);
     self->steps = period.steps;
     self->strip_count = smaller(end - self->cursor.top, MOST_STRIPS);
@@ -69,7 +71,8 @@ static void draw_strip(const struct list *list, struct pen *pen, size_t position
             most = amounts[doing * self->steps] > amounts[most * self->steps] ? doing : most;
         double amount = amounts[most * self->steps];
         if (amount < 0.01)
-            pen_text(pen, STYLE_FAINT, amounts[WAIT_IDLE * self->steps] > 0 ? letters[WAIT_IDLE] : " ");
+            pen_text(pen, STYLE_FAINT,
+                     amounts[WAIT_IDLE * self->steps] > 0 ? letters[WAIT_IDLE] : " ");
         else if (most == RUNNING)
             pen_block(pen, 1 + (int)(6 * (amount < 1 ? amount : 1) + 0.25));
         else
@@ -79,7 +82,8 @@ static void draw_strip(const struct list *list, struct pen *pen, size_t position
 
 static enum style style_of(const struct list *list, size_t position, const struct column *column)
 {
-    const struct thread_line *line = &((const struct threads_view *)list->data)->list.lines.items[position];
+    const struct thread_line *line =
+        &((const struct threads_view *)list->data)->list.lines.items[position];
     if (column->field == THREAD_NOW && line->now[WAIT_LOCK] > 0)
         return STYLE_SLOW;
     return column->field == THREAD_TIMES + WAIT_IDLE ||
@@ -120,13 +124,15 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     free(self->strips);
     self->strips = NULL;
     controls->enter = cursor->count ? "stacks" : NULL;
-    controls->help = "100% is one thread. L lock, I I/O, S sleep, C child, R ready but given no CPU.";
+    controls->help =
+        "100% is one thread. L lock, I I/O, S sleep, C child, R ready but given no CPU.";
 }
 
 static bool is_empty(const struct view *view, const struct scene *scene)
 {
     (void)view;
-    return !profile_has(scene->process, PROFILE_WAITS) && !profile_has(scene->process, PROFILE_DUMP) &&
+    return !profile_has(scene->process, PROFILE_WAITS) &&
+           !profile_has(scene->process, PROFILE_DUMP) &&
            !profile_has(scene->process, PROFILE_STACKS);
 }
 

@@ -21,8 +21,8 @@ struct request {
 
 /* Only `draw` is required. The others act on what was last drawn. */
 struct view_ops {
-    bool needs_process; /* it is drawn only while the scene has a process with a sample */
-    bool uses_arrows;   /* it takes Left and Right, so they do not seek in a replay */
+    bool needs_process;        /* it is drawn only while the scene has a process with a sample */
+    bool uses_arrows;          /* it takes Left and Right, so they do not seek in a replay */
     const char *steps_through; /* what `step` goes through, in a word */
 
     void (*draw)(struct view *view, const struct scene *scene, struct controls *controls,

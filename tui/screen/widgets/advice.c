@@ -18,13 +18,13 @@ static void read_quote(struct quote *quote, const struct scene *scene, struct pl
     quote->stream = scene->process->stream;
     quote->line = place.line;
     quote->is_newer = file.is_newer;
-    replace(&quote->file, xstrdup(place.file));
-    replace(&quote->text, text ? xstrdup(text + strspn(text, " ")) : NULL);
+    replace_text(&quote->file, xstrdup(place.file));
+    replace_text(&quote->text, text ? xstrdup(text + strspn(text, " ")) : NULL);
     source_file_free(&file);
 }
 
 void quote_draw(struct quote *quote, const struct scene *scene, struct place place,
-                       struct area *area)
+                struct area *area)
 {
     char room[PLACE_ROOM];
     if (!place.file || !place.line)

@@ -14,7 +14,8 @@ struct quote {
 };
 
 /* Takes a line from the area, if the place's source can be read. */
-void quote_draw(struct quote *quote, const struct scene *scene, struct place place, struct area *area);
+void quote_draw(struct quote *quote, const struct scene *scene, struct place place,
+                struct area *area);
 
 /* Takes the lines that it uses from the area. Where they are few, the advice keeps its own. */
 void advice_draw(struct quote *quote, const struct scene *scene, const struct finding *finding,

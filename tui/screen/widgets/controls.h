@@ -72,7 +72,8 @@ static inline void controls_add(struct controls *controls, const struct pen *pen
 static inline void controls_add_key(struct controls *controls, const struct pen *pen, int x,
                                     int key)
 {
-    controls_add(controls, pen, x, (struct click_target){.kind = CLICK_KEY, .argument = (size_t)key});
+    controls_add(controls, pen, x,
+                 (struct click_target){.kind = CLICK_KEY, .argument = (size_t)key});
 }
 
 #endif

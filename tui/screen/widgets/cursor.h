@@ -2,7 +2,7 @@
 #ifndef TUI_CURSOR_H
 #define TUI_CURSOR_H
 
-#include "tui/base/memory.h"
+#include "base/memory.h"
 
 struct cursor {
     size_t position;

@@ -39,9 +39,9 @@ static char *keep_name(const char *text, int width)
     const char *end = text_before_parameters(text);
     char *name = xasprintf("%.*s", (int)(end - text), text);
     if (width_of(name) > width)
-        replace(&name, keep_end(name, width));
+        replace_text(&name, keep_end(name, width));
     else if (width_of(name) + 3 <= width)
-        replace(&name, xasprintf("%s(%s)", name, symbol("…", "~")));
+        replace_text(&name, xasprintf("%s(%s)", name, symbol("…", "~")));
     return name;
 }
 
@@ -59,7 +59,7 @@ static char *keep_middle(const char *text, size_t offset, int width)
         width_of(from) < room ? keep_end(text, room) : xasprintf("%s%s", symbol("…", "~"), from);
     char *joined = xasprintf("%.*s%s", (int)(head - text), text, rest);
     free(rest);
-    replace(&joined, keep_start(joined, width));
+    replace_text(&joined, keep_start(joined, width));
     return joined;
 }
 

@@ -51,7 +51,8 @@ static struct tiers tiers_of(const struct process *process)
     uint32_t interpreted = texts_find(&process->texts, cpu_state_names[CPU_INTERPRETED]),
              compiled = texts_find(&process->texts, cpu_state_names[CPU_COMPILED]);
     struct tiers tiers = {0};
-    for (size_t i = 0; i < process->store.frames.count && tiers.count < COUNT_OF(tiers.items); i++) {
+    for (size_t i = 0; i < process->store.frames.count && tiers.count < COUNT_OF(tiers.items);
+         i++) {
         const char *name = process->store.frames.items[i].tier;
         if (name && find_tier(&tiers, name) == tiers.count)
             tiers.items[tiers.count++].name = name;
@@ -103,7 +104,8 @@ static const char *fitting_name(const char *name, int room)
     const char *method = name + strlen(name);
     while (method > name && !strchr(".#: ", method[-1]))
         method--;
-    bool has_method = method > name && *method && !is_in_number(*method) && method[-1] != ' ' && *name != '/';
+    bool has_method =
+        method > name && *method && !is_in_number(*method) && method[-1] != ' ' && *name != '/';
     return width_of(name) > room && has_method ? method : name;
 }
 
@@ -113,7 +115,8 @@ static void draw_box(const struct flame_picture *picture, const struct flame_box
     const struct process *process = picture->process;
     uint32_t function = stack_get(process, box->stack)->function;
     enum style style = looks[look].style;
-    bool has_exits = picture->exits && box->stack && !box->is_package && picture->exits[function].count > 0;
+    bool has_exits =
+        picture->exits && box->stack && !box->is_package && picture->exits[function].count > 0;
     pen_text(pen, style, symbol("▏", "|"));
     if (function_get(process, function)->kind == FUNCTION_OWN)
         pen_text(pen, style, "*");
@@ -152,13 +155,14 @@ void flame_draw_legend(const struct flame_picture *picture, struct pen pen)
     for (size_t step = 0; step < BOX_MATCH; step++) {
         size_t look = step > BOX_INTERPRETED ? step : (step + BOX_INTERPRETED) % BOX_NATIVE;
         const struct tier *tier = &tiers.items[look];
-        const char *name = look >= NAMED_TIERS ? looks[look].name
+        const char *name = look >= NAMED_TIERS                   ? looks[look].name
                            : tier->compiled >= tier->interpreted ? tier->name
-                                                                : NULL;
+                                                                 : NULL;
         if (!name || pen.end - pen.x < 4 + width_of(name))
             continue;
         pen_skip_to(&pen, pen.x + 2, STYLE_PLAIN);
-        pen_text(&pen, looks[look].style, has_colours() ? " " : symbol(looks[look].fill, looks[look].ascii_fill));
+        pen_text(&pen, looks[look].style,
+                 has_colours() ? " " : symbol(looks[look].fill, looks[look].ascii_fill));
         pen_format(&pen, STYLE_FAINT, " %s", name);
     }
 }

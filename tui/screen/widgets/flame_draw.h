@@ -1,5 +1,5 @@
-/* Draws a flame graph with its root at the top. A box tells its tier by its colour, or without colour
- * by what fills it. */
+/* Draws a flame graph with its root at the top. A box tells its tier by its colour, or without
+ * colour by what fills it. */
 #ifndef TUI_FLAME_DRAW_H
 #define TUI_FLAME_DRAW_H
 

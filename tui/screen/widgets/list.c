@@ -33,8 +33,8 @@ static void draw_titles(const struct list *list, struct controls *controls, stru
             continue;
         controls_add(controls, &pen, x,
                      (struct click_target){.kind = CLICK_SORT,
-                                      .argument = (size_t)column->field,
-                                      .list = list->handle});
+                                           .argument = (size_t)column->field,
+                                           .list = list->handle});
         if (list->is_focused && (!column->is_echo || column->field == grid->sorted))
             controls->sortable[controls->sortable_count++] = column->field;
     }

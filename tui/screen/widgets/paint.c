@@ -18,11 +18,16 @@ static const struct {
     attr_t attributes;
     short colour;
 } styles[] = {
-    [STYLE_PLAIN] = {A_NORMAL, 0},          [STYLE_FAINT] = {A_DIM, 0},
-    [STYLE_STRONG] = {A_BOLD, 0},           [STYLE_TITLE] = {A_BOLD | A_UNDERLINE, 0},
-    [STYLE_CHART] = {A_NORMAL, COLOR_CYAN}, [STYLE_GOOD] = {A_NORMAL, COLOR_GREEN},
-    [STYLE_SLOW] = {A_NORMAL, COLOR_RED},   [STYLE_NOTICE] = {A_BOLD, COLOR_MAGENTA},
-    [STYLE_ALARM] = {A_BOLD, COLOR_RED},    [STYLE_CHOSEN] = {A_BOLD | A_REVERSE, 0},
+    [STYLE_PLAIN] = {A_NORMAL, 0},
+    [STYLE_FAINT] = {A_DIM, 0},
+    [STYLE_STRONG] = {A_BOLD, 0},
+    [STYLE_TITLE] = {A_BOLD | A_UNDERLINE, 0},
+    [STYLE_CHART] = {A_NORMAL, COLOR_CYAN},
+    [STYLE_GOOD] = {A_NORMAL, COLOR_GREEN},
+    [STYLE_SLOW] = {A_NORMAL, COLOR_RED},
+    [STYLE_NOTICE] = {A_BOLD, COLOR_MAGENTA},
+    [STYLE_ALARM] = {A_BOLD, COLOR_RED},
+    [STYLE_CHOSEN] = {A_BOLD | A_REVERSE, 0},
     [STYLE_BOX_GREEN] = {A_NORMAL, ON + COLOR_GREEN},
     [STYLE_BOX_CYAN] = {A_NORMAL, ON + COLOR_CYAN},
     [STYLE_BOX_YELLOW] = {A_NORMAL, ON + COLOR_YELLOW},
@@ -148,7 +153,7 @@ void pen_skip_to(struct pen *pen, int x, enum style style)
 {
     x = x < pen->end ? x : pen->end;
     bool shows = pen->is_selected || styles[style].colour > ON ||
- (styles[style].attributes & (A_UNDERLINE | A_REVERSE));
+                 (styles[style].attributes & (A_UNDERLINE | A_REVERSE));
     while (shows && pen->x < x)
         put(pen, style, " ", 1, 1);
     pen->x = x > pen->x ? x : pen->x;

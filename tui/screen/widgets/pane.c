@@ -51,11 +51,11 @@ void pane_build(struct pane *pane, const struct scene *scene, uint32_t index)
     /* Only how a whole built-in table is shown means the same in another process. */
     if (pane->stream != scene->process->stream) {
         pane_forget(pane);
-        *pane =
-            (struct pane){.is_set_up = pane->is_set_up && index < BUILTINS && !pane->query.scope,
-                          .keeps_grouping = pane->keeps_grouping,
-                          .stream = scene->process->stream,
-                          .query = pane->query};
+        *pane = (struct pane){.is_set_up = pane->is_set_up && !table_has(table, TRAIT_HOSTS_OWN) &&
+                                           !pane->query.scope,
+                              .keeps_grouping = pane->keeps_grouping,
+                              .stream = scene->process->stream,
+                              .query = pane->query};
     }
     if (!pane->is_set_up || pane->query.table != index) {
         pane_set_query(pane, scene, query_for(scene->process, table));
@@ -89,7 +89,8 @@ struct selection pane_subject(const struct pane *pane)
 {
     const struct line *line = pane_selection(pane);
     const struct row *row = line ? line_heaviest_row(&pane->result, line) : NULL;
-    return row ? selection_of_row(pane->result.process, pane->result.table, row) : (struct selection){0};
+    return row ? selection_of_row(pane->result.process, pane->result.table, row)
+               : (struct selection){0};
 }
 
 void pane_forget(struct pane *pane)

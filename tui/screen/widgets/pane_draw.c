@@ -18,7 +18,7 @@ struct drawing {
 
 static bool is_distorted(const struct result *result)
 {
-    return result->process->distortion && table_has(result->table, TRAIT_SAMPLED);
+    return result->process->remarks.distortion && table_has(result->table, TRAIT_SAMPLED);
 }
 
 static const char *why_empty(const struct result *result)
@@ -38,7 +38,7 @@ static const char *why_empty(const struct result *result)
 static void add_sentence(char **text, const char *sentence)
 {
     if (sentence)
-        replace(text, xasprintf("%s%s%s", *text, **text ? " " : "", sentence));
+        replace_text(text, xasprintf("%s%s%s", *text, **text ? " " : "", sentence));
 }
 
 /* An allocated paragraph on why the table is empty, or how to read it. A brief pane keeps the
@@ -53,7 +53,8 @@ static char *remarks_on(const struct pane *pane, const struct scene *scene, bool
     char *text = xstrdup("");
     add_sentence(&text, table->overflowed ? OVERFLOW_NOTE : NULL);
     add_sentence(&text, table->is_lower_bound ? LOWER_BOUND_NOTE : NULL);
-    add_sentence(&text, !is_brief && is_distorted(result) ? result->process->distortion : NULL);
+    add_sentence(&text,
+                 !is_brief && is_distorted(result) ? result->process->remarks.distortion : NULL);
     add_sentence(&text, !is_brief || lacks_samples || scene_has_new_note(scene) ? note : NULL);
     if (result->lines.count == 0 && !(*text && table_is_empty(result->process, table)))
         add_sentence(&text, why_empty(result));
@@ -61,7 +62,8 @@ static char *remarks_on(const struct pane *pane, const struct scene *scene, bool
         !table_has(table, TRAIT_SAMPLED))
         add_sentence(&text, "Rows that are zero are hidden; z shows them.");
     if (age > process_staleness(result->process))
-        replace(&text, xasprintf("These values are %s old. %s", format_duration(age).text, text));
+        replace_text(&text,
+                     xasprintf("These values are %s old. %s", format_duration(age).text, text));
     return text;
 }
 

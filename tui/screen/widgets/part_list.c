@@ -65,10 +65,10 @@ static const char *text_of(const struct drawing *drawing, const struct part *par
     bool is_code = !part->stack || function->kind <= FUNCTION_OWN;
     if (!is_code && (field == PART_INTERPRETED || field == PART_EXITS))
         return "-";
-    return cell_of_quantity(
-        room,
-        quantity_real(number_of(drawing, part, field), field == PART_EXITS ? UNIT_COUNT : UNIT_PERCENT),
-        false);
+    return cell_of_quantity(room,
+                            quantity_real(number_of(drawing, part, field),
+                                          field == PART_EXITS ? UNIT_COUNT : UNIT_PERCENT),
+                            false);
 }
 
 static const char *cell_text(const struct grid *grid, size_t position, int field,
@@ -117,20 +117,24 @@ static void draw_chart(const struct list *list, struct pen *pen, size_t position
     const struct drawing *drawing = list->data;
     size_t line = position - drawing->list->cursor.top;
     if (column->look == LOOK_BAR)
-        pen_bar(pen, column->width, number_of(drawing, part_at(drawing->list, position), PART_TOTAL));
+        pen_bar(pen, column->width,
+                number_of(drawing, part_at(drawing->list, position), PART_TOTAL));
     else if (line < MOST_SERIES)
-        pen_sparkline(pen, &drawing->series[line * drawing->steps], drawing->steps, drawing->ceiling);
+        pen_sparkline(pen, &drawing->series[line * drawing->steps], drawing->steps,
+                      drawing->ceiling);
 }
 
 static void add_columns(struct grid *grid, const struct drawing *drawing)
 {
     enum division division = drawing->division;
-    bool has_own_time = divisions[division].has_own_time, is_distorted = drawing->process->distortion;
+    bool has_own_time = divisions[division].has_own_time,
+         is_distorted = drawing->process->remarks.distortion;
     struct column *name = grid_add(grid, divisions[division].title, LOOK_TEXT, PART_NAME, 0);
     name->keeps_end = true;
     name->readable = 28;
     if (divisions[division].has_place)
-        grid_add(grid, division == BY_CALLER ? "place" : "file", LOOK_TEXT, PART_PLACE, 2)->keeps_end = true;
+        grid_add(grid, division == BY_CALLER ? "place" : "file", LOOK_TEXT, PART_PLACE, 2)
+            ->keeps_end = true;
     if (has_own_time)
         grid_add(grid, is_distorted ? "distorted" : "cpu", LOOK_NUMBER, PART_OWN, 0);
     if (division != BY_THREAD) {

@@ -20,7 +20,8 @@ struct drawing {
 void spot_list_build(struct spot_list *list, const struct scene *scene)
 {
     hot_spots_free(&list->spots);
-    list->spots = hot_spots_in_brief(scene->process, MOST_LISTED, scene->settings.filter, SHOWN_CALLERS);
+    list->spots =
+        hot_spots_in_brief(scene->process, MOST_LISTED, scene->settings.filter, SHOWN_CALLERS);
     bool is_blocked = activity_is_blocked(&list->spots.activity);
     for (list->count = 0; list->count < list->spots.ranked.count; list->count++) {
         enum wait_kind wait = list->spots.ranked.items[list->count].wait;
@@ -37,7 +38,8 @@ static const char *cell_text(const struct grid *grid, size_t position, int field
     if (field == SPOT_LINE)
         return stack_text(drawing->process, spot->stack, room);
     if (field == SPOT_TIME)
-        return cell_of_quantity(room, quantity_real(spot->time / drawing->whole, UNIT_PERCENT), false);
+        return cell_of_quantity(room, quantity_real(spot->time / drawing->whole, UNIT_PERCENT),
+                                false);
     char *phrase = hot_spot_spent_in(drawing->process, spot);
     snprintf(room, CELL_ROOM, "%s", phrase);
     free(phrase);
@@ -47,10 +49,12 @@ static const char *cell_text(const struct grid *grid, size_t position, int field
 static enum style style_of(const struct list *list, size_t position, const struct column *column)
 {
     const struct drawing *drawing = list->data;
-    struct place place = stack_place(drawing->process, drawing->list->spots.ranked.items[position].stack);
+    struct place place =
+        stack_place(drawing->process, drawing->list->spots.ranked.items[position].stack);
     const struct findings *findings = &drawing->process->findings;
     for (size_t i = 0; column->field == SPOT_LINE && i < findings_active_count(findings); i++)
-        if (findings_ranked(findings, i)->file == place.file && findings_ranked(findings, i)->line == place.line)
+        if (findings_ranked(findings, i)->file == place.file &&
+            findings_ranked(findings, i)->line == place.line)
             return STYLE_ALARM;
     return STYLE_PLAIN;
 }
@@ -60,14 +64,15 @@ static void draw_chart(const struct list *list, struct pen *pen, size_t position
 {
     const struct drawing *drawing = list->data;
     (void)column;
-    pen_sparkline(pen, &drawing->series[position * drawing->steps], drawing->steps, drawing->ceiling);
+    pen_sparkline(pen, &drawing->series[position * drawing->steps], drawing->steps,
+                  drawing->ceiling);
 }
 
 static void gather_series(struct drawing *drawing, struct column *trend, size_t count)
 {
     const struct process *process = drawing->process;
-    struct period period =
-        period_for_sparkline(process->tables.items[TABLE_CPU], drawing->steps = (size_t)trend->width);
+    struct period period = period_for_sparkline(process->tables.items[TABLE_CPU],
+                                                drawing->steps = (size_t)trend->width);
     drawing->series = xcalloc(count * period.steps, sizeof *drawing->series);
     for (int is_waiting = 0; is_waiting < 2; is_waiting++) {
         const struct table *table = choice_table(process, (struct time_choice){is_waiting, 0});
@@ -92,7 +97,8 @@ static void offer_keys(struct spot_list *list, const struct process *process,
 {
     const struct hot_spot *spot = spot_list_selection(list);
     char *via = via_phrase(process, &spot->via, SHOWN_CALLERS);
-    replace(&list->help, xasprintf("%s %s", stack_function(process, spot->stack)->short_name, via));
+    replace_text(&list->help,
+                 xasprintf("%s %s", stack_function(process, spot->stack)->short_name, via));
     free(via);
     controls->help = list->help;
     controls->enter = "callers";
@@ -105,9 +111,11 @@ void spot_list_draw(struct spot_list *list, const struct scene *scene, struct co
     const struct process *process = scene->process;
     const struct activity *activity = &list->spots.activity;
     struct cursor *cursor = &list->cursor;
-    struct drawing drawing = {
-        list, process, .whole = activity->cpu + (activity_is_blocked(activity) ? activity->waiting : 0)};
-    size_t count = smaller(list->count, area->height > 1 ? (size_t)area->height - 1 : 1), found = SIZE_MAX;
+    struct drawing drawing = {list, process,
+                              .whole = activity->cpu +
+                                       (activity_is_blocked(activity) ? activity->waiting : 0)};
+    size_t count = smaller(list->count, area->height > 1 ? (size_t)area->height - 1 : 1),
+           found = SIZE_MAX;
     bool is_own = false;
     for (size_t i = 0; i < count; i++) {
         const struct hot_spot *spot = &list->spots.ranked.items[i];
@@ -116,10 +124,13 @@ void spot_list_draw(struct spot_list *list, const struct scene *scene, struct co
     }
     cursor_settle(cursor, count, (int)count, found);
     cursor->id = spot_list_selection(list)->id;
-    struct grid grid = {.line_count = count, .sorted = SPOT_TIME, .is_descending = true,
-                        .text = cell_text, .data = &drawing};
+    struct grid grid = {.line_count = count,
+                        .sorted = SPOT_TIME,
+                        .is_descending = true,
+                        .text = cell_text,
+                        .data = &drawing};
     grid_add(&grid, is_own ? "your line" : "line", LOOK_TEXT, SPOT_LINE, 0)->keeps_end = true;
-    grid_add(&grid, process->distortion ? "distorted" : "time", LOOK_NUMBER, SPOT_TIME, 0);
+    grid_add(&grid, process->remarks.distortion ? "distorted" : "time", LOOK_NUMBER, SPOT_TIME, 0);
     grid_add(&grid, "spent in", LOOK_TEXT, SPOT_SPENT_IN, 1)->readable = 32;
     grid_add(&grid, "", LOOK_TREND, SPOT_TREND, 2);
     grid.columns[SPOT_LINE].readable = 24;

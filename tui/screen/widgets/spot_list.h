@@ -12,7 +12,8 @@ struct spot_list {
     char *help; /* for the selected one */
 };
 
-/* It lists the lines that wait only if the process is blocked, so that all shares are of one whole. */
+/* It lists the lines that wait only if the process is blocked, so that all shares are of one whole.
+ */
 void spot_list_build(struct spot_list *list, const struct scene *scene);
 
 /* Takes the lines that it uses from the area. */

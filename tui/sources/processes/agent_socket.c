@@ -160,7 +160,7 @@ int agent_connect_to_found(struct link *link, const struct agent_socket *found)
 char *agent_socket_path(pid_t pid)
 {
     char *path = socket_folder();
-    replace(&path, xasprintf("%s/%d.sock", path, pid));
+    replace_text(&path, xasprintf("%s/%d.sock", path, pid));
     return path;
 }
 
@@ -174,7 +174,7 @@ int agent_connect_to_pid(struct link *link, pid_t pid)
         error = ENOENT;
     }
     if (error && proc_read(pid, &info)) {
-        replace(&path, proc_socket_path(pid, &info));
+        replace_text(&path, proc_socket_path(pid, &info));
         int other = agent_connect(link, path, pid);
         error = error == ENOENT || !other ? other : error;
     }

@@ -3,7 +3,7 @@
 #ifndef TUI_AGENT_SOCKET_H
 #define TUI_AGENT_SOCKET_H
 
-#include "tui/base/memory.h"
+#include "base/memory.h"
 #include "tui/sources/processes/link.h"
 
 struct agent_socket {

@@ -3,7 +3,7 @@
 #ifndef TUI_CENSUS_H
 #define TUI_CENSUS_H
 
-#include "tui/base/memory.h"
+#include "base/memory.h"
 #include "tui/sources/processes/standing.h"
 
 #include <sys/types.h>

@@ -87,7 +87,7 @@ static char *explain_choice(const char *name, const pid_list *masters)
 {
     char *pids = xasprintf("%d", masters->items[0]);
     for (size_t i = 1; i < smaller(masters->count, MOST_LISTED); i++)
-        replace(&pids, xasprintf("%s, %d", pids, masters->items[i]));
+        replace_text(&pids, xasprintf("%s, %d", pids, masters->items[i]));
     char *problem = xasprintf("\"%s\" matches %zu processes (%s%s); name one by its pid", name,
                               masters->count, pids, masters->count > MOST_LISTED ? ", ..." : "");
     free(pids);

@@ -252,8 +252,8 @@ char *proc_socket_path(pid_t pid, const struct proc_info *info)
     search_file(pid, "environ", '\0', take_folder, &folder);
     if (!folder)
         folder = xasprintf(FOLDER_PREFIX "%u", info->user);
-    replace(&folder, xasprintf("/proc/%d/%s%s/%d.sock", pid, *folder == '/' ? "root" : "cwd/",
-                               folder, info->inner_pid));
+    replace_text(&folder, xasprintf("/proc/%d/%s%s/%d.sock", pid, *folder == '/' ? "root" : "cwd/",
+                                    folder, info->inner_pid));
     return folder;
 }
 

@@ -2,7 +2,7 @@
 #ifndef TUI_PROC_H
 #define TUI_PROC_H
 
-#include "tui/base/memory.h"
+#include "base/memory.h"
 
 #include <sys/types.h>
 

@@ -1,6 +1,6 @@
 #include "tui/sources/processes/stream_copy.h"
 
-#include "tui/base/memory.h"
+#include "base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

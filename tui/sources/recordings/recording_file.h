@@ -2,7 +2,7 @@
 #ifndef TUI_RECORDING_FILE_H
 #define TUI_RECORDING_FILE_H
 
-#include "tui/model/recording.h"
+#include "tui/model/sessions/recording.h"
 
 struct recording_file {
     bool is_open;

@@ -59,7 +59,13 @@ enum trait {
     TRAIT_SAMPLED = 1 << 13,       /* its values are estimates, and differ from run to run */
     TRAIT_OWN_COLUMNS = 1 << 14,   /* the host has given it several, and formats name each one */
     TRAIT_SHOWN_BESIDE = 1 << 15,  /* it is the companion of another, which shows all of it */
-    TRAIT_RAW = 1 << 16 /* queries on stacks read it, and it is never shown or exported as a table */
+    TRAIT_CPU_TIME = 1 << 16, /* its total is all CPU time, so a rule on it costs what it judges */
+    TRAIT_WAITING = 1 << 17,  /* it holds time that threads spent waiting */
+    TRAIT_CHARTED = 1 << 18,  /* the header shows its total, with a sparkline */
+    TRAIT_HOSTS_OWN =
+        1 << 19, /* it is not built in, so another process may have another at its index */
+    TRAIT_RAW =
+        1 << 20 /* queries on stacks read it, and it is never shown or exported as a table */
 };
 
 /* A column that another table fills, for the lines that are grouped by the label they share. */
@@ -111,7 +117,7 @@ struct description {
     struct companion companion;
     size_t telling_value; /* unless 0: of a finding's rows, that with the most of it is named */
     size_t clock_value;   /* unless 0: this value is a moment, not a length of time */
-    size_t level_value; /* unless 0: a row that is only a gauge has that value here too */
+    size_t level_value;   /* unless 0: a row that is only a gauge has that value here too */
 
     const struct metric *metrics;
     enum metric_choice metric_choice;

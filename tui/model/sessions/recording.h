@@ -2,7 +2,7 @@
 #ifndef TUI_RECORDING_H
 #define TUI_RECORDING_H
 
-#include "tui/model/session.h"
+#include "tui/model/sessions/session.h"
 
 enum { RECORDING_FORMAT = 1, RECORDING_HEADER = 12, RECORDING_END = 14 };
 

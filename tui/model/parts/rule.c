@@ -1,6 +1,6 @@
-#include "tui/model/rules/rule.h"
+#include "tui/model/parts/rule.h"
 
-#include "tui/model/description.h"
+#include "tui/model/parts/description.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -55,7 +55,7 @@ static void copy_in_place(char **text)
 
 static void release(char **text)
 {
-    replace(text, NULL);
+    replace_text(text, NULL);
 }
 
 static struct rule copy_of(const struct rule *rule, size_t precedence)

@@ -2,14 +2,15 @@
 #ifndef TUI_CODE_STORE_H
 #define TUI_CODE_STORE_H
 
-#include "tui/base/memory.h"
+#include "base/memory.h"
+#include "tui/base/pairs.h"
 
 enum { NO_BYTECODE = -1 };
 
 struct instruction {
     uint64_t address;
     const char *bytes, *text; /* never NULL; the bytes are in hexadecimal, with ?? where hidden */
-    uint32_t stack;           /* what it was compiled from, with the compiled function at the root */
+    uint32_t stack; /* what it was compiled from, with the compiled function at the root */
     int32_t bytecode;
     uint64_t destination;         /* of a direct call or jump, or 0 */
     const char *destination_name; /* or NULL */

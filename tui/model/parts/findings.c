@@ -1,4 +1,4 @@
-#include "tui/model/rules/findings.h"
+#include "tui/model/parts/findings.h"
 
 #include <math.h>
 #include <stdlib.h>

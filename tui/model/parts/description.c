@@ -1,4 +1,4 @@
-#include "tui/model/description.h"
+#include "tui/model/parts/description.h"
 
 #include <string.h>
 
@@ -44,7 +44,7 @@ const struct description builtin_descriptions[BUILTINS] =
                 .help = "Where the CPU time went while it was watched, estimated from samples.",
                 .if_empty = "No CPU time has been sampled yet.",
                 .row_heading = "state",
-                .traits = TRAIT_ADDS_UP | TRAIT_HEADLINE | TRAIT_SAMPLED,
+                .traits = TRAIT_ADDS_UP | TRAIT_HEADLINE | TRAIT_SAMPLED | TRAIT_CPU_TIME,
                 .rank = 0,
                 .columns = COLUMNS({FIELD_SHARE, "cpu", 0, 0}, {FIELD_BAR, "", 13, WITH_DETAILS},
                                    {FIELD_PORTION, "not compiled", 1, 0},
@@ -79,7 +79,7 @@ const struct description builtin_descriptions[BUILTINS] =
                 .if_empty = "No machine code has been reported yet.",
                 .row_heading = "profile",
                 .traits = TRAIT_ADDS_UP | TRAIT_ESSENTIAL | TRAIT_HEADLINE | TRAIT_GATED |
-                          TRAIT_INHERITED | TRAIT_PLOTS_GROWTH | TRAIT_LISTS_ZEROS,
+                          TRAIT_INHERITED | TRAIT_PLOTS_GROWTH | TRAIT_LISTS_ZEROS | TRAIT_CHARTED,
                 .rank = 1,
                 .columns =
                     COLUMNS({FIELD_UNSCALED, "bytes", 9, WITH_DETAILS}, {FIELD_VALUE, "size", 0, 0},
@@ -98,7 +98,8 @@ const struct description builtin_descriptions[BUILTINS] =
                 .help = "How often compiled code gave up and returned to a slower tier.",
                 .if_empty = "No exits have been reported yet.",
                 .row_heading = "exiting opcode",
-                .traits = TRAIT_ADDS_UP | TRAIT_ESSENTIAL | TRAIT_HEADLINE | TRAIT_GATED,
+                .traits =
+                    TRAIT_ADDS_UP | TRAIT_ESSENTIAL | TRAIT_HEADLINE | TRAIT_GATED | TRAIT_CHARTED,
                 .rank = 2,
                 .columns = COLUMNS({FIELD_VALUE, "exits", 0, 0}, RATE("rate"),
                                    {FIELD_AVERAGE_RATE, "avg rate", 14, WITH_DETAILS},
@@ -118,7 +119,7 @@ const struct description builtin_descriptions[BUILTINS] =
                                      [EXIT_ACTION] = 7},
                 .unstable = LABEL(EXIT_ID) | LABEL(EXIT_ADDRESS),
                 .groupings = {LABEL(EXIT_OPCODE), LABEL(EXIT_REASON),
- LABEL(EXIT_FUNCTION) | LABEL(EXIT_FILE), EXIT_PLACE},
+                              LABEL(EXIT_FUNCTION) | LABEL(EXIT_FILE), EXIT_PLACE},
                 .ordered_within = LABEL(EXIT_FUNCTION),
                 .order_label = EXIT_BYTECODE,
                 .what = LABEL(EXIT_OPCODE) | LABEL(EXIT_REASON),
@@ -148,7 +149,7 @@ const struct description builtin_descriptions[BUILTINS] =
                 .if_empty = "This VM does not count executions of opcodes. The Exits view has the "
                             "opcodes that exit.",
                 .row_heading = "opcode",
-                .traits = TRAIT_ADDS_UP | TRAIT_ESSENTIAL,
+                .traits = TRAIT_ADDS_UP | TRAIT_ESSENTIAL | TRAIT_CHARTED,
                 .rank = 4,
                 .columns = COLUMNS(COUNTS("executions"), SHARE("share", 4)),
                 .metrics = METRICS({"opcode_executions_total", "Opcodes executed."}),
@@ -237,7 +238,7 @@ const struct description builtin_descriptions[BUILTINS] =
 };
 
 static const struct description own_table = {
-    .traits = TRAIT_ADDS_UP | TRAIT_HOSTS_UNIT,
+    .traits = TRAIT_ADDS_UP | TRAIT_HOSTS_UNIT | TRAIT_HOSTS_OWN,
     .rank = OWN_RANK,
     .columns = COLUMNS(COUNTS(NULL), SHARE("share", 4), {FIELD_MEMBERS, "rows", 8, WITH_DETAILS}),
     .metrics = tally_metrics,
@@ -292,7 +293,7 @@ struct description describe_shape(const struct shape *shape)
 void describe_as_raw(struct description *description, enum profile_table which)
 {
     static const struct metric none[COLUMN_LIMIT];
-    description->traits |= TRAIT_RAW;
+    description->traits |= TRAIT_RAW | (which == PROFILE_WAITS ? TRAIT_WAITING : 0);
     description->metrics = none;
     description->telling_value = which == PROFILE_STALLS ? STALLS_LONGEST : 0;
     description->clock_value = which == PROFILE_STALLS ? STALLS_AT : 0;

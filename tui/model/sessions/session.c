@@ -1,7 +1,7 @@
-#include "tui/model/session.h"
+#include "tui/model/sessions/session.h"
 
 #include "tui/model/frames/decode.h"
-#include "tui/model/frames/ownership.h"
+#include "tui/model/ownership.h"
 #include "tui/model/sample.h"
 
 #include <stdlib.h>
@@ -26,13 +26,14 @@ struct process *session_find(const struct session *session, uint64_t stream)
 
 static enum source_kind kind_of(const struct process *process, uint64_t stream)
 {
-    return process->sources[SOURCE_PROBE].stream == stream ? SOURCE_PROBE : SOURCE_AGENT;
+    return process->transport.sources[SOURCE_PROBE].stream == stream ? SOURCE_PROBE : SOURCE_AGENT;
 }
 
 const struct source *session_source(const struct session *session, uint64_t stream)
 {
     const struct process *process = session_find(session, stream);
-    const struct source *source = process ? &process->sources[kind_of(process, stream)] : NULL;
+    const struct source *source =
+        process ? &process->transport.sources[kind_of(process, stream)] : NULL;
     return source && source->stream == stream ? source : NULL;
 }
 
@@ -47,9 +48,10 @@ static struct process *process_to_join(const struct session *session,
     struct process *process = end > 0 ? session->processes.items[end - 1] : NULL;
     if (!process || stream->id - process->stream >= NONE)
         return NULL;
-    if (kind == SOURCE_PROBE && process->sources[kind].state == STATE_DETACHED)
+    if (kind == SOURCE_PROBE && process->transport.sources[kind].state == STATE_DETACHED)
         process_retire_probe(process);
-    return process->state == STATE_LIVE && !process->sources[kind].stream ? process : NULL;
+    return process->state == STATE_LIVE && !process->transport.sources[kind].stream ? process
+                                                                                    : NULL;
 }
 
 struct process *session_open(struct session *session, const struct stream_info *stream)
@@ -65,8 +67,8 @@ struct process *session_open(struct session *session, const struct stream_info *
         PUSH(session->processes) = process = process_create(stream->id);
     process->pid = stream->pid;
     process->store.own = session->own;
-    process->sources[kind].stream = session->last_stream = stream->id;
-    process->sources[kind].is_seen_from_start = stream->is_seen_from_start;
+    process->transport.sources[kind].stream = session->last_stream = stream->id;
+    process->transport.sources[kind].is_seen_from_start = stream->is_seen_from_start;
     return process;
 }
 
@@ -80,6 +82,53 @@ const struct process *session_parent(const struct session *session, const struct
     return NULL;
 }
 
+process_vector session_sampled(const struct session *session)
+{
+    process_vector all = {0};
+    for (size_t i = 0; i < session->processes.count; i++)
+        if (session->processes.items[i]->sample_count > 0)
+            PUSH(all) = session->processes.items[i];
+    if (session->ended.process)
+        PUSH(all) = session->ended.process;
+    return all;
+}
+
+/* The pid of the first ancestor that is not in the list. The depth is bounded, since a recording
+ * can claim any parent. */
+static uint64_t outside_ancestor(const process_vector *all, const struct map *by_pid,
+                                 const struct process *process, const struct process **eldest)
+{
+    enum { DEEPEST = 64 };
+    uint32_t parent;
+    for (int depth = 0;
+         depth < DEEPEST && (parent = map_get(by_pid, (uint32_t)process->parent, 0)) < all->count;
+         depth++)
+        process = all->items[parent];
+    *eldest = process;
+    return process->parent;
+}
+
+process_vector session_family(const struct session *session, const struct process *process)
+{
+    process_vector all = session_sampled(session), family = {0};
+    struct map by_pid = {0};
+    for (uint32_t i = 0; i < all.count; i++)
+        if (all.items[i]->pid)
+            map_put(&by_pid, (uint32_t)all.items[i]->pid, 0, i);
+    const struct process *root, *other_root;
+    uint64_t outside = outside_ancestor(&all, &by_pid, process, &root);
+    PUSH(family) = root;
+    for (size_t i = 0; i < all.count; i++) {
+        bool is_sibling = outside_ancestor(&all, &by_pid, all.items[i], &other_root) == outside &&
+                          outside > 1 && strcmp(other_root->command, root->command) == 0;
+        if (all.items[i] != root && (other_root == root || is_sibling))
+            PUSH(family) = all.items[i];
+    }
+    map_free(&by_pid);
+    free(all.items);
+    return family;
+}
+
 /* An agent that is stopped and started again goes on counting, so its new stream has it all.
  * After an exec it is a new agent, and both streams stay. */
 static void succeed_earlier_stream(struct session *session, const struct process *process)
@@ -90,10 +139,10 @@ static void succeed_earlier_stream(struct session *session, const struct process
                          time_between(process->started, old->started);
         if (old->stream < process->stream && old->pid == process->pid) {
             old->was_replaced = apart < SECOND; /* otherwise the pid is merely in use again */
-            const struct source *agent = &old->sources[SOURCE_AGENT];
+            const struct source *agent = &old->transport.sources[SOURCE_AGENT];
             if (agent->stream && old->state == STATE_ENDED && apart < MILLISECOND &&
-                agent->row_count <= process->sources[SOURCE_AGENT].row_count && old->command &&
-                strcmp(old->command, process->command) == 0)
+                agent->row_count <= process->transport.sources[SOURCE_AGENT].row_count &&
+                old->command && strcmp(old->command, process->command) == 0)
                 session_drop(session, i);
             return;
         }
@@ -116,8 +165,9 @@ static void fold_oldest_ended(struct session *session)
     size_t count = 0, size = 0;
     for (size_t i = session->processes.count; i-- > 1;) {
         const struct process *process = session->processes.items[i];
-        if (process_is_running(process) || (process->sources[SOURCE_PROBE].sample_count > 0 &&
-                                               process->sources[SOURCE_PROBE].state == STATE_LIVE))
+        if (process_is_running(process) ||
+            (process->transport.sources[SOURCE_PROBE].sample_count > 0 &&
+             process->transport.sources[SOURCE_PROBE].state == STATE_LIVE))
             continue;
         bool is_kept = count++ < MOST_KEPT && size < MOST_KEPT_SIZE;
         size += process->cells.count + process->store.stacks.count + process->code.item_count;
@@ -159,14 +209,14 @@ void session_cut(struct session *session)
         struct process *process = session->processes.items[i];
         process->is_cut |= process->state == STATE_LIVE;
         for (enum source_kind kind = 0; kind < SOURCES; kind++)
-            if (process->sources[kind].stream)
+            if (process->transport.sources[kind].stream)
                 decode_end(process, kind, STATE_LOST, NULL);
     }
 }
 
 void session_mark(struct session *session, bool is_marked)
 {
-    void (*change)(struct process *process) = is_marked ? process_mark : process_unmark;
+    void (*change)(struct process * process) = is_marked ? process_mark : process_unmark;
     for (size_t i = 0; i < session->processes.count; i++)
         change(session->processes.items[i]);
     if (session->ended.process)

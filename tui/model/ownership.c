@@ -1,4 +1,4 @@
-#include "tui/model/frames/ownership.h"
+#include "tui/model/ownership.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 /* The table's time starts over with that of its new source, and so does its history. */
 static void hand_over(struct process *process, struct table *table, enum source_kind kind)
 {
-    const struct source *source = &process->sources[kind];
+    const struct source *source = &process->transport.sources[kind];
     table->source = kind;
     table->taken = table->span = table->widest = table->used_labels = 0;
     table->time = source->taken;
@@ -36,7 +36,8 @@ void table_claim(struct process *process, struct table *table, enum source_kind 
 
 static bool has_completed(const struct process *process, enum source_kind kind, uint32_t name)
 {
-    return map_get(&process->completed, name, (uint32_t)process->sources[kind].stream) != NONE;
+    return map_get(&process->transport.completed, name,
+                   (uint32_t)process->transport.sources[kind].stream) != NONE;
 }
 
 static void settle_table(struct process *process, struct table *table)
@@ -49,8 +50,9 @@ static void settle_table(struct process *process, struct table *table)
     if (!table->is_claimed && (table->source != main_source || !table->time))
         hand_over(process, table, main_source);
     table->is_complete = has_completed(process, table->source, name);
-    table->is_lower_bound = map_get(&process->undercounted, name,
-                                    (uint32_t)process->sources[table->source].stream) != NONE;
+    table->is_lower_bound =
+        map_get(&process->transport.undercounted, name,
+                (uint32_t)process->transport.sources[table->source].stream) != NONE;
 }
 
 static void apply_flags(const struct declared_table *declared)
@@ -66,8 +68,8 @@ static void apply_flags(const struct declared_table *declared)
 static struct note *find_note(const struct process *process, enum source_kind source,
                               const char *table)
 {
-    for (size_t i = 0; i < process->notes.count; i++) {
-        struct note *note = &process->notes.items[i];
+    for (size_t i = 0; i < process->remarks.notes.count; i++) {
+        struct note *note = &process->remarks.notes.items[i];
         if (note->source == source &&
             (table && note->table ? strcmp(note->table, table) == 0 : note->table == table))
             return note;
@@ -89,9 +91,10 @@ static bool is_shown(const struct process *process, const struct note *note)
 
 static void settle_notes(struct process *process)
 {
-    bool has_both = process->sources[SOURCE_AGENT].stream && process->sources[SOURCE_PROBE].stream;
-    for (size_t i = 0; i < process->notes.count; i++) {
-        struct note *note = &process->notes.items[i];
+    bool has_both = process->transport.sources[SOURCE_AGENT].stream &&
+                    process->transport.sources[SOURCE_PROBE].stream;
+    for (size_t i = 0; i < process->remarks.notes.count; i++) {
+        struct note *note = &process->remarks.notes.items[i];
         note->text = !has_both || is_shown(process, note) ? note->said : NULL;
     }
 }
@@ -101,7 +104,7 @@ void process_settle_owners(struct process *process)
     for (size_t i = 0; i < process->tables.count; i++)
         settle_table(process, process->tables.items[i]);
     for (enum source_kind kind = 0; kind < SOURCES; kind++) {
-        const struct source *source = &process->sources[kind];
+        const struct source *source = &process->transport.sources[kind];
         for (size_t i = 0; i < source->tables.count; i++)
             if (source->tables.items[i].table && source->tables.items[i].table->source == kind)
                 apply_flags(&source->tables.items[i]);
@@ -114,13 +117,13 @@ void process_set_note(struct process *process, enum source_kind source, const ch
 {
     enum { MOST_NOTES = 2 * TABLE_LIMIT };
     struct note *note = find_note(process, source, table);
-    if (!note && process->notes.count == MOST_NOTES) {
+    if (!note && process->remarks.notes.count == MOST_NOTES) {
         free(text);
         return;
     }
     if (!note)
-        *(note = &PUSH(process->notes)) = (struct note){.table = table, .source = source};
-    replace(&note->said, text);
+        *(note = &PUSH(process->remarks.notes)) = (struct note){.table = table, .source = source};
+    replace_text(&note->said, text);
     note->text = is_shown(process, note) ? text : NULL;
 }
 
@@ -132,7 +135,7 @@ static void forget_owner(struct table *table)
 
 void process_retire_probe(struct process *process)
 {
-    struct source *probe = &process->sources[SOURCE_PROBE];
+    struct source *probe = &process->transport.sources[SOURCE_PROBE];
     for (size_t i = 0; i < process->tables.count; i++) {
         struct table *table = process->tables.items[i];
         for (size_t row = 0; row < table->rows.count; row++)
@@ -141,9 +144,9 @@ void process_retire_probe(struct process *process)
         if (table->source == SOURCE_PROBE)
             forget_owner(table);
     }
-    for (size_t i = 0; i < process->notes.count; i++)
-        if (process->notes.items[i].source == SOURCE_PROBE)
-            process_set_note(process, SOURCE_PROBE, process->notes.items[i].table, NULL);
+    for (size_t i = 0; i < process->remarks.notes.count; i++)
+        if (process->remarks.notes.items[i].source == SOURCE_PROBE)
+            process_set_note(process, SOURCE_PROBE, process->remarks.notes.items[i].table, NULL);
     if (process_main_source(process) == SOURCE_PROBE)
         process->state = STATE_LIVE;
     source_free(probe);

@@ -3,8 +3,8 @@
 #define TUI_TABLE_H
 
 #include "tui/base/quantity.h"
-#include "tui/model/description.h"
-#include "tui/model/history.h"
+#include "tui/model/parts/description.h"
+#include "tui/model/parts/history.h"
 
 #include <string.h>
 

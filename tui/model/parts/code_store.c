@@ -1,4 +1,4 @@
-#include "tui/model/code_store.h"
+#include "tui/model/parts/code_store.h"
 
 #include <stdlib.h>
 #include <string.h>

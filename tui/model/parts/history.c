@@ -1,4 +1,4 @@
-#include "tui/model/history.h"
+#include "tui/model/parts/history.h"
 
 #include "tui/base/quantity.h"
 
@@ -35,7 +35,8 @@ static size_t unite(const struct slice *a, const struct slice *b, struct slice *
 }
 
 /* Makes `into` cover both slices, and frees the other. */
-static void merge(struct history *history, struct slice *into, const struct slice *other, uint64_t end)
+static void merge(struct history *history, struct slice *into, const struct slice *other,
+                  uint64_t end)
 {
     struct slice merged = slice_allocate(into->start, end, unite(into, other, NULL));
     unite(into, other, &merged);
@@ -91,7 +92,8 @@ static size_t first_ending_after(const struct history *history, uint64_t time)
 
 static int by_row(const void *left, const void *right, void *rows)
 {
-    uint32_t a = ((const uint32_t *)rows)[*(const uint32_t *)left], b = ((const uint32_t *)rows)[*(const uint32_t *)right];
+    uint32_t a = ((const uint32_t *)rows)[*(const uint32_t *)left],
+             b = ((const uint32_t *)rows)[*(const uint32_t *)right];
     return (a > b) - (a < b);
 }
 
@@ -127,7 +129,8 @@ void history_insert(struct history *history, struct slice slice, size_t table_si
     } else {
         slice.start = at > 0 ? larger(slice.start, history->slices.items[at - 1].end) : slice.start;
         EXTEND(history->slices, count + 1);
-        memmove(&history->slices.items[at + 1], &history->slices.items[at], (count - at) * sizeof slice);
+        memmove(&history->slices.items[at + 1], &history->slices.items[at],
+                (count - at) * sizeof slice);
         history->slices.items[at] = slice;
     }
     keep_bounded(history, table_size);

@@ -1,7 +1,7 @@
-#include "tui/model/recording.h"
+#include "tui/model/sessions/recording.h"
 
 #include "tui/model/frames/decoding.h"
-#include "tui/model/frames/migration.h"
+#include "tui/model/sessions/migration.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -144,7 +144,7 @@ void playback_feed(struct playback *playback, const char *bytes, size_t size)
         playback->header_size += taken;
         playback->sum = add_to_sum(playback->sum, bytes, taken);
         playback->offset += taken;
-        replace(&playback->refusal, check_header(playback));
+        replace_text(&playback->refusal, check_header(playback));
     }
     size_t kept = sizeof playback->tail - smaller(size, sizeof playback->tail);
     memmove(playback->tail, playback->tail + sizeof playback->tail - kept, kept);

@@ -2,7 +2,7 @@
 #ifndef TUI_FINDINGS_H
 #define TUI_FINDINGS_H
 
-#include "tui/model/rules/rule.h"
+#include "tui/model/parts/rule.h"
 
 /* One episode of one rule on one row or group of rows. While it is active it says how things are
  * now; once it has cleared, how they were at its worst. */

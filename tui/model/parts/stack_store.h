@@ -45,7 +45,8 @@ struct stack {
     uint32_t own;    /* ends at the innermost frame of own code */
     uint32_t callee; /* ends at what that own frame spends its time in */
 
-    uint32_t blamed_site; /* that of the own frame, or without one of the innermost of the program */
+    uint32_t
+        blamed_site; /* that of the own frame, or without one of the innermost of the program */
 };
 
 struct stack_store {

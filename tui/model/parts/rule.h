@@ -3,8 +3,8 @@
 #ifndef TUI_RULE_H
 #define TUI_RULE_H
 
+#include "base/memory.h"
 #include "proto/protocol.h"
-#include "tui/base/memory.h"
 
 /* Picks rows by their labels. Labels never change, so it remembers its answer for each row. */
 struct selector {

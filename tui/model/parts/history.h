@@ -4,7 +4,8 @@
 #ifndef TUI_HISTORY_H
 #define TUI_HISTORY_H
 
-#include "tui/base/memory.h"
+#include "base/memory.h"
+#include "tui/base/pairs.h"
 
 struct slice {
     uint64_t start, end;
@@ -24,7 +25,8 @@ struct slice slice_allocate(uint64_t start, uint64_t end, size_t count);
 /* Takes over a slice that the caller has filled. */
 void history_append(struct history *history, struct slice slice, size_t table_size);
 
-/* Takes over a slice of any time whose rows are in any order. It joins the slice in which it ends. */
+/* Takes over a slice of any time whose rows are in any order. It joins the slice in which it ends.
+ */
 void history_insert(struct history *history, struct slice slice, size_t table_size);
 
 /* The first moment from `time` on that cuts no slice; for the newest, its start. */

@@ -1,4 +1,4 @@
-#include "tui/model/frames/migration.h"
+#include "tui/model/sessions/migration.h"
 
 #include "tui/model/sample.h"
 
@@ -11,14 +11,16 @@ static void respell_measure(const struct frame *frame)
     msgpack_object *measure = (msgpack_object *)get(frame->map, "measure");
     if (measure->type == MSGPACK_OBJECT_STR && measure->via.str.size > length &&
         memcmp(measure->via.str.ptr, prefix, length) == 0)
-        measure->via.str = (msgpack_object_str){measure->via.str.size - length, measure->via.str.ptr + length};
+        measure->via.str =
+            (msgpack_object_str){measure->via.str.size - length, measure->via.str.ptr + length};
 }
 
 /* Level 1 did not say what a forked child began with, so its first sample stands in. */
 static void infer_inheritance(const struct session *session, struct process *process)
 {
     const struct process *parent = session_parent(session, process);
-    for (size_t i = 0; parent && strcmp(parent->vm, process->vm) == 0 && i < process->cells.count; i++) {
+    for (size_t i = 0; parent && strcmp(parent->vm, process->vm) == 0 && i < process->cells.count;
+         i++) {
         const struct cell *cell = &process->cells.items[i];
         const struct table *table = process->tables.items[cell->table];
         if (!table_has(table, TRAIT_ALWAYS_FRESH) &&
@@ -27,7 +29,8 @@ static void infer_inheritance(const struct session *session, struct process *pro
     }
 }
 
-/* Level 1 could not call a table complete. It counted exits if it explained them and had no note. */
+/* Level 1 could not call a table complete. It counted exits if it explained them and had no note.
+ */
 static void infer_completeness(struct process *process)
 {
     struct table *exits = process->tables.items[TABLE_EXITS];
@@ -42,7 +45,7 @@ void migration_apply(struct session *session, const struct stream_info *stream,
         respell_measure(frame);
     session_apply(session, stream, frame);
     struct process *process = frame_is(frame, "sample") ? session_find(session, stream->id) : NULL;
-    const struct source *agent = process ? &process->sources[SOURCE_AGENT] : NULL;
+    const struct source *agent = process ? &process->transport.sources[SOURCE_AGENT] : NULL;
     if (!agent || agent->level >= 2)
         return;
     if (agent->sample_count == 1 && process->sample_count == 1 && agent->state == STATE_LIVE)
