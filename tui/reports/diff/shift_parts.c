@@ -66,13 +66,15 @@ void write_shifted_functions(const struct document *document, const struct shift
     for (size_t i = 0; i < shift->functions.count; i++) {
         const struct tally *tally = &shift->functions.items[i];
         struct sighting seen = tally_latest(tally);
-        if (is_wanted(document, shift, tally))
+        if (is_wanted(document, shift, tally) &&
+            stack_function(seen.process, seen.stack)->kind != FUNCTION_GAP)
             add_row(&sheet, xstrdup(stack_function(seen.process, seen.stack)->short_name), tally);
     }
     sheet_write(document, &sheet, "every function, with its callees", limit);
 }
 
-static struct drawn_box box_of(const struct shifted_path *path, double start, double width)
+static struct drawn_box box_of(const struct shifted_path *path, double start, double width,
+                               double largest)
 {
     const struct tally *tally = &path->tally;
     struct sighting seen = tally_latest(tally);
@@ -81,14 +83,15 @@ static struct drawn_box box_of(const struct shifted_path *path, double start, do
     replace_text(&change,
                  xasprintf("%s, from %s to %s", change, format_time(tally->times[BEFORE]).text,
                            format_time(tally->times[AFTER]).text));
-    return (struct drawn_box){path->depth,
-                              start,
-                              width,
-                              function ? function->short_name : "all",
-                              change,
-                              function ? function->kind : FUNCTION_GAP,
-                              tally_change(tally) / fmax(tally->times[BEFORE], tally->times[AFTER]),
-                              place_of(tally)};
+    return (struct drawn_box){
+        path->depth,
+        start,
+        width,
+        function ? function->short_name : "all",
+        change,
+        function ? function->kind : FUNCTION_GAP,
+        copysign(sqrt(fabs(tally_change(tally)) / largest), tally_change(tally)),
+        place_of(tally)};
 }
 
 static size_t count_at_least(const struct shift *shift, enum side side, double time)
@@ -106,6 +109,9 @@ static void write_flame(const struct document *document, const struct shift *shi
     double whole = shift->paths.items->tally.times[side], least = LEAST_PART * whole;
     double *edges =
         xcalloc(shift->paths.count, sizeof *edges); /* where each one's next child goes */
+    double largest = 1; /* of the changes, which gets the strongest colour */
+    for (size_t i = 0; i < shift->paths.count; i++)
+        largest = fmax(largest, fabs(tally_change(&shift->paths.items[i].tally)));
     while (count_at_least(shift, side, least) > MOST_BOXES)
         least *= 1.5;
     for (size_t i = 0; i < shift->paths.count; i++) {
@@ -114,7 +120,7 @@ static void write_flame(const struct document *document, const struct shift *shi
             continue;
         double width = path->tally.times[side] / whole;
         edges[i] = edges[path->parent];
-        PUSH(drawing.boxes) = box_of(path, edges[i], width);
+        PUSH(drawing.boxes) = box_of(path, edges[i], width, largest);
         edges[path->parent] += i > 0 ? width : 0;
     }
     document_flame(document, &drawing);

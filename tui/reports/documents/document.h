@@ -34,7 +34,8 @@ struct drawn_box {
     const char *name;
     char *detail;
     enum function_kind kind;
-    double change; /* in a graph of differences: from -1 for all lost to 1 for all gained */
+    double
+        change; /* in a graph of differences: from -1 for the most lost to 1 for the most gained */
     struct place place;
 };
 

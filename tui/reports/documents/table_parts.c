@@ -155,6 +155,7 @@ void write_all_tables(const struct document *document, const struct process *pro
 
 struct choice {
     struct result result;
+    bool is_needed;
     size_t limit; /* 0: left out */
 };
 
@@ -165,7 +166,7 @@ static size_t top_of(const struct choice *choice)
     return count <= TOP + 1 ? count : TOP;
 }
 
-/* The headline tables get their top rows in any case. Then others do while lines are left, and what
+/* The needed tables get their top rows in any case. Then others do while lines are left, and what
  * remains lengthens them in order. */
 static void share_out(struct choice *choices, size_t count, int lines)
 {
@@ -173,7 +174,7 @@ static void share_out(struct choice *choices, size_t count, int lines)
         for (struct choice *choice = choices; choice < choices + count; choice++) {
             const struct table *table = choice->result.table;
             int wanted = (int)top_of(choice) + FRAME;
-            bool is_chosen = table_has(table, TRAIT_HEADLINE)
+            bool is_chosen = choice->is_needed
                                  ? pass == 0
                                  : pass == 1 && wanted <= lines &&
                                        !table_has(table, TRAIT_ALWAYS_FRESH | TRAIT_SAMPLED);
@@ -215,15 +216,18 @@ void write_chosen_tables(const struct document *document, const struct process *
     while (tables[count])
         count++;
     struct choice *choices = xcalloc(count, sizeof *choices);
-    /* Hot spots have told where the time goes, so then code size and exits come first. */
-    for (size_t i = 1;
-         profile_has(process, PROFILE_STACKS) && i < count && table_has(tables[i], TRAIT_HEADLINE);
-         i++) {
+    /* Hot spots have told where the time goes, so then code size and exits have the first claim. */
+    bool has_hot_spots = profile_has(process, PROFILE_STACKS);
+    for (size_t i = 1; has_hot_spots && i < count && table_has(tables[i], TRAIT_HEADLINE); i++) {
         tables[i - 1] = tables[i];
         tables[i] = process->tables.items[TABLE_CPU];
     }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         run_query(document, &choices[i].result, process, query_for(process, tables[i]), MOST_LINES);
+        bool is_told = has_hot_spots && tables[i]->index == TABLE_CPU;
+        choices[i].is_needed =
+            table_has(tables[i], TRAIT_HEADLINE) && !(is_told && lines < 2 * (TOP + FRAME + 1));
+    }
     share_out(choices, count, lines);
     for (size_t i = 0; i < count; i++) {
         if (choices[i].limit)

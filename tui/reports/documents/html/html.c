@@ -73,7 +73,7 @@ static void subheading(const struct document *document, const char *text)
 static void section(const struct document *document, const char *title)
 {
     struct page *page = document->page;
-    page->places_before_section = page->places.count;
+    page->places_before_section = map_count(&page->places);
     page->section = texts_get(&page->origins, texts_intern(&page->origins, title));
     fprintf(document->out, "<h2 id=c%zu>", ++page->next_id);
     html_wrap_title(document->out, "", title, "</h2>\n");

@@ -45,7 +45,7 @@ static bool has_room_for(const struct page *page, struct place place)
     if (!file && page->files.by_id.count >= MOST_FILES)
         return false;
     return map_get(&page->places, file, (uint32_t)place.line) != NONE ||
-           page->places.count <
+           map_count(&page->places) <
                smaller(MOST_PLACES, page->places_before_section + MOST_PLACES_A_SECTION);
 }
 
