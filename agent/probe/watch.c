@@ -153,22 +153,6 @@ static void view_fork(struct watch *watch, pid_t fork)
     target_read_fork(watch->target, memory);
 }
 
-/* A walk that ends in the copy's last part has most likely ended for want of more. */
-static void follow_if_deep(struct watch *watch, const struct sample *sample)
-{
-    enum { MANY_CUT_STACKS = 4, WHOLE_FOR_A_CUT = 50 };
-    const struct stack *stack = &watch->resolver->stack;
-    const struct mapping *mapping = target_mapping_at(watch->target, sample->registers[SP]);
-    bool is_cut = !stack->is_whole && sample->stack_size == watch->sampler.orders.stack_size &&
-                  mapping && mapping->span.end - sample->registers[SP] > sample->stack_size + PAGE;
-    if (!is_cut)
-        watch->cut_stacks -= watch->cut_stacks > 0;
-    else if (watch->cut_stacks < MANY_CUT_STACKS * WHOLE_FOR_A_CUT)
-        watch->cut_stacks += WHOLE_FOR_A_CUT;
-    else
-        sampler_follow_deep_stack(&watch->sampler, sample->tid, mapping->span.end);
-}
-
 static struct cpu_cells resolve(struct watch *watch, struct taken_sample *taken)
 {
     struct sample *sample = &taken->sample;
@@ -184,7 +168,7 @@ static struct cpu_cells resolve(struct watch *watch, struct taken_sample *taken)
     if (!taken->fork)
         waiter_note_sample(&watch->waiting->waiters, sample, cells.stack_number,
                            taken->worth * sample->weight);
-    follow_if_deep(watch, sample);
+    depth_follow(&watch->depth, &watch->sampler, watch->resolver, sample);
     return cells;
 }
 

@@ -2,6 +2,7 @@
 #ifndef PROBE_WATCH_H
 #define PROBE_WATCH_H
 
+#include "agent/probe/depth.h"
 #include "agent/probe/ledger.h"
 #include "agent/probe/pace.h"
 #include "agent/probe/waiting/waiting.h"
@@ -20,8 +21,7 @@ struct watch {
     struct waiting *waiting; /* or NULL, when no samples were asked for */
     struct ledger ledger;
     struct pace pace;
-    unsigned
-        cut_stacks; /* rises with stacks that were deeper than their copy, and falls with others */
+    struct depth depth;
     pid_t fork_in_view;          /* whose memory the reader sees, or 0 */
     bool is_fork_lost;           /* That memory is gone. */
     uint64_t time_of_lost_forks; /* for whose samples that was so */

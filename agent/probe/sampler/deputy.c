@@ -62,11 +62,11 @@ static int open_file(const struct deputy *deputy, const struct request *request)
 static struct reply carry_out(const struct deputy *deputy, const struct request *request)
 {
     struct reply reply = {.file = open_file(deputy, request)};
-    if (reply.file < 0)
-        reply.error = errno == ENOENT && request->verb != OPEN_EVENT ? ESRCH : errno;
-    else if (request->verb == READ_CALL)
-        reply.error = read(reply.file, reply.text, sizeof reply.text - 1) < 0 ? errno : 0;
-    else if (!is_thread(deputy, request->tid) && !is_in_fork(deputy, request->tid))
+    if (reply.file < 0 ||
+        (request->verb == READ_CALL && read(reply.file, reply.text, sizeof reply.text - 1) < 0))
+        reply.error = errno;
+    if (request->verb != READ_CALL && !is_thread(deputy, request->tid) &&
+        !is_in_fork(deputy, request->tid))
         reply.error = ESRCH;
     if (reply.error || request->verb == READ_CALL) {
         close_if_open(reply.file);

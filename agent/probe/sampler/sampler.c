@@ -94,7 +94,7 @@ static pid_t fork_of(const struct sampler *sampler, uint32_t pid)
 static enum thread_news news_in(const struct record *record)
 {
     if (!record_is_switch(record, true))
-        return THREAD_RUNS;
+        return record->header.type == PERF_RECORD_EXIT ? THREAD_ENDS : THREAD_RUNS;
     return record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? THREAD_IS_PREEMPTED
                                                                      : THREAD_BLOCKS;
 }
@@ -113,7 +113,7 @@ static void note_presence(struct sampler *sampler, struct seat *seat, const stru
     if (is_resuming)
         spool_note_resumption(&sampler->spool, (pid_t)origin.tid, origin.time);
     seat->running = origin;
-    if (record_is_switch(record, true) || record->header.type == PERF_RECORD_EXIT)
+    if (news_in(record) != THREAD_RUNS)
         seat->running.tid = 0;
 }
 
@@ -184,7 +184,7 @@ static void note_full_ring(struct sampler *sampler, struct seat *seat)
     uint64_t now = probe_now();
     for (struct thread *thread;
          (thread = address_map_next(&sampler->threads.by_tid, &cursor, NULL));) {
-        thread->active_at = now;
+        thread->active_at = larger(thread->active_at, now);
         thread->is_runnable = false;
     }
     sampler->may_have_new_module = sampler->timers.wants_renewal = true;
@@ -221,8 +221,10 @@ static void collect_timer_ring(struct sampler *sampler, size_t index)
     ring_release(ring, position);
     if (is_full)
         note_full_ring(sampler, seat);
-    if (seat->running.tid && !fork_of(sampler, seat->running.pid))
-        threads_get(&sampler->threads, (pid_t)seat->running.tid)->active_at = now;
+    /* A thread that is still there may be in a long system call, and leave no record. */
+    struct thread *thread = address_map_find(&sampler->threads.by_tid, seat->running.tid);
+    if (thread)
+        thread->active_at = larger(thread->active_at, now);
     if (seat->copier)
         copier_resume(seat->copier);
     else if (has_sample && sampler->timers.event.wakes_at_once)

@@ -5,6 +5,7 @@
 #include "agent/registry/registry.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <jittop.h>
 #include <stdio.h>
@@ -143,12 +144,13 @@ static bool read_clocks(struct threads *threads, pid_t tid, struct thread *threa
         thread->clocks_file = openat(folder_of(threads), path, O_RDONLY | O_CLOEXEC);
     }
     thread->read_at = probe_now();
-    thread->has_ended = pread(thread->clocks_file, text, sizeof text - 1, 0) <= 0;
-    if (thread->has_ended || !threads->has_records ||
-        thread->clocks_file > threads->most_descriptors / 2)
+    bool is_read =
+        thread->clocks_file >= 0 && pread(thread->clocks_file, text, sizeof text - 1, 0) > 0;
+    thread->has_ended = !is_read && (errno == ENOENT || errno == ESRCH);
+    if (!is_read || !threads->has_records || thread->clocks_file > threads->most_descriptors / 2)
         close_clocks(thread);
-    if (thread->has_ended)
-        return false;
+    if (!is_read)
+        return !thread->has_ended;
     uint64_t running = strtoull(rest, &rest, 10), queued = strtoull(rest, &rest, 10);
     /* A clock that has gone back belongs to a new thread with the same id. */
     if (running < thread->clocks.running)
@@ -201,7 +203,8 @@ void threads_note_record(struct threads *threads, pid_t tid, uint64_t time, enum
         thread->recorded_at = time;
         thread->is_runnable = news != THREAD_BLOCKS;
     }
-    thread->active_at = larger(thread->active_at, time);
+    /* A thread is still there for a moment after its last record. */
+    thread->active_at = news == THREAD_ENDS ? UINT64_MAX : larger(thread->active_at, time);
     if (!thread->is_helper)
         threads->program_ran_at = larger(threads->program_ran_at, time);
     if (time < threads->baseline_at || !threads->has_records)

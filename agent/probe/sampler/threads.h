@@ -74,7 +74,7 @@ bool threads_read_clocks(struct threads *threads, pid_t tid, struct thread *thre
 bool threads_has_moved(struct threads *threads, pid_t tid);
 
 /* Notes that a record of this time tells of a thread, and counts it if it is of a switch. */
-enum thread_news { THREAD_RUNS, THREAD_IS_PREEMPTED, THREAD_BLOCKS };
+enum thread_news { THREAD_RUNS, THREAD_IS_PREEMPTED, THREAD_BLOCKS, THREAD_ENDS };
 void threads_note_record(struct threads *threads, pid_t tid, uint64_t time, enum thread_news news);
 
 /* Time is counted from the last call of this. `process_time` is that of all threads, also those
