@@ -96,7 +96,7 @@ def several(*starts: Callable[[], Stepper]) -> Iterator[list[Stepper]]:
 
 
 def own_profiler(work: Workload) -> None:
-    """It samples by the wall clock, so sharing a CPU would be unfair to it. The hosts take turns."""
+    """It samples by the wall clock, so the hosts take turns instead of sharing a CPU."""
     with several(work.start, partial(work.start, work.options)) as (alone, theirs):
         times = interleave(LEAST_ROUNDS, {"alone": alone.step, "theirs": theirs.step})
     show(f"{work.name}: the host and {work.profiler} together pay",
@@ -113,7 +113,8 @@ def rbspys_cost() -> None:
                   "--file=/dev/null", "--raw-file=/dev/null") as rbspy):
         host.step()
         ours, theirs = cpu_shares(host.pid, [probe, rbspy.pid], partial(keep_busy, host, 3))
-    show("The system's Ruby, RDoc: the probe's CPU, to the host's", f"{ours:.2%}; rbspy {theirs:.2%}")
+    show("The system's Ruby, RDoc: the probe's CPU, to the host's",
+         f"{ours:.2%}; rbspy {theirs:.2%}")
 
 
 def measure(work: Workload) -> None:

@@ -102,8 +102,9 @@ def show_hosts_cost(what: str, ours: float, perfs: float) -> None:
 def slowdown() -> None:
     for kind, what in dict(spin="A busy thread", wake="20,000 wake-ups a second").items():
         figures = figures_of_hosts(kind)
-        show_hosts_cost(what, *(statistics.median(a - b for a, b in zip(figures[name], figures["alone"]))
-                                for name in ("probe", "perf")))
+        alone = figures.pop("alone")
+        show_hosts_cost(what, *(statistics.median(a - b for a, b in zip(watched, alone))
+                                for watched in figures.values()))
 
 
 def first_screen(script: Path) -> None:
@@ -148,8 +149,8 @@ def over_time() -> None:
          ", ".join(f"{size:.1f}" for size in memory) + " MB", "level, under 64",
          memory[2] < min(memory[1] + 2, 64))
     hour = written[2] + 3 * (written[2] - written[1])
-    show("TypeScript: an hour's recording, at the pace of the third", f"{hour:.1f} MB", "under 50 MB",
-         hour < 50)
+    show("TypeScript: an hour's recording, at the pace of the third", f"{hour:.1f} MB",
+         "under 50 MB", hour < 50)
 
 
 def seconds_for(*command: str) -> float:
@@ -162,7 +163,8 @@ def seconds_for(*command: str) -> float:
 def short_vms() -> None:
     run = [JITTOP, "run", "--batch", "--output=/dev/null"]
     wrappers: dict[str, list[str]] = {
-        "jittop run": [*run, "--"], "--cpu 0": [*run, "--cpu=0", "--"], "perf": [*PERF, f"--freq={HZ}"], "alone": []}
+        "jittop run": [*run, "--"], "--cpu 0": [*run, "--cpu=0", "--"],
+        "perf": [*PERF, f"--freq={HZ}"], "alone": []}
     times = interleave(2, {name: partial(seconds_for, *wrapper, *SHORT_VMS)
                            for name, wrapper in wrappers.items()})
     best = {name: min(each) for name, each in times.items()}

@@ -95,7 +95,8 @@ def test_brief_threads_and_the_one_that_starts_them_each_have_their_time(sandbox
     jit = TimedJit(sandbox, "lifetime 1500")
     jit.watch(interval=500)
     assert_shares_agree(jit, jit.measure("start_brief_threads 300"), "steady", "job")
-    assert total(jit.probe.table("jittop.threads")) == pytest.approx(total(jit.probe.cpu()), rel=0.05)
+    threads = jit.probe.table("jittop.threads")
+    assert total(threads) == pytest.approx(total(jit.probe.cpu()), rel=0.05)
 
 
 def test_threads_too_brief_for_a_sample_are_unknown_with_the_cause(sandbox):

@@ -42,8 +42,8 @@ def test_threads_that_wait_at_one_place_are_one_entry_with_the_holder(sandbox):
     jit.do("contend 6")
 
     def dump():
-        return {(row.get("thread"), row.get("kind"), chain(row), chain(row, "holder")): row["threads"]
-                for row in probe.table("jittop.dump") if row["threads"]}
+        return {(row.get("thread"), row.get("kind"), chain(row), chain(row, "holder")):
+                row["threads"] for row in probe.table("jittop.dump") if row["threads"]}
     probe.until(lambda: dump() == {("client-*", "lock", ("enter",), ()): 5,
                                    ("client-*", "sleep", ("hold", "enter"), ()): 1,
                                    ("timed_jit", "idle", (), ()): 1})

@@ -150,10 +150,12 @@ void wait_correct(struct wait *wait, struct wait_matcher *matcher, const struct 
     /* Without a frame, nothing tells a lock from a queue of work, which is far more likely. */
     if (!stack->count && (stack->is_whole || wait->system_call == SYS_futex))
         wait->kind = WAIT_IDLE;
+    if (!matcher->patterns)
+        return;
     size_t row = SIZE_MAX;
-    for (size_t i = 0; matcher->patterns && i < stack->native.count; i++)
+    for (size_t i = 0; i < stack->native.count; i++)
         row = smaller(row, row_of(matcher, stack->native.calls[i].symbol));
-    for (size_t i = 0; matcher->patterns && i < smaller(stack->count, MATCHED_FRAMES); i++)
+    for (size_t i = 0; i < smaller(stack->count, MATCHED_FRAMES); i++)
         row = smaller(row, row_of(matcher, stack->frames[i].function->name));
     if (row == SIZE_MAX)
         return;

@@ -81,7 +81,7 @@ const char *cause_of_wait(const struct wait *wait, const struct stack *stack)
     const char *symbol = wait->symbol ? wait->symbol : "";
     if (wait->kind == WAIT_IDLE || !stack->count || is_for_vm(symbol, stack))
         return NULL;
-    if (strcmp(symbol, "global lock") == 0)
+    if (strcmp(symbol, GLOBAL_LOCK) == 0)
         return global_lock;
     if (wait->is_event_loop)
         return blocked_loop;

@@ -237,8 +237,9 @@ static uint32_t stack_of_holder(struct waiters *waiters, const struct place *pla
     struct waiter *holder = found ? *found : NULL;
     if (!holder || !look(waiters, holder, false))
         return 0;
+    /* A thread gives up the global lock before it blocks. */
     if (holder->is_blocked)
-        return holder->place.kind != WAIT_IDLE ? holder->place.stack : 0;
+        return strcmp(place->symbol, GLOBAL_LOCK) != 0 ? holder->place.stack : 0;
     return holder->ran.time > place->since ? holder->ran.stack : 0;
 }
 

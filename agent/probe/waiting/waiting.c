@@ -87,7 +87,7 @@ static void begin_round(struct waiting *waiting, uint64_t now)
     waiting->round.count = 0;
     for (const struct thread *thread; (thread = address_map_next(&threads->by_tid, &cursor, &tid));)
         if (!thread->has_ended && !is_agents(thread))
-            PUSH(waiting->round) = (pid_t)tid;
+            PUSH(waiting->round) = waiter_get(waiters, (pid_t)tid)->tid;
     address_map_filter(&waiters->by_tid, is_present, waiters);
     waiters->has_looked = waiting->round_began != 0;
     waiters->interval = now - larger(waiting->round_began, waiting->opened_at);
