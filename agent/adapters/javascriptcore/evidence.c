@@ -31,12 +31,6 @@ static uint64_t name_looked_up(const struct inquiry *inquiry)
     return name;
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* The count is cut to its first digit, so that the sentence holds still. */
 static size_t rounded_down(size_t count)
 {
@@ -55,8 +49,6 @@ static void tell_shapes(const struct inquiry *inquiry)
     if (!jsc_text_read(&vm->memory, string, name, sizeof name))
         return;
     jsc_addresses found = jsc_structures_looked_up(vm, inquiry->sighting->code->block.vm, string);
-    if (found.count)
-        qsort(found.items, found.count, sizeof *found.items, compare_addresses);
     for (size_t i = 0; i < smaller(found.count, SHOWN_SHAPES); i++) {
         char shape[SHAPE_SIZE];
         if (jsc_structure_describe(vm, found.items[i], shape, sizeof shape))

@@ -1,18 +1,15 @@
 #include "listing.h"
 
-#include "agent/probe/kit/clock.h"
+#include "agent/adapters/common/declare.h"
 #include "objects/bytecode.h"
 #include "objects/exits.h"
 #include "objects/functions.h"
-#include "objects/heaps.h"
 #include "objects/text.h"
+#include "x86_64.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-enum { MOST_LISTED_FUNCTIONS = 128, LONGEST_BYTECODE = 16384 };
-
-#define NAMES_LAST UINT64_C(10000000000)
+enum { MOST_LISTED_FUNCTIONS = 128, LONGEST_BYTECODE = 16384, LONGEST_CODE = 1 << 18 };
 
 struct lister {
     struct jsc_vm *vm;
@@ -89,7 +86,22 @@ static bool add_exit(struct lister *lister, const struct jsc_exit *exit)
     return listing_add_exit(lister->listing, listed);
 }
 
-bool jsc_list_code(struct jsc_vm *vm, struct jsc_code *code, struct listing *listing)
+static void find_callees(struct jsc_vm *vm, const struct jsc_code *code,
+                         struct jsc_callees *callees)
+{
+    struct jsc_block block;
+    callees->count = 0;
+    for (uint64_t at = code->span.start;
+         at < code->span.end && at - code->span.start < LONGEST_CODE &&
+         callees->count < LENGTH(callees->blocks);
+         at++)
+        if (jsc_block_read(&vm->memory, constant_loaded_at(vm->target, at), &block) &&
+            block.address != code->block.address)
+            callees->blocks[callees->count++] = block.address;
+}
+
+bool jsc_list_code(struct jsc_vm *vm, struct jsc_code *code, struct jsc_callees *callees,
+                   struct listing *listing)
 {
     const struct jsc_known_function *known = cache_get(vm->functions, code->block.baseline);
     if (!known)
@@ -98,6 +110,7 @@ bool jsc_list_code(struct jsc_vm *vm, struct jsc_code *code, struct listing *lis
     listing_name(listing, known->function, jsc_tier_name(code->type), NULL);
     listing_add_code(listing, code->span, NULL);
     add_bytecode(&lister, known);
+    find_callees(vm, code, callees);
 
     size_t count = jsc_code_positions(vm, code);
     for (size_t i = 0; i < count && add_position(&lister, code->positions[i]); i++)
@@ -110,28 +123,10 @@ bool jsc_list_code(struct jsc_vm *vm, struct jsc_code *code, struct listing *lis
     return true;
 }
 
-/* ---- The targets of calls ------------------------------------------------------------------ */
-
-static void find_compiled_blocks(struct jsc_code_names *names, struct jsc_vm *vm)
+const char *jsc_name_code(struct jsc_vm *vm, const struct jsc_callees *callees, uint64_t address)
 {
-    jsc_addresses blocks = jsc_all_blocks(vm);
-    struct jsc_code code;
-    names->blocks.count = 0;
-    names->made_at = probe_now();
-    for (size_t i = 0; i < blocks.count; i++)
-        if (jsc_code_read(&vm->memory, blocks.items[i], &code) && code.span.start)
-            PUSH(names->blocks) = (struct jsc_compiled_block){blocks.items[i], code.span};
-    free(blocks.items);
-}
-
-const char *jsc_name_code(struct jsc_code_names *names, struct jsc_vm *vm, uint64_t address)
-{
-    if (!names->made_at || probe_now() - names->made_at > NAMES_LAST)
-        find_compiled_blocks(names, vm);
-    for (size_t i = 0; i < names->blocks.count; i++) {
-        if (!span_has(names->blocks.items[i].span, address))
-            continue;
-        const struct jsc_code *code = cache_get(vm->codes, names->blocks.items[i].address);
+    for (size_t i = 0; i < callees->count; i++) {
+        const struct jsc_code *code = cache_get(vm->codes, callees->blocks[i]);
         const struct jsc_known_function *known =
             code && span_has(code->span, address) ? cache_get(vm->functions, code->block.baseline)
                                                   : NULL;

@@ -26,7 +26,7 @@ struct jsc_reader {
     struct jsc_causes causes;
     struct jsc_discards discards;
     struct jsc_exit_counts exits;
-    struct jsc_code_names code_names;
+    struct jsc_callees callees;
     const struct watch_status *status;
     bool has_adapter; /* It counts the exits, from inside. */
     char title[64];
@@ -110,7 +110,6 @@ static void close_reader(void *state)
     address_map_clear(&reader->vm.owners.by_name);
     address_map_clear(&reader->discards.cells);
     jsc_exit_counts_close(&reader->exits);
-    free(reader->code_names.blocks.items);
     free(reader);
 }
 
@@ -176,13 +175,14 @@ static void explain(void *state, const struct sample *sample, const struct stack
 static bool list_code(void *state, const struct stack *stack, struct listing *listing)
 {
     struct jsc_reader *reader = state;
-    return stack->code_address && jsc_list_code(&reader->vm, reader->walker.sighting.code, listing);
+    return stack->code_address &&
+           jsc_list_code(&reader->vm, reader->walker.sighting.code, &reader->callees, listing);
 }
 
 static const char *name_code(void *state, uint64_t address)
 {
     struct jsc_reader *reader = state;
-    return jsc_name_code(&reader->code_names, &reader->vm, address);
+    return jsc_name_code(&reader->vm, &reader->callees, address);
 }
 
 const struct vm_reader javascriptcore_reader = {

@@ -67,6 +67,13 @@ static inline uint64_t frame_pointer_at_edge(struct target *target, uint64_t pc,
     return (code & 0xffffff) == 0xe58948 ? sp : 0; /* mov %rsp, %rbp */
 }
 
+/* Gives 0 unless the instruction is `movabs $CONSTANT, REGISTER`. */
+static inline uint64_t constant_loaded_at(struct target *target, uint64_t instruction)
+{
+    bool is_load = (target_u16(target, instruction) & 0xf8fe) == 0xb848;
+    return is_load ? target_u64(target, instruction + 2) : 0;
+}
+
 /* Tells whether `movl $CALL_SITE, 36(%rbp)` comes shortly before a call. */
 static inline bool stores_call_site(struct target *target, uint64_t call, uint32_t call_site)
 {

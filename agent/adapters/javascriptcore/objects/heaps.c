@@ -7,6 +7,19 @@
 /* The set of code blocks is near the start of a VM, and its cache of look-ups near the end. */
 enum { START_OF_VM = 2048, SIZE_OF_VM = 192 * 1024, LARGEST_SET = 1 << 18 };
 
+static int compare_addresses(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static jsc_addresses sorted(jsc_addresses addresses)
+{
+    if (addresses.count)
+        qsort(addresses.items, addresses.count, sizeof *addresses.items, compare_addresses);
+    return addresses;
+}
+
 struct jsc_heap *jsc_heap_add(struct jsc_vm *vm, uint64_t address)
 {
     for (size_t i = 0; i < smaller(vm->heap_count, JSC_MOST_HEAPS); i++)
@@ -57,7 +70,7 @@ jsc_addresses jsc_all_blocks(struct jsc_vm *vm)
                 heap->block_set = set;
         }
     }
-    return blocks;
+    return sorted(blocks);
 }
 
 static void add_structures(struct jsc_vm *vm, uint64_t lookups, uint64_t name, jsc_addresses *found)
@@ -96,5 +109,5 @@ jsc_addresses jsc_structures_looked_up(struct jsc_vm *vm, uint64_t heap_address,
         else
             found.count = 0;
     }
-    return found;
+    return sorted(found);
 }

@@ -6,6 +6,7 @@
 #include "../vm.h"
 #include "block.h"
 
+/* The lists below are in ascending order, so reading what they hold takes each page once. */
 typedef VECTOR(uint64_t) jsc_addresses;
 
 /* Remembers a JSC::VM, and gives its entry. One too many takes the place of another. */
