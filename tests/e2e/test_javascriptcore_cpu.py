@@ -75,9 +75,28 @@ def test_each_tier_gives_the_sampled_line(sandbox, options, tier):
     assert not probe.notes.get("jittop.cpu")
 
 
-def test_optimised_code_without_a_map_says_how_to_get_its_lines(sandbox):
-    _, probe, rows = probed(sandbox, ["jsc", IN_STEP, "-e", TWO_LINES], 150)
-    assert share(rows, state="compiled", line=lambda line: line in (1, 2)) > 0.5
+INLINED = """
+function weigh(items, i) {
+    return items[i].box.weight % 7 + items[i + 1].box.weight % 5 + items[i + 2].box.weight; // busy
+}
+function sum(items) {
+    let total = 0;
+    for (let i = 0; i < 990; i++)
+        total += weigh(items, i);
+    return total;
+}
+noInline(sum);
+const items = Array.from({length: 1000}, (_, weight) => ({box: {weight}}));
+for (let round = 0; ; round++) { sum(items); if (round === 1000) print("ready"); }
+"""
+
+
+@pytest.mark.parametrize("option", ["--useFTLJIT=0", "--useFTLJIT=1"])
+def test_optimised_code_without_a_map_is_placed_by_its_guards(sandbox, option):
+    script = sandbox.folder / "weigh.js"
+    script.write_text(INLINED)
+    _, probe, rows = probed(sandbox, ["jsc", IN_STEP, option, script], 150)
+    assert share(rows, function=named("weigh#"), line=lines_marked(script, "busy")[0]) > 0.5
     assert "JSC_alwaysGeneratePCToCodeOriginMap=1" in probe.notes["jittop.cpu"]
 
 

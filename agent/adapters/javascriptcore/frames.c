@@ -1,5 +1,6 @@
 #include "frames.h"
 
+#include "objects/guards.h"
 #include "x86_64.h"
 
 bool jsc_is_native_code(const struct jsc_vm *vm, uint64_t address)
@@ -34,7 +35,8 @@ static struct jsc_site_key find_site(struct jsc_vm *vm, const struct sample *sam
     struct jsc_code *code = frame->code;
     uint32_t number;
     sample_read(sample, frame_pointer + FRAME_CALL_SITE, &number, sizeof number);
-    struct jsc_site_key key = {code, JSC_NO_ORIGIN, false}, stored = {code, {number, 0}, true};
+    struct jsc_site_key key = {code, JSC_NO_ORIGIN, JSC_AT_ORIGIN};
+    struct jsc_site_key stored = {code, {number, 0}, JSC_AT_CALL_SITE};
     if (at->is_caller && (!calls_native || frame->is_interpreted))
         return stored;
     if (frame->is_interpreted) {
@@ -48,11 +50,14 @@ static struct jsc_site_key find_site(struct jsc_vm *vm, const struct sample *sam
     bool is_in_code = span_has(code->span, address);
     if (is_in_code)
         key.origin = jsc_origin_of_address(vm, code, address);
-    if (key.origin.bytecode != JSC_NO_BYTECODE || !(at->is_caller || is_top_stub))
+    if (key.origin.bytecode != JSC_NO_BYTECODE)
         return key;
     bool may_be_older = is_top_stub || (code->type == FTL_CODE && is_in_code);
-    return !may_be_older || (is_in_code && stores_call_site(vm->target, address, number)) ? stored
-                                                                                          : key;
+    if (may_be_older ? is_in_code && (at->is_caller || is_top_stub) &&
+                           stores_call_site(vm->target, address, number)
+                     : at->is_caller)
+        return stored;
+    return is_in_code ? jsc_place_between_marks(vm, code, address) : key;
 }
 
 /* ---- Which function a frame is ------------------------------------------------------------- */

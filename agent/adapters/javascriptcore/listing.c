@@ -3,7 +3,7 @@
 #include "agent/adapters/common/declare.h"
 #include "objects/bytecode.h"
 #include "objects/exits.h"
-#include "objects/functions.h"
+#include "objects/guards.h"
 #include "objects/text.h"
 #include "x86_64.h"
 
@@ -48,30 +48,50 @@ static void add_bytecode(struct lister *lister, const struct jsc_known_function 
     }
 }
 
-/* Gives NULL for an origin that is not known, and lists the bytecode of the functions there. */
-static const struct jsc_site *visit_site(struct lister *lister, struct jsc_origin origin)
+/* Gives NULL for a place that is not known, and lists the bytecode of the functions there. */
+static const struct jsc_site *visit_site(struct lister *lister, struct jsc_site_key key)
 {
-    const struct jsc_site *site =
-        jsc_site_at(lister->vm, (struct jsc_site_key){lister->code, origin, false});
+    bool is_known = key.origin.inlined || key.origin.bytecode != JSC_NO_BYTECODE;
+    const struct jsc_site *site = is_known ? jsc_site_at(lister->vm, key) : NULL;
     for (size_t i = site ? site->depth : 0; i-- > 0;)
         add_bytecode(lister, site->levels[i].known);
-    return site && site->levels->bytecode != UINT32_MAX ? site : NULL;
+    return site;
 }
 
-static bool add_position(struct lister *lister, struct jsc_position position)
+static bool add_position(struct lister *lister, uint64_t address, struct jsc_site_key key)
 {
     struct stack_frame frames[JSC_MOST_INLINED];
-    const struct jsc_site *site = visit_site(lister, position.origin);
+    const struct jsc_site *site = visit_site(lister, key);
     size_t depth = site ? site->depth : 0;
     for (size_t i = 0; i < depth; i++)
         frames[i] = jsc_site_frame(site, i, jsc_tier_name(lister->code->type));
-    return listing_add_position(lister->listing, position.address, frames, depth,
+    return listing_add_position(lister->listing, address, frames, depth,
                                 site ? bytecode_of(site->levels) : NO_BYTECODE);
+}
+
+/* Without a map, each mark has a position, and so has the code after it. */
+static void add_positions(struct lister *lister)
+{
+    struct jsc_vm *vm = lister->vm;
+    struct jsc_code *code = lister->code;
+    size_t count = jsc_code_positions(vm, code);
+    for (size_t i = 0; i < count; i++) {
+        struct jsc_position position = code->positions.items[i];
+        if (!add_position(lister, position.address,
+                          (struct jsc_site_key){code, position.origin, JSC_AT_ORIGIN}))
+            return;
+    }
+    for (size_t i = 0; !count && i < 2 * jsc_code_marks(vm, code); i++) {
+        uint64_t address = code->marks.items[i / 2].address + i % 2;
+        if (!add_position(lister, address, jsc_place_between_marks(vm, code, address)))
+            return;
+    }
 }
 
 static bool add_exit(struct lister *lister, const struct jsc_exit *exit)
 {
-    const struct jsc_site *site = visit_site(lister, exit->origin);
+    const struct jsc_site *site =
+        visit_site(lister, (struct jsc_site_key){lister->code, exit->origin, JSC_AT_ORIGIN});
     struct listed_exit listed = {.address = exit->ramp,
                                  .reason = exit->kind,
                                  .bytecode = NO_BYTECODE,
@@ -112,10 +132,9 @@ bool jsc_list_code(struct jsc_vm *vm, struct jsc_code *code, struct jsc_callees 
     add_bytecode(&lister, known);
     find_callees(vm, code, callees);
 
-    size_t count = jsc_code_positions(vm, code);
-    for (size_t i = 0; i < count && add_position(&lister, code->positions[i]); i++)
-        continue;
-    count = jsc_exit_count(vm, code);
+    add_positions(&lister);
+
+    size_t count = jsc_exit_count(vm, code);
     struct jsc_exit exit;
     for (size_t id = 0; id < count; id++)
         if (jsc_exit_read(vm, code, id, &exit) && !add_exit(&lister, &exit))

@@ -136,8 +136,8 @@ static const char *what_samples_lack(const struct jsc_walker *walker)
         return "No functions: this JavaScriptCore is laid out otherwise "
                "than " WEBKITGTK_KNOWN_VERSIONS ", which jittop knows.";
     if (walker->samples_without_map > walker->samples_in_vm / 4)
-        return "Optimised code counts at the first line of the function that it was inlined into. "
-               "For exact lines, start the program with JSC_alwaysGeneratePCToCodeOriginMap=1.";
+        return "Lines in optimised code are inferred from the checks around them. For exact ones, "
+               "start the program with JSC_alwaysGeneratePCToCodeOriginMap=1.";
     return NULL;
 }
 

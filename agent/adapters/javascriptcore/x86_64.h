@@ -74,6 +74,24 @@ static inline uint64_t constant_loaded_at(struct target *target, uint64_t instru
     return is_load ? target_u64(target, instruction + 2) : 0;
 }
 
+/* The next two look at this many bytes. */
+enum { MARK_SIZE = 7 };
+
+/* Gives the target of a conditional jump with 32 bits of distance, or else 0. */
+static inline uint64_t guard_target(const uint8_t *code, uint64_t address)
+{
+    int32_t distance;
+    memcpy(&distance, code + 2, sizeof distance);
+    return code[0] == 0x0f && code[1] >> 4 == 8 ? address + 6 + (uint64_t)(int64_t)distance : 0;
+}
+
+/* That is `movl $CALL_SITE, 36(%rbp)`. */
+static inline bool is_call_site_store(const uint8_t *code, uint32_t *call_site)
+{
+    memcpy(call_site, code + 3, sizeof *call_site);
+    return code[0] == 0xc7 && code[1] == 0x45 && code[2] == FRAME_CALL_SITE;
+}
+
 /* Tells whether `movl $CALL_SITE, 36(%rbp)` comes shortly before a call. */
 static inline bool stores_call_site(struct target *target, uint64_t call, uint32_t call_site)
 {

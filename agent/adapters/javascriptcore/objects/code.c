@@ -4,8 +4,6 @@
 
 enum { MOST_POSITIONS = 1 << 17 };
 
-typedef VECTOR(struct jsc_position) positions;
-
 bool jsc_code_read(const struct jsc_memory *memory, uint64_t block, struct jsc_code *code)
 {
     *code = (struct jsc_code){0};
@@ -71,7 +69,7 @@ struct jsc_code *jsc_code_at(struct jsc_vm *vm, uint64_t block, uint64_t time)
 /* The map is the address of each instruction's code, in order, and then each one's index. The slow
  * paths follow the last instruction, which therefore has no known end. */
 static void read_baseline_map(const struct jsc_memory *memory, const struct jsc_code *code,
-                              positions *found)
+                              jsc_positions *found)
 {
     uint64_t start = jsc_u64(memory, code->block.jit_code + BASELINE_LABELS);
     uint64_t count = jsc_u32(memory, code->block.jit_code + BASELINE_LABEL_COUNT);
@@ -101,7 +99,7 @@ static uint64_t take_difference(struct jsc_cursor *cursor, bool is_signed)
 }
 
 static void read_optimised_map(const struct jsc_memory *memory, const struct jsc_code *code,
-                               positions *found)
+                               jsc_positions *found)
 {
     uint64_t field = code->type == FTL_CODE ? FTL_ADDRESS_MAP : DFG_ADDRESS_MAP;
     uint64_t pointer = jsc_u64(memory, code->block.jit_code + field);
@@ -124,35 +122,46 @@ static void read_optimised_map(const struct jsc_memory *memory, const struct jsc
     }
 }
 
-size_t jsc_code_positions(struct jsc_vm *vm, struct jsc_code *code)
+struct jsc_map jsc_map_keep(struct jsc_vm *vm, jsc_positions positions)
 {
-    if (code->has_read_map || code->type < BASELINE_CODE)
-        return code->position_count;
-    positions found = {0};
-    (code->type == BASELINE_CODE ? read_baseline_map : read_optimised_map)(&vm->memory, code,
-                                                                           &found);
-    code->has_read_map = true;
-    if (found.count &&
-        (code->positions = store_allocate(vm->store, found.count, sizeof *found.items))) {
-        found.items[found.count - 1].origin = JSC_NO_ORIGIN;
-        memcpy(code->positions, found.items, found.count * sizeof *found.items);
-        code->position_count = found.count;
-    }
-    free(found.items);
-    return code->position_count;
+    struct jsc_map map = {store_allocate(vm->store, positions.count, sizeof *positions.items), 0,
+                          true};
+    for (; map.items && map.count < positions.count; map.count++)
+        map.items[map.count] = positions.items[map.count];
+    free(positions.items);
+    return map;
 }
 
-struct jsc_origin jsc_origin_of_address(struct jsc_vm *vm, struct jsc_code *code, uint64_t address)
+size_t jsc_map_search(const struct jsc_map *map, uint64_t address)
 {
-    size_t after = 0; /* becomes the number of positions that are not past the address */
-    for (size_t end = jsc_code_positions(vm, code); after < end;) {
+    size_t after = 0;
+    for (size_t end = map->count; after < end;) {
         size_t middle = (after + end) / 2;
-        if (code->positions[middle].address <= address)
+        if (map->items[middle].address <= address)
             after = middle + 1;
         else
             end = middle;
     }
-    return after ? code->positions[after - 1].origin : JSC_NO_ORIGIN;
+    return after;
+}
+
+size_t jsc_code_positions(struct jsc_vm *vm, struct jsc_code *code)
+{
+    if (!code->positions.is_read && code->type >= BASELINE_CODE) {
+        jsc_positions found = {0};
+        (code->type == BASELINE_CODE ? read_baseline_map : read_optimised_map)(&vm->memory, code,
+                                                                               &found);
+        if (found.count)
+            found.items[found.count - 1].origin = JSC_NO_ORIGIN;
+        code->positions = jsc_map_keep(vm, found);
+    }
+    return code->positions.count;
+}
+
+struct jsc_origin jsc_origin_of_address(struct jsc_vm *vm, struct jsc_code *code, uint64_t address)
+{
+    size_t after = jsc_code_positions(vm, code) ? jsc_map_search(&code->positions, address) : 0;
+    return after ? code->positions.items[after - 1].origin : JSC_NO_ORIGIN;
 }
 
 /* ---- Origins ------------------------------------------------------------------------------- */

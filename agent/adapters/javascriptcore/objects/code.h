@@ -19,15 +19,22 @@ struct jsc_position {
     struct jsc_origin origin;
 };
 
+typedef VECTOR(struct jsc_position) jsc_positions;
+
+/* Positions in ascending order, which are read when they are first needed. */
+struct jsc_map {
+    struct jsc_position *items;
+    size_t count;
+    bool is_read;
+};
+
 struct jsc_code {
     struct jsc_block block; /* as it was when it was first read */
     enum jit_type type;
     struct span span;  /* empty for a block that is interpreted */
     bool is_successor; /* Another block was seen at its address. */
 
-    bool has_read_map;
-    struct jsc_position *positions;
-    size_t position_count;
+    struct jsc_map positions, marks; /* The second is that of guards.c. */
 };
 
 extern const struct cache_type jsc_code_cache;
@@ -50,6 +57,12 @@ struct jsc_code *jsc_code_at(struct jsc_vm *vm, uint64_t block, uint64_t time);
 struct span jsc_memory_span(const struct jsc_memory *memory, uint64_t handle);
 
 const char *jsc_tier_name(enum jit_type type);
+
+/* Moves positions into the store. */
+struct jsc_map jsc_map_keep(struct jsc_vm *vm, jsc_positions positions);
+
+/* Gives the number of positions that are not past an address. */
+size_t jsc_map_search(const struct jsc_map *map, uint64_t address);
 
 /* Fills in the positions, and gives their count. Baseline code always has them, but not for its
  * slow paths. Optimised code has them only if an option asks for it. */

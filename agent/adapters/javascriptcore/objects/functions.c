@@ -118,7 +118,7 @@ const struct cache_type jsc_function_cache = {sizeof(struct jsc_known_function),
 struct jsc_level jsc_level_at(const struct jsc_vm *vm, const struct jsc_known_function *known,
                               uint64_t bytecode)
 {
-    struct jsc_level level = {known, NULL, UINT32_MAX, known->function->line};
+    struct jsc_level level = {known, NULL, 0, UINT32_MAX, known->function->line};
     struct jsc_instruction instruction;
     if (bytecode >= known->source.bytecode_size)
         return level;
@@ -139,7 +139,7 @@ static bool fill_site(void *data, uint64_t key, void *value)
     struct jsc_site *site = value;
     const struct jsc_code *code = vm->wanted_site->code;
     struct jsc_origin origin = vm->wanted_site->origin;
-    if (vm->wanted_site->is_call_site)
+    if (vm->wanted_site->how == JSC_AT_CALL_SITE)
         origin = jsc_origin_of_call_site(&vm->memory, code, (uint32_t)origin.bytecode);
 
     struct jsc_level levels[JSC_MOST_INLINED];
@@ -151,8 +151,13 @@ static bool fill_site(void *data, uint64_t key, void *value)
         if (!known || site->depth == JSC_MOST_INLINED)
             return false;
         levels[site->depth] = jsc_level_at(vm, known, origin.bytecode);
+        levels[site->depth].inlined = origin.inlined;
         if (!is_last)
             origin = jsc_origin_read(&vm->memory, origin.inlined + INLINED_CALLER);
+    }
+    if (vm->wanted_site->how == JSC_ON_ITS_LINE) {
+        levels->opcode = NULL;
+        levels->bytecode = UINT32_MAX;
     }
     site->levels = store_allocate(vm->store, site->depth, sizeof *levels);
     if (site->levels)
@@ -164,7 +169,7 @@ const struct cache_type jsc_site_cache = {sizeof(struct jsc_site), NULL, fill_si
 
 struct jsc_site *jsc_site_at(struct jsc_vm *vm, struct jsc_site_key key)
 {
-    uint64_t hash = hash_number((uintptr_t)key.code + key.is_call_site, key.origin.inlined);
+    uint64_t hash = hash_number((uintptr_t)key.code + key.how, key.origin.inlined);
     vm->wanted_site = &key;
     struct jsc_site *site = cache_get(vm->sites, hash_number(hash, key.origin.bytecode));
     vm->wanted_site = NULL;

@@ -14,6 +14,7 @@ struct jsc_known_function {
 struct jsc_level {
     const struct jsc_known_function *known;
     const char *opcode; /* or NULL */
+    uint64_t inlined;   /* as in an origin */
     uint32_t bytecode;  /* or UINT32_MAX */
     uint32_t line;      /* the function's first, if the bytecode is not known */
 };
@@ -33,7 +34,11 @@ struct jsc_site {
 struct jsc_site_key {
     const struct jsc_code *code; /* as it is remembered */
     struct jsc_origin origin;
-    bool is_call_site; /* The origin's bytecode is the number of a call site instead. */
+    enum {
+        JSC_AT_ORIGIN,
+        JSC_AT_CALL_SITE, /* The origin's bytecode is the number of a call site instead. */
+        JSC_ON_ITS_LINE   /* The origin is only on the same line, so the opcode is not known. */
+    } how;
 };
 
 extern const struct cache_type jsc_function_cache, jsc_site_cache;

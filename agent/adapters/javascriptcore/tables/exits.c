@@ -53,7 +53,8 @@ static void write_origin(const struct jsc_site *site, char *text, size_t size)
 static uint64_t *exit_cell(struct jsc_vm *vm, const struct jsc_code *code, size_t id,
                            const struct jsc_exit *exit, bool has_room)
 {
-    const struct jsc_site *site = jsc_site_at(vm, (struct jsc_site_key){code, exit->origin, false});
+    const struct jsc_site *site =
+        jsc_site_at(vm, (struct jsc_site_key){code, exit->origin, JSC_AT_ORIGIN});
     jittop_exit_site labels = {.reason = exit->kind, .opcode = site ? site->levels->opcode : NULL};
     char origin[TEXT_LIMIT + 1];
     if (site && has_room) {
