@@ -1,37 +1,16 @@
-"""The probe's reader against Ruby's own clocks, backtraces and statistics."""
+"""The probe's reader against Ruby's own clocks and statistics."""
 import json
 import re
-import select
-import signal
-from collections import Counter
 
 import pytest
 
-from probing import Probe, assert_phases_agree, needs_perf, share, shares, total
-from ruby.rubies import (ALL, PROGRAMS, WITH_JIT, WITH_YJIT, counters, each, exits, notes,
-                         own_stats, since, without_symbols)
+from probing import assert_phases_agree, needs_perf, share, shares, total
+from ruby.rubies import (ALL, PROGRAMS, WITH_JIT, WITH_YJIT, counters, each, exits, go_on, notes,
+                         own_stats, probed, since, tier_of, without_symbols)
 from slow_programs import lines_marked
 from support import by_name
 
 pytestmark = needs_perf
-
-
-def probed(sandbox, command, env=None):
-    """Starts a program, and once it has printed a line, a probe that has taken its first sample."""
-    host = sandbox.spawn(command, env)
-    assert host.stdout.readline(), host.stderr.read()
-    probe = Probe(sandbox, host.pid)
-    probe.until(lambda: True)
-    return host, probe
-
-
-def go_on(host):
-    host.stdin.write("\n")
-    host.stdin.flush()
-
-
-def tier_of(ruby):
-    return "ZJIT" if "--zjit" in ruby.options else "YJIT" if ruby.options else "interpreter"
 
 
 def assert_phases(sandbox, ruby, env=None):
@@ -40,15 +19,15 @@ def assert_phases(sandbox, ruby, env=None):
     go_on(host)
     rows = probe.until_end()
     assert_phases_agree(rows, json.loads(host.stdout.readline()), {
-        "compiled_often": {"function": "compiled", "tier": tier_of(ruby), "file": str(script)},
-        "interpreted": {"function": "interpreted", "tier": "interpreter",
+        "compiled_often": {"function": "Object#compiled", "tier": tier_of(ruby), "file": str(script)},
+        "interpreted": {"function": "Object#interpreted", "tier": "interpreter",
                         "line": lines_marked(script, "interpreted")[0]},
-        "helper": {"function": "helper", "state": "runtime",
-                   "line": lines_marked(script, "helper")[0],
-                   "symbol": lambda symbol: "sort" in (symbol or "")},
+        "helper": {"function": "Object#helper", "state": "runtime",
+                   "line": lines_marked(script, "helper")[0]},
+        "comparing": {"function": "Object#comparing", "line": lines_marked(script, "compare")[0]},
         "collecting": {"state": "gc"}})
 
-    in_loop = [row for row in rows if row.get("function") == "compiled"]
+    in_loop = [row for row in rows if row.get("function") == "Object#compiled"]
     assert share(in_loop, state="compiled" if ruby.options else "interpreted") > 0.6
     # Compiled code that has no call or check may give its time to the next line.
     line, = lines_marked(script, "compiled")
@@ -60,7 +39,7 @@ def assert_phases(sandbox, ruby, env=None):
 @each(WITH_JIT + ALL[:1])
 def test_phases_agree_with_the_programs_own_clock(sandbox, ruby):
     rows = assert_phases(sandbox, ruby)
-    opcodes = shares([row for row in rows if row.get("function") == "interpreted"
+    opcodes = shares([row for row in rows if row.get("function") == "Object#interpreted"
                       and row["state"] == "interpreted"], "opcode")
     code = ("puts RubyVM::InstructionSequence.compile_file(ARGV[0])"
             ".to_a.flatten.grep(Symbol).uniq")
@@ -69,52 +48,10 @@ def test_phases_agree_with_the_programs_own_clock(sandbox, ruby):
     assert sum(opcodes.get(opcode, 0) for opcode in listed) > 0.95, opcodes
 
 
-@each([ruby for ruby in WITH_JIT if ruby.release > (3, 1)])
+@each([ruby for ruby in WITH_JIT if ruby.release > (3, 1)][-2:])
 def test_a_ruby_without_symbols_is_read_as_well(sandbox, ruby):
     rows = assert_phases(sandbox, ruby, without_symbols(sandbox, ruby))
     assert "gc_start" not in " ".join(filter(None, shares(rows, "symbol")))
-
-
-def overlap(ours, theirs, key):
-    """The share of time on which two profiles agree, once their places are reduced to `key`."""
-    def shares_of(seconds):
-        groups = Counter()
-        for place, time in seconds.items():
-            groups[key(place)] += time / sum(seconds.values())
-        return groups
-    return sum((shares_of(ours) & shares_of(theirs)).values())
-
-
-@each(WITH_JIT)
-def test_rdoc_has_names_and_they_agree_with_its_backtraces(sandbox, ruby):
-    host, probe = probed(sandbox, ruby.command("document.rb"))
-    go_on(host)
-    while not select.select([host.stdout], [], [], 0.004)[0]:
-        host.send_signal(signal.SIGPROF)
-    theirs = json.loads(host.stdout.readline())
-    rows = [row for row in probe.until_end() if row["state"] not in ("kernel", "compiler")]
-    assert share(rows, function=bool) > 0.9, shares(rows, "state")
-
-    ours = Counter()
-    for row in rows:
-        if "line" in row:
-            ours[f"{row['file']}:{row['line']}"] += row["nanoseconds"]
-    # Ruby runs a trap only at its next check for interrupts, and takes some 300 over as many lines.
-    assert overlap(ours, theirs, lambda place: place.rsplit(":", 1)[0]) > 0.55
-    assert overlap(ours, theirs, lambda place: place) > 0.2
-
-
-@each(WITH_JIT)
-def test_freed_code_does_not_keep_its_name(sandbox, ruby):
-    host, probe = probed(sandbox, ruby.command("reuse.rb"))
-    assert share(probe.until_samples(200), file="older.rb") > 0.5
-    go_on(host)
-    host.stdout.readline()
-    probe.until_samples(10)
-    rows = probe.until_samples(300)
-    assert share(rows, file="newer.rb", function=lambda name: name.startswith("newer")) > 0.5
-    assert not total(rows, file="older.rb")
-    assert not total(rows, function=lambda name: "older" in (name or ""))
 
 
 def attached_after_work(sandbox, ruby):

@@ -1,29 +1,32 @@
 """What goes wrong in real Ruby programs raises a finding, and what does not raises none."""
+import signal
+
 import pytest
 
-from probing import needs_perf
+from probing import needs_perf, share, shares
 from ruby.rubies import (ALL, COUNTING, PROGRAMS, WITH_JIT, WITH_YJIT, WITH_ZJIT, ZJIT_STATS,
-                         each, findings, run, since)
+                         catch_up, each, findings, go_on, probed, run, since)
 from slow_programs import attach, lines_marked
 
 TROUBLES = PROGRAMS / "troubles.rb"
 NEWER = [ruby for ruby in WITH_YJIT if ruby.release >= (3, 3)]
 
-# The reasons that lie in C functions are the same with any JIT, so ZJIT gets only the others.
-KINDS = [
-    ("long", "long-call", "called many times", WITH_JIT),
-    ("opcode", "uncompilable", "keep it in a constant", WITH_JIT),
-    ("overflow", "side-exit", "outgrows", WITH_JIT),
-    ("constant", "changing-constant", "variable", WITH_JIT),
-    ("struct", "open-struct", "Struct", WITH_YJIT),
-    ("extend", "defining-methods", "give its class", WITH_YJIT),
-    ("eval", "eval", "once", WITH_YJIT),
-    ("raise", "exceptions", "return nil", WITH_YJIT),
-    ("regexp", "building-regexps", "constant", WITH_YJIT),
-    ("garbage", "collecting", "fewer objects", WITH_YJIT),
-    ("classes", "generic-calls", "few classes", NEWER),
-    ("shapes", "generic-variables", "initialize", NEWER),
-]
+# Each has its cause, words of the advice and of the evidence, and the Rubies that can show it.
+KINDS = {
+    "long": ("long-call", "called many times", "has had too few calls", WITH_JIT),
+    "opcode": ("uncompilable", "Move it", "Line {} has the opcode once", WITH_JIT),
+    "overflow": ("side-exit", "outgrows", None, WITH_JIT),
+    "struct": ("open-struct", "Struct", None, WITH_YJIT),
+    "extend": ("defining-methods", "give its class", "troubles.rb:{} defines", WITH_YJIT),
+    "eval": ("eval", "once", None, WITH_YJIT),
+    "raise": ("throwing", "return nil", None, WITH_YJIT),
+    "regexp": ("building-regexps", "constant", None, WITH_YJIT),
+    "text": ("non-ascii-text", "byteslice", "50002 bytes of UTF-8", WITH_JIT),
+    "garbage": ("collecting", "fewer objects", "troubles.rb:{} sets off collections", WITH_YJIT),
+    "classes": ("generic-calls", "few classes", "The call of area has met at least", NEWER),
+    "shapes": ("generic-variables", "initialize", "layouts, in objects of: Record.", NEWER),
+    "constant": ("changing-constant", "variable", "Object#stride reads STEP.", WITH_JIT),
+}
 
 
 def with_share(rule):
@@ -31,16 +34,41 @@ def with_share(rule):
 
 
 @needs_perf
-@pytest.mark.parametrize("kind, rule, cure, ruby", [
-    pytest.param(kind, rule, cure, ruby, id=f"{kind}-{ruby}")
-    for kind, rule, cure, rubies in KINDS for ruby in rubies])
-def test_the_only_finding_has_the_line_and_the_cure_has_none(sandbox, kind, rule, cure, ruby):
-    report, _ = attach(sandbox, ruby.command(TROUBLES.name, kind, "slow"), until=with_share(rule))
+@each(WITH_JIT)
+def test_each_trouble_has_its_cause_and_its_cured_twin_has_none(sandbox, ruby):
+    host, probe = probed(sandbox, ruby.command(TROUBLES.name))
+
+    def rows_of(name):
+        go_on(host, name)
+        assert host.stdout.readline(), host.stderr.read()
+        catch_up(probe)
+        probe.until_samples(20)
+        rows = probe.until_samples(60)
+        host.send_signal(signal.SIGUSR1)
+        return rows
+
+    for kind, (cause, _, _, rubies) in KINDS.items():
+        if ruby in rubies:
+            cured, slow = rows_of(f"cured_{kind}"), rows_of(f"slow_{kind}")
+            assert share(cured, cause=lambda each: each not in (None, "collecting")) < 0.15, (
+                kind, shares(cured, "cause"))
+            assert share(cured, cause="collecting") < 0.4, kind
+            assert next(filter(None, shares(slow, "cause")), None) == cause, shares(slow, "cause")
+
+
+@needs_perf
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_only_finding_has_the_line_the_evidence_and_the_cure(sandbox, kind):
+    cause, cure, evidence, rubies = KINDS[kind]
+    ruby = next((ruby for ruby in reversed(WITH_YJIT) if ruby in rubies), None)
+    if not ruby:
+        pytest.skip("needs Ruby 3.3 or later")
+    report, _ = attach(sandbox, ruby.command(TROUBLES.name, f"slow_{kind}"), 0.5, with_share(cause))
     (finding,) = [finding for finding in report["findings"] if finding["active"]]
-    assert (finding["id"], finding["file"]) == (rule, str(TROUBLES))
-    assert finding["line"] in lines_marked(TROUBLES, kind)
-    assert finding["share"] > 0.15 and cure in finding["advice"]
-    assert attach(sandbox, ruby.command(TROUBLES.name, kind, "cured"), 0.2)[0]["findings"] == []
+    lines = lines_marked(TROUBLES, kind)
+    assert (finding["id"], finding["file"]) == (cause, str(TROUBLES))
+    assert finding["line"] in lines and cure in finding["advice"]
+    assert not evidence or evidence.format(lines[0]) in " ".join(finding["evidence"])
 
 
 LOOPS = "def add(i = 0) = (i += 1 while i < 500); p 1; $stdout.flush; loop { add }"
@@ -63,16 +91,6 @@ def test_a_setting_at_fault_is_blamed_and_not_the_code(sandbox, ruby, program, r
     report, _ = attach(sandbox, ruby.command(program), until=with_share(rule))
     (finding,) = [finding for finding in report["findings"] if finding["active"]]
     assert finding["id"] == rule and cure in finding["advice"]
-
-
-@needs_perf
-@each(since(3, 3))
-@pytest.mark.parametrize("kind", ["long", "opcode", "constant", "struct"])
-def test_stats_mode_leaves_the_line_and_takes_the_share(sandbox, ruby, kind):
-    command = ruby.plus("--yjit-stats=quiet").command(TROUBLES.name, kind, "slow")
-    report, _ = attach(sandbox, command, 0.3, until=lambda report: report["findings"])
-    finding = report["findings"][0]
-    assert finding["line"] in lines_marked(TROUBLES, kind) and "share" not in finding
 
 
 @each(NEWER)

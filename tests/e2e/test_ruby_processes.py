@@ -174,7 +174,7 @@ def test_a_running_puma_is_one_server_with_its_workers_summed(sandbox):
         load(port)
         reports = reports_of(sandbox, recording)
         return all(pid in reports and total(reports[pid]["tables"].get("jittop.cpu", []),
-                                            function="fib", state="compiled") for pid in workers)
+                                            function="Object#fib", state="compiled") for pid in workers)
 
     wait_for(every_worker_has_run_the_application)
     recorder.terminate()
@@ -185,8 +185,8 @@ def test_a_running_puma_is_one_server_with_its_workers_summed(sandbox):
 
     text = sandbox.jittop("report", "--filter", "fib", recording).stdout
     assert f"Process {master.pid} (puma) and 2 more, summed" in text
-    shown = float(re.search(r"^fib +workload\.rb .* ([\d.]+) ms", text, re.MULTILINE)[1])
-    times = [total(reports[pid]["tables"]["jittop.cpu"], function="fib") for pid in workers]
+    shown = float(re.search(r"^Object#fib +workload\.rb .* ([\d.]+) ms", text, re.MULTILINE)[1])
+    times = [total(reports[pid]["tables"]["jittop.cpu"], function="Object#fib") for pid in workers]
     assert shown == pytest.approx(sum(times) / 1e6, abs=0.01)
 
 

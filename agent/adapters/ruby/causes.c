@@ -17,7 +17,7 @@ const struct cause ruby_cause_rows[RUBY_CAUSES] = {
     [LONG_CALL] = {"long-call", "{place} loops within one call of {function}, and Ruby compiles only at a call",
                    "Move the body of the loop, or an inner loop, into a method or a block that is "
                    "called many times.", .limit = 0.25},
-    [UNCOMPILABLE] = {"uncompilable", "{place} is interpreted, since {function} has an opcode before it that is never compiled",
+    [UNCOMPILABLE] = {"uncompilable", "{place} is interpreted, since an earlier opcode of {function} is never compiled",
                       "The rest of each call is interpreted from that opcode on. Move it out of the method, or the loop into a method of its own.", .limit = USUAL_LIMIT},
     [SIDE_EXIT] = {"side-exit", "{place} is interpreted, since {function} keeps leaving its compiled code",
                    "In it or in a method that it calls, a value changes type, an Integer outgrows 62 "

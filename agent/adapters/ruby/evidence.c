@@ -115,6 +115,26 @@ static void explain_text(const struct walker *walker, const struct sample *sampl
     }
 }
 
+static void explain_constants(struct witness *witness, struct evidence *evidence)
+{
+    static const char *const opcodes[] = {"opt_getconstant_path", "getconstant", NULL};
+    const struct walker *walker = witness->causes->walker;
+    if (*witness->setter)
+        evidence_add(evidence, "%s sets or removes a constant.", witness->setter);
+    struct span rest = walker->last.iseq && !walker->last.c_frame.env ? walker->last.iseq->code : (struct span){0};
+    const char *list = "";
+    for (int i = 0; i < MOST_NAMED && list; i++) {
+        struct instruction instruction = ruby_find_opcode(&walker->interpreter, &walker->ruby, rest, opcodes);
+        const char *name = instruction.opcode ? ruby_operand_name(&walker->ruby, instruction) : NULL;
+        if (!name)
+            break;
+        list = strstr(list, name) ? list : store_format(walker->ruby.store, "%s%s%s", list, *list ? ", " : "", name);
+        rest.start = instruction.address + 8;
+    }
+    if (list && *list)
+        evidence_add(evidence, "%s reads %s.", walker->last.iseq->function->name, list);
+}
+
 static void explain_calls(const struct walker *walker, struct evidence *evidence)
 {
     evidence_add(evidence, "%s has had too few calls: %s compiles a method or a block at call %" PRIu64 ".",
@@ -140,8 +160,8 @@ void ruby_explain(struct witness *witness, const struct sample *sample, const st
         explain_calls(walker, evidence);
     else if (cause == UNCOMPILABLE)
         explain_opcode(witness, evidence);
-    else if (cause == CHANGING_CONSTANT && *witness->setter)
-        evidence_add(evidence, "%s sets or removes a constant.", witness->setter);
+    else if (cause == CHANGING_CONSTANT)
+        explain_constants(witness, evidence);
     else if (cause == GENERIC_CALLS)
         explain_sightings(witness, "The call of", "classes", evidence);
     else if (cause == GENERIC_VARIABLES)

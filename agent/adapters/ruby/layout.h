@@ -32,8 +32,8 @@ enum {
 
     METHOD_CLASS = 0x08,
     METHOD_DEFINITION = 0x10,
-    METHOD_NAME = 0x18,
     DEFINITION_CODE = 0x08, /* an iseq, or a C function */
+    DEFINITION_NAME = 0x20,
 
     /* An environment holds a frame's variables, and ends with these three words. */
     ENV_METHOD = -0x10,
@@ -78,6 +78,7 @@ struct ruby_layout {
     uint32_t context_native_stack; /* its start, its end and its size */
     uint32_t fiber_resumer;        /* which the fiber that it has resumed follows */
     uint32_t thread_context, thread_mutex, thread_name;
+    uint32_t thread_tid; /* From Ruby 3.2 on it is in the record of the native thread. */
     uint32_t ractor_threads, ractor_lock_owner, ractor_lock_queue, ractor_running, ractor_link;
 };
 

@@ -67,7 +67,7 @@ static bool explain_lock(const struct walker *walker, struct wait *wait)
         return false;
     }
     wait->kind = WAIT_LOCK;
-    wait->holder = holder == thread ? 0 : ruby_tid_of(&walker->threads, holder);
+    wait->holder = holder == thread ? 0 : ruby_tid_of(&walker->threads, ruby, holder);
     return true;
 }
 
@@ -120,7 +120,7 @@ void ruby_explain_wait(const struct walker *walker, const struct sample *sample,
         wait->kind = WAIT_IDLE;
 }
 
-const char *ruby_thread_name(const struct walker *walker, pid_t tid)
+const char *ruby_thread_name(struct walker *walker, pid_t tid)
 {
     const struct ruby *ruby = &walker->ruby;
     uint64_t thread = ruby_thread_with(&walker->threads, ruby, tid);

@@ -10,6 +10,6 @@ void ruby_explain_wait(const struct walker *walker, const struct sample *sample,
                        const struct stack *stack, struct wait *wait);
 
 /* Gives the name that the program has given a thread, or NULL. */
-const char *ruby_thread_name(const struct walker *walker, pid_t tid);
+const char *ruby_thread_name(struct walker *walker, pid_t tid);
 
 #endif

@@ -269,9 +269,6 @@ void ruby_walk(struct walker *walker, const struct sample *sample, struct stack 
     struct walk walk = {walker, {&walker->ruby, sample}, stack, find_activation(walker, sample, stack), .callers.count = 0};
     struct context context;
     walker->last = (struct walked){0};
-    /* Ruby's timer thread has no frames, and looking for it would go through all other threads. */
-    if (stack->is_whole && sample->is_waiting)
-        return;
     if (ruby_context_of(&walker->threads, walk.view, &context) && is_of_one_moment(&walk, &context)) {
         walker->last.thread = context.thread;
         stack->is_whole = walk_fibers(&walk, context);

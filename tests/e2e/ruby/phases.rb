@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# Runs four phases in turn, and then prints the CPU time of each by its thread's own clock.
+# Runs five phases in turn, and then prints the CPU time of each by its thread's own clock.
 require 'json'
 
 def compiled(left = 3000, sum = 0)
@@ -19,6 +19,14 @@ def helper
   NUMBERS.sort # helper
 end
 
+# Compiled code calls this helper without storing where it is.
+TWINS = Array.new(2) { 'x' * 2_000_000 }
+def comparing(log = [])
+  is_same = TWINS[0] == TWINS[1] # compare
+  log.clear
+  is_same
+end
+
 def collecting = GC.start
 
 def clock = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
@@ -31,9 +39,9 @@ end
 
 def compiled_often = 20.times { compiled }
 
-PHASES = %i[compiled_often interpreted helper collecting].freeze
+PHASES = %i[compiled_often interpreted helper comparing collecting].freeze
 GC.disable
-50.times { [compiled, interpreted] }
+50.times { [compiled, interpreted, comparing] }
 $stdout.sync = true
 puts
 $stdin.gets

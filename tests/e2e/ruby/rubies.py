@@ -4,11 +4,13 @@ import os
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
+from probing import Probe
 from support import LIBDIR, by_name, sanitizer_preload
 
 PROGRAMS = Path(__file__).parent
@@ -100,6 +102,31 @@ def start(sandbox, command, *flags, env=None):
     process = sandbox.spawn(command, env={**variables, **(env or {}), "LD_PRELOAD": preload})
     assert process.stdout.readline(), process.stderr.read()
     return process
+
+
+def probed(sandbox, command, env=None):
+    """Starts a program, and once it has printed a line, a probe that has taken its first sample."""
+    host = sandbox.spawn(command, env)
+    assert host.stdout.readline(), host.stderr.read()
+    probe = Probe(sandbox, host.pid, interval=20)
+    probe.until(lambda: True)
+    return host, probe
+
+
+def catch_up(probe):
+    """Reads until the probe has taken all samples of the past, and then told their time."""
+    now = time.monotonic_ns()
+    for _ in range(2):
+        while probe.sample()["time"] < now:
+            continue
+
+
+def go_on(host, line=""):
+    print(line, file=host.stdin, flush=True)
+
+
+def tier_of(ruby):
+    return "ZJIT" if "--zjit" in ruby.options else "YJIT" if ruby.options else "interpreter"
 
 
 def without_symbols(sandbox, ruby):

@@ -1,24 +1,24 @@
 # frozen_string_literal: true
 
-# Usage: troubles.rb KIND slow|cured. Each kind is a way of being slow, with a line that is marked
-# as the one to change. It prints a line once it is warm, and runs until it is killed.
+# Each line of input, such as slow_eval or cured_eval, names what runs until the next SIGUSR1. An
+# argument does so at once. Each kind of trouble has a line that is marked as the one to change.
 require 'ostruct'
 
-# rubocop:disable Naming/MethodParameterName, Style/CommentedKeyword, Style/OpenStructUse
+# rubocop:disable Naming/MethodParameterName, Style/CommentedKeyword, Style/GlobalVars, Style/OpenStructUse
 def count_to(last, sum = 0, i = 0)
   sum += (i += 1) & 3 while i < last
   sum
 end
 
 def slow_long(i = 0)
-  i = (i + 1) & 0xffff while i # long
+  i = (i + 1) & 0xffff until $is_over # long
 end
 
 def cured_long = count_to(500)
 
 def slow_opcode(i = 0)
   digits = /#{RUBY_PLATFORM}/o # opcode
-  i += 1 while i < 3000
+  i += 1 while i < 3000 # opcode
   digits
 end
 
@@ -87,13 +87,22 @@ UNIFORM = [VARIED.first] * 400
 def slow_shapes = areas(VARIED)
 def cured_shapes = areas(UNIFORM)
 
+ACCENTED = "é#{'x' * 50_000}".freeze
+def slow_text = ACCENTED[49_000, 3] # text
+def cured_text = ACCENTED.byteslice(49_000, 3) && count_to(50)
+
 def slow_garbage = count_to(100) && GC.start # garbage
 def cured_garbage = count_to(100)
-# rubocop:enable Naming/MethodParameterName, Style/CommentedKeyword, Style/OpenStructUse
 
-singleton_class.alias_method :round, "#{ARGV[1]}_#{ARGV[0]}"
-def rounds = 100.times { round }
+def run(name)
+  singleton_class.class_eval("def rounds = 100.times { #{name} }", __FILE__, __LINE__) # rubocop:disable Style
+  $is_over = false
+  puts
+  rounds until $is_over
+end
 
 $stdout.sync = true
-puts
-loop { rounds }
+trap(:USR1) { $is_over = true }
+ARGV.empty? ? puts : run(ARGV[0])
+$stdin.each_line(chomp: true) { run(_1) }
+# rubocop:enable Naming/MethodParameterName, Style/CommentedKeyword, Style/GlobalVars, Style/OpenStructUse

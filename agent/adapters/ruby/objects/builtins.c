@@ -44,13 +44,28 @@ static bool is_call(struct instruction instruction)
     return ruby_fits("send|opt_send_without_block", instruction.opcode);
 }
 
+/* The cache of a constant has a list of the ids in its path, which begins with an empty one for "::". */
+static const char *constant_name(const struct ruby *ruby, uint64_t cache)
+{
+    enum { CACHE_PATH = 0x08, MOST_PARTS = 8 };
+    const char *path = NULL;
+    uint64_t ids = target_u64(ruby->target, cache + CACHE_PATH), id;
+    for (uint64_t i = 0; i < MOST_PARTS && (id = target_u64(ruby->target, ids + 8 * i)); i++) {
+        const char *part = ruby_id_name(ruby, id);
+        path = path && part ? store_format(ruby->store, "%s::%s", path, part) : part;
+    }
+    return path;
+}
+
 /* The description of a simple call is packed into one odd word. */
 const char *ruby_operand_name(const struct ruby *ruby, struct instruction instruction)
 {
     enum { PACKED_NAME_SHIFT = 32, CALL_NAME = 0x10 };
     uint64_t operand = target_u64(ruby->target, instruction.address + 8);
-    if (ruby_fits("[gs]etinstancevariable", instruction.opcode))
+    if (ruby_fits("[gs]etinstancevariable|getconstant", instruction.opcode))
         return ruby_id_name(ruby, operand);
+    if (ruby_fits("opt_getconstant_path", instruction.opcode))
+        return constant_name(ruby, operand);
     if (!is_call(instruction))
         return NULL;
     uint64_t call = target_u64(ruby->target, operand);
@@ -168,21 +183,31 @@ static bool is_held(const struct sample *sample, const struct native_stack *nati
            memmem(sample->stack, size, &program, sizeof program);
 }
 
-const struct function *ruby_running_regexp(struct builtins *builtins, struct view view,
-                                           const struct frame *frame, const struct native_stack *native)
+static const struct function *first_held(struct builtins *builtins, struct view view, const struct native_stack *native,
+                                         const uint64_t *values, size_t count)
 {
-    enum { OPERANDS = 4 };
-    if (!is_matching(native))
-        return NULL;
-    /* A C method's arguments precede its environment. An operator's may have been popped. */
-    uint64_t operands[1 + OPERANDS] = {frame->self};
-    uint64_t end = frame->iseq ? frame->sp + 16 : frame->env + (uint64_t)ENV_METHOD;
-    ruby_view_read(view, end - 8 * (uint64_t)OPERANDS, &operands[1], 8 * (size_t)OPERANDS);
-    for (size_t i = 0; i < LENGTH(operands); i++) {
-        const struct regexp *regexp =
-            ruby_type_of(view.ruby, operands[i]) == TYPE_REGEXP ? cache_get(builtins->regexps, operands[i]) : NULL;
+    enum { LOWEST_OBJECT = 1 << 20, NEARBY = 1 << 20 };
+    for (size_t i = 0; i < count; i++) {
+        bool may_be_object = values[i] >= LOWEST_OBJECT && values[i] >> 47 == 0 && values[i] - view.sample->registers[SP] > NEARBY;
+        const struct regexp *regexp = may_be_object && ruby_type_of(view.ruby, values[i]) == TYPE_REGEXP
+                                          ? cache_get(builtins->regexps, values[i]) : NULL;
         if (regexp && is_held(view.sample, native, regexp->program))
             return regexp->function;
     }
     return NULL;
+}
+
+/* A C method's arguments precede its environment, and an operator's may have been popped. ZJIT
+ * passes them only in registers, which the outermost native calls then save. */
+const struct function *ruby_running_regexp(struct builtins *builtins, struct view view,
+                                           const struct frame *frame, const struct native_stack *native)
+{
+    enum { OPERANDS = 4, SAVED = 40 };
+    if (!is_matching(native))
+        return NULL;
+    uint64_t values[1 + OPERANDS + SAVED] = {frame->self};
+    uint64_t end = frame->iseq ? frame->sp + 16 : frame->env + (uint64_t)ENV_METHOD;
+    sample_read(view.sample, end - 8 * (uint64_t)OPERANDS, &values[1], 8 * (size_t)OPERANDS);
+    sample_read(view.sample, native->frame.registers[SP] - 8 * (uint64_t)SAVED, &values[1 + OPERANDS], 8 * (size_t)SAVED);
+    return first_held(builtins, view, native, values, LENGTH(values));
 }

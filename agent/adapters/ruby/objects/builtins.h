@@ -24,7 +24,7 @@ struct call_site {
 
 struct call_site ruby_call_site(const struct ruby *ruby, struct instruction instruction);
 
-/* Gives the method that an instruction calls, or the instance variable that it uses, or NULL. */
+/* Gives the method that an instruction calls, or the variable or constant that it uses, or NULL. */
 const char *ruby_operand_name(const struct ruby *ruby, struct instruction instruction);
 
 /* Gives the method, such as String#==, that the instruction at `pc` has called a helper for. */

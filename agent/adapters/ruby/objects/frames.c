@@ -3,13 +3,21 @@
 #include "../x86_64.h"
 #include "agent/probe/kit/capture.h"
 #include "agent/probe/kit/stack.h"
+#include "agent/probe/target/namespace.h"
 
 enum {
     CONTEXT_SIZE = 0x1e0, /* with the fields that follow it in its fiber */
     MOST_VALUE_BYTES = 56 << 10,
     UNSAVED_VALUE_BYTES = 128, /* Compiled code stores its stack pointer only before some calls. */
     MOST_FIBERS = 6,
-    MOST_THREADS = 1 << 14
+    MOST_THREADS = 1 << 14,
+    MOST_MISSES = 12
+};
+
+struct known_thread {
+    uint64_t address;
+    pid_t inner;
+    uint64_t misses, next_search; /* Searches that fail become ever rarer. */
 };
 
 bool ruby_view_read(struct view view, uint64_t address, void *bytes, size_t size)
@@ -55,7 +63,7 @@ bool ruby_view_context(struct view view, uint64_t address, struct context *conte
            parse_context(view.ruby->layout, address, words, context);
 }
 
-/* A thread's id in Ruby is wrong after a fork and in a container, but its stack is its own. */
+/* Each fiber has a native stack of its own. */
 static bool has_sample(const struct context *context, const struct sample *sample)
 {
     return span_has(context->native, sample->registers[SP]);
@@ -139,7 +147,7 @@ void ruby_threads_open(struct threads *threads, struct ruby *ruby)
         return;
     ruby->vm = vm;
     threads->layout = ruby->layout;
-    threads->by_tid = ADDRESS_MAP(uint64_t);
+    threads->by_tid = ADDRESS_MAP(struct known_thread);
     threads->growth = (uint32_t)growth;
     threads->running = ractor + ruby->layout->ractor_running + growth;
 }
@@ -149,72 +157,87 @@ void ruby_threads_close(struct threads *threads)
     address_map_clear(&threads->by_tid);
 }
 
-static bool runs_sample(struct view view, uint64_t thread, struct context *context)
+static bool is_main(const struct ruby *ruby, uint64_t thread)
 {
-    const struct ruby *ruby = view.ruby;
-    uint64_t words[CONTEXT_SIZE / 8];
-    uint64_t address = thread ? target_u64(ruby->target, thread + ruby->layout->thread_context) : 0;
-    return address && target_read(ruby->target, address, words, sizeof words) &&
-           parse_context(ruby->layout, address, words, context) && context->thread == thread &&
-           has_sample(context, view.sample);
+    return thread == target_u64(ruby->target, ruby->vm + VM_MAIN_THREAD);
+}
+
+/* Gives the id that a thread has within its container, or 0. The main thread's is of no use, since
+ * it stays that of the parent after a fork. */
+static pid_t inner_tid_of(const struct ruby *ruby, uint64_t thread)
+{
+    enum { NATIVE_THREAD = 0x28 };
+    struct target *target = ruby->target;
+    if (target_u64(target, thread + THREAD_VM) != ruby->vm)
+        return 0;
+    uint64_t native = ruby->layout->release == 301 ? thread : target_u64(target, thread + NATIVE_THREAD);
+    return native ? (pid_t)target_u32(target, native + ruby->layout->thread_tid) : 0;
+}
+
+pid_t ruby_tid_of(const struct threads *threads, const struct ruby *ruby, uint64_t thread)
+{
+    pid_t inner = inner_tid_of(ruby, thread);
+    if (is_main(ruby, thread) || inner <= 0)
+        return is_main(ruby, thread) ? target_pid(ruby->target) : 0;
+    const struct known_thread *known;
+    uint64_t tid;
+    for (size_t cursor = 0; (known = address_map_next(&threads->by_tid, &cursor, &tid));) {
+        if (known->address == thread && known->inner == inner)
+            return (pid_t)tid;
+    }
+    return target_outer_tid(ruby->target, inner);
 }
 
 /* The ractors form a ring, and so do the threads of each. New threads are at the end. */
-static bool search_threads(const struct threads *threads, struct view view, struct context *context)
+static uint64_t search_threads(const struct threads *threads, const struct ruby *ruby, pid_t inner)
 {
-    struct target *target = view.ruby->target;
-    uint64_t ractors = view.ruby->vm + VM_RACTORS, steps = 0;
+    struct target *target = ruby->target;
+    uint64_t ractors = ruby->vm + VM_RACTORS, steps = 0;
     for (uint64_t link = target_u64(target, ractors); link && link != ractors && steps++ < MOST_THREADS;
          link = target_u64(target, link)) {
         uint64_t ring = link - threads->layout->ractor_link - threads->growth +
                         threads->layout->ractor_threads;
         for (uint64_t thread = target_u64(target, ring + 8);
              thread && thread != ring && steps++ < MOST_THREADS; thread = target_u64(target, thread + 8)) {
-            if (runs_sample(view, thread, context))
-                return true;
+            if (inner_tid_of(ruby, thread) == inner)
+                return thread;
         }
     }
-    return false;
+    return 0;
 }
 
-static void remember(struct threads *threads, pid_t tid, uint64_t thread)
+/* A native thread serves one Ruby thread after another, and Ruby's timer serves none. */
+uint64_t ruby_thread_with(struct threads *threads, const struct ruby *ruby, pid_t tid)
 {
+    if (tid == target_pid(ruby->target))
+        return threads->hints[(size_t)tid % THREAD_HINTS] = target_u64(ruby->target, ruby->vm + VM_MAIN_THREAD);
     if (threads->by_tid.count >= MOST_THREADS)
         address_map_clear(&threads->by_tid);
-    *(uint64_t *)address_map_add(&threads->by_tid, (uint64_t)tid) = thread;
-    /* Ruby gives a new thread the memory of one that has ended, so the other way is kept too. */
-    *(uint64_t *)address_map_add(&threads->by_tid, thread) = (uint64_t)tid;
-    threads->hints[(size_t)tid % THREAD_HINTS] = thread;
+    struct known_thread *known = address_map_add(&threads->by_tid, (uint64_t)tid);
+    if (known->address && inner_tid_of(ruby, known->address) == known->inner)
+        return known->address;
+    if (ruby->now < known->next_search)
+        return 0;
+    known->inner = target_inner_tid(ruby->target, tid);
+    known->address = known->inner ? search_threads(threads, ruby, known->inner) : 0;
+    known->misses = known->address ? 0 : smaller(known->misses + 1, MOST_MISSES);
+    known->next_search = known->address ? 0 : ruby->now + (MILLISECOND << known->misses);
+    threads->hints[(size_t)tid % THREAD_HINTS] = known->address;
+    return known->address;
 }
 
 bool ruby_context_of(struct threads *threads, struct view view, struct context *context)
 {
     const struct sample *sample = view.sample;
-    bool is_captured = false;
-    for (size_t i = 0; i < sample->piece_count && !is_captured; i++) {
-        is_captured = sample->pieces[i].size == CONTEXT_SIZE &&
-                      ruby_view_context(view, sample->pieces[i].address, context) &&
-                      has_sample(context, sample);
+    for (size_t i = 0; i < sample->piece_count; i++) {
+        if (sample->pieces[i].size == CONTEXT_SIZE &&
+            ruby_view_context(view, sample->pieces[i].address, context) && has_sample(context, sample)) {
+            threads->hints[(size_t)sample->tid % THREAD_HINTS] = context->thread;
+            return true;
+        }
     }
-    if (!is_captured &&
-        !runs_sample(view, ruby_thread_with(threads, view.ruby, sample->tid), context) &&
-        !search_threads(threads, view, context))
-        return false;
-    remember(threads, sample->tid, context->thread);
-    return is_captured || sample->is_waiting;
-}
-
-pid_t ruby_tid_of(const struct threads *threads, uint64_t thread)
-{
-    const uint64_t *tid = address_map_find(&threads->by_tid, thread);
-    return tid ? (pid_t)*tid : 0;
-}
-
-uint64_t ruby_thread_with(const struct threads *threads, const struct ruby *ruby, pid_t tid)
-{
-    const uint64_t *thread = address_map_find(&threads->by_tid, (uint64_t)tid);
-    return thread && ruby_tid_of(threads, *thread) == tid &&
-                   target_u64(ruby->target, *thread + THREAD_VM) == ruby->vm
-               ? *thread
-               : 0;
+    uint64_t thread = ruby_thread_with(threads, view.ruby, sample->tid);
+    return thread && sample->is_waiting &&
+           ruby_view_context(view, target_u64(view.ruby->target, thread + threads->layout->thread_context), context) &&
+           has_sample(context, sample);
 }

@@ -55,8 +55,8 @@ void ruby_capture(const struct threads *threads, const struct sample *sample,
 /* Finds the context that a sample ran in. If it was not captured, this still learns its thread. */
 bool ruby_context_of(struct threads *threads, struct view view, struct context *context);
 
-/* These know the threads that were walked, and give 0 for any other. */
-uint64_t ruby_thread_with(const struct threads *threads, const struct ruby *ruby, pid_t tid);
-pid_t ruby_tid_of(const struct threads *threads, uint64_t thread);
+/* These go from the probe's id of a thread to Ruby's record of it and back, or give 0. */
+uint64_t ruby_thread_with(struct threads *threads, const struct ruby *ruby, pid_t tid);
+pid_t ruby_tid_of(const struct threads *threads, const struct ruby *ruby, uint64_t thread);
 
 #endif

@@ -98,7 +98,7 @@ const struct function *ruby_c_method(struct functions *functions, uint64_t addre
     if (!method || is_trusted(ruby, &method->age, address, is_innermost))
         return method ? method->function : NULL;
 
-    uint64_t id = target_u64(ruby->target, address + METHOD_NAME);
+    uint64_t id = target_u64(ruby->target, target_u64(ruby->target, address + METHOD_DEFINITION) + DEFINITION_NAME);
     uint64_t stamp = hash_number(id, target_u64(ruby->target, address + METHOD_CLASS));
     if (ruby_type_of(ruby, address) != TYPE_METHOD)
         *method = (struct method){0};

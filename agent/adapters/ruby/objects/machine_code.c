@@ -111,10 +111,9 @@ struct code_place ruby_code_place(const struct ruby *ruby, const struct jit *jit
     struct cursor ahead = {ruby->target, address, .is_counting = &place.is_counting};
     struct cursor behind = {ruby->target, address, .is_counting = &ignored};
 
-    place.pc = is_caller ? pc_behind(behind, jit == &ruby_zjit) : 0;
-    place.is_stored = place.pc != 0;
-    if (!place.pc)
-        place.pc = pc_ahead(ahead, &place.is_stub);
+    place.earlier = pc_behind(behind, is_caller && jit == &ruby_zjit);
+    place.is_stored = is_caller && place.earlier;
+    place.pc = place.is_stored ? place.earlier : pc_ahead(ahead, &place.is_stub);
     if (!place.pc && !place.is_stub)
         place.pc = pc_behind(behind, true);
     return place;
@@ -124,12 +123,9 @@ struct code_place ruby_code_place(const struct ruby *ruby, const struct jit *jit
  * instruction that needs one, so such a call belongs to the block's first. */
 uint64_t ruby_pc_within(struct block block, struct code_place place, bool is_caller)
 {
-    bool is_within = span_has(block.bytecode, place.pc);
-    if (is_caller)
-        return is_within && place.is_stored ? place.pc : block.bytecode.start;
-    if (is_within)
+    if (!is_caller && span_has(block.bytecode, place.pc))
         return place.pc;
-    return place.pc == block.bytecode.end ? block.bytecode.end - 8 : block.bytecode.start;
+    return span_has(block.bytecode, place.earlier) ? place.earlier : block.bytecode.start;
 }
 
 bool ruby_code_leaves(const struct ruby *ruby, uint64_t address)

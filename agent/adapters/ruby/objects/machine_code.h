@@ -12,7 +12,8 @@
 
 struct code_place {
     uint64_t pc;      /* It lies within the instruction that the code carries out, or is 0. */
-    bool is_stored;   /* It comes from the code before this place, and not from what follows. */
+    uint64_t earlier; /* the last that the code before this place shows, or 0 */
+    bool is_stored;   /* This is a call, and `pc` is the earlier one. */
     bool is_stub;     /* The code calls the compiler, and goes on in what that writes. */
     bool is_counting; /* The code was compiled in stats mode. */
 };

@@ -1,0 +1,93 @@
+# frozen_string_literal: true
+
+# Runs the scene that each line of input names, until the next SIGUSR1. Each is warmed up first.
+# A comment at the end of a line is the name by which the tests know it.
+
+# rubocop:disable Style/CommentedKeyword, Style/GlobalVars, Style/Documentation
+def spin(left = 20_000)
+  left -= 1 while left > 1 # spin
+end
+
+def stay
+  (yield or true) until $is_over # stay
+  yield # stay
+end
+
+def hold = stay { spin } # hold
+
+module Billing
+  module Taxes
+    def tax = hold # tax
+  end
+
+  class Cart
+    include Taxes
+
+    def self.checkout = new.total # checkout
+
+    def total
+      [1].cycle(1) do # outer
+        [1].zip([2]) { tax } # inner
+      end
+    end
+  end
+end
+
+def classes = Billing::Cart.checkout # classes
+
+def fiber = Fiber.new { hold }.resume # fiber
+
+def thread
+  Thread.new do
+    Thread.current.name = 'a name of more than fifteen bytes'
+    hold # thread
+  end.join
+end
+
+# No JIT compiles the opcode of /o, so the rest of this method is interpreted.
+def leaving = /#{RUBY_PLATFORM}/o && [1].cycle(1) { hold }
+def tiers = [1].cycle(1) { leaving }
+
+TREE = 200.times.inject([]) { |inner, _| [inner] }
+def native = stay { Marshal.dump(TREE) } # native
+
+WORDS = ('word ' * 2000).freeze
+def pattern = stay { WORDS.match?(/\A(?:\w+ )*\z/) } # pattern
+
+TWINS = Array.new(2) { 'x' * 400_000 }
+def compare(left, right, log)
+  is_same = left == right # compare
+  log.clear
+  is_same
+end
+
+def helper = stay { compare(*TWINS, []) }
+
+LIBRARIES = { in_gem: '/srv/app/vendor/bundle/ruby/3.3.0/gems/net-http-0.4.1/lib/net/http.rb',
+              in_git: '/srv/ruby/3.3.0/bundler/gems/rails-0123456789ab/lib/rails.rb',
+              in_own_gems: '/srv/app/gems/billing/lib/billing.rb',
+              in_library: "<internal:#{RbConfig::CONFIG['rubylibdir']}/rubygems/kernel_require.rb>",
+              "long_#{'name' * 2000}": '/srv/app/long.rb' }.freeze
+[:packages, *LIBRARIES.keys, :hold].each_cons(2) do |name, callee|
+  Object.class_eval("def #{name} = #{callee}", LIBRARIES.fetch(name, __FILE__), 7) # rubocop:disable Style
+end
+
+# Each turn takes a few microseconds, so a stack that was read late would mix the two sides.
+def left_leaf(left = 300) = (left -= 1 while left > 1)
+def right_leaf(left = 300) = (left -= 1 while left > 1)
+def through(side) = side ? left_leaf : right_leaf
+def left_caller = through(true)
+def right_caller = through(false)
+def turns = stay { [left_caller, right_caller] }
+
+$stdout.sync = true
+trap(:USR1) { $is_over = true }
+$is_over = true
+puts
+while (scene = $stdin.gets&.chomp)
+  40.times { send(scene) }
+  $is_over = false
+  puts
+  send(scene) # main
+end
+# rubocop:enable Style/CommentedKeyword, Style/GlobalVars, Style/Documentation

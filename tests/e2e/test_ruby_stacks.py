@@ -1,0 +1,248 @@
+"""Every whole stack of a program that spins or waits under known calls is exactly those calls."""
+import signal
+import socket
+import subprocess
+
+import pytest
+
+from probing import UNKNOWN, Probe, chain, chains, growth, needs_perf, share, total
+from ruby.rubies import (ALL, OLDEST_AND_NEWEST, PROGRAMS, WITH_JIT, WITH_YJIT, catch_up, each,
+                         go_on, probed, tier_of, without_symbols)
+from slow_programs import lines_marked
+from support import wait_for
+from wire import SECOND
+
+pytestmark = needs_perf
+
+STACKS, WAITS = PROGRAMS / "stacks.rb", PROGRAMS / "waits.rb"
+HOLD = [("Object#spin", "spin"), ("block in Object#hold", "hold"), ("Object#stay", "stay"),
+        ("Object#hold", "hold")]
+MAIN = [("<main>", "main")]
+
+# A method of Ruby's own has no line.
+CALLS = {
+    "classes": [*HOLD, ("Billing::Taxes#tax", "tax"),
+                ("block (2 levels) in Billing::Cart#total", "inner"), ("Array#zip", None),
+                ("block in Billing::Cart#total", "inner"), ("Array#cycle", None),
+                ("Billing::Cart#total", "outer"), ("Billing::Cart.checkout", "checkout"),
+                ("Object#classes", "classes"), *MAIN],
+    "fiber": [*HOLD, ("block in Object#fiber", "fiber"), ("Fiber#resume", None),
+              ("Object#fiber", "fiber"), *MAIN],
+    "thread": [*HOLD, ("block in Object#thread", "thread")],
+    "native": [("Marshal.dump", None), ("block in Object#native", "native"),
+               ("Object#stay", "stay"), ("Object#native", "native"), *MAIN],
+    "pattern": [(r"/\A(?:\w+ )*\z/", None), ("String#match?", None),
+                ("block in Object#pattern", "pattern"), ("Object#stay", "stay"),
+                ("Object#pattern", "pattern"), *MAIN],
+}
+
+
+def is_whole(row):
+    return "stack" in row and row["stack"][-1] != UNKNOWN
+
+
+class Scenes:
+    def __init__(self, sandbox, ruby, env=None):
+        self.host, self.probe = probed(sandbox, ruby.command(STACKS.name), env)
+
+    def play(self, scene, innermost, count=15):
+        """The rows of at least so many whole stacks that begin with one of these functions."""
+        go_on(self.host, scene)
+        assert self.host.stdout.readline(), self.host.stderr.read()
+        catch_up(self.probe)
+        before = self.probe.table("jittop.stacks")
+
+        def enough():
+            rows = [row for row in growth(before, self.probe.table("jittop.stacks"))
+                    if is_whole(row) and chain(row)[0] in innermost and row["state"] != "compiler"]
+            return total(rows) >= count * SECOND / self.probe.hz and rows
+        rows = self.probe.until(enough)
+        self.host.send_signal(signal.SIGUSR1)
+        return rows
+
+
+def assert_calls(scenes, scene):
+    calls = CALLS[scene]
+    rows = scenes.play(scene, [calls[0][0]])
+    for row in rows:
+        assert chain(row) == tuple(name for name, _ in calls)
+        for frame, (_, mark) in list(zip(row["stack"], calls))[1:]:
+            assert (frame.builtin, frame.own) == (not mark, bool(mark)), frame
+            assert not mark or frame.file == str(STACKS) and frame.line in lines_marked(STACKS, mark)
+    return rows
+
+
+@each(WITH_JIT + ALL[:1])
+def test_a_stack_has_every_call_with_its_class_line_and_tier(sandbox, ruby):
+    scenes = Scenes(sandbox, ruby)
+    rows = {scene: assert_calls(scenes, scene) for scene in CALLS}
+    assert {row["thread"] for row in rows["thread"]} == {"a name of more than fifteen bytes"}
+
+    for row in scenes.play("tiers", ["Object#spin"]):
+        tiers = {frame.name: frame.tier for frame in row["stack"]}
+        assert tiers["Object#spin"] == tiers["Object#tiers"] == tier_of(ruby)
+        assert tiers["Object#leaving"] == tiers["<main>"] == "interpreter"
+
+    for row in scenes.play("turns", ["Object#left_leaf", "Object#right_leaf"], 60):
+        leaf, through, caller = chain(row)[:3]
+        assert (through, caller) == ("Object#through", leaf.replace("leaf", "caller"))
+
+    # The JITs call this helper without storing where they are.
+    rows = scenes.play("helper", ["String#==", "Object#compare"], 30)
+    assert share(rows, stack=lambda stack: next(frame.line for frame in stack if frame.own)
+                 in lines_marked(STACKS, "compare")) > 0.9
+
+
+@each([ruby for ruby in WITH_YJIT if ruby.release > (3, 1)][-1:])
+def test_a_ruby_without_symbols_has_the_same_stacks(sandbox, ruby):
+    scenes = Scenes(sandbox, ruby, without_symbols(sandbox, ruby))
+    for scene in CALLS:
+        assert_calls(scenes, scene)
+
+
+@each(OLDEST_AND_NEWEST)
+def test_a_function_knows_its_gem_and_a_long_name_keeps_its_place(sandbox, ruby):
+    row = Scenes(sandbox, ruby).play("packages", ["Object#spin"], 3)[0]
+    long, library, own, git, gem = row["stack"][len(HOLD):-2]
+    assert long.name.startswith("Object#long_namename") and long.name.endswith("…")
+    assert (long.file, long.line, long.own) == ("/srv/app/long.rb", 7, True)
+    assert library.file.startswith("/") and library.file.endswith("/rubygems/kernel_require.rb")
+    assert [(frame.package, frame.own) for frame in (library, own, git, gem)] == [
+        ("rubygems", False), (None, True), ("rails", False), ("net-http", False)]
+
+
+@each(WITH_JIT)
+def test_no_walk_of_rdoc_ends_before_the_root(sandbox, ruby):
+    host, probe = probed(sandbox, ruby.command("document.rb"))
+    go_on(host)
+    rows = [row for row in probe.until_stacks(300) if "stack" in row]
+    # A sample whose frames could not be copied keeps one function, and perhaps what that called.
+    assert not [row for row in rows if not is_whole(row) and len(row["stack"]) > 4]
+    whole = [row for row in rows if is_whole(row)]
+    assert total(whole) > total(rows) / 2
+    assert {chain(row)[-1] for row in whole} == {"<main>"}
+    assert not any("freed" in name for row in whole for name in chain(row)[-3:])
+    assert share(whole, stack=lambda stack: any(
+        (frame.name, frame.package) == ("RDoc::RDoc#document", "rdoc") for frame in stack)) > 0.9
+
+
+@each(WITH_JIT)
+def test_freed_code_does_not_keep_its_name(sandbox, ruby):
+    host, probe = probed(sandbox, ruby.command("reuse.rb"))
+    assert share(probe.until_samples(100), file="older.rb") > 0.5
+    go_on(host)
+    host.stdout.readline()
+    catch_up(probe)
+    rows = probe.until_samples(150)
+    assert share(rows, file="newer.rb", function=lambda name: name.startswith("newer")) > 0.5
+    assert not total(rows, file="older.rb")
+    assert not total(rows, function=lambda name: "older" in (name or ""))
+
+
+@each(OLDEST_AND_NEWEST)
+def test_a_brief_fork_has_its_names_and_no_false_note(sandbox, ruby):
+    program = """def now = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID)
+                 def job(left = 20_000) = (left -= 1 while left > 1)
+                 puts; $stdout.flush; gets
+                 4.times { Process.wait(fork { job while now < 0.05 }) }"""
+    host, probe = probed(sandbox, ruby.command(program))
+    go_on(host)
+    rows = probe.until_end()
+    assert total(rows, function="Object#job") > 0.1 * SECOND, chains(probe.table("jittop.stacks"))
+    assert "laid out" not in (probe.notes.get("jittop.cpu") or "")
+
+
+# ---- Waiting ----------------------------------------------------------------------------------
+
+KINDS = {"holder": ("sleep", "sleep"), "mutex": ("lock", "Mutex"), "monitor": ("lock", "Mutex"),
+         "queue": ("idle", "Queue#pop"), "condition": ("idle", "ConditionVariable#wait"),
+         "forever": ("idle", "sleep"), "socket": ("io", "IO#gets"),
+         "server": ("idle", "UNIXServer#accept"), "child": ("child", "Process.wait"),
+         "fiber": ("sleep", "sleep")}
+
+
+def own_line(stack):
+    return next(frame.line for frame in stack if frame.own)
+
+
+@each(WITH_YJIT)
+def test_each_wait_has_its_kind_its_line_and_its_holder(sandbox, ruby):
+    host, probe = probed(sandbox, ruby.command(WAITS.name))
+
+    def waiting():
+        return {row["thread"]: row for row in probe.table("jittop.dump")
+                if row["threads"] and row.get("thread") in KINDS and row.get("kind") != "cpu"}
+    probe.until(lambda: waiting().keys() == KINDS.keys() and
+                all("holder" in waiting()[name] for name in ("mutex", "monitor")))
+    threads = waiting()
+    assert {name: (row["kind"], row["symbol"]) for name, row in threads.items()} == KINDS
+    for name, row in threads.items():
+        assert is_whole(row) and [own_line(row["stack"])] == lines_marked(WAITS, name)
+    for name in "mutex", "monitor":
+        assert threads[name]["holder"] == threads["holder"]["stack"]
+
+    go_on(host)
+    rows = probe.until(lambda: [row for row in probe.table("jittop.waits")
+                                if row.get("symbol") == "global lock" and row["thread"] == "busy"
+                                and "Object#spin" in chain(row, "holder")])
+    assert {row["kind"] for row in rows} == {"lock"}
+
+
+# ---- A real server ----------------------------------------------------------------------------
+
+def has_rails():
+    return not subprocess.run(["ruby", "-e", "%w[railties activerecord sqlite3 puma].each { gem _1 }"],
+                              capture_output=True).returncode
+
+
+@pytest.mark.skipif(not has_rails(), reason="needs Rails and Puma (Debian: ruby-railties, "
+                                            "ruby-activerecord, ruby-sqlite3, puma)")
+def test_rails_shows_the_line_of_an_n_plus_one_query_and_pumas_threads_are_idle(sandbox):
+    path = sandbox.folder / "puma.sock"
+    server = sandbox.spawn(["puma", "--environment=production", "--threads=3:3",
+                            f"--bind=unix://{path}", PROGRAMS / "shop.ru"])
+
+    def ask():
+        with socket.socket(socket.AF_UNIX) as client:
+            client.connect(str(path))
+            client.sendall(b"GET / HTTP/1.0\r\n\r\n")
+            assert b"customer 39" in client.makefile("rb").read()
+
+    while "Ctrl-C" not in (line := server.stdout.readline()):
+        assert line, server.stderr.read()
+    ask()
+    probe = Probe(sandbox, server.pid)
+    probe.until(lambda: any("tp" in row.get("thread", "") for row in probe.table("jittop.waits")))
+    assert {row["kind"] for row in probe.table("jittop.waits")} <= {"idle", "cpu"}
+
+    for _ in range(20):
+        ask()
+    catch_up(probe)
+    rows = [row for row in probe.table("jittop.stacks") if is_whole(row)]
+    query, = lines_marked(PROGRAMS / "shop.ru", "N+1")
+    assert share(rows, stack=lambda stack: any(
+        (frame.name, frame.line) == ("block in OrdersController#index", query) and
+        callee.package == "activerecord" for callee, frame in zip(stack, stack[1:]))) > 0.6
+
+
+# ---- The code view ----------------------------------------------------------------------------
+
+@each(WITH_JIT)
+def test_compiled_code_is_listed_with_rubys_own_bytecode_and_its_exits(sandbox, ruby):
+    program = """def sum(left, all = 0)
+                   all += (left -= 1) & 7 while left > 1
+                   all
+                 end
+                 99.times { sum(9) }
+                 puts RubyVM::InstructionSequence.disasm(method(:sum)).scan(/^\\d+ \\w+/).join(',')
+                 $stdout.flush; loop { sum(50_000) }"""
+    host = sandbox.spawn(ruby.command(program))
+    theirs = [each.split() for each in host.stdout.readline().split(",")]
+    listing = wait_for(lambda: sandbox.report(host.pid, "--duration=200ms", "--cpu=997",
+                                              "--function=Object#sum").get("listings"))[0]
+    assert listing["tier"] == tier_of(ruby)
+    assert [(each["bytecode"], each["text"]) for each in listing["bytecodes"]] == [
+        (int(index), opcode.removeprefix("zjit_")) for index, opcode in theirs]
+    assert {each.get("line") for each in listing["instructions"] if each.get("nanoseconds")} <= {
+        1, 2, 3}
+    assert ("opt_plus", 2) in {(each["opcode"], each["line"]) for each in listing["exits"]}
