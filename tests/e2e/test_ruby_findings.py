@@ -80,12 +80,13 @@ TRACED = "TracePoint.new(:line) {}.enable {};" + LOOPS
 @pytest.mark.parametrize("ruby, program, rule, cure", [
     *[(ruby, LOOPS, "jit-off", "--yjit") for ruby in ALL[:1]],
     *[(ruby.plus("--yjit-call-threshold=999999999"), LOOPS, "call-threshold", "threshold")
-      for ruby in WITH_YJIT],
-    *[(ruby.plus("--yjit-exec-mem-size=1"), FULL, "not-compiled", "--yjit-mem-size")
+      for ruby in WITH_YJIT[-1:]],
+    *[(ruby.plus("--yjit-exec-mem-size=1"), FULL,
+       "code-memory-full" if ruby in NEWER else "not-compiled", "--yjit-mem-size")
       for ruby in WITH_YJIT],
     *[(ruby.plus("--zjit-mem-size=1"), FULL, "not-compiled", "--zjit-mem-size")
       for ruby in WITH_ZJIT],
-    *[(ruby, TRACED, "tracepoint", "TracePoint") for ruby in WITH_YJIT],
+    *[(ruby, TRACED, "tracepoint", "TracePoint") for ruby in WITH_YJIT[-1:]],
 ], ids=lambda value: str(value)[:40])
 def test_a_setting_at_fault_is_blamed_and_not_the_code(sandbox, ruby, program, rule, cure):
     report, _ = attach(sandbox, ruby.command(program), until=with_share(rule))

@@ -29,11 +29,10 @@ static void add(struct collector *collector, const struct ruby *ruby, uint64_t s
 /* Bytes that only look like a call hardly ever lead to the very start of a function. */
 static void add_callees(struct collector *collector, const struct ruby *ruby, struct span caller)
 {
-    uint8_t bytes[LARGEST_FUNCTION];
+    uint8_t bytes[LARGEST_FUNCTION + LONGEST_GUESS] = {0};
     uint64_t size = caller.end - caller.start, root = collector->functions[0].start;
-    size = target_read_fresh(ruby->target, caller.start, bytes,
-                             size < sizeof bytes ? size : sizeof bytes);
-    for (uint64_t i = 0; i + LONGEST_GUESS <= size; i++) {
+    size = target_read_fresh(ruby->target, caller.start, bytes, smaller(size, LARGEST_FUNCTION));
+    for (uint64_t i = 0; i < size; i++) {
         uint64_t callee = ruby_x86_guess_callee(&bytes[i], caller.start + i);
         struct symbol exported;
         if (callee && callee + FARTHEST - root < 2UL * FARTHEST &&
