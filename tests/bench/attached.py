@@ -92,7 +92,8 @@ def probes_cost(work: Workload, host: Stepper) -> None:
 @contextlib.contextmanager
 def several(*starts: Callable[[], Stepper]) -> Iterator[list[Stepper]]:
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(len(starts)) as pool:
-        yield [stack.enter_context(host) for host in pool.map(lambda start: start(), starts)]
+        hosts = [pool.submit(start) for start in starts]
+        yield [stack.enter_context(host.result()) for host in hosts]
 
 
 def own_profiler(work: Workload) -> None:
