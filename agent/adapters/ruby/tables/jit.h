@@ -11,7 +11,7 @@
     "Exits need Ruby's slow stats mode: use \"jittop run --exact -- COMMAND\", or pass "
 #define RUBY_WITHOUT_YJIT                                                                          \
     "This Ruby was built without YJIT. Build it with rustc installed to get a JIT."
-#define RUBY_STATS_MODE_COST "Stats mode slows tight Ruby up to 20 times. "
+#define RUBY_STATS_MODE_COST "Stats mode slows tight Ruby 20 times or more. "
 #define RUBY_OUR_STATS_MODE RUBY_STATS_MODE_COST "For true times, leave out --exact."
 
 /* Where a key of Ruby's statistics is shown. */
