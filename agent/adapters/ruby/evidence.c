@@ -23,21 +23,26 @@ void ruby_witness_open(struct witness *witness, struct causes *causes)
 
 static struct instruction last_instruction(const struct walker *walker)
 {
-    return ruby_instruction_at(&walker->interpreter, &walker->ruby, walker->last.iseq->code, walker->last.pc);
+    return ruby_instruction_at(&walker->interpreter, &walker->ruby, walker->last.iseq->code,
+                               walker->last.pc);
 }
 
 static struct sightings *sightings_at(struct witness *witness, struct instruction instruction)
 {
-    return cache_get(witness->sightings, hash_number(witness->causes->walker->last.iseq->age.stamp, instruction.address));
+    return cache_get(witness->sightings, hash_number(witness->causes->walker->last.iseq->age.stamp,
+                                                     instruction.address));
 }
 
-static void add_sighting(struct witness *witness, struct instruction instruction, uint64_t kind, uint64_t class)
+static void add_sighting(struct witness *witness, struct instruction instruction, uint64_t kind,
+                         uint64_t class)
 {
     const struct ruby *ruby = &witness->causes->walker->ruby;
     struct sightings *seen = class ? sightings_at(witness, instruction) : NULL;
-    if (!seen || seen->count == MOST_SEEN || memmem(seen->kinds, 8 * seen->count, &kind, sizeof kind))
+    if (!seen || seen->count == MOST_SEEN ||
+        memmem(seen->kinds, 8 * seen->count, &kind, sizeof kind))
         return;
-    const char *name = ruby_is_singleton(ruby, class) ? "a singleton class" : ruby_class_name(ruby, class);
+    const char *name =
+        ruby_is_singleton(ruby, class) ? "a singleton class" : ruby_class_name(ruby, class);
     seen->kinds[seen->count] = kind;
     seen->classes[seen->count++] = name ? name : "an anonymous class";
 }
@@ -51,7 +56,9 @@ static const char *own_line(const struct stack *stack, char *text, size_t size)
     if (!frame || !frame->function->file)
         return NULL;
     const char *slash = strrchr(frame->function->file, '/');
-    snprintf(text, size, "%s:%" PRIu32, slash && frame->function->file[0] == '/' ? slash + 1 : frame->function->file, frame->line);
+    snprintf(text, size, "%s:%" PRIu32,
+             slash && frame->function->file[0] == '/' ? slash + 1 : frame->function->file,
+             frame->line);
     return text;
 }
 
@@ -66,13 +73,16 @@ void ruby_witness(struct witness *witness, const struct stack *stack, enum ruby_
         uint64_t class = ruby_call_site(ruby, last_instruction(walker)).class;
         add_sighting(witness, last_instruction(walker), class, class);
     } else if (cause == GENERIC_VARIABLES) {
-        uint64_t self = walker->last.frame.self, class = target_u64(ruby->target, self + OBJECT_CLASS);
-        uint64_t shape = ruby->layout->release == 301 ? class : target_u64(ruby->target, self) >> SHAPE_SHIFT;
+        uint64_t self = walker->last.frame.self,
+                 class = target_u64(ruby->target, self + OBJECT_CLASS);
+        uint64_t shape =
+            ruby->layout->release == 301 ? class : target_u64(ruby->target, self) >> SHAPE_SHIFT;
         add_sighting(witness, last_instruction(walker), shape, class);
     }
 }
 
-static void explain_sightings(struct witness *witness, const char *what, const char *kinds, struct evidence *evidence)
+static void explain_sightings(struct witness *witness, const char *what, const char *kinds,
+                              struct evidence *evidence)
 {
     const struct walker *walker = witness->causes->walker;
     struct instruction instruction = last_instruction(walker);
@@ -82,10 +92,12 @@ static void explain_sightings(struct witness *witness, const char *what, const c
         return;
     for (size_t i = 0, named = 0; i < seen->count && named < MOST_NAMED && list; i++) {
         if (!memmem(seen->classes, 8 * i, &seen->classes[i], 8))
-            list = store_format(walker->ruby.store, "%s%s%s", list, named++ ? ", " : "", seen->classes[i]);
+            list = store_format(walker->ruby.store, "%s%s%s", list, named++ ? ", " : "",
+                                seen->classes[i]);
     }
     if (list)
-        evidence_add(evidence, "%s %s has met at least %zu %s: %s.", what, name, seen->count, kinds, list);
+        evidence_add(evidence, "%s %s has met at least %zu %s: %s.", what, name, seen->count, kinds,
+                     list);
 }
 
 static void explain_opcode(struct witness *witness, struct evidence *evidence)
@@ -101,7 +113,8 @@ static void explain_opcode(struct witness *witness, struct evidence *evidence)
 }
 
 /* A method without a frame has its receiver among the last values of its caller. */
-static void explain_text(const struct walker *walker, const struct sample *sample, struct evidence *evidence)
+static void explain_text(const struct walker *walker, const struct sample *sample,
+                         struct evidence *evidence)
 {
     uint64_t values[4] = {walker->last.c_frame.self};
     if (!values[0])
@@ -110,7 +123,8 @@ static void explain_text(const struct walker *walker, const struct sample *sampl
         if (!ruby_is_wide_text(&walker->ruby, values[i]))
             continue;
         struct span bytes = ruby_string_bytes(&walker->ruby, values[i]);
-        evidence_add(evidence, "The text has %" PRIu64 " bytes of UTF-8, and not all are ASCII.", bytes.end - bytes.start);
+        evidence_add(evidence, "The text has %" PRIu64 " bytes of UTF-8, and not all are ASCII.",
+                     bytes.end - bytes.start);
         return;
     }
 }
@@ -121,14 +135,19 @@ static void explain_constants(struct witness *witness, struct evidence *evidence
     const struct walker *walker = witness->causes->walker;
     if (*witness->setter)
         evidence_add(evidence, "%s sets or removes a constant.", witness->setter);
-    struct span rest = walker->last.iseq && !walker->last.c_frame.env ? walker->last.iseq->code : (struct span){0};
+    struct span rest =
+        walker->last.iseq && !walker->last.c_frame.env ? walker->last.iseq->code : (struct span){0};
     const char *list = "";
     for (int i = 0; i < MOST_NAMED && list; i++) {
-        struct instruction instruction = ruby_find_opcode(&walker->interpreter, &walker->ruby, rest, opcodes);
-        const char *name = instruction.opcode ? ruby_operand_name(&walker->ruby, instruction) : NULL;
+        struct instruction instruction =
+            ruby_find_opcode(&walker->interpreter, &walker->ruby, rest, opcodes);
+        const char *name =
+            instruction.opcode ? ruby_operand_name(&walker->ruby, instruction) : NULL;
         if (!name)
             break;
-        list = strstr(list, name) ? list : store_format(walker->ruby.store, "%s%s%s", list, *list ? ", " : "", name);
+        list = strstr(list, name)
+                   ? list
+                   : store_format(walker->ruby.store, "%s%s%s", list, *list ? ", " : "", name);
         rest.start = instruction.address + 8;
     }
     if (list && *list)
@@ -137,8 +156,9 @@ static void explain_constants(struct witness *witness, struct evidence *evidence
 
 static void explain_calls(const struct walker *walker, struct evidence *evidence)
 {
-    evidence_add(evidence, "%s has had too few calls: %s compiles a method or a block at call %" PRIu64 ".",
-                 walker->last.iseq->function->name, walker->jit.jit->name, walker->jit.call_threshold);
+    evidence_add(
+        evidence, "%s has had too few calls: %s compiles a method or a block at call %" PRIu64 ".",
+        walker->last.iseq->function->name, walker->jit.jit->name, walker->jit.call_threshold);
 }
 
 /* Names the line, and the outermost method of Ruby's own that it is in. */
@@ -148,8 +168,11 @@ static void explain_line(const struct stack *stack, const char *deed, struct evi
     const struct stack_frame *place = stack_place(stack);
     if (!own_line(stack, line, sizeof line))
         return;
-    const struct stack_frame *callee = place > stack->frames ? place - 1 : place->function->is_own ? NULL : place;
-    evidence_add(evidence, "%s %s%s%s.", line, deed, callee ? ", in " : "", callee ? callee->function->name : "");
+    const struct stack_frame *callee = place > stack->frames     ? place - 1
+                                       : place->function->is_own ? NULL
+                                                                 : place;
+    evidence_add(evidence, "%s %s%s%s.", line, deed, callee ? ", in " : "",
+                 callee ? callee->function->name : "");
 }
 
 void ruby_explain(struct witness *witness, const struct sample *sample, const struct stack *stack,

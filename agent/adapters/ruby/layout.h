@@ -63,7 +63,7 @@ enum {
 struct ruby_layout {
     int release; /* 304 for Ruby 3.4 */
 
-    uint32_t string_bytes; /* in a String that holds its bytes itself */
+    uint32_t string_bytes;  /* in a String that holds its bytes itself */
     uint32_t last_operator; /* The ids up to this one are their own serial numbers. */
     uint32_t singleton_flag;
     uint32_t class_name, class_attached; /* or 0 where they are among its variables */

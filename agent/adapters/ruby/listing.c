@@ -24,12 +24,14 @@ static struct x86_instruction decode(const struct lister *lister, uint64_t addre
 
 static struct instruction instruction_at(const struct lister *lister, uint64_t pc)
 {
-    return ruby_instruction_at(&lister->walker->interpreter, &lister->walker->ruby, lister->iseq->code, pc);
+    return ruby_instruction_at(&lister->walker->interpreter, &lister->walker->ruby,
+                               lister->iseq->code, pc);
 }
 
 static int32_t index_of(const struct lister *lister, struct instruction instruction)
 {
-    return instruction.opcode ? (int32_t)((instruction.address - lister->iseq->code.start) / 8) : NO_BYTECODE;
+    return instruction.opcode ? (int32_t)((instruction.address - lister->iseq->code.start) / 8)
+                              : NO_BYTECODE;
 }
 
 static uint32_t line_of(const struct lister *lister, uint64_t pc)
@@ -41,14 +43,18 @@ static void list_bytecode(const struct lister *lister)
 {
     const struct ruby *ruby = &lister->walker->ruby;
     struct span code = lister->iseq->code;
-    for (uint64_t pc = code.start; pc < smaller(code.end, code.start + 8 * (uint64_t)MOST_WORDS); pc += 8) {
-        struct instruction instruction = {pc, ruby_opcode_of(&lister->walker->interpreter, target_u64(ruby->target, pc))};
+    for (uint64_t pc = code.start; pc < smaller(code.end, code.start + 8 * (uint64_t)MOST_WORDS);
+         pc += 8) {
+        struct instruction instruction = {
+            pc, ruby_opcode_of(&lister->walker->interpreter, target_u64(ruby->target, pc))};
         if (!instruction.opcode)
             continue;
         char text[TEXT_LIMIT];
         const char *name = ruby_operand_name(ruby, instruction);
-        snprintf(text, sizeof text, "%s%s%s", instruction.opcode, name ? " " : "", name ? name : "");
-        if (!listing_add_bytecode(lister->listing, lister->iseq->function, index_of(lister, instruction), line_of(lister, pc), text))
+        snprintf(text, sizeof text, "%s%s%s", instruction.opcode, name ? " " : "",
+                 name ? name : "");
+        if (!listing_add_bytecode(lister->listing, lister->iseq->function,
+                                  index_of(lister, instruction), line_of(lister, pc), text))
             return;
     }
 }
@@ -59,8 +65,10 @@ static void list_position(struct lister *lister, uint64_t address, uint64_t pc)
         return;
     lister->listed_pc = pc;
     bool is_known = span_has(lister->iseq->code, pc);
-    struct stack_frame frame = {lister->iseq->function, lister->walker->jit.jit->name, is_known ? line_of(lister, pc) : 0, false};
-    listing_add_position(lister->listing, address, &frame, is_known, is_known ? index_of(lister, instruction_at(lister, pc)) : NO_BYTECODE);
+    struct stack_frame frame = {lister->iseq->function, lister->walker->jit.jit->name,
+                                is_known ? line_of(lister, pc) : 0, false};
+    listing_add_position(lister->listing, address, &frame, is_known,
+                         is_known ? index_of(lister, instruction_at(lister, pc)) : NO_BYTECODE);
 }
 
 static void list_exit(const struct lister *lister, uint64_t address, uint64_t target)
@@ -69,14 +77,16 @@ static void list_exit(const struct lister *lister, uint64_t address, uint64_t ta
     if (!span_has(lister->iseq->code, pc))
         return;
     struct instruction instruction = instruction_at(lister, pc);
-    listing_add_exit(lister->listing, (struct listed_exit){.address = address,
-                                                           .opcode = instruction.opcode,
-                                                           .function = lister->iseq->function,
-                                                           .bytecode = index_of(lister, instruction),
-                                                           .line = line_of(lister, pc)});
+    listing_add_exit(lister->listing,
+                     (struct listed_exit){.address = address,
+                                          .opcode = instruction.opcode,
+                                          .function = lister->iseq->function,
+                                          .bytecode = index_of(lister, instruction),
+                                          .line = line_of(lister, pc)});
 }
 
-/* Each instruction gets the place that a sample in it would. ZJIT's code is one block, with no bytecode. */
+/* Each instruction gets the place that a sample in it would. ZJIT's code is one block, with no
+ * bytecode. */
 static void list_block(struct lister *lister, struct block block)
 {
     for (uint64_t address = block.code.start; address < block.code.end;) {
@@ -86,8 +96,11 @@ static void list_block(struct lister *lister, struct block block)
             return;
         }
         bool is_call = instruction.kind == X86_CALL;
-        struct code_place place = ruby_code_place(&lister->walker->ruby, lister->walker->jit.jit, address + (is_call ? instruction.length : 0), is_call);
-        list_position(lister, address, block.bytecode.start ? ruby_pc_within(block, place, is_call) : place.pc);
+        struct code_place place =
+            ruby_code_place(&lister->walker->ruby, lister->walker->jit.jit,
+                            address + (is_call ? instruction.length : 0), is_call);
+        list_position(lister, address,
+                      block.bytecode.start ? ruby_pc_within(block, place, is_call) : place.pc);
         if (instruction.kind == X86_BRANCH || instruction.kind == X86_JUMP)
             list_exit(lister, address, instruction.value);
         address += instruction.length;
@@ -108,7 +121,8 @@ static struct span function_from(const struct lister *lister, uint64_t start)
         struct x86_instruction instruction = decode(lister, address);
         enum x86_kind kind = instruction.kind;
         address += instruction.length;
-        if ((kind == X86_BRANCH || kind == X86_JUMP) && instruction.value - start < LARGEST_FUNCTION)
+        if ((kind == X86_BRANCH || kind == X86_JUMP) &&
+            instruction.value - start < LARGEST_FUNCTION)
             furthest = larger(furthest, instruction.value);
         bool goes_on = kind != X86_JUMP && kind != X86_RETURN && kind != X86_LEAVE;
         if (kind == X86_UNKNOWN || (!goes_on && address > furthest))
@@ -119,7 +133,8 @@ static struct span function_from(const struct lister *lister, uint64_t start)
 
 static int by_address(const void *left, const void *right)
 {
-    uint64_t a = ((const struct block *)left)->code.start, b = ((const struct block *)right)->code.start;
+    uint64_t a = ((const struct block *)left)->code.start,
+             b = ((const struct block *)right)->code.start;
     return (a > b) - (a < b);
 }
 
@@ -146,7 +161,8 @@ static void list_blocks(struct lister *lister)
     const struct block *blocks = lister->blocks.items;
     for (size_t first = 0, end; first < lister->blocks.count; first = end) {
         struct span code = blocks[first].code;
-        for (end = first + 1; end < lister->blocks.count && blocks[end].code.start <= code.end; end++)
+        for (end = first + 1; end < lister->blocks.count && blocks[end].code.start <= code.end;
+             end++)
             code.end = larger(code.end, blocks[end].code.end);
         if (!listing_add_code(lister->listing, code, NULL))
             return;

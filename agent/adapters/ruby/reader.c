@@ -59,8 +59,10 @@ static void search(struct walker *walker)
     struct ruby *ruby = &walker->ruby;
     uint32_t version[2];
     ruby->module = ruby_module(ruby->target);
-    target_read(ruby->target, module_export(ruby->module, "ruby_api_version"), version, sizeof version);
-    if (!ruby->layout && !(ruby->layout = ruby_layout_of((int)(version[0] % 100 * 100 + version[1] % 100))))
+    target_read(ruby->target, module_export(ruby->module, "ruby_api_version"), version,
+                sizeof version);
+    if (!ruby->layout &&
+        !(ruby->layout = ruby_layout_of((int)(version[0] % 100 * 100 + version[1] % 100))))
         return;
     if (!ruby->vm)
         ruby_threads_open(&walker->threads, ruby);
@@ -133,8 +135,9 @@ static void refresh(void *data)
         return;
     if (is_ready(state))
         ruby_jit_refresh(&walker->jit, &walker->ruby, &walker->interpreter);
-    bool is_foreign = is_ready(state) ? walker->samples_in_vm >= ENOUGH_SAMPLES && !walker->samples_named
-                                      : !walker->ruby.layout || state->searched_at - state->opened_at > SECOND;
+    bool is_foreign = is_ready(state)
+                          ? walker->samples_in_vm >= ENOUGH_SAMPLES && !walker->samples_named
+                          : !walker->ruby.layout || state->searched_at - state->opened_at > SECOND;
     jittop_note("jittop.cpu", is_foreign ? "No functions: this Ruby is laid out otherwise than "
                                            "3.1 to 4.0, which jittop knows."
                                          : NULL);
@@ -154,7 +157,9 @@ static void walk(void *data, const struct sample *sample, struct stack *stack)
         return;
     }
     bool is_compiled = stack_unwind_to_vm(stack, sample, NULL, NULL) && !stack->native.count;
-    stack->state = is_compiled ? CPU_COMPILED : stack->state == CPU_RUNTIME ? CPU_UNKNOWN : stack->state;
+    stack->state = is_compiled                   ? CPU_COMPILED
+                   : stack->state == CPU_RUNTIME ? CPU_UNKNOWN
+                                                 : stack->state;
     stack->is_whole = false;
 }
 
@@ -164,7 +169,8 @@ static const char *thread_name(void *data, pid_t tid)
     return is_ready(state) ? ruby_thread_name(&state->walker, tid) : NULL;
 }
 
-static const struct cause *classify(void *data, const struct sample *sample, const struct stack *stack)
+static const struct cause *classify(void *data, const struct sample *sample,
+                                    const struct stack *stack)
 {
     (void)sample;
     struct state *state = data;
@@ -177,10 +183,12 @@ static const struct cause *classify(void *data, const struct sample *sample, con
 static void explain(void *data, const struct sample *sample, const struct stack *stack,
                     const struct cause *cause, struct evidence *evidence)
 {
-    ruby_explain(&((struct state *)data)->witness, sample, stack, (enum ruby_cause)(cause - ruby_cause_rows), evidence);
+    ruby_explain(&((struct state *)data)->witness, sample, stack,
+                 (enum ruby_cause)(cause - ruby_cause_rows), evidence);
 }
 
-static void explain_wait(void *data, const struct sample *sample, const struct stack *stack, struct wait *wait)
+static void explain_wait(void *data, const struct sample *sample, const struct stack *stack,
+                         struct wait *wait)
 {
     ruby_explain_wait(&((struct state *)data)->walker, sample, stack, wait);
 }

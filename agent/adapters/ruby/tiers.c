@@ -16,9 +16,9 @@ static uint64_t stamp_place(void *data, uint64_t key)
 static bool fill_place(void *data, uint64_t key, void *value)
 {
     const struct places *places = data;
-    *(struct known_place *)value =
-        (struct known_place){.place = ruby_code_place(places->ruby, places->jit->jit, key / 2, key % 2),
-                             .leaves = ruby_code_leaves(places->ruby, key / 2)};
+    *(struct known_place *)value = (struct known_place){
+        .place = ruby_code_place(places->ruby, places->jit->jit, key / 2, key % 2),
+        .leaves = ruby_code_leaves(places->ruby, key / 2)};
     return true;
 }
 
@@ -26,7 +26,8 @@ void ruby_places_open(struct places *places, const struct ruby *ruby, const stru
 {
     static const struct cache_type type = {sizeof(struct known_place), stamp_place, fill_place};
     static const struct cache_type tier = {sizeof(enum tier), .fill = ruby_leave_zeroed};
-    *places = (struct places){ruby, jit, cache_open(ruby->store, &type, places), cache_open(ruby->store, &tier, NULL)};
+    *places = (struct places){ruby, jit, cache_open(ruby->store, &type, places),
+                              cache_open(ruby->store, &tier, NULL)};
 }
 
 static uint64_t key_of(uint64_t address, bool is_caller)
@@ -36,7 +37,8 @@ static uint64_t key_of(uint64_t address, bool is_caller)
 
 struct code_place ruby_place_at(struct places *places, const struct native_frame *frame)
 {
-    const struct known_place *known = cache_get(places->known, key_of(frame->registers[PC], frame->is_caller));
+    const struct known_place *known =
+        cache_get(places->known, key_of(frame->registers[PC], frame->is_caller));
     return known ? known->place : (struct code_place){0};
 }
 
@@ -53,9 +55,11 @@ static bool is_elsewhere(void *data, struct block block)
     return !search->found.code.start;
 }
 
-uint64_t ruby_pc_in(struct places *places, const struct native_frame *frame, const struct iseq *iseq)
+uint64_t ruby_pc_in(struct places *places, const struct native_frame *frame,
+                    const struct iseq *iseq)
 {
-    struct known_place *known = cache_get(places->known, key_of(frame->registers[PC], frame->is_caller));
+    struct known_place *known =
+        cache_get(places->known, key_of(frame->registers[PC], frame->is_caller));
     if (!known || known->iseq_stamp == iseq->age.stamp)
         return known ? known->pc : 0;
 
@@ -63,7 +67,8 @@ uint64_t ruby_pc_in(struct places *places, const struct native_frame *frame, con
     if (places->jit->jit == &ruby_yjit)
         ruby_each_block(places->ruby, iseq, places->jit->memory.start, is_elsewhere, &search);
     known->iseq_stamp = iseq->age.stamp;
-    known->pc = search.found.code.start ? ruby_pc_within(search.found, known->place, frame->is_caller)
+    known->pc = search.found.code.start
+                    ? ruby_pc_within(search.found, known->place, frame->is_caller)
                 : ruby_iseq_has(iseq, known->place.pc) ? known->place.pc
                                                        : 0;
     return known->pc;
@@ -78,7 +83,8 @@ static const struct known_place *return_place(struct places *places, uint64_t ad
     if (known)
         return known;
     const struct mapping *mapping = target_mapping_at(places->ruby->target, address);
-    return mapping && mapping->is_generated ? cache_get(places->known, key_of(address, true)) : NULL;
+    return mapping && mapping->is_generated ? cache_get(places->known, key_of(address, true))
+                                            : NULL;
 }
 
 static void scan_native_stack(struct callers *callers)
@@ -91,7 +97,8 @@ static void scan_native_stack(struct callers *callers)
     for (size_t i = 0; bytes && i + 8 <= end - start && callers->count < MOST_RETURNS; i += 8) {
         uint64_t word;
         memcpy(&word, bytes + i, sizeof word);
-        const struct known_place *known = span_has(generated, word) ? return_place(callers->places, word) : NULL;
+        const struct known_place *known =
+            span_has(generated, word) ? return_place(callers->places, word) : NULL;
         if (known && known->place.is_stored)
             callers->returns[callers->count++] = known->place.pc;
     }
@@ -125,7 +132,8 @@ static enum tier tier_under_yjit(struct callers *callers, const struct frame *fr
         return TIER_COMPILED;
     uint64_t flags;
     bool is_resumed_by_interpreter =
-        callers->has_callee && ruby_view_read(callers->view, callers->callee_env, &flags, sizeof flags) &&
+        callers->has_callee &&
+        ruby_view_read(callers->view, callers->callee_env, &flags, sizeof flags) &&
         !(flags & ENV_IS_CALLED_FROM_C);
     return callers->has_all_returns || is_resumed_by_interpreter ? TIER_INTERPRETED : TIER_UNKNOWN;
 }
@@ -140,12 +148,14 @@ static enum tier tier_under_zjit(struct callers *callers, const struct frame *fr
 
 /* Where the copy of the native stack ends too soon, a call has the tier that it last had. Failing
  * that, a frame that has entered YJIT's code is taken to be there still, as nearly all are. */
-static enum tier tier_of_caller(struct callers *callers, const struct frame *frame, uint64_t way_back)
+static enum tier tier_of_caller(struct callers *callers, const struct frame *frame,
+                                uint64_t way_back)
 {
     const struct jit *jit = callers->places->jit->jit;
     if (!jit || (jit == &ruby_yjit && !way_back))
         return TIER_INTERPRETED;
-    enum tier tier = jit == &ruby_yjit ? tier_under_yjit(callers, frame) : tier_under_zjit(callers, frame);
+    enum tier tier =
+        jit == &ruby_yjit ? tier_under_yjit(callers, frame) : tier_under_zjit(callers, frame);
     enum tier *last = cache_get(callers->places->tiers, frame->pc);
     if (last && tier != TIER_UNKNOWN)
         *last = tier;
@@ -159,7 +169,8 @@ enum tier ruby_next_tier(struct callers *callers, uint64_t address, const struct
     const struct jit *jit = callers->places->jit->jit;
     uint64_t way_back = 0;
     if (jit == &ruby_yjit && iseq)
-        ruby_view_read(callers->view, address + callers->view.ruby->layout->frame_size - 8, &way_back, 8);
+        ruby_view_read(callers->view, address + callers->view.ruby->layout->frame_size - 8,
+                       &way_back, 8);
     if (iseq && known == TIER_UNKNOWN)
         known = tier_of_caller(callers, frame, way_back);
     callers->has_callee = iseq != NULL;

@@ -21,7 +21,8 @@ void ruby_places_open(struct places *places, const struct ruby *ruby, const stru
 struct code_place ruby_place_at(struct places *places, const struct native_frame *frame);
 
 /* Gives the program counter that this code has in an iseq, or 0 if it is not that iseq's. */
-uint64_t ruby_pc_in(struct places *places, const struct native_frame *frame, const struct iseq *iseq);
+uint64_t ruby_pc_in(struct places *places, const struct native_frame *frame,
+                    const struct iseq *iseq);
 
 enum { MOST_RETURNS = 128 };
 
@@ -41,8 +42,8 @@ struct callers {
 
 enum tier { TIER_UNKNOWN, TIER_INTERPRETED, TIER_COMPILED };
 
-/* Takes the next frame, which is at `address` and has no iseq if it is a C method's. Gives its tier,
- * which is `known` unless that is TIER_UNKNOWN. */
+/* Takes the next frame, which is at `address` and has no iseq if it is a C method's. Gives its
+ * tier, which is `known` unless that is TIER_UNKNOWN. */
 enum tier ruby_next_tier(struct callers *callers, uint64_t address, const struct frame *frame,
                          const struct iseq *iseq, enum tier known);
 

@@ -1,31 +1,38 @@
 #include "waits.h"
 
-#include "objects/values.h"
 #include "objects/patterns.h"
+#include "objects/values.h"
 
 enum { MOST_QUEUED = 4096, SCHEDULER_FIELDS = 0x100 };
 
-/* Ruby waits for nearly everything in poll or on a futex, so the method tells more than the call. */
+/* Ruby waits for nearly everything in poll or on a futex, so the method tells more than the call.
+ */
 static const struct blocking_method {
     const char *names;
     enum wait_kind kind;
     const char *symbol;
 } blocking_methods[] = {
-    {"Thread::Queue#*|Thread::SizedQueue#pop|Thread::SizedQueue#shift|Thread::SizedQueue#deq", WAIT_IDLE, "Queue#pop"},
+    {"Thread::Queue#*|Thread::SizedQueue#pop|Thread::SizedQueue#shift|Thread::SizedQueue#deq",
+     WAIT_IDLE, "Queue#pop"},
     {"Thread::SizedQueue#*", WAIT_LOCK, "SizedQueue#push"},
-    {"Thread::Mutex#sleep|Thread::ConditionVariable#wait|Monitor#wait_for_cond", WAIT_IDLE, "ConditionVariable#wait"},
+    {"Thread::Mutex#sleep|Thread::ConditionVariable#wait|Monitor#wait_for_cond", WAIT_IDLE,
+     "ConditionVariable#wait"},
     {"Thread#join|Thread#value|Thread.stop|Ractor*", WAIT_IDLE, NULL},
-    {"*#accept|*#sysaccept|IO.select|Kernel?select|NIO::Selector#select|IO::Event::Selector::*", WAIT_IDLE, NULL},
+    {"*#accept|*#sysaccept|IO.select|Kernel?select|NIO::Selector#select|IO::Event::Selector::*",
+     WAIT_IDLE, NULL},
     {"Kernel?sleep", WAIT_SLEEP, "sleep"},
     {"Process.wait*|Process::Status.wait|Kernel?system|Kernel?`", WAIT_CHILD, NULL},
     {"File#flock", WAIT_LOCK, NULL},
-    {"IO[#.]*|File[#.]*|*Socket[#.]*|Addrinfo.*|ARGF*|Kernel?gets|Kernel?readline*|Kernel?puts|Kernel?print*", WAIT_IO, NULL},
+    {"IO[#.]*|File[#.]*|*Socket[#.]*|Addrinfo.*|ARGF*|Kernel?gets|Kernel?readline*|Kernel?puts|"
+     "Kernel?print*",
+     WAIT_IO, NULL},
 };
 
 /* These wait for their next request or job with any method at all. */
 static const char SERVERS[] = "puma|unicorn|pitchfork|passenger|webrick|sidekiq|resque|timeout";
 
-/* A sleeping thread shares its condition variable with the queue for the GVL, so only that tells. */
+/* A sleeping thread shares its condition variable with the queue for the GVL, so only that tells.
+ */
 static bool is_queued_for_gvl(const struct walker *walker, uint64_t ractor)
 {
     struct target *target = walker->ruby.target;
@@ -48,7 +55,8 @@ static uint64_t holder_of(const struct ruby *ruby, uint64_t mutex)
         return target_u64(target, fiber + FIBER_CONTEXT + CONTEXT_THREAD);
     }
     bool is_embedded = target_u64(target, mutex + DATA_TYPE) & 1;
-    return target_u64(target, (is_embedded ? mutex + DATA : target_u64(target, mutex + DATA)) + MUTEX_THREAD);
+    return target_u64(target, (is_embedded ? mutex + DATA : target_u64(target, mutex + DATA)) +
+                                  MUTEX_THREAD);
 }
 
 static bool explain_lock(const struct walker *walker, struct wait *wait)
@@ -56,7 +64,8 @@ static bool explain_lock(const struct walker *walker, struct wait *wait)
     const struct ruby *ruby = &walker->ruby;
     uint64_t thread = walker->last.thread, holder;
     uint64_t ractor = target_u64(ruby->target, thread + THREAD_RACTOR);
-    uint64_t mutex = target_u64(ruby->target, thread + ruby->layout->thread_mutex + walker->threads.growth);
+    uint64_t mutex =
+        target_u64(ruby->target, thread + ruby->layout->thread_mutex + walker->threads.growth);
     if (is_queued_for_gvl(walker, ractor)) {
         wait->symbol = "global lock";
         holder = target_u64(ruby->target, ractor + ruby->layout->ractor_lock_owner);
@@ -95,7 +104,8 @@ static bool is_in_a_pool_of_connections(const struct stack *stack)
 {
     enum { NEAREST = 8 };
     for (size_t i = 0; i < smaller(stack->count, NEAREST); i++) {
-        if (ruby_fits("*ConnectionPool::Queue#*|*ConnectionPool::TimedStack#pop", stack->frames[i].function->name))
+        if (ruby_fits("*ConnectionPool::Queue#*|*ConnectionPool::TimedStack#pop",
+                      stack->frames[i].function->name))
             return true;
     }
     return false;
@@ -113,10 +123,13 @@ void ruby_explain_wait(const struct walker *walker, const struct sample *sample,
             method = blocking_methods[i];
     }
     wait->kind = method.kind;
-    wait->symbol = method.symbol ? method.symbol : stack->frames[0].function->is_builtin ? stack->frames[0].function->name : wait->symbol;
+    wait->symbol = method.symbol                           ? method.symbol
+                   : stack->frames[0].function->is_builtin ? stack->frames[0].function->name
+                                                           : wait->symbol;
     if (method.kind == WAIT_IDLE && is_in_a_pool_of_connections(stack))
         *wait = (struct wait){wait->system_call, WAIT_LOCK, .symbol = "connection pool"};
-    else if (is_between_work(stack) || (method.kind == WAIT_SLEEP && is_endless_sleep(walker, sample)))
+    else if (is_between_work(stack) ||
+             (method.kind == WAIT_SLEEP && is_endless_sleep(walker, sample)))
         wait->kind = WAIT_IDLE;
 }
 

@@ -1,4 +1,5 @@
-/* Tells what a blocked thread waits for, from the method that it is in and from Ruby's scheduler. */
+/* Tells what a blocked thread waits for, from the method that it is in and from Ruby's scheduler.
+ */
 #ifndef RUBY_WAITS_H
 #define RUBY_WAITS_H
 

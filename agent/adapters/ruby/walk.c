@@ -25,7 +25,8 @@ static bool is_interpreter(void *interpreter, uint64_t address)
 }
 
 /* The symbol is that of the outermost call that does more than dispatch. */
-static void describe_native_calls(const struct walker *walker, struct stack *stack, bool is_called_by_vm)
+static void describe_native_calls(const struct walker *walker, struct stack *stack,
+                                  bool is_called_by_vm)
 {
     for (size_t i = 0; i < stack->native.count; i++) {
         const struct native_function *call = &stack->native.calls[i];
@@ -36,7 +37,8 @@ static void describe_native_calls(const struct walker *walker, struct stack *sta
     }
 }
 
-static struct activation find_activation(struct walker *walker, const struct sample *sample, struct stack *stack)
+static struct activation find_activation(struct walker *walker, const struct sample *sample,
+                                         struct stack *stack)
 {
     bool is_found = stack_unwind_to_vm(stack, sample, is_interpreter, &walker->interpreter);
     const struct native_frame *native = &stack->native.frame;
@@ -47,7 +49,8 @@ static struct activation find_activation(struct walker *walker, const struct sam
     bool is_running = is_found && !stack->native.count;
     if (is_found && is_interpreter(&walker->interpreter, frame_address(native))) {
         stack->state = is_running ? CPU_INTERPRETED : stack->state;
-        return (struct activation){TIER_INTERPRETED, native->registers[INTERPRETER_FRAME], is_running};
+        return (struct activation){TIER_INTERPRETED, native->registers[INTERPRETER_FRAME],
+                                   is_running};
     }
     if (!is_found || !walker->jit.jit) {
         /* Any generated code is a library's, such as libffi's. */
@@ -89,12 +92,14 @@ static bool push_builtin(struct walk *walk, const struct function *function)
 /* The frame is real, but what it ran is gone by the time that it is read. */
 static const struct function *freed_code(const struct walk *walk)
 {
-    return store_function(walk->walker->ruby.store, (struct function){.name = "(freed code)", .is_builtin = true});
+    return store_function(walk->walker->ruby.store,
+                          (struct function){.name = "(freed code)", .is_builtin = true});
 }
 
 static void push_regexp(struct walk *walk, const struct frame *frame)
 {
-    push_builtin(walk, ruby_running_regexp(&walk->walker->builtins, walk->view, frame, &walk->stack->native));
+    push_builtin(walk, ruby_running_regexp(&walk->walker->builtins, walk->view, frame,
+                                           &walk->stack->native));
 }
 
 static bool push_c_method(struct walk *walk, const struct frame *frame)
@@ -111,11 +116,13 @@ static bool push_c_method(struct walk *walk, const struct frame *frame)
     }
     const struct function *function = ruby_c_method(&walk->walker->functions, env[0], is_innermost);
     if (!function) /* A method that has matched a pattern keeps its entry with the match. */
-        function = ruby_c_method(&walk->walker->functions, ruby_method_in(walk->view, frame->env), true);
+        function =
+            ruby_c_method(&walk->walker->functions, ruby_method_in(walk->view, frame->env), true);
     return push_builtin(walk, function ? function : freed_code(walk));
 }
 
-static void note_iseq(struct walk *walk, const struct frame *frame, struct iseq *iseq, uint64_t pc, bool is_compiled)
+static void note_iseq(struct walk *walk, const struct frame *frame, struct iseq *iseq, uint64_t pc,
+                      bool is_compiled)
 {
     struct walked *last = &walk->walker->last;
     if (iseq->type == ISEQ_FILE)
@@ -127,7 +134,8 @@ static void note_iseq(struct walk *walk, const struct frame *frame, struct iseq 
     last->pc = pc;
     last->has_compiled_call = is_compiled;
     const struct ruby *ruby = &walk->walker->ruby;
-    walk->walker->jit.traced_events = target_u32(ruby->target, iseq->address + ruby_traced_events_at(ruby->layout->release));
+    walk->walker->jit.traced_events =
+        target_u32(ruby->target, iseq->address + ruby_traced_events_at(ruby->layout->release));
     walk->walker->samples_named++;
 }
 
@@ -137,7 +145,8 @@ static bool push_iseq(struct walk *walk, const struct frame *frame, struct iseq 
 {
     struct walker *walker = walk->walker;
     struct stack *stack = walk->stack;
-    if (is_active && !stack->count && !walk->activation.is_running && stack->state != CPU_COMPILER) {
+    if (is_active && !stack->count && !walk->activation.is_running &&
+        stack->state != CPU_COMPILER) {
         push_regexp(walk, frame);
         push_builtin(walk, ruby_frameless_method(&walker->builtins, iseq, pc, &stack->native));
     }
@@ -148,14 +157,18 @@ static bool push_iseq(struct walk *walk, const struct frame *frame, struct iseq 
         stack->code_address = frame_address(&stack->native.frame);
         walker->last.compiled = iseq;
     }
-    const char *name = tier == TIER_COMPILED ? walker->jit.jit->name : tier == TIER_INTERPRETED ? "interpreter" : NULL;
-    return stack_push(stack, (struct stack_frame){iseq->function, name, ruby_iseq_line(&walker->ruby, iseq, pc), false});
+    const char *name = tier == TIER_COMPILED      ? walker->jit.jit->name
+                       : tier == TIER_INTERPRETED ? "interpreter"
+                                                  : NULL;
+    return stack_push(stack, (struct stack_frame){iseq->function, name,
+                                                  ruby_iseq_line(&walker->ruby, iseq, pc), false});
 }
 
 /* A frame keeps the address of the instruction after its call. */
 static uint64_t saved_pc(const struct frame *frame, const struct iseq *iseq)
 {
-    return ruby_iseq_has(iseq, frame->pc) && frame->pc > iseq->code.start ? frame->pc - 8 : iseq->code.start;
+    return ruby_iseq_has(iseq, frame->pc) && frame->pc > iseq->code.start ? frame->pc - 8
+                                                                          : iseq->code.start;
 }
 
 /* ---- All frames ---------------------------------------------------------------------------- */
@@ -168,7 +181,8 @@ static uint64_t settle_activation(struct walk *walk, const struct context *conte
     uint64_t size = walk->walker->ruby.layout->frame_size;
     for (uint64_t i = 0, address = activation->frame; i < 2; i++, address += size) {
         struct frame frame;
-        if (!span_has(context->frames, address) || !ruby_view_read(walk->view, address, &frame, sizeof frame) || !frame.iseq)
+        if (!span_has(context->frames, address) ||
+            !ruby_view_read(walk->view, address, &frame, sizeof frame) || !frame.iseq)
             continue;
         const struct iseq *iseq = ruby_iseq_of(&walk->walker->functions, walk->view, &frame, 0);
         uint64_t pc = iseq ? pc_of_activation(walk, iseq) : 0;
@@ -182,24 +196,29 @@ static uint64_t settle_activation(struct walk *walk, const struct context *conte
 
 /* Gives whether it reached the outermost frame, which is a dummy. So is a frame that has no program
  * counter, as for a block that is written in C. */
-static bool walk_fiber(struct walk *walk, const struct context *context, uint64_t address, uint64_t active_pc)
+static bool walk_fiber(struct walk *walk, const struct context *context, uint64_t address,
+                       uint64_t active_pc)
 {
     uint64_t size = walk->walker->ruby.layout->frame_size;
     for (size_t steps = 0; address + size < context->frames.end; address += size) {
         struct frame frame;
-        if (steps++ == 2 * (size_t)MOST_FRAMES || !ruby_view_read(walk->view, address, &frame, sizeof frame))
+        if (steps++ == 2 * (size_t)MOST_FRAMES ||
+            !ruby_view_read(walk->view, address, &frame, sizeof frame))
             return false;
         bool is_active = walk->activation.tier != TIER_UNKNOWN && address == walk->activation.frame;
         bool has_code = frame.iseq && (frame.pc || is_active || !walk->stack->count);
         struct iseq *iseq = has_code ? ruby_iseq_of(&walk->walker->functions, walk->view, &frame,
-                                                    walk->walker->last.iseq ? frame.pc : 0) : NULL;
+                                                    walk->walker->last.iseq ? frame.pc : 0)
+                                     : NULL;
         if (iseq && walk->walker->last.iseq && !is_active && !ruby_iseq_has(iseq, frame.pc))
             iseq = NULL; /* Other code has taken its address. */
         enum tier tier = ruby_next_tier(&walk->callers, address, &frame, iseq,
                                         is_active ? walk->activation.tier : TIER_UNKNOWN);
         bool is_pushed = true;
         if (iseq)
-            is_pushed = push_iseq(walk, &frame, iseq, is_active && active_pc ? active_pc : saved_pc(&frame, iseq), tier, is_active);
+            is_pushed = push_iseq(walk, &frame, iseq,
+                                  is_active && active_pc ? active_pc : saved_pc(&frame, iseq), tier,
+                                  is_active);
         else if (!frame.iseq)
             is_pushed = push_c_method(walk, &frame);
         else if (frame.pc)
@@ -215,10 +234,13 @@ static bool walk_fibers(struct walk *walk, struct context context)
 {
     const struct activation *activation = &walk->activation;
     uint64_t pc = activation->tier == TIER_UNKNOWN ? 0 : settle_activation(walk, &context);
-    uint64_t top = activation->is_running ? larger(activation->frame, context.frames.start) : context.frames.start;
+    uint64_t top = activation->is_running ? larger(activation->frame, context.frames.start)
+                                          : context.frames.start;
     const struct native_frame *native = &walk->stack->native.frame;
-    uint64_t outside = activation->tier == TIER_UNKNOWN ? walk->view.sample->registers[SP] : native->registers[SP];
-    walk->callers = (struct callers){&walk->walker->places, walk->view, {outside, context.native.end}, .count = 0};
+    uint64_t outside =
+        activation->tier == TIER_UNKNOWN ? walk->view.sample->registers[SP] : native->registers[SP];
+    walk->callers = (struct callers){
+        &walk->walker->places, walk->view, {outside, context.native.end}, .count = 0};
     for (int i = 0; i < MOST_FIBERS && walk_fiber(walk, &context, top, pc); i++) {
         uint64_t fiber = context.fiber;
         if (!context.resumer)
@@ -243,10 +265,13 @@ static void walk_registers(struct walk *walk)
     uint64_t pc = walk->activation.tier == TIER_COMPILED ? ruby_place_at(&walker->places, native).pc
                                                          : native->registers[INTERPRETER_PC];
     struct iseq *iseq = ruby_iseq_around(&walker->functions, walk->view, pc);
-    for (uint64_t i = 0; pc && (!iseq || iseq->lacks_class) && i <= 2 * (uint64_t)NEARBY_FRAMES; i++) {
+    for (uint64_t i = 0; pc && (!iseq || iseq->lacks_class) && i <= 2 * (uint64_t)NEARBY_FRAMES;
+         i++) {
         struct frame frame;
-        target_read(walker->ruby.target, walk->activation.frame + (i - NEARBY_FRAMES) * size, &frame, sizeof frame);
-        struct iseq *near = frame.iseq ? ruby_iseq_of(&walker->functions, walk->view, &frame, 0) : NULL;
+        target_read(walker->ruby.target, walk->activation.frame + (i - NEARBY_FRAMES) * size,
+                    &frame, sizeof frame);
+        struct iseq *near =
+            frame.iseq ? ruby_iseq_of(&walker->functions, walk->view, &frame, 0) : NULL;
         iseq = ruby_iseq_has(near, pc) ? near : iseq;
     }
     if (iseq && (pc = pc_of_activation(walk, iseq)))
@@ -266,10 +291,15 @@ static bool is_of_one_moment(const struct walk *walk, const struct context *cont
 
 void ruby_walk(struct walker *walker, const struct sample *sample, struct stack *stack)
 {
-    struct walk walk = {walker, {&walker->ruby, sample}, stack, find_activation(walker, sample, stack), .callers.count = 0};
+    struct walk walk = {walker,
+                        {&walker->ruby, sample},
+                        stack,
+                        find_activation(walker, sample, stack),
+                        .callers.count = 0};
     struct context context;
     walker->last = (struct walked){0};
-    if (ruby_context_of(&walker->threads, walk.view, &context) && is_of_one_moment(&walk, &context)) {
+    if (ruby_context_of(&walker->threads, walk.view, &context) &&
+        is_of_one_moment(&walk, &context)) {
         walker->last.thread = context.thread;
         stack->is_whole = walk_fibers(&walk, context);
     } else if (walk.activation.tier != TIER_UNKNOWN) {

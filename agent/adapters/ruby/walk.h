@@ -19,7 +19,7 @@ struct walked {
 
     struct iseq *compiled; /* the iseq of the stack's `code_address` */
 
-    struct frame c_frame; /* the innermost frame, if that is a C method's; or else zeroed */
+    struct frame c_frame;   /* the innermost frame, if that is a C method's; or else zeroed */
     uint64_t youngest_file; /* when the latest file whose top level is running was first seen */
 };
 

@@ -81,7 +81,8 @@ static const char *stats_option(struct choices user)
 static void add_option(struct choices user, const char *option)
 {
     char longer[4096];
-    if (option && snprintf(longer, sizeof longer, "%s%s", user.options, option) < (int)sizeof longer) {
+    if (option &&
+        snprintf(longer, sizeof longer, "%s%s", user.options, option) < (int)sizeof longer) {
         setenv("RUBYOPT", longer, true);
         setenv("JITTOP_YJIT_OPTION", option, true);
     }

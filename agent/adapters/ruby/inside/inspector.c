@@ -72,7 +72,8 @@ static void adopt_jit(struct inspector *inspector, VALUE stats)
                                                      .is_opcode = is_opcode,
                                                      .opcodes = inspector,
                                                      .folder = inspector->folder};
-    inspector->is_counting = inspector->key_by_key || ruby_field(stats, jit->stats_key) != RUBY_FALSE;
+    inspector->is_counting =
+        inspector->key_by_key || ruby_field(stats, jit->stats_key) != RUBY_FALSE;
     if (jit == &ruby_yjit && !inspector->is_counting)
         own_memory_find_counters(&inspector->memory);
 }

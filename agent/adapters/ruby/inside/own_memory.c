@@ -117,7 +117,8 @@ void own_memory_find_counters(struct jit_memory *memory)
 
 /* ---- Mappings ------------------------------------------------------------------------------ */
 
-/* Ruby 3.4 and later name the JIT's mappings where the kernel allows it, as in "[anon:Ruby:...]". */
+/* Ruby 3.4 and later name the JIT's mappings where the kernel allows it, as in "[anon:Ruby:...]".
+ */
 static size_t read_areas(struct area *areas)
 {
     FILE *maps = fopen("/proc/self/maps", "re");

@@ -58,7 +58,8 @@ static bool read_block(const struct ruby *ruby, const struct iseq *iseq, uint64_
     block->bytecode = (struct span){iseq->code.start + 8 * word,
                                     iseq->code.start + 8 * larger(block->bytecode.end, word + 1)};
     return owner == iseq->address && starts_there && block->bytecode.end <= iseq->code.end &&
-           block->code.start < block->code.end && block->code.end - block->code.start < LARGEST_BLOCK;
+           block->code.start < block->code.end &&
+           block->code.end - block->code.start < LARGEST_BLOCK;
 }
 
 /* An iseq has a list of versions for each word of its bytecode. Ruby 3.2 has another shape. */

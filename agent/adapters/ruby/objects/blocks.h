@@ -8,8 +8,9 @@ struct block {
     struct span code, bytecode;
 };
 
-/* Shows `visit` each block of an iseq, until it returns false. `region` is where YJIT's code starts.
- * Rust orders a struct's fields as it likes, so a block that fails its checks is left out. */
+/* Shows `visit` each block of an iseq, until it returns false. `region` is where YJIT's code
+ * starts. Rust orders a struct's fields as it likes, so a block that fails its checks is left out.
+ */
 void ruby_each_block(const struct ruby *ruby, const struct iseq *iseq, uint64_t region,
                      bool (*visit)(void *data, struct block block), void *data);
 

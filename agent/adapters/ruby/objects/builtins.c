@@ -9,17 +9,19 @@ struct pair {
 };
 
 static const struct pair operators[] = {
-    {"opt_plus", "+"}, {"opt_minus", "-"},     {"opt_mult", "*"},    {"opt_div", "/"},
-    {"opt_mod", "%"},  {"opt_eq", "=="},       {"opt_neq", "!="},    {"opt_ltlt", "<<"},
-    {"opt_aref", "[]"}, {"opt_aset", "[]="},   {"opt_length", "length"}, {"opt_size", "size"},
+    {"opt_plus", "+"},    {"opt_minus", "-"},         {"opt_mult", "*"},
+    {"opt_div", "/"},     {"opt_mod", "%"},           {"opt_eq", "=="},
+    {"opt_neq", "!="},    {"opt_ltlt", "<<"},         {"opt_aref", "[]"},
+    {"opt_aset", "[]="},  {"opt_length", "length"},   {"opt_size", "size"},
     {"opt_succ", "succ"}, {"opt_regexpmatch2", "=~"},
 };
 
 /* The helpers of a class begin with these. */
 static const struct pair classes[] = {
-    {"rb_str_", "String"}, {"rb_yarv_str_", "String"}, {"str_", "String"}, {"rb_ary_", "Array"},
-    {"rb_yarv_ary_", "Array"}, {"rb_hash_", "Hash"}, {"rb_big_", "Integer"}, {"rb_int_", "Integer"},
-    {"rb_fix_", "Integer"}, {"rb_float_", "Float"}, {"rb_flo_", "Float"}, {"rb_reg_", "Regexp"},
+    {"rb_str_", "String"},  {"rb_yarv_str_", "String"}, {"str_", "String"},
+    {"rb_ary_", "Array"},   {"rb_yarv_ary_", "Array"},  {"rb_hash_", "Hash"},
+    {"rb_big_", "Integer"}, {"rb_int_", "Integer"},     {"rb_fix_", "Integer"},
+    {"rb_float_", "Float"}, {"rb_flo_", "Float"},       {"rb_reg_", "Regexp"},
 };
 
 static bool starts_with(const char *text, const char *start)
@@ -29,7 +31,8 @@ static bool starts_with(const char *text, const char *start)
 
 bool ruby_is_dispatch(const char *symbol)
 {
-    static const char *const starts[] = {"vm_", "rb_vm_", "rb_call", "rb_funcall", "rb_yield", "invoke_", "opt_equality"};
+    static const char *const starts[] = {"vm_",      "rb_vm_",  "rb_call",     "rb_funcall",
+                                         "rb_yield", "invoke_", "opt_equality"};
     for (size_t i = 0; i < LENGTH(starts); i++) {
         if (starts_with(symbol, starts[i]))
             return true;
@@ -44,7 +47,8 @@ static bool is_call(struct instruction instruction)
     return ruby_fits("send|opt_send_without_block", instruction.opcode);
 }
 
-/* The cache of a constant has a list of the ids in its path, which begins with an empty one for "::". */
+/* The cache of a constant has a list of the ids in its path, which begins with an empty one for
+ * "::". */
 static const char *constant_name(const struct ruby *ruby, uint64_t cache)
 {
     enum { CACHE_PATH = 0x08, MOST_PARTS = 8 };
@@ -69,7 +73,8 @@ const char *ruby_operand_name(const struct ruby *ruby, struct instruction instru
     if (!is_call(instruction))
         return NULL;
     uint64_t call = target_u64(ruby->target, operand);
-    return ruby_id_name(ruby, call % 2 ? call >> PACKED_NAME_SHIFT : target_u64(ruby->target, call + CALL_NAME));
+    return ruby_id_name(ruby, call % 2 ? call >> PACKED_NAME_SHIFT
+                                       : target_u64(ruby->target, call + CALL_NAME));
 }
 
 struct call_site ruby_call_site(const struct ruby *ruby, struct instruction instruction)
@@ -105,18 +110,22 @@ const struct function *ruby_frameless_method(struct builtins *builtins, const st
     const char *class = class_of_helper(native);
     if (!class)
         return NULL;
-    struct instruction instruction = ruby_instruction_at(builtins->interpreter, ruby, iseq->code, pc);
+    struct instruction instruction =
+        ruby_instruction_at(builtins->interpreter, ruby, iseq->code, pc);
     for (size_t i = 0; instruction.opcode && i < LENGTH(operators); i++) {
         if (strcmp(instruction.opcode, operators[i].key) == 0) {
             const char *name = store_format(ruby->store, "%s#%s", class, operators[i].name);
             return store_function(ruby->store, (struct function){.name = name, .is_builtin = true});
         }
     }
-    /* A JIT has code of its own for some methods. The cache may be of another class than the code. */
+    /* A JIT has code of its own for some methods. The cache may be of another class than the code.
+     */
     uint64_t method = ruby_call_site(ruby, instruction).method;
     const struct function *function =
         ruby_is_c_method(ruby, method) ? ruby_c_method(builtins->functions, method, true) : NULL;
-    return function && starts_with(function->name, class) && function->name[strlen(class)] == '#' ? function : NULL;
+    return function && starts_with(function->name, class) && function->name[strlen(class)] == '#'
+               ? function
+               : NULL;
 }
 
 /* ---- Regular expressions ------------------------------------------------------------------- */
@@ -142,7 +151,8 @@ static bool fill_regexp(void *data, uint64_t regexp, void *value)
     const struct ruby *ruby = data;
     char source[LONGEST_PATTERN];
     struct span bytes = ruby_string_bytes(ruby, target_u64(ruby->target, regexp + REGEXP_SOURCE));
-    size_t length = target_text(ruby->target, bytes.start, bytes.end - bytes.start, ENCODING_UTF8, source, sizeof source);
+    size_t length = target_text(ruby->target, bytes.start, bytes.end - bytes.start, ENCODING_UTF8,
+                                source, sizeof source);
     char *end = source;
     for (const char *next = source; next < source + length; next++) {
         if (*next == '\n')
@@ -161,36 +171,44 @@ void ruby_builtins_open(struct builtins *builtins, struct functions *functions,
                         const struct interpreter *interpreter)
 {
     static const struct cache_type type = {sizeof(struct regexp), stamp_regexp, fill_regexp};
-    *builtins = (struct builtins){functions, interpreter,
-                                  cache_open(functions->ruby->store, &type, (void *)functions->ruby)};
+    *builtins = (struct builtins){
+        functions, interpreter, cache_open(functions->ruby->store, &type, (void *)functions->ruby)};
 }
 
 static bool is_matching(const struct native_stack *native)
 {
     for (size_t i = 0; i < native->count; i++) {
         const char *symbol = native->calls[i].symbol;
-        if (starts_with(symbol, "onig_search") || starts_with(symbol, "onig_match") || starts_with(symbol, "match_at"))
+        if (starts_with(symbol, "onig_search") || starts_with(symbol, "onig_match") ||
+            starts_with(symbol, "match_at"))
             return true;
     }
     return false;
 }
 
-/* An operand may be left over from an earlier call, but the matcher holds the program that it runs. */
-static bool is_held(const struct sample *sample, const struct native_stack *native, uint64_t program)
+/* An operand may be left over from an earlier call, but the matcher holds the program that it runs.
+ */
+static bool is_held(const struct sample *sample, const struct native_stack *native,
+                    uint64_t program)
 {
-    uint64_t size = smaller(native->frame.registers[SP] - sample->registers[SP], sample->stack_size);
+    uint64_t size =
+        smaller(native->frame.registers[SP] - sample->registers[SP], sample->stack_size);
     return memmem(sample->registers, sizeof sample->registers, &program, sizeof program) ||
            memmem(sample->stack, size, &program, sizeof program);
 }
 
-static const struct function *first_held(struct builtins *builtins, struct view view, const struct native_stack *native,
-                                         const uint64_t *values, size_t count)
+static const struct function *first_held(struct builtins *builtins, struct view view,
+                                         const struct native_stack *native, const uint64_t *values,
+                                         size_t count)
 {
     enum { LOWEST_OBJECT = 1 << 20, NEARBY = 1 << 20 };
     for (size_t i = 0; i < count; i++) {
-        bool may_be_object = values[i] >= LOWEST_OBJECT && values[i] >> 47 == 0 && values[i] - view.sample->registers[SP] > NEARBY;
-        const struct regexp *regexp = may_be_object && ruby_type_of(view.ruby, values[i]) == TYPE_REGEXP
-                                          ? cache_get(builtins->regexps, values[i]) : NULL;
+        bool may_be_object = values[i] >= LOWEST_OBJECT && values[i] >> 47 == 0 &&
+                             values[i] - view.sample->registers[SP] > NEARBY;
+        const struct regexp *regexp =
+            may_be_object && ruby_type_of(view.ruby, values[i]) == TYPE_REGEXP
+                ? cache_get(builtins->regexps, values[i])
+                : NULL;
         if (regexp && is_held(view.sample, native, regexp->program))
             return regexp->function;
     }
@@ -200,7 +218,8 @@ static const struct function *first_held(struct builtins *builtins, struct view 
 /* A C method's arguments precede its environment, and an operator's may have been popped. ZJIT
  * passes them only in registers, which the outermost native calls then save. */
 const struct function *ruby_running_regexp(struct builtins *builtins, struct view view,
-                                           const struct frame *frame, const struct native_stack *native)
+                                           const struct frame *frame,
+                                           const struct native_stack *native)
 {
     enum { OPERANDS = 4, SAVED = 40 };
     if (!is_matching(native))
@@ -208,6 +227,7 @@ const struct function *ruby_running_regexp(struct builtins *builtins, struct vie
     uint64_t values[1 + OPERANDS + SAVED] = {frame->self};
     uint64_t end = frame->iseq ? frame->sp + 16 : frame->env + (uint64_t)ENV_METHOD;
     sample_read(view.sample, end - 8 * (uint64_t)OPERANDS, &values[1], 8 * (size_t)OPERANDS);
-    sample_read(view.sample, native->frame.registers[SP] - 8 * (uint64_t)SAVED, &values[1 + OPERANDS], 8 * (size_t)SAVED);
+    sample_read(view.sample, native->frame.registers[SP] - 8 * (uint64_t)SAVED,
+                &values[1 + OPERANDS], 8 * (size_t)SAVED);
     return first_held(builtins, view, native, values, LENGTH(values));
 }

@@ -33,6 +33,7 @@ const struct function *ruby_frameless_method(struct builtins *builtins, const st
 
 /* Gives the regular expression that is being matched, if it is among a frame's operands. */
 const struct function *ruby_running_regexp(struct builtins *builtins, struct view view,
-                                           const struct frame *frame, const struct native_stack *native);
+                                           const struct frame *frame,
+                                           const struct native_stack *native);
 
 #endif

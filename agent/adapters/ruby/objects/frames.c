@@ -98,7 +98,8 @@ static void capture_stack(const struct threads *threads, struct capture *capture
 void ruby_capture(const struct threads *threads, const struct sample *sample,
                   struct capture *capture)
 {
-    uint64_t running = threads->running, thread = threads->hints[(size_t)sample->tid % THREAD_HINTS];
+    uint64_t running = threads->running,
+             thread = threads->hints[(size_t)sample->tid % THREAD_HINTS];
     struct context context;
     if (!running)
         return;
@@ -106,7 +107,8 @@ void ruby_capture(const struct threads *threads, const struct sample *sample,
                     has_sample(&context, sample);
     if (!is_found && thread) {
         uint64_t address = capture_u64(capture, thread + threads->layout->thread_context);
-        is_found = capture_context(threads, capture, address, &context) && has_sample(&context, sample);
+        is_found =
+            capture_context(threads, capture, address, &context) && has_sample(&context, sample);
     }
     for (int i = 0; is_found && i < MOST_FIBERS; i++) {
         capture_stack(threads, capture, &context);
@@ -142,7 +144,8 @@ void ruby_threads_open(struct threads *threads, struct ruby *ruby)
 {
     enum { MOST_GROWTH = 8 };
     uint64_t vm = find_vm(ruby), ractor = target_u64(ruby->target, vm + VM_MAIN_RACTOR);
-    uint64_t growth = target_u64(ruby->target, vm + VM_RACTORS) - ractor - ruby->layout->ractor_link;
+    uint64_t growth =
+        target_u64(ruby->target, vm + VM_RACTORS) - ractor - ruby->layout->ractor_link;
     if (!vm || growth > MOST_GROWTH)
         return;
     ruby->vm = vm;
@@ -170,7 +173,8 @@ static pid_t inner_tid_of(const struct ruby *ruby, uint64_t thread)
     struct target *target = ruby->target;
     if (target_u64(target, thread + THREAD_VM) != ruby->vm)
         return 0;
-    uint64_t native = ruby->layout->release == 301 ? thread : target_u64(target, thread + NATIVE_THREAD);
+    uint64_t native =
+        ruby->layout->release == 301 ? thread : target_u64(target, thread + NATIVE_THREAD);
     return native ? (pid_t)target_u32(target, native + ruby->layout->thread_tid) : 0;
 }
 
@@ -193,12 +197,13 @@ static uint64_t search_threads(const struct threads *threads, const struct ruby 
 {
     struct target *target = ruby->target;
     uint64_t ractors = ruby->vm + VM_RACTORS, steps = 0;
-    for (uint64_t link = target_u64(target, ractors); link && link != ractors && steps++ < MOST_THREADS;
-         link = target_u64(target, link)) {
-        uint64_t ring = link - threads->layout->ractor_link - threads->growth +
-                        threads->layout->ractor_threads;
+    for (uint64_t link = target_u64(target, ractors);
+         link && link != ractors && steps++ < MOST_THREADS; link = target_u64(target, link)) {
+        uint64_t ring =
+            link - threads->layout->ractor_link - threads->growth + threads->layout->ractor_threads;
         for (uint64_t thread = target_u64(target, ring + 8);
-             thread && thread != ring && steps++ < MOST_THREADS; thread = target_u64(target, thread + 8)) {
+             thread && thread != ring && steps++ < MOST_THREADS;
+             thread = target_u64(target, thread + 8)) {
             if (inner_tid_of(ruby, thread) == inner)
                 return thread;
         }
@@ -210,7 +215,8 @@ static uint64_t search_threads(const struct threads *threads, const struct ruby 
 uint64_t ruby_thread_with(struct threads *threads, const struct ruby *ruby, pid_t tid)
 {
     if (tid == target_pid(ruby->target))
-        return threads->hints[(size_t)tid % THREAD_HINTS] = target_u64(ruby->target, ruby->vm + VM_MAIN_THREAD);
+        return threads->hints[(size_t)tid % THREAD_HINTS] =
+                   target_u64(ruby->target, ruby->vm + VM_MAIN_THREAD);
     if (threads->by_tid.count >= MOST_THREADS)
         address_map_clear(&threads->by_tid);
     struct known_thread *known = address_map_add(&threads->by_tid, (uint64_t)tid);
@@ -231,13 +237,16 @@ bool ruby_context_of(struct threads *threads, struct view view, struct context *
     const struct sample *sample = view.sample;
     for (size_t i = 0; i < sample->piece_count; i++) {
         if (sample->pieces[i].size == CONTEXT_SIZE &&
-            ruby_view_context(view, sample->pieces[i].address, context) && has_sample(context, sample)) {
+            ruby_view_context(view, sample->pieces[i].address, context) &&
+            has_sample(context, sample)) {
             threads->hints[(size_t)sample->tid % THREAD_HINTS] = context->thread;
             return true;
         }
     }
     uint64_t thread = ruby_thread_with(threads, view.ruby, sample->tid);
     return thread && sample->is_waiting &&
-           ruby_view_context(view, target_u64(view.ruby->target, thread + threads->layout->thread_context), context) &&
+           ruby_view_context(
+               view, target_u64(view.ruby->target, thread + threads->layout->thread_context),
+               context) &&
            has_sample(context, sample);
 }

@@ -91,14 +91,16 @@ static const char *prefix_of(const struct ruby *ruby, uint64_t method)
 }
 
 /* Ruby also gives a frame of this kind to a few methods that have no C function, as Proc#call. */
-const struct function *ruby_c_method(struct functions *functions, uint64_t address, bool is_innermost)
+const struct function *ruby_c_method(struct functions *functions, uint64_t address,
+                                     bool is_innermost)
 {
     const struct ruby *ruby = functions->ruby;
     struct method *method = cache_get(functions->methods, address);
     if (!method || is_trusted(ruby, &method->age, address, is_innermost))
         return method ? method->function : NULL;
 
-    uint64_t id = target_u64(ruby->target, target_u64(ruby->target, address + METHOD_DEFINITION) + DEFINITION_NAME);
+    uint64_t id = target_u64(ruby->target, target_u64(ruby->target, address + METHOD_DEFINITION) +
+                                               DEFINITION_NAME);
     uint64_t stamp = hash_number(id, target_u64(ruby->target, address + METHOD_CLASS));
     if (ruby_type_of(ruby, address) != TYPE_METHOD)
         *method = (struct method){0};
@@ -108,9 +110,11 @@ const struct function *ruby_c_method(struct functions *functions, uint64_t addre
             target_module_at(ruby->target, code_of(ruby, address, DEFINED_IN_C));
         struct function function = {
             .name = name ? store_format(ruby->store, "%s%s", prefix_of(ruby, address), name) : NULL,
-            .package = module && module != ruby->module ? ruby_package_of(ruby->store, module->path) : NULL,
+            .package = module && module != ruby->module ? ruby_package_of(ruby->store, module->path)
+                                                        : NULL,
             .is_builtin = true};
-        *method = (struct method){{stamp, ruby->now, ruby->now}, store_function(ruby->store, function)};
+        *method =
+            (struct method){{stamp, ruby->now, ruby->now}, store_function(ruby->store, function)};
     }
     return method->function;
 }
@@ -120,7 +124,8 @@ const struct function *ruby_c_method(struct functions *functions, uint64_t addre
 static bool read_text(const struct ruby *ruby, uint64_t string, char *text, size_t size)
 {
     struct span bytes = ruby_string_bytes(ruby, string);
-    return target_text(ruby->target, bytes.start, bytes.end - bytes.start, ENCODING_UTF8, text, size);
+    return target_text(ruby->target, bytes.start, bytes.end - bytes.start, ENCODING_UTF8, text,
+                       size);
 }
 
 /* The path is a String, or a pair of the path as it was given and the real one. Code from `eval` or
@@ -131,7 +136,8 @@ static bool read_file(const struct ruby *ruby, uint64_t path, char *file, size_t
         return read_text(ruby, path, file, size);
     uint64_t real = ruby_array_item(ruby, path, 1);
     return read_text(ruby, ruby_array_item(ruby, path, 0), file, size) &&
-           (file[0] == '/' || ruby_type_of(ruby, real) != TYPE_STRING || read_text(ruby, real, file, size));
+           (file[0] == '/' || ruby_type_of(ruby, real) != TYPE_STRING ||
+            read_text(ruby, real, file, size));
 }
 
 /* A block's environment leads out to that of its method, which has the method's entry. */
@@ -149,7 +155,8 @@ static const char *find_prefix(struct view view, uint64_t env, uint64_t outermos
 }
 
 /* The label is as in "block in total", and ends with the base label. */
-static void name_iseq(struct functions *functions, struct view view, uint64_t env, struct iseq *iseq)
+static void name_iseq(struct functions *functions, struct view view, uint64_t env,
+                      struct iseq *iseq)
 {
     const struct ruby *ruby = functions->ruby;
     struct target *target = ruby->target;
@@ -164,15 +171,16 @@ static void name_iseq(struct functions *functions, struct view view, uint64_t en
     char label[LONGEST_NAME], path[PATH_MAX];
     struct span whole = ruby_string_bytes(ruby, target_u64(target, iseq->body + BODY_LABEL));
     struct span base = ruby_string_bytes(ruby, target_u64(target, iseq->body + BODY_BASE_LABEL));
-    size_t length = target_text(target, whole.start, whole.end - whole.start, ENCODING_UTF8, label, sizeof label);
+    size_t length = target_text(target, whole.start, whole.end - whole.start, ENCODING_UTF8, label,
+                                sizeof label);
     size_t head = smaller((whole.end - whole.start) - (base.end - base.start), length);
     if (!length)
         return;
     uint32_t line = target_u32(target, iseq->body + BODY_FIRST_LINE);
     line = (int32_t)line < 0 ? 0 : line >> (ruby->layout->release == 301); /* It was an Integer. */
-    struct function function = {
-        .name = store_format(ruby->store, "%.*s%s%s", (int)head, label, prefix ? prefix : "", label + head),
-        .line = line};
+    struct function function = {.name = store_format(ruby->store, "%.*s%s%s", (int)head, label,
+                                                     prefix ? prefix : "", label + head),
+                                .line = line};
     if (read_file(ruby, target_u64(target, iseq->body + BODY_PATH), path, sizeof path))
         ruby_place_function(ruby->store, functions->launchers, path, &function);
     iseq->function = store_function(ruby->store, function);
@@ -191,7 +199,9 @@ static void index_code(struct functions *functions, const struct iseq *iseq)
 static void read_iseq(struct functions *functions, uint64_t address, struct iseq *iseq)
 {
     const struct ruby *ruby = functions->ruby;
-    uint64_t body = ruby_type_of(ruby, address) == TYPE_ISEQ ? target_u64(ruby->target, address + ISEQ_BODY) : 0;
+    uint64_t body = ruby_type_of(ruby, address) == TYPE_ISEQ
+                        ? target_u64(ruby->target, address + ISEQ_BODY)
+                        : 0;
     uint64_t code = body ? target_u64(ruby->target, body + BODY_CODE) : 0;
     uint64_t words = code ? target_u32(ruby->target, body + BODY_CODE_WORDS) : 0;
     if (!words || words > MOST_CODE_WORDS) {
@@ -242,7 +252,8 @@ uint32_t ruby_iseq_line(const struct ruby *ruby, struct iseq *iseq, uint64_t pc)
     uint64_t count = (iseq->code.end - iseq->code.start) / 8;
     uint64_t word = smaller((pc - iseq->code.start) / 8, count - 1);
     if (!iseq->lines)
-        iseq->lines = store_allocate(ruby->store, smaller(count, MOST_KEPT_LINES), sizeof *iseq->lines);
+        iseq->lines =
+            store_allocate(ruby->store, smaller(count, MOST_KEPT_LINES), sizeof *iseq->lines);
     if (!iseq->lines || word >= MOST_KEPT_LINES)
         return ruby_read_line(ruby, iseq->body, word);
     if (!iseq->lines[word])

@@ -7,7 +7,15 @@
 
 #include <limits.h>
 
-enum iseq_type { ISEQ_FILE, ISEQ_METHOD, ISEQ_BLOCK, ISEQ_CLASS, ISEQ_RESCUE, ISEQ_ENSURE, ISEQ_EVAL };
+enum iseq_type {
+    ISEQ_FILE,
+    ISEQ_METHOD,
+    ISEQ_BLOCK,
+    ISEQ_CLASS,
+    ISEQ_RESCUE,
+    ISEQ_ENSURE,
+    ISEQ_EVAL
+};
 
 /* A deep stack has too many functions to read each of them again in every drain. So one that has
  * lasted is trusted for a part of its age, unless it is the innermost. */
@@ -66,7 +74,8 @@ struct iseq_history ruby_iseq_history(const struct ruby *ruby, const struct iseq
 bool ruby_is_c_method(const struct ruby *ruby, uint64_t method);
 
 /* Gives the function of a method entry that has C code, or NULL. */
-const struct function *ruby_c_method(struct functions *functions, uint64_t method, bool is_innermost);
+const struct function *ruby_c_method(struct functions *functions, uint64_t method,
+                                     bool is_innermost);
 
 /* Gives the method entry that an environment has, or 0. */
 uint64_t ruby_method_in(struct view view, uint64_t env);

@@ -102,9 +102,10 @@ static uint64_t pc_behind(struct cursor cursor, bool is_finishing)
     return 0;
 }
 
-/* A call comes after the store that it needs, and other code before the check that it leads to. ZJIT
- * moves on to the frame of a callee before it makes the call. */
-struct code_place ruby_code_place(const struct ruby *ruby, const struct jit *jit, uint64_t address, bool is_caller)
+/* A call comes after the store that it needs, and other code before the check that it leads to.
+ * ZJIT moves on to the frame of a callee before it makes the call. */
+struct code_place ruby_code_place(const struct ruby *ruby, const struct jit *jit, uint64_t address,
+                                  bool is_caller)
 {
     struct code_place place = {0};
     bool ignored = false; /* A guess at where an instruction starts may see anything. */
@@ -133,7 +134,9 @@ bool ruby_code_leaves(const struct ruby *ruby, uint64_t address)
     enum { MOST_LEAVING_STEPS = 10 };
     struct cursor cursor = {ruby->target, address, .is_counting = &(bool){false}};
     enum x86_kind kind = X86_PLAIN;
-    for (int i = 0; i < MOST_LEAVING_STEPS && (kind == X86_PLAIN || kind == X86_LOAD_CONSTANT || kind == X86_COUNT); i++)
+    for (int i = 0; i < MOST_LEAVING_STEPS &&
+                    (kind == X86_PLAIN || kind == X86_LOAD_CONSTANT || kind == X86_COUNT);
+         i++)
         kind = step(&cursor);
     return kind == X86_RETURN;
 }

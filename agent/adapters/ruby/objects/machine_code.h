@@ -19,7 +19,8 @@ struct code_place {
 };
 
 /* `is_caller` says that the address is one that a call returns to. */
-struct code_place ruby_code_place(const struct ruby *ruby, const struct jit *jit, uint64_t address, bool is_caller);
+struct code_place ruby_code_place(const struct ruby *ruby, const struct jit *jit, uint64_t address,
+                                  bool is_caller);
 
 /* Keeps a place within the block that it is known to lie in. */
 uint64_t ruby_pc_within(struct block block, struct code_place place, bool is_caller);

@@ -53,7 +53,8 @@ const char *ruby_id_name(const struct ruby *ruby, uint64_t id)
 {
     enum { SCOPE_BITS = 4, IDS_A_PART = 512 };
     uint64_t serial = id > ruby->layout->last_operator ? id >> SCOPE_BITS : id;
-    uint64_t part = ruby_array_item(ruby, target_u64(ruby->target, ruby->symbols), serial / IDS_A_PART);
+    uint64_t part =
+        ruby_array_item(ruby, target_u64(ruby->target, ruby->symbols), serial / IDS_A_PART);
     return ruby_string(ruby, ruby_array_item(ruby, part, serial % IDS_A_PART * 2));
 }
 
@@ -108,7 +109,8 @@ static uint64_t variable_by_shape(const struct ruby *ruby, uint64_t class, const
     } shape = {.parent = (uint32_t)(target_u64(ruby->target, class) >> 32)};
     uint64_t shapes = target_u64(ruby->target, ruby->vm + VM_SHAPES);
     for (int i = 0; i < MOST_VARIABLES; i++) {
-        if (!target_read(ruby->target, shapes + shape.parent * sizeof shape, &shape, sizeof shape) ||
+        if (!target_read(ruby->target, shapes + shape.parent * sizeof shape, &shape,
+                         sizeof shape) ||
             !shape.count)
             break;
         if (is_named(ruby, shape.name, name))

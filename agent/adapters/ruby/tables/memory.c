@@ -97,7 +97,8 @@ void ruby_memory_find_code(struct jit_memory *memory, int release, const struct 
                            size_t count)
 {
     size_t first = memory->start ? count : ruby_memory_find_yjit(memory, areas, count);
-    if (first < count && (release > 301 || (areas[first].end - areas[first].start) % (1 << 20) == 0)) {
+    if (first < count &&
+        (release > 301 || (areas[first].end - areas[first].start) % (1 << 20) == 0)) {
         memory->start = areas[first].start;
         memory->end = areas[first].end;
     }

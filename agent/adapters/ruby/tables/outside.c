@@ -32,7 +32,8 @@ static size_t list_areas(struct target *target, struct area *areas)
     size_t count, listed = 0;
     const struct mapping *mappings = target_mappings(target, &count);
     for (const struct mapping *each = mappings; each < mappings + count; each++) {
-        struct area area = {each->span.start, each->span.end, each->is_readable, each->is_generated};
+        struct area area = {each->span.start, each->span.end, each->is_readable,
+                            each->is_generated};
         if (mapping_is_anonymous(each))
             listed = ruby_memory_add_area(areas, listed, area);
     }
@@ -50,9 +51,9 @@ static bool has_yjit_code(const struct jit_state *state, struct target *target)
 static const struct jit *running_jit(const struct jit_state *state, const struct ruby *ruby)
 {
     struct target *target = ruby->target;
-    if (state->yjit_flag
-            ? target_u8(target, state->yjit_flag) != 0
-            : has_yjit_code(state, target) || (ruby->layout->release == 301 && option(target, "--yjit")))
+    if (state->yjit_flag ? target_u8(target, state->yjit_flag) != 0
+                         : has_yjit_code(state, target) ||
+                               (ruby->layout->release == 301 && option(target, "--yjit")))
         return &ruby_yjit;
     if (state->zjit_flag)
         return target_u64(target, state->zjit_flag) ? &ruby_zjit : NULL;
@@ -178,8 +179,9 @@ static void read_exits(struct jit_state *state, struct target *target,
 
 static void explain(struct jit_state *state, struct target *target)
 {
-    static const char ONLY_INSIDE[] = "This Ruby's statistics cannot be read from outside. Start it "
-                                      "with \"jittop run --exact -- COMMAND\".";
+    static const char ONLY_INSIDE[] =
+        "This Ruby's statistics cannot be read from outside. Start it "
+        "with \"jittop run --exact -- COMMAND\".";
     jittop_note("exits", NULL);
     ruby_explain_statistics(&state->statistics);
     if (!state->memory.counter_count && state->statistics.ruby.release > 301) {
@@ -189,7 +191,7 @@ static void explain(struct jit_state *state, struct target *target)
     }
     if (state->memory.is_counting) {
         bool is_users = option(target, "--yjit-stats") || option(target, "--zjit-stats") ||
- option(target, "--yjit-trace") || option(target, "--zjit-trace");
+                        option(target, "--yjit-trace") || option(target, "--zjit-trace");
         jittop_note_distortion(is_users ? state->jit->distortion : RUBY_OUR_STATS_MODE);
     }
     state->is_explained = state->memory.is_counting;
@@ -206,7 +208,8 @@ void ruby_jit_refresh(struct jit_state *state, const struct ruby *ruby,
     }
     struct area areas[MOST_AREAS];
     ruby_statistics_begin(&state->statistics, false);
-    ruby_memory_read_code(&state->memory, &state->statistics, areas, list_areas(ruby->target, areas));
+    ruby_memory_read_code(&state->memory, &state->statistics, areas,
+                          list_areas(ruby->target, areas));
     ruby_memory_read_counters(&state->memory, &state->statistics);
     if (state->memory.is_counting && state->memory.counter_count)
         read_exits(state, ruby->target, interpreter);

@@ -43,7 +43,8 @@ static const jittop_rule rules[] = {
      .measure = JITTOP_GROWTH,
      .limit = 1000,
      .window = 5,
-     .cost = "state=compiler|interpreted|kernel & cause!=changing-constant|defining-methods|open-struct",
+     .cost = "state=compiler|interpreted|kernel & "
+             "cause!=changing-constant|defining-methods|open-struct",
      .min_share = 0.15,
      .blame = "symbol=" IN_CONSTANTS "|" IN_DEFINITIONS,
      .hides = INTERPRETING_RULES "|*compiling",

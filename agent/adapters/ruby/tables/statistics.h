@@ -25,8 +25,9 @@ static inline size_t ruby_traced_events_at(int release)
 int ruby_ruinous_events(uint32_t events);
 
 /* A sample is these calls in this order, with any number of the second. `group` is the name of a
- * list of the most-called methods, in a sample that `has_groups`, or NULL. `traced_events` are Ruby's flags for all that was ever
- * traced, and `own_exits` is how many exits of each kind taking this sample may have caused. */
+ * list of the most-called methods, in a sample that `has_groups`, or NULL. `traced_events` are
+ * Ruby's flags for all that was ever traced, and `own_exits` is how many exits of each kind taking
+ * this sample may have caused. */
 void ruby_statistics_begin(struct statistics *statistics, bool has_groups);
 void ruby_statistics_set(struct statistics *statistics, const char *group, const char *key,
                          int64_t value);
