@@ -1,4 +1,4 @@
-"""ruby.py PREFIX: what `run` costs Ruby.
+"""ruby.py PREFIX: what `run` costs Ruby, and how right its stacks are.
 
 It measures the newest Ruby among the one on PATH and those in JITTOP_TEST_RUBIES.
 """
@@ -11,6 +11,7 @@ from typing import NamedTuple, Sequence
 
 from hosts import FOLDER, JITTOP, PROGRAMS, output
 from measure import cpu_seconds, interleave, ratio, show
+from ruby_stacks import measure_stacks
 from shared_cpu import side_by_side
 
 ROUNDS = 8
@@ -25,7 +26,7 @@ class Mode(NamedTuple):
     flags: Sequence[str]
 
 
-MODES = [Mode("YJIT, --light", "--yjit", ["--light"]),
+MODES = [Mode("YJIT", "--yjit", []),
          Mode("YJIT stats at 10 Hz", "--yjit-stats=quiet", ["--interval=100ms"]),
          Mode("ZJIT stats", "--zjit-stats-quiet", [])]
 
@@ -78,6 +79,7 @@ def main(ruby: str) -> None:
             compare(ruby, mode)
     if accepts(ruby, "--yjit-stats=quiet"):
         stats_mode(ruby)
+    measure_stacks(ruby)
 
 
 if __name__ == "__main__":

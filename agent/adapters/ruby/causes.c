@@ -224,21 +224,22 @@ bool ruby_sets_constant(struct causes *causes, const struct stack *stack)
     return sign_in(causes, stack) == CHANGING_CONSTANT;
 }
 
+/* Ruby notes what range of characters a String has only once something has needed to know. */
 bool ruby_is_wide_text(const struct ruby *ruby, uint64_t value)
 {
-    enum {
-        RANGE_SHIFT = 20,
-        RANGE_MASK = 3,
-        NOT_ASCII = 2,
-        ENCODING_SHIFT = 22,
-        ENCODING_MASK = 0x7f,
-        UTF_8 = 1,
-        LONG = 256
-    };
+    enum { RANGE_SHIFT = 20, RANGE_MASK = 3, NOT_SCANNED = 0, NOT_ASCII = 2 };
+    enum { ENCODING_SHIFT = 22, ENCODING_MASK = 0x7f, UTF_8 = 1, LONG = 256 };
     struct span bytes = ruby_string_bytes(ruby, value);
     uint64_t flags = bytes.end - bytes.start >= LONG ? target_u64(ruby->target, value) : 0;
-    return (flags >> RANGE_SHIFT & RANGE_MASK) == NOT_ASCII &&
-           (flags >> ENCODING_SHIFT & ENCODING_MASK) == UTF_8;
+    uint64_t range = flags >> RANGE_SHIFT & RANGE_MASK;
+    if ((flags >> ENCODING_SHIFT & ENCODING_MASK) != UTF_8)
+        return false;
+    int8_t start[PAGE];
+    size_t size = range == NOT_SCANNED ? smaller(bytes.end - bytes.start, sizeof start) : 0;
+    target_read(ruby->target, bytes.start, start, size);
+    for (size_t i = 0; i < size; i++)
+        range = start[i] < 0 ? NOT_ASCII : range;
+    return range == NOT_ASCII;
 }
 
 static bool is_in_open_struct(const struct stack *stack)

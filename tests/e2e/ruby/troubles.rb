@@ -82,10 +82,12 @@ class Record
   def area = @size + @size + @size + @size + @size + @size # shapes
 end
 
+def total_area(records, i = -1) = (records[i].area while (i += 1) < records.size)
+
 VARIED = Array.new(400) { Record.new([:"@field#{_1}"]) }
 UNIFORM = [VARIED.first] * 400
-def slow_shapes = areas(VARIED)
-def cured_shapes = areas(UNIFORM)
+def slow_shapes = total_area(VARIED)
+def cured_shapes = total_area(UNIFORM)
 
 ACCENTED = "é#{'x' * 50_000}".freeze
 def slow_text = ACCENTED[49_000, 3] # text
