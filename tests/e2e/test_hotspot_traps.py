@@ -10,7 +10,8 @@ from collections import Counter
 import pytest
 
 from hotspot.breakpoints import HAS_BREAKPOINTS, breakpoints_taken
-from hotspot.jvms import QUICK, Jvm, Watch, line_marked, on_every_jdk, on_newest_jdk, total
+from hotspot.jvms import (JDKS, QUICK, RELEASES, Jvm, Watch, line_marked, on_every_jdk,
+                          on_newest_jdk, total)
 from probe.tiny import FORBID_PERF
 from probing import needs_perf
 from support import by_name
@@ -145,3 +146,23 @@ def test_a_storm_is_found_even_without_a_breakpoint_or_perf_and_outlasts_the_jvm
         assert total(after, "code", "live") == pytest.approx(total(before, "code", "live"), rel=0.1)
         assert {row.get("file", "shop/Troubles.java") for row in after["tables"]["exits"]
                 if row["reason"] == "range_check"} == {"shop/Troubles.java"}
+
+
+@pytest.mark.parametrize("jdk", [jdk for jdk in RELEASES if jdk not in JDKS] or JDKS[:1], ids=str)
+def test_other_releases_have_the_traps_and_the_code_that_they_count_themselves(sandbox, jdk):
+    jvm = Jvm(sandbox, jdk, *TRAPS[1:3], *TRAPS[4:])
+    watches = [Watch(jvm, hz=1), Watch(jvm, hz=0)]
+    jvm.step()
+    counted, logged = (watch.report_when(counted_traps) for watch in watches)
+    assert Counter() < by_reason(counted_traps(logged)) <= totals(logged, "since_attaching")
+    if HAS_BREAKPOINTS:
+        assert by_reason(counted_traps(counted)) == totals(counted, "since_attaching")
+    storm = max(counted["tables"]["exits"], key=lambda row: row["count"])
+    assert (storm["line"], storm["opcode"], storm["reason"]) == (
+        line_marked("Traps", "null"), "invokevirtual", "null_check")
+
+    counters = by_name(counted, "counters", "value")
+    assert counters["compilations"] == sum(row["count"] for row in counted["tables"]["code"]
+                                           if row["name"].startswith("C")) > 0
+    assert counters["c2_queue"] == 0
+    assert 0 < total(counted, "code", "live") < total(counted, "code heaps", "used")

@@ -84,9 +84,12 @@ struct log_fields {
     uint64_t records;
 };
 
-/* A record of an event log has its time, its thread and its text. After JDK 8 the text's address
- * comes before the text. The check is that the text parses. */
-enum { RECORD_TEXT_IN_8 = 16, RECORD_TEXT = 24, RECORD_TEXT_SIZE = 256 };
+/* This is a record of an event log. The check is that its text can be parsed. */
+struct log_record {
+    double seconds;
+    uint64_t thread, text_address;
+    char text[256];
+};
 
 /* This is the start of a StubCodeDesc. The span of its code follows, in JDK 8 after a number. The
  * check is that the span holds an address in a blob of stubs. */

@@ -124,14 +124,16 @@ static uint64_t pooled(const struct jvm *jvm, uint64_t pool, uint64_t index)
     return target_u64(jvm->target, pool + jvm->at.pool_size + 8 * index);
 }
 
-/* A class's entry has the index of its name in its upper half. Before JDK 10 it is the class. */
+/* A class's entry has the index of its name in its upper half. Before JDK 10 it is the class, or
+ * while that is not resolved its name with the lowest bit set. */
 static const char *pooled_class(const struct jvm *jvm, uint64_t pool, uint64_t index)
 {
     char name[NAME_SIZE];
     uint64_t entry = pooled(jvm, pool, index);
-    bool is_named = jvm->at.major < FIRST_WITH_CLASS_INDEXES
-                        ? entry % 8 == 0 && hotspot_class_name(jvm, entry, name)
-                        : hotspot_read_constant(jvm, pool, (uint16_t)(entry >> 16), name);
+    bool is_named = jvm->at.major >= FIRST_WITH_CLASS_INDEXES
+                        ? hotspot_read_constant(jvm, pool, (uint16_t)(entry >> 16), name)
+                    : entry & 1 ? hotspot_read_symbol(jvm, entry - 1, name)
+                                : hotspot_class_name(jvm, entry, name);
     return is_named ? hotspot_simple_name(jvm->store, name) : NULL;
 }
 

@@ -28,7 +28,7 @@ static const char *const field_names[] = {
 
 /* ---- Classes ------------------------------------------------------------------------------ */
 
-static bool read_symbol(const struct jvm *jvm, uint64_t symbol, char text[NAME_SIZE])
+bool hotspot_read_symbol(const struct jvm *jvm, uint64_t symbol, char text[NAME_SIZE])
 {
     size_t length = target_u16(jvm->target, symbol + jvm->at.symbol_length);
     length = length < NAME_SIZE ? length : NAME_SIZE - 1;
@@ -44,7 +44,7 @@ bool hotspot_read_constant(const struct jvm *jvm, uint64_t pool, uint64_t index,
     uint64_t tags = target_u64(jvm->target, pool + at->pool_tags);
     return index < target_u32(jvm->target, pool + at->pool_length) &&
            target_u8(jvm->target, tags + at->tags_items + index) == TAG_UTF8 &&
-           read_symbol(jvm, target_u64(jvm->target, pool + at->pool_size + 8 * index), text);
+           hotspot_read_symbol(jvm, target_u64(jvm->target, pool + at->pool_size + 8 * index), text);
 }
 
 /* The class's own constant pool leads back to it, which proves that the address is a class's. An
@@ -52,7 +52,7 @@ bool hotspot_read_constant(const struct jvm *jvm, uint64_t pool, uint64_t index,
 bool hotspot_class_name(const struct jvm *jvm, uint64_t class, char name[NAME_SIZE])
 {
     const struct layout *at = &jvm->at;
-    if (!class || !read_symbol(jvm, target_u64(jvm->target, class + at->class_name), name))
+    if (!class || !hotspot_read_symbol(jvm, target_u64(jvm->target, class + at->class_name), name))
         return false;
     uint64_t pool = target_u64(jvm->target, class + at->class_pool);
     return name[0] == '[' || target_u64(jvm->target, pool + at->pool_class) == class;
@@ -125,7 +125,7 @@ static bool has_name(const struct jvm *jvm, uint64_t class, struct field field, 
     char text[NAME_SIZE];
     uint64_t symbol = at->vm_symbols + 8 * (uint64_t)field.name;
     bool is_read = field.is_injected
-                       ? read_symbol(jvm, target_u64(jvm->target, symbol), text)
+                       ? hotspot_read_symbol(jvm, target_u64(jvm->target, symbol), text)
                        : hotspot_read_constant(jvm, target_u64(jvm->target, class + at->class_pool),
                                                field.name, text);
     return is_read && strcmp(text, name) == 0;

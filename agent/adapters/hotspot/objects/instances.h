@@ -30,6 +30,9 @@ enum field_name {
 /* Learns how a JVM that has started lays out its objects. */
 void hotspot_instances_open(struct jvm *jvm);
 
+/* Reads one of the JVM's texts, which it calls symbols. */
+bool hotspot_read_symbol(const struct jvm *jvm, uint64_t symbol, char text[NAME_SIZE]);
+
 /* Reads a text of a constant pool. */
 bool hotspot_read_constant(const struct jvm *jvm, uint64_t pool, uint64_t index,
                            char text[NAME_SIZE]);

@@ -44,11 +44,6 @@ static void add_totals(struct trap_records *records, const char *value)
 
 /* ---- The log ------------------------------------------------------------------------------ */
 
-struct log_record {
-    double seconds;
-    char text[RECORD_TEXT_SIZE];
-};
-
 /* The log spells some names at greater length than the constants do. */
 static uint32_t index_of(const char (*names)[TRAP_NAME_SIZE], uint32_t count, char *name)
 {
@@ -78,19 +73,16 @@ static bool parse_trap(const struct layout *at, const char *text, struct trap *t
 /* The records are read twice, and one that has not held still is given no time. */
 static struct log_record *read_records(const struct jvm *jvm, struct log_fields log)
 {
-    size_t text = jvm->at.major == 8 ? RECORD_TEXT_IN_8 : RECORD_TEXT,
-           stride = text + RECORD_TEXT_SIZE, size = log.length * stride;
-    char *first = xcalloc(2 * size + 1, 1), *second = first + size;
-    struct log_record *records = xcalloc(log.length + 1, sizeof *records);
-    target_read_fresh(jvm->target, log.records, first, size);
-    target_read_fresh(jvm->target, log.records, second, size);
-    for (size_t i = 0; i < log.length && i < log.count; i++) {
-        if (memcmp(first + i * stride, second + i * stride, stride) != 0)
-            continue;
-        memcpy(&records[i].seconds, first + i * stride, sizeof records[i].seconds);
-        memcpy(records[i].text, first + i * stride + text, RECORD_TEXT_SIZE - 1);
+    struct log_record *records = xcalloc(2 * (size_t)log.length + 1, sizeof *records),
+                      *again = records + log.length;
+    target_read_fresh(jvm->target, log.records, records, log.length * sizeof *records);
+    target_read_fresh(jvm->target, log.records, again, log.length * sizeof *records);
+    for (size_t i = 0; i < log.length; i++) {
+        if (i >= log.count || again[i].seconds != records[i].seconds ||
+            memcmp(again[i].text, records[i].text, sizeof records->text) != 0)
+            records[i].seconds = 0;
+        records[i].text[sizeof records->text - 1] = '\0';
     }
-    free(first);
     return records;
 }
 
