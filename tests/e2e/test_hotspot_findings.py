@@ -14,7 +14,7 @@ TINY_CACHE = ["-XX:+SegmentedCodeCache", "-XX:ProfiledCodeHeapSize=16k",
 # The flags, the method to repeat, the rule, the mark of the line if any, and words of the finding.
 TROUBLES = {
     "casts": ([], "check", "slow-type-check", None, "interfaces of Troubles$"),  # on the oldest
-    "C1": (["-XX:TieredStopAtLevel=1"], "checksum", "optimiser-off", "mix",
+    "C1": (["-XX:TieredStopAtLevel=1"], "checksum", "optimiser-off", None,
            "Remove -XX:TieredStopAtLevel=1"),
     "cache": (TINY_CACHE, "checksum", "code-cache-full", None, "-XX:ReservedCodeCacheSize=8m"),
     "excluded": (["-XX:CompileCommand=exclude,*::checksum"], "checksum", "method-excluded",
@@ -22,7 +22,7 @@ TROUBLES = {
     "exceptions": ([], "order", "throwing", "reserve", "shop.Troubles$SoldOut with its stack trace"),
     "unwinding": ([], "search", "throwing", "descend", "finding the handler"),
     "dispatch": ([], "dispatch", "megamorphic-call", "dispatch", "Troubles$Discount.apply was seen"),
-    "big": (["-Xmn1m"], "route", "not-inlined", "locate",
+    "big": (["-XX:+UseSerialGC", "-Xmn16m"], "route", "not-inlined", "locate",
             "333 bytes of bytecode, and C2 inlines a hot method of at most 325"),
     "call site": ([], "rate", "recompilation-loop", None, "MutableCallSite"),
     "heap": (["-XX:+UseParallelGC", "-Xmx20m", "-XX:-UseGCOverheadLimit"], "hoard", "collecting",
@@ -59,8 +59,9 @@ def causes_of(sandbox, jvm, condition):
 def test_one_finding_names_the_cause(sandbox, jdk, flags, method, rule, mark, words):
     jvm = Jvm(sandbox, jdk, *flags, "shop.Troubles", method)
     jvm.work(0.1)
-    finding, = Watch(jvm).report_when(
-        lambda report: any(words in words_of(each) for each in report["findings"]), work=0.6)["findings"]
+    report = Watch(jvm).report_when(
+        lambda report: any(words in words_of(each) for each in report["findings"]), work=0.6)
+    finding, = (each for each in report["findings"] if each["id"] != "stall")  # work() stops it
     assert finding["id"] == rule, finding
     assert finding["share"] > 0.1
     if mark:

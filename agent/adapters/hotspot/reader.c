@@ -178,7 +178,7 @@ static void refresh(void *state)
         return;
     hotspot_code_refresh(&hotspot->code);
     hotspot_compiled_methods_refresh(&hotspot->compiled_methods);
-    hotspot_counters_refresh(&hotspot->counters, hotspot->code.seen.count > 0);
+    hotspot_counters_refresh(&hotspot->counters);
     hotspot_records_refresh(&hotspot->records, hotspot->status);
 }
 

@@ -42,15 +42,18 @@ bool hotspot_queues_are_empty(const struct counter_table *table)
     return (table->queues[0] || table->queues[1]) && !length_of(table, 0) && !length_of(table, 1);
 }
 
+/* The queues come a moment after the JVM's start, and never if it has no compilers. */
 static void show_queues(struct counter_table *table)
 {
+    enum { MOST_SEARCHES = 8 };
+    bool is_sought = !table->queues[0] && !table->queues[1] && table->searches < MOST_SEARCHES;
+    table->searches += is_sought;
     for (size_t i = 0; i < LENGTH(queues); i++) {
-        if (!table->has_sought_queues)
+        if (is_sought)
             table->queues[i] = hotspot_find_object(table->jvm, &queues[i].object);
         if (table->queues[i])
             jittop_set(jittop_gauge(queues[i].name), length_of(table, i));
     }
-    table->has_sought_queues = true;
 }
 
 static bool read_counter(const struct jvm *jvm, const char *source, int64_t *value)
@@ -58,15 +61,14 @@ static bool read_counter(const struct jvm *jvm, const char *source, int64_t *val
     return target_read(jvm->target, hotspot_counter(jvm, source), value, sizeof *value);
 }
 
-void hotspot_counters_refresh(struct counter_table *table, bool has_compiled)
+void hotspot_counters_refresh(struct counter_table *table)
 {
     const struct jvm *jvm = table->jvm;
     int64_t value, ticks_a_second;
     for (size_t i = 0; i < LENGTH(counters); i++)
         if (read_counter(jvm, counters[i].source, &value))
             jittop_set(jittop_counter(counters[i].name), value);
-    if (has_compiled)
-        show_queues(table);
+    show_queues(table);
     if (read_counter(jvm, "java.ci.totalTime", &value) &&
         read_counter(jvm, "sun.os.hrt.frequency", &ticks_a_second) &&
         ticks_a_second == NANOSECONDS_PER_SECOND)

@@ -7,13 +7,11 @@
 struct counter_table {
     const struct jvm *jvm;
     uint64_t queues[2]; /* the addresses of C1's and C2's, or 0 */
-    bool has_sought_queues;
+    unsigned searches;
 };
 
 void hotspot_counters_open(struct counter_table *table, const struct jvm *jvm);
-
-/* The queues are sure to exist only once the JVM has compiled something. */
-void hotspot_counters_refresh(struct counter_table *table, bool has_compiled);
+void hotspot_counters_refresh(struct counter_table *table);
 
 /* Gives false also while the queues are not known. */
 bool hotspot_queues_are_empty(const struct counter_table *table);
