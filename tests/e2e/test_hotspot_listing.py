@@ -22,8 +22,9 @@ def javap():
 
 
 def traps_in(dump):
-    """The return address, method and bytecode of each trap in what the JVM prints of its code."""
-    return {(int(address, 16), method, int(index)) for address, method, index in re.findall(
+    """The address, method and bytecode of each trap in what the JVM prints of its code. It prints
+    words, so the remark comes after the first byte of the call."""
+    return {(int(address, 16) - 1, method, int(index)) for address, method, index in re.findall(
         r"UncommonTrapBlob}\n.*\s+0x(\w+): ; ImmutableOopMap.*\n.*\n.*::(\w+)@(\d+)", dump)}
 
 
@@ -59,6 +60,6 @@ def test_a_listing_has_the_bytecode_the_inlining_and_the_exits_of_its_method(san
     if can_dump:
         jvm.process.send_signal(signal.SIGCONT)
         jvm.end()
-        assert {(int(each["address"], 16) + 5, re.search(r"(\w+)\(", each["function"])[1],
+        assert {(int(each["address"], 16), re.search(r"(\w+)\(", each["function"])[1],
                  each["bytecode"]) for each in listing["exits"]} == traps_in(
             (sandbox.folder / "dump").read_text())
