@@ -125,6 +125,17 @@ def test_threads_that_wait_more_than_they_compute_come_first(sandbox):
     assert waiting["message"] == "15 threads wait for a lock at cart.js:12, held at cart.js:14"
 
 
+def test_threads_are_counted_over_the_time_that_was_watched(sandbox):
+    profile = Profile(probe=True)
+    profile.wait(0.01, [PRICE], "io")
+    profile.sample(500)
+    profile.wait(40, [PRICE], "io")
+    profile.sample(510)
+    profile.sample(520)
+    found = sandbox.report(save(sandbox.folder / "recording", profile, from_start=False))
+    assert found["hot_spots"][0]["message"] == "2 threads wait for I/O at cart.js:12"
+
+
 def test_a_sleeping_timer_and_a_full_machine_do_not_outrank_the_work(sandbox):
     profile = Profile()
     profile.run(3, [MAIN, PRICE])

@@ -88,7 +88,7 @@ static void take_values(struct process *process, struct source *source, bool is_
         if (is_first && !source->is_seen_from_start)
             process->unwatched.items[index] = cell->incoming;
         /* What a probe finds counted already, the VM has counted since it started. */
-        if (is_first && is_shown && !table_has(table, TRAIT_SAMPLED))
+        if (is_first && is_shown && !table_has(table, TRAIT_SAMPLED | TRAIT_RAW))
             table->counts_from_attaching = false;
         cell->value = cell->incoming;
         cell->is_incoming = false;

@@ -36,7 +36,7 @@ struct row {
 #define OVERFLOW_NOTE                                                                              \
     "Past the limit of 1,000,000 rows, or out of memory: new rows count as (overflow)."
 
-#define LOWER_BOUND_NOTE "These counts are a lower bound: some went uncounted, to spare the VM."
+#define LOWER_BOUND_NOTE "These counts are a lower bound."
 
 struct table {
     struct shape shape;

@@ -79,8 +79,12 @@ static void draw_hot_spot(const struct scene *scene, struct controls *controls, 
 {
     const struct hot_spot *spot = scene_hot_spot(scene);
     char *via = via_phrase(scene->process, &spot->via, 1);
+    int first_line = area->y;
     struct pen pen = draw_wrapped(controls, area, STYLE_STRONG, spot->message, 0, most_lines);
-    replace_text(&via, xasprintf("%s%s", *via ? "  " : "", via));
+    if (*via && width_of(via) + 2 > pen.end - pen.x && pen.y == first_line && most_lines > 1)
+        pen = area_pen(area);
+    else if (*via)
+        pen_skip_to(&pen, pen.x + 2, STYLE_PLAIN);
     pen_whole(&pen, STYLE_PLAIN, via);
     draw_rest(scene, controls, &pen);
     free(via);

@@ -19,13 +19,15 @@ struct drawing {
 
 void spot_list_build(struct spot_list *list, const struct scene *scene)
 {
+    const double least_of_first = 0.02;
     hot_spots_free(&list->spots);
     list->spots =
         hot_spots_in_brief(scene->process, MOST_LISTED, scene->settings.filter, SHOWN_CALLERS);
     bool is_blocked = activity_is_blocked(&list->spots.activity);
     for (list->count = 0; list->count < list->spots.ranked.count; list->count++) {
-        enum wait_kind wait = list->spots.ranked.items[list->count].wait;
-        if (wait == WAIT_CPU || (wait != COMPUTING && !is_blocked))
+        const struct hot_spot *spot = &list->spots.ranked.items[list->count];
+        if (spot->wait == WAIT_CPU || (spot->wait != COMPUTING && !is_blocked) ||
+            spot->time < least_of_first * list->spots.ranked.items->time)
             break;
     }
 }
