@@ -147,6 +147,15 @@ def test_a_rare_finding_counts_processes_as_the_header_does(terminal, troubled, 
     terminal.wait_for("100 nginx, 3 workers", words)
 
 
+def test_a_profile_that_one_worker_counts_and_another_measures_is_one_row(terminal):
+    measured = Stream(pid=102, parent=100, level=2)
+    measured.table("code", "name", [("bytes", "counter", "bytes")])
+    measured.row("code", "trace", kind="gauge")
+    measured.sample(1, {("code", "trace"): 2048})
+    replay(terminal, worker(101, 10, 1), measured, keys="2")
+    terminal.wait_for(shows("trace 3,072 3.00 KB", "Total 3,072"), lacks("AVG"))
+
+
 def test_the_header_counts_the_notes_that_their_view_shows(terminal):
     stream = Stream(level=2)
     for table, text in ((None, "One."), ("opcodes", "Two."), ("exits", "Three."), ("code", "Three.")):

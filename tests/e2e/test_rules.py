@@ -152,7 +152,7 @@ def test_a_cause_over_many_lines_is_one_finding_with_its_evidence_and_callers(sa
         "61% of CPU: cart.js:3", "20% of CPU: cart.js:12")
     assert shapes["evidence"] == ["It has seen 5 shapes.", "cart.js:5: It has seen 9 shapes."]
     assert shapes["via"] == [{"function": "main", "file": "/app/server.js", "line": 40}]
-    assert shapes["covers"] == "The 61% is this trouble on all its lines; cart.js:3 has 11% in all."
+    assert shapes["covers"] == "61% is this trouble on all its lines; cart.js:3 has 11% in all."
     assert "covers" not in strings
 
 
@@ -179,7 +179,7 @@ def test_a_finding_began_when_its_trouble_did_and_not_when_its_rule_fired(sandbo
         stream.sample(second)
     found, = findings(sandbox, stream, from_start=from_start)
     assert found["began"] == 7
-    assert found["covers"].startswith("The 86% is this trouble in the last 10 s; cart.js:12 has 62%")
+    assert found["covers"].startswith("86% is this trouble in the last 10 s; cart.js:12 has 62%")
 
 
 def test_waiting_is_judged_by_own_line_and_outranks_less_computing(sandbox):
@@ -226,6 +226,15 @@ def test_trouble_from_before_attaching_has_no_time_of_beginning(sandbox, stream,
     finding, = findings(sandbox, stream, from_start=False)
     assert {name: finding[name] for name in ("began", "began_before") if name in finding} == {
         key: 101}
+
+
+def test_a_probes_rule_replaces_an_agents_whichever_comes_first(sandbox):
+    probe, agent = Stream(probe=True, level=3), Stream(level=3)
+    for stream, words in ((probe, "the probe's"), (agent, "the agent's")):
+        rule(stream, "same", "counters", "value", 1, words)
+        stream.sample(1, {("counters", "a"): 1})
+    found = sandbox.report(save(sandbox.folder / "r", probe, agent))["findings"]
+    assert {each["message"] for each in found} == {"the probe's"}
 
 
 def test_a_recording_with_the_earlier_spelling_of_a_selective_rule_is_judged(sandbox, stream):

@@ -125,6 +125,7 @@ const char *decode_rule(const struct decoding *in, const msgpack_object *frame)
         .warm_up = duration_in(frame, "warm_up", 0),
         .is_below = get_flag(frame, "below"),
         .is_total = get_flag(frame, "total"),
+        .is_probes = in->kind == SOURCE_PROBE,
     };
     size_t position = rules_add(&in->process->findings.rules, &rule);
     rule_free(&rule);

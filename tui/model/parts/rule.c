@@ -95,6 +95,8 @@ size_t rules_add(rule_list *rules, const struct rule *rule)
         struct rule *old = &rules->items[i];
         if (strcmp(old->id, rule->id) != 0)
             continue;
+        if (old->is_probes && !rule->is_probes)
+            return i;
         /* A VM's own version of a general rule takes its turn among the VM's rules. */
         struct rule copy = copy_of(rule, smaller(old->precedence, 2 * rules->count - 1));
         rule_free(old);

@@ -19,6 +19,8 @@ struct rule {
     double limit, min_denominator, min_share;
     uint64_t window, warm_up;
     bool is_below, is_total;
+    bool
+        is_probes; /* a probe knows what trouble costs, so an agent's rule never replaces its own */
     size_t precedence; /* of two findings in one function, that of the lower is shown */
 };
 

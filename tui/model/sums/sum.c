@@ -152,8 +152,38 @@ static int by_end(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void finish_table(struct table *table)
+/* Some members may count a row of code that others know only the level of. The level then joins the
+ * counted row, whose other counts no longer cover all of it. */
+static void join_levels(struct process *sum, struct table *table)
 {
+    size_t level = table->description->level_value;
+    struct map counted = {0};
+    for (uint32_t i = 0; i < table->rows.count; i++)
+        if (table->rows.items[i].kind == KIND_COUNTER &&
+            row_exists(sum, table, &table->rows.items[i]))
+            map_put(&counted, row_label_id(&table->rows.items[i], 0), 0, i);
+    for (struct row *row = table->rows.items; row < table->rows.items + table->rows.count; row++) {
+        uint32_t other = map_get(&counted, row_label_id(row, 0), 0);
+        if (other == NONE || row->kind != KIND_GAUGE || !row_exists(sum, table, row))
+            continue;
+        struct row *joined = &table->rows.items[other];
+        uint64_t amount = sum->cells.items[row->cell].value;
+        for (size_t i = 0; i < joined->width; i++) {
+            if (i == 0 || i == level)
+                sum->cells.items[joined->cell + i].value += amount;
+            else
+                table->is_value_absent[i] |= amount > 0;
+        }
+        joined->growth += row->growth;
+        row->source = SOURCES;
+    }
+    map_free(&counted);
+}
+
+static void finish_table(struct process *sum, struct table *table)
+{
+    if (table->description->level_value && table->rows.count > 0)
+        join_levels(sum, table);
     for (size_t i = 0; i < table->rows.count; i++)
         table->rows.items[i].growth *= seconds_of(table->span);
     if (table->history.slices.count > 1)
@@ -215,7 +245,7 @@ const struct process *process_sum_update(struct process_sum *sum, const process_
     }
     finding_sums_finish(&findings);
     for (size_t i = 0; i < process->tables.count; i++)
-        finish_table(process->tables.items[i]);
+        finish_table(process, process->tables.items[i]);
     map_free(&pids);
     return process;
 }

@@ -71,17 +71,21 @@ static bool may_be_same(const char *ours, const char *theirs)
     return !ours || !theirs || ours == theirs;
 }
 
-/* A VM's adapter may call the function otherwise than its reader does, so a line is enough. */
-static bool fits(const struct process *process, const struct code_exit *exit, const struct row *row)
+/* A VM's adapter may call the function otherwise than its reader does, so a line is enough. For an
+ * exit in an inlined function, a row may have the bytecode of the call. */
+static bool fits(const struct code_sheet *sheet, const struct code_exit *exit,
+                 const struct row *row)
 {
+    const struct process *process = sheet->process;
     const struct function *function = function_get(process, exit->function);
     const char *file = row_label(process, row, EXIT_FILE);
     uint64_t line = number_in(process, row, EXIT_LINE);
-    bool has_bytecodes = exit->bytecode != NO_BYTECODE && row_label_id(row, EXIT_BYTECODE);
-    bool is_there = file && line && exit->line
-                        ? file == function->file && line == exit->line
-                        : has_bytecodes && may_be_same(file, function->file) &&
-                              row_label(process, row, EXIT_FUNCTION) == function->name;
+    bool has_lines = file && line && exit->line,
+         has_bytecodes = exit->bytecode != NO_BYTECODE && row_label_id(row, EXIT_BYTECODE) &&
+                         (!has_lines || exit->function == sheet->code->function);
+    bool is_there = has_lines ? file == function->file && line == exit->line
+                              : has_bytecodes && may_be_same(file, function->file) &&
+                                    row_label(process, row, EXIT_FUNCTION) == function->name;
     return !exit->has_count && is_there &&
            (!has_bytecodes || number_in(process, row, EXIT_BYTECODE) == (uint64_t)exit->bytecode) &&
            may_be_same(exit->opcode, row_label(process, row, EXIT_OPCODE)) &&
@@ -97,7 +101,7 @@ static void add_row_of_exits(struct code_sheet *sheet, const struct row *row, do
         return;
     for (size_t i = 0; i < code->exits.count; i++) {
         struct exit_figure *figure = &sheet->exits[i];
-        if (!fits(sheet->process, &code->exits.items[i], row))
+        if (!fits(sheet, &code->exits.items[i], row))
             continue;
         figure->count += count;
         if (first)

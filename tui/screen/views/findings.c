@@ -88,6 +88,7 @@ static void draw_selection(struct findings_view *self, const struct scene *scene
         scene->process->tables.items[finding->table]->label_count > 1)
         area_paragraph(area, STYLE_PLAIN, finding->place, 2);
     advice_draw(&self->quote, scene, finding, area);
+    area_paragraph(area, STYLE_FAINT, self->quote.coverage ? self->quote.coverage : "", 2);
 }
 
 static void draw_note(struct area *area, const char *text)

@@ -200,6 +200,9 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
             spot_list_draw(&self->spots, scene, controls, &part, look);
         area_take(&area, is_tall());
     }
+    if (scene_finding(scene) && self->quote.coverage &&
+        !(controls->focus.cursor && controls->focus.cursor->is_anchored))
+        controls->help = self->quote.coverage;
     if (is_on_workers(self)) {
         controls->enter = "each one";
         controls->help = "Enter lists the processes that these figures add up.";

@@ -58,7 +58,7 @@ void advice_draw(struct quote *quote, const struct scene *scene, const struct fi
         area_paragraph(area, STYLE_PLAIN, grounds.evidence[i], area->height);
     area->height += kept;
     area_paragraph(area, STYLE_PLAIN, advice, area->height);
-    area_paragraph(area, STYLE_FAINT, grounds.coverage ? grounds.coverage : "", 2);
+    replace_text(&quote->coverage, grounds.coverage ? xstrdup(grounds.coverage) : NULL);
     grounds_free(&grounds);
     free(via);
 }
@@ -67,5 +67,6 @@ void quote_free(struct quote *quote)
 {
     free(quote->file);
     free(quote->text);
+    free(quote->coverage);
     *quote = (struct quote){0};
 }

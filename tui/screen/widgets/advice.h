@@ -11,6 +11,7 @@ struct quote {
     char *file;
     char *text; /* NULL if it could not be read */
     bool is_newer;
+    char *coverage; /* what the share of the finding that was last drawn covers, or NULL */
 };
 
 /* Takes a line from the area, if the place's source can be read. */

@@ -131,10 +131,13 @@ static void add_columns(struct grid *grid, const struct drawing *drawing)
          is_distorted = drawing->process->remarks.distortion;
     struct column *name = grid_add(grid, divisions[division].title, LOOK_TEXT, PART_NAME, 0);
     name->keeps_end = true;
-    name->readable = 28;
-    if (divisions[division].has_place)
-        grid_add(grid, division == BY_CALLER ? "place" : "file", LOOK_TEXT, PART_PLACE, 2)
-            ->keeps_end = true;
+    name->readable = 24;
+    if (divisions[division].has_place) {
+        struct column *place =
+            grid_add(grid, division == BY_CALLER ? "place" : "file", LOOK_TEXT, PART_PLACE, 2);
+        place->keeps_end = true;
+        place->readable = 16;
+    }
     if (has_own_time)
         grid_add(grid, is_distorted ? "distorted" : "cpu", LOOK_NUMBER, PART_OWN, 0);
     if (division != BY_THREAD) {
