@@ -103,8 +103,8 @@ static bool write_source(const struct document *document, const struct process *
     size_t indent = listed_indent(listing.lines.items, listing.lines.count);
     struct sheet sheet;
     sheet_begin(&sheet, "#line|#cpu|counts|source");
-    for (const struct listed_line *line = listing.lines.items;
-         line < listing.lines.items + listing.lines.count; line++) {
+    for (size_t i = 0; i < listing.lines.count; i++) {
+        const struct listed_line *line = &listing.lines.items[i];
         sheet_row(&sheet, (struct place){function->file, line->number});
         sheet_text(&sheet, format_digits(line->number).text);
         sheet_text(&sheet, line->share > 0 ? format_share(line->share).text : "");
