@@ -4,6 +4,7 @@ import stat
 import pytest
 
 from scripted_host import SCRIPTED_HOST, ScriptedHost
+from spinners import needs_luajit, spinner_command
 from wire import Stream, save
 
 
@@ -11,8 +12,10 @@ from wire import Stream, save
     ("node app.js", "node app.js"),
     ("node app.js --password=hunter2 extra", "node app.js ..."),
     ("java -Ddb.password=hunter2 -jar /srv/shop.jar 80", "java -jar /srv/shop.jar ..."),
-    ("java -cp a.jar:b.jar com.shop.Main hunter2", "java com.shop.Main ..."),
-    ("ruby -I lib bin/rails hunter2", "ruby bin/rails ..."),
+    ("java -cp a.jar:b.jar com.shop.Main hunter2", "java -cp ... com.shop.Main ..."),
+    ("java -cp /srv/classes Main Hunter", "java -cp ... Main ..."),
+    ("node -r ./trace.js node_modules/@a/b/run", "node -r ... node_modules/@a/b/run"),
+    ("ruby -I lib bin/rails hunter2", "ruby -I ... bin/rails ..."),
     ("server --db postgres://bob:hunter2@db/shop", "server ..."),
     ("server --login bob@hunter2.com", "server ..."),
     ("server --password hunter2.txt", "server ..."),
@@ -44,3 +47,13 @@ def test_a_running_process_gives_its_secret_away_only_when_asked(sandbox):
         for text in (recording.read_text(errors="replace"), host.report(*flags)["command"],
                      sandbox.jittop("list", "--filter=app.js", *flags).stdout):
             assert "vm app.js" in text and ("hunter2" in text) == bool(flags)
+
+
+@needs_luajit
+def test_the_options_of_the_jit_are_kept(sandbox):
+    _, script = spinner_command(sandbox)
+    vm = sandbox.spawn(["luajit", "-Ohotloop=9", "-lbit", script, "0.01", "-O3", "hunter2"])
+    vm.stdout.readline()
+    sandbox.jittop("record", "--cpu=0", "-d", "10ms", "-o", "r", vm.pid)
+    assert sandbox.report("r")["command"] == f"luajit -Ohotloop=9 {script} ..."
+    assert b"hunter2" not in (sandbox.folder / "r").read_bytes()

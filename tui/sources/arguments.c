@@ -4,8 +4,13 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define SMALL_LETTERS "abcdefghijklmnopqrstuvwxyz"
+#define LETTERS SMALL_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define OMISSION "..."
+
+/* The values of these options look like a name, but the name is yet to come. */
+#define CLASS_PATHS "-cp|-classpath|--class-path"
+#define LIBRARY_PATHS "-I|-r|--require|--import"
 
 enum { LONGEST_EXTENSION = 4, LONGEST_FLAG = 4, TITLE_WORDS = 2 };
 
@@ -30,20 +35,26 @@ static bool begins_private_value(const char *option)
            (!strchr(option, '=') && mentions_secret(option));
 }
 
-/* A path from the root or the working folder, a file with an extension, or a qualified class. */
+static bool is_made_of(const char *word, const char *characters)
+{
+    return !word[strspn(word, characters)];
+}
+
+/* A path, a file with an extension, or a qualified class. A random token has capitals. */
 static bool is_name(const char *word)
 {
     const char *dot = strrchr(word, '.');
-    if (strpbrk(word, "()[]{}|$:=;,'\"?&") || matches("[!/]*@*", word))
+    if (strpbrk(word, "()[]{}|$:=;,'\"?&+") || matches("*[!/]@*", word))
         return false;
-    if (matches("/*|./*|../*|bin/*", word))
+    if (matches("/*|./*|../*", word) ||
+        (strchr(word, '/') && is_made_of(word, SMALL_LETTERS "/._-@")))
         return true;
     size_t length = dot ? strlen(dot + 1) : 0;
     if (length == 0 || !isalpha((unsigned char)dot[1]))
         return false;
     return islower((unsigned char)dot[1])
                ? length <= LONGEST_EXTENSION
-               : islower((unsigned char)*word) && !word[strspn(word, LETTERS "0123456789._")] &&
+               : islower((unsigned char)*word) && is_made_of(word, LETTERS "0123456789._") &&
                      !matches("eyJ*", word); /* as every JSON web token begins */
 }
 
@@ -58,31 +69,42 @@ typedef VECTOR(const char *) word_list;
 /* A server gives each of its processes a title, as in "nginx: worker process". */
 static void keep_title(word_list *kept, const word_list *words)
 {
-    for (size_t i = 1;
-         i < words->count && i <= TITLE_WORDS && !words->items[i][strspn(words->items[i], LETTERS)];
+    for (size_t i = 1; i < words->count && i <= TITLE_WORDS && is_made_of(words->items[i], LETTERS);
          i++)
         PUSH(*kept) = words->items[i];
+}
+
+/* Keeps a word, and before it a flag such as -jar that says what it is. */
+static void keep_with_flag(word_list *kept, const char *option, const char *word)
+{
+    if (option && option != kept->items[kept->count - 1] && strlen(option) <= LONGEST_FLAG &&
+        is_made_of(option, "-" LETTERS))
+        PUSH(*kept) = option;
+    PUSH(*kept) = word;
 }
 
 /* The name is the first word after the options and their values, as process_name takes it. */
 static void keep_options_and_name(word_list *kept, const word_list *words, const char *jit_options)
 {
     const char *option = NULL; /* the word before, if that is one */
+    bool has_class_path = false;
     for (size_t i = 1; i < words->count; i++) {
         const char *word = words->items[i];
-        if (*word == '-' && is_jit_option(word, jit_options)) {
-            PUSH(*kept) = word;
-        } else if (*word != '-' && is_name(word)) {
-            /* A flag such as -jar says what the name is. */
-            if (option && option != kept->items[kept->count - 1] &&
-                strlen(option) <= LONGEST_FLAG && !option[strspn(option, "-" LETTERS)])
-                PUSH(*kept) = option;
-            PUSH(*kept) = word;
+        bool is_option = *word == '-', is_class = has_class_path && isupper((unsigned char)*word) &&
+                                                  is_made_of(word, LETTERS);
+        if (is_jit_option(word, jit_options)) {
+            keep_with_flag(kept, is_option ? NULL : option, word);
+        } else if (!is_option && option && matches(CLASS_PATHS "|" LIBRARY_PATHS, option)) {
+            has_class_path |= matches(CLASS_PATHS, option);
+            PUSH(*kept) = option;
+            PUSH(*kept) = OMISSION;
+        } else if (!is_option && (is_name(word) || (is_class && !option))) {
+            keep_with_flag(kept, option, word);
             return;
-        } else if (*word == '-' ? begins_private_value(word) : !option) {
+        } else if (is_option ? begins_private_value(word) : !option) {
             return;
         }
-        option = *word == '-' ? word : NULL;
+        option = is_option ? word : NULL;
     }
 }
 

@@ -5,7 +5,7 @@
 #include "tui/model/sessions/session.h"
 
 /* An allocated copy with the program, what names the process, and the options before that name that
- * match `jit_options`: shell patterns joined by "|", or NULL. It ends in "..." if words are
+ * match `jit_options`: shell patterns joined by "|", or NULL. "..." stands for words that are
  * missing.
  */
 char *arguments_hide(const char *command, const char *jit_options);

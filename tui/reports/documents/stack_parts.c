@@ -58,47 +58,55 @@ static int by_total(const void *left, const void *right)
                                 : (a->key > b->key) - (a->key < b->key);
 }
 
-static void write_breakdown(const struct document *document, const struct process *process,
-                            enum division division, size_t limit)
+static const struct view {
+    enum division division;
+    const char *title, *headings;
+    size_t fewest_parts; /* with fewer, it would say nothing */
+} views[] = {
+    {BY_FUNCTION, "CPU time with callees", "function|#with callees|#itself|place", 1},
+    {BY_PACKAGE, "CPU time by package", "package|#with callees|#itself", 3},
+    {BY_CLASS, "CPU time by class", "class|#with callees|#itself", 3},
+    {BY_FILE, "CPU time by file", "file|#with callees|#itself", 3},
+};
+
+static void add_part(struct sheet *sheet, const struct process *process,
+                     const struct breakdown *breakdown, const struct part *part)
 {
     char room[PLACE_ROOM];
-    const char *filter = document->report->filter;
-    bool is_by_function = division == BY_FUNCTION;
-    struct breakdown breakdown =
-        breakdown_of(process, (struct breakdown_query){.division = division});
-    struct sheet sheet;
-    sheet_begin(&sheet, is_by_function ? "function|#with callees|#itself|place"
-                                       : "package|#with callees|#itself");
-    if (breakdown.parts.count > 1)
-        qsort(breakdown.parts.items, breakdown.parts.count, sizeof(struct part), by_total);
-    for (size_t i = 0; i < breakdown.parts.count && (is_by_function || breakdown.parts.count > 2);
-         i++) {
-        const struct part *part = &breakdown.parts.items[i];
-        const struct function *function = stack_function(process, part->stack);
-        if ((filter && !function_matches(function, filter)) ||
-            (is_by_function && function->kind == FUNCTION_GAP))
-            continue;
-        sheet_row(&sheet, is_by_function ? stack_place(process, part->stack) : (struct place){0});
-        sheet_text(&sheet,
-                   is_by_function ? function->short_name : part_name(process, division, part));
-        sheet_share(&sheet, part->total / breakdown.whole);
-        sheet_share(&sheet, part->own / breakdown.whole);
-        if (is_by_function)
-            sheet_text(
-                &sheet,
-                function->file
-                    ? place_text(process, (struct place){function->file, function->line}, room)
-                    : NULL);
-    }
-    sheet_write(document, &sheet, is_by_function ? "CPU time with callees" : "CPU time by package",
-                limit);
-    breakdown_free(&breakdown);
+    const struct function *function = stack_function(process, part->stack);
+    bool is_function = breakdown->query.division == BY_FUNCTION;
+    if (is_function && function->kind == FUNCTION_GAP)
+        return;
+    sheet_row(sheet, is_function ? stack_place(process, part->stack) : (struct place){0});
+    sheet_text(sheet, is_function ? function->short_name
+                                  : part_name(process, breakdown->query.division, part));
+    sheet_share(sheet, part->total / breakdown->whole);
+    sheet_share(sheet, part->own / breakdown->whole);
+    if (is_function)
+        sheet_text(sheet,
+                   function->file
+                       ? place_text(process, (struct place){function->file, function->line}, room)
+                       : NULL);
 }
 
 void write_breakdowns(const struct document *document, const struct process *process, size_t limit)
 {
-    write_breakdown(document, process, BY_FUNCTION, limit);
-    write_breakdown(document, process, BY_PACKAGE, limit);
+    const char *filter = document->report->filter;
+    for (const struct view *view = views; view < views + COUNT_OF(views); view++) {
+        struct breakdown breakdown =
+            breakdown_of(process, (struct breakdown_query){.division = view->division});
+        size_t count = breakdown.parts.count < view->fewest_parts ? 0 : breakdown.parts.count;
+        struct sheet sheet;
+        sheet_begin(&sheet, view->headings);
+        if (count > 1)
+            qsort(breakdown.parts.items, count, sizeof(struct part), by_total);
+        for (size_t i = 0; i < count; i++)
+            if (!filter ||
+                function_matches(stack_function(process, breakdown.parts.items[i].stack), filter))
+                add_part(&sheet, process, &breakdown, &breakdown.parts.items[i]);
+        sheet_write(document, &sheet, view->title, limit);
+        breakdown_free(&breakdown);
+    }
 }
 
 static struct drawn_box drawn_box_of(const struct process *process, const struct flame_box *box,

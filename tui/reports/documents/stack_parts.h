@@ -8,7 +8,7 @@
 size_t write_hot_spots(const struct document *document, const struct process *process,
                        size_t limit);
 
-/* CPU time with callees, by function and by package. */
+/* CPU time with callees, by function, package, class and file. */
 void write_breakdowns(const struct document *document, const struct process *process, size_t limit);
 
 /* Only a page has these. */
