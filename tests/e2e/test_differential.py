@@ -106,30 +106,47 @@ def test_an_orphan_gets_the_same_parent(sandbox):
     assert sandbox.execute([*RUN, *command]).stdout == sandbox.execute(command).stdout != ""
 
 
-PEAK = {
-    "luajit": ["-e", "local t = {} for i = 1, 1e5 do t[i % 100] = {i} end print(#t) "
-               "print(io.open('/proc/self/status'):read('*a'):match('VmHWM:%s*(%d+)'))"],
-    "ruby": ["-e", "def f(n) = n + 1; p (1..100_000).sum { f(_1) }; "
-             "puts File.read('/proc/self/status')[/VmHWM:\\s*(\\d+)/, 1]"],
-    "node": ["-p", "console.log([1, 2].map(n => n + 1)); "
-             "fs.readFileSync('/proc/self/status', 'utf8').match(/VmHWM:\\s*(\\d+)/)[1]"],
-    "sh": ["-c", "echo a; awk '/VmHWM/ { print $2 }' /proc/$$/status"],
+LUA_PEAK = "print(io.open('/proc/self/status'):read('*a'):match('VmHWM:%s*(%d+)'))"
+RUBY_PEAK = "puts File.read('/proc/self/status')[/VmHWM:\\s*(\\d+)/, 1]"
+NODE_PEAK = "fs.readFileSync('/proc/self/status', 'utf8').match(/VmHWM:\\s*(\\d+)/)[1]"
+
+# Each program prints what must not differ, and then its peak memory in KB.
+PROGRAMS = {
+    "lua tables": ["luajit", "-e", "local t = {} for i = 1, 1e5 do t[i % 100] = {i} end print(#t) "
+                   + LUA_PEAK],
+    "lua compiling at the end of its stack": ["luajit", "-e", """
+        local function dive(n)
+          if n == 0 then local x = 0 for i = 1, 300 do x = x + i % 5 end return x end
+          return dive(n - 1) + 1
+        end
+        local deepest = 0
+        for bit = 19, 0, -1 do
+          if pcall(dive, deepest + 2 ^ bit) then deepest = deepest + 2 ^ bit end
+        end
+        print(deepest > 1000) """ + LUA_PEAK],
+    "lua that evaluates ever new code": ["luajit", "-e", """
+        for n = 1, 40000 do load(("local x = 0 for i = 1, 80 do x = x + i * %d end"):format(n))() end
+        print(jit.status()) """ + LUA_PEAK],
+    "ruby and its settings": ["ruby", "-e", "def f(n) = n + 1; p (1..100_000).sum { f(_1) }; "
+                              "puts RUBY_DESCRIPTION.delete(' '); p RubyVM::YJIT.enabled?; "
+                              + RUBY_PEAK],
+    "node and its settings": ["node", "-p", "console.log([1, 2].map(n => n + 1), process.execArgv, "
+                              "v8.cachedDataVersionTag()); " + NODE_PEAK],
+    "a shell": ["sh", "-c", "echo a; awk '/VmHWM/ { print $2 }' /proc/$$/status"],
 }
 
 
-@pytest.mark.parametrize("program", PEAK)
-def test_a_vm_prints_the_same_and_takes_little_more_memory(sandbox, program):
-    if not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
-    command, preload = [program, *PEAK[program]], sanitizer_preload()
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_vm_prints_the_same_and_takes_little_more_memory(sandbox, name):
+    command, preload = PROGRAMS[name], sanitizer_preload()
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed")
     *output, kilobytes = sandbox.execute(command).stdout.split()
     for watched in (sandbox.execute([*RUN, *command], env=preload),
                     sandbox.execute(command, env={**preload, **sandbox.adapter_env()})):
         *same, more = watched.stdout.split()
         assert (same, watched.returncode) == (output, 0)
-        # Ruby 3.1 fills all of its JIT's code memory at once.
-        allowance = 48 if program == "ruby" else 8
-        assert SANITIZE or int(more) - int(kilobytes) < allowance * 1024
+        assert SANITIZE or int(more) - int(kilobytes) < 8 * 1024
 
 
 def test_both_of_two_nested_runs_see_every_agent(sandbox):
