@@ -34,7 +34,7 @@ static void write_report(const struct session *session, enum format format)
     FILE *out = must(open_memstream(&text, &size));
     report_write(session, format, &(struct report){.out = out, .has_rates = true});
     fclose(out);
-    for (size_t i = 0; i < size; i++)
+    for (size_t i = 0; i < size && format != FORMAT_PPROF; i++)
         if ((unsigned char)text[i] < ' ' && text[i] != '\n')
             abort();
     free(text);
@@ -50,7 +50,7 @@ static void exercise(struct session *session, size_t choice)
     }
     write_report(session, (enum format)(choice % FORMAT_SHELL));
     static const struct session nothing;
-    struct comparison comparison = {.sessions = {&nothing, session}};
+    struct comparison comparison = {.sessions = {choice & 16 ? session : &nothing, session}};
     comparison_build(&comparison, NULL);
     comparison_free(&comparison);
     session_free(session);

@@ -105,8 +105,9 @@ static const struct loop *blacklisted_loop(struct php *php)
         php->jit.mode == JIT_TRACING ? cache_get(php->loops, function->instructions.start) : NULL;
     for (size_t i = 0; loops && i < loops->count; i++)
         if (span_has(loops->items[i].body, php->innermost.instruction))
-            return jit_has_blacklisted(&php->jit, function, loops->items[i].head) ? &loops->items[i]
-                                                                                  : NULL;
+            return php_jit_has_blacklisted(&php->jit, function, loops->items[i].head)
+                       ? &loops->items[i]
+                       : NULL;
     return NULL;
 }
 
@@ -135,12 +136,12 @@ const struct cause *php_classify(void *state, const struct sample *sample,
         return NULL;
     if (jit_is_off(&php->jit))
         return &off_causes[php->jit.mode];
-    if (jit_is_full(&php->jit))
+    if (php_jit_is_full(&php->jit))
         return &buffer_full;
     const struct loop *loop = blacklisted_loop(php);
     if (loop)
         php_list_blacklisted(php->innermost.function->function,
-                             instruction_at(php->layout.target, loop->head).line);
+                             php_instruction_at(php->layout.target, loop->head).line);
     return loop ? &blacklisted : NULL;
 }
 
@@ -158,12 +159,12 @@ static void explain_loop(const struct php *php, const struct loop *loop, struct 
                                               {"CATCH", "a catch block"}};
     struct target *target = php->layout.target;
     evidence_add(evidence, "The loop at line %u is on the JIT's blacklist.",
-                 instruction_at(target, loop->head).line);
+                 php_instruction_at(target, loop->head).line);
     for (size_t i = 0; i < COUNT_OF(untraced); i++)
         for (uint64_t at = loop->body.start; at < loop->body.end;
              at += sizeof(struct instruction)) {
-            struct instruction instruction = instruction_at(target, at);
-            const char *name = layout_opcode_name(&php->layout, instruction.opcode);
+            struct instruction instruction = php_instruction_at(target, at);
+            const char *name = php_layout_opcode_name(&php->layout, instruction.opcode);
             if (name && strcmp(name, untraced[i][0]) == 0) {
                 evidence_add(evidence, "It has %s at line %u, which a trace cannot pass through.",
                              untraced[i][1], instruction.line);
@@ -180,7 +181,7 @@ void php_explain(void *state, const struct sample *sample, const struct stack *s
     (void)sample, (void)stack;
     const struct loop *loop = cause == &blacklisted ? blacklisted_loop(php) : NULL;
     const char *setting =
-        cause == &off_causes[JIT_SETTING_OFF] ? jit_setting(jit, "opcache.jit") : NULL;
+        cause == &off_causes[JIT_SETTING_OFF] ? php_jit_setting(jit, "opcache.jit") : NULL;
     if (loop)
         explain_loop(php, loop, evidence);
     else if (setting)

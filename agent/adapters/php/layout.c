@@ -33,7 +33,7 @@ static uint64_t find_opcode_names(struct target *target, uint64_t function)
     return 0;
 }
 
-void layout_open(struct layout *layout, struct target *target)
+void php_layout_open(struct layout *layout, struct target *target)
 {
     struct symbol interpreter;
     struct module *module = layout->module = php_module(target);
@@ -43,13 +43,14 @@ void layout_open(struct layout *layout, struct target *target)
             (struct span){interpreter.address, interpreter.address + interpreter.size};
     layout->opcode_names = find_opcode_names(target, module_export(module, "zend_get_opcode_name"));
     layout->frameless_functions = module_export(module, "zend_flf_functions");
-    layout_complete(layout);
+    php_layout_complete(layout);
 }
 
 static void find_release(struct layout *layout)
 {
     struct target *target = layout->target;
-    uint64_t core = table_find(target, module_export(layout->module, "module_registry"), "core");
+    uint64_t core =
+        php_table_find(target, module_export(layout->module, "module_registry"), "core");
     if (!target_string(target, target_u64(target, core + MODULE_VERSION), layout->version,
                        sizeof layout->version))
         return;
@@ -59,7 +60,7 @@ static void find_release(struct layout *layout)
 }
 
 /* The executor's globals change with every release, so both fields are told by what they hold. */
-void layout_complete(struct layout *layout)
+void php_layout_complete(struct layout *layout)
 {
     struct target *target = layout->target;
     if (!*layout->version)
@@ -74,13 +75,13 @@ void layout_complete(struct layout *layout)
         if (!layout->executor && found.stack_page && found.stack_top - found.stack_page <= size &&
             found.page_size == size && size >= PAGE && STACK_PAGE_SIZE % size == 0)
             layout->executor = at;
-        if (!layout->settings && table_find(target, found.stack_top, "error_reporting") &&
-            table_find(target, found.stack_top, "memory_limit"))
+        if (!layout->settings && php_table_find(target, found.stack_top, "error_reporting") &&
+            php_table_find(target, found.stack_top, "memory_limit"))
             layout->settings = found.stack_top;
     }
 }
 
-const char *layout_opcode_name(const struct layout *layout, uint8_t opcode)
+const char *php_layout_opcode_name(const struct layout *layout, uint8_t opcode)
 {
     char name[64];
     uint64_t text = target_u64(layout->target, layout->opcode_names + opcode * sizeof text);

@@ -55,12 +55,12 @@ struct layout {
 /* Gives the program or library that holds PHP, unless that is built for threads. */
 struct module *php_module(struct target *target);
 
-void layout_open(struct layout *layout, struct target *target);
+void php_layout_open(struct layout *layout, struct target *target);
 
 /* Looks for what is still missing. */
-void layout_complete(struct layout *layout);
+void php_layout_complete(struct layout *layout);
 
 /* Gives an opcode's name without "ZEND_", or NULL. */
-const char *layout_opcode_name(const struct layout *layout, uint8_t opcode);
+const char *php_layout_opcode_name(const struct layout *layout, uint8_t opcode);
 
 #endif

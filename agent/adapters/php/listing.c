@@ -20,10 +20,10 @@ static void list_bytecode(const struct php *php, const struct php_function *func
     listed->functions[listed->count++] = function;
     for (uint64_t at = function->instructions.start; at < function->instructions.end;
          at += sizeof(struct instruction)) {
-        struct instruction instruction = instruction_at(php->layout.target, at);
+        struct instruction instruction = php_instruction_at(php->layout.target, at);
         if (!listing_add_bytecode(listing, function->function, instruction_index(function, at),
                                   instruction.line,
-                                  layout_opcode_name(&php->layout, instruction.opcode)))
+                                  php_layout_opcode_name(&php->layout, instruction.opcode)))
             return;
     }
 }
@@ -36,7 +36,7 @@ static void list_mark(const struct php *php, const struct mark *mark, struct lis
     const struct php_function *function = function_around(&php->functions, mark->instruction);
     if (!function)
         return;
-    struct instruction instruction = instruction_at(php->layout.target, mark->instruction);
+    struct instruction instruction = php_instruction_at(php->layout.target, mark->instruction);
     int32_t index = instruction_index(function, mark->instruction);
     struct stack_frame frames[] = {{.function = function->function, .line = instruction.line},
                                    {.function = listed->functions[0]->function}};
@@ -45,7 +45,7 @@ static void list_mark(const struct php *php, const struct mark *mark, struct lis
                          index);
     if (mark->exit)
         listing_add_exit(listing, (struct listed_exit){.address = mark->address,
-                                                       .opcode = layout_opcode_name(
+                                                       .opcode = php_layout_opcode_name(
                                                            &php->layout, instruction.opcode),
                                                        .function = function->function,
                                                        .bytecode = index,
@@ -56,7 +56,7 @@ bool php_list_code(void *state, const struct stack *stack, struct listing *listi
 {
     struct php *php = state;
     const struct php_function *function = php->innermost.function;
-    const struct code *code = code_at(&php->codes, stack->code_address, function);
+    const struct code *code = php_code_at(&php->codes, stack->code_address, function);
     struct listed listed = {0};
     if (!code)
         return false;
@@ -73,7 +73,7 @@ const char *php_name_code(void *state, uint64_t address)
 {
     const struct php *php = state;
     struct store *store = target_store(php->layout.target);
-    const struct trace *trace = jit_trace_at(&php->jit, address);
+    const struct trace *trace = php_jit_trace_at(&php->jit, address);
     uint32_t exit;
     if (trace)
         return store_format(store, "trace %u", trace->id);

@@ -32,10 +32,10 @@ static void *open_php(struct target *target, const struct watch_status *status)
 {
     struct php *php = xcalloc(1, sizeof *php);
     (void)status;
-    layout_open(&php->layout, target);
-    functions_open(&php->functions, &php->layout);
+    php_layout_open(&php->layout, target);
+    php_functions_open(&php->functions, &php->layout);
     php->jit.layout = &php->layout;
-    codes_open(&php->codes, &php->jit);
+    php_codes_open(&php->codes, &php->jit);
     php_open_causes(php);
     php_open_tables(php);
     return php;
@@ -44,8 +44,8 @@ static void *open_php(struct target *target, const struct watch_status *status)
 static void close_php(void *state)
 {
     struct php *php = state;
-    functions_close(&php->functions);
-    jit_close(&php->jit);
+    php_functions_close(&php->functions);
+    php_jit_close(&php->jit);
     free(php);
 }
 
@@ -59,8 +59,8 @@ static const char *title(void *state)
 static void poll_php(void *state)
 {
     struct php *php = state;
-    layout_complete(&php->layout);
-    jit_poll(&php->jit);
+    php_layout_complete(&php->layout);
+    php_jit_poll(&php->jit);
 }
 
 static void refresh(void *state)

@@ -134,7 +134,7 @@ static uint32_t line_of(const struct php *php, const struct php_function *functi
                         uint64_t instruction)
 {
     return function_has(function, instruction)
-               ? instruction_at(php->layout.target, instruction).line
+               ? php_instruction_at(php->layout.target, instruction).line
                : 0;
 }
 
@@ -149,8 +149,8 @@ static struct stack_frame innermost_frame(struct php *php, struct stack *stack,
     if (position.is_interpreted) {
         frame.tier = TIER_INTERPRETER;
     } else if (position.code) {
-        const struct trace *trace = jit_trace_at(&php->jit, position.code);
-        const struct code *code = code_at(&php->codes, position.code, function);
+        const struct trace *trace = php_jit_trace_at(&php->jit, position.code);
+        const struct code *code = php_code_at(&php->codes, position.code, function);
         frame.tier = trace  ? (trace->parent ? TIER_SIDE_TRACE : TIER_ROOT_TRACE)
                      : code ? TIER_FUNCTION
                             : NULL;
@@ -165,8 +165,8 @@ static struct stack_frame innermost_frame(struct php *php, struct stack *stack,
     php->innermost.instruction = frame.line ? instruction : 0;
     php->innermost.is_interpreted = position.is_interpreted;
     if (frame.line && stack->state == CPU_INTERPRETED)
-        stack->opcode = layout_opcode_name(&php->layout,
-                                           instruction_at(php->layout.target, instruction).opcode);
+        stack->opcode = php_layout_opcode_name(
+            &php->layout, php_instruction_at(php->layout.target, instruction).opcode);
     return frame;
 }
 
@@ -177,7 +177,7 @@ static const struct function *with_pattern(struct target *target, const struct f
     struct store *store = target_store(target);
     bool has_pattern =
         strncmp(builtin->name, "preg_", strlen("preg_")) == 0 && argument.type == TYPE_STRING;
-    const char *pattern = has_pattern ? string_text(target, argument.pointer) : NULL;
+    const char *pattern = has_pattern ? php_string_text(target, argument.pointer) : NULL;
     if (!pattern || strlen(pattern) > LONGEST_PATTERN)
         return builtin;
     return store_function(
@@ -191,14 +191,14 @@ static const struct function *frameless_callee(struct php *php, const struct sam
 {
     enum { FIRST_FRAMELESS_CALL = 204, LAST_FRAMELESS_CALL = 207, OPERAND_IS_CONSTANT = 1 };
     struct target *target = php->layout.target;
-    struct instruction call = instruction_at(target, address);
+    struct instruction call = php_instruction_at(target, address);
     struct value argument = {0};
     if (!php->layout.frameless_functions || call.opcode < FIRST_FRAMELESS_CALL ||
         call.opcode > LAST_FRAMELESS_CALL)
         return NULL;
     uint64_t callee = target_u64(target, target_u64(target, php->layout.frameless_functions) +
                                              call.extended * sizeof callee);
-    const struct php_function *builtin = function_at(&php->functions, sample, callee);
+    const struct php_function *builtin = php_function_at(&php->functions, sample, callee);
     if (call.types[0] == OPERAND_IS_CONSTANT)
         target_read(target, address + (uint64_t)(int64_t)call.operands[0], &argument,
                     sizeof argument);
@@ -210,7 +210,7 @@ static const struct php_function *function_of(struct php *php, const struct samp
                                               uint64_t address, uint64_t instruction,
                                               bool is_caller)
 {
-    const struct php_function *function = function_at(&php->functions, sample, address);
+    const struct php_function *function = php_function_at(&php->functions, sample, address);
     bool is_builtin = function && !function->instructions.start;
     return is_builtin || function_has(function, instruction) || (function && !is_caller)
                ? function
@@ -220,7 +220,7 @@ static const struct php_function *function_of(struct php *php, const struct samp
 /* Without the stack, the registers or the trace may still tell the innermost function. */
 static void walk_without_stack(struct php *php, struct position position, struct stack *stack)
 {
-    const struct code *trace = position.code ? code_at(&php->codes, position.code, NULL) : NULL;
+    const struct code *trace = position.code ? php_code_at(&php->codes, position.code, NULL) : NULL;
     const struct php_function *function =
         position.is_interpreted ? function_around(&php->functions, position.instruction) : NULL;
     for (size_t i = 0; trace && i < trace->mark_count && trace->marks[i].address <= position.code;

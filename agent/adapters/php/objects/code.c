@@ -27,7 +27,7 @@ static void name_linked_exits(const struct jit *jit, const struct trace *trace, 
 
 static bool is_side_trace_of(const struct jit *jit, const struct trace *parent, uint64_t address)
 {
-    const struct trace *trace = jit_trace_at(jit, address);
+    const struct trace *trace = php_jit_trace_at(jit, address);
     return trace && trace->parent == parent->id && trace->code.start == address;
 }
 
@@ -73,7 +73,7 @@ static bool read_marks(const struct jit *jit, const struct trace *trace, uint64_
 
 static uint64_t stamp_trace(void *data, uint64_t address)
 {
-    const struct trace *trace = jit_trace_at(((const struct codes *)data)->jit, address);
+    const struct trace *trace = php_jit_trace_at(((const struct codes *)data)->jit, address);
     return trace ? hash_number(hash_number(trace->code.end, trace->first_instruction), trace->exits)
                  : 0;
 }
@@ -97,7 +97,7 @@ static uint64_t first_instruction(struct codes *codes, const struct trace *trace
 static bool fill_trace(void *data, uint64_t address, void *value)
 {
     struct codes *codes = data;
-    const struct trace *trace = jit_trace_at(codes->jit, address);
+    const struct trace *trace = php_jit_trace_at(codes->jit, address);
     ((struct code *)value)->span = trace->code;
     return read_marks(codes->jit, trace, first_instruction(codes, trace), value);
 }
@@ -106,7 +106,7 @@ static uint64_t stamp_function(void *data, uint64_t instructions)
 {
     const struct codes *codes = data;
     return hash_number(codes->function->function->hash,
-                       instruction_at(codes->jit->layout->target, instructions).handler);
+                       php_instruction_at(codes->jit->layout->target, instructions).handler);
 }
 
 /* The handlers of some of a compiled function's instructions are the ways into its code. */
@@ -118,7 +118,7 @@ static bool fill_function(void *data, uint64_t instructions, void *value)
     uint64_t end = smaller(codes->function->instructions.end,
                            instructions + MOST_SEARCHED_INSTRUCTIONS * sizeof(struct instruction));
     for (uint64_t at = instructions; at < end; at += sizeof(struct instruction)) {
-        uint64_t entry = instruction_at(jit->layout->target, at).handler;
+        uint64_t entry = php_instruction_at(jit->layout->target, at).handler;
         if (span_has(jit->buffer, entry))
             code->span = (struct span){code->span.start ? smaller(code->span.start, entry) : entry,
                                        larger(code->span.end, entry + 1)};
@@ -126,7 +126,7 @@ static bool fill_function(void *data, uint64_t instructions, void *value)
     return code->span.start && read_marks(jit, NULL, 0, code);
 }
 
-void codes_open(struct codes *codes, const struct jit *jit)
+void php_codes_open(struct codes *codes, const struct jit *jit)
 {
     static const struct cache_type trace = {sizeof(struct code), stamp_trace, fill_trace},
                                    function = {sizeof(struct code), stamp_function, fill_function};
@@ -135,10 +135,10 @@ void codes_open(struct codes *codes, const struct jit *jit)
                             cache_open(store, &function, codes), NULL};
 }
 
-const struct code *code_at(struct codes *codes, uint64_t address,
-                           const struct php_function *function)
+const struct code *php_code_at(struct codes *codes, uint64_t address,
+                               const struct php_function *function)
 {
-    const struct trace *trace = jit_trace_at(codes->jit, address);
+    const struct trace *trace = php_jit_trace_at(codes->jit, address);
     if (trace)
         return cache_get(codes->traces, trace->code.start);
     codes->function = function;
@@ -153,10 +153,10 @@ const struct code *code_at(struct codes *codes, uint64_t address,
 static bool stays_on_line(struct target *target, uint64_t from, uint64_t to)
 {
     uint64_t pending[LONGEST_LINE + 1] = {from};
-    uint32_t line = instruction_at(target, from).line;
+    uint32_t line = php_instruction_at(target, from).line;
     for (size_t count = 1, step = 0; count && step < LONGEST_LINE; step++) {
         uint64_t at = pending[--count], destination = jump_destination(target, at);
-        struct instruction instruction = instruction_at(target, at);
+        struct instruction instruction = php_instruction_at(target, at);
         if (step && at == to)
             return true;
         if (instruction.line != line)

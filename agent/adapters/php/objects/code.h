@@ -26,11 +26,11 @@ struct codes {
     const struct php_function *function; /* that is being looked up */
 };
 
-void codes_open(struct codes *codes, const struct jit *jit);
+void php_codes_open(struct codes *codes, const struct jit *jit);
 
 /* Gives the trace around an address, or else this function's compiled code if that is. */
-const struct code *code_at(struct codes *codes, uint64_t address,
-                           const struct php_function *function);
+const struct code *php_code_at(struct codes *codes, uint64_t address,
+                               const struct php_function *function);
 
 /* Gives the function's instruction that was last marked at or before an address, or 0. Only a call
  * is sure to have a mark of its own, so for other code this is 0 if it may be of another line. */

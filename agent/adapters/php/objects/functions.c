@@ -34,9 +34,9 @@ static const char *package_of(struct store *store, const char *file)
 /* A closure is "{closure}" after its namespace, and from PHP 8.4 on has its whole path within. */
 static const char *name_of(struct target *target, const uint8_t *head)
 {
-    const char *name = string_text(target, word_at(head, FUNCTION_NAME, 8));
+    const char *name = php_string_text(target, word_at(head, FUNCTION_NAME, 8));
     const char *class =
-        string_text(target, target_u64(target, word_at(head, FUNCTION_CLASS, 8) + CLASS_NAME));
+        php_string_text(target, target_u64(target, word_at(head, FUNCTION_CLASS, 8) + CLASS_NAME));
     if (name && strstr(name, "{closure"))
         name = "{closure}";
     return name && class ? store_format(target_store(target), "%s::%s", class, name) : name;
@@ -60,7 +60,7 @@ static bool fill(void *data, uint64_t identity, void *value)
     }
     uint64_t start = word_at(head, release->instructions, 8),
              count = word_at(head, release->instruction_count, 4);
-    function.file = string_text(target, word_at(head, release->file, 8));
+    function.file = php_string_text(target, word_at(head, release->file, 8));
     if (!function.file || !start || count > MOST_INSTRUCTIONS)
         return false;
     function.name = is_named ? function.name : "{main}";
@@ -74,22 +74,22 @@ static bool fill(void *data, uint64_t identity, void *value)
     return (found->function = store_function(store, function)) != NULL;
 }
 
-void functions_open(struct functions *functions, const struct layout *layout)
+void php_functions_open(struct functions *functions, const struct layout *layout)
 {
     static const struct cache_type type = {sizeof(struct php_function), NULL, fill};
     functions->layout = layout;
     functions->by_identity = cache_open(target_store(layout->target), &type, functions);
 }
 
-void functions_close(struct functions *functions)
+void php_functions_close(struct functions *functions)
 {
     ranges_clear(&functions->by_instructions);
 }
 
 /* Each closure has a copy of its function, and without OPcache each request has. So a function is
  * known by what it points to, and not by its address. */
-const struct php_function *function_at(struct functions *functions, const struct sample *sample,
-                                       uint64_t address)
+const struct php_function *php_function_at(struct functions *functions, const struct sample *sample,
+                                           uint64_t address)
 {
     const struct release *release = functions->layout->release;
     uint8_t *head = functions->head;
@@ -117,7 +117,7 @@ const struct php_function *function_around(const struct functions *functions, ui
     return function_has(function, instruction) ? function : NULL;
 }
 
-struct instruction instruction_at(struct target *target, uint64_t address)
+struct instruction php_instruction_at(struct target *target, uint64_t address)
 {
     struct instruction instruction;
     target_read(target, address, &instruction, sizeof instruction);
@@ -126,7 +126,7 @@ struct instruction instruction_at(struct target *target, uint64_t address)
 
 uint64_t jump_destination(struct target *target, uint64_t address)
 {
-    struct instruction instruction = instruction_at(target, address);
+    struct instruction instruction = php_instruction_at(target, address);
     if (instruction.opcode < OPCODE_JMP || instruction.opcode > OPCODE_JMPNZ)
         return 0;
     return address + (uint64_t)(int64_t)instruction.operands[instruction.opcode != OPCODE_JMP];

@@ -29,12 +29,12 @@ struct functions {
     uint8_t head[FUNCTION_HEAD];   /* of the function that is being looked up */
 };
 
-void functions_open(struct functions *functions, const struct layout *layout);
-void functions_close(struct functions *functions);
+void php_functions_open(struct functions *functions, const struct layout *layout);
+void php_functions_close(struct functions *functions);
 
 /* Gives the function at an address, from the sample if that captured it, or NULL. */
-const struct php_function *function_at(struct functions *functions, const struct sample *sample,
-                                       uint64_t address);
+const struct php_function *php_function_at(struct functions *functions, const struct sample *sample,
+                                           uint64_t address);
 
 /* Gives the function that has this instruction, if it has been met before, or NULL. */
 const struct php_function *function_around(const struct functions *functions, uint64_t instruction);
@@ -50,7 +50,7 @@ static inline int32_t instruction_index(const struct php_function *function, uin
     return (int32_t)((instruction - function->instructions.start) / sizeof(struct instruction));
 }
 
-struct instruction instruction_at(struct target *target, uint64_t address);
+struct instruction php_instruction_at(struct target *target, uint64_t address);
 
 /* Gives where the instruction at an address jumps to, or 0 if it is no plain jump. */
 uint64_t jump_destination(struct target *target, uint64_t address);

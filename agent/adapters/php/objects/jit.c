@@ -38,19 +38,19 @@ struct trace_record {
 
 static uint64_t entry_named(const struct jit *jit, const char *name)
 {
-    return table_find(jit->layout->target, jit->layout->settings, name);
+    return php_table_find(jit->layout->target, jit->layout->settings, name);
 }
 
-const char *jit_setting(const struct jit *jit, const char *name)
+const char *php_jit_setting(const struct jit *jit, const char *name)
 {
     struct target *target = jit->layout->target;
-    return string_text(target, target_u64(target, entry_named(jit, name) + SETTING_VALUE));
+    return php_string_text(target, target_u64(target, entry_named(jit, name) + SETTING_VALUE));
 }
 
 /* The parser of php.ini has made "1" of the usual words, but a pool's settings come as typed. */
 static bool is_set(const struct jit *jit, const char *name)
 {
-    const char *value = jit_setting(jit, name);
+    const char *value = php_jit_setting(jit, name);
     return value && (strtol(value, NULL, 10) || strcasecmp(value, "on") == 0 ||
                      strcasecmp(value, "yes") == 0 || strcasecmp(value, "true") == 0);
 }
@@ -82,7 +82,7 @@ static enum jit_mode read_mode(struct jit *jit)
         jit->replacer = replacer->name;
         return JIT_EXECUTOR_REPLACED;
     }
-    const char *wish = jit_setting(jit, "opcache.jit");
+    const char *wish = php_jit_setting(jit, "opcache.jit");
     bool is_wished = wish && strcasecmp(wish, "off") != 0 && strcasecmp(wish, "disable") != 0 &&
                      strcmp(wish, "0") != 0;
     return !is_wished                               ? JIT_SETTING_OFF
@@ -137,7 +137,7 @@ static void read_traces(struct jit *jit, bool may_go_on)
     }
 }
 
-void jit_poll(struct jit *jit)
+void php_jit_poll(struct jit *jit)
 {
     struct target *target = jit->layout->target;
     /* A worker has the executor's globals only once it has served a request, and by then PHP has
@@ -157,12 +157,12 @@ void jit_poll(struct jit *jit)
     jit->next_free = next_free;
 }
 
-void jit_close(struct jit *jit)
+void php_jit_close(struct jit *jit)
 {
     free(jit->traces.items);
 }
 
-bool jit_is_full(const struct jit *jit)
+bool php_jit_is_full(const struct jit *jit)
 {
     return jit->next_free &&
            jit->buffer.end - jit->next_free < larger(jit->largest_trace, ROOM_OF_A_FULL_BUFFER);
@@ -174,7 +174,7 @@ static int compare_to_trace(const void *address, const void *trace)
     return *(const uint64_t *)address < code.start ? -1 : *(const uint64_t *)address >= code.end;
 }
 
-const struct trace *jit_trace_at(const struct jit *jit, uint64_t address)
+const struct trace *php_jit_trace_at(const struct jit *jit, uint64_t address)
 {
     return jit->traces.count ? bsearch(&address, jit->traces.items, jit->traces.count,
                                        sizeof(struct trace), compare_to_trace)
@@ -200,8 +200,8 @@ uint32_t trace_next_linked_exit(const struct jit *jit, const struct trace *trace
 }
 
 /* The records follow the field that holds their distance, which proves that field's offset. */
-bool jit_has_blacklisted(const struct jit *jit, const struct php_function *function,
-                         uint64_t instruction)
+bool php_jit_has_blacklisted(const struct jit *jit, const struct php_function *function,
+                             uint64_t instruction)
 {
     struct target *target = jit->layout->target;
     const struct release *release = jit->layout->release;

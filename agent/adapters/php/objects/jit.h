@@ -36,8 +36,8 @@ struct jit {
     VECTOR(struct trace) traces; /* in the order of their addresses */
 };
 
-void jit_poll(struct jit *jit);
-void jit_close(struct jit *jit);
+void php_jit_poll(struct jit *jit);
+void php_jit_close(struct jit *jit);
 
 static inline bool jit_is_off(const struct jit *jit)
 {
@@ -45,12 +45,12 @@ static inline bool jit_is_off(const struct jit *jit)
 }
 
 /* Says whether the buffer lacks room for code of a size that the program needs. */
-bool jit_is_full(const struct jit *jit);
+bool php_jit_is_full(const struct jit *jit);
 
 /* Gives the value of an entry of php.ini, or NULL. */
-const char *jit_setting(const struct jit *jit, const char *name);
+const char *php_jit_setting(const struct jit *jit, const char *name);
 
-const struct trace *jit_trace_at(const struct jit *jit, uint64_t address);
+const struct trace *php_jit_trace_at(const struct jit *jit, uint64_t address);
 
 /* Gives the instruction at which the interpreter goes on after an exit, or 0. */
 uint64_t trace_exit_instruction(const struct jit *jit, const struct trace *trace, uint32_t number);
@@ -59,7 +59,7 @@ uint64_t trace_exit_instruction(const struct jit *jit, const struct trace *trace
 uint32_t trace_next_linked_exit(const struct jit *jit, const struct trace *trace, uint32_t number);
 
 /* Says whether the JIT has given up on starting a trace at an instruction. */
-bool jit_has_blacklisted(const struct jit *jit, const struct php_function *function,
-                         uint64_t instruction);
+bool php_jit_has_blacklisted(const struct jit *jit, const struct php_function *function,
+                             uint64_t instruction);
 
 #endif

@@ -24,7 +24,7 @@ struct bucket {
     uint64_t hash, key;
 };
 
-const char *string_text(struct target *target, uint64_t string)
+const char *php_string_text(struct target *target, uint64_t string)
 {
     if ((target_u32(target, string + STRING_TYPE) & TYPE_MASK) != TYPE_STRING)
         return NULL;
@@ -32,7 +32,7 @@ const char *string_text(struct target *target, uint64_t string)
                               target_u64(target, string + STRING_LENGTH), ENCODING_UTF8);
 }
 
-uint64_t table_find(struct target *target, uint64_t table, const char *key)
+uint64_t php_table_find(struct target *target, uint64_t table, const char *key)
 {
     struct hash_table head;
     if (!target_read(target, table, &head, sizeof head) || (head.type & TYPE_MASK) != TYPE_ARRAY ||
@@ -47,7 +47,8 @@ uint64_t table_find(struct target *target, uint64_t table, const char *key)
     for (int i = 0; i < LONGEST_CHAIN && bucket.value.next != UINT32_MAX; i++) {
         target_read(target, head.buckets + bucket.value.next * sizeof bucket, &bucket,
                     sizeof bucket);
-        const char *name = bucket.hash << 1 == hash << 1 ? string_text(target, bucket.key) : NULL;
+        const char *name =
+            bucket.hash << 1 == hash << 1 ? php_string_text(target, bucket.key) : NULL;
         if (name && strcmp(name, key) == 0)
             return bucket.value.pointer;
     }

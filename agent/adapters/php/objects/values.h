@@ -13,9 +13,9 @@ struct value {
 };
 
 /* Gives the store's copy of a zend_string up to its first NUL, or NULL if that is none or empty. */
-const char *string_text(struct target *target, uint64_t string);
+const char *php_string_text(struct target *target, uint64_t string);
 
 /* Gives the pointer that a hash table has under a key, or 0. */
-uint64_t table_find(struct target *target, uint64_t table, const char *key);
+uint64_t php_table_find(struct target *target, uint64_t table, const char *key);
 
 #endif

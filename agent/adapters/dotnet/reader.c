@@ -1,0 +1,106 @@
+/* Reads .NET 8 to 10 from outside. */
+#include "agent/probe/reader.h"
+
+#include "agent/adapters/dotnet/causes.h"
+#include "agent/adapters/dotnet/listing.h"
+#include "agent/adapters/dotnet/tables.h"
+#include "agent/adapters/dotnet/walk.h"
+#include "agent/probe/kit/wait.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const struct state_pattern thread_states[] = {
+    {".NET Tiered*", CPU_COMPILER}, {".NET BGC", CPU_GC}, {".NET Server GC", CPU_GC}, {0}};
+
+static const struct wait_pattern wait_patterns[] = {
+    {"*.LowLevelLifoSemaphore.*|*.GateThread.*|*.WaitThread.*|*.TimerQueue.TimerThread|*."
+     "SocketAsyncEngine.EventLoop|"
+     "*.HostingAbstractionsHostExtensions.Run|*.Heartbeat.TimerLoop|*.FileSystemWatcher.*|*."
+     "BlockingCollection.*|*.ConsoleLoggerProcessor.*",
+     WAIT_IDLE, NULL},
+    {"System.Diagnostics.Process.WaitForExit*", WAIT_CHILD, NULL},
+    {"System.Threading.Thread.Sleep*", WAIT_SLEEP, NULL},
+    {"System.Threading.Monitor.*Enter*|System.Threading.Lock.*Enter*|*.ReaderWriterLockSlim.*"
+     "Enter*",
+     WAIT_LOCK, "monitor"},
+    {"*.Task.SpinThenBlockingWait", WAIT_IO, "task"},
+    {"System.Threading.Monitor.*Wait*|System.Threading.WaitHandle.Wait*|System.Threading.Thread."
+     "Join*",
+     WAIT_IDLE, NULL},
+    {0}};
+
+static bool recognise(struct target *target)
+{
+    return dotnet_module(target) != NULL;
+}
+
+static void *open_dotnet(struct target *target, const struct watch_status *status)
+{
+    struct dotnet *dotnet = xcalloc(1, sizeof *dotnet);
+    char note[TEXT_LIMIT];
+    (void)status;
+    dotnet_layout_open(&dotnet->layout, target);
+    dotnet_methods_open(&dotnet->methods, &dotnet->layout);
+    dotnet_open_walk(dotnet);
+    dotnet_open_tables(dotnet);
+    snprintf(dotnet->title, sizeof dotnet->title, ".NET %u", dotnet->layout.major);
+    snprintf(note, sizeof note, "jittop reads .NET 8 to 10, so the methods of %s have no names.",
+             dotnet->layout.major ? dotnet->title : "this runtime");
+    if (!dotnet->layout.release)
+        jittop_note(NULL, note);
+    return dotnet;
+}
+
+static void close_dotnet(void *state)
+{
+    struct dotnet *dotnet = state;
+    dotnet_layout_close(&dotnet->layout);
+    address_map_clear(&dotnet->heaps);
+    free(dotnet);
+}
+
+static const char *title(void *state)
+{
+    const struct dotnet *dotnet = state;
+    return dotnet->layout.major ? dotnet->title : NULL;
+}
+
+static void poll_dotnet(void *state)
+{
+    dotnet_layout_complete(&((struct dotnet *)state)->layout);
+}
+
+static void refresh(void *state)
+{
+    dotnet_refresh_tables(state);
+}
+
+/* The main thread of most programs waits for their one asynchronous task, which is no trouble. */
+static void explain_wait(void *state, const struct sample *sample, const struct stack *stack,
+                         struct wait *wait)
+{
+    (void)state, (void)sample;
+    if (stack->count &&
+        fnmatch("*.<Main>", stack->frames[stack->count - 1].function->name, 0) == 0 &&
+        wait->symbol && strcmp(wait->symbol, "task") == 0)
+        wait->kind = WAIT_IDLE;
+}
+
+const struct vm_reader dotnet_reader = {.name = ".NET",
+                                        .stack_size = 32768,
+                                        .thread_states = thread_states,
+                                        .recognise = recognise,
+                                        .open = open_dotnet,
+                                        .close = close_dotnet,
+                                        .title = title,
+                                        .poll = poll_dotnet,
+                                        .refresh = refresh,
+                                        .walk = dotnet_walk,
+                                        .classify = dotnet_classify,
+                                        .explain = dotnet_explain,
+                                        .wait_patterns = wait_patterns,
+                                        .explain_wait = explain_wait,
+                                        .list_code = dotnet_list_code,
+                                        .name_code = dotnet_name_code};
