@@ -140,9 +140,15 @@ static void write_check(const struct document *document, const struct check *che
 {
     for (size_t i = 0; i < check->regressions.count; i++) {
         const struct regression *regression = &check->regressions.items[i];
-        document_callout(document, regression->process,
-                         (struct callout){CALLOUT_TROUBLE, regression->message, regression->advice,
-                                          .place = regression->place, regression->grounds});
+        struct callout callout = {CALLOUT_TROUBLE, regression->message,
+                                  .advice = regression->advice};
+        /* Two symptoms of one line quote it once. */
+        if (i == 0 || regression->advice || regression->place.file != regression[-1].place.file ||
+            regression->place.line != regression[-1].place.line) {
+            callout.place = regression->place;
+            callout.grounds = regression->grounds;
+        }
+        document_callout(document, regression->process, callout);
     }
     fputc('\n', document->out);
     for (size_t i = 0; i < check->remarks.count; i++)

@@ -58,6 +58,14 @@ void write_shifted_spots(const struct document *document, const struct shift *sh
     sheet_write(document, &sheet, "your code, with the libraries that it calls", limit);
 }
 
+/* The framework around the user's code changes with all of it, and would fill a short list. */
+static bool is_telling(const struct document *document, struct sighting seen)
+{
+    enum function_kind kind = stack_function(seen.process, seen.stack)->kind;
+    return kind != FUNCTION_GAP && (document_is_page(document) || kind != FUNCTION_LIBRARY ||
+                                    stack_get(seen.process, seen.stack)->own);
+}
+
 void write_shifted_functions(const struct document *document, const struct shift *shift,
                              size_t limit)
 {
@@ -66,8 +74,7 @@ void write_shifted_functions(const struct document *document, const struct shift
     for (size_t i = 0; i < shift->functions.count; i++) {
         const struct tally *tally = &shift->functions.items[i];
         struct sighting seen = tally_latest(tally);
-        if (is_wanted(document, shift, tally) &&
-            stack_function(seen.process, seen.stack)->kind != FUNCTION_GAP)
+        if (is_wanted(document, shift, tally) && is_telling(document, seen))
             add_row(&sheet, xstrdup(stack_function(seen.process, seen.stack)->short_name), tally);
     }
     sheet_write(document, &sheet, "every function, with its callees", limit);

@@ -32,6 +32,19 @@ static void paragraph(const struct document *document, enum tone tone, const cha
         print_line(document->out, "%s", text);
 }
 
+/* Anonymous functions on one line would read alike, so one of them stands for the rest. */
+static void write_callers(FILE *out, const struct process *process, const struct via *via)
+{
+    char *last = xstrdup("");
+    for (size_t i = 0; i < smaller(via->count, CALLERS_SHOWN); i++) {
+        char *caller = via_phrase(process, &(struct via){{via->stacks[i]}, 1}, 1);
+        if (strcmp(caller, last) != 0)
+            print_line(out, "  %s", caller);
+        replace_text(&last, caller);
+    }
+    free(last);
+}
+
 /* The message stays on one line, so that it can be searched for. */
 static void callout(const struct document *document, const struct callout *callout)
 {
@@ -47,11 +60,7 @@ static void callout(const struct document *document, const struct callout *callo
         print_line(out, "  | %.*s%s", (int)length, code, code[length] ? " ..." : "");
     }
     const struct grounds *grounds = &callout->grounds;
-    for (size_t i = 0; i < smaller(grounds->via.count, CALLERS_SHOWN); i++) {
-        char *caller = via_phrase(callout->process, &(struct via){{grounds->via.stacks[i]}, 1}, 1);
-        print_line(out, "  %s", caller);
-        free(caller);
-    }
+    write_callers(out, callout->process, &grounds->via);
     for (size_t i = 0; i < grounds->evidence_count; i++)
         print_paragraph(out, "  ", grounds->evidence[i]);
     if (callout->advice)
