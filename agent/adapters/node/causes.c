@@ -119,15 +119,23 @@ static void observe_object(const struct heap *heap, const struct sample *sample,
             remember(&line->shapes, map);
 }
 
-/* A register may hold a telling value by chance, so a line is judged by its share of them. A line's
- * first accesses are all looked at, and later ones now and then. */
+/* A register may hold a telling value by chance, so a line is judged by its share of them. Most
+ * lines get only a few samples, so looking begins after those, and later goes on only now and then.
+ */
 static enum trouble judge_access(struct causes *causes, const struct sample *sample,
                                  const struct stack *stack, enum trouble otherwise)
 {
-    enum { LEAST_LOOKS = 3, ALL_LOOKED_AT = 256, LOOK_EVERY = 8, STRAY_ONE_IN = 8 };
+    enum {
+        LEAST_LOOKS = 3,
+        PASSED_OVER = 4,
+        ALL_LOOKED_AT = 128,
+        LOOK_EVERY = 8,
+        STRAY_ONE_IN = 8
+    };
     const struct heap *heap = &causes->walker->engine->heap;
     struct observations *line = causes->line;
-    if (++line->accesses <= ALL_LOOKED_AT || line->accesses % LOOK_EVERY == 0) {
+    if ((++line->accesses > PASSED_OVER && line->accesses <= ALL_LOOKED_AT) ||
+        line->accesses % LOOK_EVERY == 0) {
         line->looks++;
         if (stack->native.count > 0)
             line->stray_indexes += has_stray_index(heap, sample, stack);
@@ -147,7 +155,7 @@ static enum trouble judge_access(struct causes *causes, const struct sample *sam
 /* The feedback is read ever more seldom, as a line's samples add up. */
 static bool has_stray_read(struct causes *causes)
 {
-    enum { FIRST_CHECK = 8, LONGEST_PAUSE = 1024 };
+    enum { FIRST_CHECK = 16, LONGEST_PAUSE = 1024 };
     const struct walker *walker = causes->walker;
     struct observations *line = causes->line;
     uint64_t count = ++line->optimized_samples;

@@ -89,7 +89,6 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     v8_causes_open(&node->causes, &node->walker, &node->settings);
     v8_settings_open(&node->settings, engine->module);
     v8_exit_tables_open(&node->exits, &node->walker.units);
-    node->sizes = (struct sizes){.on_code = v8_count_code, .data = &node->exits};
     node_name_vm(node->title, sizeof node->title, &engine->heap,
                  module_export(engine->module, VERSIONS_SYMBOL));
     v8_declare_outside();
@@ -117,6 +116,9 @@ static void poll_reader(void *state)
         return;
     v8_engine_begin_drain(engine);
     v8_settings_refresh(&node->settings, engine->target);
+    /* Samples and exits meet the code that matters, at less cost than the search for all of it. */
+    node->sizes.on_code = node->status->is_sampling ? NULL : v8_count_code;
+    node->sizes.data = &node->exits;
     node->exits.look++;
     v8_sizes_refresh(&node->sizes, engine->target, engine->has_layout ? &engine->heap : NULL);
 }
@@ -164,7 +166,8 @@ static void walk(void *state, const struct sample *sample, struct stack *stack)
 {
     struct node *node = state;
     v8_walk(&node->walker, sample, stack);
-    if (node->walker.unit) {
+    if (node->walker.unit && !node->walker.unit->is_counted) {
+        node->walker.unit->is_counted = true;
         node->exits.look++;
         v8_count_code(&node->exits, &node->walker.unit->code);
     }

@@ -53,8 +53,7 @@ static uint64_t slot(const struct walk *walk, int64_t offset)
 
 static struct visit visit_of(const struct walk *walk)
 {
-    uint64_t closure = walk->may_lack_frame ? 0 : slot(walk, walk->heap->layout.frame_function);
-    return (struct visit){walk->sample->time, closure};
+    return (struct visit){walk->sample->time, slot(walk, walk->heap->layout.frame_function)};
 }
 
 /* Functions that return a bool here say whether the walk goes on. */
@@ -122,6 +121,30 @@ static bool find_function(struct walk *walk, struct code_unit *unit)
                          function_of_closure(walk, walk->sample->registers[CLOSURE_REGISTER]));
 }
 
+static size_t recent_index(uint64_t address)
+{
+    return (size_t)(hash_number(0, address) >> (64 - RECENT_BITS));
+}
+
+static bool push_stretch(struct walk *walk, const struct stretch *stretch)
+{
+    walk->is_in_library = false;
+    for (size_t i = 0; i < stretch->frame_count; i++)
+        if (!stack_push(walk->stack, stretch->frames[i]))
+            return false;
+    return true;
+}
+
+static const struct stretch *recent_call(const struct walk *walk)
+{
+    const struct recent_call *call = &walk->walker->calls[recent_index(walk->address)];
+    uint32_t drain = (uint32_t)walk->walker->engine->drain;
+    bool is_good = call->address == walk->address &&
+                   (call->drain == drain ||
+                    (drain < call->trusted && call->closure == visit_of(walk).closure));
+    return is_good ? call->stretch : NULL;
+}
+
 static bool push_frames(struct walk *walk, struct code_unit *unit, int64_t offset)
 {
     struct walker *walker = walk->walker;
@@ -132,17 +155,21 @@ static bool push_frames(struct walk *walk, struct code_unit *unit, int64_t offse
                                         : v8_unit_call(&walker->units, unit, offset);
     if (!stretch)
         return false;
+    uint64_t closure = visit_of(walk).closure;
     if (!walker->unit) {
         walker->unit = unit;
         walker->stretch = stretch;
-        walker->closure = slot(walk, walk->heap->layout.frame_function);
+        walker->closure = closure;
         walk->stack->code_address = unit->code.start ? walk->address : 0;
     }
-    walk->is_in_library = false;
-    for (size_t i = 0; i < stretch->frame_count; i++)
-        if (!stack_push(walk->stack, stretch->frames[i]))
-            return false;
-    return true;
+    if (!walk->is_innermost && offset >= unit->prologue) {
+        walker->closures[recent_index(closure)] = closure;
+        if (unit->code.start)
+            walker->calls[recent_index(walk->address)] =
+                (struct recent_call){walk->address, unit->closure, (uint32_t)walker->engine->drain,
+                                     (uint32_t)unit->trusted, stretch};
+    }
+    return push_stretch(walk, stretch);
 }
 
 /* Ignition's frames and Sparkplug's hold the bytecode. Only Ignition's hold the offset in it. */
@@ -187,8 +214,8 @@ static bool leave_compiled(struct walk *walk, const struct code_unit *unit)
         step_within_frame(walk, unit->code.tier == SPARKPLUG ? 1 : 2))
         return true;
     if (!walk->is_innermost || !is_optimized(unit->code.tier) ||
-        !target_read(walk->walker->engine->target, walk->address - sizeof before, before,
-                     sizeof before) ||
+        target_read_fresh(walk->walker->engine->target, walk->address - sizeof before, before,
+                          sizeof before) < sizeof before ||
         !has_left_frame(before, &holder))
         return step_to_caller(walk);
     return holder < 0 ? step_within_frame(walk, 1)
@@ -239,6 +266,8 @@ static bool frame_is_builtins(const struct walk *walk)
     uint64_t closure = slot(walk, layout->frame_function);
     if (!is_pointer(slot(walk, FRAME_MARKER)) || !is_pointer(closure))
         return true;
+    if (walk->walker->closures[recent_index(closure)] == closure)
+        return false;
     uint64_t function = function_of_closure(walk, closure);
     return v8_type(walk->heap, function) == layout->function_type &&
            v8_type(walk->heap, v8_word(walk->heap, function, layout->function_scope)) !=
@@ -331,6 +360,9 @@ static bool visit_native(struct walk *walk)
 
 static bool visit_frame(struct walk *walk)
 {
+    const struct stretch *stretch = walk->walker->unit ? recent_call(walk) : NULL;
+    if (stretch)
+        return push_stretch(walk, stretch) && step_to_caller(walk);
     const struct mapping *mapping = target_mapping_at(walk->walker->engine->target, walk->address);
     if (!mapping || !mapping->is_executable)
         return false;
@@ -359,6 +391,10 @@ void v8_walk(struct walker *walker, const struct sample *sample, struct stack *s
 {
     struct walk walk = {
         .walker = walker, .heap = &walker->engine->heap, .sample = sample, .stack = stack};
+    uint64_t era = store_era(walker->engine->store) + walker->engine->era;
+    if (walker->era != era)
+        memset(walker->calls, 0, sizeof walker->calls);
+    walker->era = era;
     walker->unit = NULL;
     if (!stack_unwind_to_vm(stack, sample, is_builtin, &walk)) {
         name_job(stack);

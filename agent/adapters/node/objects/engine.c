@@ -55,6 +55,7 @@ void v8_engine_begin_drain(struct engine *engine)
         cache_clear(engine->caches.items[i]);
     v8_catalog_clear(&engine->catalog);
     engine->maps.room = MAPS_LIMIT;
+    engine->era++;
 }
 
 struct cache *v8_engine_cache(struct engine *engine, const struct cache_type *type, void *data)

@@ -12,6 +12,7 @@ struct engine {
     struct module *module; /* the one that holds V8 */
     bool has_layout;       /* Its objects can be read. */
     bool has_names;        /* for its builtins */
+    uint64_t era;          /* counts how often the catalog was emptied */
     uint64_t drain;        /* counts them */
     struct heap heap;
     struct bytecodes bytecodes;

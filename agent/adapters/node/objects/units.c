@@ -6,7 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LONGEST_SEARCH = 8 << 20, UNITS_IN_A_PAGE = 14, LONGEST_TRUST = 20 };
+enum { LONGEST_SEARCH = 8 << 20, UNITS_IN_A_PAGE = 14, LONGEST_TRUST = 50 };
+
+/* Less machine code than this does not come from more bytecode than TurboFan takes on. */
+enum { LARGE_CODE = 16 << 10 };
 
 /* Where the code that reaches into one page started, when it was last met. */
 struct page {
@@ -175,7 +178,9 @@ static bool fill_unit(void *data, uint64_t key, void *value)
         unit->prologue = prologue_size(start, sizeof start);
         unit->object = v8_function_at(heap, &unit->code, -1, &caller);
         unit->function = v8_catalog_function(&engine->catalog, unit->object);
-        bytecode = unit->code.tier == MAGLEV ? v8_bytecode_of(heap, unit->object) : 0;
+        bytecode = unit->code.tier == MAGLEV && unit->code.size > LARGE_CODE
+                       ? v8_bytecode_of(heap, unit->object)
+                       : 0;
     }
     unit->bytecode_size = v8_length(heap, bytecode);
     choose_witnesses(heap, unit);

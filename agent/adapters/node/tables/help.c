@@ -113,14 +113,14 @@ static const struct help flags[] = {
 };
 
 /* This replaces the viewer's, which would judge every function of one name together. A large
- * program's busiest functions reach half of this limit as it warms up. */
+ * program's busiest functions come near this limit as it warms up. */
 static const jittop_rule recompilation_loop = {
     .id = "recompilation-loop",
     .table = REOPTIMIZED_TABLE,
     .where = "file!=node:*",
     .by = "function file",
     .measure = JITTOP_GROWTH,
-    .limit = 20,
+    .limit = 14,
     .cost = "tier!=TurboFan",
     .min_share = 0.15,
     .hides = "endless-compiling",

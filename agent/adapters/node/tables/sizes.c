@@ -7,7 +7,7 @@
 
 /* The search rests this many times as long as it took. The first also reads the scripts, so it
  * tells little about the next. */
-enum { REST = 500, FIRST_REST = 50, MOST_BYTES = 256 << 20 };
+enum { REST = 1000, FIRST_REST = 50, MOST_BYTES = 256 << 20 };
 
 struct census {
     const struct sizes *sizes;
@@ -30,7 +30,8 @@ static bool search(void *data, uint64_t address, const void *bytes, size_t size)
             v8_read_code(census->heap, address + at + header, &code)) {
             census->bytes[code.tier] += code.size;
             census->total += code.size;
-            census->sizes->on_code(census->sizes->data, &code);
+            if (census->sizes->on_code)
+                census->sizes->on_code(census->sizes->data, &code);
         }
     }
     return address + size < census->end;
