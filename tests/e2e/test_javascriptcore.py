@@ -279,6 +279,7 @@ def test_a_limit_on_file_size_costs_the_opcodes_and_not_the_process(sandbox):
 @pytest.mark.parametrize("name, other, table, note, expected", [
     (b"dumpProfileStatisticsE", b"dumpProfileStatistiksE", "code", "dumpProfileStatistics",
      {"sites", "opcodes"}),
+    (b"11PrintStream5begin", b"11PrintStream5flush", "exits", "streams", set()),
     (b"11setDataFile", b"11setDataFyle", "exits", "setDataFile", {"sizes"}),
     (b"8logEvent", b"8logEvint", "exits", "logEvent", {"sizes", "sites"}),
     (b"jsc_get_minor_version", b"jsc_get_micro_version", "exits", "2.48 or later", {"sizes"}),

@@ -128,10 +128,11 @@ static bool play_piece(struct log *log, const char *piece, unsigned *depth)
 /* Returns how many pieces were kept from the original log. */
 static size_t play(const char *input, size_t size, bool user_wants_all)
 {
-    struct original original = {.stream = {&original_methods}};
+    static const struct stream_table table = {{[PRINT_SLOT] = (void (*)(void))original_print}};
+    struct original original = {.stream = {&table}};
     struct log log = {
-        .stream = {&log_methods},
         .original = &original.stream,
+        .methods = original_methods,
         .user_wants_code = user_wants_all,
         .user_wants_exits = user_wants_all,
         .listener = {code_made, compiled, site_made, exited, NULL},

@@ -289,7 +289,7 @@ static const struct cause *why_interpreted(const struct jsc_vm *vm, const struct
     enum jsc_refusal refusal = regexp ? regexp->refusal : JSC_UNKNOWN_REFUSAL;
     if (vm->is_off[JSC_USE_JIT] || vm->is_off[JSC_USE_REGEXP_JIT])
         return &turned_off[vm->is_off[JSC_USE_JIT] ? JSC_USE_JIT : JSC_USE_REGEXP_JIT];
-    if (refusal == JSC_NO_ROOM || (vm->is_memory_full && refusal == JSC_UNKNOWN_REFUSAL))
+    if (vm->is_memory_full && refusal != JSC_LOOKBEHIND)
         return &memory_full;
     return &interpreted_regexps[refusal];
 }

@@ -74,9 +74,8 @@ static void tell_regexp(const struct inquiry *inquiry)
     static const char *const reasons[JSC_REFUSALS] = {
         [JSC_UNKNOWN_REFUSAL] = "has no machine code",
         [JSC_LOOKBEHIND] = "has a lookbehind",
-        [JSC_REFERENCE] = "refers to a group in a way that the JIT refuses",
-        [JSC_COUNTED_GROUP] = "repeats a group a counted number of times",
-        [JSC_NO_ROOM] = "found no executable memory"};
+        [JSC_REFERENCE] = "refers back to a group",
+        [JSC_COUNTED_GROUP] = "repeats a group a counted number of times"};
     const struct jsc_regexp *regexp = inquiry->sighting->regexp;
     if (regexp)
         evidence_add(inquiry->evidence, "%s %s.", regexp->function->name, reasons[regexp->refusal]);

@@ -13,8 +13,12 @@ bool jsc_is_native_code(const struct jsc_vm *vm, uint64_t address)
 
 bool jsc_is_first_entry(const struct sample *sample, uint64_t frame_pointer, uint64_t heap)
 {
-    return heap && sample_u64(sample, frame_pointer + (uint64_t)ENTRY_VM) == heap &&
-           sample_u64(sample, frame_pointer + (uint64_t)ENTRY_PREVIOUS) == 0;
+    static const int64_t ways[][2] = {{ENTRY_VM, ENTRY_PREVIOUS},
+                                      {LATER_ENTRY_VM, LATER_ENTRY_PREVIOUS}};
+    for (size_t i = 0; heap && i < 2; i++)
+        if (sample_u64(sample, frame_pointer + (uint64_t)ways[i][0]) == heap)
+            return sample_u64(sample, frame_pointer + (uint64_t)ways[i][1]) == 0;
+    return false;
 }
 
 /* WebAssembly's callees are no cells, and have a tag that no JavaScript value has. */

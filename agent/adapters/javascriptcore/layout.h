@@ -1,4 +1,4 @@
-/* Where JavaScriptCore keeps what we read, as found in WebKitGTK 2.48 to 2.52 on x86-64. None of
+/* Where JavaScriptCore keeps what we read, as found in WebKitGTK 2.48 to 2.54 on x86-64. None of
  * it is public, so the comment on each group says what proves it at every read. */
 #ifndef JITTOP_JAVASCRIPTCORE_LAYOUT_H
 #define JITTOP_JAVASCRIPTCORE_LAYOUT_H
@@ -8,12 +8,14 @@
 
 /* This is what differs among releases of the engine. webkitgtk.c has the values. */
 struct jsc_release {
-    bool is_known;                                      /* Otherwise these are an earlier one's. */
     uint8_t native_executable_type, script_callee_type; /* Each begins a run of cell types. */
-    uint64_t provider_names;                            /* where the PROVIDER_ offsets begin */
     uint64_t ftl_memory;                                /* the JIT_CODE_MEMORY of the FTL */
-    uint64_t config_options, config_compilers; /* where the OPTIONS_ and COMPILERS_ offsets begin */
-    uint64_t exit_size;                        /* of an OSRExit in either tier */
+    uint64_t exit_size;                                 /* of an OSRExit in either tier */
+    uint64_t provider_text;                             /* like PROVIDER_URL */
+    uint8_t exit_kinds; /* how many of those that we know have our numbers */
+
+    /* These say where the offsets with their prefix begin. */
+    uint64_t provider, yarr, config, pool, options, compilers;
 };
 
 /* Every collected object begins with a header. A dead one's is overwritten. */
@@ -73,7 +75,7 @@ enum {
 };
 
 /* A SourceProvider's fields are strings. Its text gives the hash that the VM has, if it has one. */
-enum { PROVIDER_ORIGIN = 0, PROVIDER_URL = 0x30, PROVIDER_TEXT = 0x68 };
+enum { PROVIDER_ORIGIN = 0, PROVIDER_URL = 0x30 };
 
 /* A StringImpl has references, a length that fits, and characters that can be read. */
 enum {
@@ -151,8 +153,9 @@ enum {
     INTERNAL_FUNCTION_NAME = 0x20
 };
 
-/* Native code enters the VM by a frame that has these below it. The VM is that of its callee. */
-enum { ENTRY_VM = -64, ENTRY_PREVIOUS = -48 };
+/* Native code enters the VM by a frame that has these below it, in the earlier or the later way.
+ * The VM is that of its callee. */
+enum { ENTRY_VM = -64, ENTRY_PREVIOUS = -48, LATER_ENTRY_VM = -80, LATER_ENTRY_PREVIOUS = -56 };
 
 /* A Structure is a shape of objects. Its own structure is the one that is its own. */
 enum {
@@ -185,30 +188,28 @@ enum {
     REGEXP_BYTECODE = 0x28,
     REGEXP_CODE = 0x30,
     YARR_MEMORIES = 0x18, /* for each of four kinds of match, 16 bytes apart */
-    YARR_REGEXP = 0x60,
-    YARR_REFUSAL = 0x69,
-    YARR_IS_REFUSED = 0x6a
+    YARR_REGEXP = 0x60
 };
 
 /* A hash set has these before its slots. The size is a power of two, and one more than the mask. */
 enum { SET_MASK = -8, SET_SIZE = -4 };
 
-/* These begin at the exported g_config. The bounds of executable memory are there three times,
+/* These are within the exported g_config. The bounds of executable memory are there three times,
  * and the sizes of the stack's zones, which follow the options, are in their right order. */
 enum {
     CONFIG_CODE_START = 0,
     CONFIG_CODE_END = 8,
-    CONFIG_POOL = 0x5c8,
-    CONFIG_CODE_START_AGAIN = 0x5d0,
+    POOL_POINTER = 0,
+    POOL_CODE_START = 8,
     OPTIONS_ARE_FINAL = 0x01,
     OPTIONS_USE_JIT = 0x11,
     OPTIONS_STACK_SIZES = 0x18,
     COMPILERS_USE_BASELINE = 0,
     COMPILERS_USE_DFG = 1,
     COMPILERS_USE_REGEXP_JIT = 2,
-    POOL_START = 0x38,
-    POOL_RESERVED = 0x48,
-    POOL_ALLOCATED = 0x50
+    ALLOCATOR_START = 0x38, /* These three are in what POOL_POINTER points to. */
+    ALLOCATOR_RESERVED = 0x48,
+    ALLOCATOR_ALLOCATED = 0x50
 };
 
 #endif

@@ -55,7 +55,7 @@ const kinds = {
         index => kept[index & 63]],
     throwing: () => [
         index => { try { return parseOrThrow(words[index & 63]); } catch { } }, // throwing
-        index => words[index & 63][0] === "w" ? 0 : +words[index & 63]],
+        index => words[index & 63][0] === "w" ? undefined : index],
     "dynamic-scope": () => [
         index => { with (alike[index & 63]) return weight * weight + weight; }, // dynamic-scope
         index => { const { weight } = alike[index & 63]; return weight * weight + weight; }],

@@ -20,6 +20,7 @@ static struct {
     struct library library;
     struct exits exits;
     struct log log;
+    struct stream_table log_table;
 } adapter = {.lock = PTHREAD_MUTEX_INITIALIZER,
              .sizes_lock = PTHREAD_MUTEX_INITIALIZER,
              .exits.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -108,9 +109,11 @@ static const char *obstacle_to_exits(const struct library *library, bool has_cod
 static bool take_log(const struct library *library)
 {
     struct log *log = &adapter.log;
+    adapter.log_table = library_stream_table(library, &log_methods);
     *log = (struct log){
-        .stream = {&log_methods},
+        .stream = {&adapter.log_table},
         .original = library->get_log(),
+        .methods = library_stream_methods(library, library->get_log()),
         .user_wants_code = option_is_on(library, "logJIT"),
         .user_wants_exits = option_is_on(library, "printEachOSRExit"),
     };
@@ -174,8 +177,11 @@ static void set_up(struct library *library, void *initialize)
     library_open(library, initialize);
     jsc_explain();
 
-    bool has_code = watch_sizes(library) > 0;
-    if (mode_from_environment() >= MODE_FULL)
+    bool has_code = library->begin_slot && watch_sizes(library) > 0;
+    if (!library->begin_slot)
+        jittop_note("exits",
+                    "No exits: this JavaScriptCore's streams are not as jittop knows them.");
+    else if (mode_from_environment() >= MODE_FULL)
         watch_exits(library, has_code);
     else
         jittop_note("exits", JSC_HOW_TO_COUNT_EXITS);

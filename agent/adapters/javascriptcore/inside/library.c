@@ -1,5 +1,7 @@
 #include "library.h"
 
+#include "places.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stddef.h>
@@ -18,6 +20,10 @@ static const struct symbol {
     {FEATURE_VERSION, FIELD(major_version), "jsc_get_major_version", NULL},
     {FEATURE_VERSION, FIELD(minor_version), "jsc_get_minor_version", NULL},
     {FEATURE_VERSION, FIELD(micro_version), "jsc_get_micro_version", NULL},
+    {FEATURE_STREAMS, FIELD(stream_create), "PrintStream", "_ZN3WTF11PrintStreamC2Ev"},
+    {FEATURE_STREAMS, FIELD(stream_flush), "PrintStream::flush", "_ZN3WTF11PrintStream5flushEv"},
+    {FEATURE_STREAMS, FIELD(stream_begin), "PrintStream::begin", "_ZN3WTF11PrintStream5beginEv"},
+    {FEATURE_STREAMS, FIELD(stream_end), "PrintStream::end", "_ZN3WTF11PrintStream3endEv"},
     {FEATURE_SIZES, FIELD(dump_sizes), "LinkBuffer::dumpProfileStatistics",
      "_ZN3JSC10LinkBuffer21dumpProfileStatisticsESt8optionalIPN3WTF11PrintStreamEE"},
     {FEATURE_EXITS, FIELD(get_option), "jsc_options_get_boolean", NULL},
@@ -38,6 +44,43 @@ static const struct symbol {
 };
 enum { SYMBOLS = sizeof symbols / sizeof *symbols };
 
+static void find_stream_slots(struct library *library)
+{
+    struct stream plain[32] = {{0}}; /* It takes only the first word. */
+    void (**slots)(void) = library->plain_stream.slots;
+    library->stream_create(plain);
+    if (!peek((uintptr_t)plain->table, slots, sizeof library->plain_stream) || plain[1].table ||
+        slots[FLUSH_SLOT] != library->stream_flush)
+        return;
+    for (size_t i = FLUSH_SLOT + 1; i + 1 < STREAM_SLOTS && !library->begin_slot; i++)
+        if (slots[i] == library->stream_begin && slots[i + 1] == library->stream_end)
+            library->begin_slot = i;
+}
+
+struct stream_table library_stream_table(const struct library *library,
+                                         const struct stream_methods *methods)
+{
+    struct stream_table table = library->plain_stream;
+    table.slots[0] = table.slots[1] = (void (*)(void))stream_do_nothing;
+    table.slots[PRINT_SLOT] = (void (*)(void))methods->print;
+    table.slots[FLUSH_SLOT] = (void (*)(void))methods->flush;
+    table.slots[library->begin_slot] = (void (*)(void))methods->begin;
+    table.slots[library->begin_slot + 1] = (void (*)(void))methods->end;
+    return table;
+}
+
+struct stream_methods library_stream_methods(const struct library *library,
+                                             const struct stream *stream)
+{
+    void (*const *slots)(void) = stream->table->slots;
+    struct stream_methods methods;
+    methods.print = (__typeof__(methods.print))slots[PRINT_SLOT];
+    methods.flush = (__typeof__(methods.flush))slots[FLUSH_SLOT];
+    methods.begin = (__typeof__(methods.begin))slots[library->begin_slot];
+    methods.end = (__typeof__(methods.end))slots[library->begin_slot + 1];
+    return methods;
+}
+
 void library_open(struct library *library, void *initialize)
 {
     Dl_info info;
@@ -53,6 +96,8 @@ void library_open(struct library *library, void *initialize)
     library->config = dlsym(RTLD_DEFAULT, "g_config");
     if (!library->config && handle)
         library->config = dlsym(handle, "g_config");
+    if (!library_lacks(library, FEATURE_STREAMS))
+        find_stream_slots(library);
 }
 
 const char *library_lacks(const struct library *library, enum feature feature)

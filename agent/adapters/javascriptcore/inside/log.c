@@ -77,7 +77,7 @@ static void read_piece(const struct log *log, const char *format, va_list argume
     switch (current.awaiting) {
     case FIRST_PIECE:
         if (read_first_piece(log, piece_text(format, arguments)))
-            current.passed_to = log->original->methods->begin(log->original);
+            current.passed_to = log->methods.begin(log->original);
         break;
     case CODE_BLOCK:
         if (is_format(format, 'p')) {
@@ -128,7 +128,7 @@ static void finish_message(const struct log *log)
     struct message message = current;
     current = (struct message){.site = message.site};
     if (message.passed_to)
-        log->original->methods->end(log->original);
+        log->methods.end(log->original);
     if (!message.is_exit)
         return;
     if (message.awaiting != NOTHING)
@@ -154,7 +154,7 @@ __attribute__((noinline)) static void take_piece(struct stream *stream, const ch
     read_piece((struct log *)stream, format, copy);
     va_end(copy);
     if (current.passed_to)
-        current.passed_to->methods->print(current.passed_to, format, arguments);
+        stream_print(current.passed_to, format, arguments);
     log_end(stream);
 }
 
@@ -166,13 +166,11 @@ static void log_print(struct stream *stream, const char *format, va_list argumen
 
 static void log_flush(struct stream *stream)
 {
-    struct stream *original = ((struct log *)stream)->original;
-    original->methods->flush(original);
+    struct log *log = (struct log *)stream;
+    log->methods.flush(log->original);
 }
 
 const struct stream_methods log_methods = {
-    .destroy = stream_do_nothing,
-    .destroy_and_free = stream_do_nothing,
     .print = log_print,
     .flush = log_flush,
     .begin = log_begin,

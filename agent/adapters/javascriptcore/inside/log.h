@@ -25,6 +25,7 @@ struct log_listener {
 struct log {
     struct stream stream;
     struct stream *original;
+    struct stream_methods methods;          /* the original's */
     bool user_wants_code, user_wants_exits; /* The user turned that option on, and gets its text. */
     struct log_listener listener;
 };

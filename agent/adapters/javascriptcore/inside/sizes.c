@@ -20,8 +20,6 @@ static void text_print(struct stream *stream, const char *format, va_list argume
 }
 
 static const struct stream_methods text_methods = {
-    .destroy = stream_do_nothing,
-    .destroy_and_free = stream_do_nothing,
     .print = text_print,
     .flush = stream_do_nothing,
     .begin = stream_itself,
@@ -30,7 +28,8 @@ static const struct stream_methods text_methods = {
 
 struct sizes sizes_refresh(const struct library *library)
 {
-    struct text_stream out = {.stream = {&text_methods}};
+    struct stream_table table = library_stream_table(library, &text_methods);
+    struct text_stream out = {.stream = {&table}};
     library->dump_sizes((struct optional_stream){&out.stream, true});
 
     struct sizes sizes = {0};

@@ -70,8 +70,8 @@ bool jsc_function_read(const struct jsc_memory *memory, const struct jsc_block *
     uint64_t bytecode = jsc_u64(memory, block->unlinked + UNLINKED_INSTRUCTIONS);
     *function = (struct jsc_function){
         .block = *block,
-        .provider = jsc_u64(memory, block->executable + EXECUTABLE_PROVIDER) +
-                    memory->release.provider_names,
+        .provider =
+            jsc_u64(memory, block->executable + EXECUTABLE_PROVIDER) + memory->release.provider,
         .first_line = 1 + (uint64_t)jsc_u32(memory, block->executable + EXECUTABLE_LINES_BEFORE),
         .last_line = INT32_MAX,
         .bytecode_size = jsc_u32(memory, bytecode + VECTOR_COUNT),

@@ -3,10 +3,9 @@
 #include "../x86_64.h"
 #include "agent/adapters/common/declare.h"
 
-enum { MOST_EXITS = 1 << 15 };
+enum { MOST_EXITS = 1 << 15, FIRST_OF_EXCEPTIONS = 27 };
 
-/* A stripped library does not show this order, so it is used only for releases that we know. The
- * kinds after these differ among them. */
+/* A stripped library does not show this order, so it is used only for releases that we know. */
 /* clang-format off */
 static const char *const kinds[] = {
     NULL, "BadType", "BadConstantValue", "BadIdent", "BadExecutable", "BadCache",
@@ -14,12 +13,13 @@ static const char *const kinds[] = {
     "NegativeZero", "NegativeIndex", "Int52Overflow", "StoreToHole", "LoadFromHole", "OutOfBounds",
     "InadequateCoverage", "ArgumentsEscaped", "ExoticObjectMode", "VarargsOverflow", "TDZFailure",
     "HoistingFailed", "Uncountable", "UncountableInvalidation", "WatchdogTimerFired",
-    "DebuggerEvent", "ExceptionCheck"};
+    "DebuggerEvent", "ExceptionCheck", "WillThrowOutOfMemoryError", "GenericUnwind",
+    "BigInt32Overflow", "UnexpectedResizableArrayBufferView"};
 /* clang-format on */
 
 const char *jsc_exit_kind(const struct jsc_vm *vm, uint8_t kind)
 {
-    return vm->memory.release.is_known && kind < LENGTH(kinds) ? kinds[kind] : NULL;
+    return kind < vm->memory.release.exit_kinds && kind < LENGTH(kinds) ? kinds[kind] : NULL;
 }
 
 static uint64_t list_of(const struct jsc_vm *vm, const struct jsc_code *code)
@@ -52,6 +52,6 @@ bool jsc_exit_read(const struct jsc_vm *vm, const struct jsc_code *code, size_t 
                               .origin = jsc_origin_read(memory, record + OSR_EXIT_ORIGIN),
                               .kind = jsc_exit_kind(vm, kind),
                               .count = jsc_u32(memory, record + OSR_EXIT_COUNT)};
-    exit->is_counted = exit->count || kind < LENGTH(kinds) - 1;
+    exit->is_counted = exit->count || kind < FIRST_OF_EXCEPTIONS;
     return span_has(code->span, exit->ramp);
 }

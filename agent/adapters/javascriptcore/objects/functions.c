@@ -32,8 +32,9 @@ static uint32_t hash_of(const struct jsc_memory *memory, const struct jsc_functi
     SHA1_CTX context;
     SHA1Init(&context);
     if (end - start > MOST_SOURCE ||
-        !jsc_text_stream(memory, jsc_u64(memory, function->provider + PROVIDER_TEXT), start, end,
-                         add_to_digest, &context))
+        !jsc_text_stream(memory,
+                         jsc_u64(memory, function->provider + memory->release.provider_text), start,
+                         end, add_to_digest, &context))
         return 0;
 
     uint8_t digest[SHA1_DIGEST_LENGTH];

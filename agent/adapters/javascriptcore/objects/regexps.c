@@ -7,41 +7,26 @@
 #include "name.h"
 #include "text.h"
 
-enum { SEARCHED_WORDS = 384, KINDS_OF_MATCH = 4 };
+enum { SEARCHED_WORDS = 384, KINDS_OF_MATCH = 4, LONGEST_PATTERN = 65536 };
 
-/* This is in the order of the VM's JITFailureReason. */
-static const enum jsc_refusal refusals[] = {
-    JSC_UNKNOWN_REFUSAL, JSC_REFERENCE,     JSC_REFERENCE,       JSC_LOOKBEHIND, JSC_COUNTED_GROUP,
-    JSC_UNKNOWN_REFUSAL, JSC_COUNTED_GROUP, JSC_UNKNOWN_REFUSAL, JSC_NO_ROOM};
-
-static void find_lookbehind(void *is_found, const uint8_t *pattern, size_t size)
+/* The VM's own numbers for these differ in every release, so the pattern has to tell. */
+static void find_refusal(void *result, const uint8_t *pattern, size_t size)
 {
-    *(bool *)is_found |= memmem(pattern, size, "(?<=", 4) || memmem(pattern, size, "(?<!", 4);
-}
-
-/* The JIT is not even asked about a pattern that has a lookbehind. */
-static enum jsc_refusal refusal_of(const struct jsc_memory *memory, uint64_t regexp)
-{
-    uint64_t code = jsc_u64(memory, regexp + REGEXP_CODE);
-    uint64_t pattern = jsc_u64(memory, regexp + REGEXP_PATTERN);
-    bool has_lookbehind = false;
-    if (!code) {
-        jsc_text_stream(memory, pattern, 0,
-                        (uint32_t)smaller(jsc_u32(memory, pattern + STRING_LENGTH), 1 << 16),
-                        find_lookbehind, &has_lookbehind);
-        return has_lookbehind ? JSC_LOOKBEHIND : JSC_UNKNOWN_REFUSAL;
-    }
-    uint8_t reason = jsc_u8(memory, code + YARR_REFUSAL);
-    bool is_known = memory->release.is_known && jsc_u8(memory, code + YARR_IS_REFUSED) == 1;
-    return is_known && reason < LENGTH(refusals) ? refusals[reason] : JSC_UNKNOWN_REFUSAL;
+    static const struct {
+        const char *text;
+        enum jsc_refusal refusal;
+    } signs[] = {{"(?<=", JSC_LOOKBEHIND}, {"(?<!", JSC_LOOKBEHIND}, {"){", JSC_COUNTED_GROUP},
+                 {"\\1", JSC_REFERENCE},   {"\\2", JSC_REFERENCE},   {"\\k<", JSC_REFERENCE}};
+    enum jsc_refusal *refusal = result;
+    for (size_t i = 0; i < LENGTH(signs) && *refusal == JSC_UNKNOWN_REFUSAL; i++)
+        if (memmem(pattern, size, signs[i].text, strlen(signs[i].text)))
+            *refusal = signs[i].refusal;
 }
 
 static uint64_t stamp_regexp(void *data, uint64_t key)
 {
     const struct jsc_memory *memory = &((struct jsc_vm *)data)->memory;
-    return hash_number(
-        hash_number(jsc_u64(memory, key + REGEXP_PATTERN), jsc_u8(memory, key + REGEXP_FLAGS)),
-        hash_number(jsc_u64(memory, key + REGEXP_CODE), jsc_u64(memory, key + REGEXP_BYTECODE)));
+    return hash_number(jsc_u64(memory, key + REGEXP_PATTERN), jsc_u8(memory, key + REGEXP_FLAGS));
 }
 
 static bool fill_regexp(void *data, uint64_t key, void *value)
@@ -50,14 +35,17 @@ static bool fill_regexp(void *data, uint64_t key, void *value)
     struct jsc_vm *vm = data;
     struct jsc_regexp *regexp = value;
     char pattern[NAME_SIZE], flags[sizeof letters] = "";
-    if (!jsc_text_read(&vm->memory, jsc_u64(&vm->memory, key + REGEXP_PATTERN), pattern,
-                       sizeof pattern))
+    uint64_t string = jsc_u64(&vm->memory, key + REGEXP_PATTERN);
+    if (!jsc_text_read(&vm->memory, string, pattern, sizeof pattern))
         return false;
     jsc_name_shorten(pattern);
     for (size_t i = 0; letters[i]; i++)
         if (jsc_u8(&vm->memory, key + REGEXP_FLAGS) >> i & 1)
             flags[strlen(flags)] = letters[i];
-    regexp->refusal = refusal_of(&vm->memory, key);
+    jsc_text_stream(
+        &vm->memory, string, 0,
+        (uint32_t)smaller(jsc_u32(&vm->memory, string + STRING_LENGTH), LONGEST_PATTERN),
+        find_refusal, &regexp->refusal);
     regexp->function = store_function(
         vm->store, (struct function){.name = store_format(vm->store, "/%s/%s", pattern, flags),
                                      .is_builtin = true});
@@ -68,8 +56,8 @@ const struct cache_type jsc_regexp_cache = {sizeof(struct jsc_regexp), stamp_reg
 
 static bool has_code_at(const struct jsc_memory *memory, uint64_t regexp, uint64_t address)
 {
-    uint64_t code = jsc_u64(memory, regexp + REGEXP_CODE);
-    if (!code || jsc_u64(memory, code + YARR_REGEXP) != regexp)
+    uint64_t code = jsc_u64(memory, regexp + REGEXP_CODE) + memory->release.yarr;
+    if (jsc_u64(memory, code + YARR_REGEXP) != regexp)
         return false;
     for (uint64_t i = 0; i < KINDS_OF_MATCH; i++) {
         uint64_t handle = jsc_u64(memory, code + YARR_MEMORIES + 16 * i);

@@ -4,13 +4,12 @@
 
 #include "../vm.h"
 
-/* Why the JIT has not compiled a pattern. */
+/* What in a pattern keeps the JIT from compiling it, if it has not. */
 enum jsc_refusal {
     JSC_UNKNOWN_REFUSAL,
     JSC_LOOKBEHIND,
     JSC_REFERENCE,
     JSC_COUNTED_GROUP,
-    JSC_NO_ROOM,
     JSC_REFUSALS
 };
 

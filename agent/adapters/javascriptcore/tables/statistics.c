@@ -32,27 +32,30 @@ static uint64_t room_for_code(uint64_t reserved, uint64_t used)
 static void read_memory(struct jsc_vm *vm)
 {
     struct target *target = vm->target;
+    const struct jsc_release *release = &vm->memory.release;
     uint64_t config = vm->library.config;
-    uint64_t start = target_u64(target, config + CONFIG_CODE_START);
-    uint64_t pool = target_u64(target, config + CONFIG_POOL);
-    uint64_t reserved = target_u64(target, pool + POOL_RESERVED);
-    uint64_t used = target_u64(target, pool + POOL_ALLOCATED);
-    if (!start || target_u64(target, pool + POOL_START) != start || used > reserved ||
-        start + reserved != target_u64(target, config + CONFIG_CODE_END))
+    uint64_t start = target_u64(target, config + release->config + CONFIG_CODE_START);
+    uint64_t pool = target_u64(target, config + release->pool + POOL_POINTER);
+    uint64_t reserved = target_u64(target, pool + ALLOCATOR_RESERVED);
+    uint64_t used = target_u64(target, pool + ALLOCATOR_ALLOCATED);
+    if (!start || target_u64(target, pool + ALLOCATOR_START) != start || used > reserved ||
+        start + reserved != target_u64(target, config + release->config + CONFIG_CODE_END))
         return;
     vm->is_memory_full = room_for_code(reserved, used) < 16 * 1024;
     jittop_set(jittop_gauge(JSC_MEMORY_USED), (int64_t)used);
     jittop_set(jittop_gauge(JSC_MEMORY_LEFT), (int64_t)room_for_code(reserved, used));
 }
 
-static bool config_is_known(uint64_t config, uint64_t options, struct target *target)
+static bool config_is_known(uint64_t config, const struct jsc_release *release,
+                            struct target *target)
 {
+    uint64_t options = config + release->options;
     uint32_t stack[3]; /* in all, in the soft reserved zone, and in the hard one */
     return target_read(target, options + OPTIONS_STACK_SIZES, stack, sizeof stack) &&
            stack[0] > stack[1] && stack[1] > stack[2] && stack[2] > 0 && stack[2] % 1024 == 0 &&
            target_u8(target, options + OPTIONS_ARE_FINAL) == 1 &&
-           target_u64(target, config + CONFIG_CODE_START) ==
-               target_u64(target, config + CONFIG_CODE_START_AGAIN);
+           target_u64(target, config + release->config + CONFIG_CODE_START) ==
+               target_u64(target, config + release->pool + POOL_CODE_START);
 }
 
 static void read_options(struct jsc_vm *vm)
@@ -62,11 +65,10 @@ static void read_options(struct jsc_vm *vm)
         const char *name;
         uint64_t field;
     } options[JSC_OPTIONS] = {
-        [JSC_USE_JIT] = {"useJIT", release->config_options + OPTIONS_USE_JIT},
-        [JSC_USE_BASELINE] = {"useBaselineJIT", release->config_compilers + COMPILERS_USE_BASELINE},
-        [JSC_USE_DFG] = {"useDFGJIT", release->config_compilers + COMPILERS_USE_DFG},
-        [JSC_USE_REGEXP_JIT] = {"useRegExpJIT",
-                                release->config_compilers + COMPILERS_USE_REGEXP_JIT}};
+        [JSC_USE_JIT] = {"useJIT", release->options + OPTIONS_USE_JIT},
+        [JSC_USE_BASELINE] = {"useBaselineJIT", release->compilers + COMPILERS_USE_BASELINE},
+        [JSC_USE_DFG] = {"useDFGJIT", release->compilers + COMPILERS_USE_DFG},
+        [JSC_USE_REGEXP_JIT] = {"useRegExpJIT", release->compilers + COMPILERS_USE_REGEXP_JIT}};
     for (size_t i = 0; i < JSC_OPTIONS; i++) {
         uint8_t is_on;
         if (!target_read(vm->target, vm->library.config + options[i].field, &is_on, 1) || is_on)
@@ -82,7 +84,7 @@ void jsc_statistics_poll(struct jsc_vm *vm)
 {
     uint64_t config = vm->library.config;
     if (!vm->knows_options && vm->library.has_started &&
-        config_is_known(config, config + vm->memory.release.config_options, vm->target)) {
+        config_is_known(config, &vm->memory.release, vm->target)) {
         vm->knows_options = true;
         read_options(vm);
         read_memory(vm);
