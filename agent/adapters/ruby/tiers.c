@@ -6,11 +6,12 @@ struct known_place {
     uint64_t iseq_stamp, pc; /* what its block has added, for the iseq that was last asked about */
 };
 
-/* Code is freed only by code GC, but patched at any time. */
+/* Only code GC gives an address to other code. */
 static uint64_t stamp_place(void *data, uint64_t key)
 {
+    (void)key;
     const struct places *places = data;
-    return hash_number(1, target_u64(places->ruby->target, key / 2));
+    return 1 + places->jit->code_collections;
 }
 
 static bool fill_place(void *data, uint64_t key, void *value)
@@ -76,12 +77,10 @@ uint64_t ruby_pc_in(struct places *places, const struct native_frame *frame,
 
 /* ---- Callers ------------------------------------------------------------------------------- */
 
-/* A caller's tier is not worth a read in every drain, so what was once learnt of a place holds. */
 static const struct known_place *return_place(struct places *places, uint64_t address)
 {
-    const struct known_place *known = cache_peek(places->known, key_of(address, true));
-    if (known)
-        return known;
+    if (cache_peek(places->known, key_of(address, true)))
+        return cache_get(places->known, key_of(address, true));
     const struct mapping *mapping = target_mapping_at(places->ruby->target, address);
     return mapping && mapping->is_generated ? cache_get(places->known, key_of(address, true))
                                             : NULL;

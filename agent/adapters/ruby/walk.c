@@ -109,15 +109,13 @@ static bool push_c_method(struct walk *walk, const struct frame *frame)
         return false;
     if ((env[2] & ENV_KIND_MASK) != ENV_KIND_C_METHOD)
         return true;
-    bool is_innermost = walk->stack->count == 0;
-    if (is_innermost) {
+    if (!walk->stack->count) {
         walk->walker->last.c_frame = *frame;
         push_regexp(walk, frame);
     }
-    const struct function *function = ruby_c_method(&walk->walker->functions, env[0], is_innermost);
+    const struct function *function = ruby_c_method(&walk->walker->functions, env[0]);
     if (!function) /* A method that has matched a pattern keeps its entry with the match. */
-        function =
-            ruby_c_method(&walk->walker->functions, ruby_method_in(walk->view, frame->env), true);
+        function = ruby_c_method(&walk->walker->functions, ruby_method_in(walk->view, frame->env));
     return push_builtin(walk, function ? function : freed_code(walk));
 }
 

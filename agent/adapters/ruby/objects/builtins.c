@@ -122,7 +122,7 @@ const struct function *ruby_frameless_method(struct builtins *builtins, const st
      */
     uint64_t method = ruby_call_site(ruby, instruction).method;
     const struct function *function =
-        ruby_is_c_method(ruby, method) ? ruby_c_method(builtins->functions, method, true) : NULL;
+        ruby_is_c_method(ruby, method) ? ruby_c_method(builtins->functions, method) : NULL;
     return function && starts_with(function->name, class) && function->name[strlen(class)] == '#'
                ? function
                : NULL;

@@ -11,12 +11,15 @@ enum {
     MOST_CODE_WORDS = 1 << 24,
     MOST_KEPT_LINES = 1 << 12,
     MOST_NESTING = 32,
+    MOST_SEARCHES = 32,
     STRETCH = 64, /* bytes of bytecode */
     LONGEST_NAME = 400,
     DEFINITION_TYPE_MASK = 0xf,
     DEFINED_IN_RUBY = 0,
     DEFINED_IN_C = 1
 };
+
+#define LONGEST_TRUST (8 * SECOND)
 
 struct method {
     struct age age;
@@ -51,7 +54,7 @@ void ruby_functions_open(struct functions *functions, const struct ruby *ruby)
 /* Memory that cannot be read is that of a process that has ended, where nothing changes. */
 static bool is_trusted(const struct ruby *ruby, struct age *age, uint64_t object, bool is_doubted)
 {
-    uint64_t patience = smaller((age->checked - age->first_seen) / 2, 2 * SECOND), flags;
+    uint64_t patience = smaller((age->checked - age->first_seen) / 2, LONGEST_TRUST), flags;
     if (age->stamp && ruby->now - age->checked <= (is_doubted ? 0 : patience))
         return true;
     if (age->stamp && !target_read(ruby->target, object, &flags, sizeof flags))
@@ -91,12 +94,11 @@ static const char *prefix_of(const struct ruby *ruby, uint64_t method)
 }
 
 /* Ruby also gives a frame of this kind to a few methods that have no C function, as Proc#call. */
-const struct function *ruby_c_method(struct functions *functions, uint64_t address,
-                                     bool is_innermost)
+const struct function *ruby_c_method(struct functions *functions, uint64_t address)
 {
     const struct ruby *ruby = functions->ruby;
     struct method *method = cache_get(functions->methods, address);
-    if (!method || is_trusted(ruby, &method->age, address, is_innermost))
+    if (!method || is_trusted(ruby, &method->age, address, false))
         return method ? method->function : NULL;
 
     uint64_t id = target_u64(ruby->target, target_u64(ruby->target, address + METHOD_DEFINITION) +
@@ -164,7 +166,7 @@ static void name_iseq(struct functions *functions, struct view view, uint64_t en
     bool is_in_method =
         target_u32(target, target_u64(target, outermost + ISEQ_BODY) + BODY_TYPE) == ISEQ_METHOD;
     const char *prefix = is_in_method ? find_prefix(view, env, outermost) : "";
-    iseq->lacks_class = !prefix;
+    iseq->lacks_class = !prefix && (!env || ++iseq->searches < MOST_SEARCHES);
     if (iseq->function && !prefix)
         return;
 

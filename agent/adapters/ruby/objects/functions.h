@@ -18,7 +18,7 @@ enum iseq_type {
 };
 
 /* A deep stack has too many functions to read each of them again in every drain. So one that has
- * lasted is trusted for a part of its age, unless it is the innermost. */
+ * lasted is trusted for a part of its age, unless it is the innermost iseq. */
 struct age {
     uint64_t stamp;
     uint64_t first_seen, checked;
@@ -31,7 +31,8 @@ struct iseq {
     enum iseq_type type;
     const struct function *function;
     bool lacks_class; /* No frame has shown its method yet. */
-    uint32_t *lines;  /* by word, as far as they were asked for */
+    unsigned searches;
+    uint32_t *lines; /* by word, as far as they were asked for */
 };
 
 struct functions {
@@ -74,8 +75,7 @@ struct iseq_history ruby_iseq_history(const struct ruby *ruby, const struct iseq
 bool ruby_is_c_method(const struct ruby *ruby, uint64_t method);
 
 /* Gives the function of a method entry that has C code, or NULL. */
-const struct function *ruby_c_method(struct functions *functions, uint64_t method,
-                                     bool is_innermost);
+const struct function *ruby_c_method(struct functions *functions, uint64_t method);
 
 /* Gives the method entry that an environment has, or 0. */
 uint64_t ruby_method_in(struct view view, uint64_t env);

@@ -136,16 +136,18 @@ static void watch_constants(struct jit_state *state, struct target *target, uint
     state->constants_read_at = now;
 }
 
-/* A JIT reserves its memory in one piece, which its branches can span. */
+/* The span has room for what will be compiled before the next look. */
 static void find_code(struct jit_state *state, const struct ruby *ruby)
 {
+    enum { ROOM = 4 << 20 };
     struct area areas[MOST_AREAS];
     size_t count = list_areas(ruby->target, areas);
     if (state->jit == &ruby_yjit)
         ruby_memory_find_code(&state->memory, ruby->layout->release, areas, count);
-    uint64_t start = state->jit == &ruby_yjit || !count ? state->memory.start : areas[0].start;
-    if (start && count)
-        state->generated = (struct span){start, larger(start + INT32_MAX, areas[count - 1].start)};
+    for (size_t i = 0; i < count; i++) {
+        if (areas[i].is_executable)
+            state->generated = (struct span){areas[0].start, areas[i].end + ROOM};
+    }
 }
 
 void ruby_jit_poll(struct jit_state *state, const struct ruby *ruby)
@@ -153,7 +155,8 @@ void ruby_jit_poll(struct jit_state *state, const struct ruby *ruby)
     if (!state->jit && (state->jit = running_jit(state, ruby)))
         adopt_jit(state, ruby);
     watch_constants(state, ruby->target, ruby->now);
-    if (state->jit && !state->generated.start)
+    if (state->jit &&
+        (!state->generated.start || (state->jit == &ruby_yjit && !state->memory.start)))
         find_code(state, ruby);
     if (state->threshold)
         state->call_threshold = target_u64(ruby->target, state->threshold);
@@ -213,6 +216,9 @@ void ruby_jit_refresh(struct jit_state *state, const struct ruby *ruby,
     ruby_memory_read_counters(&state->memory, &state->statistics);
     if (state->memory.is_counting && state->memory.counter_count)
         read_exits(state, ruby->target, interpreter);
+    find_code(state, ruby);
+    state->code_collections =
+        state->memory.freed + (uint64_t)ruby_statistics_value(&state->statistics, "code_gc_count");
     ruby_statistics_end(&state->statistics, state->traced_events, 0);
     ruby_statistics_publish(&state->statistics, 0);
     if (!state->is_explained)

@@ -8,7 +8,8 @@
 struct jit_state {
     const struct jit *jit; /* NULL until one is on, which may happen at any time */
     uint64_t call_threshold;
-    struct span generated; /* All of its code lies within this. */
+    struct span generated;     /* All of its code lies within this. */
+    uint64_t code_collections; /* It changes when code has been freed. */
     uint32_t traced_events;
     bool are_constants_changing;
     uint64_t constant_changes, constants_read_at;
