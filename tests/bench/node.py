@@ -29,6 +29,14 @@ def typescript() -> None:
     show("Node, TypeScript: CPU, V8's --log-deopt", ratio(times["logged"], times["alone"]))
 
 
+def storms() -> None:
+    for kind in "exits", "functions", "evaluation":
+        command = ["node", "--allow-natives-syntax", str(PROGRAMS / "node_storm.js"), kind]
+        times = side_by_side(5, command, {"run": [*RUN, "--"]})
+        cost = ratio(times["run"], times["alone"])
+        show(f"Node, a storm of {kind}: CPU, run", cost, "at most 1.15x", cost.mean <= 1.15)
+
+
 def seconds_to_start(variables: Sequence[str], options: Sequence[str]) -> float:
     began = time.perf_counter()
     subprocess.run(["env", "--unset=NODE_EXTRA_CA_CERTS", *variables, "node", *options, "-e", "0"],
@@ -49,4 +57,5 @@ def start() -> None:
 
 if __name__ == "__main__":
     typescript()
+    storms()
     start()

@@ -3,6 +3,7 @@ profiler and the program's clock."""
 import json
 import math
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,8 @@ from node.nodes import (BAILOUT, ENV, NATIVES, NEWEST, OLDEST_AND_NEWEST, PROGRA
 from probing import chain, growth, needs_perf, share, shares, total
 
 pytestmark = needs_perf
+
+DEBIAN_PACKAGES = Path("/usr/share/nodejs")
 
 
 def calls(name):
@@ -83,7 +86,9 @@ def test_each_function_knows_its_package(sandbox, node):
 
 @on(NEWEST)
 def test_an_express_route_has_the_share_that_its_own_clock_gives(sandbox, node):
-    command = ["env", "NODE_PATH=/usr/share/nodejs", *node.command("express.js")]
+    if not (DEBIAN_PACKAGES / "express").exists() or not (DEBIAN_PACKAGES / "ajv").exists():
+        pytest.skip("node-express and node-ajv are not installed")
+    command = ["env", f"NODE_PATH={DEBIAN_PACKAGES}", *node.command("express.js")]
     program, probe = attach_probe(sandbox, command)
 
     def look():

@@ -30,9 +30,8 @@ def test_each_thread_has_its_name_its_kind_of_wait_and_its_line(sandbox, node, k
         return [row for row in probe.table("jittop.dump") if row["threads"]]
 
     def seen():
-        probe.notes["seen"] = {(row["thread"].removeprefix("node-"), row.get("kind"), own_place(row))
-                               for row in present()}
-        return probe.notes["seen"]
+        return {(row["thread"].removeprefix("node-"), row.get("kind"), own_place(row))
+                for row in present()}
 
     probe.until(lambda: wanted <= seen())
     assert {each[1] for each in seen() - wanted} <= {"idle"}

@@ -5,7 +5,7 @@
  * built its frame, or may have left it, and the frame pointer is then still its caller's. */
 #include "agent/adapters/node/walk.h"
 
-#include "agent/adapters/common/declare.h"
+#include "agent/adapters/node/objects/regexp.h"
 #include "agent/adapters/node/x86_64.h"
 
 enum { MOST_SAVED_WORDS = 56, FRAME_MARKER = -8, LONGEST_STUB = 64 << 10 };
@@ -121,11 +121,6 @@ static bool find_function(struct walk *walk, struct code_unit *unit)
                          function_of_closure(walk, walk->sample->registers[CLOSURE_REGISTER]));
 }
 
-static size_t recent_index(uint64_t address)
-{
-    return (size_t)(hash_number(0, address) >> (64 - RECENT_BITS));
-}
-
 static bool push_stretch(struct walk *walk, const struct stretch *stretch)
 {
     walk->is_in_library = false;
@@ -133,16 +128,6 @@ static bool push_stretch(struct walk *walk, const struct stretch *stretch)
         if (!stack_push(walk->stack, stretch->frames[i]))
             return false;
     return true;
-}
-
-static const struct stretch *recent_call(const struct walk *walk)
-{
-    const struct recent_call *call = &walk->walker->calls[recent_index(walk->address)];
-    uint32_t drain = (uint32_t)walk->walker->engine->drain;
-    bool is_good = call->address == walk->address &&
-                   (call->drain == drain ||
-                    (drain < call->trusted && call->closure == visit_of(walk).closure));
-    return is_good ? call->stretch : NULL;
 }
 
 static bool push_frames(struct walk *walk, struct code_unit *unit, int64_t offset)
@@ -162,13 +147,8 @@ static bool push_frames(struct walk *walk, struct code_unit *unit, int64_t offse
         walker->closure = closure;
         walk->stack->code_address = unit->code.start ? walk->address : 0;
     }
-    if (!walk->is_innermost && offset >= unit->prologue) {
-        walker->closures[recent_index(closure)] = closure;
-        if (unit->code.start)
-            walker->calls[recent_index(walk->address)] =
-                (struct recent_call){walk->address, unit->closure, (uint32_t)walker->engine->drain,
-                                     (uint32_t)unit->trusted, stretch};
-    }
+    if (!walk->is_innermost && offset >= unit->prologue)
+        recent_add(&walker->recent, walk->address, closure, unit, stretch);
     return push_stretch(walk, stretch);
 }
 
@@ -246,8 +226,8 @@ static bool visit_generated(struct walk *walk, const struct mapping *mapping)
     if (!unit)
         return !walk->is_innermost && !is_pointer(marker) && step_to_caller(walk);
     if (unit->code.tier == REGEXP)
-        return push_library(walk, v8_unit_pattern(units, unit, slot(walk, REGEXP_ARGUMENT)),
-                            REGEXP);
+        return push_library(
+            walk, v8_regexp_pattern(units->engine, unit, slot(walk, REGEXP_ARGUMENT)), REGEXP);
     if (unit->code.tier != STUB)
         return push_frames(walk, unit, (int64_t)(walk->address - unit->code.start)) &&
                leave_compiled(walk, unit);
@@ -266,7 +246,7 @@ static bool frame_is_builtins(const struct walk *walk)
     uint64_t closure = slot(walk, layout->frame_function);
     if (!is_pointer(slot(walk, FRAME_MARKER)) || !is_pointer(closure))
         return true;
-    if (walk->walker->closures[recent_index(closure)] == closure)
+    if (recent_has_closure(&walk->walker->recent, closure))
         return false;
     uint64_t function = function_of_closure(walk, closure);
     return v8_type(walk->heap, function) == layout->function_type &&
@@ -360,7 +340,10 @@ static bool visit_native(struct walk *walk)
 
 static bool visit_frame(struct walk *walk)
 {
-    const struct stretch *stretch = walk->walker->unit ? recent_call(walk) : NULL;
+    const struct stretch *stretch =
+        walk->walker->unit
+            ? recent_call(&walk->walker->recent, walk->address, visit_of(walk).closure)
+            : NULL;
     if (stretch)
         return push_stretch(walk, stretch) && step_to_caller(walk);
     const struct mapping *mapping = target_mapping_at(walk->walker->engine->target, walk->address);
@@ -391,10 +374,7 @@ void v8_walk(struct walker *walker, const struct sample *sample, struct stack *s
 {
     struct walk walk = {
         .walker = walker, .heap = &walker->engine->heap, .sample = sample, .stack = stack};
-    uint64_t era = store_era(walker->engine->store) + walker->engine->era;
-    if (walker->era != era)
-        memset(walker->calls, 0, sizeof walker->calls);
-    walker->era = era;
+    recent_begin(&walker->recent, walker->engine);
     walker->unit = NULL;
     if (!stack_unwind_to_vm(stack, sample, is_builtin, &walk)) {
         name_job(stack);

@@ -3,27 +3,13 @@
 #define NODE_WALK_H
 
 #include "agent/adapters/node/builtins.h"
-#include "agent/adapters/node/objects/units.h"
-
-enum { RECENT_BITS = 12 };
-
-/* A call from compiled code that a walk has passed lately. Most frames of a stack are such calls,
- * and this takes them in one look-up. It holds for as long as its unit would go unchecked. */
-struct recent_call {
-    uint64_t address, closure;
-    uint32_t drain, trusted;
-    const struct stretch *stretch;
-};
+#include "agent/adapters/node/objects/recent.h"
 
 struct walker {
     struct engine *engine;
     struct units units;
     struct builtins builtins;
-
-    /* These are found by a hash, and end with the era of the store or of the catalog. */
-    uint64_t era;
-    struct recent_call calls[1 << RECENT_BITS];
-    uint64_t closures[1 << RECENT_BITS]; /* that frames of JavaScript had */
+    struct recent recent;
 
     /* These tell of the last sample's innermost frame of JavaScript, if it had one. */
     struct code_unit *unit;

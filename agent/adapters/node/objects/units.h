@@ -67,8 +67,4 @@ const struct stretch *v8_unit_stretch(struct units *units, struct code_unit *uni
 /* Does the same for an offset within the last byte of a call. */
 const struct stretch *v8_unit_call(struct units *units, struct code_unit *unit, int64_t offset);
 
-/* Gives the frame of a regular expression, from the argument that its code got, or NULL. */
-const struct function *v8_unit_pattern(struct units *units, struct code_unit *unit,
-                                       uint64_t argument);
-
 #endif
