@@ -57,8 +57,8 @@ def method_shares(stacks: list[tuple[set[tuple[str, str]], int]]) -> dict[tuple[
 def rbspys_shares() -> dict[tuple[str, str], float]:
     """Its frames are as in "parse - /path/parser.rb:12", with or without the class."""
     lines = [line.rsplit(" ", 1) for line in (FOLDER / "rbspy").read_text().splitlines()]
-    return method_shares([(set(re.findall(r"(?:^|;)(?:[\w:]+[#.])?(\w+[?!=]?) - (/[^:;]+)", frames)),
-                           int(count)) for frames, count in lines])
+    method = re.compile(r"(?:^|;)(?:[\w:]+[#.])?(\w+[?!=]?) - (/[^:;]+)")
+    return method_shares([(set(method.findall(frames)), int(count)) for frames, count in lines])
 
 
 def rdoc(rbspy: str) -> None:

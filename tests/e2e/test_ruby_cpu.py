@@ -19,7 +19,8 @@ def assert_phases(sandbox, ruby, env=None):
     go_on(host)
     rows = probe.until_end()
     assert_phases_agree(rows, json.loads(host.stdout.readline()), {
-        "compiled_often": {"function": "Object#compiled", "tier": tier_of(ruby), "file": str(script)},
+        "compiled_often": {"function": "Object#compiled", "tier": tier_of(ruby),
+                           "file": str(script)},
         "interpreted": {"function": "Object#interpreted", "tier": "interpreter",
                         "line": lines_marked(script, "interpreted")[0]},
         "helper": {"function": "Object#helper", "state": "runtime",

@@ -31,8 +31,8 @@ def test_an_agent_that_is_heard_after_the_probe_has_ended_is_the_same_process(sa
     boot, recording = sandbox.folder / "boot.rb", sandbox.folder / "run.jittop"
     boot.write_text("STDOUT.syswrite \"#$$\\n\"; 0 until IO.select([STDIN], nil, nil, 0)")
     viewer = sandbox.spawn([JITTOP, "run", "--format=json", "--output=-", "--record", recording,
-                            "--interval=100ms", "--", *ruby.plus("--yjit", "-r", boot).command("0")],
-                           env=ENV)
+                            "--interval=100ms", "--",
+                            *ruby.plus("--yjit", "-r", boot).command("0")], env=ENV)
     pid = int(viewer.stdout.readline())
     wait_for(lambda: b"boot.rb" in recording.read_bytes() and
              "jittop.cpu" in reports_of(sandbox, recording).get(pid, {}).get("tables", {}))
@@ -174,7 +174,8 @@ def test_a_running_puma_is_one_server_with_its_workers_summed(sandbox):
         load(port)
         reports = reports_of(sandbox, recording)
         return all(pid in reports and total(reports[pid]["tables"].get("jittop.cpu", []),
-                                            function="Object#fib", state="compiled") for pid in workers)
+                                            function="Object#fib", state="compiled")
+                   for pid in workers)
 
     wait_for(every_worker_has_run_the_application)
     recorder.terminate()

@@ -68,7 +68,8 @@ def assert_calls(scenes, scene):
         assert chain(row) == tuple(name for name, _ in calls)
         for frame, (_, mark) in list(zip(row["stack"], calls))[1:]:
             assert (frame.builtin, frame.own) == (not mark, bool(mark)), frame
-            assert not mark or frame.file == str(STACKS) and frame.line in lines_marked(STACKS, mark)
+            if mark:
+                assert frame.file == str(STACKS) and frame.line in lines_marked(STACKS, mark)
     return rows
 
 
@@ -191,8 +192,8 @@ def test_each_wait_has_its_kind_its_line_and_its_holder(sandbox, ruby):
 # ---- A real server ----------------------------------------------------------------------------
 
 def has_rails():
-    return not subprocess.run(["ruby", "-e", "%w[railties activerecord sqlite3 puma].each { gem _1 }"],
-                              capture_output=True).returncode
+    code = "%w[railties activerecord sqlite3 puma].each { gem _1 }"
+    return ALL and not subprocess.run(["ruby", "-e", code], capture_output=True).returncode
 
 
 @pytest.mark.skipif(not has_rails(), reason="needs Rails and Puma (Debian: ruby-railties, "

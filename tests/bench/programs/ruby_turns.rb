@@ -15,7 +15,7 @@ def turn(name)
   began = now
   send(name)
   took = now - began
-  SPENT[name] += took if took < 100e-6 # A longer one was not on the CPU throughout.
+  SPENT[name] += took if took < 1e-4 # A longer one was not on the CPU throughout.
 end
 
 $stdout.sync = true

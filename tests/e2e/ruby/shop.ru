@@ -4,7 +4,7 @@
 require 'action_controller/railtie'
 require 'active_record'
 
-ActiveRecord::Base.establish_connection(adapter: 'sqlite3', database: File.expand_path('shop.sqlite3'))
+ActiveRecord::Base.establish_connection(adapter: 'sqlite3', database: "#{Dir.pwd}/shop.sqlite3")
 ActiveRecord::Base.connection.create_table(:customers) { _1.string :name }
 ActiveRecord::Base.connection.create_table(:orders) { _1.integer :customer_id }
 

@@ -97,7 +97,7 @@ def slow_garbage = count_to(100) && GC.start # garbage
 def cured_garbage = count_to(100)
 
 def run(name)
-  singleton_class.class_eval("def rounds = 100.times { #{name} }", __FILE__, __LINE__) # rubocop:disable Style
+  singleton_class.class_eval("def rounds = 100.times { #{name} }", __FILE__, __LINE__)
   $is_over = false
   puts
   rounds until $is_over

@@ -25,7 +25,7 @@ module Jittop
       # Tells whether YJIT, or its stats mode, is or will be on because of jittop.
       def turn_on
         return true if undo_boot
-        return false unless ENV['JITTOP_MODE'] == 'exact' && defined?(RubyVM::YJIT) && !users_choice?
+        return false if ENV['JITTOP_MODE'] != 'exact' || !defined?(RubyVM::YJIT) || users_choice?
 
         RubyVM::YJIT.respond_to?(:enable) ? enable(RubyVM::YJIT) : RubyVM::YJIT.enabled?
       end

@@ -1,6 +1,7 @@
 #include "packages.h"
 
 #include "../tables/cells.h"
+#include "patterns.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -53,6 +54,8 @@ static const char *past_release(const char *path)
 const char *ruby_package_of(struct store *store, const char *path)
 {
     static const char *const libraries[] = {"/vendor_ruby/", "/site_ruby/", "/vendor/"};
+    if (ruby_fits("*/jittop.rb|*/jittop/setup.rb|*/jittop/switch.rb", path))
+        return "jittop";
     const char *gem = gem_of(store, path);
     for (const char *next = path; !gem && (next = strstr(next, "/ruby/")); next++) {
         if (is_version(next + strlen("/ruby/")) && strstr(path, "/lib"))

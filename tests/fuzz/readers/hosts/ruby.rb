@@ -1,7 +1,8 @@
 #!/usr/bin/env ruby
 # frozen_string_literal: true
 
-# Spends time in compiled code, the interpreter, blocks, C methods, a fiber and the collector.
+# Spends time in compiled code, the interpreter, blocks, C methods, a fiber, a pattern, UTF-8
+# and the collector, while threads wait for a Mutex and a Queue.
 # RUBYOPT can ask for another JIT than YJIT.
 exec({ 'RUBYOPT' => '--yjit' }, RbConfig.ruby, __FILE__) unless ENV['RUBYOPT']
 
@@ -25,11 +26,18 @@ rescue ArgumentError
   nil
 end
 
+TEXT = "é#{'x' * 20_000}".freeze
+def search = TEXT[19_000, 2] == TEXT[/x+\z/]
+
+lock = Mutex.new.lock
+Thread.new { lock.lock }.name = 'locked out'
+Thread.new { Queue.new.pop }
 sums = Fiber.new { loop { Fiber.yield(sum(5000)) } }
 (1..).each do |round|
   sums.resume
   measure(500)
   edit_texts(100)
+  search
   50.times { fail_once }
   Object.class_eval('def fresh = 1.upto(2000) { _1 }', __FILE__, __LINE__) && fresh
   $stdout.syswrite("warm\n") if round == 100
