@@ -9,7 +9,7 @@
 
 /* Looks are frequent while there are brief waits, and rare while the program sleeps. */
 #define SHORT_INTERVAL (10 * MILLISECOND)
-#define USUAL_INTERVAL (50 * MILLISECOND)
+#define USUAL_INTERVAL (100 * MILLISECOND)
 #define LONG_INTERVAL (200 * MILLISECOND)
 #define MEMORY (10 * SECOND)
 
@@ -128,7 +128,9 @@ static uint64_t wished_interval(const struct waiting *waiting, uint64_t now, uin
     uint64_t busy_at = waiting->waiters.busy_at;
     if (busy_at && now < busy_at + MEMORY && waiting->credit >= 0)
         return SHORT_INTERVAL;
-    return now < ran_at + 2 * LONG_INTERVAL ? USUAL_INTERVAL : LONG_INTERVAL;
+    if (now >= ran_at + 2 * LONG_INTERVAL)
+        return LONG_INTERVAL;
+    return waiting->waiters.stalling.count ? SHORTEST_STALL / 2 : USUAL_INTERVAL;
 }
 
 static uint64_t draw_rest(const struct waiting *waiting, uint64_t now, uint64_t ran_at)
