@@ -266,6 +266,8 @@ static void settle(struct watch *watch, bool is_last)
         for (size_t i = 0; i < ledger->entries.count; i++)
             usage[USAGE_USER_TIME] +=
                 ledger->entries.items[i].tid ? ledger->entries.items[i].worth : 0;
+    if (watch->waiting)
+        waiting_forget_ended(watch->waiting);
     bool is_scanned = threads_scan(threads, process_time(watch), is_last, count_time, ledger);
     usage[USAGE_VOLUNTARY] = threads->voluntary_switches;
     usage[USAGE_INVOLUNTARY] = threads->involuntary_switches;

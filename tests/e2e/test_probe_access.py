@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from probe.tiny import FORBID_PERF, STATIC_TINY_JIT, TinyJit, copy_plugin
-from probing import PROBE, Probe, needs_perf, share, shares, total
+from probing import PROBE, Probe, chains, needs_perf, share, shares, total
 from support import PATIENCE, wait_for
 from timing.timed import MILLISECOND, TIMED_JIT, TimedJit, cpu_time, status
 
@@ -169,10 +169,12 @@ def test_events_are_opened_for_the_cpus_that_are_online(sandbox):
 @needs_root
 def test_root_gives_system_time_to_its_stack_after_it_has_become_the_user(sandbox, alices_jit):
     jit = TimedJit(sandbox, program=[*as_user(ALICE), "./timed_jit"])
-    probe = jit.watch(hz=997)
+    probe = jit.watch()
     start = cpu_time(jit.pid)
     clocks = jit.measure("call_kernel 40")
-    assert total(probe.cpu(), function="fill", state="kernel") > 0.9 * clocks["fill"]
+    filler = [row for row in probe.table("jittop.stacks") if row.get("thread") == "filler"]
+    assert total(filler) == pytest.approx(clocks["fill"], abs=21 * MILLISECOND)
+    assert next(iter(chains(filler))) == ("fill",) and share(filler, state="kernel") > 0.9
     assert total(probe.cpu()) == pytest.approx(cpu_time(jit.pid) - start, abs=41 * MILLISECOND)
     assert "jittop.cpu" not in probe.notes and total(probe.table("jittop.waits"), kind="idle")
     probe.close()
@@ -182,7 +184,7 @@ def test_root_gives_system_time_to_its_stack_after_it_has_become_the_user(sandbo
 @needs_root
 def test_system_time_that_a_user_may_not_sample_goes_to_its_thread(sandbox, alices_jit):
     jit = TimedJit(sandbox, program=[*as_user(ALICE), "./timed_jit"])
-    probe = jit.watch(hz=997, prefix=as_user(ALICE), program="./probe", interval=500)
+    probe = jit.watch(prefix=as_user(ALICE), program="./probe", interval=500)
     clocks = jit.measure("call_kernel 60")
     stacks = probe.table("jittop.stacks")
     assert total(stacks, state="kernel", thread="filler") > 0.8 * clocks["fill"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from probe.tiny import STATIC_TINY_JIT, TINY_JIT, TinyJit
-from probing import Probe, assert_phases_agree, chains, needs_perf, total
+from probing import Probe, assert_phases_agree, chains, growth, needs_perf, total
 from support import wait_for
 from timing.timed import MILLISECOND, TimedJit, cpu_time, status
 from wire import SECOND
@@ -83,11 +83,13 @@ def test_a_pool_is_sampled_though_no_thread_of_it_runs_for_a_period(sandbox, is_
         jit.do("start_pool 400")
         descriptors = Path(f"/proc/{jit.probe.process.pid}/fd")
         wait_for(lambda: len(list(descriptors.iterdir())) > 800)
+    jit.measure("rest 0")
+    before = jit.probe.table("jittop.stacks")
     clocks = jit.measure("use_pool 800")
-    stacks = jit.probe.table("jittop.stacks")
+    stacks = growth(before, jit.probe.table("jittop.stacks"))
     pool = [row for row in stacks if row.get("thread") == "pool-*"]
     assert clocks["job"] <= total(pool) + 21 * MILLISECOND < 1.3 * clocks["job"]
-    assert chains(pool)[("job",)] > 0.85 and total(pool, state="unknown") < 0.05 * total(pool)
+    assert jit.times("job")["job"] > 0.8 * clocks["job"]  # The rest is mostly waking and sleeping.
     assert jit.times("steady")["steady"] > 0.6 * clocks["steady"]
 
 

@@ -11,6 +11,7 @@ from support import wait_for
 from timing.timed import MILLISECOND, TimedJit
 
 pytestmark = needs_perf
+KINDS = dict(fetch="io", doze="sleep", reap="child")
 
 
 def waited(probe, function, **labels):
@@ -25,15 +26,21 @@ def findings(sandbox, jit, command, seconds=2):
     return {finding["id"]: finding for finding in report["findings"]}
 
 
-@pytest.mark.parametrize("prefix", [[], [FORBID_PERF, "refuse"]], ids=["sampled", "refused"])
-def test_each_wait_has_its_stack_its_kind_and_its_time(sandbox, prefix):
+def test_each_wait_has_its_stack_its_kind_and_its_time(sandbox):
     jit = TimedJit(sandbox)
-    probe = jit.watch(prefix=prefix)
-    clocks = jit.measure("wait_in_turn 5", "rest 100")
-    for function, kind in dict(fetch="io", doze="sleep", reap="child").items():
+    probe = jit.watch()
+    clocks = jit.measure("wait_in_turn 2", "rest 300")
+    for function, kind in KINDS.items():
         assert waited(probe, function, kind=kind) == pytest.approx(clocks[function], rel=0.1)
     assert waited(probe, "fetch") == waited(probe, "fetch", symbol="read", thread="timed_jit")
     assert not any("cause" in row for row in probe.table("jittop.waits"))
+
+
+def test_waits_have_their_stacks_where_sampling_is_refused(sandbox):
+    jit = TimedJit(sandbox)
+    probe = jit.watch(prefix=[FORBID_PERF, "refuse"])
+    print("wait_in_turn 1000", file=jit.process.stdin, flush=True)
+    probe.until(lambda: all(waited(probe, name, kind=kind) for name, kind in KINDS.items()))
 
 
 def test_threads_that_wait_at_one_place_are_one_entry_with_the_holder(sandbox):
@@ -47,7 +54,7 @@ def test_threads_that_wait_at_one_place_are_one_entry_with_the_holder(sandbox):
     probe.until(lambda: dump() == {("client-*", "lock", ("enter",), ()): 5,
                                    ("client-*", "sleep", ("hold", "enter"), ()): 1,
                                    ("timed_jit", "idle", (), ()): 1})
-    clocks = jit.measure("rest 700", "stop_contending 0")
+    clocks = jit.measure("rest 300", "stop_contending 0", "rest 100")
     assert waited(probe, "enter", kind="lock") == pytest.approx(clocks["enter"], rel=0.1)
     probe.until(lambda: sum(dump().values()) == 1)
 

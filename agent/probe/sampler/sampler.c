@@ -184,7 +184,8 @@ static void note_full_ring(struct sampler *sampler, struct seat *seat)
     uint64_t now = probe_now();
     for (struct thread *thread;
          (thread = address_map_next(&sampler->threads.by_tid, &cursor, NULL));) {
-        thread->active_at = larger(thread->active_at, now);
+        thread->active_at = now;
+        thread->recorded_at = 0;
         thread->is_runnable = false;
     }
     sampler->may_have_new_module = sampler->timers.wants_renewal = true;

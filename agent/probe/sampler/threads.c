@@ -163,7 +163,7 @@ static bool read_clocks(struct threads *threads, pid_t tid, struct thread *threa
 
 bool threads_read_clocks(struct threads *threads, pid_t tid, struct thread *thread)
 {
-    if (threads->has_records && thread->active_at < thread->read_at)
+    if (threads->has_records && thread->active_at < thread->read_at && !thread->is_ending)
         return !thread->has_ended;
     return read_clocks(threads, tid, thread);
 }
@@ -203,8 +203,10 @@ void threads_note_record(struct threads *threads, pid_t tid, uint64_t time, enum
         thread->recorded_at = time;
         thread->is_runnable = news != THREAD_BLOCKS;
     }
-    /* A thread is still there for a moment after its last record. */
-    thread->active_at = news == THREAD_ENDS ? UINT64_MAX : larger(thread->active_at, time);
+    if (time > thread->marked_at && (!thread->resumed_at || time < thread->resumed_at))
+        thread->resumed_at = time;
+    thread->active_at = larger(thread->active_at, time);
+    thread->is_ending |= news == THREAD_ENDS;
     if (!thread->is_helper)
         threads->program_ran_at = larger(threads->program_ran_at, time);
     if (time < threads->baseline_at || !threads->has_records)

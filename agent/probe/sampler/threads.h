@@ -23,16 +23,18 @@ struct thread_clocks {
 struct thread {
     char name[THREAD_NAME_SIZE];
     bool is_named, has_ended;
+    bool is_ending; /* It has left its last record, but may be there for a moment yet. */
     bool is_helper; /* It is the VM's, and may well wake while the program sleeps. */
     const char *pool;
     uint64_t pool_until; /* when its full name is asked for again */
 
     struct thread_clocks clocks;
-    int clocks_file;             /* which is kept open if descriptors are plenty, or 0 */
-    uint64_t read_at, active_at; /* when the clocks were read, and until when it may have run */
-    uint64_t recorded_at;        /* the time of its latest record */
-    bool is_runnable;            /* That record was not of its going to sleep. */
-    uint64_t delay;              /* by which the probe has held it up */
+    int clocks_file;                /* which is kept open if descriptors are plenty, or 0 */
+    uint64_t read_at, active_at;    /* when the clocks were read, and until when it may have run */
+    uint64_t recorded_at;           /* the time of its latest record */
+    uint64_t marked_at, resumed_at; /* any time, and that of its first record after it, or 0 */
+    bool is_runnable;               /* That record was not of its going to sleep. */
+    uint64_t delay;                 /* by which the probe has held it up */
 
     uint64_t last_listing;     /* in which it was there */
     uint64_t settled, sampled; /* its time as of the last scan, and that of samples since */

@@ -1,31 +1,49 @@
 /* Works out how long a thread was blocked, and shares that among the places where it was seen.
  *
  * The amount is what remains of the wall clock after the thread's time on a CPU and in the queue
- * for one. Its clocks are exact only while it is blocked, so time is given out only then. What it
- * waited between two places goes half to each, which is right on average for long and short waits
- * alike. */
+ * for one. Its clocks are exact only while it is blocked, so time is given out only then.
+ *
+ * Switch records tell when a wait that was seen began and ended, so that has its exact length. The
+ * waits in between were too brief to be seen, and their time goes to a brief one that was. Without
+ * records, the time between two places goes half to each, which is right on average. */
 #ifndef PROBE_BLOCKED_TIME_H
 #define PROBE_BLOCKED_TIME_H
 
-#include <stdint.h>
+#include "agent/probe/sampler/threads.h"
 
 struct blocked_time {
-    uint64_t *cell;     /* of the place where it was last seen, or NULL */
-    uint64_t time;      /* up to which all is given out */
-    uint64_t busy;      /* its two clocks together, at that time */
-    uint64_t looked_at; /* when it was last looked at, blocked or not */
+    uint64_t *cell;              /* of the place where it was last seen, or NULL */
+    uint64_t since;              /* when that wait began, or 0 */
+    uint64_t time;               /* up to which all is accounted for */
+    struct thread_clocks clocks; /* at that time */
+    uint64_t looked_at;          /* when it was last looked at, blocked or not */
+
+    uint64_t *brief_cell; /* of the wait that stands for those that were not seen, or NULL */
+    uint64_t unseen;      /* their time, while there is none */
 };
 
-/* A look has found the thread for the first time. */
-struct blocked_time blocked_time_begin(uint64_t now, uint64_t busy);
+/* What is known of a thread at a look. The two times of the records are 0 without those. */
+struct sighting {
+    uint64_t time;
+    struct thread_clocks clocks;
+    uint64_t resumed_at; /* when it first ran after the last sighting */
+    uint64_t blocked_at; /* when its present wait began */
+    uint64_t interval;   /* the usual time between looks */
+};
 
-/* These take a look that found it blocked at a place, or not blocked. `interval` is the usual time
- * between looks. */
-void blocked_time_see(struct blocked_time *blocked, uint64_t *cell, uint64_t now, uint64_t busy,
-                      uint64_t interval);
+struct blocked_time blocked_time_begin(uint64_t time, struct thread_clocks clocks);
+
+/* These take a look that found it blocked at a place, or not blocked. */
+void blocked_time_see(struct blocked_time *blocked, uint64_t *cell, struct sighting sighting);
 void blocked_time_miss(struct blocked_time *blocked, uint64_t now);
 
-/* It has ended since the last look. */
-void blocked_time_end(const struct blocked_time *blocked, uint64_t now);
+/* It has not run from the last sighting until this time. */
+void blocked_time_stay(struct blocked_time *blocked, uint64_t now);
+
+/* It is blocked again, but its turn to be looked at is far off. It is taken to do as it did. */
+void blocked_time_assume(struct blocked_time *blocked, struct sighting sighting);
+
+/* It has ended since the last look, so the sighting has no clocks. */
+void blocked_time_end(const struct blocked_time *blocked, struct sighting sighting);
 
 #endif

@@ -22,11 +22,6 @@ static struct profile *profile_of(const struct waiters *waiters)
     return &waiters->looker.resolver->profile;
 }
 
-static uint64_t busy_time(const struct thread *thread)
-{
-    return thread->clocks.running + thread->clocks.queued;
-}
-
 struct waiter *waiter_get(struct waiters *waiters, pid_t tid)
 {
     struct waiter **waiter = address_map_find(&waiters->by_tid, (uint64_t)tid);
@@ -260,43 +255,70 @@ static void find_holder(struct waiters *waiters, struct place *place, uint64_t n
     }
 }
 
+static struct sighting sighting_of(const struct waiters *waiters, const struct thread *thread)
+{
+    bool has_records = threads_of(waiters)->has_records;
+    return (struct sighting){.time = probe_now(),
+                             .clocks = thread->clocks,
+                             .resumed_at = has_records ? thread->resumed_at : 0,
+                             .blocked_at = has_records ? thread->recorded_at : 0,
+                             .interval = waiters->interval};
+}
+
+/* A thread that was there at the first round is counted from then, and another from its birth. */
+static void begin_counting(const struct waiters *waiters, struct waiter *waiter,
+                           struct sighting seen)
+{
+    uint64_t born = seen.resumed_at ? seen.resumed_at : seen.time - seen.interval / 2;
+    waiter->blocked = waiters->has_looked ? blocked_time_begin(born, (struct thread_clocks){0})
+                                          : blocked_time_begin(seen.time, seen.clocks);
+    waiter->queued = waiter->blocked.clocks.queued;
+}
+
+static bool is_still(const struct waiter *waiter, struct thread_clocks clocks)
+{
+    return waiter->is_blocked && clocks.turns == waiter->place.turns &&
+           clocks.running == waiter->blocked.clocks.running;
+}
+
+static void count_sighting(struct waiters *waiters, struct waiter *waiter, struct sighting seen,
+                           bool seeks_holder)
+{
+    struct place *place = &waiter->place;
+    if (seeks_holder && place->holder_tid && place->holder_tid != waiter->tid)
+        find_holder(waiters, place, seen.time);
+    blocked_time_see(
+        &waiter->blocked,
+        profile_cell(profile_of(waiters), PROFILE_WAITS, 0, waiter_row(waiters, waiter)), seen);
+    struct thread *thread = threads_get(threads_of(waiters), waiter->tid);
+    thread->marked_at = seen.time;
+    thread->resumed_at = 0;
+}
+
 static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_holder)
 {
     struct threads *threads = threads_of(waiters);
     struct thread *thread = threads_get(threads, waiter->tid);
-    struct place *place = &waiter->place;
     uint64_t turn =
         waiter->loop.clock ? loop_turn(waiters->looker.resolver->target, waiter->loop) : 0;
     if (!threads_read_clocks(threads, waiter->tid, thread))
         return false;
-    struct thread seen = *thread;
-    uint64_t now = probe_now(), *cell = waiter->blocked.cell;
-    if (!waiter->blocked.time) {
-        /* A thread that is new to the process began half an interval ago on average. */
-        bool is_new = waiters->has_looked;
-        waiter->blocked =
-            is_new ? blocked_time_begin(now - smaller(waiters->interval, SECOND / 10) / 2, 0)
-                   : blocked_time_begin(now, busy_time(&seen));
-        waiter->queued = is_new ? 0 : seen.clocks.queued;
-    }
+    struct sighting seen = sighting_of(waiters, thread);
+    bool may_be_blocked = !threads->has_records || !thread->is_runnable;
+    if (!waiter->blocked.time)
+        begin_counting(waiters, waiter, seen);
+    count_queued_time(waiters, waiter, thread, seen.time);
     if (waiter->is_blocked && waiter->runs_program && waiters->still_until > waiter->blocked.time)
-        blocked_time_see(&waiter->blocked, cell, waiters->still_until, waiter->blocked.busy, 0);
-    bool is_still = waiter->is_blocked && busy_time(&seen) == waiter->blocked.busy &&
-                    seen.clocks.turns == place->turns;
-    if (!is_still || (place->retry_at && now >= place->retry_at)) {
-        waiter->is_blocked = (!threads->has_records || !seen.is_runnable) &&
-                             find_place(waiters, waiter, seen.clocks.turns);
-        if (waiter->is_blocked && place->holder_tid && place->holder_tid != waiter->tid &&
-            seeks_holder)
-            find_holder(waiters, place, now);
-        if (waiter->is_blocked)
-            cell = profile_cell(profile_of(waiters), PROFILE_WAITS, 0, waiter_row(waiters, waiter));
-    }
-    if (waiter->is_blocked)
-        blocked_time_see(&waiter->blocked, cell, now, busy_time(&seen), waiters->interval);
+        blocked_time_stay(&waiter->blocked, waiters->still_until);
+
+    bool needs_retry = waiter->place.retry_at && seen.time >= waiter->place.retry_at;
+    if (is_still(waiter, seen.clocks) && !needs_retry)
+        blocked_time_stay(&waiter->blocked, seen.time);
+    else if ((waiter->is_blocked =
+                  may_be_blocked && find_place(waiters, waiter, seen.clocks.turns)))
+        count_sighting(waiters, waiter, seen, seeks_holder);
     else
-        blocked_time_miss(&waiter->blocked, now);
-    count_queued_time(waiters, waiter, &seen, now);
+        blocked_time_miss(&waiter->blocked, seen.time);
     if (waiter->loop.clock)
         follow_loop(waiters, waiter, turn, seen.clocks);
     return true;
@@ -304,12 +326,11 @@ static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_hold
 
 bool waiter_look(struct waiters *waiters, struct waiter *waiter)
 {
-    uint64_t busy = waiter->blocked.busy;
+    uint64_t turns = waiter->place.turns;
     return look(waiters, waiter, true) &&
-           (!waiter->is_blocked || waiter->blocked.busy != busy || waiter->place.retries);
+           (!waiter->is_blocked || waiter->place.turns != turns || waiter->place.retries);
 }
 
-/* When looks are far apart, a thread that has moved on is taken to wait where it did before. */
 void waiter_catch_up(struct waiters *waiters, struct waiter *waiter)
 {
     struct threads *threads = threads_of(waiters);
@@ -317,7 +338,21 @@ void waiter_catch_up(struct waiters *waiters, struct waiter *waiter)
     if (!waiter->is_blocked || !threads->has_records || thread->is_runnable || thread->has_ended ||
         thread->active_at >= thread->read_at)
         return;
-    if (busy_time(thread) == waiter->blocked.busy || waiters->interval > SECOND / 5)
-        blocked_time_see(&waiter->blocked, waiter->blocked.cell, probe_now(), busy_time(thread),
-                         waiters->interval);
+    if (is_still(waiter, thread->clocks))
+        blocked_time_stay(&waiter->blocked, probe_now());
+    else if (waiters->interval > SECOND / 2)
+        blocked_time_assume(&waiter->blocked, sighting_of(waiters, thread));
+}
+
+void waiter_end(struct waiters *waiters, struct waiter *waiter)
+{
+    const struct thread *thread =
+        address_map_find(&threads_of(waiters)->by_tid, (uint64_t)waiter->tid);
+    struct sighting seen = sighting_of(waiters, thread ? thread : &(struct thread){0});
+    seen.interval = smaller(seen.interval, SECOND / 10);
+    blocked_time_end(&waiter->blocked, seen);
+    if (waiter->dump_cell)
+        jittop_subtract(waiter->dump_cell, 1);
+    address_map_remove(&waiters->stalling, (uint64_t)waiter->tid);
+    waiter_free(waiter);
 }

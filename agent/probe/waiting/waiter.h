@@ -75,6 +75,9 @@ bool waiter_look(struct waiters *waiters, struct waiter *waiter);
 /* Counts its time up to now without a look, where that can be done. */
 void waiter_catch_up(struct waiters *waiters, struct waiter *waiter);
 
+/* Counts the last time of a thread that has ended, and frees the waiter. */
+void waiter_end(struct waiters *waiters, struct waiter *waiter);
+
 /* Takes a sample that has just been walked. */
 void waiter_note_sample(struct waiters *waiters, const struct sample *sample, uint32_t stack,
                         uint64_t worth);

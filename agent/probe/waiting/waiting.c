@@ -58,9 +58,10 @@ void waiting_close(struct waiting *waiting)
 }
 
 /* The agent's threads are none of the program's. */
-static bool is_agents(const struct thread *thread)
+static bool is_watched(const struct thread *thread)
 {
-    return strcmp(thread->name, "jittop") == 0 || strncmp(thread->name, "jittop ", 7) == 0;
+    return !thread->has_ended && !thread->is_ending && strcmp(thread->name, "jittop") != 0 &&
+           strcmp(thread->name, "jittop callback") != 0;
 }
 
 static bool is_present(void *data, uint64_t tid, void *value)
@@ -68,14 +69,15 @@ static bool is_present(void *data, uint64_t tid, void *value)
     struct waiters *waiters = data;
     struct waiter *waiter = *(struct waiter **)value;
     const struct thread *thread = address_map_find(&waiters->looker.sampler->threads.by_tid, tid);
-    if (thread && !thread->has_ended && !is_agents(thread))
+    if (thread && is_watched(thread))
         return true;
-    blocked_time_end(&waiter->blocked, probe_now());
-    if (waiter->dump_cell)
-        jittop_subtract(waiter->dump_cell, 1);
-    address_map_remove(&waiters->stalling, tid);
-    waiter_free(waiter);
+    waiter_end(waiters, waiter);
     return false;
+}
+
+void waiting_forget_ended(struct waiting *waiting)
+{
+    address_map_filter(&waiting->waiters.by_tid, is_present, &waiting->waiters);
 }
 
 static void begin_round(struct waiting *waiting, uint64_t now)
@@ -86,9 +88,9 @@ static void begin_round(struct waiting *waiting, uint64_t now)
     uint64_t tid;
     waiting->round.count = 0;
     for (const struct thread *thread; (thread = address_map_next(&threads->by_tid, &cursor, &tid));)
-        if (!thread->has_ended && !is_agents(thread))
+        if (is_watched(thread))
             PUSH(waiting->round) = waiter_get(waiters, (pid_t)tid)->tid;
-    address_map_filter(&waiters->by_tid, is_present, waiters);
+    waiting_forget_ended(waiting);
     waiters->has_looked = waiting->round_began != 0;
     waiters->interval = now - larger(waiting->round_began, waiting->opened_at);
     waiters->wants_samples = false;
@@ -112,8 +114,9 @@ static void go_on_with_round(struct waiting *waiting, uint64_t now)
         begin_round(waiting, now);
     uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID), cost = 0;
     while (waiting->round.count && (!waiters->has_looked || (int64_t)cost < waiting->credit)) {
-        struct waiter *waiter = waiter_get(waiters, waiting->round.items[--waiting->round.count]);
-        if (waiter_look(waiters, waiter) || !waiting->round.count)
+        pid_t tid = waiting->round.items[--waiting->round.count];
+        struct waiter **waiter = address_map_find(&waiters->by_tid, (uint64_t)tid);
+        if ((waiter && waiter_look(waiters, *waiter)) || !waiting->round.count)
             cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
     }
     waiting->credit -= waiters->has_looked ? (int64_t)cost : 0;
@@ -236,7 +239,6 @@ void waiting_refresh(struct waiting *waiting)
         return;
     }
     size_t cursor = 0;
-    address_map_filter(&waiters->by_tid, is_present, waiters);
     for (struct waiter *waiter; (waiter = next_waiter(&waiting->waiters.by_tid, &cursor));) {
         waiter_catch_up(waiters, waiter);
         count_in_dump(waiters, waiter);

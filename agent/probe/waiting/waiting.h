@@ -32,6 +32,9 @@ void waiting_look(struct waiting *waiting, uint64_t ran_at);
 /* Call this after each drain, since a stall takes its stack from the samples. */
 void waiting_show_stalls(struct waiting *waiting);
 
+/* Call this before the threads are scanned, which drops what is known of those that have ended. */
+void waiting_forget_ended(struct waiting *waiting);
+
 /* Brings the tables up to date. */
 void waiting_refresh(struct waiting *waiting);
 

@@ -56,10 +56,10 @@ FUNCTION(reap, unsigned milliseconds)
 COMMAND(wait_in_turn)
 {
     for (unsigned i = 0; i < number; i++) {
-        fetch(150);
-        doze(100);
+        fetch(350);
+        doze(270);
         burn(10 * MILLISECOND);
-        reap(120);
+        reap(300);
     }
 }
 

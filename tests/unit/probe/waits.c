@@ -6,46 +6,69 @@
 
 #define MS MILLISECOND
 
-enum { RUNS, FETCHES, SLEEPS, PHASES };
+enum { RUNS, FETCHES, SLEEPS, IDLES, PHASES };
 
-/* A thread goes through its phases for 100 s, and is looked at every 10 ms on average. */
-static void assert_shared_fairly(const uint64_t microseconds[PHASES], uint64_t percent)
+/* A thread goes through its phases for 200 s, and is looked at every 10 ms on average. Gives the
+ * worst error of a wait's time, in percent. */
+static uint64_t worst_error(bool has_records, const uint64_t microseconds[PHASES])
 {
-    uint64_t seed = 1, seen[PHASES] = {0}, real[PHASES] = {0}, next_look = 0;
-    struct blocked_time blocked = blocked_time_begin(0, 0);
-    for (uint64_t now = 0, phase = 0; now < 100 * SECOND; phase = (phase + 1) % PHASES) {
+    uint64_t seed = 1, seen[PHASES] = {0}, real[PHASES] = {0}, next_look = SECOND, worst = 0;
+    struct sighting sighting = {.interval = 10 * MS};
+    struct blocked_time blocked = blocked_time_begin(SECOND, sighting.clocks);
+    srandom(1);
+    for (uint64_t now = SECOND, phase = 0; now < 200 * SECOND; phase = (phase + 1) % PHASES) {
         uint64_t length = microseconds[phase] * (500 + random_below(&seed, 1000));
-        for (; next_look < now + length; next_look += 7500000 + random_below(&seed, 5000000))
-            if (phase == RUNS)
+        sighting.clocks =
+            (struct thread_clocks){real[RUNS], 0, sighting.clocks.turns + (phase != RUNS)};
+        sighting.blocked_at = has_records ? now : 0;
+        sighting.resumed_at = sighting.resumed_at ? sighting.resumed_at : sighting.blocked_at;
+        for (; next_look < now + length; next_look += 7500000 + random_below(&seed, 5000000)) {
+            sighting.time = next_look;
+            if (phase == RUNS) {
                 blocked_time_miss(&blocked, next_look);
-            else
-                blocked_time_see(&blocked, &seen[phase], next_look, real[RUNS], 10 * MS);
+                continue;
+            }
+            blocked_time_see(&blocked, &seen[phase], sighting);
+            sighting.resumed_at = 0;
+        }
         real[phase] += length;
         now += length;
     }
     for (size_t phase = FETCHES; phase < PHASES; phase++)
-        assert_in_range(100 * seen[phase] / real[phase], 100 - percent, 99 + percent);
+        worst = larger(worst,
+                       100 * (uint64_t)llabs((long long)(seen[phase] - real[phase])) / real[phase]);
+    return worst;
 }
 
 TEST(waits_that_outlast_the_interval_have_their_time)
 {
-    assert_shared_fairly((uint64_t[]){30000, 25000, 90000}, 2);
-    assert_shared_fairly((uint64_t[]){10, 25000, 90000}, 2);
+    assert_int_equal(worst_error(true, (uint64_t[]){30000, 25000, 90000, 40000}), 0);
+    assert_in_range(worst_error(false, (uint64_t[]){30000, 25000, 90000, 40000}), 0, 1);
 }
 
 TEST(waits_that_are_much_shorter_have_their_time)
 {
-    assert_shared_fairly((uint64_t[]){100, 300, 900}, 6);
-    assert_shared_fairly((uint64_t[]){900, 100, 300}, 10);
+    for (int has_records = 0; has_records < 2; has_records++) {
+        assert_in_range(worst_error(has_records, (uint64_t[]){100, 300, 900, 500}), 0, 5);
+        assert_in_range(worst_error(has_records, (uint64_t[]){900, 100, 300, 200}), 0, 9);
+    }
+}
+
+TEST(brief_waits_among_long_ones_have_their_time)
+{
+    for (int has_records = 0; has_records < 2; has_records++)
+        assert_in_range(worst_error(has_records, (uint64_t[]){100, 1000, 7000, 30000}), 0, 9);
 }
 
 TEST(time_that_was_stolen_from_a_busy_thread_is_no_wait)
 {
     uint64_t waited = 0, now = 0;
-    struct blocked_time blocked = blocked_time_begin(0, 0);
+    struct blocked_time blocked = blocked_time_begin(0, (struct thread_clocks){0});
     while (now < 60 * SECOND)
         blocked_time_miss(&blocked, now += 10 * MS);
-    blocked_time_see(&blocked, &waited, now + 10 * MS, 57 * SECOND, 10 * MS);
+    blocked_time_see(
+        &blocked, &waited,
+        (struct sighting){now + 10 * MS, {.running = 57 * SECOND}, .interval = 10 * MS});
     assert_in_range(waited, 1, 60 * MS);
 }
 
@@ -93,6 +116,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waits_that_outlast_the_interval_have_their_time),
         cmocka_unit_test(waits_that_are_much_shorter_have_their_time),
+        cmocka_unit_test(brief_waits_among_long_ones_have_their_time),
         cmocka_unit_test(time_that_was_stolen_from_a_busy_thread_is_no_wait),
         cmocka_unit_test(a_system_call_tells_the_kind_of_a_wait),
         cmocka_unit_test(the_first_pattern_that_matches_any_frame_counts),
