@@ -204,6 +204,22 @@ def test_a_storm_of_exits_is_counted_in_full_only_on_request(sandbox, luajit, fl
 
 
 @one_luajit
+def test_counting_goes_on_after_a_storm_of_traces_with_the_code_that_is_live(sandbox, luajit):
+    code = f"""for _ = 1, 1e5 do jit.flush() end
+               local function idle() local ends = os.clock() + 0.3
+                  repeat local _ = {{}} until os.clock() > ends end
+               jit.off(idle) for _ = 1, 99 do end idle()
+               collectgarbage("stop") dofile("{PROGRAMS}/mixed.lua") jit.off()
+               local util, bytes = require("jit.util"), 0
+               for trace = 1, 99 do bytes = bytes + #(util.tracemc(trace) or "") end
+               print(bytes)"""
+    result = watch(sandbox, [luajit, "-e", code], "--cpu=0")
+    assert by_name(result.report, "counters", "value")["flushes"] < 1e5
+    assert "lower bound" in notes(result.report, "counters")
+    assert sum(by_name(result.report, "code", "live").values()) == int(result.stdout)
+
+
+@one_luajit
 def test_stripped_and_built_in_functions_have_no_made_up_line(sandbox, luajit):
     code = """local plain = loadstring("for i = 1, 100 do end", "=plain")
               loadstring(string.dump(plain, true), "=stripped")()

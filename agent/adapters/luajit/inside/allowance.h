@@ -1,4 +1,4 @@
-/* Limits how often an event is listened to, so that its cost stays a small part of the time. */
+/* Limits how often an event is listened to, so that it costs a small part of the CPU time. */
 #ifndef JITTOP_LUAJIT_ALLOWANCE_H
 #define JITTOP_LUAJIT_ALLOWANCE_H
 
@@ -7,30 +7,36 @@
 #include <stdbool.h>
 
 typedef struct allowance {
-    uint64_t spacing;     /* the least nanoseconds from one event to the next, in the long run */
-    uint64_t spent_until; /* when the events so far would have ended at that spacing */
+    uint64_t spacing; /* the least nanoseconds from one event to the next, in the long run */
+    uint64_t debt;    /* what the events so far have used beyond that */
+    uint64_t clock;   /* the thread's CPU time when the debt was last settled */
     unsigned events;
 } allowance;
 
-/* The allowance of this many nanoseconds can be saved up for a burst. */
-enum { SAVED_UP = NANOSECONDS_PER_SECOND / 4 };
-
-/* Counts an event, and returns false if there have been too many. */
-static inline bool allowance_spend(allowance *self)
+/* The clock goes back in a forked child, and when a state moves to another thread. */
+static inline void allowance_settle(allowance *self)
 {
-    enum { BATCH = 1024 };
-    if (++self->events % BATCH)
-        return true;
-    uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
-    if (self->spent_until + SAVED_UP < now)
-        self->spent_until = now - SAVED_UP;
-    self->spent_until += BATCH * self->spacing;
-    return self->spent_until <= now;
+    uint64_t now = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t earned = now > self->clock ? now - self->clock : 0;
+    self->debt -= earned < self->debt ? earned : self->debt;
+    self->clock = now;
 }
 
-static inline bool allowance_is_restored(const allowance *self)
+/* Counts an event, and returns false if there have been too many, even for a burst. */
+static inline bool allowance_spend(allowance *self)
 {
-    return self->spent_until + SAVED_UP < clock_nanoseconds(CLOCK_MONOTONIC);
+    enum { BATCH = 1024, MOST_DEBT = NANOSECONDS_PER_SECOND / 4 };
+    if (++self->events % BATCH)
+        return true;
+    self->debt += BATCH * self->spacing;
+    allowance_settle(self);
+    return self->debt < MOST_DEBT;
+}
+
+static inline bool allowance_is_restored(allowance *self)
+{
+    allowance_settle(self);
+    return !self->debt;
 }
 
 #endif

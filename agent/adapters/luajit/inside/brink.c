@@ -6,9 +6,13 @@
  * fewer than 100. */
 enum { SLOT = 8, LEAST_BYTES = 65400 * SLOT, MOST_BYTES = 65600 * SLOT, MOST_STACKS = 64 };
 
+enum { BLOCKS_A_TICK = 4096 };
+
 struct brink {
     lua_Alloc allocate;
     void *allocator;
+    size_t least_noticed; /* the size from which a block is looked at */
+    unsigned ticks;
     void (*notify)(void *data, bool is_at_brink); /* or NULL once it is closed */
     void *data;
     void *stacks[MOST_STACKS];
@@ -33,7 +37,7 @@ static bool remove_stack(struct brink *self, const void *block)
     return false;
 }
 
-__attribute__((noinline)) static void *allocate_large(struct brink *self, void *old,
+__attribute__((noinline)) static void *allocate_and_notice(struct brink *self, void *old,
                                                       size_t old_size, size_t size)
 {
     void *block = self->allocate(self->allocator, old, old_size, size);
@@ -46,16 +50,17 @@ __attribute__((noinline)) static void *allocate_large(struct brink *self, void *
         else
             self->unlisted++;
     }
-    if (self->notify && was_at_brink != (self->count || self->unlisted))
-        self->notify(self->data, !was_at_brink);
+    bool is_at_brink = self->count || self->unlisted;
+    if (self->notify && (is_at_brink != was_at_brink || ++self->ticks % BLOCKS_A_TICK == 0))
+        self->notify(self->data, is_at_brink);
     return block;
 }
 
 static void *allocate(void *data, void *old, size_t old_size, size_t size)
 {
     struct brink *self = data;
-    if ((old_size | size) >= LEAST_BYTES)
-        return allocate_large(self, old, old_size, size);
+    if ((old_size | size) >= self->least_noticed)
+        return allocate_and_notice(self, old, old_size, size);
     return self->allocate(self->allocator, old, old_size, size);
 }
 
@@ -63,11 +68,16 @@ struct brink *brink_open(lua_State *lua, void (*notify)(void *data, bool is_at_b
 {
     struct brink *self = malloc(sizeof *self);
     if (self) {
-        *self = (struct brink){.notify = notify, .data = data};
+        *self = (struct brink){.least_noticed = LEAST_BYTES, .notify = notify, .data = data};
         self->allocate = lua_getallocf(lua, &self->allocator);
         lua_setallocf(lua, allocate, self);
     }
     return self;
+}
+
+void brink_set_ticking(struct brink *self, bool is_ticking)
+{
+    self->least_noticed = is_ticking ? 0 : LEAST_BYTES;
 }
 
 /* A program that has put an allocator of its own in front goes on calling this one. */

@@ -36,14 +36,14 @@ typedef struct watch {
 static int on_trace(lua_State *lua);
 static int on_trace_exit(lua_State *lua);
 
-/* The spacing is some 20 times what an event costs. */
+/* The spacing is over ten times what an event costs, with LuaJIT's own part. */
 static const struct {
     const char *name;
     lua_CFunction handler;
     uint64_t spacing;
     void (*miss)(const char *why);
-} events[EVENTS] = {[TRACE] = {"trace", on_trace, 3000, statistics_miss_traces},
-                    [TRACE_EXIT] = {"texit", on_trace_exit, 2000, statistics_miss_exits}};
+} events[EVENTS] = {[TRACE] = {"trace", on_trace, 20000, statistics_miss_traces},
+                    [TRACE_EXIT] = {"texit", on_trace_exit, 2500, statistics_miss_exits}};
 
 static watch *this_watch(lua_State *lua)
 {
@@ -114,14 +114,23 @@ static void step_in(watch *self)
         self->traces.vm.global->events = LOOK_FOR_HANDLERS;
 }
 
-static void on_brink(void *data, bool is_at_brink)
+static void on_allocator(void *data, bool is_at_brink)
 {
     watch *self = data;
+    bool has_changed = is_at_brink != self->is_at_brink, is_waiting = false;
     self->is_at_brink = is_at_brink;
-    if (is_at_brink)
+    for (struct slot *slot = self->slots; slot < self->slots + EVENTS; slot++) {
+        if (slot->is_too_frequent && allowance_is_restored(&slot->allowance)) {
+            slot->is_too_frequent = false;
+            has_changed = true;
+        }
+        is_waiting |= slot->is_too_frequent;
+    }
+    brink_set_ticking(self->brink, is_waiting);
+    if (has_changed && is_at_brink)
         step_aside(self, "Counts are a lower bound: they pause while a Lua stack is at its "
                          "largest size, where an event could crash LuaJIT.");
-    else
+    else if (has_changed)
         step_in(self);
 }
 
@@ -135,6 +144,7 @@ static void begin_event(watch *self, lua_State *lua, event which)
     }
     if (!self->options.spares_no_cost && !allowance_spend(&slot->allowance)) {
         slot->is_too_frequent = true;
+        brink_set_ticking(self->brink, true);
         step_aside(self, "Counts are a lower bound: events came so often that counting them all "
                          "would slow the program. \"jittop run --exact\" counts them all.");
     }
@@ -153,12 +163,7 @@ static int pass_on(const watch *self, lua_State *lua, event which)
 static int on_trace(lua_State *lua)
 {
     watch *self = this_watch(lua);
-    struct slot *exit = &self->slots[TRACE_EXIT];
     begin_event(self, lua, TRACE);
-    if (exit->is_too_frequent && allowance_is_restored(&exit->allowance)) {
-        exit->is_too_frequent = false;
-        step_in(self);
-    }
     traces_handle(&self->traces, lua);
     return pass_on(self, lua, TRACE);
 }
@@ -271,7 +276,7 @@ void events_attach(lua_State *lua, int jit, events_options options)
     lua_setfield(lua, -2, "__gc");
     traces_open(&self->traces, lua, options.counts_exits);
     lua_setmetatable(lua, owner);
-    self->brink = brink_open(lua, on_brink, self);
+    self->brink = brink_open(lua, on_allocator, self);
     if (!self->brink)
         luaL_error(lua, "not enough memory");
 
