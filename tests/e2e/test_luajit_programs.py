@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from luajit.vms import ADAPTER, ENV, OPENRESTY, PROGRAMS, line_number, watch
-from probing import needs_perf
+from luajit.vms import ADAPTER, ENV, OPENRESTY, PROGRAMS, line_number, started, watch
+from probing import Probe, chain, needs_perf
 from slow_programs import attach
 from spinners import children
 from support import JITTOP, wait_for
@@ -156,6 +156,35 @@ def test_a_slow_plugin_of_neovim_is_named(sandbox):
     assert (first["id"], first["file"], first["line"]) == (
         "blacklisted-loop", str(PROGRAMS / "auth.lua"), CLOSURE)
     assert report["vm"] == "LuaJIT 2.1" and first["share"] > 0.4
+
+
+@needs_perf
+@needs_neovim
+@pytest.mark.parametrize("call, kind", [('vim.fn.system("sleep 60")', "child"),
+                                        ("vim.wait(60000)", "sleep"), ("", "idle")])
+def test_neovim_waits_within_a_plugin_or_for_its_user(sandbox, call, kind):
+    plugin = sandbox.folder / "plugin.lua"
+    plugin.write_text(f'local function format()\n io.write("\\n") io.flush() {call}\nend format()')
+    probe = Probe(sandbox, started(sandbox, [*NVIM, "-c", f"luafile {plugin}"]).pid)
+    probe.until(lambda: any(row["threads"] and row.get("kind") == kind and
+                            ("format" in chain(row)) == bool(call) and None not in chain(row)
+                            for row in probe.table("jittop.dump")))
+
+
+@needs_nginx
+@needs_perf
+def test_a_blocking_call_in_nginx_is_a_finding_and_a_quiet_worker_is_idle(sandbox):
+    nginx = Nginx(sandbox, """init_worker_by_lua_block { if ngx.worker.id() == 0 then
+        ngx.timer.every(0.02, function() os.execute("sleep 0.05") end) end }""")
+
+    def findings():
+        each = reports(sandbox, "--duration=1500ms", nginx.master.pid)
+        kinds = sorted(sorted({row["kind"] for row in each[pid]["waits"]} - {"cpu"})
+                       for pid in nginx.workers)
+        assert kinds[1] == ["idle"] and "child" in kinds[0]
+        return [finding for pid in nginx.workers for finding in each[pid]["findings"]]
+    finding = next(each for each in wait_for(findings) if each["id"] == "blocked-event-loop")
+    assert "init_worker_by_lua" in finding["file"] and finding["line"] == 2
 
 
 @needs_neovim

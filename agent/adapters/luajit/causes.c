@@ -97,7 +97,8 @@ static bool runs_through_side_trace(struct classifier *self, const struct stack 
     const struct trace *trace = &activity->trace;
     struct trace root = *trace;
     if ((trace->root &&
-         !luajit_trace_numbered(&self->vm->states, activity->global, trace->root, &root)) ||
+         (trace->link != trace->root ||
+          !luajit_trace_numbered(&self->vm->states, activity->global, trace->root, &root))) ||
         !root.loop_offset || root.loop_offset / LEAST_GAIN < root.bytes - root.loop_offset)
         return false;
     int64_t offset = trace->root

@@ -1,6 +1,7 @@
 -- luajit demo.lua [ROUNDS]
--- A linter with one slow line. It checks Penlight's sources with luacheck, and looks for names that
--- may be typos of each other. It prints nothing, and without ROUNDS it never ends.
+-- A linter with one slow line. It checks Penlight's sources with luacheck, which is a hot spot, and
+-- looks for names that may be typos of each other, which is a finding.
+-- It prints nothing, and without ROUNDS it never ends.
 
 -- luacheck has more hot code than the default limits hold.
 jit.opt.start("maxmcode=65536", "maxtrace=65000")

@@ -105,35 +105,40 @@ static uint64_t stub_of(const struct compiler *compiler, unsigned exit)
 }
 
 /* The guards of an exit jump to its stub, or straight to its side trace once it has one. */
-static void find_targets(const struct lister *self, const struct compiler *compiler,
-                         uint64_t targets[MOST_EXITS])
+static bool leads_out(const struct lister *self, const struct compiler *compiler,
+                      struct checkpoint exit, uint64_t target)
 {
-    enum { MOST_SIDES = 1024 };
     const struct states *states = &self->vm->states;
-    struct trace side = *self->trace;
-    for (unsigned i = 0; i < MOST_EXITS; i++)
-        targets[i] = stub_of(compiler, i);
-    if (side.root && !luajit_trace_numbered(states, self->global, side.root, &side))
-        return;
-    for (int i = 0;
-         i < MOST_SIDES && luajit_trace_numbered(states, self->global, side.next_side, &side);
-         i++) {
-        unsigned exit;
-        if (luajit_parent_of(states->target, &side, &exit) == self->trace->number &&
-            exit < MOST_EXITS)
-            targets[exit] = side.machine_code;
-    }
+    struct trace side;
+    unsigned number;
+    if (exit.snapshot.taken != EXIT_IS_DONE || trace_has(self->trace, target))
+        return target == stub_of(compiler, exit.number);
+    return luajit_trace_around(states, self->global, target, &side) &&
+           side.machine_code == target && side.root &&
+           luajit_parent_of(states->target, &side, &number) == self->trace->number &&
+           number == exit.number;
 }
 
-/* Gives the address of the first jump to `target`, or 0. */
-static uint64_t jump_to(const struct trace *trace, const uint8_t *code, uint64_t target)
+/* Gives an address within the first jump that takes an exit, or 0. */
+static uint64_t jump_to(const struct lister *self, const struct compiler *compiler,
+                        const uint8_t *code, struct checkpoint exit)
 {
-    for (size_t at = 1; at + 1 + sizeof(int32_t) <= trace->bytes; at++) {
+    enum { MOST_TRIES = 64 };
+    const struct trace *trace = self->trace;
+    unsigned tries = 0;
+    for (size_t at = larger(exit.snapshot.code_offset, 1);
+         at + 1 + sizeof(int32_t) <= trace->bytes && tries < MOST_TRIES; at++) {
         int32_t distance;
         memcpy(&distance, code + at + 1, sizeof distance);
         bool is_branch = code[at - 1] == BRANCH_PREFIX && (code[at] & 0xf0) == BRANCH_CODES;
-        if ((is_branch || code[at] == JUMP_CODE) &&
-            trace->machine_code + at + 1 + sizeof distance + (uint64_t)distance == target)
+        if (!is_branch && code[at] != JUMP_CODE)
+            continue;
+        if (luajit_stretch_at(self->vm->states.target, trace, trace->machine_code + at) >
+            exit.number)
+            break;
+        tries++;
+        if (leads_out(self, compiler, exit,
+                      trace->machine_code + at + 1 + sizeof distance + (uint64_t)distance))
             return trace->machine_code + at;
     }
     return 0;
@@ -144,14 +149,12 @@ static void list_exits(struct lister *self)
     const struct trace *trace = self->trace;
     const struct states *states = &self->vm->states;
     struct compiler compiler;
-    uint64_t targets[MOST_EXITS];
     uint8_t *code = xcalloc(trace->bytes + 1, 1);
     target_read(states->target, trace->machine_code, code, trace->bytes);
     luajit_read_compiler(states, self->global, &compiler);
-    find_targets(self, &compiler, targets);
     for (unsigned i = 0; i < smaller(trace->snapshot_count, MOST_EXITS); i++) {
         struct checkpoint exit = luajit_checkpoint(&self->vm->functions, trace, i, UINT64_MAX);
-        uint64_t address = exit.site ? jump_to(trace, code, targets[i]) : 0;
+        uint64_t address = exit.site ? jump_to(self, &compiler, code, exit) : 0;
         if (!address)
             continue;
         list_bytecode(self, exit.site->in);

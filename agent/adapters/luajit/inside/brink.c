@@ -38,7 +38,7 @@ static bool remove_stack(struct brink *self, const void *block)
 }
 
 __attribute__((noinline)) static void *allocate_and_notice(struct brink *self, void *old,
-                                                      size_t old_size, size_t size)
+                                                           size_t old_size, size_t size)
 {
     void *block = self->allocate(self->allocator, old, old_size, size);
     if (size && !block)

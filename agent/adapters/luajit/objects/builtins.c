@@ -6,7 +6,7 @@
 #include "agent/adapters/common/declare.h"
 #include "agent/probe/kit/clock.h"
 
-enum { MOST_KEYS = 1 << 14, NAME_SIZE = 128, C_CLOSURE = 1 };
+enum { MOST_KEYS = 1 << 14, NAME_SIZE = 128, C_CLOSURE = 1, LARGEST_MODULE = 1 << 13 };
 
 void luajit_builtins_open(struct builtins *self, const struct states *states)
 {
@@ -79,7 +79,7 @@ static void each_field(struct survey *survey, uint64_t value, const char *name, 
     struct target *target = survey->self->states->target;
     struct table table;
     if (!target_read(target, object_in(value, TABLE_TAG), &table, sizeof table) ||
-        table.tag != TABLE_TAG)
+        table.tag != TABLE_TAG || table.last_node >= LARGEST_MODULE)
         return;
     for (uint64_t i = 0; i <= table.last_node && survey->budget; i++) {
         struct node node;
@@ -102,22 +102,31 @@ static void visit_function(struct survey *survey, const char *table, const char 
     add_name(survey->self, value, name);
 }
 
-/* Other modules and the globals may hold the same functions under names of their own. */
+/* A function may be held under several names. These are where its best one is, in that order. */
+enum { LIBRARY, GLOBAL, MODULE, GLOBAL_TABLE, SUBMODULE, RANKS };
+
 static int rank_of(const char *module)
 {
     static const char *const libraries[] = {"string", "table", "math",  "bit", "coroutine",
                                             "io",     "os",    "debug", "jit", "ffi"};
     for (size_t i = 0; i < LENGTH(libraries); i++)
         if (strcmp(module, libraries[i]) == 0)
-            return 0;
-    return strcmp(module, "_G") == 0 ? 1 : 2;
+            return LIBRARY;
+    return strcmp(module, "_G") == 0 ? GLOBAL : strchr(module, '.') ? SUBMODULE : MODULE;
+}
+
+static void visit_table(struct survey *survey, const char *table, const char *key, uint64_t value)
+{
+    (void)table;
+    each_field(survey, value, key, CLOSURE_TAG, visit_function);
 }
 
 static void visit_module(struct survey *survey, const char *table, const char *key, uint64_t value)
 {
-    (void)table;
     if (rank_of(key) == survey->rank)
-        each_field(survey, value, key, CLOSURE_TAG, visit_function);
+        visit_table(survey, table, key, value);
+    else if (rank_of(key) == GLOBAL && survey->rank == GLOBAL_TABLE)
+        each_field(survey, value, key, TABLE_TAG, visit_table);
 }
 
 /* The registry holds the loaded modules, and the methods of types such as "FILE*". */
@@ -134,7 +143,7 @@ static void visit_registry(struct survey *survey, const char *table, const char 
 /* Modules may be loaded at any time, so the listing is repeated, in a small part of the time. */
 static void list_modules(struct builtins *self)
 {
-    enum { RANKS = 3, MOST_ENTRIES = 1 << 16, REST = 2000 };
+    enum { MOST_ENTRIES = 1 << 16, REST = 2000 };
     const struct states *states = self->states;
     uint64_t began = probe_now();
     if (began < self->next_listing)

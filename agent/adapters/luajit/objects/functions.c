@@ -11,6 +11,7 @@
 /* The names of the code that was loaded at one time. */
 struct chunk {
     const char *brief, *file, *package;
+    uint64_t stamp;
     bool has_file, is_own;
 };
 
@@ -62,6 +63,7 @@ static bool fill_chunk(void *data, uint64_t address, void *value)
         *chunk = (struct chunk){.brief = store_text(store_of(self), names.brief),
                                 .file = store_text(store_of(self), names.file),
                                 .package = is_library ? store_text(store_of(self), package) : NULL,
+                                .stamp = stamp_chunk(data, address),
                                 .has_file = *text == '@',
                                 .is_own = !is_library && (*text == '@' || *text == '=')};
     }
@@ -96,17 +98,29 @@ static bool read_prototype(struct target *target, uint64_t address, struct proto
                sizeof *function + (uint64_t)function->bytecode_count * sizeof(instruction);
 }
 
+static uint64_t hash_shape(const struct prototype *function)
+{
+    uint64_t lines =
+        (uint64_t)(uint32_t)function->first_line << 32 | (uint32_t)function->line_count;
+    return hash_number(hash_number(function->chunk, lines), function->size);
+}
+
+/* Code that is loaded in a loop may be alike in all but the text of its name. A function of a file
+ * that has lasted is none of that, and is spared the second read. */
 static uint64_t stamp_function(void *data, uint64_t address)
 {
+    enum { CHECKS_TO_TRUST = 4 };
     const struct functions *self = data;
     struct prototype function;
-    uint64_t chunk = read_prototype(self->states->target, address, &function)
-                         ? stamp_chunk(data, function.chunk)
-                         : 0;
-    if (!chunk)
+    if (!read_prototype(self->states->target, address, &function))
         return 0;
-    uint64_t lines = (uint64_t)(uint32_t)function.first_line << 32 | (uint32_t)function.line_count;
-    return hash_number(hash_number(chunk, lines), hash_number(function.size, function.constants));
+    struct lua_function *known = cache_peek(self->prototypes, address);
+    bool has_lasted = known && known->has_file && known->checks >= CHECKS_TO_TRUST &&
+                      hash_shape(&known->prototype) == hash_shape(&function);
+    uint64_t chunk = has_lasted ? known->chunk->stamp : stamp_chunk(data, function.chunk);
+    if (known && !has_lasted)
+        known->checks++;
+    return chunk ? hash_number(chunk, hash_shape(&function)) : 0;
 }
 
 /* The names of the variables begin with the parameters. Two numbers follow each, in as many bytes

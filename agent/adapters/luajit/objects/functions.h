@@ -12,6 +12,7 @@ struct lua_function {
     const struct chunk *chunk;
     const struct function *function;
     bool has_file;
+    unsigned checks; /* how often it was found to be still there */
 };
 
 /* An instruction of a Lua function. */
