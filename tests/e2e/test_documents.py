@@ -136,8 +136,8 @@ def compiled(sandbox):
 
 def test_a_function_has_its_source_bytecode_machine_code_and_exits(sandbox):
     text = report(sandbox, "--source=.", "--function=price", compiled(sandbox))
-    assert in_order(text, "2  100.0%  exits: 213    const net", "== price, TurboFan", "round, 8 bytes",
-                    "Call round", "MACHINE CODE", "== price, Sparkplug"), text
+    assert in_order(text, "2  100.0%  exits: 213    const net", "== price, TurboFan",
+                    "round, 8 bytes", "Call round", "MACHINE CODE", "== price, Sparkplug"), text
     assert shows("cart.js:2 01000 mov rax, [rdi+0x8] GetNamedProperty sum const net = cart.sum;",
                  "01004 jo 0100e", "exited 204 times: Add, overflow",
                  "cart.js:5 3.00 s 01006 idiv rcx Div x / y", "exited 7 times: Div, zero",

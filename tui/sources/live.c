@@ -2,32 +2,15 @@
 
 #include "tui/model/frames/decode.h"
 #include "tui/sources/arguments.h"
-#include "tui/sources/processes/stream_copy.h"
+#include "tui/sources/connection.h"
 #include "tui/sources/recordings/backlog.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 enum { OTHER_DESCRIPTORS = 24 }; /* for the loop, the terminal, files and starting a probe */
 enum { DRAIN_MS = 10 };
-
-/* A probe has nothing to show at first, so its first samples come sooner than the rest. */
-enum { EARLY_SAMPLES = 4, EARLY_INTERVAL_MS = 300 };
-
-struct connection {
-    uv_pipe_t pipe;
-    struct live *live;
-    struct link link;
-    struct stream_info stream; /* its id is 0 until a probe has said hello */
-    struct reader reader;
-    struct stream_copy *copy;
-    uint64_t samples, awaited_samples;
-    bool is_hurried, has_finished;
-    char *error;   /* that it sent */
-    char *command; /* of its hello, with all arguments */
-};
 
 void live_init(struct live *live, struct events *events, uint64_t interval)
 {
@@ -116,39 +99,6 @@ static void open_stream(struct connection *connection)
         session_open(&live->session, &connection->stream);
 }
 
-static bool is_early(const struct connection *connection)
-{
-    return connection->link.probe && !connection->link.is_seen_from_start &&
-           connection->samples < EARLY_SAMPLES;
-}
-
-/* An agent that has gone is noticed by reading, so that its last frames are not lost. */
-static void ask_for_interval(const struct connection *connection)
-{
-    uint64_t milliseconds =
-        connection->is_hurried ? SHORTEST_INTERVAL_MS : connection->live->interval / MILLISECOND;
-    if (is_early(connection))
-        milliseconds = smaller(milliseconds, EARLY_INTERVAL_MS);
-    char bytes[64];
-    struct buffer out = BUFFER_OVER(bytes);
-    frame_begin(&out, "interval");
-    put_uint(&out, "milliseconds", milliseconds);
-    frame_end(&out);
-    send(connection->link.socket, out.data, out.size, MSG_NOSIGNAL | MSG_DONTWAIT);
-}
-
-static void ask_for_code(const struct connection *connection)
-{
-    char bytes[TEXT_LIMIT + 64];
-    struct buffer out = BUFFER_OVER(bytes);
-    if (!connection->link.probe || !connection->live->wish)
-        return;
-    frame_begin(&out, "list");
-    put_text(&out, "function", connection->live->wish);
-    frame_end(&out);
-    send(connection->link.socket, out.data, out.size, MSG_NOSIGNAL | MSG_DONTWAIT);
-}
-
 static bool is_hung_up(const struct connection *connection)
 {
     return uv_is_closing((const uv_handle_t *)&connection->pipe);
@@ -157,10 +107,10 @@ static bool is_hung_up(const struct connection *connection)
 static void deliver(struct connection *connection, const struct frame *frame)
 {
     struct live *live = connection->live;
-    bool is_sample = frame_is(frame, "sample"), was_early = is_early(connection);
+    bool is_sample = frame_is(frame, "sample"), was_early = connection_is_early(connection);
     connection->samples += is_sample;
-    if (was_early && !is_early(connection))
-        ask_for_interval(connection);
+    if (was_early && !connection_is_early(connection))
+        connection_ask_for_interval(connection, live->interval);
     connection->has_finished |= is_sample && get_flag(frame->map, "last");
     /* An agent that was heard only after the probe's end would make a second process of this one.
      */
@@ -285,8 +235,8 @@ void live_add(struct live *live, struct link link)
     uv_pipe_init(&live->events->loop, &connection->pipe, 0);
     uv_pipe_open(&connection->pipe, link.socket);
     uv_read_start((uv_stream_t *)&connection->pipe, on_allocate, on_read);
-    ask_for_interval(connection);
-    ask_for_code(connection);
+    connection_ask_for_interval(connection, live->interval);
+    connection_ask_for_code(connection, live->wish);
     if (live->observer)
         live->observer->on_added(live->observer_data, &link);
 }
@@ -314,7 +264,7 @@ void live_set_interval(struct live *live, uint64_t interval)
 {
     live->interval = interval;
     for (size_t i = 0; i < live->connections.count; i++)
-        ask_for_interval(live->connections.items[i]);
+        connection_ask_for_interval(live->connections.items[i], live->interval);
 }
 
 void live_look_at(struct live *live, uint64_t stream)
@@ -342,7 +292,7 @@ void live_wish_code(struct live *live, const char *name)
 {
     replace_text(&live->wish, xstrdup(name));
     for (size_t i = 0; i < live->connections.count; i++)
-        ask_for_code(live->connections.items[i]);
+        connection_ask_for_code(live->connections.items[i], live->wish);
 }
 
 void live_notify(struct live *live, char *notice)
@@ -370,98 +320,6 @@ void live_pause(struct live *live, bool paused)
         recording_file_create_temporary(&live->backlog);
     else
         backlog_play(&live->backlog, &live->session);
-}
-
-static void expect_samples(struct live *live, uint64_t more)
-{
-    for (size_t i = 0; i < live->connections.count; i++)
-        live->connections.items[i]->awaited_samples = live->connections.items[i]->samples + more;
-}
-
-static bool awaits(const struct live *live, bool is_probe)
-{
-    for (size_t i = 0; i < live->connections.count; i++) {
-        const struct connection *each = live->connections.items[i];
-        if ((each->link.probe != 0) == is_probe && each->samples < larger(each->awaited_samples, 1))
-            return true;
-    }
-    return false;
-}
-
-/* A probe that someone has stopped would never answer. It is our own child, so its pid is safe. */
-static void continue_probes(const struct live *live)
-{
-    for (size_t i = 0; i < live->connections.count; i++)
-        if (live->connections.items[i]->link.probe)
-            kill(live->connections.items[i]->link.probe, SIGCONT);
-}
-
-int live_await_samples(struct live *live, uint64_t more, uint64_t patience)
-{
-    uint64_t start = live->last_heard = clock_now(), next_nudge = 0;
-    int interruption = 0;
-    expect_samples(live, more);
-    while (!interruption && (awaits(live, false) || awaits(live, true))) {
-        /* Others may chatter while one is silent, so the wait has an end of its own too. */
-        uint64_t deadline = live->last_heard + patience;
-        if (live->connections.count > 1)
-            deadline = smaller(deadline, start + 4 * patience);
-        if (awaits(live, true))
-            deadline = start + PROBE_PATIENCE;
-        if (clock_now() >= deadline)
-            break;
-        if (clock_now() >= next_nudge) {
-            continue_probes(live);
-            next_nudge = clock_now() + SECOND;
-        }
-        events_wait(live->events, smaller(deadline, next_nudge));
-        interruption = events_interruption(live->events);
-    }
-    return interruption;
-}
-
-int live_await_fresh_samples(struct live *live, uint64_t patience)
-{
-    live_set_interval(live, SHORTEST_INTERVAL_MS * MILLISECOND);
-    return live_await_samples(live, 2, patience);
-}
-
-/* Has the streams of a process, or with 0 all streams, send samples as fast as they can, or not. */
-static void hurry(struct live *live, pid_t pid, bool is_hurried)
-{
-    for (size_t i = 0; i < live->connections.count; i++) {
-        struct connection *each = live->connections.items[i];
-        each->awaited_samples = 0;
-        if (pid && each->link.pid != pid)
-            continue;
-        each->is_hurried = is_hurried;
-        each->awaited_samples = is_hurried ? each->samples + 2 : 0;
-        ask_for_interval(each);
-    }
-}
-
-static bool awaits_hurried(const struct live *live)
-{
-    for (size_t i = 0; i < live->connections.count; i++)
-        if (live->connections.items[i]->samples < live->connections.items[i]->awaited_samples)
-            return true;
-    return false;
-}
-
-void live_freshen_process(struct live *live, pid_t pid)
-{
-    uint64_t deadline = clock_now() + 300 * MILLISECOND;
-    if (live_is_paused(live))
-        return;
-    hurry(live, pid, true);
-    while (awaits_hurried(live) && clock_now() < deadline)
-        events_wait(live->events, deadline);
-    hurry(live, pid, false);
-}
-
-void live_freshen(struct live *live)
-{
-    live_freshen_process(live, 0);
 }
 
 void live_drop_ended(struct live *live, uint64_t kept_stream)
