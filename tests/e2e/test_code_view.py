@@ -24,12 +24,13 @@ def program(pid=4121):
     stream.declare("listed", id="hot", bytecodes=[
         [price, 0, 2, "GetNamedProperty sum"], [price, 3, 3, "Call round"], [inlined, 4, 5, "Div"]])
     stream.declare("listed", id="hot", exits=[
-        [0x1004, "Add", "overflow", price, 0, 2, False], [0x1006, "Div", "zero", inlined, 4, 5, True]])
+        [0x1004, "Add", "overflow", price, 0, 2, False],
+        [0x1006, "Div", "zero", inlined, 4, 5, True]])
     stream.run(4, [PRICE])
+    site = "overflow", None, "price", *[None] * 5, PRICE.file, "2"
     stream.sample(4, {("jittop.instructions", ("hot", "0x1006")): (3 * SECOND, 7),
                       ("jittop.instructions", ("hot", "0x100d")): (SECOND, 0),
-                      ("exits", ("Add", "overflow", None, "price", *[None] * 5, PRICE.file, "2")): 204,
-                      ("exits", ("Mul", "overflow", None, "price", *[None] * 5, PRICE.file, "2")): 9})
+                      ("exits", ("Add", *site)): 204, ("exits", ("Mul", *site)): 9})
     return stream
 
 
@@ -59,7 +60,8 @@ def test_a_function_is_found_where_it_is_inlined_and_by_any_of_its_lines(sandbox
 
 def test_source_bytecode_and_machine_code_stand_side_by_side(terminal):
     (terminal.sandbox.folder / "cart.js").write_text(SOURCE)
-    replay(terminal, program(), keys="a", flags=["--source", terminal.sandbox.folder], size=(150, 30))
+    replay(terminal, program(), keys="a", flags=["--source", terminal.sandbox.folder],
+           size=(150, 30))
     terminal.wait_for(shows(
         "1 of 2 price, TurboFan (OSR at 7): 15 bytes, 4.00 s of CPU",
         "CPU PLACE SOURCE BYTECODE MACHINE CODE",

@@ -137,7 +137,8 @@ def worker(pid, interpreted, seconds=12):
     return stream
 
 
-@pytest.mark.parametrize("troubled, words", [(100, "(in the master)"), (102, "(in 1 of 3 workers)")])
+@pytest.mark.parametrize("troubled, words", [
+    (100, "(in the master)"), (102, "(in 1 of 3 workers)")])
 def test_a_rare_finding_counts_processes_as_the_header_does(terminal, troubled, words):
     master = Stream(pid=100, command="nginx: master process", level=2)
     streams = [master, *(worker(pid, 10, 1) for pid in (101, 102, 103))]
@@ -158,7 +159,8 @@ def test_a_profile_that_one_worker_counts_and_another_measures_is_one_row(termin
 
 def test_the_header_counts_the_notes_that_their_view_shows(terminal):
     stream = Stream(level=2)
-    for table, text in ((None, "One."), ("opcodes", "Two."), ("exits", "Three."), ("code", "Three.")):
+    for table, text in ((None, "One."), ("opcodes", "Two."), ("exits", "Three."),
+                        ("code", "Three.")):
         stream.declare("note", table=table, text=text)
     stream.sample(1)
     replay(terminal, stream, keys="6")

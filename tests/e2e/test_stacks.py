@@ -100,6 +100,14 @@ def test_a_hot_spot_names_what_its_time_is_spent_in(sandbox, below, state, symbo
     assert hot_spots(sandbox, profile)[0]["message"] == f"100% of CPU: cart.js:12 {words}"
 
 
+def test_a_callee_that_has_only_a_part_of_the_time_comes_with_that_part(sandbox):
+    profile = Profile()
+    profile.run(3, [PRICE])
+    profile.run(2, [PRICE, COMPILE])
+    assert hot_spots(sandbox, profile)[0]["message"] == (
+        "100% of CPU: cart.js:12, 40% of it in Ajv.compile (ajv)")
+
+
 def test_a_shared_helper_leads_to_the_costliest_callers_and_names_recursion_once(sandbox):
     profile = Profile()
     walk, cheap = Call("walk", "/app/tree.js", 3), Call("cheap", "/app/tree.js", 20)

@@ -131,7 +131,7 @@ char *hot_spot_spent_in(const struct process *process, const struct hot_spot *sp
     else
         phrase = spot->callee_part >= WHOLE_PART
                      ? xstrdup(callee)
-                     : xasprintf("%.0f%% %s", 100 * spot->callee_part, callee);
+                     : xasprintf("%.0f%% in %s", 100 * spot->callee_part, callee);
     free(callee);
     return phrase;
 }
@@ -150,8 +150,7 @@ static char *computing_message(const struct process *process, const struct hot_s
     else if (spot->callee_part >= WHOLE_PART)
         text = xasprintf("%s %s %s", place, verb, callee);
     else
-        text =
-            xasprintf("%s %s %s for %.0f%% of that", place, verb, callee, 100 * spot->callee_part);
+        text = xasprintf("%s, %.0f%% of it in %s", place, 100 * spot->callee_part, callee);
     replace_text(&text, finding_message(spot->share, text));
     free(callee);
     return text;
