@@ -123,10 +123,57 @@ def replay() -> None:
              "1,000x", seconds <= 3.6)
 
 
+def stack_frames(chance: random.Random, count: int) -> list[bytes]:
+    """Defines so many distinct stacks. Each adds a few frames to an earlier one."""
+    parts = [
+        frame("functions", functions=[[f"C{i // 9}.f{i}", f"/app/{i // 20}.js", 1,
+                                       f"p{i % 40}" if i % 7 else None, i % 7 == 0]
+                                      for i in range(4000)]),
+        frame("frames", frames=[[1 + i // 4, 1 + i % 4, "top", False] for i in range(16_000)]),
+        frame("table", id=0, name="jittop.stacks", values=[{"name": "nanoseconds"}],
+              labels=[{"name": name, "type": "stack" if name == "stack" else "text"}
+                      for name in ("stack", "state", "symbol", "thread", "cause")])]
+    pairs = [each for depth in range(30) for each in (depth, 1 + 4 * depth)]
+    ends = [30]
+    while len(ends) <= count:
+        stack = ends[int(len(ends) * chance.random() ** 3)]
+        for _ in range(chance.randint(1, 5)):
+            pairs += [stack, 1 + int(16_000 * chance.random() ** 2)]
+            stack = len(pairs) // 2
+        ends.append(stack)
+    parts += [frame("stacks", stacks=pairs[at:at + 100_000])
+              for at in range(0, len(pairs), 100_000)]
+    return parts + [frame("rows", rows=[[0, [str(end), "compiled", None, "main"], {}]
+                                        for end in ends[at:at + 10_000]])
+                    for at in range(1, len(ends), 10_000)]
+
+
+def flame(htop: Screen, count: int, limit: float) -> None:
+    """A refresh is one step of a replay, in which 250 of the stacks get a sample."""
+    chance = random.Random(1)
+    parts = [b"\x89jittop\n\0\0\0\1", frame("stream", id=1),
+             frame("hello", protocol=1, level=3, pid=1, vm="bench", command="bench", started=1),
+             *stack_frames(chance, count), frame("cells", cells=[0, 4_000_000] * count)]
+    for second in range(1, 200):
+        pairs = [each for _ in range(250) for each in (chance.randrange(count // 250), 4_000_000)]
+        parts += [frame("cells", cells=pairs), frame("sample", time=second * 10**9)]
+    path = FOLDER / "stacks.jittop"
+    path.write_bytes(b"".join(parts) + frame("closed", detached=True) + frame("end"))
+    with screen(JITTOP, "replay", path) as ours:
+        ours.wait_for("Flame")
+        ours.cpu_during(1, "pf")
+        times = interleave(5, {"htop": htop.refresh, "flame": lambda: statistics.mean(
+            ours.cpu_during(INTERVAL, ".") for _ in range(10))})
+    cost = ratio(times["flame"], times["htop"])
+    show(f"A flame graph of {count:,} stacks: a refresh, to htop's", cost, f"{limit:.2f}x",
+         cost.mean <= limit)
+
+
 if __name__ == "__main__":
     with screen("htop", "--delay", round(10 * INTERVAL)) as peer:
         show("Processes for htop to read", sum(name.isdigit() for name in os.listdir("/proc")))
         compare(peer, 1000, 1000, 1 / 3)
         compare(peer, 100_000, 1000, 3)
         compare(peer, 1_000_000, 10_000, 30)
+        flame(peer, 100_000, 3)
     replay()

@@ -77,9 +77,14 @@ uint32_t process_add_function(struct process *process, struct function function)
     if (number < store->functions.count)
         return number;
     const struct texts *texts = &process->texts;
-    function = (struct function){texts_get(texts, key[0]), texts_get(texts, key[1]),
-                                 texts_get(texts, key[2]), function.line, function.kind,
-                                 .name_id = key[0], .file_id = key[1], .package_id = key[2]};
+    function = (struct function){texts_get(texts, key[0]),
+                                 texts_get(texts, key[1]),
+                                 texts_get(texts, key[2]),
+                                 function.line,
+                                 function.kind,
+                                 .name_id = key[0],
+                                 .file_id = key[1],
+                                 .package_id = key[2]};
     derive_names(process, &function);
     if (function.file)
         paths_add(&process->files, function.file);
@@ -136,16 +141,19 @@ uint32_t process_add_stack(struct process *process, uint32_t parent, uint32_t fr
     map_put(&store->stack_keys, parent, frame, number);
     store->stacks.items[parent].first_child = number;
     struct stack stack = {.parent = parent,
-                                         .frame = frame,
-                                         .function = function,
- .site = store->frames.items[frame].site,
- .is_recursive = has_function(process, parent, function),
-                                         .next_sibling = above.first_child,
-                                         .depth = (uint16_t)(above.depth + 1),
-                                         .code = kind <= FUNCTION_OWN ? number : above.code,
-                                         .own = kind == FUNCTION_OWN ? number : above.own};
-    stack.blamed_site = kind == FUNCTION_OWN || (kind == FUNCTION_LIBRARY && !above.own) ? stack.site : above.blamed_site;
+                          .frame = frame,
+                          .function = function,
+                          .site = store->frames.items[frame].site,
+                          .is_recursive = has_function(process, parent, function),
+                          .next_sibling = above.first_child,
+                          .depth = (uint16_t)(above.depth + 1),
+                          .code = kind <= FUNCTION_OWN ? number : above.code,
+                          .own = kind == FUNCTION_OWN ? number : above.own};
+    stack.blamed_site = kind == FUNCTION_OWN || (kind == FUNCTION_LIBRARY && !above.own)
+                            ? stack.site
+                            : above.blamed_site;
     PUSH(store->stacks) = stack;
+    PUSH(store->parents) = parent;
     if (kind != FUNCTION_OWN && above.own)
         store->stacks.items[number].callee = choose_callee(process, above.callee, number);
     return number;
@@ -155,13 +163,14 @@ uint32_t process_add_mark(struct process *process, uint32_t parent, enum functio
                           const char *name)
 {
     uint32_t function = process_add_function(process, (struct function){name, .kind = kind});
-    return process_add_stack(process, parent,
-                             process_add_frame(process, (struct stack_frame){.function = function}));
+    return process_add_stack(
+        process, parent, process_add_frame(process, (struct stack_frame){.function = function}));
 }
 
 bool function_matches(const struct function *function, const char *text)
 {
-    return strcasestr(function->name, text) || (function->file && strcasestr(function->file, text)) ||
+    return strcasestr(function->name, text) ||
+           (function->file && strcasestr(function->file, text)) ||
            (function->package && strcasestr(function->package, text));
 }
 

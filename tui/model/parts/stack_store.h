@@ -53,6 +53,8 @@ struct stack_store {
     VECTOR(struct function) functions;
     VECTOR(struct stack_frame) frames;
     VECTOR(struct stack) stacks;
+    VECTOR(uint32_t)
+    parents; /* those of the stacks again, close together for adding up their time */
     struct tuples function_keys, frame_keys, sites;
     struct map stack_keys;
     const char *const *own; /* more texts that mark a file or package as own, up to a NULL */

@@ -65,7 +65,7 @@ struct stack_times stack_times_of(const struct process *process, struct time_cho
             choice_amount(process, choice, &table->rows.items[i]);
     for (uint32_t stack = (uint32_t)count; --stack > 0;) {
         times.total[stack] += times.own[stack];
-        times.total[stack_get(process, stack)->parent] += times.total[stack];
+        times.total[process->store.parents.items[stack]] += times.total[stack];
     }
     times.total[0] += times.own[0];
     return times;

@@ -51,6 +51,12 @@ static void share_height(const struct function_view *self, int spare, int height
     }
 }
 
+static void forget(struct view *view)
+{
+    for (size_t i = 0; i < LISTS; i++)
+        part_list_forget(&((struct function_view *)view)->lists[i]);
+}
+
 static void draw(struct view *view, const struct scene *scene, struct controls *controls,
                  struct area area)
 {
@@ -58,6 +64,7 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     struct function_view *self = (struct function_view *)view;
     int heights[LISTS] = {0};
     if (self->function >= scene->process->store.functions.count) {
+        forget(view);
         area_paragraph(&area, STYLE_PLAIN, "This function has not run yet. Esc goes back.", 2);
         return;
     }
@@ -120,12 +127,6 @@ static void move_selection(struct view *view, long lines)
 static void choose_part(struct view *view, size_t part)
 {
     ((struct function_view *)view)->focus = part;
-}
-
-static void forget(struct view *view)
-{
-    for (size_t i = 0; i < LISTS; i++)
-        part_list_forget(&((struct function_view *)view)->lists[i]);
 }
 
 static const struct view_ops ops = {.needs_process = true,
