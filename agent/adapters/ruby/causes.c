@@ -312,9 +312,9 @@ static enum ruby_cause why_in_helper(struct causes *causes, const struct stack *
     enum ruby_cause cause = meaning_of(causes, stack->symbol).generic;
     if (walker->jit.jit != &ruby_yjit || walker->last.c_frame.env || !cause)
         return NO_CAUSE;
-    if (cause == GENERIC_VARIABLES &&
-        (!habits->has_variables ||
-         ruby_type_of(&walker->ruby, walker->last.frame.self) != TYPE_OBJECT))
+    if (cause == GENERIC_VARIABLES && walker->last.frame.self)
+        habits->is_on_object = ruby_type_of(&walker->ruby, walker->last.frame.self) == TYPE_OBJECT;
+    if (cause == GENERIC_VARIABLES && (!habits->has_variables || !habits->is_on_object))
         return NO_CAUSE;
     return is_hot(causes, habits) ? cause : NO_CAUSE;
 }

@@ -38,6 +38,7 @@ extern const struct cause ruby_cause_rows[RUBY_CAUSES];
 struct habits {
     struct instruction uncompilable; /* the first such instruction, or a zeroed one */
     bool reads_constants, has_variables;
+    bool is_on_object;     /* The last receiver that a sample showed was a plain object. */
     uint64_t heat, period; /* its recent samples outside compiled code */
 };
 

@@ -8,8 +8,10 @@
 
 enum { MOST_SEEN = 8, MOST_NAMED = 5 };
 
-/* The classes that a call has met, or the shapes that an instance variable has. */
+/* The classes that a call has met, or the shapes that an instance variable has. A line has them
+ * only for the first call or variable that was seen to be slow there. */
 struct sightings {
+    const char *name;
     uint64_t kinds[MOST_SEEN];
     const char *classes[MOST_SEEN];
     size_t count;
@@ -27,18 +29,22 @@ static struct instruction last_instruction(const struct walker *walker)
                                walker->last.pc);
 }
 
-static struct sightings *sightings_at(struct witness *witness, struct instruction instruction)
+static struct sightings *sightings_here(struct witness *witness)
 {
-    return cache_get(witness->sightings, hash_number(witness->causes->walker->last.iseq->age.stamp,
-                                                     instruction.address));
+    const struct walker *walker = witness->causes->walker;
+    uint32_t line = ruby_iseq_line(&walker->ruby, walker->last.iseq, walker->last.pc);
+    return cache_get(witness->sightings, hash_number(walker->last.iseq->age.stamp, line));
 }
 
-static void add_sighting(struct witness *witness, struct instruction instruction, uint64_t kind,
-                         uint64_t class)
+static void add_sighting(struct witness *witness, uint64_t kind, uint64_t class)
 {
-    const struct ruby *ruby = &witness->causes->walker->ruby;
-    struct sightings *seen = class ? sightings_at(witness, instruction) : NULL;
-    if (!seen || seen->count == MOST_SEEN ||
+    const struct walker *walker = witness->causes->walker;
+    const struct ruby *ruby = &walker->ruby;
+    const char *subject = class ? ruby_operand_name(ruby, last_instruction(walker)) : NULL;
+    struct sightings *seen = subject ? sightings_here(witness) : NULL;
+    if (seen && !seen->name)
+        seen->name = subject;
+    if (!seen || seen->name != subject || seen->count == MOST_SEEN ||
         memmem(seen->kinds, 8 * seen->count, &kind, sizeof kind))
         return;
     const char *name =
@@ -71,13 +77,13 @@ void ruby_witness(struct witness *witness, const struct stack *stack, enum ruby_
         own_line(stack, witness->setter, sizeof witness->setter);
     } else if (cause == GENERIC_CALLS) {
         uint64_t class = ruby_call_site(ruby, last_instruction(walker)).class;
-        add_sighting(witness, last_instruction(walker), class, class);
+        add_sighting(witness, class, class);
     } else if (cause == GENERIC_VARIABLES) {
         uint64_t self = walker->last.frame.self,
                  class = target_u64(ruby->target, self + OBJECT_CLASS);
         uint64_t shape =
             ruby->layout->release == 301 ? class : target_u64(ruby->target, self) >> SHAPE_SHIFT;
-        add_sighting(witness, last_instruction(walker), shape, class);
+        add_sighting(witness, shape, class);
     }
 }
 
@@ -85,10 +91,9 @@ static void explain_sightings(struct witness *witness, const char *what, const c
                               struct evidence *evidence)
 {
     const struct walker *walker = witness->causes->walker;
-    struct instruction instruction = last_instruction(walker);
-    const struct sightings *seen = sightings_at(witness, instruction);
-    const char *name = ruby_operand_name(&walker->ruby, instruction), *list = "";
-    if (!seen || seen->count < 2 || !name)
+    const struct sightings *seen = sightings_here(witness);
+    const char *list = "";
+    if (!seen || seen->count < 2)
         return;
     for (size_t i = 0, named = 0; i < seen->count && named < MOST_NAMED && list; i++) {
         if (!memmem(seen->classes, 8 * i, &seen->classes[i], 8))
@@ -96,8 +101,8 @@ static void explain_sightings(struct witness *witness, const char *what, const c
                                 seen->classes[i]);
     }
     if (list)
-        evidence_add(evidence, "%s %s has met at least %zu %s: %s.", what, name, seen->count, kinds,
-                     list);
+        evidence_add(evidence, "%s %s has met at least %zu %s: %s.", what, seen->name, seen->count,
+                     kinds, list);
 }
 
 static void explain_opcode(struct witness *witness, struct evidence *evidence)
@@ -135,8 +140,9 @@ static void explain_constants(struct witness *witness, struct evidence *evidence
     const struct walker *walker = witness->causes->walker;
     if (*witness->setter)
         evidence_add(evidence, "%s sets or removes a constant.", witness->setter);
-    struct span rest =
-        walker->last.iseq && !walker->last.c_frame.env ? walker->last.iseq->code : (struct span){0};
+    if (!walker->last.iseq || walker->last.c_frame.env)
+        return;
+    struct span rest = walker->last.iseq->code;
     const char *list = "";
     for (int i = 0; i < MOST_NAMED && list; i++) {
         struct instruction instruction =

@@ -7,7 +7,7 @@
 /* Ruby keeps only the last class that a call has seen, so the samples collect the others. */
 struct witness {
     struct causes *causes;
-    struct cache *sightings; /* by the address of an instruction */
+    struct cache *sightings; /* by iseq and line */
     char setter[TEXT_LIMIT]; /* the last line that was seen to set a constant, or "" */
 };
 

@@ -19,7 +19,7 @@ static struct x86_instruction decode(const struct lister *lister, uint64_t addre
     uint8_t bytes[LONGEST_X86];
     return target_read(lister->walker->ruby.target, address, bytes, sizeof bytes)
                ? ruby_x86_decode(bytes, address)
-               : (struct x86_instruction){X86_UNKNOWN};
+               : (struct x86_instruction){.kind = X86_UNKNOWN};
 }
 
 static struct instruction instruction_at(const struct lister *lister, uint64_t pc)

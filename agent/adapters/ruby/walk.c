@@ -55,7 +55,7 @@ static struct activation find_activation(struct walker *walker, const struct sam
     if (!is_found || !walker->jit.jit) {
         /* Any generated code is a library's, such as libffi's. */
         stack->state = is_running ? CPU_RUNTIME : stack->state;
-        return (struct activation){TIER_UNKNOWN};
+        return (struct activation){.tier = TIER_UNKNOWN};
     }
     struct code_place place = ruby_place_at(&walker->places, native);
     walker->jit.memory.is_counting |= place.is_counting;

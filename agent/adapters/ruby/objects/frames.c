@@ -214,9 +214,11 @@ static uint64_t search_threads(const struct threads *threads, const struct ruby 
 /* A native thread serves one Ruby thread after another, and Ruby's timer serves none. */
 uint64_t ruby_thread_with(struct threads *threads, const struct ruby *ruby, pid_t tid)
 {
-    if (tid == target_pid(ruby->target))
-        return threads->hints[(size_t)tid % THREAD_HINTS] =
-                   target_u64(ruby->target, ruby->vm + VM_MAIN_THREAD);
+    if (tid == target_pid(ruby->target)) {
+        uint64_t main_thread = target_u64(ruby->target, ruby->vm + VM_MAIN_THREAD);
+        threads->hints[(size_t)tid % THREAD_HINTS] = main_thread;
+        return main_thread;
+    }
     if (threads->by_tid.count >= MOST_THREADS)
         address_map_clear(&threads->by_tid);
     struct known_thread *known = address_map_add(&threads->by_tid, (uint64_t)tid);

@@ -75,7 +75,7 @@ struct iseq_history ruby_iseq_history(const struct ruby *ruby, const struct iseq
 bool ruby_is_c_method(const struct ruby *ruby, uint64_t method);
 
 /* Gives the function of a method entry that has C code, or NULL. */
-const struct function *ruby_c_method(struct functions *functions, uint64_t method);
+const struct function *ruby_c_method(struct functions *functions, uint64_t address);
 
 /* Gives the method entry that an environment has, or 0. */
 uint64_t ruby_method_in(struct view view, uint64_t env);
