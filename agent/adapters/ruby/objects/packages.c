@@ -56,6 +56,8 @@ const char *ruby_package_of(struct store *store, const char *path)
     static const char *const libraries[] = {"/vendor_ruby/", "/site_ruby/", "/vendor/"};
     if (ruby_fits("*/jittop.rb|*/jittop/setup.rb|*/jittop/switch.rb", path))
         return "jittop";
+    if (ruby_fits("*/specifications/*.gemspec", path))
+        return "rubygems";
     const char *gem = gem_of(store, path);
     for (const char *next = path; !gem && (next = strstr(next, "/ruby/")); next++) {
         if (is_version(next + strlen("/ruby/")) && strstr(path, "/lib"))
