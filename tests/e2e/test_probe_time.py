@@ -112,8 +112,12 @@ def test_threads_too_brief_for_a_sample_are_unknown_with_the_cause(sandbox):
 
 def test_work_in_step_with_the_period_has_its_share(sandbox):
     jit = TimedJit(sandbox)
-    jit.watch()
-    assert_shares_agree(jit, jit.measure("keep_step 150"), "steady", "job")
+    jit.watch(hz=997)
+    clocks = jit.measure("keep_step 600")
+    times = jit.times("steady", "job")
+    # 1,200 samples err by 1.3 points. With a fixed period the share would be 0 or a half.
+    assert times["job"] / sum(times.values()) == pytest.approx(
+        clocks["job"] / (clocks["job"] + clocks["steady"]), abs=0.05)
 
 
 def test_forked_jobs_have_their_time_and_their_names(sandbox):

@@ -17,6 +17,12 @@ struct seat {
     struct record_origin running; /* the thread that is there and since when, or zeroes */
 };
 
+struct news {
+    uint64_t time;
+    pid_t tid;
+    enum thread_news what;
+};
+
 static void sound_alarm_for(const struct sampler *sampler, int file)
 {
     epoll_ctl(sampler->alarm, EPOLL_CTL_ADD, file, &(struct epoll_event){.events = EPOLLIN});
@@ -52,6 +58,7 @@ void sampler_close(struct sampler *sampler)
     close_if_open(sampler->orders.alarm);
     close_if_open(sampler->alarm);
     free(sampler->seats);
+    free(sampler->news.items);
     free(sampler->new_code.items);
 }
 
@@ -106,7 +113,7 @@ static void note_presence(struct sampler *sampler, struct seat *seat, const stru
     struct record_origin origin = record->origin;
     bool is_resuming = record_is_switch(record, false);
     if (!fork_of(sampler, origin.pid)) {
-        threads_note_record(&sampler->threads, (pid_t)origin.tid, origin.time, news_in(record));
+        PUSH(sampler->news) = (struct news){origin.time, (pid_t)origin.tid, news_in(record)};
     } else if (seat->running.tid == origin.tid && !is_resuming) {
         forks_add_run(&sampler->forks, (pid_t)origin.pid, seat->running.time, origin.time);
     }
@@ -180,16 +187,8 @@ static void note_other_record(struct sampler *sampler, const struct ring *ring,
 /* A record may have been dropped, and the kernel says so only with the next one. */
 static void note_full_ring(struct sampler *sampler, struct seat *seat)
 {
-    size_t cursor = 0;
-    uint64_t now = probe_now();
-    for (struct thread *thread;
-         (thread = address_map_next(&sampler->threads.by_tid, &cursor, NULL));) {
-        thread->active_at = now;
-        thread->recorded_at = 0;
-        thread->is_runnable = false;
-    }
     sampler->may_have_new_module = sampler->timers.wants_renewal = true;
-    sampler->overflowed_at = now;
+    sampler->overflowed_at = probe_now();
     seat->running.tid = 0;
 }
 
@@ -270,6 +269,26 @@ bool sampler_has_news(const struct sampler *sampler)
            rings_have_records(&sampler->breakpoint.rings);
 }
 
+static int by_time(const void *left, const void *right)
+{
+    const struct news *a = left, *b = right;
+    return (a->time > b->time) - (a->time < b->time);
+}
+
+/* A thread may go to sleep on one CPU and wake on another. */
+static void tell_threads(struct sampler *sampler)
+{
+    struct news *all = sampler->news.items;
+    size_t count = sampler->news.count, sorted = 1;
+    while (sorted < count && all[sorted - 1].time <= all[sorted].time)
+        sorted++;
+    if (sorted < count)
+        qsort(all, count, sizeof *all, by_time);
+    for (size_t i = 0; i < count; i++)
+        threads_note_record(&sampler->threads, all[i].tid, all[i].time, all[i].what);
+    sampler->news.count = 0;
+}
+
 bool sampler_collect(struct sampler *sampler)
 {
     uint64_t began = probe_now();
@@ -279,6 +298,9 @@ bool sampler_collect(struct sampler *sampler)
         eventfd_read(sampler->orders.alarm, &(eventfd_t){0});
     for (size_t i = 0; i < sampler->timers.rings.all.count; i++)
         collect_timer_ring(sampler, i);
+    tell_threads(sampler);
+    if (sampler->overflowed_at >= began)
+        threads_note_loss(&sampler->threads);
     bool is_known = spool_has_room(&sampler->spool) && sampler->overflowed_at < began;
     spool_judge(&sampler->spool, is_known ? began : 0);
     if (sampler->timers.rings.all.count)

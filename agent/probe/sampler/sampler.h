@@ -19,7 +19,8 @@ struct sampler {
     struct breakpoint breakpoint;
     struct spool spool;
     struct copy_orders orders;
-    struct seat *seats; /* one for each of the timers' rings */
+    VECTOR(struct news) news; /* of threads, while the rings are emptied */
+    struct seat *seats;       /* one for each of the timers' rings */
 
     int alarm; /* It becomes readable when the rings should be emptied. */
     uint64_t to_target_clock;

@@ -199,12 +199,15 @@ static void read_status(struct threads *threads, pid_t tid, struct thread *threa
 void threads_note_record(struct threads *threads, pid_t tid, uint64_t time, enum thread_news news)
 {
     struct thread *thread = threads_get(threads, tid);
+    struct wait_log *log = &thread->log;
     if (time >= thread->recorded_at) {
+        if (log->resumed_at && thread->recorded_at && !thread->is_runnable)
+            log->waited[wait_class_of(time - thread->recorded_at)] += time - thread->recorded_at;
+        if (!log->resumed_at && time > log->marked_at)
+            log->resumed_at = time;
         thread->recorded_at = time;
         thread->is_runnable = news != THREAD_BLOCKS;
     }
-    if (time > thread->marked_at && (!thread->resumed_at || time < thread->resumed_at))
-        thread->resumed_at = time;
     thread->active_at = larger(thread->active_at, time);
     thread->is_ending |= news == THREAD_ENDS;
     if (!thread->is_helper)
@@ -215,6 +218,17 @@ void threads_note_record(struct threads *threads, pid_t tid, uint64_t time, enum
     threads->voluntary_switches += news == THREAD_BLOCKS;
     thread->involuntary_switches += news == THREAD_IS_PREEMPTED;
     threads->all_involuntary += news == THREAD_IS_PREEMPTED;
+}
+
+void threads_note_loss(struct threads *threads)
+{
+    size_t cursor = 0;
+    threads->program_ran_at = probe_now();
+    for (struct thread *thread; (thread = address_map_next(&threads->by_tid, &cursor, NULL));) {
+        thread->active_at = threads->program_ran_at;
+        thread->recorded_at = 0;
+        thread->is_runnable = false;
+    }
 }
 
 /* Reads what no record has told of. */

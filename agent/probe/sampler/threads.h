@@ -20,6 +20,23 @@ struct thread_clocks {
     uint64_t turns; /* how often it has been given a CPU */
 };
 
+/* What the records tell of a thread's waits since a mark. */
+enum { WAIT_CLASSES = 12 };
+struct wait_log {
+    uint64_t marked_at;
+    uint64_t resumed_at;           /* when it first ran after that, or 0 */
+    uint64_t waited[WAIT_CLASSES]; /* the time of the waits since then, by their length */
+};
+
+/* Each class has waits twice as long as the one before. */
+static inline size_t wait_class_of(uint64_t length)
+{
+    size_t index = 0;
+    for (length >>= 17; length && index + 1 < WAIT_CLASSES; length >>= 1)
+        index++;
+    return index;
+}
+
 struct thread {
     char name[THREAD_NAME_SIZE];
     bool is_named, has_ended;
@@ -29,12 +46,12 @@ struct thread {
     uint64_t pool_until; /* when its full name is asked for again */
 
     struct thread_clocks clocks;
-    int clocks_file;                /* which is kept open if descriptors are plenty, or 0 */
-    uint64_t read_at, active_at;    /* when the clocks were read, and until when it may have run */
-    uint64_t recorded_at;           /* the time of its latest record */
-    uint64_t marked_at, resumed_at; /* any time, and that of its first record after it, or 0 */
-    bool is_runnable;               /* That record was not of its going to sleep. */
-    uint64_t delay;                 /* by which the probe has held it up */
+    int clocks_file;             /* which is kept open if descriptors are plenty, or 0 */
+    uint64_t read_at, active_at; /* when the clocks were read, and until when it may have run */
+    uint64_t recorded_at;        /* the time of its latest record */
+    struct wait_log log;
+    bool is_runnable; /* That record was not of its going to sleep. */
+    uint64_t delay;   /* by which the probe has held it up */
 
     uint64_t last_listing;     /* in which it was there */
     uint64_t settled, sampled; /* its time as of the last scan, and that of samples since */
@@ -75,9 +92,13 @@ bool threads_read_clocks(struct threads *threads, pid_t tid, struct thread *thre
 /* Reads a thread's clocks in any case, and says whether it has run since they were last read. */
 bool threads_has_moved(struct threads *threads, pid_t tid);
 
-/* Notes that a record of this time tells of a thread, and counts it if it is of a switch. */
+/* Notes that a record of this time tells of a thread, and counts it if it is of a switch. Records
+ * should come in the order of their times. */
 enum thread_news { THREAD_RUNS, THREAD_IS_PREEMPTED, THREAD_BLOCKS, THREAD_ENDS };
 void threads_note_record(struct threads *threads, pid_t tid, uint64_t time, enum thread_news news);
+
+/* Notes that records may have been lost. */
+void threads_note_loss(struct threads *threads);
 
 /* Time is counted from the last call of this. `process_time` is that of all threads, also those
  * that have ended. */

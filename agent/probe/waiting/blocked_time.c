@@ -3,7 +3,6 @@
 #include "proto/protocol.h"
 
 #include <jittop.h>
-#include <stdlib.h>
 
 /* However seldom a thread blocks, it is seen so after one interval of that on average. Much more
  * than that was no wait, but time that a hypervisor or interrupts took from it. */
@@ -30,7 +29,8 @@ static uint64_t time_blocked(const struct blocked_time *blocked, struct sighting
 static uint64_t end_of_last_wait(const struct blocked_time *blocked, struct sighting sighting)
 {
     uint64_t turns = larger(span(blocked->clocks.turns, sighting.clocks.turns), 1);
-    return span(span(blocked->clocks.queued, sighting.clocks.queued) / turns, sighting.resumed_at);
+    return span(span(blocked->clocks.queued, sighting.clocks.queued) / turns,
+                sighting.log.resumed_at);
 }
 
 static void count_by_halves(const struct blocked_time *blocked, uint64_t *cell, uint64_t time)
@@ -39,27 +39,46 @@ static void count_by_halves(const struct blocked_time *blocked, uint64_t *cell, 
     jittop_add(cell, time - time / 2);
 }
 
-/* A wait is the likelier to go unseen the briefer it is, so it stands for the unseen as often. It
- * does so only from the next sighting on, since what follows it directly is not like it. */
-static void count_by_records(struct blocked_time *blocked, uint64_t *cell, uint64_t time,
-                             struct sighting sighting)
+static uint64_t *cell_near(const struct blocked_time *blocked, size_t index)
 {
-    uint64_t end = end_of_last_wait(blocked, sighting);
-    uint64_t later = smaller(time, span(sighting.blocked_at, sighting.time)), earlier = 0;
-    jittop_add(cell, later);
+    if (blocked->cells[index])
+        return blocked->cells[index];
+    if (index > 0 && blocked->cells[index - 1])
+        return blocked->cells[index - 1];
+    return index + 1 < WAIT_CLASSES ? blocked->cells[index + 1] : NULL;
+}
+
+/* The log's lengths include the queue for a CPU, so they give only the proportions. */
+static void count_unseen(struct blocked_time *blocked, uint64_t time, const struct wait_log *log)
+{
+    uint64_t logged = 0;
+    for (size_t i = 0; i < WAIT_CLASSES; i++)
+        logged += log->waited[i];
+    double scale = logged > time ? (double)time / (double)logged : 1;
+    for (size_t i = 0; i < WAIT_CLASSES; i++) {
+        uint64_t *cell = cell_near(blocked, i);
+        blocked->unseen[i] += (uint64_t)(scale * (double)log->waited[i]);
+        if (cell && blocked->unseen[i]) {
+            jittop_add(cell, blocked->unseen[i]);
+            blocked->unseen[i] = 0;
+        }
+    }
+}
+
+/* Counts the time up to the present wait. */
+static void count_by_records(struct blocked_time *blocked, uint64_t time, struct sighting sighting)
+{
+    uint64_t earlier = 0;
     if (blocked->cell) {
-        bool has_waited_once = sighting.clocks.turns == blocked->clocks.turns + 1;
-        earlier = smaller(time - later, has_waited_once ? time : span(blocked->time, end));
+        uint64_t end = end_of_last_wait(blocked, sighting);
+        earlier = smaller(time, span(blocked->time, end));
         jittop_add(blocked->cell, earlier);
     }
-    blocked->unseen =
-        smaller(blocked->unseen + time - later - earlier, MOST_INTERVALS * sighting.interval);
-    if (blocked->brief_cell) {
-        jittop_add(blocked->brief_cell, blocked->unseen);
-        blocked->unseen = 0;
-    }
-    if (span(blocked->since, end) < (uint64_t)random() % (sighting.interval + 1))
-        blocked->brief_cell = blocked->cell;
+    count_unseen(blocked, time - earlier, &sighting.log);
+    /* What directly follows a wait is not like it, so it stands only for later ones. */
+    if (blocked->since)
+        blocked->cells[wait_class_of(span(blocked->since, sighting.log.resumed_at))] =
+            blocked->cell;
 }
 
 static void move_on(struct blocked_time *blocked, struct sighting sighting)
@@ -72,10 +91,13 @@ void blocked_time_see(struct blocked_time *blocked, uint64_t *cell, struct sight
 {
     uint64_t time = time_blocked(blocked, sighting);
     sighting.interval = larger(sighting.interval, span(blocked->looked_at, sighting.time));
-    if (sighting.resumed_at && sighting.blocked_at)
-        count_by_records(blocked, cell, time, sighting);
-    else
+    if (sighting.log.resumed_at && sighting.blocked_at) {
+        uint64_t later = smaller(time, span(sighting.blocked_at, sighting.time));
+        jittop_add(cell, later);
+        count_by_records(blocked, time - later, sighting);
+    } else {
         count_by_halves(blocked, cell, smaller(time, MOST_INTERVALS * sighting.interval));
+    }
     blocked->cell = cell;
     blocked->since = sighting.blocked_at;
     move_on(blocked, sighting);
@@ -94,11 +116,8 @@ void blocked_time_stay(struct blocked_time *blocked, uint64_t now)
 
 void blocked_time_assume(struct blocked_time *blocked, struct sighting sighting)
 {
-    uint64_t time = time_blocked(blocked, sighting);
-    uint64_t earlier = smaller(time, span(blocked->time, end_of_last_wait(blocked, sighting)));
-    jittop_add(blocked->cell, earlier);
-    jittop_add(blocked->brief_cell ? blocked->brief_cell : blocked->cell, time - earlier);
-    move_on(blocked, sighting);
+    blocked_time_see(blocked, blocked->cell, sighting);
+    blocked->since = 0;
 }
 
 /* A last wait that was brief also stands for those of other threads that ended unseen. */
@@ -106,7 +125,8 @@ void blocked_time_end(const struct blocked_time *blocked, struct sighting sighti
 {
     if (!blocked->cell || blocked->looked_at != blocked->time)
         return;
-    uint64_t end = sighting.resumed_at ? sighting.resumed_at : (blocked->time + sighting.time) / 2;
+    uint64_t end =
+        sighting.log.resumed_at ? sighting.log.resumed_at : (blocked->time + sighting.time) / 2;
     uint64_t unseen = blocked->since ? span(span(blocked->since, end), sighting.interval) : 0;
     jittop_add(blocked->cell, span(blocked->time, end) + unseen);
 }

@@ -3,8 +3,8 @@
  * The amount is what remains of the wall clock after the thread's time on a CPU and in the queue
  * for one. Its clocks are exact only while it is blocked, so time is given out only then.
  *
- * Switch records tell when a wait that was seen began and ended, so that has its exact length. The
- * waits in between were too brief to be seen, and their time goes to a brief one that was. Without
+ * Switch records tell when a wait that was seen began and ended, so that has its exact length. Each
+ * wait in between goes to the last place that was seen with a wait of about its length. Without
  * records, the time between two places goes half to each, which is right on average. */
 #ifndef PROBE_BLOCKED_TIME_H
 #define PROBE_BLOCKED_TIME_H
@@ -18,15 +18,16 @@ struct blocked_time {
     struct thread_clocks clocks; /* at that time */
     uint64_t looked_at;          /* when it was last looked at, blocked or not */
 
-    uint64_t *brief_cell; /* of the wait that stands for those that were not seen, or NULL */
-    uint64_t unseen;      /* their time, while there is none */
+    /* For each class of length, the last wait that was seen, and time that has none to go to. */
+    uint64_t *cells[WAIT_CLASSES];
+    uint64_t unseen[WAIT_CLASSES];
 };
 
-/* What is known of a thread at a look. The two times of the records are 0 without those. */
+/* What is known of a thread at a look. Without records, the log and `blocked_at` are zero. */
 struct sighting {
     uint64_t time;
     struct thread_clocks clocks;
-    uint64_t resumed_at; /* when it first ran after the last sighting */
+    struct wait_log log; /* since the last sighting */
     uint64_t blocked_at; /* when its present wait began */
     uint64_t interval;   /* the usual time between looks */
 };

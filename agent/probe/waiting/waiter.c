@@ -260,7 +260,7 @@ static struct sighting sighting_of(const struct waiters *waiters, const struct t
     bool has_records = threads_of(waiters)->has_records;
     return (struct sighting){.time = probe_now(),
                              .clocks = thread->clocks,
-                             .resumed_at = has_records ? thread->resumed_at : 0,
+                             .log = has_records ? thread->log : (struct wait_log){0},
                              .blocked_at = has_records ? thread->recorded_at : 0,
                              .interval = waiters->interval};
 }
@@ -269,7 +269,7 @@ static struct sighting sighting_of(const struct waiters *waiters, const struct t
 static void begin_counting(const struct waiters *waiters, struct waiter *waiter,
                            struct sighting seen)
 {
-    uint64_t born = seen.resumed_at ? seen.resumed_at : seen.time - seen.interval / 2;
+    uint64_t born = seen.log.resumed_at ? seen.log.resumed_at : seen.time - seen.interval / 2;
     waiter->blocked = waiters->has_looked ? blocked_time_begin(born, (struct thread_clocks){0})
                                           : blocked_time_begin(seen.time, seen.clocks);
     waiter->queued = waiter->blocked.clocks.queued;
@@ -290,9 +290,7 @@ static void count_sighting(struct waiters *waiters, struct waiter *waiter, struc
     blocked_time_see(
         &waiter->blocked,
         profile_cell(profile_of(waiters), PROFILE_WAITS, 0, waiter_row(waiters, waiter)), seen);
-    struct thread *thread = threads_get(threads_of(waiters), waiter->tid);
-    thread->marked_at = seen.time;
-    thread->resumed_at = 0;
+    threads_get(threads_of(waiters), waiter->tid)->log = (struct wait_log){.marked_at = seen.time};
 }
 
 static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_holder)
@@ -334,14 +332,16 @@ bool waiter_look(struct waiters *waiters, struct waiter *waiter)
 void waiter_catch_up(struct waiters *waiters, struct waiter *waiter)
 {
     struct threads *threads = threads_of(waiters);
-    const struct thread *thread = threads_get(threads, waiter->tid);
+    struct thread *thread = threads_get(threads, waiter->tid);
     if (!waiter->is_blocked || !threads->has_records || thread->is_runnable || thread->has_ended ||
         thread->active_at >= thread->read_at)
         return;
-    if (is_still(waiter, thread->clocks))
+    if (is_still(waiter, thread->clocks)) {
         blocked_time_stay(&waiter->blocked, probe_now());
-    else if (waiters->interval > SECOND / 2)
+    } else if (waiters->interval > SECOND / 2) {
         blocked_time_assume(&waiter->blocked, sighting_of(waiters, thread));
+        thread->log = (struct wait_log){.marked_at = waiter->blocked.time};
+    }
 }
 
 void waiter_end(struct waiters *waiters, struct waiter *waiter)

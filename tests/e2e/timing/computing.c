@@ -91,15 +91,15 @@ COMMAND(start_brief_threads)
     }
 }
 
-/* Each tick lasts two periods of 251 Hz by the thread's own clock, and `job` has 30% of it. */
+/* Each tick lasts two periods of 997 Hz by the thread's own clock, and `job` has 30% of it. */
 COMMAND(keep_step)
 {
-    const uint64_t tick = 2000 * MILLISECOND / 251, began = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    const uint64_t tick = 2000 * MILLISECOND / 997, began = read_clock(CLOCK_THREAD_CPUTIME_ID);
     for (uint64_t start = began; start < began + number * tick; start += tick) {
         while (read_clock(CLOCK_THREAD_CPUTIME_ID) < start + tick * 3 / 10)
-            job(50 * MICROSECOND);
+            job(MICROSECOND);
         while (read_clock(CLOCK_THREAD_CPUTIME_ID) < start + tick)
-            steady(50 * MICROSECOND);
+            steady(MICROSECOND);
     }
 }
 

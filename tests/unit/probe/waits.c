@@ -8,29 +8,39 @@
 
 enum { RUNS, FETCHES, SLEEPS, IDLES, PHASES };
 
-/* A thread goes through its phases for 200 s, and is looked at every 10 ms on average. Gives the
+enum looks { WITHOUT_RECORDS, WITH_RECORDS, OFTEN_LATE, KINDS_OF_LOOK };
+
+static uint64_t gap(uint64_t *seed, bool may_be_late)
+{
+    bool is_late = may_be_late && random_below(seed, 10) == 0;
+    return 7500000 + random_below(seed, is_late ? 200000000 : 5000000);
+}
+
+/* A thread goes through its phases for 200 s, and is looked at about every 10 ms. Gives the
  * worst error of a wait's time, in percent. */
-static uint64_t worst_error(bool has_records, const uint64_t microseconds[PHASES])
+static uint64_t worst_error(enum looks looks, const uint64_t microseconds[PHASES])
 {
     uint64_t seed = 1, seen[PHASES] = {0}, real[PHASES] = {0}, next_look = SECOND, worst = 0;
     struct sighting sighting = {.interval = 10 * MS};
     struct blocked_time blocked = blocked_time_begin(SECOND, sighting.clocks);
-    srandom(1);
     for (uint64_t now = SECOND, phase = 0; now < 200 * SECOND; phase = (phase + 1) % PHASES) {
         uint64_t length = microseconds[phase] * (500 + random_below(&seed, 1000));
         sighting.clocks =
             (struct thread_clocks){real[RUNS], 0, sighting.clocks.turns + (phase != RUNS)};
-        sighting.blocked_at = has_records ? now : 0;
-        sighting.resumed_at = sighting.resumed_at ? sighting.resumed_at : sighting.blocked_at;
-        for (; next_look < now + length; next_look += 7500000 + random_below(&seed, 5000000)) {
+        sighting.blocked_at = looks != WITHOUT_RECORDS ? now : 0;
+        if (!sighting.log.resumed_at)
+            sighting.log.resumed_at = sighting.blocked_at;
+        for (; next_look < now + length; next_look += gap(&seed, looks == OFTEN_LATE)) {
             sighting.time = next_look;
             if (phase == RUNS) {
                 blocked_time_miss(&blocked, next_look);
                 continue;
             }
             blocked_time_see(&blocked, &seen[phase], sighting);
-            sighting.resumed_at = 0;
+            sighting.log = (struct wait_log){0};
         }
+        if (phase != RUNS && sighting.log.resumed_at)
+            sighting.log.waited[wait_class_of(length)] += length;
         real[phase] += length;
         now += length;
     }
@@ -42,22 +52,22 @@ static uint64_t worst_error(bool has_records, const uint64_t microseconds[PHASES
 
 TEST(waits_that_outlast_the_interval_have_their_time)
 {
-    assert_int_equal(worst_error(true, (uint64_t[]){30000, 25000, 90000, 40000}), 0);
-    assert_in_range(worst_error(false, (uint64_t[]){30000, 25000, 90000, 40000}), 0, 1);
+    assert_int_equal(worst_error(WITH_RECORDS, (uint64_t[]){30000, 25000, 90000, 40000}), 0);
+    assert_in_range(worst_error(WITHOUT_RECORDS, (uint64_t[]){30000, 25000, 90000, 40000}), 0, 1);
 }
 
 TEST(waits_that_are_much_shorter_have_their_time)
 {
-    for (int has_records = 0; has_records < 2; has_records++) {
-        assert_in_range(worst_error(has_records, (uint64_t[]){100, 300, 900, 500}), 0, 5);
-        assert_in_range(worst_error(has_records, (uint64_t[]){900, 100, 300, 200}), 0, 9);
+    for (enum looks looks = 0; looks < KINDS_OF_LOOK; looks++) {
+        assert_in_range(worst_error(looks, (uint64_t[]){100, 300, 900, 500}), 0, 5);
+        assert_in_range(worst_error(looks, (uint64_t[]){900, 100, 300, 200}), 0, 9);
     }
 }
 
 TEST(brief_waits_among_long_ones_have_their_time)
 {
-    for (int has_records = 0; has_records < 2; has_records++)
-        assert_in_range(worst_error(has_records, (uint64_t[]){100, 1000, 7000, 30000}), 0, 9);
+    for (enum looks looks = 0; looks < KINDS_OF_LOOK; looks++)
+        assert_in_range(worst_error(looks, (uint64_t[]){100, 1000, 7000, 30000}), 0, 9);
 }
 
 TEST(time_that_was_stolen_from_a_busy_thread_is_no_wait)
