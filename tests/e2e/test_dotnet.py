@@ -19,7 +19,7 @@ FOLDER = Path(__file__).with_name("dotnet")
 SOURCE = FOLDER / "Shop.cs"
 DOTNETS = os.environ.get("JITTOP_TEST_DOTNETS", "").split(":")
 pytestmark = [needs_perf, pytest.mark.skipif(
-    not os.environ.get("JITTOP_TEST_DOTNET_SDK"), reason=".NET is missing; .ci/run installs it")]
+    not os.environ.get("JITTOP_TEST_DOTNET_SDK"), reason=".NET is missing; ./dev vms installs it")]
 every_dotnet = pytest.mark.parametrize("dotnet", DOTNETS, ids=range(len(DOTNETS)))
 
 
