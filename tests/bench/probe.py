@@ -18,7 +18,7 @@ SETTLING_SECONDS = 8  # At first the probe looks at waiting threads more often.
 IDLE_NODE = "console.log(); process.stdin.resume()"
 # perf takes what the probe does, but leaves the unwinding and the names for later.
 PERF = ["perf", "record", "--quiet", "--event=cpu-clock", "--call-graph=dwarf",
-        "--no-buildid", "--no-bpf-event", "--output=/dev/null"]
+        "--no-buildid", "--no-bpf-event", f"--output={FOLDER}/perf.data"]
 SHORT_VMS = ["sh", "-c", "for i in $(seq 400); do luajit -e 'for i = 1, 1e4 do end'; done"]
 
 

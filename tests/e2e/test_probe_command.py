@@ -96,7 +96,8 @@ def under_yama(sandbox):
         [ "$1" = --find ] && exec ./probe "$@"
         [ -e no-ancestor ] && exec 4<&-
         exec unshare --mount sh -c '{with_setting("yama/ptrace_scope", 1)} &&
-            mount --bind forbidden /proc/$1/mem && exec {AS_ALICE} ./probe "$@"' sh "$@"\n""")
+            for mem in /proc/$1/mem /proc/$1/task/*/mem; do mount --bind forbidden $mem; done &&
+            exec {AS_ALICE} ./probe "$@"' sh "$@"\n""")
     probe.chmod(stat.S_IRWXU)
     return jittop, [*AS_ALICE.split(), install(sandbox, STATIC_TINY_JIT), "name loop.tiny", "loop"]
 
