@@ -28,8 +28,12 @@ const struct ruby_layout *ruby_layout_of(int release)
 
 void *ruby_read_section(const struct ruby *ruby, const char *name, size_t *size)
 {
+    return ruby_read_span(ruby, module_section(ruby->module, name), size);
+}
+
+void *ruby_read_span(const struct ruby *ruby, struct span span, size_t *size)
+{
     enum { LARGEST_SECTION = 16 << 20 };
-    struct span span = module_section(ruby->module, name);
     *size = span.end - span.start <= LARGEST_SECTION ? span.end - span.start : 0;
     void *bytes = xcalloc(*size + 1, 1);
     *size = target_read_fresh(ruby->target, span.start, bytes, *size);

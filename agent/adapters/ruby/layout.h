@@ -9,6 +9,7 @@
 
 /* These hold for every release. */
 enum {
+    LOWEST_OBJECT = 1 << 20, /* No smaller number is an address. */
     OBJECT_CLASS = 0x08,
     OBJECT_LAYOUT_FLAG = 1 << 13, /* An Array holds its items itself, and a String does not. */
 
@@ -96,7 +97,8 @@ struct ruby {
 /* Gives NULL for a release that is not known. */
 const struct ruby_layout *ruby_layout_of(int release);
 
-/* Returns a copy of a section of Ruby's module, which a NUL follows, for the caller to free. */
+/* These return a copy of a part of Ruby's module, which a NUL follows, for the caller to free. */
 void *ruby_read_section(const struct ruby *ruby, const char *name, size_t *size);
+void *ruby_read_span(const struct ruby *ruby, struct span span, size_t *size);
 
 #endif

@@ -201,7 +201,7 @@ static const struct function *first_held(struct builtins *builtins, struct view 
                                          const struct native_stack *native, const uint64_t *values,
                                          size_t count)
 {
-    enum { LOWEST_OBJECT = 1 << 20, NEARBY = 1 << 20 };
+    enum { NEARBY = 1 << 20 };
     for (size_t i = 0; i < count; i++) {
         bool may_be_object = values[i] >= LOWEST_OBJECT && values[i] >> 47 == 0 &&
                              values[i] - view.sample->registers[SP] > NEARBY;

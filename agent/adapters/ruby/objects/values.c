@@ -63,12 +63,15 @@ void ruby_find_symbols(struct ruby *ruby)
 {
     enum { FEWEST_IDS = 200, MOST_IDS = 1 << 28 };
     size_t size;
-    uint64_t *words = ruby_read_section(ruby, ".data", &size), found = 0;
+    /* The variables follow the constants, and their own section is unknown after an upgrade. */
+    struct span data = {module_section(ruby->module, ".data.rel.ro").start, ruby->module->span.end};
+    uint64_t *words = ruby_read_span(ruby, data, &size), found = 0;
     for (size_t i = 0; i + 2 < size / 8 && !found; i++) {
         if (words[i] < FEWEST_IDS || words[i] > MOST_IDS || !words[i + 1] ||
+            span_has(ruby->module->span, words[i + 2]) || words[i + 2] <= LOWEST_OBJECT ||
             ruby_type_of(ruby, words[i + 2]) != TYPE_ARRAY)
             continue;
-        ruby->symbols = module_section(ruby->module, ".data").start + 8 * (i + 2);
+        ruby->symbols = data.start + 8 * (i + 2);
         const char *name = ruby_id_name(ruby, '+');
         found = name && strcmp(name, "+") == 0 ? ruby->symbols : 0;
     }
