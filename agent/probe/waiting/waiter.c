@@ -77,7 +77,11 @@ static void seek_loop(struct waiters *waiters, struct waiter *waiter, const stru
     bool is_main = waiter->tid == target_pid(target);
     if (waiter_has_timed_loop(waiter))
         return;
-    if (sample->time > waiter->loop_sought_at + (is_main ? SECOND / 4 : 2 * SECOND)) {
+    /* Most threads never have a loop, so the search slows down, but for a main one that waits. */
+    size_t doublings = !is_main ? 8 : sample->is_waiting ? 1 : 4;
+    if (sample->time >
+        waiter->loop_sought_at + (SECOND / 8 << smaller(waiter->searches, doublings))) {
+        waiter->searches++;
         struct loop loop = loop_find(target, sample);
         waiter->loop = loop.clock ? loop : waiter->loop;
         waiter->loop_sought_at = sample->time;

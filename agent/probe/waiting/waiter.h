@@ -39,7 +39,7 @@ struct waiter {
     bool runs_program; /* It is the main thread, or has been seen with a frame. */
     bool is_event_loop;
     struct loop loop;
-    uint64_t loop_sought_at, idle_in_loop;
+    uint64_t searches, loop_sought_at, idle_in_loop;
     struct turns turns;
     struct stall collection; /* the collector's latest run on this thread */
     uint64_t collected;      /* the CPU time of that */
