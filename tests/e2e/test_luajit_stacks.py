@@ -98,7 +98,7 @@ def test_each_caller_of_a_helper_has_its_share_however_brief_its_turn(sandbox, l
 
 @every_build
 @pytest.mark.parametrize("scene, kind, calls", [
-    ("reading", "io", ("FILE*.read", "read_pipe", "pause", "coroutine.resume")),
+    ("reading", "io", ("file:read", "read_pipe", "pause", "coroutine.resume")),
     ("executing", "child", ("os.execute", "run_child", "pause")),
     ("sleeping", "sleep", ("usleep", "nap", "pause")),
 ])

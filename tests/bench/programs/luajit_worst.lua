@@ -24,6 +24,7 @@ function kinds.allocations()
    for _ = 1, 1e7 do
       kept[1] = {}
    end
+   return kept
 end
 
 local function sign(number)

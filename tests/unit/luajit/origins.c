@@ -19,6 +19,7 @@ static void a_function_has_the_name_that_it_is_defined_with(void **state)
     assert_string_equal(name_of("t = { x = 1, run = function() end }", 1, 1, ""), "run");
     assert_string_equal(name_of("M.run=function(a,\n b) -- function\nend", 1, 3, "a,b,"), "M.run");
     assert_string_equal(name_of("function f(x) return x == 'function' end", 1, 1, "x,"), "f");
+    assert_string_equal(name_of("function f(n) return function(v) end end", 1, 1, "n,"), "f");
 }
 
 static void lines_are_counted_as_luajit_counts_them(void **state)

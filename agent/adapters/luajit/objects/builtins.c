@@ -97,8 +97,12 @@ static void visit_function(struct survey *survey, const char *table, const char 
                            uint64_t value)
 {
     char name[2 * NAME_SIZE];
-    bool is_global = strcmp(table, "_G") == 0;
-    snprintf(name, sizeof name, "%s%s%s", is_global ? "" : table, is_global ? "" : ".", key);
+    if (strcmp(table, "FILE*") == 0)
+        snprintf(name, sizeof name, "file:%s", key);
+    else if (strcmp(table, "_G") == 0)
+        snprintf(name, sizeof name, "%s", key);
+    else
+        snprintf(name, sizeof name, "%s.%s", table, key);
     add_name(survey->self, value, name);
 }
 

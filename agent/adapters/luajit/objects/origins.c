@@ -44,6 +44,7 @@ bool luajit_package_of(const char *file, char package[ORIGIN_NAME_SIZE])
 /* ---- Names -------------------------------------------------------------------------------- */
 
 #define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define KEYWORD "function"
 #define BLANKS " \t"
 
 static bool is_one_of(char character, const char *set)
@@ -112,23 +113,36 @@ static size_t assigned_name(const char *line, const char *keyword, const char **
     return is_in_list || **name == '.' ? 0 : (size_t)(end - *name);
 }
 
+/* Gives the length of the name that follows the keyword, or -1 if other parameters follow that. */
+static int declared_name(const char *keyword, const char *parameters, const char **name)
+{
+    *name = keyword + strlen(KEYWORD) + strspn(keyword + strlen(KEYWORD), BLANKS);
+    size_t length = strspn(*name, WORD ".:");
+    const char *bracket = *name + length + strspn(*name + length, BLANKS);
+    bool agrees = *bracket == '(' && has_parameters(bracket + 1, parameters, memchr(*name, ':', length));
+    return agrees ? (int)length : -1;
+}
+
+/* Of several functions on one line, only their parameters tell which is meant. */
 bool luajit_name_in_source(const char *source, struct definition definition,
                            char name[ORIGIN_NAME_SIZE])
 {
-    const char *line = skip_lines(source, definition.first_line - 1);
-    const char *keyword = find_word(line, "function");
-    if (!keyword || find_word(keyword + strlen("function"), "function") ||
+    enum { LONGEST_LINE = 1024 };
+    const char *line = skip_lines(source, definition.first_line - 1), *found = NULL, *start;
+    if (strcspn(line, "\r\n") > LONGEST_LINE ||
         !find_word(skip_lines(line, definition.last_line - definition.first_line), "end"))
         return false;
-    const char *start = keyword + strlen("function");
-    start += strspn(start, BLANKS);
-    size_t length = strspn(start, WORD ".:");
-    const char *bracket = start + length + strspn(start + length, BLANKS);
-    if (*bracket != '(' ||
-        !has_parameters(bracket + 1, definition.parameters, memchr(start, ':', length)))
+    for (const char *at = line; (at = find_word(at, KEYWORD)); at += strlen(KEYWORD)) {
+        if (declared_name(at, definition.parameters, &start) < 0)
+            continue;
+        if (found)
+            return false;
+        found = at;
+    }
+    if (!found)
         return false;
-    if (!length)
-        length = assigned_name(line, keyword, &start);
+    size_t length = (size_t)declared_name(found, definition.parameters, &start);
+    length = length ? length : assigned_name(line, found, &start);
     return length && length < ORIGIN_NAME_SIZE &&
            snprintf(name, ORIGIN_NAME_SIZE, "%.*s", (int)length, start) > 0;
 }
