@@ -9,5 +9,5 @@ const struct wait_pattern luajit_wait_patterns[] = {
      "system"},
     {"vim.wait", WAIT_SLEEP, "vim.wait"},
     {"do_sleep|socket*.sleep", WAIT_SLEEP, "sleep"},
-    {NULL},
+    {0},
 };

@@ -13,8 +13,8 @@ struct known_chunk {
 };
 
 typedef struct places {
-    char folder[LABEL_SIZE]; /* the working folder when the module was loaded, or "" */
     struct known_chunk chunks[64];
+    char folder[LABEL_SIZE]; /* the working folder when the module was loaded, or "" */
 } places;
 
 void places_open(places *self);

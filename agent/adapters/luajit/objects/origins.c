@@ -119,7 +119,8 @@ static int declared_name(const char *keyword, const char *parameters, const char
     *name = keyword + strlen(KEYWORD) + strspn(keyword + strlen(KEYWORD), BLANKS);
     size_t length = strspn(*name, WORD ".:");
     const char *bracket = *name + length + strspn(*name + length, BLANKS);
-    bool agrees = *bracket == '(' && has_parameters(bracket + 1, parameters, memchr(*name, ':', length));
+    bool agrees =
+        *bracket == '(' && has_parameters(bracket + 1, parameters, memchr(*name, ':', length));
     return agrees ? (int)length : -1;
 }
 

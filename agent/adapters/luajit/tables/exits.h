@@ -15,8 +15,8 @@ typedef VECTOR(uint8_t) exit_counts;
 
 void luajit_exits_open(struct exits *self, const struct functions *functions);
 
-/* Adds to the rows what the trace has counted since `counted`, and brings that up to date. */
+/* Adds to the rows what the trace at an address has counted since `counted`, and updates that. */
 void luajit_read_exits(struct exits *self, uint64_t global, const struct compiler *compiler,
-                       uint64_t trace, exit_counts *counted);
+                       uint64_t address, exit_counts *counted);
 
 #endif

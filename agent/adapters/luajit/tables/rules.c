@@ -12,7 +12,7 @@
 
 /* The rule takes its place and its words from the line that has most of the cause's samples. */
 #define OBSTACLE_OF(cause)                                                                         \
-    .id = cause, .table = TIME_AT_OBSTACLES, .where = "finding=" cause, .limit = 1,                \
+    .id = (cause), .table = TIME_AT_OBSTACLES, .where = "finding=" cause, .limit = 1,              \
     .flags = JITTOP_TOTAL, .cost = "cause=" cause, .advice = "{reason.help}"
 
 static const jittop_rule mode_rules[] = {
