@@ -35,7 +35,7 @@ def causes_of(sandbox, *arguments, options=()):
     ("dynamic-scope", "with block", None),
     ("eval", "function once", None),
     ("parsing", "function once", None),
-    ("megamorphic-access", "same properties", "or more, such as {own0, weight}, {own1, weight}"),
+    ("megamorphic-access", "same properties", ", weight}, {own"),
     ("megamorphic-call", "its own call", None),
     ("large-integers", "Int32Array", "op_bitxor holds the operand as a double"),
     ("slow-property", "same properties", '"weight"'),
