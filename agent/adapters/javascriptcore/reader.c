@@ -97,7 +97,6 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     reader->discards = jsc_discards_open();
     reader->exits = jsc_exit_counts_open();
     reader->status = status;
-    reader->has_adapter = mode_from_text(target_variable(target, "JITTOP_MODE")) >= MODE_FULL;
     jsc_explain();
     jsc_explain_samples();
     return reader;
@@ -118,10 +117,21 @@ static const char *title(void *state)
     return ((struct jsc_reader *)state)->title;
 }
 
+/* A child may inherit the variable without the adapter, which is loaded before the VM starts. */
+static bool has_adapter(struct target *target)
+{
+    target_update_mappings(target);
+    return mode_from_text(target_variable(target, "JITTOP_MODE")) >= MODE_FULL &&
+           target_module_exporting(target, "jittop_javascriptcore_attach");
+}
+
 static void poll_reader(void *state)
 {
     struct jsc_reader *reader = state;
+    bool had_started = reader->vm.library.has_started;
     jsc_library_update(&reader->vm.library);
+    if (reader->vm.library.has_started && !had_started)
+        reader->has_adapter = has_adapter(reader->vm.target);
     jsc_statistics_poll(&reader->vm);
     if (reader->vm.library.has_started && !reader->has_adapter)
         jsc_exit_counts_poll(&reader->exits, &reader->vm, reader->status->is_sampling,

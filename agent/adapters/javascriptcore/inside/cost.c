@@ -6,6 +6,7 @@
 #include "places.h"
 #include "x86_64.h"
 
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -110,15 +111,17 @@ void budget_spend(struct budget *budget)
 
 void budget_charge(struct budget *budget, uint64_t nanoseconds, uint64_t rows)
 {
-    uint64_t spent = budget->nanoseconds += nanoseconds;
+    uint64_t spent = atomic_fetch_add(&budget->nanoseconds, nanoseconds) + nanoseconds;
+    rows += atomic_fetch_add(&budget->rows, rows);
     if (spent > budget->allowance)
         budget->allowance =
             FREE_NANOSECONDS + clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID) / PARTS_OF_CPU;
-    if (spent > budget->allowance || (budget->rows += rows) > MOST_ROWS || budget_is_spent(budget))
+    if (spent > budget->allowance || rows > MOST_ROWS || budget_is_spent(budget))
         budget_spend(budget);
 }
 
 void budget_restart(struct budget *budget)
 {
-    budget->nanoseconds = budget->allowance = 0;
+    budget->nanoseconds = 0;
+    budget->allowance = 0;
 }

@@ -184,7 +184,8 @@ const struct function *jsc_builtin_meant(struct jsc_vm *vm, struct jsc_site *sit
                                        ? address_map_find(&vm->owners.by_name, hash_text(0, name))
                                        : NULL;
         site->callee = callee;
-        site->meant = owner && strcmp(name, callee->name) ? builtin(vm, "", *owner, name) : NULL;
+        site->meant =
+            owner && strcmp(name, callee->name) != 0 ? builtin(vm, "", *owner, name) : NULL;
     }
     return site->meant ? site->meant : callee;
 }

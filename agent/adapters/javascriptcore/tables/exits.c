@@ -11,12 +11,13 @@
 
 /* The nanoseconds between two readings, for each block. They take a thousandth of that. */
 enum { GAP_FOR_A_BLOCK = 200000, UNSAMPLED_GAP_FOR_A_BLOCK = 1000000, FEWEST_BLOCKS = 200 };
+enum { READINGS_TO_A_SWEEP = 16 };
 
 /* Later sites are counted by their opcode and kind alone. */
 enum { MOST_SITES = 10000 };
 
 struct counted_block {
-    uint64_t identity, reading; /* the last in which it was there */
+    uint64_t identity;
     uint32_t exits_taken;
     VECTOR(uint32_t) counts; /* by the id of the exit */
 };
@@ -26,20 +27,21 @@ struct jsc_exit_counts jsc_exit_counts_open(void)
     return (struct jsc_exit_counts){.blocks = ADDRESS_MAP(struct counted_block)};
 }
 
-static bool is_still_there(void *counts, uint64_t key, void *value)
+/* The VM's set may be changing as it is read, so only the block itself can tell that it is gone. */
+static bool is_still_there(void *vm, uint64_t address, void *value)
 {
-    (void)key;
-    struct counted_block *block = value;
-    if (block->reading == ((const struct jsc_exit_counts *)counts)->readings)
+    struct counted_block *counted = value;
+    struct jsc_block block;
+    if (vm && jsc_block_read(&((const struct jsc_vm *)vm)->memory, address, &block) &&
+        jsc_block_identity(&block) == counted->identity)
         return true;
-    free(block->counts.items);
+    free(counted->counts.items);
     return false;
 }
 
 void jsc_exit_counts_close(struct jsc_exit_counts *counts)
 {
-    counts->readings++;
-    address_map_filter(&counts->blocks, is_still_there, counts);
+    address_map_filter(&counts->blocks, is_still_there, NULL);
     address_map_clear(&counts->blocks);
 }
 
@@ -102,7 +104,6 @@ static void read_block(struct jsc_exit_counts *counts, struct jsc_vm *vm, uint64
         free(counted->counts.items);
         *counted = (struct counted_block){.identity = jsc_block_identity(&block)};
     }
-    counted->reading = counts->readings;
     const struct jsc_code *code =
         counted->exits_taken != block.exits_taken ? cache_get(vm->codes, address) : NULL;
     if (code) {
@@ -124,8 +125,8 @@ void jsc_exit_counts_poll(struct jsc_exit_counts *counts, struct jsc_vm *vm, boo
     jsc_addresses blocks = jsc_all_blocks(vm);
     for (size_t i = 0; i < blocks.count; i++)
         read_block(counts, vm, blocks.items[i]);
-    if (blocks.count)
-        address_map_filter(&counts->blocks, is_still_there, counts);
+    if (counts->readings % READINGS_TO_A_SWEEP == 0)
+        address_map_filter(&counts->blocks, is_still_there, vm);
     counts->walks_when_read = walks;
     counts->next_reading =
         probe_now() + larger(blocks.count, FEWEST_BLOCKS) *
