@@ -41,13 +41,6 @@ struct listing;
 struct stack;
 struct wait;
 
-struct cpu_labels {
-    enum cpu_state state;
-    const char *tier, *function, *file;
-    uint64_t line;
-    const char *symbol, *opcode;
-};
-
 /* The probe keeps this up to date for as long as the reader is open. */
 struct watch_status {
     bool is_sampling;
@@ -105,10 +98,13 @@ struct vm_reader {
      * The sample has its registers and its native stack, but no unwinder. */
     void (*capture)(const void *state, const struct sample *sample, struct capture *capture);
 
+    /* Capturing costs the host, so a VM that seldom needs it says here, after each drain, whether it
+     * does from now on. Absent: it always does. */
+    bool (*wants_capture)(void *state);
+
     /* Appends the thread's frames to a cleared stack, and says what the innermost was doing. It
      * blames nobody and judges nothing. Most readers begin with stack_unwind_to_vm. */
     void (*walk)(void *state, const struct sample *sample, struct stack *stack);
-    void (*resolve)(void *state, const struct sample *sample, struct cpu_labels *labels);
 
     /* Gives the thread's full name, or NULL for the kernel's. It is valid until the next call. */
     const char *(*thread_name)(void *state, pid_t tid);

@@ -73,13 +73,14 @@ static void set_baseline(struct watch *watch)
 static void start_sampling(struct watch *watch, unsigned hz)
 {
     const struct vm_reader *reader = &watch->reader;
-    watch->refusal = sampler_start_timers(&watch->sampler,
-                                          (struct event){.type = EVENT_TIMER,
-                                                         .period = SECOND / hz,
-                                                         .stack_size = (uint32_t)reader->stack_size,
-                                                         .registers = ALL_REGISTERS,
-                                                         .wakes_at_once = reader->capture},
-                                          slow_poll_ms(watch) * MILLISECOND);
+    watch->refusal = sampler_start_timers(
+        &watch->sampler,
+        (struct event){.type = EVENT_TIMER,
+                       .period = SECOND / hz,
+                       .stack_size = (uint32_t)reader->stack_size,
+                       .registers = ALL_REGISTERS,
+                       .wakes_at_once = reader->capture && !reader->wants_capture},
+        slow_poll_ms(watch) * MILLISECOND);
     watch->status.is_sampling = !watch->refusal.what;
     watch->sampler.orders.memory = target_memory_file(watch->target);
     if (reader->breakpoint)
@@ -229,6 +230,8 @@ static bool drain_once(struct watch *watch)
     if (watch->waiting)
         waiting_show_stalls(watch->waiting);
     set_breakpoint(watch);
+    if (watch->reader.wants_capture && watch->reader.wants_capture(watch->state))
+        timers_wake_at_once(&watch->sampler.timers);
     return has_all;
 }
 

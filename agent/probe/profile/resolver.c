@@ -35,22 +35,6 @@ void resolver_close(struct resolver *resolver)
     free(resolver);
 }
 
-static void walk_one_frame(struct resolver *resolver, const struct sample *sample,
-                           struct stack *stack)
-{
-    struct store *store = target_store(resolver->target);
-    struct cpu_labels labels = {.state = CPU_UNKNOWN};
-    resolver->reader->resolve(resolver->state, sample, &labels);
-    stack->state = labels.state;
-    stack->symbol = labels.symbol;
-    stack->opcode = labels.opcode;
-    stack_push(stack,
-               (struct stack_frame){store_function(store, (struct function){.name = labels.function,
-                                                                            .file = labels.file,
-                                                                            .is_own = true}),
-                                    labels.tier, (uint32_t)labels.line, false});
-}
-
 /* The kernel's copy of a stack ends at a page that the thread has never touched, as within a large
  * buffer. Reading that page maps the shared page of zeroes there, so later copies get past it. */
 static void bridge_untouched_pages(struct target *target, const struct sample *sample)
@@ -79,10 +63,7 @@ struct stack *resolver_walk(struct resolver *resolver, struct sample *sample)
     const struct mapping *mapping = target_mapping_at(resolver->target, sample->registers[PC]);
     if (!mapping || !mapping->is_executable)
         target_doubt_mappings(resolver->target);
-    if (resolver->reader->walk)
-        resolver->reader->walk(resolver->state, sample, stack);
-    else
-        walk_one_frame(resolver, sample, stack);
+    resolver->reader->walk(resolver->state, sample, stack);
     if (!stack->is_whole)
         bridge_untouched_pages(resolver->target, sample);
     return stack;

@@ -126,11 +126,6 @@ void unwinder_close(struct unwinder *unwinder)
     free(unwinder);
 }
 
-void unwinder_begin_drain(struct unwinder *unwinder)
-{
-    (void)unwinder;
-}
-
 static struct instruction instruction_at(struct unwinder *unwinder, uint64_t address)
 {
     if (unwinder->modules_revision != target_modules_revision(unwinder->target)) {

@@ -85,7 +85,4 @@ bool unwind_from(const struct sample *sample, struct native_frame start,
 struct unwinder *unwinder_open(struct target *target, const struct state_pattern *symbol_states);
 void unwinder_close(struct unwinder *unwinder);
 
-/* Ends the life of the names given so far, so that the cache can be emptied when it is large. */
-void unwinder_begin_drain(struct unwinder *unwinder);
-
 #endif

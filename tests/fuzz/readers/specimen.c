@@ -52,8 +52,7 @@ static void keep(enum sample_kind kind, struct sample sample)
 
 static void keep_if_new(void *state, const struct sample *sample, struct stack *stack)
 {
-    if (specimen.reader->walk)
-        specimen.reader->walk(state, sample, stack);
+    specimen.reader->walk(state, sample, stack);
     uint64_t hash = hash_text(stack->state, stack->symbol);
     if (stack->count)
         hash = hash_number(hash_text(hash, stack->frames[0].tier), stack->frames[0].function->hash);

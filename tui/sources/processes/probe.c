@@ -59,7 +59,8 @@ static int spawn(pid_t *probe, char **words, int socket, int number, int memory)
     sigaddset(&stops, SIGTTOU);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &stops);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+    /* The scheduler may group by session, and the probe must not queue behind the shell's jobs. */
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
 
     char **environment = plain_environment();
     words[0] = probe_path();
