@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from hotspot.jvms import Jvm, line_marked, on_every_release, on_newest_jdk
+from hotspot.jvms import RELEASES, Jvm, line_marked, on_every_release, on_newest_jdk
 from probing import UNKNOWN, Probe, needs_perf, total
 
 pytestmark = needs_perf
@@ -41,7 +41,7 @@ def split(stack):
                                    if not frame.name.startswith(HIDDEN_BY_JAVA))
 
 
-def watch_chains(sandbox, jdk, names, *flags):
+def watch_chains(sandbox, jdk, names, *flags, least_whole=0.97):
     """Checks that every whole stack is one that its thread had, and returns them by chain."""
     jvm = Jvm(sandbox, jdk, *flags, *CHAINS, *names)
     expected = {trace: name for name, trace in (each.split("=") for each in jvm.greeting.split())}
@@ -59,7 +59,7 @@ def watch_chains(sandbox, jdk, names, *flags):
                 found[expected[callers]].append({**row, "inner": inner})
         return all(total(chain) > 6e7 for chain in found.values()) and rows
     rows = probe.until(has_all)
-    assert sum(map(total, found.values())) > 0.97 * total(rows)
+    assert sum(map(total, found.values())) > least_whole * total(rows)
     for row in sum(found.values(), []):
         calls = [short(frame) for frame in row["inner"] if "$$Lambda" not in frame.name]
         assert all(callee in CALLS[caller] for callee, caller in zip(calls, calls[1:])), calls
@@ -81,6 +81,12 @@ def test_every_stack_is_one_that_java_gives(sandbox, jdk):
     assert hottest["retired"]["stack"][len(hottest["retired"]["inner"])].inlined
     root = hottest["plain"]["stack"][-1]
     assert (root.package, root.own) == ("java.base" if jdk.release > 8 else "JDK", False)
+
+
+@pytest.mark.parametrize("jdk", [jdk for jdk in RELEASES if jdk.release >= 21], ids=str)
+def test_a_virtual_thread_that_has_parked_has_its_callers_from_the_heap(sandbox, jdk):
+    _, hottest = watch_chains(sandbox, jdk, ["parked"], least_whole=0)
+    assert len(hottest["parked"]["stack"]) > 50
 
 
 @on_newest_jdk

@@ -20,7 +20,6 @@ struct hotspot {
     bool is_started, has_sought_log;
 
     struct code_index index;
-    struct java_threads threads;
     struct pauses pauses;
     struct trail trail; /* of the last walk */
     struct jvm_causes causes;
@@ -77,7 +76,7 @@ static void start(struct hotspot *hotspot)
 {
     struct code_index *index = &hotspot->index;
     hotspot->is_started = true;
-    hotspot->threads.jvm = &index->jvm;
+    hotspot->index.threads.jvm = &index->jvm;
     hotspot_jvm_look(&index->jvm);
     hotspot_instances_open(&index->jvm);
     hotspot_methods_open(&index->methods, &index->jvm);
@@ -117,7 +116,7 @@ static void close_reader(void *state)
 {
     struct hotspot *hotspot = state;
     hotspot_causes_close(&hotspot->causes);
-    hotspot_threads_close(&hotspot->threads);
+    hotspot_threads_close(&hotspot->index.threads);
     hotspot_compiled_methods_close(&hotspot->compiled_methods);
     hotspot_code_close(&hotspot->code);
     hotspot_cache_close(&hotspot->index.cache);
@@ -210,7 +209,7 @@ static void name_vm_work(struct hotspot *hotspot, const struct sample *sample, s
     struct java_thread *thread =
         stack->state == CPU_GC
             ? NULL
-            : hotspot_thread_with_stack(&hotspot->threads, sample->registers[SP]);
+            : hotspot_thread_with_stack(&hotspot->index.threads, sample->registers[SP]);
     if (thread && stack->state == CPU_RUNTIME)
         stack->state = state_of_name(thread_states, name_of(hotspot, thread));
     if (stack->state != CPU_GC && stack->state != CPU_COMPILER)
@@ -237,10 +236,20 @@ static void walk(void *state, const struct sample *sample, struct stack *stack)
         name_vm_work(hotspot, sample, stack);
     } else if (!stack->is_whole) {
         const struct java_thread *thread =
-            hotspot_thread_with_stack(&hotspot->threads, sample->registers[SP]);
+            hotspot_thread_with_stack(&hotspot->index.threads, sample->registers[SP]);
         if (thread)
             hotspot->trail = hotspot_walk_saved(&hotspot->index, sample, thread, stack);
     }
+}
+
+__attribute__((unused)) static bool wants_capture(void *state)
+{
+    return ((struct hotspot *)state)->index.chunks.barrier != 0;
+}
+
+static void capture(const void *state, const struct sample *sample, struct capture *copy)
+{
+    hotspot_chunks_capture(&((const struct hotspot *)state)->index.chunks, sample, copy);
 }
 
 static const char *thread_name(void *state, pid_t tid)
@@ -249,7 +258,7 @@ static const char *thread_name(void *state, pid_t tid)
     if (!is_readable(hotspot))
         return NULL;
     pid_t id = target_inner_tid(hotspot->index.jvm.target, tid);
-    return name_of(hotspot, hotspot_thread_with_id(&hotspot->threads, id));
+    return name_of(hotspot, hotspot_thread_with_id(&hotspot->index.threads, id));
 }
 
 static const struct cause *classify(void *state, const struct sample *sample,
@@ -277,7 +286,7 @@ static void explain_wait(void *state, const struct sample *sample, const struct 
 {
     struct hotspot *hotspot = state;
     if (is_readable(hotspot))
-        hotspot_explain_wait(&hotspot->threads, sample, stack, wait);
+        hotspot_explain_wait(&hotspot->index.threads, sample, stack, wait);
 }
 
 static struct pause last_pause(void *state)
@@ -329,6 +338,7 @@ const struct vm_reader hotspot_reader = {
     .title = title,
     .poll = poll_jvm,
     .refresh = refresh,
+    .capture = capture,
     .walk = walk,
     .thread_name = thread_name,
     .classify = classify,

@@ -2,193 +2,7 @@
 
 #include "x86_64.h"
 
-enum {
-    MOST_STEPS = 2 * MOST_FRAMES,
-    MOST_SEARCHED_WORDS = 96,
-    LARGEST_ARGUMENTS = 4096 /* bytes: a method has at most 255 */
-};
-
-struct position {
-    uint64_t pc, sp, fp;
-};
-
-/* How a frame was reached says how far it can be trusted. */
-enum arrival {
-    BY_INTERRUPT, /* The thread stopped here, so the frame may be half built. */
-    FROM_HELPER,  /* A stub or native code was called, at an address that may be no point. */
-    FROM_JAVA
-};
-
-struct walk {
-    struct code_index *index;
-    const struct sample *sample;
-    struct stack *stack;
-    struct position at;
-    enum arrival arrival;
-    const struct method *callee; /* the owner of the last frame */
-    struct trail trail;
-};
-
-static uint64_t slot(const struct walk *walk, uint64_t base, int64_t words)
-{
-    return sample_u64(walk->sample, base + 8 * (uint64_t)words);
-}
-
-static uint64_t in_register(const struct walk *walk, int number)
-{
-    return walk->sample->registers[number];
-}
-
-static struct step *step_at(const struct walk *walk, uint64_t address)
-{
-    return hotspot_step(walk->index, address, walk->sample->time);
-}
-
-/* ---- Finding the caller. Each function that moves returns true. ---------------------------- */
-
-static bool move(struct walk *walk, struct position caller, enum arrival arrival)
-{
-    walk->at = caller;
-    walk->arrival = arrival;
-    return true;
-}
-
-static struct position caller_by_size(const struct walk *walk, uint64_t size, bool has_saved_fp)
-{
-    uint64_t sp = walk->at.sp + size;
-    return (struct position){slot(walk, sp, -1), sp,
-                             has_saved_fp ? slot(walk, sp, -2) : walk->at.fp};
-}
-
-static struct position caller_by_pointer(const struct walk *walk)
-{
-    uint64_t fp = walk->at.fp;
-    return (struct position){sample_u64(walk->sample, fp + FP_TO_CALLER_PC), fp + FP_TO_CALLER_SP,
-                             sample_u64(walk->sample, fp + FP_TO_CALLER_FP)};
-}
-
-static bool is_entry(const struct walk *walk, uint64_t address)
-{
-    return address && address == walk->index->stubs.entry_return;
-}
-
-/* Says whether a Java method can return to this address. */
-static bool is_java_call(const struct walk *walk, uint64_t address)
-{
-    const struct stub *codelet = hotspot_codelet_at(&walk->index->stubs, address);
-    const struct step *step = codelet ? NULL : step_at(walk, address);
-    return codelet || is_entry(walk, address) || (step && step->is_point);
-}
-
-/* Between two frames, the return address is in a register or near the top of the stack. */
-static bool leave_transition(struct walk *walk, int return_address, uint64_t caller_sp)
-{
-    uint64_t candidates[] = {slot(walk, walk->at.sp, 0), in_register(walk, return_address),
-                             slot(walk, walk->at.sp, 1)};
-    if (caller_sp + LARGEST_ARGUMENTS - walk->at.sp > 64 * (uint64_t)LARGEST_ARGUMENTS)
-        return false;
-    for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++)
-        if (is_java_call(walk, candidates[i]))
-            return move(walk, (struct position){candidates[i], caller_sp, walk->at.fp}, FROM_JAVA);
-    return false;
-}
-
-/* The interpreter has FP, and needs no SP. An adapter for compiled callers takes the return address
- * off the stack and moves SP, and until then SP is as the call left it. */
-static bool leave_frameless(struct walk *walk, const struct blob *blob)
-{
-    uint64_t sp = in_register(walk, ENTRY_CALLER_SP), pc = in_register(walk, ENTRY_RETURN_ADDRESS);
-    if (sp - walk->at.sp > LARGEST_ARGUMENTS)
-        sp = walk->at.sp;
-    if (blob->profile == PROFILE_ADAPTER && is_java_call(walk, pc))
-        return move(walk, (struct position){pc, sp, walk->at.fp}, FROM_JAVA);
-    return move(walk, caller_by_size(walk, 8, false), FROM_JAVA);
-}
-
-/* Old return addresses lie about on the stack, so one counts only if its call leads to the stub. */
-static bool try_caller(struct walk *walk, const struct blob *stub, struct position caller)
-{
-    const struct step *step = step_at(walk, caller.pc);
-    return step && span_has(stub->code, step->callee) && move(walk, caller, FROM_HELPER);
-}
-
-/* The VM calls some stubs itself, and those have no frame. */
-static bool leave_for_native(struct walk *walk, const struct blob *stub)
-{
-    struct native_frame caller = walk->stack->native.frame;
-    struct native_stack rest;
-    caller.registers[PC] = slot(walk, walk->at.sp, 0);
-    caller.registers[SP] += 8;
-    caller.is_caller = true;
-    if (walk->arrival != BY_INTERRUPT || stub->frame_size ||
-        !span_has(walk->index->jvm.library->text, caller.registers[PC]) ||
-        !unwind_from(walk->sample, caller, NULL, NULL, &rest))
-        return false;
-    const uint64_t *found = rest.frame.registers;
-    return move(walk, (struct position){found[PC], found[SP], found[FP]}, FROM_HELPER);
-}
-
-/* A stub has a frame of a fixed size, one that FP leads out of, or whatever it has pushed. */
-static bool leave_stub(struct walk *walk, const struct step *step)
-{
-    const struct blob *stub = &step->blob;
-    if (stub->kind->traits & IS_FRAMELESS)
-        return walk->arrival == BY_INTERRUPT && leave_frameless(walk, stub);
-    struct position sized = caller_by_size(walk, stub->frame_size, true),
-                    pointed = caller_by_pointer(walk);
-    if (stub->frame_size && walk->arrival != BY_INTERRUPT) {
-        const struct step *caller = step_at(walk, sized.pc);
-        if (caller || hotspot_codelet_at(&walk->index->stubs, sized.pc))
-            return move(walk, sized, FROM_HELPER);
-    }
-    if (try_caller(walk, stub, caller_by_size(walk, step->frame_size, step->has_saved_fp)) ||
-        (stub->frame_size && try_caller(walk, stub, sized)) || try_caller(walk, stub, pointed))
-        return true;
-    if (hotspot_codelet_at(&walk->index->stubs, pointed.pc) &&
-        span_has(stub->code, hotspot_callee_before(walk->index->jvm.target, pointed.pc)))
-        return move(walk, pointed, FROM_HELPER);
-    if (leave_for_native(walk, stub))
-        return true;
-    for (uint64_t words = 1; words <= MOST_SEARCHED_WORDS; words++)
-        if (try_caller(walk, stub, caller_by_size(walk, 8 * words, false)))
-            return true;
-    return false;
-}
-
-static struct position saved_frame(const struct layout *at, uint64_t anchor,
-                                   uint64_t (*read)(const struct walk *, uint64_t),
-                                   const struct walk *walk)
-{
-    struct position saved = {read(walk, anchor + at->anchor_pc), read(walk, anchor + at->anchor_sp),
-                             read(walk, anchor + at->anchor_fp)};
-    if (!saved.pc)
-        saved.pc = slot(walk, saved.sp, -1);
-    return saved;
-}
-
-static uint64_t read_sampled(const struct walk *walk, uint64_t address)
-{
-    return sample_u64(walk->sample, address);
-}
-
-static uint64_t read_live(const struct walk *walk, uint64_t address)
-{
-    return target_u64(walk->index->jvm.target, address);
-}
-
-/* Where native code calls Java, it saves the last Java frame in an anchor on the stack. That leads
- * past the native frames, and an empty one is the root. */
-static bool leave_callback(struct walk *walk, uint64_t anchor)
-{
-    const struct layout *at = &walk->index->jvm.at;
-    struct position saved = saved_frame(at, anchor, read_sampled, walk);
-    if (anchor < walk->at.sp || !sample_bytes(walk->sample, anchor + at->anchor_sp, 8))
-        return false;
-    walk->stack->is_whole = !saved.sp;
-    return saved.sp > anchor && move(walk, saved, FROM_HELPER);
-}
-
-/* ---- The kinds of frame -------------------------------------------------------------------- */
+enum { MOST_STEPS = 2 * MOST_FRAMES };
 
 /* Appends the frames of one activation. Glue counts only if it is innermost. */
 static bool add(struct walk *walk, const struct method *owner, struct java_frame innermost,
@@ -209,6 +23,7 @@ static bool add(struct walk *walk, const struct method *owner, struct java_frame
         }
     }
     walk->callee = owner;
+    walk->is_parking |= owner->parks_virtual_thread;
     stack->is_whole = owner->enters_virtual_thread;
     return !stack->is_whole;
 }
@@ -245,7 +60,9 @@ static bool add_interpreted(struct walk *walk, struct java_frame frame)
 
 static bool leave_interpreted(struct walk *walk, uint64_t caller_sp)
 {
-    struct position caller = caller_by_pointer(walk);
+    if (hotspot_ends_chunk(walk, pointer_in(walk, walk->at.fp, SLOT_LOCALS) + 8))
+        return hotspot_enter_next_chunk(walk);
+    struct position caller = hotspot_caller_by_pointer(walk);
     caller.sp = caller_sp;
     return move(walk, caller, FROM_JAVA);
 }
@@ -261,7 +78,7 @@ static bool walk_entering(struct walk *walk)
     if (walk->at.sp <= walk->at.fp && walk->at.fp < caller_sp &&
         caller_sp - walk->at.sp < walk->sample->stack_size && walk->at.fp - walk->at.sp <= 8)
         return leave_interpreted(walk, caller_sp);
-    return leave_transition(walk, ENTRY_RETURN_ADDRESS, caller_sp);
+    return hotspot_leave_transition(walk, ENTRY_RETURN_ADDRESS, caller_sp);
 }
 
 static bool walk_interpreted(struct walk *walk, const struct stub *codelet)
@@ -274,16 +91,18 @@ static bool walk_interpreted(struct walk *walk, const struct stub *codelet)
     }
     if (codelet->role == CODELET_THROWS && !walk->stack->count)
         walk->trail.stub = SYMBOL_EXCEPTION;
-    if (role == CODELET_LEAVES && (is_java_call(walk, slot(walk, walk->at.sp, 0)) ||
-                                   is_java_call(walk, in_register(walk, EXIT_RETURN_ADDRESS))))
-        return leave_transition(walk, EXIT_RETURN_ADDRESS, in_register(walk, EXIT_CALLER_SP));
+    if (role == CODELET_LEAVES &&
+        (hotspot_is_java_call(walk, slot(walk, walk->at.sp, 0)) ||
+         hotspot_is_java_call(walk, in_register(walk, EXIT_RETURN_ADDRESS))))
+        return hotspot_leave_transition(walk, EXIT_RETURN_ADDRESS,
+                                        in_register(walk, EXIT_CALLER_SP));
     struct java_frame frame = frame_at_fp(walk, role);
     if (codelet->role == CODELET_LOCKS && frame.bci > 0 && walk->arrival != BY_INTERRUPT)
         frame.bci--; /* The interpreter moves on before it waits for the lock. */
     if (!frame.method && role == CODELET_ENTERS)
         return walk_entering(walk);
     return add_interpreted(walk, frame) &&
-           leave_interpreted(walk, slot(walk, walk->at.fp, SLOT_CALLER_SP));
+           leave_interpreted(walk, pointer_in(walk, walk->at.fp, SLOT_CALLER_SP));
 }
 
 static void note_callee(struct step *call, const struct method *callee)
@@ -316,7 +135,7 @@ static bool walk_compiled(struct walk *walk, struct step *step)
         span_has(step->blob.code, slot(walk, walk->at.sp, 0))) {
         walk->stack->state =
             CPU_COMPILED; /* A call of an interpreted method passes through here. */
-        return move(walk, caller_by_size(walk, 8, false), FROM_JAVA);
+        return move(walk, hotspot_caller_by_size(walk, 8, false), FROM_JAVA);
     }
     if (!(step = undo_deoptimisation(walk, step)) || !step->owner ||
         (walk->arrival == FROM_JAVA && !step->is_point && !step->owner->enters_virtual_thread))
@@ -333,31 +152,36 @@ static bool walk_compiled(struct walk *walk, struct step *step)
 
     bool has_place = trail->owner != NULL,
          goes_on = add(walk, step->owner, step->scopes[0], step->frames, step->frame_count);
-    struct position caller = caller_by_size(walk, step->frame_size, step->has_saved_fp);
+    struct position caller = hotspot_caller_by_size(walk, step->frame_size, step->has_saved_fp);
     if (!has_place && trail->owner) {
         trail->step = step;
         trail->caller_sp = caller.sp;
         walk->stack->code_address = walk->at.pc - (walk->arrival != BY_INTERRUPT);
     }
-    return goes_on && step->frame_size >= 8 && walk->index->jvm.at.has[PART_SCOPES] &&
-           move(walk, caller, FROM_JAVA);
+    if (!goes_on || step->frame_size < 8 || !walk->index->jvm.at.has[PART_SCOPES])
+        return false;
+    return hotspot_ends_chunk(walk, caller.sp + 16) ? hotspot_enter_next_chunk(walk)
+                                                    : move(walk, caller, FROM_JAVA);
 }
 
-/* The only stub that calls Java itself is one for a callback of the foreign function interface. */
+/* A Java method returns to a stub only in a callback of the foreign function interface, and at a
+ * barrier. */
 static bool walk_stub(struct walk *walk, const struct step *step)
 {
     const struct jvm *jvm = &walk->index->jvm;
+    if (walk->arrival == FROM_JAVA && step->blob.kind->traits & HAS_BARRIER)
+        return hotspot_leave_barrier(walk);
     if (walk->arrival == FROM_JAVA)
         return step->blob.kind->traits & CALLS_JAVA && jvm->at.upcall_anchor != ABSENT &&
-               leave_callback(walk,
-                              walk->at.sp + target_u32(jvm->target,
-                                                       step->blob.address + jvm->at.upcall_anchor));
+               hotspot_leave_callback(
+                   walk, walk->at.sp +
+                             target_u32(jvm->target, step->blob.address + jvm->at.upcall_anchor));
     if (!walk->stack->count) {
         walk->stack->state = CPU_RUNTIME;
         walk->trail.stub = walk->trail.stub ? walk->trail.stub : step->symbol;
         stack_push(walk->stack, (struct stack_frame){.function = step->builtin});
     }
-    return leave_stub(walk, step);
+    return hotspot_leave_stub(walk, step);
 }
 
 static bool walk_frame(struct walk *walk)
@@ -366,9 +190,9 @@ static bool walk_frame(struct walk *walk)
     const struct stub *codelet = hotspot_codelet_at(&walk->index->stubs, walk->at.pc);
     if (codelet)
         return walk_interpreted(walk, codelet);
-    if (is_entry(walk, walk->at.pc) && walk->arrival == FROM_JAVA)
-        return leave_callback(walk, slot(walk, walk->at.fp, (int64_t)at->entry_wrapper_slot) +
-                                        at->wrapper_anchor);
+    if (hotspot_is_entry(walk, walk->at.pc) && walk->arrival == FROM_JAVA)
+        return hotspot_leave_callback(
+            walk, slot(walk, walk->at.fp, (int64_t)at->entry_wrapper_slot) + at->wrapper_anchor);
     struct step *step = step_at(walk, walk->at.pc);
     return step && (step->owner ? walk_compiled(walk, step) : walk_stub(walk, step));
 }
@@ -405,8 +229,7 @@ struct trail hotspot_walk(struct code_index *index, const struct sample *sample,
 struct trail hotspot_walk_saved(struct code_index *index, const struct sample *sample,
                                 const struct java_thread *thread, struct stack *stack)
 {
-    const struct layout *at = &index->jvm.at;
-    struct walk walk = {.index = index, .sample = sample, .stack = stack, .arrival = FROM_HELPER};
-    walk.at = saved_frame(at, thread->address + at->thread_anchor, read_live, &walk);
-    return walk.at.sp ? run(&walk) : walk.trail;
+    struct walk walk = {.index = index, .sample = sample, .stack = stack};
+    return hotspot_enter_saved(&walk, thread->address + index->jvm.at.thread_anchor) ? run(&walk)
+                                                                                     : walk.trail;
 }

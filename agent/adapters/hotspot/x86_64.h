@@ -28,7 +28,13 @@ enum {
 
 /* These are words from an interpreted frame's FP. The check is that the position lies within the
  * method's bytecode. */
-enum { SLOT_CALLER_SP = -1, SLOT_METHOD = -3, SLOT_POSITION = -8, SLOT_POSITION_IN_8 = -7 };
+enum {
+    SLOT_CALLER_SP = -1,
+    SLOT_METHOD = -3,
+    SLOT_LOCALS = -7,
+    SLOT_POSITION = -8,
+    SLOT_POSITION_IN_8 = -7
+};
 
 enum flow {
     FLOW_ON,

@@ -30,6 +30,7 @@ static const struct blob_kind kinds_by_name[] = {
     {"*barrier*", PROFILE_STUB, "GC barrier", 0},
     {"*subtype_check*", PROFILE_STUB, SYMBOL_TYPE_CHECK, 0},
     {"*counter_overflow*", PROFILE_STUB, "tier change", IS_SLOW_PATH},
+    {"StubRoutines*ontinuation*", PROFILE_STUB, "virtual thread", HAS_BARRIER},
     {"StubRoutines*", PROFILE_STUB, "intrinsic", 0},
     {"?*", PROFILE_STUB, NULL, 0},
 };

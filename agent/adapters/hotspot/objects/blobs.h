@@ -36,7 +36,8 @@ enum { LEVEL_C1 = 1, LEVEL_C2 = 4 };
 enum blob_trait {
     IS_FRAMELESS = 1, /* A Java call passes through it. */
     IS_SLOW_PATH = 2, /* Compiled code calls it when a guard fails. */
-    CALLS_JAVA = 4
+    CALLS_JAVA = 4,
+    HAS_BARRIER = 8 /* It has the one of virtual threads. */
 };
 
 struct blob_kind {

@@ -10,10 +10,13 @@ enum {
 };
 
 static const char *const field_names[] = {
+    [FIELD_ARGUMENTS] = "argsize",
     [FIELD_BLOCKER] = "parkBlocker",
+    [FIELD_BOTTOM] = "bottom",
     [FIELD_CARRIER] = "carrierThread",
     [FIELD_CODER] = "coder",
     [FIELD_CODE_SOURCE] = "codesource",
+    [FIELD_CONTINUATION] = "cont",
     [FIELD_DOMAIN] = "protectionDomain",
     [FIELD_INJECTED_DOMAIN] = "protection_domain",
     [FIELD_JAVA_THREAD] = "eetop",
@@ -21,8 +24,12 @@ static const char *const field_names[] = {
     [FIELD_MODULE] = "module",
     [FIELD_NAME] = "name",
     [FIELD_OWNER] = "exclusiveOwnerThread",
+    [FIELD_PARENT] = "parent",
     [FIELD_PATH] = "path",
     [FIELD_PROTOCOL] = "protocol",
+    [FIELD_SIZE] = "size",
+    [FIELD_SP] = "sp",
+    [FIELD_TAIL] = "tail",
     [FIELD_VALUE] = "value",
 };
 
@@ -44,7 +51,8 @@ bool hotspot_read_constant(const struct jvm *jvm, uint64_t pool, uint64_t index,
     uint64_t tags = target_u64(jvm->target, pool + at->pool_tags);
     return index < target_u32(jvm->target, pool + at->pool_length) &&
            target_u8(jvm->target, tags + at->tags_items + index) == TAG_UTF8 &&
-           hotspot_read_symbol(jvm, target_u64(jvm->target, pool + at->pool_size + 8 * index), text);
+           hotspot_read_symbol(jvm, target_u64(jvm->target, pool + at->pool_size + 8 * index),
+                               text);
 }
 
 /* The class's own constant pool leads back to it, which proves that the address is a class's. An
@@ -165,12 +173,19 @@ static uint32_t field_offset(const struct jvm *jvm, uint64_t class, const char *
 
 /* ---- Objects ------------------------------------------------------------------------------ */
 
+static uint64_t expand(struct compression compression, uint64_t narrow)
+{
+    return narrow ? compression.base + (narrow << compression.shift) : 0;
+}
+
 /* Generational ZGC shifts an address past its colours, by as much as the one bit among four says.
  */
-static uint64_t without_colours(const struct jvm *jvm, uint64_t reference)
+uint64_t hotspot_referent(const struct object_format *format, uint64_t reference, size_t size)
 {
     enum { SHIFT_BITS = 0xF000 };
-    if (!jvm->objects.has_colours)
+    if (size == 4)
+        return expand(format->references, reference);
+    if (!format->has_colours)
         return reference;
     return reference & SHIFT_BITS ? reference >> (__builtin_ctzll(reference & SHIFT_BITS) + 1) : 0;
 }
@@ -179,12 +194,7 @@ uint64_t hotspot_object_at(const struct jvm *jvm, uint64_t address, bool is_hand
 {
     if (is_handle)
         address = target_u64(jvm->target, address);
-    return without_colours(jvm, target_u64(jvm->target, address));
-}
-
-static uint64_t expand(struct compression compression, uint64_t narrow)
-{
-    return narrow ? compression.base + (narrow << compression.shift) : 0;
+    return hotspot_referent(&jvm->objects, target_u64(jvm->target, address), 8);
 }
 
 /* An object begins with a mark of eight bytes. A compact header has the class in its top bits. */

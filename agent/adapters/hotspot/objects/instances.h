@@ -11,10 +11,13 @@ enum { NAME_SIZE = 512 }; /* Every name is cut to less than this. */
 
 /* The fields of the JDK's classes that are read. */
 enum field_name {
+    FIELD_ARGUMENTS,
     FIELD_BLOCKER,
+    FIELD_BOTTOM,
     FIELD_CARRIER,
     FIELD_CODER,
     FIELD_CODE_SOURCE,
+    FIELD_CONTINUATION,
     FIELD_DOMAIN,
     FIELD_INJECTED_DOMAIN,
     FIELD_JAVA_THREAD,
@@ -22,8 +25,12 @@ enum field_name {
     FIELD_MODULE,
     FIELD_NAME,
     FIELD_OWNER,
+    FIELD_PARENT,
     FIELD_PATH,
     FIELD_PROTOCOL,
+    FIELD_SIZE,
+    FIELD_SP,
+    FIELD_TAIL,
     FIELD_VALUE
 };
 
@@ -50,6 +57,9 @@ bool hotspot_class_extends(const struct jvm *jvm, uint64_t class, const char *na
 uint64_t hotspot_class_mirror(const struct jvm *jvm, uint64_t class);
 
 uint64_t hotspot_class_of(const struct jvm *jvm, uint64_t object);
+
+/* Gives the object that a reference of 4 or 8 bytes stands for. */
+uint64_t hotspot_referent(const struct object_format *format, uint64_t reference, size_t size);
 
 /* Gives the object that a word of the JVM's own memory refers to, perhaps through a handle. */
 uint64_t hotspot_object_at(const struct jvm *jvm, uint64_t address, bool is_handle);

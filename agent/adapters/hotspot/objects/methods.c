@@ -150,7 +150,11 @@ static void name_method(const struct methods *methods, const struct names *names
     method->makes_exception =
         class->is_throwable &&
         (strcmp(names->method, "<init>") == 0 || strcmp(names->method, "fillInStackTrace") == 0);
-    method->enters_virtual_thread = method->is_native && strcmp(names->method, "enterSpecial") == 0;
+    bool is_continuation = strcmp(class->name, "jdk/internal/vm/Continuation") == 0;
+    method->enters_virtual_thread =
+        is_continuation && (method->is_native ? strcmp(names->method, "enterSpecial")
+                                              : strcmp(names->method, "enter")) == 0;
+    method->parks_virtual_thread = is_continuation && strcmp(names->method, "doYield") == 0;
     bool is_builtin = method->is_native || method->makes_exception;
     bool is_generated = !method->line_count && strchr(class->name, '$');
     method->function = store_function(

@@ -23,7 +23,7 @@ struct method {
     bool is_native;
     bool is_glue;         /* It is left out of stacks, as it is out of Java's own. */
     bool makes_exception; /* It constructs one, or fills in its stack trace. */
-    bool enters_virtual_thread;
+    bool enters_virtual_thread, parks_virtual_thread;
     uint64_t stamp, checked_at;
 };
 

@@ -4,6 +4,7 @@
 #ifndef HOTSPOT_STEPS_H
 #define HOTSPOT_STEPS_H
 
+#include "chunks.h"
 #include "look_ahead.h"
 #include "stubs.h"
 
@@ -43,6 +44,8 @@ struct code_index {
     struct code_cache cache;
     struct methods methods;
     struct stubs stubs;
+    struct java_threads threads;
+    struct chunks chunks;
     struct cache *steps;
 };
 

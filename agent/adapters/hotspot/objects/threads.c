@@ -131,8 +131,7 @@ static bool has_locked(const struct jvm *jvm, const struct java_thread *thread, 
 
 /* The owner is a thread's address, an address in its stack, or since JDK 24 its number. It is 1 if
  * the thread has not yet noticed that its lock became a monitor. */
-static struct java_thread *owner_of(struct java_threads *threads, uint64_t monitor,
-                                          uint64_t object)
+static struct java_thread *owner_of(struct java_threads *threads, uint64_t monitor, uint64_t object)
 {
     enum { ANONYMOUS = 1 };
     const struct jvm *jvm = threads->jvm;

@@ -7,7 +7,7 @@
 struct java_thread {
     uint64_t address; /* of the JavaThread */
     pid_t id;         /* as the JVM knows it, which in a container is not as the probe does */
-    pid_t outer_id; /* as the probe does, or 0 until that is needed */
+    pid_t outer_id;   /* as the probe does, or 0 until that is needed */
     struct span stack;
 
     /* A compiler's thread has been on this compilation since that time, or longer. */

@@ -3,6 +3,7 @@ package shop;
 import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 
 /**
@@ -52,6 +53,22 @@ public class Chains {
             arriveInterpreted("deep", SPIN);
         else
             descend(depth - 1);
+    }
+
+    /** A virtual thread that has slept gets only its innermost frames back on the stack. */
+    static void parkApart(int depth) {
+        if (depth == 0) {
+            LockSupport.parkNanos(isWarm ? 1_000_000 : 0);
+            arriveInterpreted("parked", SPIN);
+        } else if (depth % 3 == 0) {
+            parkInterpreted(depth - 1, 1, 2, 3, 4, 5, 6, 7);
+        } else {
+            parkApart(depth - 1);
+        }
+    }
+
+    static void parkInterpreted(int depth, long a, long b, long c, long d, long e, long f, long g) {
+        parkApart(depth);
     }
 
     static class Initialised {
@@ -122,6 +139,7 @@ public class Chains {
             outerApart("");
             retiredApart(new Base());
             descend(2);
+            parkApart(3);
             callsApart();
         }
         turns = 10_000;
@@ -129,7 +147,7 @@ public class Chains {
     }
 
     static ThreadFactory factoryFor(String name) throws ReflectiveOperationException {
-        if (!name.equals("virtual"))
+        if (!name.equals("virtual") && !name.equals("parked"))
             return work -> new Thread(work, name);
         Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
         return (ThreadFactory) Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
@@ -138,6 +156,7 @@ public class Chains {
     static void goInterpreted(String name) {
         switch (name) {
         case "deep": descend(400); break;
+        case "parked": parkApart(40); break;
         case "callback": callBack(); break;
         case "retired": retiredApart(new Base()); break;
         case "calls": arriveInterpreted(name, Chains::callsApart); break;
