@@ -58,9 +58,9 @@ def time_outside(pid, thread):
                if (task / "comm").read_text().strip() != thread)
 
 
-@on_every_jdk
-@pytest.mark.parametrize("collector, heap",
-                         [("Serial", 20), ("Parallel", 20), ("G1", 20), ("Z", 40)])
+@pytest.mark.parametrize("jdk, collector, heap", in_turn({
+    name: (name, heap)
+    for name, heap in [("Serial", 20), ("Parallel", 20), ("Z", 40), ("G1", 20)]}))
 def test_the_collector_has_the_time_that_the_program_did_not_use(sandbox, jdk, collector, heap):
     jvm = Jvm(sandbox, jdk, f"-XX:+Use{collector}GC", f"-Xms{heap}m", f"-Xmx{heap}m",
               "-XX:+AlwaysPreTouch", "-XX:-UseGCOverheadLimit", "shop.Troubles", "hoard")

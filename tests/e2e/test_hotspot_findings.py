@@ -19,9 +19,11 @@ TROUBLES = {
     "cache": (TINY_CACHE, "checksum", "code-cache-full", None, "-XX:ReservedCodeCacheSize=8m"),
     "excluded": (["-XX:CompileCommand=exclude,*::checksum"], "checksum", "method-excluded",
                  "mix", "-XX:CompileCommand=exclude"),
-    "exceptions": ([], "order", "throwing", "reserve", "shop.Troubles$SoldOut with its stack trace"),
+    "exceptions": ([], "order", "throwing", "reserve",
+                   "shop.Troubles$SoldOut with its stack trace"),
     "unwinding": ([], "search", "throwing", "descend", "finding the handler"),
-    "dispatch": ([], "dispatch", "megamorphic-call", "dispatch", "Troubles$Discount.apply was seen"),
+    "dispatch": ([], "dispatch", "megamorphic-call", "dispatch",
+                 "Troubles$Discount.apply was seen"),
     "big": (["-XX:+UseSerialGC", "-Xmn16m"], "route", "not-inlined", "locate",
             "333 bytes of bytecode, and C2 inlines a hot method of at most 325"),
     "call site": ([], "rate", "recompilation-loop", None, "MutableCallSite"),
@@ -51,7 +53,8 @@ def causes_of(sandbox, jvm, condition):
     probe.until(lambda: any(map(condition, probe.cpu())))
     rows = [row for row in probe.until_samples(200) if "function" in row]
     jvm.work(0)
-    return {cause: total(rows, cause=cause) / total(rows) for cause in {row.get("cause") for row in rows}}
+    return {cause: total(rows, cause=cause) / total(rows)
+            for cause in {row.get("cause") for row in rows}}
 
 
 @needs_perf
@@ -61,7 +64,8 @@ def test_one_finding_names_the_cause(sandbox, jdk, flags, method, rule, mark, wo
     jvm.work(0.1)
     report = Watch(jvm).report_when(
         lambda report: any(words in words_of(each) for each in report["findings"]), work=0.6)
-    finding, = (each for each in report["findings"] if each["id"] != "stall")  # work() stops it
+    # A busy machine, or stopping the JVM, makes a collection long.
+    finding, = (each for each in report["findings"] if each["id"] != "stall")
     assert finding["id"] == rule, finding
     assert finding["share"] > 0.1
     if mark:
@@ -71,7 +75,8 @@ def test_one_finding_names_the_cause(sandbox, jdk, flags, method, rule, mark, wo
 
 @needs_perf
 @pytest.mark.parametrize("jdk, method", in_turn({
-    name: [f"{name}Fixed"] for name in ("check", "overrun", "order", "dispatch", "route", "tally")}))
+    name: [f"{name}Fixed"]
+    for name in ("check", "overrun", "order", "dispatch", "route", "tally")}))
 def test_no_sample_of_a_cured_twin_has_a_cause_once_it_is_optimised(sandbox, jdk, method):
     jvm = Jvm(sandbox, jdk, "-Xbatch", "-XX:-TieredCompilation", "-XX:-OmitStackTraceInFastThrow",
               "shop.Troubles", method, method)
@@ -83,10 +88,11 @@ def test_no_sample_of_a_cured_twin_has_a_cause_once_it_is_optimised(sandbox, jdk
 @on_every_jdk
 def test_each_method_that_a_compiler_refuses_has_its_reason(sandbox, jdk, large_programs):
     jvm = Jvm(sandbox, jdk, "-XX:MaxNodeLimit=1000", "-XX:NodeLimitFudgeFactor=400",
-              f"-Xbootclasspath/a:{large_programs}", "shop.Troubles", "large.Tariff", "large.Stacked",
-              "tangle")
+              f"-Xbootclasspath/a:{large_programs}", "shop.Troubles", "large.Tariff",
+              "large.Stacked", "tangle")
     probe = Probe(sandbox, jvm.pid)
-    expected = {("too-large", "large.Tariff.rate(long)"), ("method-given-up", "large.Stacked.run()"),
+    expected = {("too-large", "large.Tariff.rate(long)"),
+                ("method-given-up", "large.Stacked.run()"),
                 ("method-not-optimised", "shop.Troubles.tangle(long[])")}
 
     def explained():
@@ -132,7 +138,8 @@ def test_a_flag_is_named_even_where_cpu_time_is_not_known(sandbox, jdk):
 @needs_perf
 @on_oldest_jdk
 def test_code_that_waits_for_a_starved_compiler_has_no_cause(sandbox, jdk):
-    jvm = Jvm(sandbox, jdk, "-XX:-UseDynamicNumberOfCompilerThreads", "shop.Javac", "200")
+    jvm = Jvm(sandbox, jdk, "-XX:-UseDynamicNumberOfCompilerThreads",
+              "shop.Javac", "200")
     cpu = {min(os.sched_getaffinity(0))}
     for task in os.scandir(f"/proc/{jvm.pid}/task"):
         os.sched_setaffinity(int(task.name), cpu)
@@ -141,8 +148,10 @@ def test_code_that_waits_for_a_starved_compiler_has_no_cause(sandbox, jdk):
                 os.sched_setscheduler(int(task.name), os.SCHED_IDLE, os.sched_param(0))
     probe = Probe(sandbox, jvm.pid, hz=1999)
     jvm.process.stdin.write("\n")
-    probe.until(lambda: any(row["name"] == "c1_queue" and row["value"] for row in probe.table("counters")))
-    rows = [row for row in probe.until_samples(300) if "function" in row and row.get("tier") != "C2"]
+    probe.until(lambda: any(row["name"] == "c1_queue" and row["value"]
+                            for row in probe.table("counters")))
+    rows = [row for row in probe.until_samples(300)
+            if "function" in row and row.get("tier") != "C2"]
     assert total(rows) > 1e8 and total(rows, cause="not-optimised") == 0
 
 
@@ -150,6 +159,6 @@ def test_code_that_waits_for_a_starved_compiler_has_no_cause(sandbox, jdk):
 @on_newest_jdk
 def test_threads_that_contend_for_a_monitor_spend_time_at_its_line(sandbox, jdk):
     probe = Probe(sandbox, Jvm(sandbox, jdk, "shop.Troubles", *["tally"] * 4).pid, hz=1999)
-    rows = probe.until(lambda: [row for row in probe.cpu() if row.get("cause") == "contended-monitor"
-                                and row.get("tier") == "C2"])
+    rows = probe.until(lambda: [row for row in probe.cpu() if row.get("tier") == "C2"
+                                and row.get("cause") == "contended-monitor"])
     assert {row["line"] for row in rows} == {line_marked("Troubles", "tally")}

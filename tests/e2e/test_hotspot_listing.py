@@ -54,7 +54,8 @@ def test_a_listing_has_the_bytecode_the_inlining_and_the_exits_of_its_method(san
     assert len(texts) == len(javap())
 
     instructions = {each["address"]: each for each in listing["instructions"]}
-    assert {instructions[each["address"]]["target"] for each in listing["exits"]} == {"uncommon trap"}
+    assert {instructions[each["address"]]["target"] for each in listing["exits"]} == {
+        "uncommon trap"}
     assert ("laload", "range_check", line_marked("Listed", "guard")) in [
         (each["opcode"], each["reason"], each["line"]) for each in listing["exits"]]
     if can_dump:

@@ -1,4 +1,4 @@
-"""Whose code a Java method is, and at which line of which file, in the ways that Java is packaged."""
+"""Whose code a Java method is, and at which line of which file, however it is packaged."""
 import struct
 import zipfile
 from pathlib import Path
@@ -18,28 +18,31 @@ KOTLIN_MAP = """SMAP\nTill.java\nKotlin\n*S Kotlin\n*F\n+ 1 Till.java\ncom/acme/
 
 # Each class calls the next, and the last one spins.
 CLASSES = {
-    "org.springframework.boot.loader.Launcher": """public static void main(String[] a) throws Exception {
+    "org.springframework.boot.loader.Launcher": """
+        public static void main(String[] a) throws Exception {
         String jar = "jar:" + Launcher.class.getProtectionDomain().getCodeSource().getLocation();
         java.net.URL[] path = {new java.net.URL(jar + "!/BOOT-INF/classes/"),
             new java.io.File("till-2.0.jar").toURI().toURL(),
             new java.io.File("my libs/fast-json-1.4.2.jar").toURI().toURL()};
-        new java.net.URLClassLoader(path).loadClass("com.acme.web.App").getMethod("go").invoke(null); }""",
+        new java.net.URLClassLoader(path).loadClass("com.acme.web.App")
+            .getMethod("go").invoke(null); }""",
     "com.acme.web.App": "public static void go() { net.merged.util.Retry.go(new Runnable() { "
                         "public void run() { io.fast.Json.go(); } }); }",
     "net.merged.util.Retry": "public static void go(Runnable work) { work.run(); }",
     "io.fast.Json": "public static void go() { com.acme.till.Till.go(); }",
-    "com.acme.till.Till": 'static volatile long sum; public static void go() { System.out.println("ready");'
-                          + "\n" * 20 + "while (true) sum++; }",
+    "com.acme.till.Till": 'static volatile long sum; public static void go() { '
+                          'System.out.println("ready");' + "\n" * 20 + "while (true) sum++; }",
 }
 
 
 def with_source_map(class_file, text):
-    """Adds the attribute to a class that has only SourceFile, as a compiler of another language does."""
+    """Adds the attribute to a class that has only SourceFile, as another compiler does."""
     count, = struct.unpack_from(">H", class_file, 8)
     end = 10
     for _ in range(count - 1):
         tag = class_file[end]
-        end += 3 + struct.unpack_from(">H", class_file, end + 1)[0] if tag == 1 else 3 if tag in (7, 8) else 5
+        length, = struct.unpack_from(">H", class_file, end + 1)
+        end += {1: 3 + length, 7: 3, 8: 3}.get(tag, 5)
     name = b"SourceDebugExtension"
     return b"".join([class_file[:8], struct.pack(">H", count + 1), class_file[10:end],
                      struct.pack(">BH", 1, len(name)), name, class_file[end:-10], b"\0\2",
@@ -59,7 +62,8 @@ def test_classes_know_their_jar_and_only_the_applications_are_own(sandbox, jdk):
     folder = sandbox.folder
     for name, body in CLASSES.items():
         package, simple = name.rsplit(".", 1)
-        (folder / f"{simple}.java").write_text(f"package {package}; public class {simple} {{ {body} }}")
+        (folder / f"{simple}.java").write_text(
+            f"package {package}; public class {simple} {{ {body} }}")
     javac(folder / "classes", *folder.glob("*.java"))
 
     def classes(top, prefix=""):
@@ -68,14 +72,16 @@ def test_classes_know_their_jar_and_only_the_applications_are_own(sandbox, jdk):
     make_jar(folder / "app.jar", {
         "META-INF/MANIFEST.MF": "Main-Class: org.springframework.boot.loader.Launcher\r\n"
                                 "Start-Class: com.acme.web.App\r\n",
-        **classes("org"), **classes("net"), **classes("com/acme/web", "BOOT-INF/classes/")}, b"#!/bin/sh\n")
+        **classes("org"), **classes("net"), **classes("com/acme/web", "BOOT-INF/classes/")},
+        script=b"#!/bin/sh\n")
     make_jar(folder / "my libs/fast-json-1.4.2.jar", classes("io"))
     make_jar(folder / "till-2.0.jar", {name: with_source_map(content, KOTLIN_MAP)
                                        for name, content in classes("com/acme/till").items()})
     jvm = sandbox.spawn([jdk.tool("java"), "-Xint", "-jar", "app.jar"])
     assert jvm.stdout.readline() == "ready\n", jvm.stderr.read()
 
-    stack = max(Probe(sandbox, jvm.pid).until_stacks(30), key=lambda row: row["nanoseconds"])["stack"]
+    rows = Probe(sandbox, jvm.pid).until_stacks(30)
+    stack = max(rows, key=lambda row: row["nanoseconds"])["stack"]
     assert [(frame.name.split("(")[0], frame.package, frame.own) for frame in stack
             if frame.package != "java.base"] == [
         ("com.acme.till.Till.go", "till", True), ("io.fast.Json.go", "fast-json", False),
@@ -103,7 +109,8 @@ def test_tomcat_shows_the_slow_lines_of_a_war_and_its_pool_is_idle(sandbox, jdk)
 
     def own_lines(stack):
         return tuple((frame.file, frame.line) for frame in stack if frame.own)
-    servlet = tuple(("store/Pages.java", line_marked("Pages", mark)) for mark in ("pattern", "handler"))
+    servlet = tuple(("store/Pages.java", line_marked("Pages", mark))
+                    for mark in ("pattern", "handler"))
     page = ("WEB-INF/views/total.jsp", 4)
     assert "i++" in Path(SOURCES, "webapp", page[0]).read_text().splitlines()[page[1] - 1]
     shares = [total(rows, stack=lambda stack: own_lines(stack)[:len(lines)] == lines) / total(rows)

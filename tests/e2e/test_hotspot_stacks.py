@@ -13,7 +13,8 @@ CHAINS = ["-Xbatch", "-XX:CompileCommand=exclude,shop.Chains::*Interpreted",
           "-XX:CompileCommand=dontinline,shop.Chains::*Apart", "shop.Chains"]
 ARRIVAL = "shop.Chains.arriveInterpreted"
 HIDDEN_BY_JAVA = ("java.lang.Thread.runWith", "java.lang.VirtualThread.runWith",
-                  "java.lang.VirtualThread$VThreadContinuation$1.run", "jdk.internal.vm.Continuation")
+                  "java.lang.VirtualThread$VThreadContinuation$1.run",
+                  "jdk.internal.vm.Continuation")
 
 # What each method of Chains calls, below the point at which its thread arrives.
 CALLS = {
@@ -53,7 +54,7 @@ def watch_chains(sandbox, jdk, names, *flags, least_whole=0.97):
         for chain in found.values():
             chain.clear()
         for row in rows:
-            if row["stack"][-1] != UNKNOWN and any(method(each) == ARRIVAL for each in row["stack"]):
+            if row["stack"][-1] != UNKNOWN and ARRIVAL in map(method, row["stack"]):
                 inner, callers = split(row["stack"])
                 assert callers in expected, (callers, expected)
                 found[expected[callers]].append({**row, "inner": inner})
@@ -63,7 +64,8 @@ def watch_chains(sandbox, jdk, names, *flags, least_whole=0.97):
     for row in sum(found.values(), []):
         calls = [short(frame) for frame in row["inner"] if "$$Lambda" not in frame.name]
         assert all(callee in CALLS[caller] for callee, caller in zip(calls, calls[1:])), calls
-    return probe, {name: max(chain, key=lambda row: row["nanoseconds"]) for name, chain in found.items()}
+    return probe, {name: max(chain, key=lambda row: row["nanoseconds"])
+                   for name, chain in found.items()}
 
 
 @on_every_release
@@ -76,7 +78,8 @@ def test_every_stack_is_one_that_java_gives(sandbox, jdk):
     line = partial(line_marked, "Chains")
     mix, spin, *_, arrival = hottest["plain"]["inner"]
     assert (short(mix), mix.line, mix.tier, mix.inlined) == ("mix", line("mix"), "C2", True)
-    assert (short(spin), spin.line, spin.tier, spin.inlined) == ("spinApart", line("spin"), "C2", False)
+    assert (short(spin), spin.line, spin.tier, spin.inlined) == (
+        "spinApart", line("spin"), "C2", False)
     assert (arrival.tier, arrival.file, arrival.own) == (None, "shop/Chains.java", True)
     assert hottest["retired"]["stack"][len(hottest["retired"]["inner"])].inlined
     root = hottest["plain"]["stack"][-1]

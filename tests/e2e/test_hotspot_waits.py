@@ -40,7 +40,8 @@ def check_waits(sandbox, jvm):
         probe.until(lambda: busy() == expected)
     assert busy() == expected
     symbols = {row["thread"]: row.get("symbol") for row in dump()}
-    assert [symbols[name] for name in ("http-nio-8080-exec-*", "bookkeeper", "spare", "acceptor")] == [
+    named = "http-nio-8080-exec-*", "bookkeeper", "spare", "acceptor"
+    assert [symbols[name] for name in named] == [
         "monitor of HashMap", "ReentrantLock", "a pool's queue", "accept"]
     assert not [row for row in dump() if row.get("stack", [None])[-1] == UNKNOWN]
 
@@ -51,16 +52,18 @@ def test_each_wait_has_its_kind_its_line_and_its_holder(sandbox, jdk):
 
 
 @on_newest_jdk
-@pytest.mark.parametrize("flags", [["-XX:+UseZGC", "-Xmx64m"], ["-XX:-UseCompressedOops"],
-                                   ["-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseCompactObjectHeaders"]],
-                         ids=lambda flags: flags[-1])
+@pytest.mark.parametrize("flags", [
+    ["-Xmx64m", "-XX:+UseZGC"], ["-XX:-UseCompressedOops"],
+    ["-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseCompactObjectHeaders"]],
+    ids=lambda flags: flags[-1])
 def test_so_it_has_however_objects_are_laid_out(sandbox, jdk, flags):
     check_waits(sandbox, Jvm(sandbox, jdk, *flags, "shop.Waits"))
 
 
 @on_newest_jdk
 def test_a_long_collection_is_a_stall_of_the_length_that_the_jvm_logs(sandbox, jdk):
-    jvm = Jvm(sandbox, jdk, "-XX:+UseSerialGC", "-Xms400m", "-Xmn300m", "-Xlog:gc:file=gc.log", "shop.Pause")
+    jvm = Jvm(sandbox, jdk, "-XX:+UseSerialGC", "-Xms400m", "-Xmn300m",
+              "-Xlog:gc:file=gc.log", "shop.Pause")
     probe = Probe(sandbox, jvm.pid, hz=99)
     probe.until(lambda: True)
     jvm.step()
@@ -69,5 +72,6 @@ def test_a_long_collection_is_a_stall_of_the_length_that_the_jvm_logs(sandbox, j
                                   if row["longest"] > 0.9e6 * float(logged)])
     assert (stall["state"], stall["count"]) == ("gc", 1)
     assert stall["longest"] == pytest.approx(float(logged) * 1e6, rel=0.1)
-    waits = [row for row in probe.table("jittop.waits") if row["thread"] == "main" and row["kind"] == "lock"]
+    waits = [row for row in probe.table("jittop.waits")
+             if row["thread"] == "main" and row["kind"] == "lock"]
     assert {row["symbol"] for row in waits} == {"garbage collection"}

@@ -25,13 +25,14 @@ def prepare(base, jdk):
     """Makes a server's folder, and returns the command that starts it."""
     for folder in "conf", "webapps":
         (base / folder).mkdir(parents=True)
-    for name, text in {"server.xml": SERVER, "web.xml": WEB, "catalina.properties": PROPERTIES}.items():
+    for name, text in ("server.xml", SERVER), ("web.xml", WEB), ("catalina.properties", PROPERTIES):
         (base / "conf" / name).write_text(text)
     shutil.copytree(SOURCES / "webapp/WEB-INF", base / "war/WEB-INF")
-    javac(base / "war/WEB-INF/classes", "-cp", HOME / "lib/servlet-api.jar", SOURCES / "webapp/Pages.java")
+    javac(base / "war/WEB-INF/classes", "-cp", HOME / "lib/servlet-api.jar",
+          SOURCES / "webapp/Pages.java")
     Path(shutil.make_archive(base / "war", "zip", base / "war")).rename(base / "webapps/ROOT.war")
-    return [jdk.tool("java"), f"-Dcatalina.home={HOME}", f"-Dcatalina.base={base}", "-Duser.language=en",
-            "-cp", f"{HOME}/bin/bootstrap.jar:{HOME}/bin/tomcat-juli.jar",
+    return [jdk.tool("java"), f"-Dcatalina.home={HOME}", f"-Dcatalina.base={base}",
+            "-Duser.language=en", "-cp", f"{HOME}/bin/bootstrap.jar:{HOME}/bin/tomcat-juli.jar",
             "org.apache.catalina.startup.Bootstrap", "start"]
 
 
