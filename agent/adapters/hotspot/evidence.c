@@ -49,7 +49,7 @@ static void describe_allocation(char text[ALLOCATOR_SIZE], const struct code_ind
                *slash = strrchr(file, '/');
     snprintf(text, ALLOCATOR_SIZE, "%s:%" PRIu32 "%s%s%s", slash ? slash + 1 : file, frame->line,
              type ? ", with new " : "", type ? type : "",
-             type && strcmp(opcode, "anewarray") * strcmp(opcode, "newarray") == 0 ? "[]" : "");
+             type && opcode[0] != 'm' && strstr(opcode, "array") ? "[]" : "");
 }
 
 /* A new line takes the place of the rarest and goes on from its count, so a frequent one stays. */

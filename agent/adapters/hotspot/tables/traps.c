@@ -101,7 +101,7 @@ static uint64_t *line_cell(const struct layout *at, const struct step *step, int
         size_t own = 0;
         while (own < step->frame_count && !step->frames[own].function->is_own)
             own++;
-        struct stack_frame frame = step->frames[own % step->frame_count];
+        struct stack_frame frame = step->frames[own < step->frame_count ? own : 0];
         labels[0] = frame.function->name;
         labels[3] = frame.function->file;
         labels[4] = hotspot_line_label(line, frame.line);

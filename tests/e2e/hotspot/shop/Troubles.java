@@ -38,21 +38,28 @@ public class Troubles {
         }
     }
 
-    static int reserve(int item, boolean hasTrace) {
+    static int reserve(int item) {
         if (item % 3 == 0)
-            throw new SoldOut(hasTrace); // reserve
+            throw new SoldOut(true); // reserve
         return item;
     }
 
-    static long order(boolean hasTrace) {
+    static long order() {
         long sum = 0;
         for (int item = 0; item < 100; item++) {
             try {
-                sum += reserve(item, hasTrace);
+                sum += reserve(item);
             } catch (SoldOut none) {
                 sum--;
             }
         }
+        return sum;
+    }
+
+    static long orderFixed() {
+        long sum = 0;
+        for (int item = 0; item < 100; item++)
+            sum += item % 3 == 0 ? -1 : reserve(item);
         return sum;
     }
 
@@ -198,8 +205,8 @@ public class Troubles {
         switch (name) {
         case "overrun": return () -> Console.result = overrun();
         case "overrunFixed": return () -> Console.result = overrunFixed();
-        case "order": return () -> Console.result = order(true);
-        case "orderFixed": return () -> Console.result = order(false);
+        case "order": return () -> Console.result = order();
+        case "orderFixed": return () -> Console.result = orderFixed();
         case "search": return () -> Console.result = search();
         case "dispatch": return () -> Console.result = total(MIXED);
         case "dispatchFixed": return () -> Console.result = total(ALIKE);
