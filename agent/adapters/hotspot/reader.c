@@ -242,7 +242,7 @@ static void walk(void *state, const struct sample *sample, struct stack *stack)
     }
 }
 
-__attribute__((unused)) static bool wants_capture(void *state)
+static bool wants_capture(void *state)
 {
     return ((struct hotspot *)state)->index.chunks.barrier != 0;
 }
@@ -338,6 +338,7 @@ const struct vm_reader hotspot_reader = {
     .title = title,
     .poll = poll_jvm,
     .refresh = refresh,
+    .wants_capture = wants_capture,
     .capture = capture,
     .walk = walk,
     .thread_name = thread_name,
