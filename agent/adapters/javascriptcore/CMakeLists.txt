@@ -20,6 +20,7 @@ pkg_check_modules(JITTOP_MD REQUIRED IMPORTED_TARGET GLOBAL libmd)
 jittop_adapter_reader(${shared}
   causes.c evidence.c frames.c listing.c reader.c waits.c walk.c
   objects/builtins.c objects/bytecode.c objects/code.c objects/exits.c objects/functions.c
-  objects/guards.c objects/heaps.c objects/library.c objects/regexps.c objects/shapes.c
+  objects/guards.c objects/heaps.c objects/library.c objects/owners.c objects/regexps.c
+  objects/shapes.c
   tables/discards.c tables/exits.c tables/statistics.c)
 target_link_libraries(jittop_reader_javascriptcore PUBLIC PkgConfig::JITTOP_MD)

@@ -1,5 +1,4 @@
-/* Gives builtins the names that users know, such as "Array.prototype.sort" or "new RegExp". A
- * builtin knows only its last word, so the rest comes from where the global object holds it. */
+/* Tells which builtin a frame or a call is. */
 #ifndef JITTOP_JAVASCRIPTCORE_BUILTINS_H
 #define JITTOP_JAVASCRIPTCORE_BUILTINS_H
 
@@ -20,10 +19,6 @@ struct jsc_host *jsc_host_at(struct jsc_vm *vm, uint64_t callee);
 /* Gives the function of a host's frame, whose caller has this global object, or 0. */
 const struct function *jsc_host_function(struct jsc_vm *vm, struct jsc_host *host, uint64_t global,
                                          bool is_constructed);
-
-/* `key` is the executable of a builtin that calls itself `name`. */
-const struct function *jsc_builtin_named(struct jsc_vm *vm, uint64_t global, uint64_t key,
-                                         const char *name);
 
 /* Optimised code calls the helpers of many builtins directly, without a frame. This gives the
  * builtin that a site calls by name, or NULL. */

@@ -1,9 +1,9 @@
 #include "functions.h"
 
-#include "builtins.h"
 #include "bytecode.h"
 #include "lines.h"
 #include "name.h"
+#include "owners.h"
 #include "text.h"
 
 #include <limits.h>
@@ -93,7 +93,8 @@ static bool fill_function(void *data, uint64_t key, void *value)
         !jsc_function_name(&vm->memory, source, name, sizeof name))
         return false;
     if (source->is_builtin) {
-        known->function = jsc_builtin_named(vm, block.global_object, block.executable, name);
+        known->function =
+            jsc_builtin(vm, "", jsc_owner_of(vm, block.global_object, block.executable), name);
         return known->function;
     }
     uint32_t hash = hash_of(&vm->memory, source);
