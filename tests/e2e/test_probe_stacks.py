@@ -63,3 +63,15 @@ def test_endless_names_leave_the_rows_bounded_and_a_late_hot_spot_gets_its_name(
     jit.do("name loop.tiny")
     jit.do("loop")
     probe.until(lambda: total(probe.cpu(), function="loop", line=7))
+
+
+@pytest.mark.parametrize("name, hint", [("beam.smp", "+JPperf map"), ("jit", "/tmp/perf-PID.map")])
+def test_a_jit_without_names_is_told_how_to_get_them_until_it_has_them(sandbox, name, hint):
+    with ChainJit(sandbox, name=name) as jit:
+        text = jit.map.read_text()
+        jit.map.unlink()
+        probe = Probe(sandbox, jit.pid)
+        note = probe.until(lambda: probe.notes.get("jittop.cpu"))
+        jit.map.write_text(text)
+        assert hint in note
+        probe.until(lambda: not probe.notes["jittop.cpu"])

@@ -1,5 +1,6 @@
 #include "agent/probe/generic/generic.h"
 
+#include "agent/probe/generic/hints.h"
 #include "agent/probe/generic/host_names.h"
 #include "agent/probe/generic/perf_map.h"
 #include "agent/probe/kit/listing.h"
@@ -17,7 +18,8 @@ struct generic {
     struct host_names host_names;
     struct perf_map perf_map;
     bool has_code;
-    struct span innermost_code; /* of the last walk */
+    bool has_run_code, has_hint; /* A sample was in generated code; the note on names is up. */
+    struct span innermost_code;  /* of the last walk */
 };
 
 static uint64_t generated_size(struct target *target)
@@ -67,11 +69,23 @@ static void poll_names(void *state)
     perf_map_poll(&generic->perf_map);
 }
 
+static void update_hint(struct generic *generic)
+{
+    bool lacks_names = generic->has_run_code && generic->perf_map.file < 0 &&
+                       !generic->host_names.lists.count && !target_memory_error(generic->target);
+    if (lacks_names && !generic->has_hint)
+        note_how_to_get_names(generic->target);
+    else if (!lacks_names && generic->has_hint)
+        jittop_note(builtin_shapes[TABLE_CPU].name, NULL);
+    generic->has_hint = lacks_names;
+}
+
 static void refresh(void *state)
 {
     struct generic *generic = state;
     if (target_has_ended(generic->target))
         return;
+    update_hint(generic);
     uint64_t bytes = target_generated_bytes(generic->target);
     if (bytes && !generic->has_code)
         jittop_describe("code", PROFILE, JITTOP_BYTES,
@@ -119,6 +133,7 @@ static void describe_innermost(struct generic *generic, const struct host_name *
     stack->opcode = store_text(store, name->texts[NAMED_OPCODE]);
     stack->tier = store_text(store, name->texts[NAMED_TIER]);
     generic->innermost_code = name->span;
+    generic->has_run_code = true;
     if (name->state == CPU_COMPILED)
         stack->code_address = frame_address(&stack->native.frame);
 }

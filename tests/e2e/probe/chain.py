@@ -8,8 +8,9 @@ CHAIN = ("leaf", "middle", "outer")
 class ChainJit:
     """Use it in a `with`, which removes its perf map. `join` makes the map's text of its lines."""
 
-    def __init__(self, sandbox, compiler=("gcc",), arguments=(), join="{}\n{}\n{}\n".format):
-        program = sandbox.folder / "chain_jit"
+    def __init__(self, sandbox, compiler=("gcc",), arguments=(), join="{}\n{}\n{}\n".format,
+                 name="chain_jit"):
+        program = sandbox.folder / name
         subprocess.run([*compiler, "-O2", "-pthread", "-o", program,
                         Path(__file__).with_name("chain_jit.c")], check=True)
         self.process = sandbox.spawn([program, *arguments])
@@ -24,4 +25,4 @@ class ChainJit:
         return self
 
     def __exit__(self, *_):
-        self.map.unlink()
+        self.map.unlink(missing_ok=True)
