@@ -29,9 +29,10 @@
 #ifndef PROBE_READER_H
 #define PROBE_READER_H
 
-#include "agent/probe/containers.h"
 #include "agent/probe/sampler/unwind.h"
 #include "agent/probe/target/target.h"
+#include "base/map.h"
+#include "base/memory.h"
 #include "jittop.h"
 
 struct capture;

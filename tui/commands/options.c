@@ -29,7 +29,7 @@ static const struct option_row {
     {OPTION_FORCE, 0, "force", NULL, "overwrite a recording that exists"},
     {OPTION_ARGUMENTS, 0, "arguments", NULL, "keep all arguments, which may hold secrets"},
     {OPTION_DURATION, 'd', "duration", "TIME", "how long to watch, such as 10s or 1m30s"},
-    {OPTION_INTERVAL, 'i', "interval", "TIME", "between samples: 250ms, 0.5, 2s (default 1s)"},
+    {OPTION_INTERVAL, 'i', "interval", "TIME", "between updates: 250ms, 0.5, 2s (default 1s)"},
     {OPTION_CPU, 0, "cpu", "HZ", "CPU samples a second for a busy thread; 0 is none"},
     {OPTION_SOURCE, 0, "source", "DIR", "where to look for source files"},
     {OPTION_OWN, 0, "own", "TEXT", "files and packages that hold TEXT are your code"},

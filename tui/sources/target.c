@@ -102,7 +102,7 @@ static char *explain_silence(const struct process *process, const char *target)
     return xasprintf(
         process->state == STATE_LIVE
             ? "%s does not answer; if it is stopped, continue it with \"kill -CONT\""
-            : "%s closed the connection before its first sample; it may have just ended",
+            : "%s closed the connection before its first update; it may have just ended",
         target);
 }
 
