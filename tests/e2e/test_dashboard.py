@@ -7,8 +7,8 @@ from screens import click, lacks, lines, shows, wait_for_selection
 from support import JITTOP
 
 
-def attach(terminal, host, *keys, **options):
-    terminal.open([JITTOP, "--interval=50ms", host.pid], **options)
+def attach(terminal, host, *keys, flags=(), **options):
+    terminal.open([JITTOP, "--interval=50ms", *flags, host.pid], **options)
     terminal.wait_for("1 Overview")
     if keys:
         terminal.press(*keys)
@@ -93,7 +93,8 @@ def test_the_selection_stays_on_its_row_and_shows_its_help(terminal, code):
 def test_a_long_table_scrolls_and_keeps_its_total(terminal, host):
     for number in range(200):
         host("add", number, "tally", "calls", f"f{number}")
-    attach(terminal, host, "7")
+    # A first sample would bring the bar of CPU time, and so shorten a page.
+    attach(terminal, host, "7", flags=["--cpu=0"])
     for key, name in (("G", "f0"), ("Up", "f1"), ("Home", "f199"), ("NPage", "f183"),
                       ("PPage", "f199"), ("End", "f0"), ("g", "f199")):
         terminal.press(key)

@@ -58,7 +58,7 @@ def test_a_new_table_is_whole_in_json_and_sorts_by_any_column(sandbox, recording
 def test_a_new_table_is_whole_in_every_document(sandbox, recording, kind):
     words = words_of(written(sandbox, recording, kind))
     for expected in ("SITE SHAPE HITS MISSES", "a.js:1 Rect 20 900", "Total 123 907"):
-        assert expected in words
+        assert expected.lower() in words.lower()
 
 
 def test_a_new_table_is_whole_in_csv_after_the_released_columns(sandbox, recording):

@@ -4,12 +4,15 @@ enum { MOST_ITEMS = 4000000 };
 
 static uint32_t function_in(const struct decoding *in, uint64_t number)
 {
-    return number > 0 && number <= in->source->functions.count ? in->source->functions.items[number - 1] : 0;
+    return number > 0 && number <= in->source->functions.count
+               ? in->source->functions.items[number - 1]
+               : 0;
 }
 
 static uint32_t stack_in(const struct decoding *in, uint64_t number)
 {
-    return number > 0 && number <= in->source->stacks.count ? in->source->stacks.items[number - 1] : 0;
+    return number > 0 && number <= in->source->stacks.count ? in->source->stacks.items[number - 1]
+                                                            : 0;
 }
 
 static int32_t index_at(const msgpack_object *list, size_t position)
@@ -20,7 +23,8 @@ static int32_t index_at(const msgpack_object *list, size_t position)
                : NO_BYTECODE;
 }
 
-static const char *text_or_empty(struct process *process, const msgpack_object *list, size_t position)
+static const char *text_or_empty(struct process *process, const msgpack_object *list,
+                                 size_t position)
 {
     const char *text = text_at(process, list, position);
     return text ? text : "";
@@ -37,7 +41,8 @@ const char *decode_listing(const struct decoding *in, const msgpack_object *fram
                                  .is_cut = get_flag(frame, "cut")};
     if (!code.id || !code.function)
         return "a listing lacks its id or its function";
-    bool is_wanted = !code_store_find(&process->code, code.id) && process->code.item_count++ < MOST_ITEMS;
+    bool is_wanted =
+        !code_store_find(&process->code, code.id) && process->code.item_count++ < MOST_ITEMS;
     in->source->open_listing = is_wanted ? code_store_add(&process->code, code)->id : 0;
     return NULL;
 }
@@ -79,7 +84,8 @@ const char *decode_listed(const struct decoding *in, const msgpack_object *frame
     uint32_t id = intern(in->process, get(frame, "id"));
     struct compiled_code *code = id == in->source->open_listing ? code_store_find(store, id) : NULL;
     msgpack_object_array instructions = get_array(frame, "instructions"),
-                         bytecodes = get_array(frame, "bytecodes"), exits = get_array(frame, "exits");
+                         bytecodes = get_array(frame, "bytecodes"),
+                         exits = get_array(frame, "exits");
     if (!code)
         return NULL;
     store->item_count += (size_t)instructions.size + bytecodes.size + exits.size;

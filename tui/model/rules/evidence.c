@@ -88,7 +88,8 @@ struct place_weight {
     uint32_t row;
 };
 
-uint32_t heaviest_row(const struct process *process, const struct table *table, const double *weights, double *part)
+uint32_t heaviest_row(const struct process *process, const struct table *table,
+                      const double *weights, double *part)
 {
     struct tuples places = {.length = 2};
     VECTOR(struct place_weight) sums = {0};

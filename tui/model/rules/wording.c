@@ -34,9 +34,10 @@ static char *place_blank(const struct subject *subject)
     const char *place = breach->place.file ? place_text(subject->process, breach->place, room)
                         : breach->function ? breach->function
                                            : "the program";
-    return breach->library ? xasprintf("%s (through %s)", place,
-                                       stack_function(subject->process, breach->library)->short_name)
-                           : xstrdup(place);
+    return breach->library
+               ? xasprintf("%s (through %s)", place,
+                           stack_function(subject->process, breach->library)->short_name)
+               : xstrdup(place);
 }
 
 static char *times_blank(const struct subject *subject)
@@ -113,10 +114,10 @@ static char *blank(const struct subject *subject, char *name)
         char *(*fill)(const struct subject *subject);
         bool yields; /* to a label of the same name */
     } blanks[] = {
-        {"value", value_blank, false},  {"window", window_blank, false},
-        {"row", row_blank, false},      {"place", place_blank, false},
-        {"times", times_blank, true},   {"threads", threads_blank, true},
-        {"held", held_blank, true},     {"callee", callee_blank, true},
+        {"value", value_blank, false}, {"window", window_blank, false},
+        {"row", row_blank, false},     {"place", place_blank, false},
+        {"times", times_blank, true},  {"threads", threads_blank, true},
+        {"held", held_blank, true},    {"callee", callee_blank, true},
     };
     const struct table *table = subject->table;
     char *dot = strrchr(name, '.');

@@ -43,7 +43,8 @@ static void add_findings(struct translation *translation)
     const struct process *ended = translation->member;
     struct findings *ours = &translation->sum->findings;
     struct finding copy;
-    for (size_t i = 0; i < ended->findings.episodes.count && ours->episodes.count < MOST_FINDINGS; i++) {
+    for (size_t i = 0; i < ended->findings.episodes.count && ours->episodes.count < MOST_FINDINGS;
+         i++) {
         if (!translate_finding(translation, &ended->findings.episodes.items[i], &copy))
             continue;
         copy.ended = copy.ended ? copy.ended : ended->time;

@@ -1,6 +1,7 @@
 #include "tui/model/sums/own_part.h"
 
-static uint64_t inherited_part(const struct process *process, const struct cell *cell, bool has_parent)
+static uint64_t inherited_part(const struct process *process, const struct cell *cell,
+                               bool has_parent)
 {
     size_t index = (size_t)(cell - process->cells.items);
     has_parent &= !table_has(process->tables.items[cell->table], TRAIT_ALWAYS_FRESH);
@@ -23,5 +24,6 @@ wide cell_own_part(const struct process *process, const struct cell *cell, bool 
 
 wide cell_part_before_mark(const struct process *process, const struct cell *cell, bool has_parent)
 {
-    return time_between(larger(cell->baseline, inherited_part(process, cell, has_parent)), cell->origin);
+    return time_between(larger(cell->baseline, inherited_part(process, cell, has_parent)),
+                        cell->origin);
 }

@@ -3,6 +3,7 @@
 #include "tui/query/series.h"
 #include "tui/query/time_split.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { GAP = 2, SHORTEST_BAR = 12, LONGEST_BAR = 60 };
@@ -87,7 +88,9 @@ bool headline_draw_split(const struct process *process, const struct activity *a
                          struct controls *controls, struct area *area)
 {
     struct time_split split = time_split_of(process);
-    bool is_waiting = activity_is_blocked(activity) || activity->waits[WAIT_CPU] > activity->cpu;
+    /* Even an idle process waits for a CPU now and then, and for longer than it computes. */
+    bool is_starved = activity->waits[WAIT_CPU] > fmax(activity->cpu, activity->elapsed / 4);
+    bool is_waiting = is_starved || (activity_is_blocked(activity) && !activity_is_idle(activity));
     /* Without samples, nothing but the kernel's part is known. */
     bool is_sampled = split.total > split.times[CPU_KERNEL] + split.times[CPU_UNKNOWN];
     if ((!is_sampled && !is_waiting) || area->height == 0)
