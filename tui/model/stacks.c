@@ -77,7 +77,7 @@ uint32_t process_add_function(struct process *process, struct function function)
     if (number < store->functions.count)
         return number;
     const struct texts *texts = &process->texts;
-    function = (struct function){texts_get(texts, key[0]),
+    function = (struct function){process_keep_text(process, function.name),
                                  texts_get(texts, key[1]),
                                  texts_get(texts, key[2]),
                                  function.line,
