@@ -151,6 +151,8 @@ struct breakdown breakdown_of(const struct process *process, struct breakdown_qu
                          larger(process->store.functions.count, process->store.sites.count));
     struct tally tally = {process, .breakdown.query = query,
                           .part_of_key = xcalloc(keys, sizeof(uint32_t))};
+    RESERVE(tally.breakdown.parts, 1);
+    RESERVE(tally.walks, 1);
     if (query.division != BY_THREAD) {
         struct stack_times times = stack_times_of(process, query.time);
         if (query.division == BY_FUNCTION || query.division == BY_ITSELF)

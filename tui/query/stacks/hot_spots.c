@@ -233,6 +233,8 @@ struct hot_spots hot_spots_in_brief(const struct process *process, size_t most, 
         .by_id =
             xcalloc(((size_t)process->store.sites.count + 1) * (COMPUTING + 1), sizeof(uint32_t))};
     struct hot_spots *spots = &ranking.spots;
+    RESERVE(ranking.candidates, 1);
+    RESERVE(spots->ranked, 1);
     gather(&ranking, false);
     gather(&ranking, true);
     choose(&ranking, most);

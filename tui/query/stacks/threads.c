@@ -173,7 +173,7 @@ thread_dump thread_dump_of(const struct process *process, uint32_t name)
         uint32_t place[] = {group.doing, stack_frame(process, stack->own)->site,
                             stack_frame(process, stack->code)->site, stack->code ? 0 : group.name};
         uint32_t number = tuples_intern(&places, place);
-        if (number == dump.count)
+        while (number >= dump.count)
             PUSH(dump) = group;
         struct thread_group *known = &dump.items[number];
         group.count = known->count += group.most;

@@ -223,7 +223,7 @@ static void move_sideways(struct flame_view *self, long direction)
     for (uint32_t i = 0; i < self->flame.boxes.count; i++) {
         double distance = (double)direction * (box_at(self, i)->start - from->start);
         if (box_at(self, i)->depth == from->depth && distance > 0 &&
-            (!nearest || distance < nearest) &&
+            (best == self->selected || distance < nearest) &&
             flame_box_is_visible(&self->flame, i, self->width)) {
             nearest = distance;
             best = i;
@@ -260,12 +260,10 @@ static bool move_by_key(struct flame_view *self, int key)
 static bool obey(struct view *view, const struct scene *scene, int key)
 {
     struct flame_view *self = (struct flame_view *)view;
-    bool *option = key == 'I'   ? &self->query.is_inverted
-                   : key == 'b' ? &self->query.folds_libraries
-                   : key == 'w' ? &self->query.time.is_waiting
-                                : NULL;
-    if (option) {
-        *option ^= true;
+    if (key == 'I' || key == 'b' || key == 'w') {
+        self->query.is_inverted ^= key == 'I';
+        self->query.folds_libraries ^= key == 'b';
+        self->query.time.is_waiting ^= key == 'w';
         self->zoom.count = self->top = self->has_chosen = 0;
         return true;
     }
