@@ -41,15 +41,14 @@ static bool has_file(const char *folder, const char *file)
     return access(path_absolute(path, sizeof path, folder, file), F_OK) == 0;
 }
 
-/* Returns NULL for a chunk without a file. The program may have changed its working folder before
+/* Returns false for a chunk without a file. The program may have changed its working folder before
  * it loaded the file, or after. */
-static const char *folder_of(const places *self, const char *chunk, char current[LABEL_SIZE])
+static bool find_folder(const places *self, const char *chunk, char folder[LABEL_SIZE])
 {
     if (!chunk || *chunk != '@')
-        return NULL;
-    if (has_file(self->folder, chunk + 1))
-        return self->folder;
-    return has_file(NULL, chunk + 1) ? getcwd(current, LABEL_SIZE) : NULL;
+        return false;
+    memcpy(folder, self->folder, LABEL_SIZE);
+    return has_file(folder, chunk + 1) || (has_file(NULL, chunk + 1) && getcwd(folder, LABEL_SIZE));
 }
 
 /* A chunk's name may be all of its source, and looking for its file takes a system call. */
@@ -57,11 +56,11 @@ static const struct known_chunk *chunk_of(places *self, struct place where)
 {
     struct known_chunk *chunk = &self->chunks[where.chunk_id % LENGTH(self->chunks)];
     if (!where.chunk_id || chunk->id != where.chunk_id || chunk->text != where.chunk) {
-        char current[LABEL_SIZE];
-        const char *folder = folder_of(self, where.chunk, current);
+        char folder[LABEL_SIZE];
+        bool is_found = find_folder(self, where.chunk, folder);
         uint64_t hash = luajit_hash(0, where.chunk ? where.chunk : "[C]");
-        *chunk = (struct known_chunk){where.chunk, where.chunk_id, folder != NULL,
-                                      folder ? luajit_hash(hash, folder) : hash};
+        *chunk = (struct known_chunk){where.chunk, where.chunk_id, is_found,
+                                      is_found ? luajit_hash(hash, folder) : hash};
     }
     return chunk;
 }
@@ -88,10 +87,9 @@ struct place places_admit(places *self, struct place where)
 void places_name(const places *self, struct place where, struct place_names *names)
 {
     struct chunk_names chunk;
-    char current[LABEL_SIZE];
-    bool is_relative = luajit_is_relative(where.chunk);
-    luajit_name_chunk(&chunk, where.chunk,
-                      is_relative ? folder_of(self, where.chunk, current) : NULL);
+    char folder[LABEL_SIZE];
+    bool is_found = luajit_is_relative(where.chunk) && find_folder(self, where.chunk, folder);
+    luajit_name_chunk(&chunk, where.chunk, is_found ? folder : NULL);
     if (strcmp(chunk.file, OTHER_CODE) == 0)
         chunk.file[0] = '\0';
     luajit_name_place(names, &chunk, where);

@@ -91,10 +91,10 @@ static void find_threads(struct search *search, struct running *running)
 static struct running find_running(struct search search)
 {
     enum { MOST_READS = 16 };
-    const struct block_layout *layout = &search.interpreter->states->layout;
     struct running running = {0};
     if (!__atomic_load_n(&search.interpreter->is_known, __ATOMIC_ACQUIRE))
         return running;
+    const struct block_layout *layout = &search.interpreter->states->layout;
     search.next_word = search.sample->registers[SP];
     search.reads_left = MOST_READS;
     uint64_t global = find_state(&search);
