@@ -97,7 +97,9 @@ def slow_garbage = count_to(100) && GC.start # garbage
 def cured_garbage = count_to(100)
 
 def run(name)
-  singleton_class.class_eval("def rounds = 100.times { #{name} }", __FILE__, __LINE__)
+  singleton_class.class_eval(<<~RUBY, __FILE__, __LINE__ + 1)
+    def rounds = 100.times { #{name} } # def rounds = 100.times { slow_eval }
+  RUBY
   $is_over = false
   puts
   rounds until $is_over
