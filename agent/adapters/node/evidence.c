@@ -133,8 +133,7 @@ static void explain_dictionary(struct engine *engine, uint64_t object, struct ev
         [DICTIONARY_UNEXPLAINED] = "is a hash table",
         [DICTIONARY_WITHOUT_PROTOTYPE] = "has no prototype, and such objects start as hash tables",
         [DICTIONARY_AFTER_DELETE] = "has had a property deleted, which made it a hash table",
-        [DICTIONARY_WITH_ACCESSOR] = "has its own getter or setter, and became a hash table when "
-                                     "that was defined",
+        [DICTIONARY_WITH_ACCESSOR] = "became a hash table when it got its own getter or setter",
         [DICTIONARY_OF_MANY_KEYS] = "has so many properties that it became a hash table",
     };
     const struct heap *heap = &engine->heap;
@@ -150,11 +149,9 @@ static void explain_dictionary(struct engine *engine, uint64_t object, struct ev
 }
 
 static const char *const plain_evidence[TROUBLES] = {
-    [STRAY_READ] = "V8 has recorded a read past the end here, so the code allows for undefined in "
-                   "place of every number.",
+    [STRAY_READ] = "V8 has recorded a read past the end here, so any number may be undefined.",
     [STRAY_INDEX] = "V8's runtime was called here with an index outside the array or the string.",
-    [STRAY_STRING_INDEX] = "TurboFan reads this string by a call, as it does once an index was "
-                           "out of bounds.",
+    [STRAY_STRING_INDEX] = "TurboFan calls a helper here, as it does after an index out of bounds.",
 };
 
 void v8_explain(const struct walker *walker, const struct settings *settings,

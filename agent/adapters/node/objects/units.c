@@ -12,6 +12,7 @@ enum { LARGE_CODE = 16 << 10 };
 /* Where the code that reaches into one page started, when it was last met. */
 struct page {
     size_t count;
+    uint64_t failed; /* the drain in which a long search from here last found nothing, or 0 */
     struct span spans[UNITS_IN_A_PAGE];
 };
 
@@ -230,10 +231,14 @@ struct code_unit *v8_machine_unit(struct units *units, uint64_t address, uint64_
         page->spans[i] = (struct span){0};
     }
 
-    uint64_t start = 0;
-    for (uint64_t at = address;
-         !start && at >= lowest && at >= PAGE && address - at < LONGEST_SEARCH; at -= at % PAGE + 1)
+    uint64_t start = 0, drain = units->engine->drain;
+    bool has_failed = page && page->failed && drain - page->failed < LONGEST_TRUST;
+    uint64_t reach = has_failed ? PAGE : LONGEST_SEARCH;
+    for (uint64_t at = address; !start && at >= lowest && at >= PAGE && address - at < reach;
+         at -= at % PAGE + 1)
         start = find_in_page(&units->engine->heap, at);
+    if (page && !start && !has_failed)
+        page->failed = drain;
     struct code_unit *unit = start ? cache_get_at(units->by_start, start, visit.time) : NULL;
     if (!holds(unit, address))
         return NULL;

@@ -158,7 +158,7 @@ static bool add_segment(struct parser *parser, int64_t line, const int64_t *fiel
     size_t index = (size_t)(line - lines->first);
     if (index >= lines->count)
         return true;
-    int64_t start = lines->starts[index], offset = start + fields[COLUMN];
+    int64_t offset = lines->starts[index] + fields[COLUMN];
     if (offset >= (index + 1 < lines->count ? lines->starts[index + 1] : lines->length))
         return true;
 
@@ -168,7 +168,8 @@ static bool add_segment(struct parser *parser, int64_t line, const int64_t *fiel
                               has_origin ? (uint16_t)fields[FILE_INDEX] : NO_FILE,
                               (uint64_t)fields[ORIGINAL_LINE] & LAST_LINE};
     const struct segment *last = map->segment_count ? &map->segments[map->segment_count - 1] : NULL;
-    if (last && last->offset >= start && last->file == segment.file && last->line == segment.line)
+    if (last && last->offset >= lines->starts[index] && last->file == segment.file &&
+        last->line == segment.line)
         return true;
     struct segment *segments = take_memory(parser, sizeof segment)
                                    ? with_room(map->segments, map->segment_count, sizeof segment)

@@ -98,8 +98,10 @@ void v8_count_exit(struct exit_tables *tables, const struct sample *hit)
     bool is_lazy = (uint8_t)hit->registers[EXIT_KIND_REGISTER] != 0;
     const struct mapping *mapping = target_mapping_at(engine->target, address);
     const struct code_unit *unit =
-        v8_machine_unit(tables->units, address, mapping ? mapping->span.start : 0,
-                        (struct visit){.time = UINT64_MAX});
+        mapping && mapping->is_generated
+            ? v8_machine_unit(tables->units, address, mapping->span.start,
+                              (struct visit){.time = UINT64_MAX})
+            : NULL;
     unit = unit && is_optimized(unit->code.tier) ? unit : NULL;
     struct row *row = cache_get(tables->rows, unit ? hash_number(unit->stamp, address) : is_lazy),
                unkept = {0};
