@@ -42,9 +42,13 @@ LIMITS = defaultdict(lambda: 0.2, {
     **dict.fromkeys(["megamorphic-access", "megamorphic-key", "mixed-types", "proxy", "throwing"],
                     0.25)})
 
+# V8 then copies each survivor, so the share of its collector holds steady.
+COPYING = ["--no-allocation-site-pretenuring", "--max-semi-space-size=4"]
+
 
 def watch(sandbox, node, *arguments):
-    return attach_probe(sandbox, node.command("slow.js", *arguments, flags=IN_STEP), hz=2999)
+    flags = IN_STEP + (COPYING if "collector" in arguments else [])
+    return attach_probe(sandbox, node.command("slow.js", *arguments, flags=flags), hz=2999)
 
 
 def assert_has_no_cause(sandbox, node, *arguments):

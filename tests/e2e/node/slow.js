@@ -177,7 +177,7 @@ const kinds = {
         const recent = many(30000, (i) => ({ id: i, path: [i, i] }));
         return function renew() {
             for (let i = 0; i < recent.length; i++)
-                (isFixed ? recent[i] : recent[i] = { id: 0, path: [i, i] }).id = i; // collector
+                (isFixed ? recent[i] : recent[i] = { id: 0, path: [[], [], []] }).id = i; // collector
         };
     },
 
