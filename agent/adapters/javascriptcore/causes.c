@@ -224,6 +224,10 @@ struct habits {
     const struct cause *spoiler;
     uint32_t spoiler_line;
     uint64_t spoiling_samples, victims;
+
+    /* A cache that mostly fails is only the way to its generic helper, and has that one's cause. */
+    const struct cause *generic;
+    uint64_t generic_samples, cache_samples;
 };
 
 static bool fill_habits(void *data, uint64_t key, void *value)
@@ -348,7 +352,15 @@ const struct cause *jsc_classify(struct jsc_causes *causes, const struct jsc_sig
     bool is_in_builtin = stack->state == CPU_RUNTIME && stack->frames->function->is_builtin;
     if (sighting->tier < DFG_CODE)
         return is_in_builtin ? NULL : why_not_optimised(vm, sighting->code);
-    if (known && known->if_optimised)
+    if (known && known->if_optimised) {
+        if ((habits = cache_get(causes->habits, (uintptr_t)sighting->code))) {
+            habits->generic = known->if_optimised;
+            habits->generic_samples++;
+        }
         return blame_generic_helper(habits, known->if_optimised, sighting->level->line);
-    return why_not_specialised(vm, sighting, stack, sample->registers[PC]);
+    }
+    const struct cause *cause = why_not_specialised(vm, sighting, stack, sample->registers[PC]);
+    if (cause == &many_shapes && habits && ++habits->cache_samples <= habits->generic_samples)
+        return blame_generic_helper(habits, habits->generic, sighting->level->line);
+    return cause;
 }
