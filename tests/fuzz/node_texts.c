@@ -35,9 +35,9 @@ static int open_file(void *data, const char *path)
 
 static size_t read_text(void *text, size_t offset, char *bytes, size_t size)
 {
-    size_t length = offset < strlen(text) ? strnlen((char *)text + offset, size) : 0;
-    if (length > 0)
-        memcpy(bytes, (char *)text + offset, length);
+    size_t length = 0;
+    for (size_t end = strlen(text); length < size && offset + length < end; length++)
+        bytes[length] = ((const char *)text)[offset + length];
     return length;
 }
 

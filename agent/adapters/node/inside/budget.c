@@ -8,7 +8,7 @@ enum { ONE_PART_IN = 25, ADVANCE = 15000000, MOST_SAVED = 100000000, SETTLED_EVE
 
 bool budget_spend(struct budget *budget, uint64_t nanoseconds)
 {
-    if ((budget->unsettled += nanoseconds) < SETTLED_EVERY)
+    if (atomic_fetch_add(&budget->unsettled, nanoseconds) + nanoseconds < SETTLED_EVERY)
         return !budget->is_exhausted;
     uint64_t now = clock_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
     uint64_t longest_credit = (uint64_t)ONE_PART_IN * MOST_SAVED;
