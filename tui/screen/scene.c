@@ -58,7 +58,7 @@ void scene_update(struct scene *scene)
         process = latest_process(scene->session);
     scene->process = process && process->vm ? process : NULL;
     hot_spots_free(&scene->top);
-    if (!scene_has_sample(scene))
+    if (!process || !scene_has_sample(scene))
         return;
     scene->top = hot_spots_in_brief(process, 1, NULL, 1);
     see_note(scene, process->remarks.distortion);

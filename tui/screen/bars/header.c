@@ -114,7 +114,8 @@ PRINTF_LIKE(2) static void add_notice(char *line, const char *format, ...)
 static void draw_notices(const struct scene *scene, struct area *area)
 {
     const struct process *process = scene->process;
-    const struct player *player = scene->replay ? scene->replay->player : NULL;
+    const struct replay *replay = scene->replay;
+    const struct player *player = replay ? replay->player : NULL;
     const struct live *live = scene->live;
     char line[9 * 264] = "", *shortfall = player ? player_shortfall(player, &player->survey) : NULL;
     if (shortfall)
@@ -129,8 +130,7 @@ static void draw_notices(const struct scene *scene, struct area *area)
     if (process && process->state == STATE_LOST && !process->is_cut)
         add_notice(line, "Incomplete: %s",
                    process->error ? process->error : "it ended without a last sample");
-    const struct replay *replay = scene->replay;
-    bool shows_range = replay && replay->range_end && replay->range_end == player->position;
+    bool shows_range = player && replay->range_end && replay->range_end == player->position;
     if (replay && replay->range_start && !replay->range_end)
         add_notice(line, "A range starts at %s; m marks its other end",
                    format_clock(replay_offset(replay, replay->range_start)).text);
