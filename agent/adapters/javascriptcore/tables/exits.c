@@ -81,7 +81,8 @@ static void count_exits(struct jsc_exit_counts *counts, struct jsc_vm *vm,
                         const struct jsc_code *code, struct counted_block *counted)
 {
     struct jsc_exit exit;
-    EXTEND(counted->counts, jsc_exit_count(vm, code));
+    size_t count = jsc_exit_count(vm, code);
+    EXTEND(counted->counts, count);
     for (size_t id = 0; id < counted->counts.count; id++) {
         uint32_t *before = &counted->counts.items[id];
         if (!jsc_exit_read(vm, code, id, &exit) || exit.count <= *before)
