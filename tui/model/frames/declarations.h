@@ -4,6 +4,7 @@
 
 #include "tui/model/frames/decoding.h"
 
-decoder decode_describe, decode_complete, decode_lower_bound, decode_ratio, decode_jit_options, decode_note, decode_distortion, decode_rule;
+decoder decode_describe, decode_complete, decode_lower_bound, decode_ratio, decode_jit_options,
+    decode_note, decode_distortion, decode_rule;
 
 #endif

@@ -24,8 +24,8 @@ const char *intern_field(struct process *process, const msgpack_object *map, con
 
 enum unit unit_in(const msgpack_object *map, enum unit otherwise);
 
-/* These read an item of a list. One that is missing or of another type is nil, 0 or NULL, and a flag
- * is a number. */
+/* These read an item of a list. One that is missing or of another type is nil, 0 or NULL, and a
+ * flag is a number. */
 const msgpack_object *item_at(const msgpack_object *list, size_t index);
 uint64_t number_at(const msgpack_object *list, size_t index);
 const char *text_at(struct process *process, const msgpack_object *list, size_t index);

@@ -6,7 +6,8 @@
 
 decoder decode_functions, decode_frames, decode_stacks;
 
-/* Turns the stream's number in a label into a stack of the process; NONE if it has no such stack. */
+/* Turns the stream's number in a label into a stack of the process; NONE if it has no such stack.
+ */
 uint32_t decode_stack_label(const struct decoding *in, const msgpack_object *label);
 
 /* Ends the stack of a new row with the frames that say what its time was spent in. */

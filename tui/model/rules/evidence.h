@@ -39,6 +39,7 @@ bool share_group(const struct process *process, const struct table *table, uint3
 
 /* The row that best stands for those with a weight: the heaviest at the heaviest place, or if no
  * row has a place the heaviest of all. `part` is that place's fraction of the weight. */
-uint32_t heaviest_row(const struct process *process, const struct table *table, const double *weights, double *part);
+uint32_t heaviest_row(const struct process *process, const struct table *table,
+                      const double *weights, double *part);
 
 #endif

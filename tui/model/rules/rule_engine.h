@@ -18,7 +18,7 @@ struct breach {
     struct place place;
     const char *function;
     uint32_t library; /* unless 0: the trouble lies below this stack, which that place calls */
-    bool is_older; /* it began before the process was watched */
+    bool is_older;    /* it began before the process was watched */
 };
 
 struct verdict {

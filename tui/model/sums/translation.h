@@ -1,5 +1,5 @@
-/* Finds, or makes, what a member's texts, stacks, tables and rows are in a sum of processes. Numbers
- * never change on either side, so each answer is worked out once. */
+/* Finds, or makes, what a member's texts, stacks, tables and rows are in a sum of processes.
+ * Numbers never change on either side, so each answer is worked out once. */
 #ifndef TUI_TRANSLATION_H
 #define TUI_TRANSLATION_H
 
