@@ -11,7 +11,8 @@ static void poll_and_look_up(struct perf_map *map, const uint8_t *data, size_t s
 {
     perf_map_poll(map);
     for (size_t i = 0; i < size; i += 8) {
-        const char *name = perf_map_find(map, (uint64_t)data[i] << i / 8 % 16 * 4, UINT64_MAX, &(struct span){0});
+        const char *name =
+            perf_map_find(map, (uint64_t)data[i] << i / 8 % 16 * 4, UINT64_MAX, &(struct span){0});
         if (name && (strchr(name, '\n') || !memmem(data, size, name, strlen(name))))
             abort();
     }
