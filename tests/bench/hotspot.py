@@ -1,11 +1,13 @@
-"""hotspot.py PREFIX: what attaching costs on a JVM with many methods and threads, beside JFR."""
+"""hotspot.py PREFIX: what attaching costs on a JVM with many methods and threads, beside JFR,
+and how well the two agree on javac."""
 import json
 import subprocess
 import sys
 import time
+from collections import Counter
 
 from hosts import FOLDER, HERE, JITTOP, Stepper, cpu_nanoseconds, output, process_seconds, threads
-from measure import show
+from measure import TIME_LIMIT, show
 from probe import await_sampler, megabytes, started
 
 METHODS, THREADS, SECONDS = 50_000, 500, 8
@@ -13,6 +15,7 @@ JFR = ["-XX:StartFlightRecording=settings=profile", "-Xlog:jfr+startup=off"]
 CROWD = ["-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:CompileCommand=quiet",
          "-XX:CompileCommand=compileonly,crowd.*::*", "-XX:CompileCommand=compileonly,*::checksum",
          "-XX:ReservedCodeCacheSize=240m", "shop.Crowd", METHODS, THREADS]
+JAVAC = "com.sun.tools.javac.main.Main.compile"
 WHAT = f"HotSpot, {METHODS:,} methods, {THREADS} threads"
 
 
@@ -62,7 +65,50 @@ def flight_recorder(jvm: Stepper) -> None:
          f"{megabytes(jvm.pid, 'VmRSS') - size:.0f} MB")
 
 
+def shares(stacks: list[tuple[set[str], float]]) -> dict[str, float]:
+    """Each method's share of the stacks, with its callees."""
+    amounts: dict[str, float] = Counter()
+    for methods, amount in stacks:
+        for method in methods:
+            amounts[method] += amount
+    whole = sum(amount for _, amount in stacks)
+    return {method: amount / whole for method, amount in amounts.items()}
+
+
+def agreement(class_path: str) -> None:
+    """Both watch one run. JFR samples only threads in Java code, so the same states are taken."""
+    flight, ours = FOLDER / "javac.jfr", FOLDER / "javac.json"
+    subprocess.run([JITTOP, "run", "--format=json", "--output", ours, "--cpu", "499", "--", "java",
+                    "-XX:StartFlightRecording=settings=none,+jdk.ExecutionSample#enabled=true,"
+                    f"+jdk.ExecutionSample#period=2ms,filename={flight}",
+                    "-XX:FlightRecorderOptions=stackdepth=512", "-cp", class_path,
+                    "shop.Javac", "30"],
+                   input=b"\n" * 12, stdout=subprocess.DEVNULL, cwd=FOLDER, check=True,
+                   timeout=TIME_LIMIT)
+    report = json.loads(ours.read_text())
+    names = [frame["function"].split("(")[0] for frame in report["frames"]]
+    main = [stack for stack in report["stacks"] if stack.get("thread") == "main"]
+    reach = 1 - sum(stack["nanoseconds"] for stack in main if stack.get("truncated")) / sum(
+        stack["nanoseconds"] for stack in main)
+    show("HotSpot, javac, stacks that reach the root", f"{reach:.1%}", "at least 95%",
+         reach >= 0.95)
+
+    text = output("jfr", "print", "--stack-depth", 512, "--events", "jdk.ExecutionSample", flight)
+    traces = [{line.split("(")[0].strip() for line in event.splitlines() if "line:" in line}
+              for event in text.split("jdk.ExecutionSample")]
+    theirs = shares([(methods, 1) for methods in traces if JAVAC in methods])
+    stacks = [({names[number] for number in stack["frames"]}, stack["nanoseconds"])
+              for stack in main if stack["state"] in ("compiled", "interpreted")]
+    mine = shares([stack for stack in stacks if JAVAC in stack[0]])
+    large = [method for method, share in theirs.items() if share > 0.1 and "$$Lambda" not in method]
+    gap = max(abs(theirs[method] - mine.get(method, 0)) for method in large)
+    show(f"HotSpot, javac, largest gap to JFR among {len(large)} methods over 10%",
+         f"{100 * gap:.1f} points", "at most 5", gap <= 0.05)
+
+
 if __name__ == "__main__":
-    with Stepper("java", "-cp", compile_programs(), *CROWD) as crowd:
+    programs = compile_programs()
+    agreement(programs)
+    with Stepper("java", "-cp", programs, *CROWD) as crowd:
         watch(crowd)
         flight_recorder(crowd)

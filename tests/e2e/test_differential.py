@@ -125,7 +125,9 @@ PROGRAMS = {
         end
         print(deepest > 1000) """ + LUA_PEAK],
     "lua that evaluates ever new code": ["luajit", "-e", """
-        for n = 1, 40000 do load(("local x = 0 for i = 1, 80 do x = x + i * %d end"):format(n))() end
+        for n = 1, 40000 do
+          load(("local x = 0 for i = 1, 80 do x = x + i * %d end"):format(n))()
+        end
         print(jit.status()) """ + LUA_PEAK],
     "ruby and its settings": ["ruby", "-e", "def f(n) = n + 1; p (1..100_000).sum { f(_1) }; "
                               "puts RUBY_DESCRIPTION.delete(' '); p RubyVM::YJIT.enabled?; "

@@ -26,7 +26,7 @@ every_dotnet = pytest.mark.parametrize("dotnet", DOTNETS, ids=range(len(DOTNETS)
 @pytest.fixture(scope="module")
 def builds(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dotnet")
-    for name, options in dict(release="-optimize+ -debug:portable", debug="-debug:embedded").items():
+    for name, options in [("release", "-optimize+ -debug:portable"), ("debug", "-debug:embedded")]:
         subprocess.run([FOLDER / "compile", folder / name, *options.split()], check=True)
     return folder
 
@@ -50,7 +50,8 @@ def line(mark):
 TOTAL = "Shop.Cart.Total"
 CALLERS = {
     "plain": ["checkout", "plain", "main"],
-    "callback": ["checkout", "visit", "System.Collections.Generic.List.ForEach", "callback", "main"],
+    "callback": ["checkout", "visit", "System.Collections.Generic.List.ForEach",
+                 "callback", "main"],
 }
 
 
@@ -85,7 +86,8 @@ def test_a_catch_block_has_its_line_and_leads_to_the_root(sandbox, builds, dotne
     probe = Probe(sandbox, start(sandbox, builds, dotnet, "handler").pid)
     probe.until(lambda: any(stack[0].tier == "Tier1" for stack in stacks_in(probe, TOTAL)))
     for stack in stacks_in(probe, TOTAL):
-        assert [frame.name for frame in stack[1:3]] == ["Shop.Program.Checkout", "Shop.Program.Handle"]
+        assert [frame.name for frame in stack[1:3]] == ["Shop.Program.Checkout",
+                                                        "Shop.Program.Handle"]
         assert stack[2].line == line("handle")
         assert stack[-1].name == "Shop.Program.Main"
 
@@ -101,14 +103,15 @@ def test_a_lock_and_a_sleep_have_their_lines(sandbox, builds, dotnet):
     probe.until(lambda: waits() == {("lock", line("lock")), ("sleep", line("sleep"))})
 
 
-TIERS = {"QuickJitted": "Tier0", "InstrumentedTier": "Tier0 instrumented", "OptimizedTier1": "Tier1",
-         "InstrumentedTierOptimized": "Tier1 instrumented", "OptimizedTier1OSR": "Tier1 OSR",
-         "Optimized": "FullOpts", "MinOptJitted": "MinOpts"}
+TIERS = {"QuickJitted": "Tier0", "InstrumentedTier": "Tier0 instrumented",
+         "OptimizedTier1": "Tier1", "InstrumentedTierOptimized": "Tier1 instrumented",
+         "OptimizedTier1OSR": "Tier1 OSR", "Optimized": "FullOpts", "MinOptJitted": "MinOpts"}
 
 
 @every_dotnet
 def test_code_sizes_are_those_of_the_runtimes_own_perf_map(sandbox, builds, dotnet):
-    host = start(sandbox, builds, dotnet, "rest", PerfMapEnabled=3, PerfMapJitDumpPath=sandbox.folder)
+    host = start(sandbox, builds, dotnet, "rest", PerfMapEnabled=3,
+                 PerfMapJitDumpPath=sandbox.folder)
     probe = Probe(sandbox, host.pid)
 
     def theirs():

@@ -143,7 +143,8 @@ def of_php(report):
 
 @pytest.mark.parametrize("settings, reason", [
     (dict(enable=0), "opcache.enable is 0"), (dict(enable_cli=0), "opcache.enable_cli is 0"),
-    (dict(jit="disable"), "opcache.jit turns it off"), (dict(jit="off"), "opcache.jit turns it off")])
+    (dict(jit="disable"), "opcache.jit turns it off"),
+    (dict(jit="off"), "opcache.jit turns it off")])
 @every_php
 def test_the_code_view_says_why_the_jit_is_off(sandbox, php, settings, reason):
     probe = Probe(sandbox, start(sandbox, php, CHAINS, "sleep", **settings).pid)
@@ -158,7 +159,8 @@ def request(address, script):
     fields = b"".join(struct.pack(">BI", len(key), len(value) | 1 << 31) + key + value
                       for key, value in pairs.items())
     connection = socket.create_connection(address)
-    connection.sendall(record(1, struct.pack(">H6x", 1)) + record(4, fields) + record(4) + record(5))
+    connection.sendall(record(1, struct.pack(">H6x", 1)) + record(4, fields) + record(4) +
+                       record(5))
     return connection
 
 

@@ -13,7 +13,7 @@ pytestmark = needs_perf
 
 def assert_only_the_chain(probe, samples=300):
     probe.until(lambda: CHAIN in chains(probe.table("jittop.stacks")))
-    probe.until_stacks(200)  # in which the probe meets the pages that musl's printf leaves untouched
+    probe.until_stacks(200)  # The probe now meets the pages that musl's printf leaves untouched.
     rows = probe.until_stacks(samples)
     assert {CHAIN, CHAIN[1:]} <= set(chains(rows)) <= {CHAIN, CHAIN[1:], CHAIN[2:]}
     assert not [row for row in rows if row["state"] in ("compiled", "runtime") and not chain(row)]

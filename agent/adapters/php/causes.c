@@ -4,7 +4,7 @@
 
 #define OFF(why, cure)                                                                             \
     {                                                                                              \
-        CAUSE_JIT_OFF, .message = "the JIT is off: " why, .advice = cure                           \
+        CAUSE_JIT_OFF, .message = "the JIT is off: " why, .advice = (cure)                         \
     }
 #define AND_THE_JIT                                                                                \
     " The JIT also needs opcache.jit=tracing and an opcache.jit_buffer_size such as 64M."

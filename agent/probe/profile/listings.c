@@ -149,16 +149,16 @@ static size_t add(struct listings *listings, void *state, const struct sample *s
     return bytes;
 }
 
-static bool is_wished_for(const struct stack *stack)
+static bool is_wished_for(const struct stack *stack, const struct stack_frame *compiled)
 {
     struct registry *registry = registry_lock();
+    const char *wish = registry->wished_code;
     bool is_wished = false;
-    for (const struct stack_frame *frame = stack_place(stack);
-         *registry->wished_code && !is_wished && frame <= compiled_frame(stack); frame++)
-        is_wished =
-            is_wished_function(registry->wished_code, frame->function->name, frame->function->file,
-                               frame->function->line) ||
-            is_wished_function(registry->wished_code, NULL, frame->function->file, frame->line);
+    for (const struct stack_frame *frame = stack->frames; *wish && !is_wished && frame <= compiled;
+         frame++)
+        is_wished = is_wished_function(wish, frame->function->name, frame->function->file,
+                                       frame->function->line) ||
+                    is_wished_function(wish, NULL, frame->function->file, frame->line);
     registry_unlock(registry);
     return is_wished;
 }
@@ -180,7 +180,7 @@ uint64_t *listings_cell(struct listings *listings, void *state, const struct sam
             count_exits(listings, code, &listing, sample->time);
             listing_close(&listing);
         }
-    } else if (!code && listings->wished_bytes < MOST_WISHED_BYTES && is_wished_for(stack)) {
+    } else if (!code && listings->wished_bytes < MOST_WISHED_BYTES && is_wished_for(stack, frame)) {
         listings->wished_bytes += add(listings, state, sample, stack, owner);
     } else if (!code && listings->budget.spent < MOST_BYTES &&
                budget_admits(&listings->budget, owner)) {
