@@ -58,3 +58,7 @@ endforeach()
 if(TEST packaging)
   set_tests_properties(packaging PROPERTIES COST 1000) # the longest starts first
 endif()
+if(TEST probe_time)
+  # These compare with a program's own clocks, which takes a CPU for it and one for the probe.
+  set_tests_properties(probe_time probe_waiting PROPERTIES PROCESSORS 2)
+endif()

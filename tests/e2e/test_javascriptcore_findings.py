@@ -91,7 +91,8 @@ def test_a_hot_function_that_is_held_back_is_named(sandbox):
 
 
 def test_a_function_that_is_too_large_is_named(sandbox):
-    (finding,) = findings_of(sandbox, "too-large", IN_STEP)
+    (finding,) = findings_of(sandbox, "too-large", IN_STEP, until=lambda report: any(
+        each["share"] > 0.5 for each in report["findings"]))
     assert (finding["id"], finding["file"], finding["line"]) == (
         "too-large", str(sandbox.folder / "steps.js"), 3)
     assert finding["share"] > 0.5 and "Split" in finding["advice"]

@@ -11,10 +11,10 @@ from isolation import isolated
 from spinners import start_spinner
 from support import BUILD, JITTOP, LIBDIR, SOURCE, by_name, cached, has_ended, wait_for
 
-EXPORTED = """name_code_sized add_table_sized cell complete note_distortion
-bind_opcodes bind_sized add_rule_sized bucket code_add code_free code_gauge code_set
-    counter describe exit_counter_sized gauge note on_sample peak ranking ratio recompilations reset
-    start stop tally thread_cell timer timer_start timer_stop unbind""".split()
+EXPORTED = """add_rule_sized add_table_sized bind_opcodes bind_sized bucket cell code_add code_free
+    code_gauge code_set complete counter describe exit_counter_sized gauge lower_bound
+    name_code_sized note note_distortion on_sample peak ranking ratio recompilations reset start
+    stop tally thread_cell timer timer_start timer_stop unbind""".split()
 PROGRAM = re.search(r"```c\n(.*?)```", (SOURCE / "README.md").read_text(), re.S)[1]
 HOT_LOOP = ["luajit", "-e", "local n = 0 for i = 1, 1e5 do n = n + i end"]
 LIB = cached("CMAKE_INSTALL_LIBDIR")
@@ -162,7 +162,7 @@ def test_without_a_terminal_the_demo_prints_a_report(sandbox, demo_build):
 
 def test_the_demo_is_live_until_q_ends_both(sandbox, terminal, demo_build):
     terminal.open([SOURCE / "dev", "demo"], env=demo_build)
-    terminal.wait_for(lambda screen: re.search(r"! \d+% of CPU: .*demo.lua:48 ", screen))
+    terminal.wait_for(lambda screen: re.search(r"! \d+% of CPU: .*demo.lua:49 ", screen))
     pid = re.search(r"jittop  (\d+)", terminal.screen())[1]
     terminal.press("q")
     wait_for(lambda: has_ended(pid))

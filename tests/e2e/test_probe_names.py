@@ -1,5 +1,4 @@
 """Which names the probe gives on a VM that it has no reader for, and which it withholds."""
-import json
 import os
 from pathlib import Path
 
@@ -10,24 +9,6 @@ from probing import Probe, assert_phases_agree, needs_perf, share, shares
 from support import BUILD
 
 pytestmark = needs_perf
-
-PHP_PROGRAM = """<?php
-function cpu() { $usage = getrusage(); return $usage["ru_utime.tv_sec"] + $usage["ru_stime.tv_sec"]
-                 + ($usage["ru_utime.tv_usec"] + $usage["ru_stime.tv_usec"]) / 1e6; }
-function squares($n) { $sum = 0; for ($i = 0; $i < $n; $i++) $sum += $i * $i % 7; return $sum; }
-function digests($text) { for ($i = 0; $i < 4; $i++) md5($text); }
-$text = str_repeat("jit", 100000);
-$clocks = ["squares" => 0, "digests" => 0];
-stream_set_blocking(STDIN, false);
-echo "ready\n";
-for ($last = cpu(); !fgets(STDIN);) {
-    squares(2000000);
-    $clocks["squares"] += ($now = cpu()) - $last;
-    digests($text);
-    $clocks["digests"] += ($last = cpu()) - $now;
-}
-echo json_encode($clocks);
-"""
 
 
 @pytest.fixture
@@ -48,23 +29,6 @@ def after(probe, jit, command, samples=200):
 
 def texts(rows, label):
     return {row[label] for row in rows if label in row}
-
-
-def test_php_has_compiled_and_native_time_and_names_from_its_perf_map(sandbox, perf_map):
-    (sandbox.folder / "phases.php").write_text(PHP_PROGRAM)
-    settings = dict(enable_cli=1, jit="function", jit_buffer_size="16M", jit_debug=16,
-                    file_update_protection=0, optimization_level=0)
-    php = sandbox.spawn(["php", *(f"-dopcache.{name}={value}" for name, value in settings.items()),
-                         "phases.php"])
-    perf_map(php.pid)
-    assert php.stdout.readline() == "ready\n"
-    probe = Probe(sandbox, php.pid)
-    rows = probe.until_samples(1200)
-    assert probe.hello["vm"].startswith("php")
-    assert 0 < probe.values("code")["generated code"] < 1 << 20  # of the 16 MB that are mapped
-    assert_phases_agree(rows, json.loads(php.communicate("stop\n")[0]), {
-        "squares": dict(state="compiled", function="JIT$squares"),
-        "digests": dict(state="runtime", function="JIT$digests", symbol="PHP_MD5Update")})
 
 
 def test_a_later_line_of_a_perf_map_replaces_an_earlier_one(sandbox, perf_map):

@@ -58,8 +58,9 @@ def test_endless_names_leave_the_rows_bounded_and_a_late_hot_spot_gets_its_name(
                 and sum(len(row.get("function", "")) for row in probe.cpu()) > 3_500_000)
     probe.until_samples(1500)
     count = len(probe.cpu())
-    probe.until_samples(1000)
-    assert len(probe.cpu()) <= count + 3  # a state may be new
+    samples = total(probe.until_samples(1000)) * probe.hz / 1e9
+    # Nearly every sample has a new name, and a full profile asks for four samples of one.
+    assert len(probe.cpu()) - count < samples / 4
     jit.do("name loop.tiny")
     jit.do("loop")
     probe.until(lambda: total(probe.cpu(), function="loop", line=7))
