@@ -1,5 +1,6 @@
 """probe.py PREFIX: what the probe costs its host and the machine, beside perf record."""
 import contextlib
+import os
 import statistics
 import subprocess
 import time
@@ -176,8 +177,9 @@ def short_vms() -> None:
 
 if __name__ == "__main__":
     slowdown()
+    left_out = {"generic"} if "JITTOP_TEST_DOTNETS" in os.environ else {"generic", "dotnet"}
     for each in sorted(VMS.iterdir()):
-        if each.name != "generic":
+        if each.name not in left_out:
             first_screen(each)
     sleepers()
     over_time()

@@ -3,7 +3,7 @@ import json
 import os
 from pathlib import Path
 
-from support import JITTOP, wait_for
+from support import JITTOP, wait_for, without_delays
 
 
 def lines_marked(path, word):
@@ -33,7 +33,7 @@ def attach(sandbox, command, seconds=0.6, until=None):
 
     def report_on(pid):
         lines = sandbox.jittop("report", "--format", "json", recording).stdout.splitlines()
-        return next(report for report in map(json.loads, lines) if report["pid"] == pid)
+        return next(without_delays(each) for each in map(json.loads, lines) if each["pid"] == pid)
 
     wait_for(lambda: recording.exists() and b"jittop.cpu" in recording.read_bytes())
     began = cpu_seconds(host.pid)

@@ -148,22 +148,18 @@ TROUBLES = {
 }
 
 
-def of_dotnet(report):
-    """The findings about waiting are the probe's own."""
-    return [finding for finding in report["findings"] if finding["id"] in TROUBLES]
-
-
 @pytest.mark.parametrize("trouble", TROUBLES)
 def test_a_trouble_is_found_and_its_cure_raises_nothing(sandbox, builds, trouble):
     ill, cured = TROUBLES[trouble]
-    report, _ = attach(sandbox, command(builds, DOTNETS[-1], **ill), until=of_dotnet)
-    finding, = of_dotnet(report)
+    report, _ = attach(sandbox, command(builds, DOTNETS[-1], **ill),
+                       until=lambda report: report["findings"])
+    finding, = report["findings"]
     assert finding["id"] == trouble
     if f"// {trouble}" in SOURCE.read_text():
         assert (finding["file"], finding["line"]) == (str(SOURCE), line(trouble))
     if cured:  # The first trouble's cure is that of those which name none.
         report, _ = attach(sandbox, command(builds, DOTNETS[-1], **cured), seconds=0.8)
-        assert of_dotnet(report) == []
+        assert report["findings"] == []
 
 
 def test_a_pdb_of_another_build_gives_no_lines(sandbox, builds):

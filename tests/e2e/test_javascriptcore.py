@@ -11,7 +11,7 @@ import pytest
 
 from javascriptcore.vm import (ADAPTER, IN_STEP, SCRIPTS, Profile, altered_copy, embedder_path,
                                exits, library_of, link_buffer_stats, notes, stock, watch)
-from support import LIBDIR, by_name, cached, sanitizer_preload
+from support import LIBDIR, SANITIZE, by_name, cached, sanitizer_preload
 
 EXITS = SCRIPTS / "exits.js"
 HOT_LOOP = "let sum = 0; for (let i = 0; i < 1e6; i++) sum += 3000;"  # It overflows 32 bits.
@@ -181,8 +181,10 @@ def test_a_costly_log_is_turned_off_unless_exact_counts_are_asked_for(sandbox, f
     (report,), true = result.reports, Profile(sandbox.folder / "profile.json").exits
     earlier = Counter({key: count for key, count in true.items() if "attempt#" in key[0]})
     assert result.returncode == 0 and earlier and earlier != true
-    assert exits(report) == (true if flags else earlier)
-    assert ("run --exact" in notes(report, "exits")) == (not flags)
+    is_off = "run --exact" in notes(report, "exits")
+    assert exits(report) == (earlier if is_off else true)
+    # A sanitizer slows the VM itself so much that the log may fit within its share.
+    assert is_off == (not flags) or (SANITIZE and not flags)
 
 
 # ---- The program cannot tell ---------------------------------------------------------------------

@@ -10,7 +10,7 @@ import pytest
 from node.nodes import (ENV, IN_STEP, NEWEST, PROGRAMS, SUPPORTED, TYPESCRIPT, marked_lines, on,
                         watched_env)
 from probing import Probe, needs_perf, shares
-from support import JITTOP
+from support import JITTOP, wait_for
 
 [HOT_LINE] = marked_lines("shop.ts", "hot")
 TRANSPILE = """
@@ -119,7 +119,7 @@ def test_a_large_map_is_not_read_into_the_program(sandbox, node, compiled):
                "console.log('waiting'); process.stdin.resume()")
     host = sandbox.spawn([node.path, *IN_STEP, "-e", program], env=watched_env(sandbox))
     assert [host.stdout.readline() for _ in range(2)] == ["ready\n", "waiting\n"]
-    assert original in sandbox.jittop("report", "--format", "json", host.pid).stdout
+    wait_for(lambda: original in sandbox.jittop("report", "--format", "json", host.pid).stdout)
     host.send_signal(signal.SIGUSR2)
     assert int(host.stdout.readline()) < 20 << 10
 

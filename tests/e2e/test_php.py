@@ -128,17 +128,12 @@ def test_a_trouble_is_found_and_its_cure_raises_nothing(sandbox, trouble):
     ill, cured, words = TROUBLES[trouble]
     program = [FOLDER / "troubles.php", trouble]
     report, _ = attach(sandbox, [PHPS[-1], *options(**ill), *program],
-                       until=lambda report: of_php(report))
-    finding, = of_php(report)
+                       until=lambda report: report["findings"])
+    finding, = report["findings"]
     assert finding["id"] == trouble
     assert words in " ".join([finding["message"], *finding.get("evidence", ())])
     report, _ = attach(sandbox, [PHPS[-1], *options(**cured), *program, "cured"], seconds=0.8)
-    assert of_php(report) == []
-
-
-def of_php(report):
-    """A busy machine is a finding too, but no fault of the program."""
-    return [finding for finding in report["findings"] if finding["id"] != "throttled"]
+    assert report["findings"] == []
 
 
 @pytest.mark.parametrize("settings, reason", [

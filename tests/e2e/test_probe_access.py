@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from probe.tiny import FORBID_PERF, STATIC_TINY_JIT, TinyJit, copy_plugin
-from probing import PROBE, Probe, chains, needs_perf, share, shares, total
+from probing import PROBE, Probe, chain, chains, needs_perf, share, shares, total
 from support import PATIENCE, wait_for
 from timing.timed import MILLISECOND, TIMED_JIT, TimedJit, cpu_time, status
 
@@ -174,7 +174,8 @@ def test_root_gives_system_time_to_its_stack_after_it_has_become_the_user(sandbo
     clocks = jit.measure("call_kernel 40")
     filler = [row for row in probe.table("jittop.stacks") if row.get("thread") == "filler"]
     assert total(filler) == pytest.approx(clocks["fill"], abs=21 * MILLISECOND)
-    assert next(iter(chains(filler))) == ("fill",) and share(filler, state="kernel") > 0.9
+    assert next(iter(chains(filler))) == ("fill",)
+    assert share([row for row in filler if chain(row) == ("fill",)], state="kernel") > 0.9
     assert total(probe.cpu()) == pytest.approx(cpu_time(jit.pid) - start, abs=41 * MILLISECOND)
     assert "jittop.cpu" not in probe.notes and total(probe.table("jittop.waits"), kind="idle")
     probe.close()

@@ -64,9 +64,7 @@ def test_the_only_finding_has_the_line_the_evidence_and_the_cure(sandbox, kind):
     if not ruby:
         pytest.skip("needs Ruby 3.3 or later")
     report, _ = attach(sandbox, ruby.command(TROUBLES.name, f"slow_{kind}"), 0.5, with_share(cause))
-    # A program that does nothing but collect is also stalled by that.
-    (finding,) = [finding for finding in report["findings"]
-                  if finding["active"] and (kind, finding["id"]) != ("garbage", "stall")]
+    (finding,) = [finding for finding in report["findings"] if finding["active"]]
     lines = lines_marked(TROUBLES, kind)
     assert (finding["id"], finding["file"]) == (cause, str(TROUBLES))
     assert finding["line"] in lines and cure in finding["advice"]
