@@ -99,8 +99,8 @@ struct vm_reader {
      * The sample has its registers and its native stack, but no unwinder. */
     void (*capture)(const void *state, const struct sample *sample, struct capture *capture);
 
-    /* Capturing costs the host, so a VM that seldom needs it says here, after each drain, whether it
-     * does from now on. Absent: it always does. */
+    /* Capturing costs the host, so a VM that seldom needs it says here, after each drain, whether
+     * it does from now on. Absent: it always does. */
     bool (*wants_capture)(void *state);
 
     /* Appends the thread's frames to a cleared stack, and says what the innermost was doing. It
