@@ -1,4 +1,5 @@
-#include "agent/probe/notes.h"
+/* Says what "jittop.cpu" lacks, why, and what brings it. */
+#include "agent/probe/watch.h"
 
 #include <stdarg.h>
 #include <stdio.h>

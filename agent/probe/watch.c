@@ -2,7 +2,6 @@
 
 #include "agent/probe/generic/generic.h"
 #include "agent/probe/kit/clock.h"
-#include "agent/probe/notes.h"
 #include "agent/probe/privileges.h"
 #include "agent/probe/target/files.h"
 #include "agent/probe/target/usage.h"

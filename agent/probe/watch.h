@@ -60,4 +60,7 @@ unsigned watch_drain(struct watch *watch);
 /* Drains, and brings all tables up to date. */
 void watch_refresh(struct watch *watch, bool is_last);
 
+/* Writes the note on "jittop.cpu", which is empty if there is nothing to say. */
+void write_cpu_note(const struct watch *watch, char note[TEXT_LIMIT]);
+
 #endif

@@ -218,7 +218,7 @@ static void set_state(struct walk *walk, const struct jsc_frame *frame)
 /* The only generated code that the library itself calls is that of regular expressions. */
 static bool is_compiled_regexp(const struct walk *walk, const struct jsc_frame *frame)
 {
-    return walk->is_innermost && !frame->is_interpreted &&
+    return walk->is_innermost && !frame->is_interpreted && walk->vm->library.module &&
            span_has(walk->vm->library.module->text, frame->caller.registers[PC]);
 }
 
