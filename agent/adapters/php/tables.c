@@ -73,8 +73,8 @@ void php_refresh_tables(const struct php *php)
         jittop_set(jittop_code_gauge(TIER_FUNCTION), (int64_t)used);
         return;
     }
-    for (const struct trace *trace = jit->traces.items;
-         trace < jit->traces.items + jit->traces.count; trace++) {
+    for (size_t i = 0; i < jit->traces.count; i++) {
+        const struct trace *trace = &jit->traces.items[i];
         bytes[trace->parent != 0] += trace->code.end - trace->code.start;
         counts[trace->parent != 0]++;
     }
