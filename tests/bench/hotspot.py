@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
 
 from hosts import FOLDER, HERE, JITTOP, Stepper, cpu_nanoseconds, output, process_seconds, threads
 from measure import TIME_LIMIT, show
@@ -67,7 +67,7 @@ def flight_recorder(jvm: Stepper) -> None:
 
 def shares(stacks: list[tuple[set[str], float]]) -> dict[str, float]:
     """Each method's share of the stacks, with its callees."""
-    amounts: dict[str, float] = Counter()
+    amounts = defaultdict[str, float](float)
     for methods, amount in stacks:
         for method in methods:
             amounts[method] += amount

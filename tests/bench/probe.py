@@ -141,7 +141,7 @@ def over_time() -> None:
     """At 40 times the rate of samples and of refreshes, 15 seconds stand for 10 minutes."""
     recording, sizes = FOLDER / "long.jittop", []
     with (Stepper("node", PROGRAMS / "node_typescript.js") as host,
-          probe_on(host.pid, 40 * HZ, "--interval=25ms", output=recording) as probe):
+          probe_on(host.pid, 10000, "--interval=25ms", output=recording) as probe):
         for _ in range(3):
             keep_busy(host, 15)
             sizes.append((megabytes(probe, "VmRSS"), recording.stat().st_size / 1e6))
