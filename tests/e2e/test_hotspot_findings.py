@@ -159,6 +159,11 @@ def test_code_that_waits_for_a_starved_compiler_has_no_cause(sandbox, jdk):
 @on_newest_jdk
 def test_threads_that_contend_for_a_monitor_spend_time_at_its_line(sandbox, jdk):
     probe = Probe(sandbox, Jvm(sandbox, jdk, "shop.Troubles", *["tally"] * 4).pid, hz=1999)
-    rows = probe.until(lambda: [row for row in probe.cpu() if row.get("tier") == "C2"
-                                and row.get("cause") == "contended-monitor"])
-    assert {row["line"] for row in rows} == {line_marked("Troubles", "tally")}
+    line = line_marked("Troubles", "tally")
+
+    def lines():
+        return {row.get("line") for row in probe.cpu()
+                if row.get("tier") == "C2" and row.get("cause") == "contended-monitor"}
+    probe.until(lambda: line in lines())
+    # C2 records no place for the call that leaves a monitor, so that may have the loop's line.
+    assert lines() <= {line, line - 1}

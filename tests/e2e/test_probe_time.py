@@ -85,10 +85,12 @@ def test_a_pool_is_sampled_though_no_thread_of_it_runs_for_a_period(sandbox, is_
         wait_for(lambda: len(list(descriptors.iterdir())) > 800)
     jit.measure("rest 0")
     before = jit.probe.table("jittop.stacks")
-    clocks = jit.measure("use_pool 800")
-    stacks = growth(before, jit.probe.table("jittop.stacks"))
-    pool = [row for row in stacks if row.get("thread") == "pool-*"]
-    assert clocks["job"] <= total(pool) + 21 * MILLISECOND < 1.3 * clocks["job"]
+    clocks = jit.measure("use_pool 3200")
+
+    def pool():
+        return total(growth(before, jit.probe.table("jittop.stacks")), thread="pool-*")
+    jit.probe.until(lambda: clocks["job"] <= pool() + 21 * MILLISECOND)
+    assert pool() + 21 * MILLISECOND < 1.3 * clocks["job"]
     assert jit.times("job")["job"] > 0.8 * clocks["job"]  # The rest is mostly waking and sleeping.
     assert jit.times("steady")["steady"] > 0.6 * clocks["steady"]
 
@@ -96,7 +98,7 @@ def test_a_pool_is_sampled_though_no_thread_of_it_runs_for_a_period(sandbox, is_
 def test_brief_threads_and_the_one_that_starts_them_each_have_their_time(sandbox):
     jit = TimedJit(sandbox, "lifetime 1500")
     jit.watch(interval=500)
-    assert_shares_agree(jit, jit.measure("start_brief_threads 300"), "steady", "job")
+    assert_shares_agree(jit, jit.measure("start_brief_threads 1200"), "steady", "job")
     threads = jit.probe.table("jittop.threads")
     assert total(threads) == pytest.approx(total(jit.probe.cpu()), rel=0.05)
 

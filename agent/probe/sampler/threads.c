@@ -292,14 +292,16 @@ bool threads_scan(struct threads *threads, uint64_t process_time, bool must,
 {
     uint64_t rest =
         threads->has_records ? REST_WITH_RECORDS : threads->by_tid.count * REST_FOR_A_THREAD;
-    bool is_thorough =
-        must || (process_time != threads->process_time && probe_now() - threads->listed_at >= rest);
+    bool is_thorough = must || (process_time != threads->process_time_at_listing &&
+                                probe_now() - threads->listed_at >= rest);
     if (!is_thorough && !threads->has_records)
         return false;
     threads->process_time = process_time;
     threads->scanned_at = probe_now();
-    if (is_thorough)
+    if (is_thorough) {
+        threads->process_time_at_listing = process_time;
         read_all(threads);
+    }
     advance(&threads->involuntary_switches,
             threads->all_involuntary - smaller(threads->all_involuntary, threads->own_switches));
     size_t cursor = 0, present = threads->by_tid.count;

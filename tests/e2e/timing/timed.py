@@ -22,11 +22,18 @@ def status(pid, key):
 
 
 class TimedProbe(Probe):
-    time = 0  # of the latest sample of the protocol
+    time = 0  # up to which the latest update has shared out the threads' time
+    scanned = None  # The clocks of many threads are not read for every update.
+
+    def apply(self, each):
+        super().apply(each)
+        if each["type"] == "taken" and self.tables[each["table"]]["name"] == "jittop.threads":
+            self.scanned = each["time"]
 
     def sample(self):
+        self.scanned = None
         sample = super().sample()
-        self.time = sample["time"] if sample else self.time
+        self.time = self.scanned or sample["time"] if sample else self.time
         return sample
 
 
