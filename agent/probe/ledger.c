@@ -133,7 +133,9 @@ void ledger_settle(struct ledger *ledger, uint64_t system, bool is_last,
     for (struct account *account;
          (account = address_map_next(&ledger->accounts, &cursor, &pool));) {
         if (account->are_new)
-            account->allowance = allowance_of(account, system);
+            account->allowance =
+                allowance_of(account, system) +
+                (pool && pool == (uintptr_t)ledger->clumped_pool ? account->worth : 0);
         /* Samples that came before their time wait for it together with the next ones. */
         account->are_new &= !account->owed;
         share_among_samples(account);

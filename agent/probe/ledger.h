@@ -18,6 +18,9 @@ struct ledger_entry {
 struct ledger {
     struct profile *profile;
     uint64_t period;
+    /* Brief threads inherit one random period by the dozen, so their samples come in clumps. Those
+     * of this pool, if any, may stand for twice as much time. */
+    const char *clumped_pool;
     struct address_map accounts;         /* by the address of the pool's name */
     VECTOR(struct ledger_entry) entries; /* since the last settlement */
     uint64_t system_owed;

@@ -101,6 +101,7 @@ void watch_open(struct watch *watch, struct target *target, const struct vm_read
     watch->opened_at = watch->ran_at = now;
     watch->started = age < now ? now - age : now;
     watch->ledger = ledger_open(NULL, hz ? SECOND / hz : 0);
+    watch->ledger.clumped_pool = ended_threads;
     sampler_open(&watch->sampler, target_pid(target), target_folder(target));
     set_baseline(watch);
     if (hz)
