@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <semaphore.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -120,7 +121,7 @@ FUNCTION(fill, int file)
     static char zeroes[1 << 20];
     uint64_t began = read_clock(CLOCK_THREAD_CPUTIME_ID);
     while (read_clock(CLOCK_THREAD_CPUTIME_ID) - began < 8 * MILLISECOND &&
-           read(file, zeroes, sizeof zeroes) > 0)
+           syscall(SYS_read, file, zeroes, sizeof zeroes) > 0)
         continue;
     *fill_clock += read_clock(CLOCK_THREAD_CPUTIME_ID) - began;
 }
