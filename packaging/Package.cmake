@@ -21,6 +21,10 @@ if(NOT JITTOP_VIEWER)
   return()
 endif()
 
+if(JITTOP_PRELOADS_BY_PLATFORM)
+  include("${here}/Preload.cmake")
+endif()
+
 # The manual's list of keys is made from the one that the dashboard obeys.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tui/screen/keys.def)
 file(READ tui/screen/keys.def keys)
@@ -32,7 +36,7 @@ configure_file("${here}/jittop.1.in" jittop.1 @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/jittop.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES "${here}/jittop.bash" RENAME jittop
         DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 set(CPACK_GENERATOR DEB)

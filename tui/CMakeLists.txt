@@ -11,6 +11,12 @@ add_library(jittop_pprof STATIC profile.pb-c.c)
 target_include_directories(jittop_pprof SYSTEM INTERFACE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(jittop_pprof PUBLIC PkgConfig::JITTOP_PROTOBUF)
 
+# See packaging/Preload.cmake.
+include(CheckCSourceCompiles)
+check_c_source_compiles("#include <stdio.h>\nint main(void) { return __GLIBC__ + __x86_64__; }"
+                        JITTOP_PRELOADS_BY_PLATFORM)
+add_compile_definitions(PRELOADS_BY_PLATFORM=$<BOOL:${JITTOP_PRELOADS_BY_PLATFORM}>)
+
 # All that knows no terminal.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS base/*.c model/*.c query/*.c sources/*.c reports/*.c)
 

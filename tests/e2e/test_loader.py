@@ -50,6 +50,17 @@ def test_a_program_that_links_no_c_library_still_runs(sandbox):
     assert outcome(sandbox.execute(["./a.out"], sandbox.adapter_env())) == (7, "", "")
 
 
+def test_a_32_bit_program_prints_nothing_about_the_loaders(sandbox):
+    if not os.path.exists("/lib/ld-linux.so.2"):
+        pytest.skip("libc6-i386 is not installed")
+    source = r'__asm__(".globl _start\n_start: mov $1, %eax\nmov $7, %ebx\nint $0x80");'
+    build(sandbox, cached("CMAKE_C_COMPILER"), "-m32", "-nostdlib", "-pie", source=source)
+    # The suite's own preloads are left out, since a sanitizer's runtime is for 64 bits.
+    preload = sandbox.jittop("env", "--exact", "--format=plain", env={"LD_PRELOAD": ""}).stdout
+    preload, = (line for line in preload.splitlines() if line.startswith("LD_PRELOAD="))
+    assert outcome(sandbox.execute(["env", preload, "./a.out"])) == (7, "", "")
+
+
 def test_a_set_group_id_program_runs_without_the_loaders(sandbox):
     if os.geteuid() != 0:
         pytest.skip("only root can give a file to another group")

@@ -68,6 +68,16 @@ static char *with_folder(const char *value, const char *folder)
     return result;
 }
 
+/* This spares 32-bit programs an error. packaging/Preload.cmake makes the files that it leads to.
+ */
+static void name_by_platform(char **library)
+{
+    const char *extension = strrchr(*library, '.');
+    if (PRELOADS_BY_PLATFORM && extension)
+        replace_text(library, xasprintf("%.*s${PLATFORM}%s", (int)(extension - *library), *library,
+                                        extension));
+}
+
 /* Returns false for a line that makes no sense. */
 static bool obey(char *line, const char *folder, enum mode mode, variable_names *names)
 {
@@ -90,6 +100,8 @@ static bool obey(char *line, const char *folder, enum mode mode, variable_names 
         return false;
 
     char *value = with_folder(line + strspn(line, " "), folder);
+    if (strcmp(name, "LD_PRELOAD") == 0)
+        name_by_platform(&value);
     const char *old = getenv(name);
     bool has_old = old && *old, is_known = true;
     if (strcmp(verb, "replace") == 0) {
