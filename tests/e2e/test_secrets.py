@@ -20,6 +20,7 @@ from wire import Stream, save
     ("server --login bob@hunter2.com", "server ..."),
     ("server --password hunter2.txt", "server ..."),
     ("server --salt hunter2/Zm9v+YmFy", "server ..."),
+    ("server --salt hunter2.Zm9v", "server ..."),
     ("server -phunter2 app.lua", "server app.lua ..."),
     ("server eyJhunter2.eyJzdWIi.Sfl", "server ..."),
     ("luajit -e p hunter2.txt", "luajit ..."),
@@ -47,6 +48,17 @@ def test_a_running_process_gives_its_secret_away_only_when_asked(sandbox):
         for text in (recording.read_text(errors="replace"), host.report(*flags)["command"],
                      sandbox.jittop("list", "--filter=app.js", *flags).stdout):
             assert "vm app.js" in text and ("hunter2" in text) == bool(flags)
+
+
+@pytest.mark.parametrize("words, kept", [
+    ("--hook /t0/hunter2 bin/start", "bin/start ..."), ("sk/live/hunter app.js", "..."),
+    ("--salt hunter2.txt app.js", "app.js ..."), ("-c shop.conf", "-c shop.conf")])
+def test_a_word_that_only_looks_like_a_file_is_not_kept(sandbox, words, kept):
+    (sandbox.folder / "bin").mkdir()
+    for name in ("bin/start", "shop.conf"):
+        (sandbox.folder / name).touch()
+    host = ScriptedHost(sandbox, command=["bash", "-c", f"exec -a 'vm {words}' {SCRIPTED_HOST}"])
+    assert host.report()["command"] == f"vm {kept}"
 
 
 @needs_luajit

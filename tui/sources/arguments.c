@@ -1,5 +1,7 @@
 #include "tui/sources/arguments.h"
 
+#include "tui/sources/processes/proc.h"
+
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <stdlib.h>
@@ -11,6 +13,8 @@
 /* The values of these options look like a name, but the name is yet to come. */
 #define CLASS_PATHS "-cp|-classpath|--class-path"
 #define LIBRARY_PATHS "-I|-r|--require|--import"
+
+#define SCRIPTS "*.js|*.[cm]js|*.ts|*.lua|*.r[bu]|*.php|*.phar|*.[jw]ar|*.java|*.dll|*.py"
 
 enum { LONGEST_EXTENSION = 4, LONGEST_FLAG = 4, TITLE_WORDS = 2 };
 
@@ -40,22 +44,33 @@ static bool is_made_of(const char *word, const char *characters)
     return !word[strspn(word, characters)];
 }
 
-/* A path, a file with an extension, or a qualified class. A random token has capitals. */
-static bool is_name(const char *word)
+/* A path or a file with an extension. A random token has capitals. */
+static bool looks_like_file(const char *word)
 {
     const char *dot = strrchr(word, '.');
-    if (strpbrk(word, "()[]{}|$:=;,'\"?&+") || matches("*[!/]@*", word))
-        return false;
-    if (matches("/*|./*|../*", word) ||
-        (strchr(word, '/') && is_made_of(word, SMALL_LETTERS "/._-@")))
-        return true;
-    size_t length = dot ? strlen(dot + 1) : 0;
-    if (length == 0 || !isalpha((unsigned char)dot[1]))
-        return false;
-    return islower((unsigned char)dot[1])
-               ? length <= LONGEST_EXTENSION
-               : islower((unsigned char)*word) && is_made_of(word, LETTERS "0123456789._") &&
-                     !matches("eyJ*", word); /* as every JSON web token begins */
+    return matches("/*|./*|../*", word) ||
+           (strchr(word, '/') && is_made_of(word, SMALL_LETTERS "/._-@")) ||
+           (dot && islower((unsigned char)dot[1]) && strlen(dot + 1) <= LONGEST_EXTENSION);
+}
+
+/* A secret may look like a path, so only a script's extension or the file itself proves one. */
+static bool is_file(const char *word, pid_t pid)
+{
+    return !strpbrk(word, "()[]{}|$:=;,'\"?&+") && !matches("*[!/]@*", word) &&
+           (matches(SCRIPTS, word) ||
+            (looks_like_file(word) && (!pid || proc_has_file(pid, word))));
+}
+
+static bool is_class(const char *word, const char *option, bool has_class_path)
+{
+    const char *dot = strrchr(word, '.');
+    if (!dot)
+        return has_class_path && !option && isupper((unsigned char)*word) &&
+               is_made_of(word, LETTERS);
+    return islower((unsigned char)*word) && isupper((unsigned char)dot[1]) &&
+           is_made_of(word, LETTERS "0123456789._") &&
+           !matches("eyJ*", word) && /* as every JSON web token begins */
+           (!option || !matches("--*|-?", option) || strchr(option, '='));
 }
 
 static bool is_jit_option(const char *word, const char *jit_options)
@@ -84,21 +99,21 @@ static void keep_with_flag(word_list *kept, const char *option, const char *word
 }
 
 /* The name is the first word after the options and their values, as process_name takes it. */
-static void keep_options_and_name(word_list *kept, const word_list *words, const char *jit_options)
+static void keep_options_and_name(word_list *kept, const word_list *words, const char *jit_options,
+                                  pid_t pid)
 {
     const char *option = NULL; /* the word before, if that is one */
     bool has_class_path = false;
     for (size_t i = 1; i < words->count; i++) {
         const char *word = words->items[i];
-        bool is_option = *word == '-', is_class = has_class_path && isupper((unsigned char)*word) &&
-                                                  is_made_of(word, LETTERS);
+        bool is_option = *word == '-';
         if (is_jit_option(word, jit_options)) {
             keep_with_flag(kept, is_option ? NULL : option, word);
         } else if (!is_option && option && matches(CLASS_PATHS "|" LIBRARY_PATHS, option)) {
             has_class_path |= matches(CLASS_PATHS, option);
             PUSH(*kept) = option;
             PUSH(*kept) = OMISSION;
-        } else if (!is_option && (is_name(word) || (is_class && !option))) {
+        } else if (!is_option && (is_file(word, pid) || is_class(word, option, has_class_path))) {
             keep_with_flag(kept, option, word);
             return;
         } else if (is_option ? begins_private_value(word) : !option) {
@@ -108,7 +123,7 @@ static void keep_options_and_name(word_list *kept, const word_list *words, const
     }
 }
 
-char *arguments_hide(const char *command, const char *jit_options)
+char *arguments_hide(const char *command, const char *jit_options, pid_t pid)
 {
     char *copy = xstrdup(command), *rest, *result = xstrdup("");
     word_list words = {0}, kept = {0};
@@ -119,7 +134,7 @@ char *arguments_hide(const char *command, const char *jit_options)
         if (matches("*:", words.items[0]))
             keep_title(&kept, &words);
         else
-            keep_options_and_name(&kept, &words, jit_options);
+            keep_options_and_name(&kept, &words, jit_options, pid);
     }
     if (kept.count < words.count)
         PUSH(kept) = OMISSION;
@@ -165,7 +180,7 @@ void session_hide_arguments(struct session *session)
         struct process *process = session->processes.items[i];
         if (!process->command)
             continue;
-        char *command = arguments_hide(process->command, process->jit_options);
+        char *command = arguments_hide(process->command, process->jit_options, 0);
         process->command = process_keep_text(process, command);
         free(command);
     }

@@ -6,9 +6,8 @@
 
 /* An allocated copy with the program, what names the process, and the options before that name that
  * match `jit_options`: shell patterns joined by "|", or NULL. "..." stands for words that are
- * missing.
- */
-char *arguments_hide(const char *command, const char *jit_options);
+ * missing. `pid` is the process whose files the words may name, or 0 in a recording. */
+char *arguments_hide(const char *command, const char *jit_options, pid_t pid);
 
 /* Appends a copy of a frame that has this text as its field "command". */
 void frame_put_command(struct buffer *out, const struct frame *frame, const char *command);

@@ -160,8 +160,8 @@ static void deliver_without_secrets(struct connection *connection, const struct 
         return;
     }
     char *patterns = copy_text(frame->map, "patterns"),
-         *command =
-             arguments_hide(is_hello ? connection->command : whole_command(connection), patterns);
+         *command = arguments_hide(is_hello ? connection->command : whole_command(connection),
+                                   patterns, connection->link.pid);
     struct reader reader = {.limit = FRAME_LIMIT};
     struct frame harmless;
     frame_put_command(&reader.pending, frame, command);

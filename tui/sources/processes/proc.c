@@ -245,6 +245,19 @@ static bool take_folder(char *variable, void *data)
     return folder != NULL;
 }
 
+static char *path_within(pid_t thread, const char *path)
+{
+    return xasprintf("/proc/%d/%s%s", thread, *path == '/' ? "root" : "cwd/", path);
+}
+
+bool proc_has_file(pid_t pid, const char *path)
+{
+    char *reached = path_within(proc_living_thread(pid), path);
+    bool exists = access(reached, F_OK) == 0;
+    free(reached);
+    return exists;
+}
+
 char *proc_socket_path(pid_t pid, const struct proc_info *info)
 {
     char *folder = NULL;
@@ -252,8 +265,8 @@ char *proc_socket_path(pid_t pid, const struct proc_info *info)
     search_file(pid, "environ", '\0', take_folder, &folder);
     if (!folder)
         folder = xasprintf(FOLDER_PREFIX "%u", info->user);
-    replace_text(&folder, xasprintf("/proc/%d/%s%s/%d.sock", pid, *folder == '/' ? "root" : "cwd/",
-                                    folder, info->inner_pid));
+    replace_text(&folder, path_within(pid, folder));
+    replace_text(&folder, xasprintf("%s/%d.sock", folder, info->inner_pid));
     return folder;
 }
 

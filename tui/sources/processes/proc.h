@@ -55,6 +55,9 @@ bool proc_has_variable(pid_t pid, const char *variable);
 /* Whether `name` is, in any letter case, its program or the script that this runs. */
 bool proc_is_called(pid_t pid, const char *name);
 
+/* Whether a path, as that process would open it, leads to a file or a folder. */
+bool proc_has_file(pid_t pid, const char *path);
+
 /* The allocated path at which we can reach the socket that its agent would have. */
 char *proc_socket_path(pid_t pid, const struct proc_info *info);
 
