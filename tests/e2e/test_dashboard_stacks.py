@@ -183,4 +183,6 @@ def test_a_lower_bound_is_marked_wherever_its_table_shows(terminal):
     stream.sample(1, {("exits", ("Add",)): 7})
     replay(terminal, stream)
     terminal.wait_for("exits ≥7", "These counts are a lower bound")
+    terminal.press("8")
+    terminal.wait_for(re.compile(r"COMMAND.*\n.* ≥7 ").search)
     assert terminal.sandbox.report("recording")["freshness"]["exits"]["lower_bound"]

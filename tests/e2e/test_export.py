@@ -12,6 +12,7 @@ import pytest
 
 from scripted_host import BYTES, NANOSECONDS, ScriptedHost
 from support import BUILD, JITTOP, by_name, sanitizer_preload, wait_for
+from wire import Stream, save
 
 NASTY = {
     b"\x1b[31mred\x1b]0;title\x07": "\x1b[31mred\x1b]0;title\x07",
@@ -189,3 +190,14 @@ def test_no_exits_are_zero_only_where_the_host_counts_them(sandbox, host):
     assert exits() == "-"
     host("complete", "exits", 0)
     assert exits() == "0"
+
+
+def test_a_lower_bound_is_marked_in_every_format_for_programs(sandbox):
+    stream = Stream(level=2)
+    stream.declare("lower_bound", table="exits")
+    stream.sample(1, {("exits", ("Add",)): 7, ("code", "DFG"): (64, 1)})
+    save(sandbox.folder / "r", stream)
+    rows = csv.DictReader(io.StringIO(sandbox.jittop("report", "-f", "csv", "r").stdout))
+    assert {row["table"] for row in rows if row["lower_bound"] == "true"} == {"exits"}
+    metrics = sandbox.jittop("report", "-f", "prometheus", "r").stdout
+    assert re.findall(r'^jittop_lower_bound{.*table="(.*)"} 1$', metrics, re.M) == ["exits"]

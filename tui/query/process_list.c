@@ -93,6 +93,20 @@ static struct quantity listed_quantity(const struct process *process, enum proce
                : process_quantity(process, field);
 }
 
+static const char *quantity_text(const struct process *process, enum process_list_field field,
+                                 bool is_exact, char room[CELL_ROOM])
+{
+    struct quantity quantity = listed_quantity(process, field);
+    const struct table *table =
+        process->tables.items[field == LIST_CODE ? TABLE_CODE : TABLE_EXITS];
+    bool is_counted = field == LIST_CODE || field == LIST_EXITS || field == LIST_EXIT_RATE;
+    if (!is_counted || !table->is_lower_bound || quantity.form == QUANTITY_ABSENT)
+        return cell_of_quantity(room, quantity, is_exact);
+    snprintf(room, CELL_ROOM, "%s%s", output_is_ascii() ? ">=" : "≥",
+             format_quantity(quantity, is_exact).text);
+    return room;
+}
+
 static const char *state_text(const struct member *member, char room[CELL_ROOM])
 {
     const struct process *process = member->process;
@@ -138,8 +152,7 @@ static const char *cell_text(const struct grid *grid, size_t line, int field, ch
     case LIST_STATE:
         return state_text(member, room);
     default:
-        return cell_of_quantity(room, listed_quantity(process, (enum process_list_field)field),
-                                list->is_exact);
+        return quantity_text(process, (enum process_list_field)field, list->is_exact, room);
     }
 }
 

@@ -16,12 +16,12 @@ static const char *const fixed_columns[] = {
     "rate",    "file",       "line",   "action", "state",    "symbol"};
 
 /* These have a meaning of their own, so a column of the host's that is called so is renamed. */
-static const char reserved_names[] = "pid|vm|table|name|kind|unit|value|average|rate";
+static const char reserved_names[] = "pid|vm|table|name|kind|unit|value|average|rate|lower_bound";
 
 enum { NAME = 0, KIND = 10, UNIT, VALUE, COUNT, AVERAGE, LIVE, RATE };
 
 /* A CSV column holds a field of the table, or one of these. */
-enum { NO_FIELD = -1, FIELD_UNIT = -2 };
+enum { NO_FIELD = -1, FIELD_UNIT = -2, FIELD_LOWER_BOUND = -3 };
 
 /* A spreadsheet runs what begins like a formula, quoted or not, unless an apostrophe leads. */
 static void write_text(FILE *out, const char *text)
@@ -93,6 +93,8 @@ static field_list lay_out(struct texts *columns, const struct table *table)
         assign(&fields, column_named(columns, shape->values[i].name, "value_"), FIELD_VALUE + i);
     if (is_simple || is_own)
         assign(&fields, NAME, 0);
+    if (table->is_lower_bound)
+        assign(&fields, texts_intern(columns, "lower_bound") - 1, FIELD_LOWER_BOUND);
     assign(&fields, KIND, FIELD_KIND);
     assign(&fields, UNIT, FIELD_UNIT);
     assign(&fields, VALUE, FIELD_VALUE);
@@ -112,6 +114,8 @@ static void write_field(const struct report *report, const struct result *result
         fprintf(report->out, ",%s",
                 field == FIELD_KIND ? kind_names[row->kind]
                                     : unit_names[row_unit(result->process, result->table, row)]);
+    else if (field == FIELD_LOWER_BOUND)
+        fputs(",true", report->out);
     else if (field == FIELD_RATE)
         write_real(report->out, report->has_rates ? line_rate(result, line) : NAN);
     else if (field < FIELD_VALUE)

@@ -22,6 +22,7 @@ enum {
 
 static const struct metric findings_metric = {"active_findings",
                                               "Findings of a rule that are active now."},
+                           bound_metric = {"lower_bound", "A table whose counts miss some events."},
                            info_metric = {"process_info", "A process that is being watched."};
 
 /* A metric's series must stand together, whichever process they are of, so each has a buffer. */
@@ -208,6 +209,11 @@ static void write_process(family_list *families, const struct process *process)
         write_series(&all, i);
     free(all.series.items);
     tuples_free(&all.keys);
+
+    for (size_t i = 0; i < process->tables.count; i++)
+        if (process->tables.items[i]->is_lower_bound)
+            write_one(families, &bound_metric, process, "table",
+                      process->tables.items[i]->shape.name, 1);
 
     const struct findings *findings = &process->findings;
     for (size_t rule = 0; rule < findings->rules.count; rule++) {
