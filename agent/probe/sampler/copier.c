@@ -16,6 +16,9 @@
 #define LONGEST_DELAY (60 * MILLISECOND / 1000)
 #define LONGEST_CALL (3 * MILLISECOND)
 
+/* The kernel ends the probe if a copier with a real-time priority ever keeps a CPU for so long. */
+enum { LONGEST_TURN_US = 500000 };
+
 enum { LARGEST_COPY = CAPTURE_ROOM + DEEPEST_STACK, STORE_SIZE = 2 * LARGEST_COPY };
 
 struct copier {
@@ -36,7 +39,16 @@ struct copier {
     uint8_t store[STORE_SIZE], stack[LARGEST_STACK];
 };
 
-/* From Linux 6.12 on, a thread with a shorter slice takes the CPU at once when it wakes. */
+void copier_reserve_priority(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_RTPRIO, &limit) == 0 && limit.rlim_cur == 0)
+        setrlimit(RLIMIT_RTPRIO, &(struct rlimit){1, larger(limit.rlim_max, 1)});
+    setrlimit(RLIMIT_RTTIME, &(struct rlimit){LONGEST_TURN_US, LONGEST_TURN_US});
+}
+
+/* With the lowest real-time priority a thread takes the CPU at once when it wakes. Where that is
+ * not allowed, a short slice does the same from Linux 6.12 on, unless the machine is crowded. */
 static void take_seat(int cpu)
 {
     struct {
@@ -52,8 +64,9 @@ static void take_seat(int cpu)
     cpu_set_t cpus;
     CPU_ZERO(&cpus);
     CPU_SET((size_t)cpu, &cpus);
-    sched_setaffinity(0, sizeof cpus, &cpus);
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
+    if (sched_setaffinity(0, sizeof cpus, &cpus) != 0 ||
+        sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) != 0)
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 /* Goes through the new records. Gives when the thread of the last sample among them was switched
@@ -105,15 +118,14 @@ static size_t read_deeper(struct copier *copier, const struct sample *sample, in
     return length < 0 ? 0 : (size_t)length / 8 * 8;
 }
 
-/* A thread in the kernel is switched out only when its call returns, which may take long. If it had
- * gone on from there, it would have written to its stack. */
-static bool has_stood_still(const struct sample *sample, uint64_t stopped, int memory)
+/* A thread in the kernel is switched out only when its call returns, which may take long. It also
+ * runs again during the copy if it holds the lock on its memory. But if it had gone on from the
+ * call, it would have written to its stack. */
+static bool is_still_in_call(const struct sample *sample, int memory)
 {
     uint8_t now[PAGE];
     size_t size = smaller(sample->stack_size, sizeof now);
-    if (stopped - sample->time <= LONGEST_DELAY)
-        return true;
-    return sample->is_in_kernel && stopped - sample->time <= LONGEST_CALL &&
+    return sample->is_in_kernel &&
            pread(memory, now, size, (off_t)sample->registers[SP]) == (ssize_t)size &&
            memcmp(now, sample->stack, size) == 0;
 }
@@ -124,23 +136,32 @@ static void make_copy(struct copier *copier, const struct record *record, uint64
     const struct copy_orders *orders = copier->orders;
     struct ring_sample found = ring_sample_of(&copier->ring, record, ALL_REGISTERS);
     struct sample *sample = &found.sample;
-    sample->thread = "";
-    sample->stack =
-        ring_bytes(&copier->ring, found.stack_position, copier->stack, sample->stack_size);
-    if (!sample->stack_size || !has_stood_still(sample, stopped, memory))
+    uint64_t delay = stopped - sample->time;
+    if (!sample->stack_size || delay > (sample->is_in_kernel ? LONGEST_CALL : LONGEST_DELAY))
         return;
     struct copy *copy = &PUSH(copier->copies);
     *copy = (struct copy){.position = record->position,
                           .stopped = stopped,
                           .deeper = copier->store + copier->used,
                           .deeper_size = read_deeper(copier, sample, memory)};
-    copier->used += copy->deeper_size;
     copy->capture.memory = memory;
-    copy->capture.room = copier->store + copier->used;
+    copy->capture.room = copier->store + copier->used + copy->deeper_size;
+    sample->thread = "";
+    if (orders->capture || sample->is_in_kernel)
+        sample->stack =
+            ring_bytes(&copier->ring, found.stack_position, copier->stack, sample->stack_size);
     if (orders->capture)
         orders->capture(orders->state, sample, &copy->capture);
-    copier->used += (copy->capture.size + 7) / 8 * 8;
     copy->ended = probe_now();
+    bool has_run = ring_head(&copier->ring) != copier->position;
+    if (has_run || delay > LONGEST_DELAY) {
+        if (!is_still_in_call(sample, memory)) {
+            copier->copies.count--;
+            return;
+        }
+        copy->is_proven = has_run;
+    }
+    copier->used += copy->deeper_size + (copy->capture.size + 7) / 8 * 8;
 }
 
 static void look(struct copier *copier)

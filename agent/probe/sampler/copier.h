@@ -28,16 +28,20 @@ struct copy_orders {
     _Atomic uint64_t stack_ends[STACK_ENDS];
 };
 
-/* It holds if the thread ran on no CPU from the sample until `ended`. */
+/* It holds if it is proven, or if the thread ran on no CPU from the sample until `ended`. */
 struct copy {
     uint64_t position; /* of the sample in the ring */
     uint64_t stopped, ended;
+    bool is_proven;        /* The thread is known not to have left its system call. */
     const uint8_t *deeper; /* what follows the sample's own bytes of the stack */
     size_t deeper_size;
     struct capture capture;
 };
 
 struct copier;
+
+/* Keeps the right to a real-time priority for copiers that start after the privileges are gone. */
+void copier_reserve_priority(void);
 
 /* Gives NULL if no thread can be started. */
 struct copier *copier_start(const struct copy_orders *orders, const struct ring *ring);

@@ -11,6 +11,9 @@
 
 enum { MOST_NEW_CODE = 4096, ENOUGH_OF_A_RECORD = 128 };
 
+/* On a larger machine, a CPU gets its copier only once it has had a sample. */
+enum { FEW_CPUS = 16 };
+
 /* What goes on on one CPU. */
 struct seat {
     struct copier *copier;        /* or NULL */
@@ -69,6 +72,7 @@ struct refusal sampler_start_timers(struct sampler *sampler, struct event event,
     size_t ring_size = 2 * (drain_interval / event.period + 1) * event.stack_size;
     struct refusal refusal = timers_open(&sampler->timers, event, ring_size);
     sampler->orders.stack_size = smaller(event.stack_size, LARGEST_STACK);
+    copier_reserve_priority();
     sampler->seats = xcalloc(rings->all.count, sizeof *sampler->seats);
     for (size_t i = 0; i < rings->all.count; i++)
         sound_alarm_for(sampler, rings->all.items[i].file);
@@ -227,7 +231,8 @@ static void collect_timer_ring(struct sampler *sampler, size_t index)
         thread->active_at = larger(thread->active_at, now);
     if (seat->copier)
         copier_resume(seat->copier);
-    else if (has_sample && sampler->timers.event.wakes_at_once)
+    else if (sampler->timers.event.wakes_at_once &&
+             (has_sample || sampler->timers.rings.all.count <= FEW_CPUS))
         start_copier(sampler, seat, ring);
 }
 
@@ -289,13 +294,17 @@ static void tell_threads(struct sampler *sampler)
     sampler->news.count = 0;
 }
 
+void sampler_silence_alarm(const struct sampler *sampler)
+{
+    if (sampler->timers.event.wakes_at_once)
+        eventfd_read(sampler->orders.alarm, &(eventfd_t){0});
+}
+
 bool sampler_collect(struct sampler *sampler)
 {
     uint64_t began = probe_now();
     sampler->threads.has_records =
         sampler->timers.rings.all.count && !sampler->timers.threads_left_out;
-    if (sampler->timers.event.wakes_at_once)
-        eventfd_read(sampler->orders.alarm, &(eventfd_t){0});
     for (size_t i = 0; i < sampler->timers.rings.all.count; i++)
         collect_timer_ring(sampler, i);
     tell_threads(sampler);

@@ -46,6 +46,9 @@ void sampler_follow_deep_stack(struct sampler *sampler, pid_t tid, uint64_t end)
 /* Says whether there is anything to collect. It makes no system call. */
 bool sampler_has_news(const struct sampler *sampler);
 
+/* Call this when the alarm is readable, and then collect. */
+void sampler_silence_alarm(const struct sampler *sampler);
+
 /* Empties the rings into the spool. Returns false if the spool is full, and must be drained. */
 bool sampler_collect(struct sampler *sampler);
 

@@ -52,7 +52,7 @@ struct taken_sample *spool_add(struct spool *spool, const struct ring *ring,
     if (copy) {
         memcpy(stack + size, copy->deeper, copy->deeper_size);
         taken->sample.stack_size += copy->deeper_size;
-        taken->copied_until = copy->ended;
+        taken->copied_until = copy->is_proven ? 0 : copy->ended;
         add_pieces(spool, &taken->sample, &copy->capture);
     }
     return taken;
