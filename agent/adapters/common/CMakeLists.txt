@@ -1,5 +1,5 @@
 # What the adapters share. It is plain C, so that Ruby's gem can compile it too.
-add_library(jittop_adapter_common STATIC declare.c mode.c path.c start.c utf16.c)
+add_library(jittop_adapter_common STATIC declare.c mode.c path.c start.c)
 target_include_directories(jittop_adapter_common PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/agent/include")
 target_link_libraries(jittop_adapter_common PUBLIC Threads::Threads)

@@ -1,9 +1,8 @@
 /* Runs code symbolically, with each value kept as a recipe keeps it. */
 #include "agent/probe/arch/code.h"
 
+#include "agent/probe/arch/x86_64_decoder.h"
 #include "base/map.h"
-
-#include <Zydis/Zydis.h>
 
 enum { MOST_STEPS = 600, MOST_BRANCHES = 48, MOST_SLOTS = 12, WORD = 8 };
 
@@ -35,8 +34,7 @@ struct search {
 
 static bool decode(const uint8_t *code, size_t size, struct instruction *instruction)
 {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoder decoder = x86_64_decoder();
     return ZYAN_SUCCESS(
         ZydisDecoderDecodeFull(&decoder, code, size, &instruction->head, instruction->operands));
 }

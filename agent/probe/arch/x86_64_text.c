@@ -1,7 +1,7 @@
 /* Turns instructions into text, in Intel's syntax. */
 #include "agent/probe/arch/code.h"
 
-#include <Zydis/Zydis.h>
+#include "agent/probe/arch/x86_64_decoder.h"
 #include <stdio.h>
 
 enum { LARGEST_SMALL_NUMBER = 0xffff };
@@ -59,13 +59,12 @@ static void write_tokens(struct instruction_text *out, const ZydisFormatterToken
 struct instruction_text code_text(struct target *target, uint64_t address, const uint8_t *code,
                                   size_t size)
 {
-    ZydisDecoder decoder;
+    ZydisDecoder decoder = x86_64_decoder();
     ZydisFormatter formatter;
     ZydisDecodedInstruction head;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     const ZydisFormatterToken *tokens;
     char room[512];
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     set_style(&formatter);
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, &head, operands)) ||
         !ZYAN_SUCCESS(ZydisFormatterTokenizeInstruction(&formatter, &head, operands,

@@ -15,31 +15,49 @@ static const struct {
                  [ENCODING_LATIN1] = {"ISO-8859-1", 1},
                  [ENCODING_UTF16] = {"UTF-16LE", 2}};
 
-/* Converts whole characters until the input or the room ends. It drops what is no character. */
-static void convert(enum encoding encoding, char **bytes, size_t *left, char **next, size_t *room)
+/* Converts whole characters until the `count` units or the room end, and drops what is no
+ * character. Gives the end of the text, and leaves in `count` what was not converted. */
+static char *convert(enum encoding encoding, const void *units, size_t *count, char *text,
+                     size_t room)
 {
-    iconv_t converter = iconv_open("UTF-8//IGNORE", encodings[encoding].name);
-    if (converter == (iconv_t)-1)
-        return;
-    iconv(converter, bytes, left, next, room);
-    iconv_close(converter);
+    size_t unit = encodings[encoding].unit, left = *count * unit;
+    char *rest = (char *)units;
+    /* Nearly every name is ASCII, which needs no converter. */
+    for (; left && room && !(*rest & 0x80) && (unit == 1 || !rest[1]); left -= unit, room--) {
+        *text++ = *rest;
+        rest += unit;
+    }
+    iconv_t none = (iconv_t)-1;
+    iconv_t converter = left && room ? iconv_open("UTF-8//IGNORE", encodings[encoding].name) : none;
+    if (converter != none) {
+        iconv(converter, &rest, &left, &text, &room);
+        iconv_close(converter);
+    }
+    *count = left / unit;
+    return text;
+}
+
+size_t utf16_to_utf8(const uint16_t *units, size_t count, char *text, size_t size)
+{
+    char *end = convert(ENCODING_UTF16, units, &count, text, size - 1);
+    *end = '\0';
+    return (size_t)(end - text);
 }
 
 size_t target_text(struct target *target, uint64_t address, size_t length, enum encoding encoding,
                    char *text, size_t size)
 {
-    size_t units = smaller(length, size), left = units * encodings[encoding].unit;
-    size_t room = size - sizeof ELLIPSIS;
-    char *copy = xcalloc(left, 1), *rest = copy, *next = text;
-    bool is_read = target_read(target, address, copy, left);
-    /* Nearly every name is ASCII, which needs no converter. */
-    for (; is_read && encodings[encoding].unit == 1 && left && room && !(*rest & 0x80);
-         left--, room--)
-        *next++ = *rest++;
-    if (is_read && left)
-        convert(encoding, &rest, &left, &next, &room);
-    free(copy);
-    return (size_t)(stpcpy(next, is_read && (left || units < length) ? ELLIPSIS : "") - text);
+    size_t count = smaller(length, size), unit = encodings[encoding].unit;
+    bool is_cut = count < length;
+    void *units = xcalloc(count, unit);
+    char *end = text;
+    *end = '\0';
+    if (target_read(target, address, units, count * unit)) {
+        end = convert(encoding, units, &count, text, size - sizeof ELLIPSIS);
+        end = stpcpy(end, is_cut || count ? ELLIPSIS : "");
+    }
+    free(units);
+    return (size_t)(end - text);
 }
 
 const char *target_stored_text(struct target *target, uint64_t address, size_t length,

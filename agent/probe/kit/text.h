@@ -16,4 +16,14 @@ size_t target_text(struct target *target, uint64_t address, size_t length, enum 
 const char *target_stored_text(struct target *target, uint64_t address, size_t length,
                                enum encoding encoding);
 
+/* Tells whether a unit is the first half of a pair, after which a text must not be divided. */
+static inline bool utf16_is_lead(uint16_t unit)
+{
+    return unit >> 10 == 0xd800 >> 10;
+}
+
+/* Converts units that are at hand. It writes the whole characters that fit and a NUL, and returns
+ * their length. `size` is at least 1. Half of a pair is dropped if it stands alone. */
+size_t utf16_to_utf8(const uint16_t *units, size_t count, char *text, size_t size);
+
 #endif
