@@ -4,9 +4,11 @@ if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 
   return()
 endif()
 
+include(../common/javascript/library.cmake)
 file(GLOB reader CONFIGURE_DEPENDS *.c objects/*.c source/*.c tables/*.c)
 list(FILTER reader EXCLUDE REGEX "/loader.c$")
 jittop_adapter_reader(${reader})
+target_link_libraries(jittop_reader_node PUBLIC jittop_javascript)
 
 # The adapter writes to a field of glibc's FILE.
 include(CheckSymbolExists)
@@ -15,7 +17,7 @@ if(JITTOP_HAS_GLIBC)
   file(GLOB inside CONFIGURE_DEPENDS inside/*.c source/*.c)
   jittop_adapter_module(jittop_node adapter ${inside} embedder.c layout.c objects/catalog.c
     objects/code.c objects/heap.c objects/text.c tables/help.c tables/sites.c troubles.c)
-  target_link_libraries(jittop_node PRIVATE jittop::jittop jittop_adapter_common ${CMAKE_DL_LIBS})
+  target_link_libraries(jittop_node PRIVATE jittop::jittop jittop_javascript ${CMAKE_DL_LIBS})
   jittop_adapter_loader(jittop_node_loader loader loader.c)
   jittop_adapter_files(inject)
 endif()

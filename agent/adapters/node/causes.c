@@ -1,7 +1,6 @@
 #include "agent/adapters/node/causes.h"
 
 #include "agent/adapters/common/declare.h"
-#include "agent/adapters/node/embedder.h"
 #include "agent/adapters/node/objects/feedback.h"
 #include "agent/adapters/node/objects/text.h"
 #include "agent/adapters/node/x86_64.h"
@@ -70,7 +69,6 @@ void v8_causes_open(struct causes *causes, struct walker *walker, const struct s
     causes->settings = settings;
     causes->by_symbol = cache_open(walker->engine->store, &meanings, causes);
     causes->by_line = v8_engine_cache(walker->engine, &lines, NULL);
-    v8_protectors_open(&causes->protectors, walker->engine);
 }
 
 static void remember(struct sightings *sightings, uint64_t object)
@@ -172,8 +170,8 @@ static bool lacks_fast_path(struct causes *causes, const struct stack *stack,
         place > stack->frames ? meaning_of(causes, place[-1].function->name).protectors : 0;
     for (size_t i = 0; needed >> i; i++) {
         if (needed >> i & 1 &&
-            v8_protector_is_off(&causes->protectors, stack->native.frame.registers[ROOTS_REGISTER],
-                                i)) {
+            v8_protector_is_off(causes->walker->engine,
+                                stack->native.frame.registers[ROOTS_REGISTER], &v8_protectors[i])) {
             causes->line->protector = &v8_protectors[i];
             return true;
         }

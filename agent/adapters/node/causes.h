@@ -9,7 +9,6 @@
 struct causes {
     struct walker *walker;
     const struct settings *settings;
-    struct protectors protectors;
     struct cache *by_symbol, *by_line;
     const char *symbol; /* that is being looked up */
 

@@ -1,4 +1,4 @@
-/* What is Node's and not V8's: how it is recognised, its version, and its packages. */
+/* What is Node's and not V8's: how it is recognised, and its version. */
 #ifndef NODE_EMBEDDER_H
 #define NODE_EMBEDDER_H
 
@@ -13,15 +13,7 @@
 /* The adapter gives V8 this name for its log, by which the probe can tell that it is counting. */
 #define LOG_PATH "/dev/null/jittop-log"
 
-/* The package of Node's own modules. */
-#define NODE_PACKAGE "node"
-
-enum { PACKAGE_SIZE = 216 };
-
 /* Writes a name such as "Node 24.1.0". `versions` is the address of that object, or 0. */
 void node_name_vm(char *name, size_t size, const struct heap *heap, uint64_t versions);
-
-/* Writes the package that a file belongs to, or returns false for one of the program's own. */
-bool node_package_of(const char *file, char package[PACKAGE_SIZE]);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "agent/adapters/common/path.h"
 
+#include "agent/adapters/node/x86_64.h"
 #include <stdio.h>
 
 enum { MOST_LISTED = 6, MOST_PROPERTIES = 64, LEAST_FOR_DETAIL = 64 };
@@ -50,7 +51,8 @@ static bool has_property(const struct heap *heap, uint64_t map, uint64_t name)
 
 /* How some shapes differ. */
 struct differences {
-    struct list properties; /* that only some have */
+    struct list properties;          /* that only some have */
+    uint64_t names[MOST_LISTED + 1]; /* their strings */
     bool has_other_properties, has_other_order, has_other_prototype;
 };
 
@@ -67,14 +69,32 @@ static void compare_shapes(const struct heap *heap, uint64_t map, uint64_t other
             continue;
         }
         differences->has_other_properties = true;
-        if (v8_write_property(heap, name, text))
+        if (v8_write_property(heap, name, text) && differences->properties.count <= MOST_LISTED) {
+            differences->names[differences->properties.count] = name;
             list_add(&differences->properties, text);
+        }
     }
 }
 
-static void explain_shapes(struct engine *engine, const struct sightings *seen,
+static void explain_late_fields(struct sources *sources, uint64_t isolate,
+                                const struct differences *differences, struct evidence *evidence)
+{
+    char text[MOST_LISTED * (PROPERTY_SIZE + 128)] = "", name[PROPERTY_SIZE], *end = text;
+    for (size_t i = 0; i < smaller(differences->properties.count, MOST_LISTED); i++) {
+        struct place place = v8_only_assignment(sources, isolate, differences->names[i]);
+        if (place.file && v8_write_property(&sources->engine->heap, differences->names[i], name))
+            end += snprintf(end, (size_t)(text + sizeof text - end), "%s%s at %.100s:%u",
+                            end > text ? ", " : "", name, path_tail(place.file), place.line);
+    }
+    if (*text)
+        evidence_add(evidence,
+                     "Your code assigns %s. Declare such a field where the object is made.", text);
+}
+
+static void explain_shapes(struct sources *sources, uint64_t isolate, const struct sightings *seen,
                            struct evidence *evidence)
 {
+    struct engine *engine = sources->engine;
     const struct heap *heap = &engine->heap;
     struct list constructors = {0};
     struct differences differences = {0};
@@ -100,6 +120,7 @@ static void explain_shapes(struct engine *engine, const struct sightings *seen,
             : "They differ in the kinds of their values";
     evidence_add(evidence, "Samples met several shapes here, of objects made by %s. %s%s.",
                  constructors.text, difference, differences.properties.text);
+    explain_late_fields(sources, isolate, &differences, evidence);
 }
 
 static void explain_targets(struct engine *engine, const struct sightings *seen,
@@ -154,9 +175,8 @@ static const char *const plain_evidence[TROUBLES] = {
     [STRAY_STRING_INDEX] = "TurboFan calls a helper here, as it does after an index out of bounds.",
 };
 
-void v8_explain(const struct walker *walker, const struct settings *settings,
-                const struct stack *stack, enum trouble trouble, const struct observations *line,
-                struct evidence *evidence)
+void v8_explain(struct walker *walker, const struct settings *settings, const struct stack *stack,
+                enum trouble trouble, const struct observations *line, struct evidence *evidence)
 {
     const struct stack_frame *place = stack_place(stack), *host = place;
     if (!place)
@@ -174,7 +194,8 @@ void v8_explain(const struct walker *walker, const struct settings *settings,
         evidence_add(evidence, "V8's %s is off, and %s needs it: the program %s.",
                      line->protector->root, place[-1].function->name, line->protector->breach);
     else if (trouble == MANY_SHAPES)
-        explain_shapes(walker->engine, &line->shapes, evidence);
+        explain_shapes(&walker->sources, stack->native.frame.registers[ROOTS_REGISTER],
+                       &line->shapes, evidence);
     else if (trouble == MANY_TARGETS)
         explain_targets(walker->engine, &line->targets, evidence);
     else if (trouble >= DICTIONARY)

@@ -27,8 +27,7 @@ struct observations {
 };
 
 /* `line` is NULL for the troubles that need no observations. */
-void v8_explain(const struct walker *walker, const struct settings *settings,
-                const struct stack *stack, enum trouble trouble, const struct observations *line,
-                struct evidence *evidence);
+void v8_explain(struct walker *walker, const struct settings *settings, const struct stack *stack,
+                enum trouble trouble, const struct observations *line, struct evidence *evidence);
 
 #endif

@@ -12,6 +12,15 @@ enum { V8_OF_NODE_18 = 1002, V8_OF_NODE_20 = 1103, V8_NEWEST_KNOWN = 1406 };
 /* These offsets, of a feedback vector and its cell, are the same in every release. */
 enum { CELL_VALUE = 8, VECTOR_LENGTH = 8, VECTOR_FUNCTION = 24 };
 
+/* So are these, of a script. */
+enum {
+    SCRIPT_SOURCE = 8,
+    SCRIPT_NAME = 16,
+    SCRIPT_FIRST_LINE = 24,
+    SCRIPT_ID = 64,
+    SCRIPT_MAKER = 72
+};
+
 /* Offsets are in bytes from the start of an object. */
 struct layout {
     int32_t release;

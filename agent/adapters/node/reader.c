@@ -195,7 +195,7 @@ static const struct cause *classify(void *state, const struct sample *sample,
 static void explain(void *state, const struct sample *sample, const struct stack *stack,
                     const struct cause *cause, struct evidence *evidence)
 {
-    const struct node *node = state;
+    struct node *node = state;
     (void)sample, (void)cause;
     v8_explain(&node->walker, &node->settings, stack, node->causes.trouble, node->causes.line,
                evidence);

@@ -22,6 +22,10 @@ struct walk {
     bool is_innermost; /* The thread was stopped at this address, so the registers are its own. */
     bool may_lack_frame;
     bool is_in_library; /* A regular expression says more than the builtins that called it. */
+
+    /* The innermost frame's regular expression is named last, when its caller is known. */
+    struct code_unit *regexp;
+    struct regexp_call regexp_call;
 };
 
 /* In a stripped Node, the builtins are the code that has no unwind data, and its second copy. */
@@ -202,12 +206,10 @@ static bool leave_compiled(struct walk *walk, const struct code_unit *unit)
                       : go_to(walk, walk->sample->registers[holder], walk->sp, walk->fp);
 }
 
-static bool push_library(struct walk *walk, const struct function *function, enum tier tier)
+static bool push_library(struct walk *walk, const char *name, enum tier tier)
 {
-    const char *name = tier == WASM ? "(WebAssembly)" : "(regular expression)";
-    if (!function)
-        function = store_function(walk->walker->engine->store,
-                                  (struct function){.name = name, .is_builtin = true});
+    const struct function *function = store_function(
+        walk->walker->engine->store, (struct function){.name = name, .is_builtin = true});
     return push_builtin(walk, function, v8_tier_names[tier]) && step_to_caller(walk);
 }
 
@@ -219,15 +221,18 @@ static bool visit_generated(struct walk *walk, const struct mapping *mapping)
     if (walk->is_innermost)
         walk->stack->state = CPU_COMPILED;
     if (marker == (uint64_t)walk->heap->layout.wasm_frame << 1)
-        return push_library(walk, NULL, WASM);
+        return push_library(walk, "(WebAssembly)", WASM);
     uint64_t lowest =
         larger(mapping->span.start, is_pointer(marker) ? 0 : walk->address - LONGEST_STUB);
     struct code_unit *unit = v8_machine_unit(units, walk->address, lowest, visit_of(walk));
     if (!unit)
         return !walk->is_innermost && !is_pointer(marker) && step_to_caller(walk);
-    if (unit->code.tier == REGEXP)
-        return push_library(
-            walk, v8_regexp_pattern(units->engine, unit, slot(walk, REGEXP_ARGUMENT)), REGEXP);
+    if (unit->code.tier == REGEXP) {
+        walk->regexp = walk->stack->count == 0 ? unit : NULL;
+        sample_read(walk->sample, walk->fp + REGEXP_ARGUMENTS, &walk->regexp_call,
+                    sizeof walk->regexp_call);
+        return push_library(walk, JS_UNKNOWN_PATTERN, REGEXP);
+    }
     if (unit->code.tier != STUB)
         return push_frames(walk, unit, (int64_t)(walk->address - unit->code.start)) &&
                leave_compiled(walk, unit);
@@ -367,6 +372,7 @@ void v8_walker_open(struct walker *walker, struct engine *engine)
 {
     walker->engine = engine;
     v8_units_open(&walker->units, engine);
+    v8_sources_open(&walker->sources, engine);
     v8_builtins_open(&walker->builtins, engine->store);
 }
 
@@ -398,6 +404,13 @@ void v8_walk(struct walker *walker, const struct sample *sample, struct stack *s
     push_builtin(&walk, callee->function, NULL);
     for (size_t steps = 0; steps < 4 * MOST_FRAMES && visit_frame(&walk); steps++)
         continue;
+    const struct function *pattern =
+        walk.regexp ? v8_regexp_function(&walker->sources, walk.regexp, walk.regexp_call,
+                                         walker->unit ? walker->unit->object : 0)
+                    : NULL;
+    if (pattern && stack->count > 0)
+        stack->frames[0].function = pattern;
+
     /* Without names, Ignition's handlers cannot be told from the builtins that they call. */
     if (!walker->engine->has_names && stack->native.count == 0 && stack->count > 0 &&
         stack->frames[0].tier == v8_tier_names[IGNITION])

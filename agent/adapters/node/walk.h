@@ -4,12 +4,14 @@
 
 #include "agent/adapters/node/builtins.h"
 #include "agent/adapters/node/objects/recent.h"
+#include "agent/adapters/node/objects/sources.h"
 
 struct walker {
     struct engine *engine;
     struct units units;
     struct builtins builtins;
     struct recent recent;
+    struct sources sources;
 
     /* These tell of the last sample's innermost frame of JavaScript, if it had one. */
     struct code_unit *unit;

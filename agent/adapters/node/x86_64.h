@@ -26,8 +26,8 @@ enum { EXIT_SIZE = 4 };
  * left JavaScript before, by an ordinary call and by a fast one. */
 enum { ENTRY_EARLIER_EXIT = -64, ENTRY_EARLIER_FAST_CALL = -72 };
 
-/* The last argument of a regular expression's code tells which one it is. */
-enum { REGEXP_ARGUMENT = 32 };
+/* The last two arguments of a regular expression's code are this far above its frame pointer. */
+enum { REGEXP_ARGUMENTS = 24 };
 
 /* Gives how many of the first bytes of optimised code run before it has a frame. */
 static inline uint32_t prologue_size(const uint8_t *code, size_t size)

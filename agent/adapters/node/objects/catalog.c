@@ -13,14 +13,6 @@
 
 enum { MOST_LINES = 1 << 20, CHUNK = 32768, GROUP = 8, LONGEST_NAME = PATH_MAX };
 
-/* These fields have kept their offsets in every release. */
-enum {
-    SCRIPT_SOURCE = 8,
-    SCRIPT_NAME = 16,
-    SCRIPT_FIRST_LINE = 24,
-    SCRIPT_ID = 64,
-    SCRIPT_MAKER = 72
-};
 enum { SCOPE_FLAGS = 8, SCOPE_LOCALS = 24, DEBUG_INFO_SCRIPT = 24 };
 
 /* An isolate gives each script its own number. Where the isolate is not known, the script's address
@@ -185,7 +177,7 @@ static struct script_key key_of(const struct catalog *catalog, uint64_t object)
     return key;
 }
 
-static struct script *find_script(struct catalog *catalog, uint64_t object)
+struct script *v8_catalog_script(struct catalog *catalog, uint64_t object)
 {
     const struct heap *heap = catalog->heap;
     struct script_record wanted = {.key = key_of(catalog, object)};
@@ -228,17 +220,12 @@ static void read_scope(const struct heap *heap, uint64_t scope, struct js_functi
 }
 
 /* On Node 20, coverage puts an object for the debugger in between. */
-static uint64_t script_of(const struct heap *heap, uint64_t function)
+uint64_t v8_script_of(const struct heap *heap, uint64_t function)
 {
     uint64_t script = v8_word(heap, function, heap->layout.function_script);
     return v8_type(heap, script) == heap->layout.script_type
                ? script
                : v8_word(heap, script, DEBUG_INFO_SCRIPT);
-}
-
-uint64_t v8_script_id_address(const struct heap *heap, uint64_t function)
-{
-    return field_address(script_of(heap, function), SCRIPT_ID);
 }
 
 static const struct js_function *find_function(struct catalog *catalog, uint64_t function,
@@ -249,7 +236,7 @@ static const struct js_function *find_function(struct catalog *catalog, uint64_t
     if (v8_type(heap, function) != layout->function_type)
         return NULL;
     uint64_t scope = v8_word(heap, function, layout->function_scope);
-    uint64_t script = script_of(heap, function);
+    uint64_t script = v8_script_of(heap, function);
     if (v8_type(heap, script) != layout->script_type || v8_type(heap, scope) != layout->scope_type)
         return NULL;
 
@@ -257,11 +244,14 @@ static const struct js_function *find_function(struct catalog *catalog, uint64_t
         struct js_function function;
         char room[sizeof(struct js_function) + LABEL_SIZE];
     } wanted = {.room = {0}};
-    wanted.function.script = find_script(catalog, script);
+    wanted.function.script = v8_catalog_script(catalog, script);
     read_scope(heap, scope, &wanted.function);
     if (!wanted.function.script ||
         (uint32_t)wanted.function.start > wanted.function.script->lines.length)
         return NULL;
+    catalog->bytes += js_add_class(
+        &wanted.function.script->methods, v8_text(heap, v8_word(heap, script, SCRIPT_SOURCE)),
+        (uint32_t)wanted.function.start, wanted.function.name, LABEL_SIZE);
     void **tree = &catalog->functions[(uint32_t)wanted.function.start % TREES];
     struct js_function **found = tfind(&wanted, tree, compare_functions);
     if (found)

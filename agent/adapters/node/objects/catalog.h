@@ -43,8 +43,11 @@ enum { LABEL_SIZE = 256 };
  * read, and for a new function once the catalog is full. */
 const struct js_function *v8_catalog_function(struct catalog *catalog, uint64_t function);
 
-/* Gives where the script of a SharedFunctionInfo has the number that its isolate gave it. */
-uint64_t v8_script_id_address(const struct heap *heap, uint64_t function);
+/* Returns the record of a Script, or NULL for a new one once the catalog is full. */
+struct script *v8_catalog_script(struct catalog *catalog, uint64_t object);
+
+/* Gives the Script of a SharedFunctionInfo. */
+uint64_t v8_script_of(const struct heap *heap, uint64_t function);
 
 bool v8_catalog_is_full(const struct catalog *catalog);
 

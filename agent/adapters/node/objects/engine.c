@@ -1,7 +1,5 @@
 #include "agent/adapters/node/objects/engine.h"
 
-#include "agent/adapters/node/embedder.h"
-
 #include <stdlib.h>
 
 enum { CATALOG_LIMIT = 16 << 20, MAPS_LIMIT = 12 << 20 };
@@ -43,6 +41,7 @@ const char *v8_engine_open(struct engine *engine, struct target *target, struct 
 void v8_engine_close(struct engine *engine)
 {
     v8_catalog_clear(&engine->catalog);
+    address_map_clear(&engine->root_offsets);
     free(engine->caches.items);
 }
 
@@ -77,8 +76,8 @@ static bool find_package(struct engine *engine, const struct js_function *functi
         function = function->maker;
         file = v8_function_place(function, &engine->maps, -1).file;
     }
-    return (file && node_package_of(file, package)) ||
-           (function->script->file && node_package_of(function->script->file, package));
+    return (file && js_package_of(file, package)) ||
+           (function->script->file && js_package_of(function->script->file, package));
 }
 
 /* The top level of a bundle has parts in many files, and is one function for each. */

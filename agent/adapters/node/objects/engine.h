@@ -17,6 +17,10 @@ struct engine {
     struct heap heap;
     struct bytecodes bytecodes;
 
+    /* These are made when a root is first asked for. */
+    struct address_map root_offsets; /* by the hash of a root's name */
+    struct cache *root_tables;       /* by isolate */
+
     /* What points into the catalog is in caches of the store, and ends with it. */
     struct catalog catalog;
     struct map_loader maps;

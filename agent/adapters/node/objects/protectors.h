@@ -15,16 +15,7 @@ enum { PROTECTORS = 7 };
 
 extern const struct protector v8_protectors[PROTECTORS];
 
-struct protectors {
-    struct engine *engine;
-    bool has_looked;
-    uint32_t meta_map, indexes[PROTECTORS]; /* among the roots, or 0 */
-    struct cache *tables;                   /* the address of the roots, by isolate */
-};
-
-void v8_protectors_open(struct protectors *protectors, struct engine *engine);
-
-/* `isolate` is the value of the register that points to it. */
-bool v8_protector_is_off(struct protectors *protectors, uint64_t isolate, size_t protector);
+bool v8_protector_is_off(struct engine *engine, uint64_t isolate,
+                         const struct protector *protector);
 
 #endif

@@ -25,23 +25,17 @@ static uint64_t find_source(const struct heap *heap, const struct code_unit *uni
     return 0;
 }
 
-const struct function *v8_regexp_pattern(const struct engine *engine, struct code_unit *unit,
-                                         uint64_t argument)
+const struct function *v8_regexp_function(struct sources *sources, struct code_unit *unit,
+                                          struct regexp_call call, uint64_t caller)
 {
-    static const char letters[] = "gimyusldv";
-    enum { LONGEST_PATTERN = 120 };
-    const struct heap *heap = &engine->heap;
-    uint64_t flags, source = find_source(heap, unit, argument, &flags);
-    char pattern[LONGEST_PATTERN], name[LONGEST_PATTERN + 32];
-    v8_string_text(heap, source, pattern, sizeof pattern);
-    if (!*pattern)
-        return unit->pattern;
-    bool is_cut = strlen(pattern) < v8_string_length(heap, source);
-    size_t length = (size_t)snprintf(name, sizeof name, "/%s%s/", pattern, is_cut ? "…" : "");
-    for (size_t i = 0; letters[i]; i++)
-        if ((uint32_t)smi_value(flags) >> i & 1)
-            name[length++] = letters[i];
-    name[length] = '\0';
-    return unit->pattern =
-               store_function(engine->store, (struct function){.name = name, .is_builtin = true});
+    const struct engine *engine = sources->engine;
+    uint64_t flags, source = find_source(&engine->heap, unit, call.regexp, &flags);
+    char text[PATTERN_SIZE];
+    if (v8_string_length(&engine->heap, source) > 0)
+        unit->pattern = store_function(
+            engine->store,
+            (struct function){.name = v8_name_pattern(sources, call.isolate, caller, source,
+                                                      (uint32_t)smi_value(flags), text),
+                              .is_builtin = true});
+    return unit->pattern;
 }

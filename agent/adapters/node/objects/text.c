@@ -3,20 +3,25 @@
 #include "agent/adapters/common/utf16.h"
 
 /* These are the bits of a string's type, and the offsets of its fields, in every release. */
-enum { SHAPE_MASK = 7, ONE_BYTE = 8, UNCACHED = 16, FIRST_OTHER_TYPE = 128 };
+enum { SHAPE_MASK = 7, ONE_BYTE = 8, UNCACHED = 16, NOT_INTERNED = 32, FIRST_OTHER_TYPE = 128 };
 enum shape { FLAT = 0, JOINED = 1, EXTERNAL = 2, SLICED = 3, FORWARDED = 5 };
 enum { LENGTH_FIELD = 12, FIRST_FIELD = 16, SECOND_FIELD = 24 };
 
 enum { MOST_PIECES = 256, CHUNK = 1024 };
 
-bool v8_is_string_type(int32_t type)
+static bool is_string_type(int32_t type)
 {
     return type != NO_TYPE && type < FIRST_OTHER_TYPE;
 }
 
+bool v8_is_interned(const struct heap *heap, uint64_t string)
+{
+    return is_string_type(v8_type(heap, string)) && !(v8_type(heap, string) & NOT_INTERNED);
+}
+
 uint32_t v8_string_length(const struct heap *heap, uint64_t string)
 {
-    return v8_is_string_type(v8_type(heap, string)) ? v8_u32(heap, string, LENGTH_FIELD) : 0;
+    return is_string_type(v8_type(heap, string)) ? v8_u32(heap, string, LENGTH_FIELD) : 0;
 }
 
 static bool read_flat(const struct heap *heap, int32_t type, uint64_t characters, uint32_t start,
@@ -38,7 +43,7 @@ static uint32_t read_piece(const struct heap *heap, uint64_t string, uint32_t st
 {
     for (int depth = 0; depth < MOST_PIECES; depth++) {
         int32_t type = v8_type(heap, string);
-        uint32_t length = v8_is_string_type(type) ? v8_u32(heap, string, LENGTH_FIELD) : 0;
+        uint32_t length = is_string_type(type) ? v8_u32(heap, string, LENGTH_FIELD) : 0;
         if (start >= length)
             return 0;
         count = count < length - start ? count : length - start;
@@ -80,6 +85,17 @@ bool v8_string_units(const struct heap *heap, uint64_t string, uint32_t start, u
         done += got;
     }
     return done == count;
+}
+
+static bool read_units(const void *heap, uint64_t string, uint32_t start, uint16_t *units,
+                       uint32_t count)
+{
+    return v8_string_units(heap, string, start, units, count);
+}
+
+struct js_text v8_text(const struct heap *heap, uint64_t string)
+{
+    return (struct js_text){read_units, heap, string, v8_string_length(heap, string)};
 }
 
 void v8_string_text(const struct heap *heap, uint64_t string, char *text, size_t size)

@@ -59,7 +59,7 @@ static void choose_witnesses(const struct heap *heap, struct code_unit *unit)
     } else if (unit->function) {
         *at++ = field_address(unit->object, FUNCTION_DATA);
         *at++ = field_address(unit->object, layout->function_script);
-        *at++ = v8_script_id_address(heap, unit->object);
+        *at++ = field_address(v8_script_of(heap, unit->object), SCRIPT_ID);
     } else {
         *at++ = code->start ? field_address(code->object, layout->code_size)
                             : field_address(code->data, ARRAY_LENGTH);
@@ -71,7 +71,7 @@ static void choose_witnesses(const struct heap *heap, struct code_unit *unit)
 
 static uint64_t script_id_of(const struct heap *heap, uint64_t function)
 {
-    return word_at(heap, v8_script_id_address(heap, function));
+    return v8_word(heap, v8_script_of(heap, function), SCRIPT_ID);
 }
 
 static bool read_code(const struct heap *heap, uint64_t key, struct code *code)

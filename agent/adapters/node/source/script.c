@@ -1,8 +1,7 @@
 #include "agent/adapters/node/source/script.h"
 
+#include "agent/adapters/common/javascript/url.h"
 #include "agent/adapters/common/path.h"
-#include "agent/adapters/node/embedder.h"
-#include "agent/adapters/node/source/url.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -25,6 +24,7 @@ void v8_script_init(struct script *script, const char *name)
 void v8_script_free(struct script *script)
 {
     source_map_free(&script->map);
+    free(script->methods.items);
     free(script->map_url);
     free(script->lines.starts);
     free(script->file);
@@ -124,7 +124,7 @@ struct place v8_script_place(struct script *script, struct map_loader *loader, u
                         : script->has_bad_map ? unusable
                                               : NULL;
     /* Many packages name a map that they do not ship, which their user cannot mend. */
-    if (fault && script->file && !node_package_of(script->file, (char[PACKAGE_SIZE]){0}))
+    if (fault && script->file && !js_package_of(script->file, (char[PACKAGE_SIZE]){0}))
         snprintf(loader->failure, sizeof loader->failure,
                  "The source map of %.300s %s, so its places are those of the generated code.",
                  path_tail(script->file), fault);

@@ -2,6 +2,7 @@
 #ifndef NODE_SCRIPT_H
 #define NODE_SCRIPT_H
 
+#include "agent/adapters/common/javascript/names.h"
 #include "agent/adapters/node/source/source_map.h"
 
 /* How source maps are read, and how much memory they may still take. */
@@ -15,6 +16,7 @@ struct map_loader {
 struct script {
     char *file; /* NULL for code from eval or new Function */
     struct lines lines;
+    struct js_methods methods;
     char *map_url;   /* of a map in a file, until that has been looked for */
     uint64_t digest; /* of the text, if there is such a map */
     bool has_bad_map;

@@ -2,8 +2,8 @@
  * a map is the text of its sources, which is passed over, and only three keys are wanted. */
 #include "agent/adapters/node/source/source_map.h"
 
+#include "agent/adapters/common/javascript/url.h"
 #include "agent/adapters/common/utf16.h"
-#include "agent/adapters/node/source/url.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "agent/adapters/node/source/stream.h"
 
-#include "agent/adapters/node/source/url.h"
+#include "agent/adapters/common/javascript/url.h"
 
 #include <string.h>
 #include <unistd.h>

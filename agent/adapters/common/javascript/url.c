@@ -1,4 +1,4 @@
-#include "agent/adapters/node/source/url.h"
+#include "agent/adapters/common/javascript/url.h"
 
 #include "agent/adapters/common/path.h"
 
@@ -49,7 +49,8 @@ bool url_is_data(const char *url)
 
 static char *without_secrets(const char *url)
 {
-    char *copy = strndup(url, url_is_data(url) ? strlen(DATA_SCHEME) : strcspn(url, "?#"));
+    bool holds_text = url_is_data(url) || !strncasecmp(url, "javascript:", strlen("javascript:"));
+    char *copy = strndup(url, holds_text ? strcspn(url, ":") + 1 : strcspn(url, "?#"));
     char *host = copy ? strchr(copy, ':') : NULL;
     if (!host || strncmp(host, "://", strlen("://")) != 0)
         return copy;

@@ -1,6 +1,6 @@
 /* The URLs that name scripts, source maps and the sources in them. */
-#ifndef NODE_URL_H
-#define NODE_URL_H
+#ifndef JAVASCRIPT_URL_H
+#define JAVASCRIPT_URL_H
 
 #include <stdbool.h>
 #include <stddef.h>
