@@ -203,6 +203,8 @@ static bool find_place(struct waiters *waiters, struct waiter *waiter, uint64_t 
     place->cause = cause_of_wait(wait, stack);
     if (!is_same_wait && old.kind != WAIT_IDLE && now < old.since + BRIEF_WAIT)
         waiters->busy_at = now;
+    if (place->stack != old.stack || place->kind != old.kind || waiters->busy_at == now)
+        waiters->news_at = now;
     waiter->runs_program |= place->has_frames || waiter->tid == threads_of(waiters)->pid;
     threads_get(threads_of(waiters), waiter->tid)->is_helper =
         !waiter->runs_program && !waiter->is_event_loop;

@@ -57,6 +57,7 @@ struct waiters {
     uint64_t interval;           /* between looks, of late */
     uint64_t still_until; /* No thread but helpers has run between its last look and this time. */
     uint64_t busy_at;     /* when a brief wait that was not idle was last seen */
+    uint64_t news_at;     /* when a thread was last seen at another place than before */
     bool has_looked;      /* at all threads, so any other is new */
     bool wants_samples;   /* of a thread that holds a lock */
 };

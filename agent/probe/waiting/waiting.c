@@ -17,7 +17,8 @@
  * first answer come sooner, and one about new trouble. */
 #define SAVINGS (40 * MILLISECOND)
 
-enum { REST_FOR_WORK = 500 }; /* The budget is this part of a CPU. */
+/* The budget is this part of a CPU, and less while looks find each thread where it was before. */
+enum { REST_FOR_WORK = 500, REST_FOR_NO_NEWS = 1500 };
 
 struct waiting *waiting_open(struct sampler *sampler, struct resolver *resolver)
 {
@@ -101,8 +102,9 @@ static void begin_round(struct waiting *waiting, uint64_t now)
 static void go_on_with_round(struct waiting *waiting, uint64_t now)
 {
     struct waiters *waiters = &waiting->waiters;
+    uint64_t rest = now < waiters->news_at + MEMORY / 2 ? REST_FOR_WORK : REST_FOR_NO_NEWS;
     /* The target's CPU time earns as much as the wall clock does. */
-    int64_t earned = (int64_t)((now - waiting->looked_at + waiters->sampled) / REST_FOR_WORK);
+    int64_t earned = (int64_t)((now - waiting->looked_at + waiters->sampled) / rest);
     int64_t gift = (int64_t)smaller((uint64_t)earned * 3, waiting->savings);
     waiters->sampled = 0;
     waiting->looked_at = now;
