@@ -2,7 +2,7 @@
 add_library(jittop_adapter_common STATIC declare.c mode.c path.c start.c)
 target_include_directories(jittop_adapter_common PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/agent/include")
-target_link_libraries(jittop_adapter_common PUBLIC Threads::Threads)
+target_link_libraries(jittop_adapter_common PUBLIC jittop_base Threads::Threads)
 
 # Builds a small library that loads an adapter, as jittop_adapter_module builds that adapter.
 #

@@ -1,1 +1,1 @@
-#include "agent/probe/kit/text.h"
+#include "base/utf8.h"
