@@ -26,6 +26,8 @@ struct stack {
     const char *tier;   /* only for code that is no frame, such as a stub that belongs to nobody */
     const char *opcode; /* that the interpreter is carrying out */
 
+    uint64_t collection; /* For CPU_GC, it differs from one collection to the next, or is 0. */
+
     /* If the innermost frame that is no builtin runs compiled code, this is within the instruction
      * that it is at. The time of instructions comes from it, and `list_code` is asked about it. */
     uint64_t code_address;

@@ -183,7 +183,7 @@ static void check(struct cache *cache, uint64_t key, struct entry *entry)
         return;
     }
     void *value = store_allocate(cache->store, 1, type->size);
-    if (!value || !type->fill(cache->data, key, value))
+    if (!value || (type->fill && !type->fill(cache->data, key, value)))
         return;
     if (entry->value && stamp != entry->stamp)
         entry->since = probe_now();

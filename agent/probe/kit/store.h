@@ -44,7 +44,8 @@ struct cache_type {
      * most once a drain for a key. Absent: what is at a key never changes. */
     uint64_t (*stamp)(void *data, uint64_t key);
 
-    /* Fills in a zeroed value, and may use any cache. After false, the next drain asks again. */
+    /* Fills in a zeroed value, and may use any cache. After false, the next drain asks again.
+     * Absent: the value begins as zeroes. */
     bool (*fill)(void *data, uint64_t key, void *value);
 };
 

@@ -6,17 +6,18 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum {
-    MOST_SENTENCES = 6,
-    MOST_PLACES = 3000,
-    MOST_ROWS = 3000,
-    FIRST_EXPLAINED =
-        4,             /* A place is explained at this sample, at four times as many, and so on, */
-    LONGEST_GAP = 1024 /* until the gaps are this long. */
+enum { MOST_SENTENCES = 6, MOST_PLACES = 3000, MOST_ROWS = 3000 };
+
+/* A place is explained at its fourth sample, at four times as many, and so on, until the gaps are
+ * at their longest. So is a cause as a whole, since it may be spread thinly over many places. */
+enum { FIRST_EXPLAINED = 4, LONGEST_GAP = 1024 };
+
+struct schedule {
+    uint64_t samples, next;
 };
 
 struct place {
-    uint64_t samples, next_explained;
+    struct schedule schedule;
     uint64_t *sentences[MOST_SENTENCES];
 };
 
@@ -30,7 +31,8 @@ struct evidence {
 
 struct causes causes_open(void)
 {
-    return (struct causes){ADDRESS_MAP(bool), ADDRESS_MAP(struct place), ADDRESS_MAP(uint64_t *)};
+    return (struct causes){ADDRESS_MAP(struct schedule), ADDRESS_MAP(struct place),
+                           ADDRESS_MAP(uint64_t *)};
 }
 
 void causes_close(struct causes *causes)
@@ -82,16 +84,23 @@ static bool has_evidence(void *data, uint64_t key, void *value)
     return ((const struct place *)value)->sentences[0] != NULL;
 }
 
+static bool is_due(struct schedule *schedule)
+{
+    if (++schedule->samples < larger(schedule->next, FIRST_EXPLAINED))
+        return false;
+    schedule->next = schedule->samples + smaller(3 * schedule->samples, LONGEST_GAP);
+    return true;
+}
+
 /* Counts a sample at a place. If it is time to explain that anew, it takes the old sentences back.
  */
-static struct place *place_if_due(struct causes *causes, uint64_t key)
+static struct place *place_if_due(struct causes *causes, uint64_t key, bool is_cause_due)
 {
     if (causes->places.count >= MOST_PLACES + MOST_ROWS)
         address_map_filter(&causes->places, has_evidence, NULL);
     struct place *place = address_map_add(&causes->places, key);
-    if (++place->samples < larger(place->next_explained, FIRST_EXPLAINED))
+    if (!is_due(&place->schedule) && !is_cause_due)
         return NULL;
-    place->next_explained = place->samples + smaller(3 * place->samples, LONGEST_GAP);
     for (size_t i = 0; i < MOST_SENTENCES && place->sentences[i]; i++) {
         jittop_set(place->sentences[i], 0);
         place->sentences[i] = NULL;
@@ -106,17 +115,17 @@ const char *causes_classify(struct causes *causes, const struct vm_reader *reade
     if (!cause)
         return NULL;
     uint64_t key = hash_text(0, cause->id);
-    bool *is_declared = address_map_add(&causes->declared, key);
-    if (!*is_declared)
+    struct schedule *whole = address_map_add(&causes->declared, key);
+    if (!whole->samples)
         declare(cause);
-    *is_declared = true;
+    bool is_cause_due = is_due(whole);
 
     const struct stack_frame *frame = stack_place(stack);
     if (frame)
         key = hash_number(hash_number(key, frame->function->hash), frame->line);
     struct evidence evidence = {
         .causes = causes, .labels = {[EVIDENCE_CAUSE] = cause->id}, .key = key};
-    if (!reader->explain || !(evidence.place = place_if_due(causes, key)))
+    if (!reader->explain || !(evidence.place = place_if_due(causes, key, is_cause_due)))
         return cause->id;
     char line[12];
     if (frame) {

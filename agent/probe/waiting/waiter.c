@@ -123,7 +123,10 @@ static void follow_collector(struct waiter *waiter, const struct sample *sample,
                              const struct stack *stack, uint64_t worth)
 {
     bool goes_on =
-        sample->time < waiter->collection.began + waiter->collection.length + SECOND / 20;
+        sample->time < waiter->collection.began + waiter->collection.length + SECOND / 20 &&
+        (!stack->collection || stack->collection == waiter->collection_number);
+    if (stack->collection)
+        waiter->collection_number = stack->collection;
     if (stack->state == CPU_KERNEL ? !waiter->collected : stack->state != CPU_GC || !goes_on) {
         if (waiter->collected >= SHORTEST_STALL && waiter->stalls)
             PUSH(waiter->stalls->ended) = waiter->collection;

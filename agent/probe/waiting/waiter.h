@@ -43,7 +43,8 @@ struct waiter {
     struct turns turns;
     struct stall collection; /* the collector's latest run on this thread */
     uint64_t collected;      /* the CPU time of that */
-    struct stalls *stalls;   /* or NULL while it can have none */
+    uint64_t collection_number;
+    struct stalls *stalls; /* or NULL while it can have none */
 };
 
 /* What the waiters of a target share. */
