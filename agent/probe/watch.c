@@ -319,6 +319,7 @@ static void notice_activity(struct watch *watch, uint64_t now)
 bool watch_collect(struct watch *watch)
 {
     bool was_asleep = probe_now() > watch->ran_at + SECOND / 2;
+    sampler_silence_alarm(&watch->sampler);
     if (!sampler_collect(&watch->sampler) || has_recent_fork(watch) || was_asleep)
         watch->drain_at = 0;
     if (was_asleep && watch->waiting)
