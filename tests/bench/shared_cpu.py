@@ -12,6 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Callable, Iterator, Mapping, Sequence
 
+from measure import TIME_LIMIT, HostFailure
+
 CPUS = os.sched_getaffinity(0)
 SHARED = min(CPUS)
 PIN = ["taskset", "--cpu-list", str(SHARED)]
@@ -34,9 +36,14 @@ def together(work: Sequence[Callable[[], float]]) -> list[float]:
 
 def host_seconds(wrapper: Sequence[str], host: Sequence[str]) -> float:
     """The CPU time of the host, without that of the wrapper that starts it."""
-    timed = ["bash", "-c", '"$@" >/dev/null && times', "bash", *PIN, *host]
-    times = subprocess.run([*wrapper, *timed], stdin=subprocess.DEVNULL, capture_output=True,
-                           text=True, check=True).stdout.splitlines()[-1]
+    timed = ["bash", "-c", '"$@" >/dev/null && times', "bash", "timeout", str(TIME_LIMIT), *PIN,
+             *host]
+    with subprocess.Popen([*wrapper, *timed], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL, text=True) as process:
+        output = process.communicate()[0]
+    if process.returncode:
+        raise HostFailure(process, f"failed, or took over {TIME_LIMIT} s")
+    times = output.splitlines()[-1]
     return sum(60 * int(minutes) + float(seconds)
                for minutes, seconds in re.findall(r"(\d+)m([\d.]+)s", times))
 
