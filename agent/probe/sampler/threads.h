@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
+#include "proto/protocol.h"
 
 #include <dirent.h>
 #include <sys/types.h>
@@ -21,20 +22,20 @@ struct thread_clocks {
 };
 
 /* What the records tell of a thread's waits since a mark. */
-enum { WAIT_CLASSES = 12 };
+enum { CLASSES_IN_AN_OCTAVE = 4, WAIT_CLASSES = 12 * CLASSES_IN_AN_OCTAVE };
 struct wait_log {
     uint64_t marked_at;
     uint64_t resumed_at;           /* when it first ran after that, or 0 */
     uint64_t waited[WAIT_CLASSES]; /* the time of the waits since then, by their length */
 };
 
-/* Each class has waits twice as long as the one before. */
+/* The first classes are 33 microseconds wide. From 0.13 ms on, waits double with each octave. */
 static inline size_t wait_class_of(uint64_t length)
 {
-    size_t index = 0;
-    for (length >>= 17; length && index + 1 < WAIT_CLASSES; length >>= 1)
-        index++;
-    return index;
+    size_t octave = 0;
+    for (length >>= 15; length >= 2 * CLASSES_IN_AN_OCTAVE; length >>= 1)
+        octave++;
+    return smaller(octave * CLASSES_IN_AN_OCTAVE + length, WAIT_CLASSES - 1);
 }
 
 struct thread {

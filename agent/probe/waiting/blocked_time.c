@@ -41,11 +41,13 @@ static void count_by_halves(const struct blocked_time *blocked, uint64_t *cell, 
 
 static uint64_t *cell_near(const struct blocked_time *blocked, size_t index)
 {
-    if (blocked->cells[index])
-        return blocked->cells[index];
-    if (index > 0 && blocked->cells[index - 1])
-        return blocked->cells[index - 1];
-    return index + 1 < WAIT_CLASSES ? blocked->cells[index + 1] : NULL;
+    for (size_t distance = 0; distance <= CLASSES_IN_AN_OCTAVE; distance++) {
+        if (index >= distance && blocked->cells[index - distance])
+            return blocked->cells[index - distance];
+        if (index + distance < WAIT_CLASSES && blocked->cells[index + distance])
+            return blocked->cells[index + distance];
+    }
+    return NULL;
 }
 
 /* The log's lengths include the queue for a CPU, so they give only the proportions. */
@@ -56,9 +58,9 @@ static void count_unseen(struct blocked_time *blocked, uint64_t time, const stru
         logged += log->waited[i];
     double scale = logged > time ? (double)time / (double)logged : 1;
     for (size_t i = 0; i < WAIT_CLASSES; i++) {
-        uint64_t *cell = cell_near(blocked, i);
         blocked->unseen[i] += (uint64_t)(scale * (double)log->waited[i]);
-        if (cell && blocked->unseen[i]) {
+        uint64_t *cell = blocked->unseen[i] ? cell_near(blocked, i) : NULL;
+        if (cell) {
             jittop_add(cell, blocked->unseen[i]);
             blocked->unseen[i] = 0;
         }
