@@ -4,14 +4,17 @@ if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
   return()
 endif()
 
+include(../common/javascript/library.cmake)
+
 # Both the adapter and the reader explain the numbers, and read the VM's objects.
-set(shared explain.c rules.c objects/block.c objects/lines.c objects/memory.c objects/text.c)
+set(shared explain.c rules.c objects/block.c objects/classes.c objects/lines.c
+  objects/memory.c objects/text.c)
 
 jittop_adapter_module(jittop_javascriptcore adapter ${shared}
   inside/adapter.c inside/cost.c inside/exits.c inside/library.c inside/log.c inside/opcodes.c
   inside/parse.c inside/places.c inside/sizes.c)
 target_link_libraries(jittop_javascriptcore PRIVATE
-  jittop_adapter_common jittop::jittop ${CMAKE_DL_LIBS})
+  jittop_javascript jittop::jittop ${CMAKE_DL_LIBS})
 
 jittop_adapter_loader(jittop_javascriptcore_loader loader inside/loader.c)
 jittop_adapter_files(inject)
@@ -23,4 +26,4 @@ jittop_adapter_reader(${shared}
   objects/guards.c objects/heaps.c objects/library.c objects/owners.c objects/regexps.c
   objects/shapes.c
   tables/discards.c tables/exits.c tables/statistics.c)
-target_link_libraries(jittop_reader_javascriptcore PUBLIC PkgConfig::JITTOP_MD)
+target_link_libraries(jittop_reader_javascriptcore PUBLIC jittop_javascript PkgConfig::JITTOP_MD)

@@ -4,8 +4,9 @@
 #include "names.h"
 #include "x86_64.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
+#include "agent/adapters/common/javascript/troubles.h"
+#include "agent/adapters/common/javascript/names.h"
 
 /* ---- What keeps code from being compiled --------------------------------------------------- */
 
@@ -24,7 +25,7 @@ static const struct cause turned_off[JSC_OPTIONS] = {
                             OPTION_IS_OFF("useRegExpJIT", "regular expressions are interpreted")}};
 
 static const struct cause memory_full = {
-    .id = "executable-memory-full",
+    .id = "code-cache-full",
     .limit = 0.1,
     .message = "Executable memory is full, so hot code is no longer compiled",
     .advice = "Raise JSC_jitMemoryReservationSize (in bytes), or unset it. Otherwise see under "
@@ -61,14 +62,13 @@ static const struct cause parsing = {
               "function once, and keep it."};
 
 static const struct cause many_shapes = {
-    .id = "megamorphic-access",
+    CAUSE_MANY_SHAPES,
     .message = "{place} is not specialised: it meets objects of too many shapes",
     .advice = "Give the objects the same properties in the same order, from one class, or sort "
               "the work by kind and give each kind its own loop."};
 
 static const struct cause many_callees = {
-    .id = "megamorphic-call",
-    .limit = 0.12,
+    CAUSE_MANY_CALLEES,
     .message = "{place} is not specialised: it calls too many different functions",
     .advice = "Sort the work by kind, and give each kind its own loop and its own call."};
 
@@ -84,7 +84,7 @@ struct helper {
     struct cause cause;
 };
 
-#define SPOILERS "slow-delete|slow-copies|slow-prototypes|slow-definitions"
+#define SPOILERS "changing-shapes|slow-copies|slow-prototypes|slow-definitions"
 
 static const struct helper helpers[] = {
     {JSC_THROWING "|" JSC_MAKING_EXCEPTION "|Error|[A-Z]*Error|*op_throw*|*op_catch",
@@ -116,12 +116,11 @@ static const struct helper helpers[] = {
       .advice = "Assign plain properties in the constructor, put getters and setters in the class, "
                 "and freeze only what is made once."}},
     {"performProxyObject*",
-     {.id = "slow-proxy",
-      .limit = 0.2,
+     {CAUSE_PROXY,
       .message = "{place} goes through a Proxy at every access",
       .advice = "Read the values once before the loop, or use the object behind the Proxy."}},
     {"*op_del_by_*",
-     {.id = "slow-delete",
+     {CAUSE_CHANGING_SHAPES,
       .message = "{place} keeps deleting properties, which changes the object's shape",
       .advice = "Set the property to undefined instead, or use a Map for keys that come and go."}},
     {"*op_get_property_enumerator|*op_enumerator_next",
@@ -167,16 +166,14 @@ static const struct helper generic_helpers[] = {
                 "them the same properties in the same order, from one class, and avoid delete, "
                 "Proxy and changes to prototypes."}},
     {"*op_get_by_val*|*op_put_by_val*|*op_in_by_val|*op_enumerator_*_val",
-     {.id = "slow-element",
-      .limit = 0.25,
+     {CAUSE_UNCACHED_ACCESS,
       .message = "{place} takes the generic path for object[key] at every access",
       .advice = "For keys that vary, use a Map. Keep arrays dense and not frozen, and index them "
                 "only by integers from 0 to their length. Avoid Proxy here, and numbered "
                 "properties on any prototype."}},
     {"*op_sub|*op_mul|*op_div|*op_mod|*op_bit*|*op_?shift|*op_urshift|*op_negate|*op_inc|*op_dec|"
      "*op_to_num*",
-     {.id = "slow-arithmetic",
-      .limit = 0.25,
+     {CAUSE_MIXED_TYPES,
       .message = "{place} does arithmetic on values that are not plain numbers",
       .advice = "Convert strings and objects once, with Number(), before the loop. Use BigInt only "
                 "where 53 bits are too few."}},
@@ -190,16 +187,9 @@ struct symbol_causes {
 
 static const struct cause *find_helper(const struct helper *rows, size_t count, const char *symbol)
 {
-    char pattern[128];
-    for (size_t i = 0; i < count; i++) {
-        for (const char *rest = rows[i].symbols; *rest; rest += *rest == '|') {
-            int length = (int)strcspn(rest, "|");
-            snprintf(pattern, sizeof pattern, "%.*s", length, rest);
-            if (fnmatch(pattern, symbol, 0) == 0)
-                return &rows[i].cause;
-            rest += length;
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        if (js_name_matches(rows[i].symbols, symbol))
+            return &rows[i].cause;
     return NULL;
 }
 
@@ -230,16 +220,10 @@ struct habits {
     uint64_t generic_samples, cache_samples;
 };
 
-static bool fill_habits(void *data, uint64_t key, void *value)
-{
-    (void)data, (void)key, (void)value;
-    return true;
-}
-
 struct jsc_causes jsc_causes_open(struct jsc_vm *vm)
 {
     static const struct cache_type symbols = {sizeof(struct symbol_causes), NULL, fill_symbol};
-    static const struct cache_type habits = {sizeof(struct habits), NULL, fill_habits};
+    static const struct cache_type habits = {.size = sizeof(struct habits)};
     return (struct jsc_causes){vm, cache_open(vm->store, &symbols, NULL),
                                cache_open(vm->store, &habits, NULL)};
 }

@@ -79,12 +79,9 @@ enum { PROVIDER_ORIGIN = 0, PROVIDER_URL = 0x30 };
 
 /* A StringImpl has references, a length that fits, and characters that can be read. */
 enum {
-    STRING_REFERENCES = 0,
-    STRING_LENGTH = 4,
-    STRING_CHARACTERS = 8,
     STRING_FLAGS = 16,
-    STRING_SIZE = 20,
-    STRING_IS_LATIN1 = 4, /* These two are masks of its flags. */
+    STRING_IS_LATIN1 = 4, /* These three are masks of its flags. */
+    STRING_IS_ATOM = 16,
     STRING_IS_SYMBOL = 32,
     STRING_CELL_TEXT = 8
 };

@@ -77,6 +77,7 @@ static void open_vm(struct jsc_vm *vm, struct target *target, struct module *mod
     vm->sites = cache_open(vm->store, &jsc_site_cache, vm);
     vm->hosts = cache_open(vm->store, &jsc_host_cache, vm);
     vm->regexps = cache_open(vm->store, &jsc_regexp_cache, vm);
+    vm->literals = jsc_literals_open(vm);
 }
 
 static void *open_reader(struct target *target, const struct watch_status *status)
@@ -107,6 +108,7 @@ static void close_reader(void *state)
     struct jsc_reader *reader = state;
     address_map_clear(&reader->vm.owners.by_builtin);
     address_map_clear(&reader->vm.owners.by_name);
+    jsc_classes_clear(&reader->vm.classes);
     address_map_clear(&reader->discards.cells);
     jsc_exit_counts_close(&reader->exits);
     free(reader);
@@ -146,7 +148,7 @@ static const char *what_samples_lack(const struct jsc_walker *walker)
         return "No functions: this JavaScriptCore is laid out otherwise "
                "than " WEBKITGTK_KNOWN_VERSIONS ", which jittop knows.";
     if (walker->samples_without_map > walker->samples_in_vm / 4)
-        return "Lines in optimised code are inferred from the checks around them. For exact ones, "
+        return "Optimised code has a line only where the checks around it tell one. For all lines, "
                "start the program with JSC_alwaysGeneratePCToCodeOriginMap=1.";
     return NULL;
 }

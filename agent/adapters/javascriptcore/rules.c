@@ -90,7 +90,7 @@ static const jittop_rule rules[] = {
      .advice = "See which profile grows. Baseline: code from eval or new Function. DFG and FTL: "
                "recompilations, by function under Exits. YarrJIT: patterns built at run time."},
     /* Unoptimised code is usual in a large program, so this judges each function by itself. */
-    {.id = "never-optimised",
+    {.id = "not-optimised",
      .table = "jittop.cpu",
      .where = NOT_OPTIMISED " & state=interpreted|compiled & function=?*",
      .by = "function file",

@@ -6,6 +6,7 @@
 #include "jittop.h"
 #include "objects/library.h"
 #include "objects/memory.h"
+#include "objects/classes.h"
 
 enum jsc_option { JSC_USE_JIT, JSC_USE_BASELINE, JSC_USE_DFG, JSC_USE_REGEXP_JIT, JSC_OPTIONS };
 
@@ -23,6 +24,12 @@ struct jsc_owners {
     uint64_t era, searches, searched_at;
 };
 
+/* The patterns that the program's files have as literals. */
+struct jsc_literals {
+    struct cache *patterns, *scripts; /* by a pattern's hash, and those that were read */
+    uint64_t next_search;             /* of all code blocks for more scripts, on the probe's clock */
+};
+
 struct jsc_vm {
     struct target *target;
     struct store *store;
@@ -34,6 +41,8 @@ struct jsc_vm {
     struct jsc_heap heaps[JSC_MOST_HEAPS];
     size_t heap_count;
     struct jsc_owners owners;
+    struct jsc_classes classes;
+    struct jsc_literals literals;
 
     /* The header of each kind of object declares the type of its cache. */
     struct cache *codes, *functions, *sites, *hosts, *regexps;

@@ -5,6 +5,7 @@
 #include "objects/heaps.h"
 
 #include <stdio.h>
+#include "agent/adapters/common/javascript/names.h"
 
 struct walk {
     struct jsc_walker *walker;
@@ -108,11 +109,22 @@ static bool push_nameless(struct walk *walk, const char *name, const char *tier)
 /* `end` is where the frames of the VM's own code begin on the stack. */
 static bool push_regexp(struct walk *walk, uint64_t end, bool is_compiled)
 {
-    const char *tier = is_compiled ? "YarrJIT" : NULL;
-    const struct jsc_regexp *regexp = jsc_regexp_running(walk->vm, walk->sample, end, is_compiled);
-    walk->walker->sighting.regexp = regexp;
-    return regexp ? push_builtin(walk, regexp->function, tier)
-                  : push_nameless(walk, "(regular expression)", tier);
+    walk->walker->sighting.regexp = jsc_regexp_running(walk->vm, walk->sample, end, is_compiled);
+    return push_nameless(walk, JS_UNKNOWN_PATTERN, is_compiled ? "YarrJIT" : NULL);
+}
+
+/* A regular expression is the innermost frame, and is named once its caller is known. */
+static void name_regexp(struct walk *walk)
+{
+    const struct jsc_sighting *sighting = &walk->walker->sighting;
+    if (!sighting->regexp || walk->stack->count == 0)
+        return;
+    const char *name = jsc_regexp_name(walk->vm, sighting->regexp,
+                                       sighting->level ? &sighting->level->known->source : NULL);
+    const struct function *function =
+        store_function(walk->vm->store, (struct function){.name = name, .is_builtin = true});
+    if (function)
+        walk->stack->frames[0].function = function;
 }
 
 static bool push_host(struct walk *walk, struct jsc_host *host)
@@ -300,6 +312,7 @@ void jsc_walk(struct jsc_walker *walker, struct jsc_vm *vm, const struct sample 
         !push_regexp(&walk, native->frame.registers[SP], false))
         return;
     walk_frames(&walk, native->frame);
+    name_regexp(&walk);
     walker->samples_in_vm++;
     walker->samples_named += walker->sighting.code != NULL;
 }

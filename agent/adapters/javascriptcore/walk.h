@@ -10,7 +10,7 @@ struct jsc_sighting {
     struct jsc_code *code;         /* or NULL if the sample has no place */
     const struct jsc_level *level; /* likewise */
     enum jit_type tier;
-    const struct jsc_regexp *regexp; /* that is being matched, or NULL */
+    struct jsc_regexp *regexp; /* that is being matched, or NULL */
     bool is_parsing;
 };
 

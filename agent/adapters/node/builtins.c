@@ -4,9 +4,9 @@
 #include "agent/adapters/node/objects/code.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
+#include "agent/adapters/common/javascript/names.h"
 
 #define NATIVE_PREFIX "v8::internal::Builtin_"
 #define RUNTIME "v8::internal::Runtime_"
@@ -108,18 +108,6 @@ static const struct {
     {"WeakSet", "WeakSet", "", ""},
 };
 
-bool v8_name_matches(const char *patterns, const char *name)
-{
-    for (size_t length; *patterns; patterns += length + (patterns[length] == '|')) {
-        char pattern[NAME_SIZE];
-        length = strcspn(patterns, "|");
-        snprintf(pattern, sizeof pattern, "%.*s", (int)length, patterns);
-        if (fnmatch(pattern, name, 0) == 0)
-            return true;
-    }
-    return false;
-}
-
 static const char *after(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
@@ -130,7 +118,7 @@ static const char *write_member(char *name, const char *object, const char *join
                                 const char *member)
 {
     size_t length = strlen(member);
-    length -= v8_name_matches("?*Intl", member) ? strlen("Intl") : 0;
+    length -= js_name_matches("?*Intl", member) ? strlen("Intl") : 0;
     if (length == 0)
         return NULL;
     int first = isupper((unsigned char)member[1]) ? *member : tolower((unsigned char)*member);
@@ -142,7 +130,7 @@ static const char *write_member(char *name, const char *object, const char *join
 static const char *name_in_javascript(const char *builtin, char name[NAME_SIZE])
 {
     for (size_t i = 0; i < LENGTH(special_names); i++)
-        if (v8_name_matches(special_names[i].patterns, builtin))
+        if (js_name_matches(special_names[i].patterns, builtin))
             return special_names[i].name;
     size_t i = 0;
     while (i < LENGTH(objects) && !after(builtin, objects[i].prefix))
@@ -155,9 +143,9 @@ static const char *name_in_javascript(const char *builtin, char name[NAME_SIZE])
         snprintf(name, NAME_SIZE, "new %s", objects[i].name);
         return name;
     }
-    if (method || v8_name_matches(objects[i].methods, member))
+    if (method || js_name_matches(objects[i].methods, member))
         return write_member(name, objects[i].name, ".prototype.", method ? method : member);
-    return v8_name_matches(objects[i].functions, member)
+    return js_name_matches(objects[i].functions, member)
                ? write_member(name, objects[i].name, ".", member)
                : NULL;
 }
@@ -172,7 +160,7 @@ static bool fill_builtin(void *data, uint64_t key, void *value)
     char name[NAME_SIZE];
     (void)key;
     for (size_t i = LENGTH(roles); i-- > 0;)
-        if (v8_name_matches(roles[i].patterns, symbol) && (own || roles[i].role == GATE))
+        if (js_name_matches(roles[i].patterns, symbol) && (own || roles[i].role == GATE))
             builtin->role = roles[i].role;
     if (builtin->role == HANDLER) {
         v8_opcode_of_handler(symbol, strlen(symbol), name, sizeof name);

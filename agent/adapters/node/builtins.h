@@ -31,7 +31,4 @@ void v8_builtins_open(struct builtins *builtins, struct store *store);
 /* Takes a symbol, which may be NULL. A helper without a name stands in for what is not known. */
 const struct routine *v8_builtin_named(struct builtins *builtins, const char *symbol);
 
-/* Says whether a name matches any of the shell's patterns, which are joined by "|". */
-bool v8_name_matches(const char *patterns, const char *name);
-
 #endif

@@ -45,10 +45,10 @@ static bool fill_meaning(void *data, uint64_t key, void *value)
     struct meaning *meaning = value;
     (void)key;
     for (size_t i = 0; i < LENGTH(signs) && !meaning->sign; i++)
-        if (v8_name_matches(signs[i].symbols, causes->symbol))
+        if (js_name_matches(signs[i].symbols, causes->symbol))
             meaning->sign = &signs[i];
     for (size_t i = 0; i < PROTECTORS; i++)
-        meaning->protectors |= (unsigned)v8_name_matches(v8_protectors[i].builtins, causes->symbol)
+        meaning->protectors |= (unsigned)js_name_matches(v8_protectors[i].builtins, causes->symbol)
                                << i;
     return true;
 }
@@ -64,7 +64,7 @@ void v8_causes_open(struct causes *causes, struct walker *walker, const struct s
 {
     static const struct cache_type meanings = {.size = sizeof(struct meaning),
                                                .fill = fill_meaning},
-                                   lines = ZEROED_VALUES(struct observations);
+                                   lines = {.size = sizeof(struct observations)};
     causes->walker = walker;
     causes->settings = settings;
     causes->by_symbol = cache_open(walker->engine->store, &meanings, causes);

@@ -1,4 +1,5 @@
 #include "agent/adapters/node/troubles.h"
+#include "agent/adapters/common/javascript/troubles.h"
 
 #define OUT_OF_BOUNDS(text)                                                                        \
     {                                                                                              \
@@ -25,7 +26,7 @@ const struct cause v8_troubles[TROUBLES] = {
                  .message = "a flag of V8 holds the JIT back, so {place} runs slow code",
                  .advice = "Start Node without that flag. Look for it on the command line, in "
                            "NODE_OPTIONS and in calls of v8.setFlagsFromString."},
-    [TOO_LARGE] = {.id = "too-large",
+    [TOO_LARGE] = {CAUSE_TOO_LARGE,
                    .message = "{place} is in too large a function to be optimised",
                    .advice = "TurboFan takes on at most 60 KB of bytecode. Split {function} into "
                              "smaller functions, or have its generator emit several."},
@@ -52,16 +53,14 @@ const struct cause v8_troubles[TROUBLES] = {
     [STRAY_READ] = OUT_OF_BOUNDS("{place} has used an index that is out of bounds"),
     [STRAY_INDEX] = OUT_OF_BOUNDS("{place} uses an index that is out of bounds"),
     [STRAY_STRING_INDEX] = OUT_OF_BOUNDS("{place} has used an index that is out of bounds"),
-    [CHANGING_SHAPES] = {.id = "changing-shapes",
-                         .limit = 0.35,
+    [CHANGING_SHAPES] = {CAUSE_CHANGING_SHAPES,
                          .message = "{place} changes or searches an object's shape in V8's runtime "
                                     "at every access",
                          .advice = "This follows delete, a change of prototype, and ever new "
                                    "property names. Create each object with all of its properties, "
                                    "set one to undefined instead of deleting it, and use a Map for "
                                    "keys that vary."},
-    [MANY_SHAPES] = {.id = "megamorphic-access",
-                     .limit = 0.25,
+    [MANY_SHAPES] = {CAUSE_MANY_SHAPES,
                      .message = "{place} meets objects of many shapes (megamorphic), so each "
                                 "access is a look-up",
                      .advice = "Give these objects one shape: the same properties in the same "
@@ -75,32 +74,27 @@ const struct cause v8_troubles[TROUBLES] = {
                    .advice = "For an array, check the index first: one that is negative leaves the "
                              "access slow for good. For keys that vary, use a Map, or name each "
                              "property in the code and give the objects one shape."},
-    [MANY_TARGETS] = {.id = "megamorphic-call",
-                      .limit = 0.2,
+    [MANY_TARGETS] = {CAUSE_MANY_CALLEES,
                       .message = "{place} calls many different functions (megamorphic), so none is "
                                  "inlined",
                       .advice = "Have this call reach one function, and pass what varies as data "
                                 "or keep it in a field. Define functions and classes once, outside "
                                 "the code that runs often."},
-    [PROXY] = {.id = "proxy",
-               .limit = 0.25,
+    [PROXY] = {CAUSE_PROXY,
                .message =
                    "{place} goes through a Proxy, whose traps are looked up and checked each time",
                .advice = "Work on the plain object in hot code, or read each value once, before "
                          "the loop."},
-    [DYNAMIC_SCOPE] = {.id = "dynamic-scope",
-                       .limit = 0.2,
+    [DYNAMIC_SCOPE] = {CAUSE_DYNAMIC_SCOPE,
                        .message = "{place} looks its variables up by name, since a with or an eval "
                                   "may hide them",
                        .advice = "Take the with statement or the direct eval out of {function} and "
                                  "the functions around it."},
-    [UNCACHED_ACCESS] = {.id = "uncached-access",
-                         .limit = 0.35,
+    [UNCACHED_ACCESS] = {CAUSE_UNCACHED_ACCESS,
                          .message = "{place} has an access that the optimiser could not specialise",
                          .advice = "Look for arrays that are sparse or frozen. Use plain objects "
                                    "of one shape, and fill arrays from the start."},
-    [MIXED_TYPES] = {.id = "mixed-types",
-                     .limit = 0.25,
+    [MIXED_TYPES] = {CAUSE_MIXED_TYPES,
                      .message = "{place} computes with values of mixed types, so each operation is "
                                 "a call",
                      .advice = "Keep the operands numbers. Convert strings once, where they come "

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <fnmatch.h>
 
 enum { MOST_METHODS = 1 << 17, LONGEST_CLASS = 80, LONGEST_PATTERN = 120 };
 
@@ -44,7 +45,8 @@ static void put_class_first(struct js_text text, struct js_word word, char *name
         !text.read(text.engine, text.string, word.start, units, word.length))
         return;
     size_t length = utf16_to_utf8(units, word.length, owner, sizeof owner);
-    if (strcmp(name, owner) == 0 || length + 1 + strlen(name) >= size)
+    bool is_constructor = !strncmp(name, owner, length) && (!name[length] || name[length] == '#');
+    if (is_constructor || length + 1 + strlen(name) >= size)
         return;
     bool is_accessor = !strncmp(name, "get ", 4) || !strncmp(name, "set ", 4);
     char *member = name + (is_accessor ? 4 : 0);
@@ -72,6 +74,18 @@ size_t js_add_class(struct js_methods *methods, struct js_text text, uint32_t of
     if (method)
         put_class_first(text, method->owner, name, size);
     return (methods->count - before) * sizeof *method;
+}
+
+bool js_name_matches(const char *patterns, const char *name)
+{
+    for (size_t length; *patterns; patterns += length + (patterns[length] == '|')) {
+        char pattern[128];
+        length = strcspn(patterns, "|");
+        snprintf(pattern, sizeof pattern, "%.*s", (int)length, patterns);
+        if (fnmatch(pattern, name, 0) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* The name of a package follows the last of these. So it does under pnpm and in Yarn's archives. */

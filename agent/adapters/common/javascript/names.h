@@ -17,6 +17,9 @@ struct js_methods {
 size_t js_add_class(struct js_methods *methods, struct js_text text, uint32_t offset, char *name,
                     size_t size);
 
+/* Says whether a name matches any of the shell's patterns, which are joined by "|". */
+bool js_name_matches(const char *patterns, const char *name);
+
 /* The package of Node's own modules. */
 #define NODE_PACKAGE "node"
 

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 enum { WINDOW = 16384, RECENT = 16, DEEPEST = 256, MOST_DECLARATIONS = 8192, LONGEST = 1 << 16 };
+enum { LONGEST_TEXT = 1 << 27 };
 enum { END = 0, LITERAL = '"', TEMPLATE = '`' };
 
 /* A regular expression may follow the words from RETURN on, and the condition of those from IF. */
@@ -355,7 +356,7 @@ static void scan(struct scanner *scanner)
 
 bool js_scan(struct js_text text, void (*take)(void *data, struct js_mark mark), void *data)
 {
-    struct scanner *scanner = text.length <= INT32_MAX ? calloc(1, sizeof *scanner) : NULL;
+    struct scanner *scanner = text.length <= LONGEST_TEXT ? calloc(1, sizeof *scanner) : NULL;
     if (!scanner)
         return false;
     scanner->text = text;

@@ -89,14 +89,31 @@ static struct known_function *find_function(struct exits *exits, const struct fu
     return known;
 }
 
-static void count_type_change(const struct exits *exits, const struct function *function)
+/* The log's name of a method lacks the class, which the reader gives it. */
+static const char *full_name(struct exits *exits, const struct function *function,
+                             char name[LABEL_SIZE])
+{
+    struct jsc_block block;
+    struct jsc_function source;
+    snprintf(name, LABEL_SIZE, "%s", function->name);
+    if (jsc_block_read(&exits->memory, function->baseline, &block) &&
+        jsc_function_read(&exits->memory, &block, &source)) {
+        pthread_mutex_lock(&exits->lock);
+        jsc_add_class(&exits->classes, &exits->memory, &source, name, LABEL_SIZE);
+        pthread_mutex_unlock(&exits->lock);
+    }
+    return name;
+}
+
+static void count_type_change(const struct exits *exits, const struct function *function,
+                              const char *name)
 {
     struct place place;
     char line[24] = "";
     place_find(&exits->memory, function->baseline, function->name, 0, &place);
     if (place.line)
         snprintf(line, sizeof line, "%" PRIu64, place.line);
-    const char *labels[] = {function->name, function->name, *place.file ? place.file : NULL,
+    const char *labels[] = {name, name, *place.file ? place.file : NULL,
                             *line ? line : NULL};
     jittop_add_atomic(jittop_cell(JSC_TYPE_CHANGES_TABLE, "count", labels, LENGTH(labels)), 1);
 }
@@ -118,6 +135,7 @@ static void compiled_in_dfg(struct exits *exits, const struct function *function
 {
     struct jsc_block block;
     bool is_read = jsc_block_read(&exits->memory, function->baseline, &block);
+    char name[LABEL_SIZE];
     bool again = false, for_type = false, has_new_row = false;
     pthread_mutex_lock(&exits->lock);
     struct known_function *known = find_function(exits, function);
@@ -136,9 +154,9 @@ static void compiled_in_dfg(struct exits *exits, const struct function *function
     pthread_mutex_unlock(&exits->lock);
 
     if (again)
-        jittop_add_atomic(jittop_recompilations(function->name), 1);
+        jittop_add_atomic(jittop_recompilations(full_name(exits, function, name)), 1);
     if (for_type)
-        count_type_change(exits, function);
+        count_type_change(exits, function, name);
     budget_charge(&exits->budget, 0, has_new_row);
 }
 
@@ -194,7 +212,7 @@ static bool find_opcode(struct exits *exits, const struct site *site, char opcod
     return found;
 }
 
-static uint64_t *site_cell(struct exits *exits, unsigned id, const struct site *site)
+static uint64_t *site_cell(struct exits *exits, unsigned id, const struct site *site, const char *name)
 {
     char opcode[WORD_SIZE];
     struct place place;
@@ -208,7 +226,7 @@ static uint64_t *site_cell(struct exits *exits, unsigned id, const struct site *
         .opcode = exits->with_opcodes && find_opcode(exits, site, opcode) ? opcode : NULL,
         .reason = site->kind,
         .origin = site->origin,
-        .function = site->compiled.name,
+        .function = name,
         .tier = tier_names[site->tier],
         .bytecode = site->compiled_bytecode,
         .id = id,
@@ -241,10 +259,14 @@ static uint64_t *function_exits(struct exits *exits, const struct site *site)
 static void site_made(void *data, const struct exit *exit, const struct site *site)
 {
     struct exits *exits = data;
-    uint64_t began = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    char name[LABEL_SIZE];
     if (!site && budget_is_spent(&exits->budget))
         return; /* The description is that of a later stub, which does not log. */
-    uint64_t *cell = site ? site_cell(exits, exit->id, site) : unknown_site_cell();
+    /* A script is scanned for its classes only once, and the VM took far longer to parse it. */
+    if (site)
+        full_name(exits, &site->compiled, name);
+    uint64_t began = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t *cell = site ? site_cell(exits, exit->id, site, name) : unknown_site_cell();
 
     pthread_mutex_lock(&exits->lock);
     struct key key = {exit->code_block, exit->id};

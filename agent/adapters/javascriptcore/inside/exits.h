@@ -9,9 +9,11 @@
 #include "opcodes.h"
 
 #include <pthread.h>
+#include "../objects/classes.h"
 
 struct exits {
     const struct library *library;
+    struct jsc_classes classes;
     struct jsc_memory memory;
     bool with_opcodes;
     bool keeps_logging; /* The user wants the message of each exit. */

@@ -4,12 +4,11 @@
 #include "name.h"
 #include "text.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+#include "agent/adapters/common/javascript/url.h"
 
 #define COPY_FIELD(field, bytes, offset) memcpy(&(field), (bytes) + (offset), sizeof(field))
 
@@ -111,45 +110,10 @@ bool jsc_function_name(const struct jsc_memory *memory, const struct jsc_functio
     return true;
 }
 
-/* Turns "file:///a%20b.js" into "/a b.js". Returns false for any other kind of text. */
-static bool decode_file_url(char *url)
-{
-    if (strncmp(url, "file:///", strlen("file:///")) != 0)
-        return false;
-    char *out = url;
-    for (const char *in = url + strlen("file://"); *in; in++) {
-        if (*in == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2])) {
-            *out++ = (char)strtol((char[]){in[1], in[2], '\0'}, NULL, 16);
-            in += 2;
-        } else {
-            *out++ = *in;
-        }
-    }
-    *out = '\0';
-    return true;
-}
-
 /* The others are URLs, and names such as "[Command Line]". */
 static bool is_path(const char *name)
 {
-    return *name != '[' && *name != '<' && name[strcspn(name, ":/")] != ':';
-}
-
-/* A URL may hold a password, a token, or the very text that was evaluated. */
-static void remove_secrets(char *url)
-{
-    char *rest = strchr(url, ':');
-    if (!rest++)
-        return;
-    if (!strncasecmp(url, "data:", strlen("data:")) ||
-        !strncasecmp(url, "javascript:", strlen("javascript:")))
-        *rest = '\0';
-    rest[strcspn(rest, "?#")] = '\0';
-    if (strncmp(rest, "//", 2) != 0)
-        return;
-    const char *user_end = memrchr(rest + 2, '@', strcspn(rest + 2, "/"));
-    if (user_end)
-        memmove(rest + 2, user_end + 1, strlen(user_end));
+    return *name != '[' && *name != '<' && !url_has_scheme(name);
 }
 
 bool jsc_function_file(const struct jsc_memory *memory, const struct jsc_function *function,
@@ -157,18 +121,26 @@ bool jsc_function_file(const struct jsc_memory *memory, const struct jsc_functio
 {
     char name[PATH_MAX], origin[PATH_MAX];
     jsc_text_read(memory, jsc_u64(memory, function->provider + PROVIDER_URL), name, sizeof name);
-    if (!is_path(name))
-        remove_secrets(name);
-    decode_file_url(name);
-    const char *result = name;
-    if (is_path(name)) {
-        /* An origin was made absolute as the script was loaded, in whichever folder that was. */
-        jsc_text_read(memory, jsc_u64(memory, function->provider + PROVIDER_ORIGIN), origin,
-                      sizeof origin);
-        bool has_origin = *name && *name != '/' && decode_file_url(origin);
-        result = path_absolute(file, size, folder, has_origin ? origin : name);
-    }
-    if (result != file)
-        snprintf(file, size, "%s", result);
+    jsc_text_read(memory, jsc_u64(memory, function->provider + PROVIDER_ORIGIN), origin,
+                  sizeof origin);
+    /* An origin was made absolute as the script was loaded, in whichever folder that was. */
+    bool has_origin =
+        *name && *name != '/' && is_path(name) && !strncmp(origin, "file:///", strlen("file:///"));
+    char *resolved =
+        has_origin || url_has_scheme(name) ? url_resolve(NULL, has_origin ? origin : name) : NULL;
+    const char *result = resolved               ? resolved
+                         : is_path(name)        ? path_absolute(origin, sizeof origin, folder, name)
+                         : url_has_scheme(name) ? ""
+                                                : name;
+    snprintf(file, size, "%s", result);
+    free(resolved);
     return *file;
+}
+
+struct js_text jsc_function_script(const struct jsc_memory *memory,
+                                   const struct jsc_function *function)
+{
+    bool has_file = jsc_text(memory, jsc_u64(memory, function->provider + PROVIDER_URL)).length > 0;
+    return jsc_text(
+        memory, has_file ? jsc_u64(memory, function->provider + memory->release.provider_text) : 0);
 }

@@ -3,6 +3,7 @@
 #define JITTOP_JAVASCRIPTCORE_BLOCK_H
 
 #include "memory.h"
+#include "text.h"
 
 struct jsc_block {
     uint64_t address;
@@ -50,5 +51,9 @@ bool jsc_function_name(const struct jsc_memory *memory, const struct jsc_functio
  * be within `folder`. Returns false for code that has none, such as that of eval. */
 bool jsc_function_file(const struct jsc_memory *memory, const struct jsc_function *function,
                        const char *folder, char *file, size_t size);
+
+/* Gives the text of its whole script, or an empty one for code that has no file. */
+struct js_text jsc_function_script(const struct jsc_memory *memory,
+                                   const struct jsc_function *function);
 
 #endif

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <sha1.h>
 #include <stdio.h>
+#include "agent/adapters/common/javascript/names.h"
 
 /* A longer source is a bundle or its wrapper, whose hash would cost more than all the samples. */
 enum { MOST_SOURCE = 512 * 1024 };
@@ -32,8 +33,7 @@ static uint32_t hash_of(const struct jsc_memory *memory, const struct jsc_functi
     SHA1_CTX context;
     SHA1Init(&context);
     if (end - start > MOST_SOURCE ||
-        !jsc_text_stream(memory,
-                         jsc_u64(memory, function->provider + memory->release.provider_text), start,
+        !jsc_text_stream(jsc_text(memory, jsc_u64(memory, function->provider + memory->release.provider_text)), start,
                          end, add_to_digest, &context))
         return 0;
 
@@ -54,24 +54,6 @@ static void append_hash(char label[NAME_SIZE], uint32_t hash)
     snprintf(label + length, NAME_SIZE - length, "#%s", text);
 }
 
-/* Gives the package of a file in a folder of dependencies, such as "ajv" or "@babel/core". */
-static const char *package_of(struct store *store, const char *file)
-{
-    static const char *const folders[] = {"/node_modules/", "/bower_components/", "/vendor/",
-                                          "/usr/share/nodejs/", "/usr/share/javascript/"};
-    const char *name = NULL;
-    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
-        for (const char *at = file; (at = strstr(at, folders[i])); at++)
-            if (!name || at + strlen(folders[i]) > name)
-                name = at + strlen(folders[i]);
-    if (!name)
-        return NULL;
-    size_t length = strcspn(name, "/");
-    if (*name == '@' && name[length])
-        length += 1 + strcspn(name + length + 1, "/");
-    return store_format(store, "%.*s", (int)length, name);
-}
-
 static uint64_t stamp_function(void *data, uint64_t key)
 {
     struct jsc_block block;
@@ -87,7 +69,7 @@ static bool fill_function(void *data, uint64_t key, void *value)
     struct jsc_known_function *known = value;
     struct jsc_function *source = &known->source;
     struct jsc_block block;
-    char name[PATH_MAX], file[PATH_MAX];
+    char name[PATH_MAX], file[PATH_MAX], package[PACKAGE_SIZE];
     if (!jsc_block_read(&vm->memory, key, &block) ||
         !jsc_function_read(&vm->memory, &block, source) ||
         !jsc_function_name(&vm->memory, source, name, sizeof name))
@@ -100,12 +82,13 @@ static bool fill_function(void *data, uint64_t key, void *value)
     uint32_t hash = hash_of(&vm->memory, source);
     if (hash)
         append_hash(name, hash);
+    jsc_add_class(&vm->classes, &vm->memory, source, name, sizeof name);
     struct function function = {.name = name};
     if (jsc_function_file(&vm->memory, source, target_working_folder(vm->target), file,
                           sizeof file)) {
         function.file = file;
         function.line = (uint32_t)source->first_line;
-        function.package = package_of(vm->store, file);
+        function.package = js_package_of(file, package) ? package : NULL;
         function.is_own = !function.package;
     }
     known->function = store_function(vm->store, function);
@@ -120,16 +103,15 @@ const struct cache_type jsc_function_cache = {sizeof(struct jsc_known_function),
 struct jsc_level jsc_level_at(const struct jsc_vm *vm, const struct jsc_known_function *known,
                               uint64_t bytecode)
 {
-    struct jsc_level level = {known, NULL, 0, UINT32_MAX, known->function->line};
+    struct jsc_level level = {known, NULL, 0, UINT32_MAX, 0};
     struct jsc_instruction instruction;
     if (bytecode >= known->source.bytecode_size)
         return level;
     level.bytecode = (uint32_t)bytecode;
     if (jsc_instruction_read(vm, &known->source, level.bytecode, &instruction))
         level.opcode = instruction.opcode;
-    uint64_t line = level.line ? jsc_line_at(&vm->memory, &known->source, bytecode) : 0;
-    if (line)
-        level.line = (uint32_t)line;
+    if (known->function->line)
+        level.line = (uint32_t)jsc_line_at(&vm->memory, &known->source, bytecode);
     return level;
 }
 

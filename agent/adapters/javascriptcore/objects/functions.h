@@ -16,7 +16,7 @@ struct jsc_level {
     const char *opcode; /* or NULL */
     uint64_t inlined;   /* as in an origin */
     uint32_t bytecode;  /* or UINT32_MAX */
-    uint32_t line;      /* the function's first, if the bytecode is not known */
+    uint32_t line;      /* or 0 */
 };
 
 enum { JSC_MOST_INLINED = 32 };

@@ -4,8 +4,12 @@
 
 #include "agent/adapters/common/declare.h"
 #include "code.h"
-#include "name.h"
 #include "text.h"
+#include "agent/adapters/common/javascript/names.h"
+#include "heaps.h"
+#include "block.h"
+#include "agent/probe/kit/clock.h"
+#include <stdlib.h>
 
 enum { SEARCHED_WORDS = 384, KINDS_OF_MATCH = 4, LONGEST_PATTERN = 65536 };
 
@@ -31,25 +35,19 @@ static uint64_t stamp_regexp(void *data, uint64_t key)
 
 static bool fill_regexp(void *data, uint64_t key, void *value)
 {
-    static const char letters[] = "dgimsuvy";
     struct jsc_vm *vm = data;
     struct jsc_regexp *regexp = value;
-    char pattern[NAME_SIZE], flags[sizeof letters] = "";
     uint64_t string = jsc_u64(&vm->memory, key + REGEXP_PATTERN);
-    if (!jsc_text_read(&vm->memory, string, pattern, sizeof pattern))
+    struct js_text text = jsc_text(&vm->memory, string);
+    char name[PATTERN_SIZE];
+    if (!jsc_text_stream(text, 0, (uint32_t)smaller(text.length, LONGEST_PATTERN), find_refusal,
+                         &regexp->refusal) ||
+        !js_write_pattern(text, jsc_u8(&vm->memory, key + REGEXP_FLAGS), "dgimsuvy", name))
         return false;
-    jsc_name_shorten(pattern);
-    for (size_t i = 0; letters[i]; i++)
-        if (jsc_u8(&vm->memory, key + REGEXP_FLAGS) >> i & 1)
-            flags[strlen(flags)] = letters[i];
-    jsc_text_stream(
-        &vm->memory, string, 0,
-        (uint32_t)smaller(jsc_u32(&vm->memory, string + STRING_LENGTH), LONGEST_PATTERN),
-        find_refusal, &regexp->refusal);
-    regexp->function = store_function(
-        vm->store, (struct function){.name = store_format(vm->store, "/%s/%s", pattern, flags),
-                                     .is_builtin = true});
-    return regexp->function;
+    regexp->pattern = store_text(vm->store, name);
+    regexp->hash = js_hash(text);
+    regexp->may_be_literal = jsc_u8(&vm->memory, string + STRING_FLAGS) & STRING_IS_ATOM;
+    return regexp->pattern;
 }
 
 const struct cache_type jsc_regexp_cache = {sizeof(struct jsc_regexp), stamp_regexp, fill_regexp};
@@ -80,7 +78,7 @@ static bool may_be_regexp(const struct jsc_vm *vm, const struct sample *sample, 
            header >> 56 <= 2;
 }
 
-const struct jsc_regexp *jsc_regexp_running(struct jsc_vm *vm, const struct sample *sample,
+struct jsc_regexp *jsc_regexp_running(struct jsc_vm *vm, const struct sample *sample,
                                             uint64_t end, bool is_compiled)
 {
     uint64_t words[REGISTERS + SEARCHED_WORDS];
@@ -95,10 +93,71 @@ const struct jsc_regexp *jsc_regexp_running(struct jsc_vm *vm, const struct samp
         bool is_running = is_compiled ? has_code_at(&vm->memory, words[i], sample->registers[PC])
                                       : bytecode >> 32 && memmem(words, count * sizeof end,
                                                                  &bytecode, sizeof end);
-        const struct jsc_regexp *regexp =
+        struct jsc_regexp *regexp =
             is_running ? cache_get_at(vm->regexps, words[i], sample->time) : NULL;
         if (regexp)
             return regexp;
     }
     return NULL;
+}
+
+/* ---- Literals ------------------------------------------------------------------------------ */
+
+struct jsc_literals jsc_literals_open(struct jsc_vm *vm)
+{
+    static const struct cache_type flags = {.size = sizeof(bool)};
+    return (struct jsc_literals){cache_open(vm->store, &flags, NULL),
+                                 cache_open(vm->store, &flags, NULL), 0};
+}
+
+static void take_mark(void *patterns, struct js_mark mark)
+{
+    if (mark.kind == JS_PATTERN)
+        cache_get(patterns, mark.hash);
+}
+
+/* Evaluated code is left out, since its text may be made of the program's data. */
+static void read_script(struct jsc_vm *vm, const struct jsc_function *function)
+{
+    char name[2];
+    struct js_text text = jsc_function_script(&vm->memory, function);
+    bool *is_read = cache_get(vm->literals.scripts, hash_number(text.string, text.length));
+    jsc_text_read(&vm->memory, jsc_u64(&vm->memory, function->provider + PROVIDER_URL), name,
+                  sizeof name);
+    if (!is_read || *is_read || *name == '[')
+        return;
+    *is_read = true;
+    js_scan(text, take_mark, vm->literals.patterns);
+}
+
+/* The VM has no list of its scripts, but its code blocks lead to all that have code left. */
+static void read_all_scripts(struct jsc_vm *vm)
+{
+    enum { GAP_FOR_A_BLOCK = 5000000 };
+    if (probe_now() < vm->literals.next_search)
+        return;
+    jsc_addresses blocks = jsc_all_blocks(vm);
+    struct jsc_block block;
+    struct jsc_function function;
+    for (size_t i = 0; i < blocks.count; i++)
+        if (jsc_block_read(&vm->memory, blocks.items[i], &block) &&
+            jsc_function_read(&vm->memory, &block, &function))
+            read_script(vm, &function);
+    vm->literals.next_search = probe_now() + GAP_FOR_A_BLOCK * (blocks.count + 1);
+    free(blocks.items);
+}
+
+/* A literal's string is an atom, so most patterns that a program builds cost no search. */
+const char *jsc_regexp_name(struct jsc_vm *vm, struct jsc_regexp *regexp,
+                            const struct jsc_function *caller)
+{
+    if (regexp->may_be_literal && caller && !cache_peek(vm->literals.patterns, regexp->hash))
+        read_script(vm, caller);
+    if (regexp->may_be_literal && !regexp->was_sought &&
+        !cache_peek(vm->literals.patterns, regexp->hash))
+        read_all_scripts(vm);
+    regexp->was_sought = true;
+    if (regexp->hash && cache_peek(vm->literals.patterns, regexp->hash))
+        return regexp->pattern;
+    return regexp->may_be_literal ? JS_UNKNOWN_PATTERN : JS_BUILT_PATTERN;
 }

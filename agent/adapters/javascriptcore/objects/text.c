@@ -6,51 +6,55 @@
 
 enum { PIECE = 2048, MOST_BYTES_PER_UNIT = 3 };
 
-struct string {
-    uint64_t characters;
-    uint32_t length;
-    size_t unit_size;
-};
-
-static bool open_string(const struct jsc_memory *memory, uint64_t address, struct string *string)
+static bool read_latin1(const void *engine, uint64_t characters, uint32_t start, uint16_t *units,
+                        uint32_t count)
 {
-    uint8_t header[STRING_SIZE];
-    uint32_t references;
-    if (!address || !memory->read(memory->data, address, header, sizeof header))
-        return false;
-    memcpy(&references, header + STRING_REFERENCES, sizeof references);
-    memcpy(&string->length, header + STRING_LENGTH, sizeof string->length);
-    memcpy(&string->characters, header + STRING_CHARACTERS, sizeof string->characters);
-    string->unit_size = header[STRING_FLAGS] & STRING_IS_LATIN1 ? 1 : 2;
-    return references && string->length <= INT32_MAX;
+    const struct jsc_memory *memory = engine;
+    uint8_t *bytes = (uint8_t *)units;
+    bool is_read = memory->read(memory->data, characters + start, bytes, count);
+    while (is_read && count-- > 0)
+        units[count] = bytes[count];
+    return is_read;
 }
 
-static bool stream(const struct jsc_memory *memory, const struct string *string, uint32_t start,
-                   uint32_t end, void (*take)(void *, const uint8_t *, size_t), void *data)
+static bool read_utf16(const void *engine, uint64_t characters, uint32_t start, uint16_t *units,
+                       uint32_t count)
+{
+    const struct jsc_memory *memory = engine;
+    return memory->read(memory->data, characters + start * sizeof *units, units,
+                        count * sizeof *units);
+}
+
+struct js_text jsc_text(const struct jsc_memory *memory, uint64_t string)
+{
+    struct {
+        uint32_t references, length;
+        uint64_t characters;
+        uint8_t flags;
+    } header;
+    if (!string || !memory->read(memory->data, string, &header, sizeof header) ||
+        !header.references || header.length > INT32_MAX)
+        return (struct js_text){0};
+    return (struct js_text){header.flags & STRING_IS_LATIN1 ? read_latin1 : read_utf16, memory,
+                            header.characters, header.length};
+}
+
+bool jsc_text_stream(struct js_text text, uint32_t start, uint32_t end,
+                     void (*take)(void *data, const uint8_t *bytes, size_t size), void *data)
 {
     uint16_t units[PIECE];
     char bytes[PIECE * MOST_BYTES_PER_UNIT + 1];
+    if (!text.read || start > end || end > text.length)
+        return false;
     for (uint32_t count; start < end; start += count) {
-        bool is_latin1 = string->unit_size == 1;
         count = end - start < PIECE ? end - start : PIECE;
-        if (!memory->read(memory->data, string->characters + start * string->unit_size,
-                          is_latin1 ? (void *)bytes : units, count * string->unit_size))
+        if (!text.read(text.engine, text.string, start, units, count))
             return false;
-        for (size_t i = 0; is_latin1 && i < count; i++)
-            units[i] = (uint8_t)bytes[i];
         if (count == PIECE && utf16_is_lead(units[count - 1]))
             count--; /* A pair of surrogates stays in one piece. */
         take(data, (uint8_t *)bytes, utf16_to_utf8(units, count, bytes, sizeof bytes));
     }
     return true;
-}
-
-bool jsc_text_stream(const struct jsc_memory *memory, uint64_t string, uint32_t start, uint32_t end,
-                     void (*take)(void *data, const uint8_t *bytes, size_t size), void *data)
-{
-    struct string opened;
-    return open_string(memory, string, &opened) && start <= end && end <= opened.length &&
-           stream(memory, &opened, start, end, take, data);
 }
 
 struct buffer {
@@ -68,11 +72,10 @@ static void append(void *data, const uint8_t *bytes, size_t size)
 
 bool jsc_text_read(const struct jsc_memory *memory, uint64_t string, char *text, size_t size)
 {
-    struct string opened;
+    struct js_text opened = jsc_text(memory, string);
     struct buffer buffer = {text, size - 1};
-    bool is_read = open_string(memory, string, &opened) &&
-                   stream(memory, &opened, 0, opened.length < size ? opened.length : (uint32_t)size,
-                          append, &buffer);
+    bool is_read = jsc_text_stream(opened, 0, opened.length < size ? opened.length : (uint32_t)size,
+                                   append, &buffer);
     *(is_read ? buffer.next : text) = '\0';
     return is_read;
 }

@@ -49,8 +49,9 @@ static uint64_t *discards_cell(struct jsc_vm *vm, const struct jsc_known_functio
         bytecode = jsc_u32(memory, last) >> BYTECODE_INDEX_SHIFT;
         reason = jsc_exit_kind(vm, jsc_u8(memory, last + FAILED_BET_KIND));
     }
+    uint32_t line = jsc_level_at(vm, known, bytecode).line;
     return cell_for(JSC_DISCARDS_TABLE, JSC_DISCARDS, known->function,
-                    jsc_level_at(vm, known, bytecode).line, reason);
+                    line ? line : known->function->line, reason);
 }
 
 void jsc_discards_check(struct jsc_discards *discards, struct jsc_vm *vm,

@@ -62,12 +62,6 @@ struct cache *v8_engine_cache(struct engine *engine, const struct cache_type *ty
     return PUSH(engine->caches) = cache_open(engine->store, type, data);
 }
 
-bool v8_leave_zeroed(void *data, uint64_t key, void *value)
-{
-    (void)data, (void)key, (void)value;
-    return true;
-}
-
 /* A package's map may name files outside it, and evaluated code belongs to whoever made it. */
 static bool find_package(struct engine *engine, const struct js_function *function,
                          const char *file, char package[PACKAGE_SIZE])

@@ -37,13 +37,6 @@ void v8_engine_begin_drain(struct engine *engine);
 /* Opens a cache whose keys or values may point into the catalog. */
 struct cache *v8_engine_cache(struct engine *engine, const struct cache_type *type, void *data);
 
-/* Opens one whose values start as zeroes, and are the caller's to fill in. */
-#define ZEROED_VALUES(type)                                                                        \
-    {                                                                                              \
-        .size = sizeof(type), .fill = v8_leave_zeroed                                              \
-    }
-bool v8_leave_zeroed(void *data, uint64_t key, void *value);
-
 /* Gives the frame of a function at an offset in its script, or with -1 at its start. The frame has
  * no tier, and no function if `function` is NULL. */
 struct stack_frame v8_frame_at(struct engine *engine, const struct js_function *function,

@@ -21,8 +21,8 @@ struct reading {
 
 void v8_sources_open(struct sources *sources, struct engine *engine)
 {
-    static const struct cache_type flags = ZEROED_VALUES(bool),
-                                   assignments = ZEROED_VALUES(struct assignments);
+    static const struct cache_type flags = {.size = sizeof(bool)},
+                                   assignments = {.size = sizeof(struct assignments)};
     *sources = (struct sources){engine, cache_open(engine->store, &flags, NULL),
                                 cache_open(engine->store, &flags, NULL),
                                 cache_open(engine->store, &assignments, NULL)};

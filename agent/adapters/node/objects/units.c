@@ -189,8 +189,8 @@ static bool fill_unit(void *data, uint64_t key, void *value)
 void v8_units_open(struct units *units, struct engine *engine)
 {
     static const struct cache_type unit_type = {sizeof(struct code_unit), stamp_unit, fill_unit},
-                                   page_type = ZEROED_VALUES(struct page),
-                                   call_type = ZEROED_VALUES(struct stretch);
+                                   page_type = {.size = sizeof(struct page)},
+                                   call_type = {.size = sizeof(struct stretch)};
     units->engine = engine;
     units->by_start = v8_engine_cache(engine, &unit_type, units);
     units->by_page = v8_engine_cache(engine, &page_type, NULL);

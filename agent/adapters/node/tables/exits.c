@@ -21,9 +21,9 @@ struct row {
 
 void v8_exit_tables_open(struct exit_tables *tables, struct units *units)
 {
-    static const struct cache_type known = ZEROED_VALUES(int64_t), jobs = ZEROED_VALUES(struct job),
-                                   last = ZEROED_VALUES(const char *),
-                                   rows = ZEROED_VALUES(struct row);
+    static const struct cache_type known = {.size = sizeof(int64_t)}, jobs = {.size = sizeof(struct job)},
+                                   last = {.size = sizeof(const char *)},
+                                   rows = {.size = sizeof(struct row)};
     struct engine *engine = units->engine;
     *tables = (struct exit_tables){.units = units,
                                    .reasons = v8_find_reasons(engine->module),
