@@ -4,9 +4,9 @@
 #include "names.h"
 #include "x86_64.h"
 
-#include <stdio.h>
-#include "agent/adapters/common/javascript/troubles.h"
 #include "agent/adapters/common/javascript/names.h"
+#include "agent/adapters/common/javascript/troubles.h"
+#include <stdio.h>
 
 /* ---- What keeps code from being compiled --------------------------------------------------- */
 
@@ -62,8 +62,7 @@ static const struct cause parsing = {
               "function once, and keep it."};
 
 static const struct cause many_shapes = {
-    CAUSE_MANY_SHAPES,
-    .message = "{place} is not specialised: it meets objects of too many shapes",
+    CAUSE_MANY_SHAPES, .message = "{place} is not specialised: it meets objects of too many shapes",
     .advice = "Give the objects the same properties in the same order, from one class, or sort "
               "the work by kind and give each kind its own loop."};
 
@@ -116,8 +115,7 @@ static const struct helper helpers[] = {
       .advice = "Assign plain properties in the constructor, put getters and setters in the class, "
                 "and freeze only what is made once."}},
     {"performProxyObject*",
-     {CAUSE_PROXY,
-      .message = "{place} goes through a Proxy at every access",
+     {CAUSE_PROXY, .message = "{place} goes through a Proxy at every access",
       .advice = "Read the values once before the loop, or use the object behind the Proxy."}},
     {"*op_del_by_*",
      {CAUSE_CHANGING_SHAPES,
@@ -173,8 +171,7 @@ static const struct helper generic_helpers[] = {
                 "properties on any prototype."}},
     {"*op_sub|*op_mul|*op_div|*op_mod|*op_bit*|*op_?shift|*op_urshift|*op_negate|*op_inc|*op_dec|"
      "*op_to_num*",
-     {CAUSE_MIXED_TYPES,
-      .message = "{place} does arithmetic on values that are not plain numbers",
+     {CAUSE_MIXED_TYPES, .message = "{place} does arithmetic on values that are not plain numbers",
       .advice = "Convert strings and objects once, with Number(), before the loop. Use BigInt only "
                 "where 53 bits are too few."}},
 };

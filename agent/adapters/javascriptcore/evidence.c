@@ -78,7 +78,8 @@ static void tell_regexp(const struct inquiry *inquiry)
         [JSC_COUNTED_GROUP] = "repeats a group a counted number of times"};
     const struct jsc_regexp *regexp = inquiry->sighting->regexp;
     if (regexp)
-        evidence_add(inquiry->evidence, "%s %s.", inquiry->stack->frames->function->name, reasons[regexp->refusal]);
+        evidence_add(inquiry->evidence, "%s %s.", inquiry->stack->frames->function->name,
+                     reasons[regexp->refusal]);
 }
 
 static void tell_doubles(const struct inquiry *inquiry)

@@ -4,9 +4,9 @@
 
 #include "agent/probe/kit/stack.h"
 #include "jittop.h"
+#include "objects/classes.h"
 #include "objects/library.h"
 #include "objects/memory.h"
-#include "objects/classes.h"
 
 enum jsc_option { JSC_USE_JIT, JSC_USE_BASELINE, JSC_USE_DFG, JSC_USE_REGEXP_JIT, JSC_OPTIONS };
 
@@ -27,7 +27,7 @@ struct jsc_owners {
 /* The patterns that the program's files have as literals. */
 struct jsc_literals {
     struct cache *patterns, *scripts; /* by a pattern's hash, and those that were read */
-    uint64_t next_search;             /* of all code blocks for more scripts, on the probe's clock */
+    uint64_t next_search; /* of all code blocks for more scripts, on the probe's clock */
 };
 
 struct jsc_vm {

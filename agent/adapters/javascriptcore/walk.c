@@ -4,8 +4,8 @@
 #include "names.h"
 #include "objects/heaps.h"
 
-#include <stdio.h>
 #include "agent/adapters/common/javascript/names.h"
+#include <stdio.h>
 
 struct walk {
     struct jsc_walker *walker;

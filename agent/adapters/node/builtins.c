@@ -3,11 +3,12 @@
 #include "agent/adapters/common/declare.h"
 #include "agent/adapters/node/objects/code.h"
 
+#include "agent/adapters/common/javascript/names.h"
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
-#include "agent/adapters/common/javascript/names.h"
 
+#define BUILTIN_PREFIX "Builtins_"
 #define NATIVE_PREFIX "v8::internal::Builtin_"
 #define RUNTIME "v8::internal::Runtime_"
 
@@ -188,4 +189,17 @@ const struct routine *v8_builtin_named(struct builtins *builtins, const char *sy
     const struct routine *builtin =
         symbol ? cache_get(builtins->by_name, hash_text(0, symbol)) : NULL;
     return builtin ? builtin : &unknown;
+}
+
+/* In a stripped Node, the builtins are the code that has no unwind data, and its second copy. */
+bool v8_is_builtin(const struct engine *engine, const struct sample *sample, uint64_t address)
+{
+    struct native_function function = native_function_at(sample, address);
+    struct span span;
+    if (!engine->module || function.module != engine->module)
+        return false;
+    if (engine->has_names)
+        return function.symbol && after(function.symbol, BUILTIN_PREFIX);
+    return !span_has(engine->module->text, address) ||
+           !module_function_at(engine->module, address, &span);
 }

@@ -3,8 +3,7 @@
 #define NODE_BUILTINS_H
 
 #include "agent/probe/kit/store.h"
-
-#define BUILTIN_PREFIX "Builtins_"
+#include "agent/adapters/node/objects/engine.h"
 
 enum role {
     HELPER,      /* does work that is worth naming */
@@ -14,7 +13,7 @@ enum role {
 };
 
 struct routine {
-    const char *name; /* without BUILTIN_PREFIX */
+    const char *name; /* without "Builtins_" */
     enum role role;
     const char *opcode;              /* of a handler */
     const struct function *function; /* by its name in JavaScript, if it has one */
@@ -30,5 +29,7 @@ void v8_builtins_open(struct builtins *builtins, struct store *store);
 
 /* Takes a symbol, which may be NULL. A helper without a name stands in for what is not known. */
 const struct routine *v8_builtin_named(struct builtins *builtins, const char *symbol);
+
+bool v8_is_builtin(const struct engine *engine, const struct sample *sample, uint64_t address);
 
 #endif

@@ -13,7 +13,7 @@
 
 #define V8_SYMBOL "_ZN2v82V810GetVersionEv"
 
-enum { MOST_THREADS = 4096 };
+enum { MOST_THREADS = 4096, ENOUGH_SAMPLES = 100 };
 
 struct node {
     const struct watch_status *status;
@@ -24,6 +24,8 @@ struct node {
     struct sizes sizes;
     struct exit_tables exits;
     struct address_map jobs; /* of the threads that have no name of their own */
+    const char *obstacle;            /* to reading this V8, or NULL */
+    uint64_t samples, lineless_samples; /* in JavaScript, and those of Maglev without a line */
     char title[48];
 };
 
@@ -61,12 +63,13 @@ static bool recognise(struct target *target)
            target_module_exporting(target, V8_SYMBOL);
 }
 
-static void note_limits(const struct engine *engine, const char *obstacle)
+static void note_limits(const struct node *node)
 {
+    const struct engine *engine = &node->engine;
     char text[256] = "";
-    if (obstacle)
+    if (node->obstacle)
         snprintf(text, sizeof text, "No function has a name: jittop cannot read this V8, since %s.",
-                 obstacle);
+                 node->obstacle);
     else if (!engine->has_names)
         snprintf(text, sizeof text,
                  "This Node has no symbol table, so builtins and inline caches have no names, and "
@@ -75,6 +78,9 @@ static void note_limits(const struct engine *engine, const char *obstacle)
         snprintf(
             text, sizeof text,
             "This V8 is newer than jittop knows. What fails its checks is left without a name.");
+    else if (node->lineless_samples > larger(node->samples, ENOUGH_SAMPLES) / 10)
+        snprintf(text, sizeof text,
+                 "Some time in Maglev's code has no line, since V8 keeps no exact record of it.");
     jittop_note("jittop.cpu", *text ? text : NULL);
 }
 
@@ -84,7 +90,7 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     struct engine *engine = &node->engine;
     node->status = status;
     node->jobs = ADDRESS_MAP(const char *);
-    note_limits(engine, v8_engine_open(engine, target, target_module_exporting(target, V8_SYMBOL)));
+    node->obstacle = v8_engine_open(engine, target, target_module_exporting(target, V8_SYMBOL));
     v8_walker_open(&node->walker, engine);
     v8_causes_open(&node->causes, &node->walker, &node->settings);
     v8_settings_open(&node->settings, engine->module);
@@ -139,6 +145,7 @@ static void refresh(void *state)
 {
     struct node *node = state;
     const struct watch_status *status = node->status;
+    note_limits(node);
     if (*node->engine.maps.failure)
         jittop_note(NULL, node->engine.maps.failure);
     if (status->lost_hits > 0)
@@ -166,6 +173,11 @@ static void walk(void *state, const struct sample *sample, struct stack *stack)
 {
     struct node *node = state;
     v8_walk(&node->walker, sample, stack);
+    if (node->walker.unit) {
+        node->samples++;
+        node->lineless_samples +=
+            node->walker.unit->code.tier == MAGLEV && node->walker.stretch->frames->line == 0;
+    }
     if (node->walker.unit && !node->walker.unit->is_counted) {
         node->walker.unit->is_counted = true;
         node->exits.look++;

@@ -26,8 +26,7 @@ const struct cause v8_troubles[TROUBLES] = {
                  .message = "a flag of V8 holds the JIT back, so {place} runs slow code",
                  .advice = "Start Node without that flag. Look for it on the command line, in "
                            "NODE_OPTIONS and in calls of v8.setFlagsFromString."},
-    [TOO_LARGE] = {CAUSE_TOO_LARGE,
-                   .message = "{place} is in too large a function to be optimised",
+    [TOO_LARGE] = {CAUSE_TOO_LARGE, .message = "{place} is in too large a function to be optimised",
                    .advice = "TurboFan takes on at most 60 KB of bytecode. Split {function} into "
                              "smaller functions, or have its generator emit several."},
     [ENDLESS_COMPILING] = {.id = "endless-compiling",

@@ -43,6 +43,13 @@ const char *node_thread_job(const struct stack *stack)
     return NULL;
 }
 
+void node_name_job(struct stack *stack)
+{
+    for (size_t i = 0; i < stack->native.count && stack->state != CPU_RUNTIME; i++)
+        if (stack->native.calls[i].state == stack->state)
+            stack->symbol = stack->native.calls[i].symbol;
+}
+
 static bool has_own_frame(const struct stack *stack)
 {
     for (size_t i = 0; i < stack->count; i++)

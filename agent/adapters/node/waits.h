@@ -15,4 +15,8 @@ void node_explain_wait(const struct sample *sample, const struct stack *stack, b
  * from a stack of its own, or NULL. */
 const char *node_thread_job(const struct stack *stack);
 
+/* On a helper thread, the outermost function of the compiler or the collector says which job it
+ * is. The innermost would spread the time over thousands of rows. */
+void node_name_job(struct stack *stack);
+
 #endif

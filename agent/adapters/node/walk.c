@@ -7,6 +7,7 @@
 
 #include "agent/adapters/node/objects/regexp.h"
 #include "agent/adapters/node/x86_64.h"
+#include "agent/adapters/node/waits.h"
 
 enum { MOST_SAVED_WORDS = 56, FRAME_MARKER = -8, LONGEST_STUB = 64 << 10 };
 
@@ -28,19 +29,10 @@ struct walk {
     struct regexp_call regexp_call;
 };
 
-/* In a stripped Node, the builtins are the code that has no unwind data, and its second copy. */
 static bool is_builtin(void *data, uint64_t address)
 {
     const struct walk *walk = data;
-    const struct engine *engine = walk->walker->engine;
-    struct native_function function = native_function_at(walk->sample, address);
-    struct span span;
-    if (!engine->module || function.module != engine->module)
-        return false;
-    if (engine->has_names)
-        return function.symbol && !strncmp(function.symbol, BUILTIN_PREFIX, strlen(BUILTIN_PREFIX));
-    return !span_has(engine->module->text, address) ||
-           !module_function_at(engine->module, address, &span);
+    return v8_is_builtin(walk->walker->engine, walk->sample, address);
 }
 
 static const struct routine *builtin_at(const struct walk *walk, uint64_t address)
@@ -359,15 +351,6 @@ static bool visit_frame(struct walk *walk)
     return is_builtin(walk, walk->address) ? visit_builtin(walk) : visit_native(walk);
 }
 
-/* On a helper thread, the outermost function of the compiler or the collector says which job it
- * is. The innermost would spread the time over thousands of rows. */
-static void name_job(struct stack *stack)
-{
-    for (size_t i = 0; i < stack->native.count && stack->state != CPU_RUNTIME; i++)
-        if (stack->native.calls[i].state == stack->state)
-            stack->symbol = stack->native.calls[i].symbol;
-}
-
 void v8_walker_open(struct walker *walker, struct engine *engine)
 {
     walker->engine = engine;
@@ -383,7 +366,7 @@ void v8_walk(struct walker *walker, const struct sample *sample, struct stack *s
     recent_begin(&walker->recent, walker->engine);
     walker->unit = NULL;
     if (!stack_unwind_to_vm(stack, sample, is_builtin, &walk)) {
-        name_job(stack);
+        node_name_job(stack);
         return;
     }
     const struct routine *callee = enter_caller(&walk, &stack->native);

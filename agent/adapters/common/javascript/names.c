@@ -3,11 +3,11 @@
 #include "agent/adapters/common/declare.h"
 #include "agent/adapters/common/utf16.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <fnmatch.h>
 
 enum { MOST_METHODS = 1 << 17, LONGEST_CLASS = 80, LONGEST_PATTERN = 120 };
 

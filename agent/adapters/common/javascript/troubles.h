@@ -1,5 +1,5 @@
-/* The troubles that JavaScript has on every engine take their ids and thresholds from here, as those
- * of all VMs do from the probe's cause.h. */
+/* The troubles that JavaScript has on every engine take their ids and thresholds from here, as
+ * those of all VMs do from the probe's cause.h. */
 #ifndef JAVASCRIPT_TROUBLES_H
 #define JAVASCRIPT_TROUBLES_H
 

@@ -113,8 +113,7 @@ static void count_type_change(const struct exits *exits, const struct function *
     place_find(&exits->memory, function->baseline, function->name, 0, &place);
     if (place.line)
         snprintf(line, sizeof line, "%" PRIu64, place.line);
-    const char *labels[] = {name, name, *place.file ? place.file : NULL,
-                            *line ? line : NULL};
+    const char *labels[] = {name, name, *place.file ? place.file : NULL, *line ? line : NULL};
     jittop_add_atomic(jittop_cell(JSC_TYPE_CHANGES_TABLE, "count", labels, LENGTH(labels)), 1);
 }
 
@@ -212,7 +211,8 @@ static bool find_opcode(struct exits *exits, const struct site *site, char opcod
     return found;
 }
 
-static uint64_t *site_cell(struct exits *exits, unsigned id, const struct site *site, const char *name)
+static uint64_t *site_cell(struct exits *exits, unsigned id, const struct site *site,
+                           const char *name)
 {
     char opcode[WORD_SIZE];
     struct place place;

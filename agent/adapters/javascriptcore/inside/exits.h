@@ -8,8 +8,8 @@
 #include "log.h"
 #include "opcodes.h"
 
-#include <pthread.h>
 #include "../objects/classes.h"
+#include <pthread.h>
 
 struct exits {
     const struct library *library;

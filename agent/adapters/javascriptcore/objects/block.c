@@ -4,11 +4,11 @@
 #include "name.h"
 #include "text.h"
 
+#include "agent/adapters/common/javascript/url.h"
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include "agent/adapters/common/javascript/url.h"
 
 #define COPY_FIELD(field, bytes, offset) memcpy(&(field), (bytes) + (offset), sizeof(field))
 

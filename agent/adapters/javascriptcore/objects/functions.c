@@ -6,10 +6,10 @@
 #include "owners.h"
 #include "text.h"
 
+#include "agent/adapters/common/javascript/names.h"
 #include <limits.h>
 #include <sha1.h>
 #include <stdio.h>
-#include "agent/adapters/common/javascript/names.h"
 
 /* A longer source is a bundle or its wrapper, whose hash would cost more than all the samples. */
 enum { MOST_SOURCE = 512 * 1024 };
@@ -33,8 +33,9 @@ static uint32_t hash_of(const struct jsc_memory *memory, const struct jsc_functi
     SHA1_CTX context;
     SHA1Init(&context);
     if (end - start > MOST_SOURCE ||
-        !jsc_text_stream(jsc_text(memory, jsc_u64(memory, function->provider + memory->release.provider_text)), start,
-                         end, add_to_digest, &context))
+        !jsc_text_stream(
+            jsc_text(memory, jsc_u64(memory, function->provider + memory->release.provider_text)),
+            start, end, add_to_digest, &context))
         return 0;
 
     uint8_t digest[SHA1_DIGEST_LENGTH];

@@ -3,12 +3,12 @@
 #include "regexps.h"
 
 #include "agent/adapters/common/declare.h"
-#include "code.h"
-#include "text.h"
 #include "agent/adapters/common/javascript/names.h"
-#include "heaps.h"
-#include "block.h"
 #include "agent/probe/kit/clock.h"
+#include "block.h"
+#include "code.h"
+#include "heaps.h"
+#include "text.h"
 #include <stdlib.h>
 
 enum { SEARCHED_WORDS = 384, KINDS_OF_MATCH = 4, LONGEST_PATTERN = 65536 };
@@ -78,8 +78,8 @@ static bool may_be_regexp(const struct jsc_vm *vm, const struct sample *sample, 
            header >> 56 <= 2;
 }
 
-struct jsc_regexp *jsc_regexp_running(struct jsc_vm *vm, const struct sample *sample,
-                                            uint64_t end, bool is_compiled)
+struct jsc_regexp *jsc_regexp_running(struct jsc_vm *vm, const struct sample *sample, uint64_t end,
+                                      bool is_compiled)
 {
     uint64_t words[REGISTERS + SEARCHED_WORDS];
     size_t count = smaller((end - sample->registers[SP]) / sizeof end, SEARCHED_WORDS);

@@ -24,8 +24,8 @@ extern const struct cache_type jsc_regexp_cache;
 
 /* The frames that do the matching end at the address `end` of the stack. Gives NULL if no regular
  * expression can be proved to be the one. */
-struct jsc_regexp *jsc_regexp_running(struct jsc_vm *vm, const struct sample *sample,
-                                            uint64_t end, bool is_compiled);
+struct jsc_regexp *jsc_regexp_running(struct jsc_vm *vm, const struct sample *sample, uint64_t end,
+                                      bool is_compiled);
 
 struct jsc_literals jsc_literals_open(struct jsc_vm *vm);
 

@@ -266,26 +266,42 @@ bool v8_unit_adopt(struct units *units, struct code_unit *unit, uint64_t candida
     return unit->function != NULL;
 }
 
+/* Node 26's Maglev gives all of a loop's later turns the place of the loop's own jump. */
+static bool is_loop_jump(struct engine *engine, uint64_t function, int32_t offset)
+{
+    uint64_t bytecode = v8_bytecode_of(&engine->heap, function);
+    position_table table = v8_bytecode_positions(&engine->heap, bytecode);
+    const char *opcode =
+        v8_opcode_at(&engine->bytecodes, &engine->heap, bytecode, v8_offset_of(&table, offset));
+    free(table.items);
+    return opcode && strcmp(opcode, "JumpLoop") == 0;
+}
+
+/* What comes before a table's first place is the function's entry. */
 static void make_frames(struct engine *engine, struct code_unit *unit, struct stretch *stretch)
 {
     struct stack_frame frames[MOST_INLININGS];
     struct position position = stretch->position;
     size_t count = 0;
-    if (position.inlining >= 0 && !is_same(&engine->heap, unit->code.start, unit))
+    bool is_maglev = unit->code.tier == MAGLEV;
+    bool is_entry = stretch == unit->stretches && unit->stretch_count > 1;
+    if ((position.inlining >= 0 || is_maglev) && !is_same(&engine->heap, unit->code.start, unit))
         return;
     for (bool is_inlined = true; is_inlined; count++) {
         int32_t offset = position.offset;
         is_inlined = position.inlining >= 0;
+        uint64_t object = is_inlined || is_maglev ? v8_function_at(&engine->heap, &unit->code,
+                                                                   position.inlining, &position)
+                                                  : 0;
         const struct js_function *function =
-            is_inlined ? v8_catalog_function(&engine->catalog,
-                                             v8_function_at(&engine->heap, &unit->code,
-                                                            position.inlining, &position))
-                       : unit->function;
+            is_inlined ? v8_catalog_function(&engine->catalog, object) : unit->function;
         if (!function || count == MOST_INLININGS)
             return;
         frames[count] = v8_frame_at(engine, function, offset);
         frames[count].tier = v8_tier_names[unit->code.tier];
         frames[count].is_inlined = is_inlined;
+        if (offset < 0 ? !is_entry : is_maglev && is_loop_jump(engine, object, offset))
+            frames[count].line = 0;
     }
     if ((stretch->frames = store_allocate(engine->store, count, sizeof *frames)))
         memcpy(stretch->frames, frames, count * sizeof *frames);

@@ -21,7 +21,8 @@ struct row {
 
 void v8_exit_tables_open(struct exit_tables *tables, struct units *units)
 {
-    static const struct cache_type known = {.size = sizeof(int64_t)}, jobs = {.size = sizeof(struct job)},
+    static const struct cache_type known = {.size = sizeof(int64_t)},
+                                   jobs = {.size = sizeof(struct job)},
                                    last = {.size = sizeof(const char *)},
                                    rows = {.size = sizeof(struct row)};
     struct engine *engine = units->engine;
