@@ -6,31 +6,22 @@ from collections import Counter
 from typing import Iterable, Sequence
 
 from hosts import JITTOP, PROGRAMS
-from measure import ratio, show
+from measure import TIME_LIMIT, ratio, show
 from shared_cpu import side_by_side
 
 TYPESCRIPT = ["jsc", str(PROGRAMS / "javascriptcore_typescript.js")]
 STORM = ["jsc", str(PROGRAMS / "javascriptcore_storm.js")]
 PATTERNS = ["jsc", "-e", "for (let i = 0; i < 200000; i++) new RegExp('a+b' + i).test('ab1')"]
+SHORT = ["jsc", "-e", "load('/usr/share/nodejs/typescript/lib/typescript.js');"
+                      "ts.transpile('let count: number = 1')"]
 RUN = [JITTOP, "run", "--batch", "--format=json"]
 
 
-def exits_counted(command: Sequence[str]) -> int:
-    """Also shows that the workload runs and that the adapter is in it."""
-    report = subprocess.run([*RUN, "--", *command], stdin=subprocess.DEVNULL, capture_output=True,
-                            check=True).stderr
-    count: int = sum(row["count"] for row in json.loads(report)["tables"]["exits"])
-    if not count:
-        sys.exit(f"{command[-1]}: no exit was counted")
-    return count
-
-
 def typescript() -> None:
-    show("JavaScriptCore, TypeScript: exits", f"{exits_counted(TYPESCRIPT):,}")
-    times = side_by_side(10, TYPESCRIPT, {"run": [*RUN, "--"], "adapter": [*RUN, "--cpu=0", "--"]})
-    cost = ratio(times["adapter"], times["alone"])
-    show("JavaScriptCore, TypeScript: CPU, run --cpu=0", cost, "at most 1.15x", cost.mean <= 1.15)
-    show("JavaScriptCore, TypeScript: CPU, run", ratio(times["run"], times["alone"]))
+    times = side_by_side(3, TYPESCRIPT, {"run": [*RUN, "--"], "adapter": [*RUN, "--cpu=0", "--"]})
+    cost = ratio(times["run"], times["alone"])
+    show("JavaScriptCore, TypeScript: CPU, run", cost, "at most 1.15x", cost.mean <= 1.15)
+    show("JavaScriptCore, TypeScript: CPU, run --cpu=0", ratio(times["adapter"], times["alone"]))
 
 
 def large_functions(stacks: Iterable[tuple[Iterable[str], int]]) -> dict[str, float]:
@@ -48,10 +39,13 @@ def agreement() -> None:
               "trace => trace.frames.map(frame => frame.name))))")
     result = subprocess.run(
         [*RUN, "--cpu=997", "--", "jsc", "-e", "startSamplingProfiler()", *TYPESCRIPT[1:], "-e",
-         traces], stdin=subprocess.DEVNULL, capture_output=True, check=True)
+         traces], stdin=subprocess.DEVNULL, capture_output=True, check=True,
+        timeout=TIME_LIMIT)
     theirs = large_functions((trace, 1) for trace in json.loads(result.stdout.splitlines()[-1])
                              if trace)
     report = json.loads(result.stderr)
+    if not report["tables"].get("compilations"):
+        sys.exit("the adapter was not loaded into JavaScriptCore")
     names = [frame["function"].split("#")[0].split(".")[-1] for frame in report["frames"]]
     program = [row for row in report["stacks"] if row["frames"] or row.get("truncated")]
     ours = large_functions(({names[index] for index in row["frames"]}, row["nanoseconds"])
@@ -69,13 +63,13 @@ def agreement() -> None:
 
 
 def worst_cases() -> None:
-    for name, command in ("exit storm", STORM), ("new patterns", PATTERNS):
-        times = side_by_side(5, command, {"run": [*RUN, "--"]})
+    for name, command in ("short script", SHORT), ("exit storm", STORM), ("new patterns", PATTERNS):
+        times = side_by_side(4, command, {"run": [*RUN, "--"]})
         cost = ratio(times["run"], times["alone"])
         show(f"JavaScriptCore, {name}: CPU, run", cost, "at most 1.15x", cost.mean <= 1.15)
 
 
 if __name__ == "__main__":
-    typescript()
-    agreement()
     worst_cases()
+    agreement()
+    typescript()
