@@ -11,7 +11,7 @@ import pytest
 
 from javascriptcore.vm import (ADAPTER, IN_STEP, SCRIPTS, Profile, altered_copy, embedder_path,
                                exits, library_of, link_buffer_stats, notes, stock, watch)
-from support import LIBDIR, SANITIZE, by_name, cached, sanitizer_preload
+from support import LIBDIR, by_name, cached, sanitizer_preload
 
 EXITS = SCRIPTS / "exits.js"
 HOT_LOOP = "let sum = 0; for (let i = 0; i < 1e6; i++) sum += 3000;"  # It overflows 32 bits.
@@ -144,6 +144,21 @@ def test_a_name_that_imitates_a_frame_or_overflows_a_label_costs_no_count(sandbo
     assert expected and without_names(exits(report)) == expected
 
 
+def test_a_method_has_one_name_in_every_table(sandbox):
+    (sandbox.folder / "cart.js").write_text("""
+        class Cart { total(item) { return item.price * 2; } }
+        noInline(Cart.prototype.total);
+        function drive(price) { for (let i = 0; i < 3e6; i++) cart.total({price}); }
+        const cart = new Cart();
+        noDFG(drive); drive(1); drive(1.5);""")
+    report, _ = watch(sandbox, stock("jsc", IN_STEP, "cart.js"), "--cpu", "2999")
+    tables = report["tables"]
+    (name,) = {row["function"] for row in tables["exits"]}
+    assert re.fullmatch(r"Cart\.total#\w{6}", name)
+    assert name in by_name(report, "jittop.recompilations")
+    assert name in {row.get("function") for row in tables["jittop.cpu"]}
+
+
 def test_two_vms_on_two_threads_add_up(sandbox, embedder):
     report, output = watch(sandbox, stock(embedder, FEW_EXITS, FEW_EXITS, JSC_useProfiler=1,
                                           JSC_useConcurrentJIT=0, JSC_dumpProfilerDataAtExit=1))
@@ -181,10 +196,8 @@ def test_a_costly_log_is_turned_off_unless_exact_counts_are_asked_for(sandbox, f
     (report,), true = result.reports, Profile(sandbox.folder / "profile.json").exits
     earlier = Counter({key: count for key, count in true.items() if "attempt#" in key[0]})
     assert result.returncode == 0 and earlier and earlier != true
-    is_off = "run --exact" in notes(report, "exits")
-    assert exits(report) == (earlier if is_off else true)
-    # A sanitizer slows the VM itself so much that the log may fit within its share.
-    assert is_off == (not flags) or (SANITIZE and not flags)
+    assert exits(report) == (true if flags else earlier)
+    assert ("run --exact" in notes(report, "exits")) == (not flags)
 
 
 # ---- The program cannot tell ---------------------------------------------------------------------

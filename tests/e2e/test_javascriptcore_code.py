@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 
-from javascriptcore.vm import IN_STEP, Profile, RecordingProbe, exits
+from javascript.recording import RecordingProbe
+from javascriptcore.vm import IN_STEP, Profile, exits
 from probing import needs_perf
 from slow_programs import lines_marked
 

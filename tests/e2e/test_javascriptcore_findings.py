@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from javascriptcore.vm import IN_STEP, SCRIPTS, RecordingProbe, notes, stock, watch
+from javascript.recording import RecordingProbe
+from javascriptcore.vm import IN_STEP, SCRIPTS, notes, stock, watch
 from probing import needs_perf, share, shares
 from slow_programs import attach, lines_marked
 
@@ -39,9 +40,9 @@ def causes_of(sandbox, *arguments, options=()):
     ("megamorphic-call", "its own call", None),
     ("large-integers", "Int32Array", "op_bitxor holds the operand as a double"),
     ("slow-property", "same properties", '"weight"'),
-    ("slow-element", "Map", None),
-    ("slow-delete", "Map", None),
-    ("slow-arithmetic", "Number()", None),
+    ("uncached-access", "Map", None),
+    ("changing-shapes", "Map", None),
+    ("mixed-types", "Number()", None),
     ("collecting", "typed array", "allocates, in op_new_"),
     ("slow-prototypes", "class once", None),
     ("slow-definitions", "constructor", None),
@@ -50,7 +51,7 @@ def causes_of(sandbox, *arguments, options=()):
     ("slow-locale", "Intl.NumberFormat", None),
     ("slow-strings", "complete", None),
     ("slow-enumeration", "for-of", None),
-    ("slow-proxy", "behind the Proxy", None),
+    ("proxy", "behind the Proxy", None),
 ])
 def test_a_cause_has_its_line_its_evidence_and_a_cure_that_works(sandbox, cause, cure, evidence):
     found, rows, probe = causes_of(sandbox, cause)
@@ -86,7 +87,7 @@ def test_a_finding_has_its_place_its_callers_and_its_evidence(sandbox):
 def test_a_hot_function_that_is_held_back_is_named(sandbox):
     (finding,) = findings_of(sandbox, "plain", "--maximumOptimizationCandidateBytecodeCost=1",
                              seconds=1.1)
-    assert (finding["id"], finding["line"]) == ("never-optimised", *lines_marked(TROUBLES, "plain"))
+    assert (finding["id"], finding["line"]) == ("not-optimised", *lines_marked(TROUBLES, "plain"))
     assert "Baseline" in finding["message"]
 
 
@@ -106,7 +107,7 @@ def test_full_executable_memory_is_one_finding(sandbox):
         for (let round = 0; ; round++) { all.forEach(each => each()); round == 2 && print(); }"""
     report, _ = attach(sandbox, ["jsc", IN_STEP, "--jitMemoryReservationSize=500000", "-e", script])
     (finding,) = report["findings"]
-    assert finding["id"] == "executable-memory-full"
+    assert finding["id"] == "code-cache-full"
     assert "JSC_jitMemoryReservationSize" in finding["advice"]
 
 

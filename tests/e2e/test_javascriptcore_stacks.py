@@ -86,12 +86,12 @@ Reflect.construct(Made, []);
 def test_a_stack_goes_through_builtins_callbacks_getters_generators_and_eval(sandbox):
     rows = stacks(sandbox, THROUGH)
     assert {names(row) for row in rows} == {(
-        "spin", "compare", "Array.prototype.sort", "toJSON", "JSON.stringify", "value", "steps",
-        "generatorResume", "replace", "String.prototype.replace", "each",
+        "spin", "compare", "Array.prototype.sort", "toJSON", "JSON.stringify", "Holder.value",
+        "steps", "generatorResume", "replace", "String.prototype.replace", "each",
         "Array.prototype.forEach", "bound", "<eval>", "Made", "Reflect.construct", "<global>")}
     assert {bare(frame.name) for frame in rows[0]["stack"] if frame.own} == {
-        "spin", "compare", "toJSON", "value", "steps", "replace", "each", "bound", "Made",
-        "<global>"}
+        "spin", "compare", "toJSON", "Holder.value", "steps", "replace", "each", "bound",
+        "Made", "<global>"}
 
 
 def test_a_stack_that_is_too_deep_is_marked_as_cut(sandbox):

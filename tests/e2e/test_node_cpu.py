@@ -75,6 +75,22 @@ def test_maglev_gives_a_call_in_a_loop_its_own_line(sandbox, node):
                      line=lambda line: [line] != marked_lines("slow.js", "compiling"))
 
 
+@on([node for node in SUPPORTED if node.major >= 24])
+def test_maglevs_own_time_has_its_true_line_or_none_and_a_note(sandbox, node):
+    (sandbox.folder / "loop.js").write_text("""
+        function mix(hash) {
+            for (let i = 0; i < 1e4; i++)
+                hash = (hash % 1009 + hash % 1013 + hash % 1019 + hash % 1021 + i) | 0;
+            return hash;
+        }
+        for (let round = 0; ; round++) mix(1), round || console.log("ready");""")
+    _, probe = attach(sandbox, [node.path, *IN_STEP, "--max-opt=2", "--no-maglev-inlining",
+                                "loop.js"])
+    probe.until(lambda: "Maglev" in (probe.notes.get("jittop.cpu") or ""))
+    rows = [row for row in probe.cpu() if (row.get("function"), row.get("tier")) == ("mix", "Maglev")]
+    assert share(rows, line=lambda line: line in (None, 4)) > 0.95, shares(rows, "line")
+
+
 @on(NEWEST)
 def test_the_workers_of_a_process_are_sampled(sandbox, node):
     start = (f"new (require('worker_threads').Worker)({json.dumps(str(PROGRAMS / 'slow.js'))}, "

@@ -1,6 +1,5 @@
 """Each kind of slow JavaScript gets its finding, and neither its twin nor a healthy server does."""
 import re
-from collections import defaultdict
 
 import pytest
 
@@ -11,10 +10,13 @@ from slow_programs import attach
 
 pytestmark = needs_perf
 
+[LATE_FIELD] = marked_lines("slow.js", "adds a field")
+
 # A kind of slow.js, its cause, and what the evidence for it must say. The first depend on layouts
 # that differ between releases.
 READ_FROM_THE_HEAP = [
     ("megamorphic", "megamorphic-access", r"made by Row\. Only some of them have column\d"),
+    ("late", "megamorphic-access", rf"assigns .*owner at node/slow.js:{LATE_FIELD}\b"),
     ("calls", "megamorphic-call", r"these functions at the call: \(eval from slow"),
     ("dictionary", "dictionary-objects", "has no prototype"),
     ("deleted", "dictionary-objects", "made by Session, has had a property deleted"),
@@ -36,12 +38,6 @@ TOLD_BY_A_HELPER = [
 CASES = [pytest.param(node, *case, id=f"{case[0]}-{node}")
          for nodes, cases in [(OLDEST_AND_NEWEST, READ_FROM_THE_HEAP), (NEWEST, TOLD_BY_A_HELPER)]
          for node in nodes for case in cases]
-# These are the shares of CPU time at which a cause becomes a finding.
-LIMITS = defaultdict(lambda: 0.2, {
-    "collecting": 0.4, "changing-shapes": 0.35, "uncached-access": 0.35, "endless-compiling": 0.15,
-    **dict.fromkeys(["megamorphic-access", "megamorphic-key", "mixed-types", "proxy", "throwing"],
-                    0.25)})
-
 # V8 then copies each survivor, so the share of its collector holds steady.
 COPYING = ["--no-allocation-site-pretenuring", "--max-semi-space-size=4"]
 
@@ -56,7 +52,7 @@ def assert_has_no_cause(sandbox, node, *arguments):
     probe.until(lambda: total(probe.cpu(), state="compiled", tier="TurboFan"))
     causes = shares(probe.until_samples(300), "cause")
     program.kill()
-    assert all(part < LIMITS[cause] for cause, part in causes.items() if cause), causes
+    assert all(part < probe.limit_of(cause) for cause, part in causes.items() if cause), causes
 
 
 @pytest.mark.parametrize("node, kind, cause, evidence", CASES)
@@ -69,7 +65,7 @@ def test_a_cause_has_its_line_and_its_evidence_and_the_cure_has_none(sandbox, no
         and re.search(evidence, row["text"]) for row in probe.table("jittop.evidence")))
     rows = probe.until_samples(600)
     program.kill()
-    assert share(rows, cause=cause) > LIMITS[cause], shares(rows, "cause")
+    assert share(rows, cause=cause) > probe.limit_of(cause), shares(rows, "cause")
     placed = [row for row in rows if row.get("cause") == cause and "line" in row]
     assert next(iter(shares(placed, "line"))) == line
     assert_has_no_cause(sandbox, node, kind, "fixed")

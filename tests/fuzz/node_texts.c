@@ -1,5 +1,5 @@
-/* The texts that Node's adapter and reader take from a program: a source map, the URL that names
- * one, and a line of V8's log or trace. */
+/* The texts that Node's adapter and reader take from a program: a script, a source map, the URL
+ * that names one, and a line of V8's log or trace. */
 #include "agent/adapters/node/inside/deopts.h"
 #include "agent/adapters/node/source/script.h"
 
@@ -61,12 +61,37 @@ static void look_up_places(struct input *input, const char *name, char *map_url)
     v8_script_free(&script);
 }
 
+static bool read_units(const void *data, uint64_t string, uint32_t start, uint16_t *units,
+                       uint32_t count)
+{
+    const struct input *input = data;
+    if (string || (uint64_t)start + count > input->size)
+        abort();
+    for (uint32_t i = 0; i < count; i++)
+        units[i] = input->data[start + i];
+    return true;
+}
+
+static void name_methods(const struct input *input)
+{
+    struct js_methods methods = {0};
+    for (uint32_t offset = 0; offset < input->size; offset++) {
+        char name[16] = "get total";
+        js_add_class(&methods, (struct js_text){read_units, input, 0, (uint32_t)input->size},
+                     offset, name, sizeof name);
+        if (!strstr(name, "total"))
+            abort();
+    }
+    free(methods.items);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct input input = {data, size};
     char *text = copy_of(&input);
     look_up_places(&input, "file:///app/out/main.js", (char[]){"main.js.map"});
     look_up_places(&input, text, text);
+    name_methods(&input);
 
     struct deopt deopt;
     if (deopt_parse(text, &deopt) && strchr(deopt.reason, ','))

@@ -78,17 +78,17 @@ const kinds = {
             return inherited[index % 4000].weight; // slow-property
         },
         index => alike[index % 4000].weight],
-    "slow-element": (sparse = Object.assign([], { 1e9: 0 }), map = new Map()) => [
-        index => sparse[(index & 1023) * 1e5] = index, // slow-element
+    "uncached-access": (sparse = Object.assign([], { 1e9: 0 }), map = new Map()) => [
+        index => sparse[(index & 1023) * 1e5] = index, // uncached-access
         index => map.set((index & 1023) * 1e5, index)],
-    "slow-delete": (open = {}, map = new Map()) => [
+    "changing-shapes": (open = {}, map = new Map()) => [
         index => {
             open[words[index & 63]] ??= index;
-            delete open[words[(index + 32) & 63]]; // slow-delete
+            delete open[words[(index + 32) & 63]]; // changing-shapes
         },
         index => map.set(words[index & 63], index).delete(words[(index + 32) & 63])],
-    "slow-arithmetic": (numbers = prices.map(Number)) => [
-        index => prices[index & 63] * prices[index & 31], // slow-arithmetic
+    "mixed-types": (numbers = prices.map(Number)) => [
+        index => prices[index & 63] * prices[index & 31], // mixed-types
         index => numbers[index & 63] * numbers[index & 31]],
     collecting: (kept = new Array(1 << 19).fill(null), numbers = new Int32Array(1 << 19)) => [
         index => kept[(index * 7919) & 0x7ffff] = { index, pair: [{}, {}] }, // collecting
@@ -114,8 +114,8 @@ const kinds = {
     "slow-enumeration": () => [
         () => { for (const key in words) globalThis.kept = key; }, // slow-enumeration
         () => { for (const word of words) globalThis.kept = word; }],
-    "slow-proxy": (plain = { a: 1, b: 2 }, seen = new Proxy(plain, { get: Reflect.get })) => [
-        index => seen.a + seen.b + seen.a * seen.b + index, // slow-proxy
+    proxy: (plain = { a: 1, b: 2 }, seen = new Proxy(plain, { get: Reflect.get })) => [
+        index => seen.a + seen.b + seen.a * seen.b + index, // proxy
         index => plain.a + plain.b + plain.a * plain.b + index],
     "too-large": () => [steps(arguments[1] ? 120 : 12000), stepped],
     plain: () => [x => { for (let i = 0; i < 100; i++) x = (x * 31 + i) & 0xffff; }], // plain

@@ -2,30 +2,17 @@
 import json
 import re
 import subprocess
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from probing import Probe
 from support import BUILD, LIBDIR, SOURCE, sanitizer_preload
 
 SCRIPTS = Path(__file__).parent
 ADAPTER = LIBDIR / "jittop" / "javascriptcore"
 # It compiles on the script's thread, so that what is compiled does not depend on the scheduler.
 IN_STEP = "--useConcurrentJIT=0"
-
-
-class RecordingProbe(Probe):
-    """A probe that keeps every frame of its stream, by type."""
-
-    def __init__(self, *arguments, **options):
-        self.by_type = defaultdict(list)
-        super().__init__(*arguments, **options)
-
-    def apply(self, each):
-        super().apply(each)
-        self.by_type[each["type"]].append(each)
 
 
 def embedder_path():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from probing import Probe
+from javascript.recording import RecordingProbe
 from slow_programs import lines_marked
 from support import sanitizer_preload
 
@@ -62,7 +62,7 @@ def attach_probe(sandbox, command, **options):
     """Starts a program, and a probe on it once the program has printed its first line."""
     program = sandbox.spawn(command)
     assert program.stdout.readline(), program.stderr.read()
-    return program, Probe(sandbox, program.pid, **options)
+    return program, RecordingProbe(sandbox, program.pid, **options)
 
 
 def watched_env(sandbox):

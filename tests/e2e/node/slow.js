@@ -34,6 +34,22 @@ const kinds = {
         };
     },
 
+    late() {
+        const tasks = many(4000, (i) => {
+            const task = isFixed ? { effort: i, owner: 0, due: 0, urgent: 0, parent: 0 } : { effort: i };
+            if (i & 1) task.owner = 1; // adds a field
+            if (i & 2) task.due = 1;
+            if (i & 4) task.urgent = 1;
+            if (i & 8) task.parent = 1;
+            return task;
+        });
+        return function plan() {
+            let sum = 0;
+            for (let i = 0; i < tasks.length; i++) sum += tasks[i].effort; // late
+            return sum;
+        };
+    },
+
     calls() {
         const steps = many(3000, (i) => new Function("x", `return x + ${i % 12}`));
         const amounts = many(3000, (i) => i % 12);
