@@ -189,8 +189,10 @@ def test_a_stub_counts_by_itself_after_its_first_exit(sandbox):
 
 @pytest.mark.parametrize("flags", [(), ("--exact",)])
 def test_a_costly_log_is_turned_off_unless_exact_counts_are_asked_for(sandbox, flags):
-    patterns = "for (let i = 0; i < 30000; i++) new RegExp('a+b' + i).test('ab1');"
-    script = f"{HOT_CATCH} storm(); {patterns} storm(); {FEW_EXITS}"
+    """The log is charged by the byte, and a name takes the VM far less time than its charge."""
+    long_name = "noDFG(f = eval(`(function ${'f'.repeat(8e6)}() {})`)); noInline(f);"
+    script = (f"{HOT_CATCH} storm(); {long_name} for (let i = 0; i < 2000; i++) f(); storm();"
+              + FEW_EXITS)
     result = sandbox.run(stock("jsc", IN_STEP, "-p", "profile.json", "-e", script),
                          *NO_PROBE, *flags)
     (report,), true = result.reports, Profile(sandbox.folder / "profile.json").exits
