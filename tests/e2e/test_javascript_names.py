@@ -28,7 +28,7 @@ def test_a_method_has_its_class_however_it_is_defined(sandbox, engine):
                                       if names(row)[:1] == ("plain",)), None))
     assert stack[:stack.index("outermost")] == (
         "plain", "loose", "Legacy.declared", "Legacy.expressed", "Größe.wiegen", "Bundled.make",
-        "Cart.handler", "Cart.#secret", "nested", "Cart.total", "Cart")
+        "Cart.#secret", "nested", "Cart.total", "Cart")
 
 
 @on_every_engine

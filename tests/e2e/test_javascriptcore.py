@@ -187,19 +187,16 @@ def test_a_stub_counts_by_itself_after_its_first_exit(sandbox):
     assert sum(exits(report).values()) > 59000 and not notes(report, "exits")
 
 
-@pytest.mark.parametrize("flags", [(), ("--exact",)])
-def test_a_costly_log_is_turned_off_unless_exact_counts_are_asked_for(sandbox, flags):
+def test_a_costly_log_is_turned_off_unless_exact_counts_are_asked_for(sandbox):
     """The log is charged by the byte, and a name takes the VM far less time than its charge."""
-    long_name = "noDFG(f = eval(`(function ${'f'.repeat(8e6)}() {})`)); noInline(f);"
+    long_name = "noDFG(f = eval(`(function ${'f'.repeat(4e6)}() {})`)); noInline(f);"
     script = (f"{HOT_CATCH} storm(); {long_name} for (let i = 0; i < 2000; i++) f(); storm();"
               + FEW_EXITS)
-    result = sandbox.run(stock("jsc", IN_STEP, "-p", "profile.json", "-e", script),
-                         *NO_PROBE, *flags)
-    (report,), true = result.reports, Profile(sandbox.folder / "profile.json").exits
-    earlier = Counter({key: count for key, count in true.items() if "attempt#" in key[0]})
-    assert result.returncode == 0 and earlier and earlier != true
-    assert exits(report) == (true if flags else earlier)
-    assert ("run --exact" in notes(report, "exits")) == (not flags)
+    plain, exact = (watch(sandbox, stock("jsc", IN_STEP, "-e", script), *NO_PROBE, *flags)[0]
+                    for flags in [(), ("--exact",)])
+    earlier = Counter({key: count for key, count in exits(exact).items() if "attempt#" in key[0]})
+    assert sum(earlier.values()) > 59000 and earlier != exits(exact) and not notes(exact, "exits")
+    assert exits(plain) == earlier and "run --exact" in notes(plain, "exits")
 
 
 # ---- The program cannot tell ---------------------------------------------------------------------

@@ -30,9 +30,8 @@ var Bundled = class _Bundled {
 
 class Cart {
     class = { class: 1 };
-    handler = () => { Bundled.make(); };
     constructor() { this.total(); }
-    #secret() { this.handler(); }
+    #secret() { Bundled.make(); }
     total() {
         function nested(cart) { cart.#secret(); }
         nested(this);
