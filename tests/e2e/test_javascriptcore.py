@@ -192,7 +192,7 @@ def test_a_costly_log_is_turned_off_unless_exact_counts_are_asked_for(sandbox):
     long_name = "noDFG(f = eval(`(function ${'f'.repeat(4e6)}() {})`)); noInline(f);"
     script = (f"{HOT_CATCH} storm(); {long_name} for (let i = 0; i < 2000; i++) f(); storm();"
               + FEW_EXITS)
-    plain, exact = (watch(sandbox, stock("jsc", IN_STEP, "-e", script), *NO_PROBE, *flags)[0]
+    plain, exact = (sandbox.run(stock("jsc", IN_STEP, "-e", script), *NO_PROBE, *flags).reports[0]
                     for flags in [(), ("--exact",)])
     earlier = Counter({key: count for key, count in exits(exact).items() if "attempt#" in key[0]})
     assert sum(earlier.values()) > 59000 and earlier != exits(exact) and not notes(exact, "exits")

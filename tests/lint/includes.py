@@ -18,6 +18,7 @@ LAYERS: dict[str, list[str]] = {
     "agent/examples": ["agent/include"],
     "agent/probe": [*AGENT, "base"],
     "agent/adapters/common": ["agent/include"],
+    "agent/adapters/common/javascript": ["agent/include", "agent/adapters/common", "base"],
     "agent/adapters/*": ["agent/include", "agent/adapters/common", "agent/probe", *VIEWER[:2]],
     "tui/base": VIEWER[:2],
     "tui/model": VIEWER[:3],

@@ -38,7 +38,8 @@ def inspect(path):
 
 
 PATHS = [shutil.which("node"), *os.environ.get("JITTOP_TEST_NODES", "").split(":")]
-ALL = sorted(map(inspect, dict.fromkeys(filter(None, PATHS))), key=lambda node: node.major)
+ALL = sorted({node.major: node for node in map(inspect, filter(None, PATHS))}.values(),
+             key=lambda node: node.major)
 SUPPORTED = [node for node in ALL if node.major >= 20]
 OLDEST_AND_NEWEST = SUPPORTED[::max(1, len(SUPPORTED) - 1)]
 NEWEST = SUPPORTED[-1:]

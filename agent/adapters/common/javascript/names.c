@@ -1,7 +1,7 @@
 #include "agent/adapters/common/javascript/names.h"
 
 #include "agent/adapters/common/declare.h"
-#include "agent/adapters/common/utf16.h"
+#include "base/utf8.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

@@ -7,7 +7,7 @@
 #define CAUSE_MANY_CALLEES .id = "megamorphic-call"
 #define CAUSE_PROXY .id = "proxy", .limit = 0.2
 #define CAUSE_MIXED_TYPES .id = "mixed-types", .limit = 0.25
-#define CAUSE_CHANGING_SHAPES .id = "changing-shapes", .limit = 0.3
-#define CAUSE_UNCACHED_ACCESS .id = "uncached-access", .limit = 0.3
+#define CAUSE_CHANGING_SHAPES .id = "changing-shapes"
+#define CAUSE_UNCACHED_ACCESS .id = "uncached-access", .limit = 0.25
 
 #endif

@@ -1,6 +1,6 @@
 #include "text.h"
 
-#include "agent/adapters/common/utf16.h"
+#include "base/utf8.h"
 
 #include <string.h>
 

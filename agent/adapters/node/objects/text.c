@@ -1,6 +1,6 @@
 #include "agent/adapters/node/objects/text.h"
 
-#include "agent/adapters/common/utf16.h"
+#include "base/utf8.h"
 
 /* These are the bits of a string's type, and the offsets of its fields, in every release. */
 enum { SHAPE_MASK = 7, ONE_BYTE = 8, UNCACHED = 16, NOT_INTERNED = 32, FIRST_OTHER_TYPE = 128 };

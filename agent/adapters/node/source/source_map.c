@@ -3,7 +3,7 @@
 #include "agent/adapters/node/source/source_map.h"
 
 #include "agent/adapters/common/javascript/url.h"
-#include "agent/adapters/common/utf16.h"
+#include "base/utf8.h"
 
 #include <stdio.h>
 #include <stdlib.h>
