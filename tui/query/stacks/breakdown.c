@@ -80,12 +80,12 @@ static void add_total(struct tally *tally, uint32_t index, uint32_t stack, doubl
 }
 
 /* A stack knows whether its function recurs, so functions need no walk of the tree. */
-static void scan(struct tally *tally, const struct stack_times *times)
+static void scan(struct tally *tally, const double *totals)
 {
-    for (uint32_t stack = 1; stack < times->count; stack++) {
-        uint32_t key = times->total[stack] > 0 ? key_of(tally, stack) : 0;
+    for (uint32_t stack = 1; stack < tally->process->store.stacks.count; stack++) {
+        uint32_t key = totals[stack] > 0 ? key_of(tally, stack) : 0;
         if (key)
-            add_total(tally, part_for(tally, key), stack, times->total[stack],
+            add_total(tally, part_for(tally, key), stack, totals[stack],
                       !stack_get(tally->process, stack)->is_recursive);
     }
 }
@@ -154,12 +154,12 @@ struct breakdown breakdown_of(const struct process *process, struct breakdown_qu
     RESERVE(tally.breakdown.parts, 1);
     RESERVE(tally.walks, 1);
     if (query.division != BY_THREAD) {
-        struct stack_times times = stack_times_of(process, query.time);
+        double *totals = stack_totals(process, query.time);
         if (query.division == BY_FUNCTION || query.division == BY_ITSELF)
-            scan(&tally, &times);
+            scan(&tally, totals);
         else
-            visit(&tally, times.total, 0);
-        stack_times_free(&times);
+            visit(&tally, totals, 0);
+        free(totals);
     }
     add_own_times(&tally);
     free(tally.part_of_key);

@@ -12,7 +12,7 @@ struct entry {
 struct growth {
     const struct process *process;
     const struct flame_query *query;
-    struct stack_times times;
+    double *totals;
     struct flame flame;
     VECTOR(struct entry) entries; /* of the boxes on the way to the one that is growing */
     uint32_t *child_of_key;       /* among that one's children, plus one */
@@ -59,12 +59,12 @@ static void add_callees(struct growth *growth, child_list *children, uint32_t ke
 {
     for (stack = stack_get(growth->process, stack)->first_child; stack;
          stack = stack_get(growth->process, stack)->next_sibling) {
-        if (growth->times.total[stack] == 0)
+        if (growth->totals[stack] == 0)
             continue;
         if (key & 1 && key_of(growth, stack) == key)
             add_callees(growth, children, key, stack);
         else
-            add_entry(growth, children, stack, growth->times.total[stack]);
+            add_entry(growth, children, stack, growth->totals[stack]);
     }
 }
 
@@ -78,13 +78,23 @@ static void add_caller(struct growth *growth, child_list *children, uint32_t key
         add_entry(growth, children, entry.stack, entry.time);
 }
 
+static void add_innermost(struct growth *growth, child_list *children)
+{
+    const struct table *table = choice_table(growth->process, growth->query->time);
+    for (size_t i = 0; table && i < table->row_count; i++) {
+        const struct row *row = &table->rows.items[i];
+        double time = choice_amount(growth->process, growth->query->time, row);
+        if (time > 0 && row_stack(row, STACKS_STACK))
+            add_entry(growth, children, row_stack(row, STACKS_STACK), time);
+    }
+}
+
 static child_list children_of(struct growth *growth, uint32_t key, uint32_t first_entry)
 {
     child_list children = {0};
     bool is_inverted = growth->query->is_inverted;
-    for (uint32_t stack = 1; !key && is_inverted && stack < growth->times.count; stack++)
-        if (growth->times.own[stack] > 0)
-            add_entry(growth, &children, stack, growth->times.own[stack]);
+    if (!key && is_inverted)
+        add_innermost(growth, &children);
     if (!key && !is_inverted)
         add_callees(growth, &children, key, 0);
     for (uint32_t at = first_entry; at; at = growth->entries.items[at].next) {
@@ -158,14 +168,14 @@ static double matched_time(const struct growth *growth)
 {
     const struct process *process = growth->process;
     bool *is_match = xcalloc(process->store.functions.count, sizeof *is_match),
-         *is_within = xcalloc(growth->times.count, sizeof *is_within);
+         *is_within = xcalloc(process->store.stacks.count, sizeof *is_within);
     double time = 0;
     for (uint32_t i = 1; i < process->store.functions.count; i++)
         is_match[i] = function_matches(function_get(process, i), growth->query->sought);
-    for (uint32_t i = 1; i < growth->times.count; i++) {
+    for (uint32_t i = 1; i < process->store.stacks.count; i++) {
         const struct stack *stack = stack_get(process, i);
         is_within[i] = is_within[stack->parent] || is_match[stack->function];
-        time += is_within[i] ? growth->times.own[i] : 0;
+        time += is_within[i] && !is_within[stack->parent] ? growth->totals[i] : 0;
     }
     free(is_match);
     free(is_within);
@@ -175,13 +185,13 @@ static double matched_time(const struct growth *growth)
 struct flame flame_of(const struct process *process, const struct flame_query *query)
 {
     size_t keys = 2 * larger(process->store.functions.count, process->texts.by_id.count + 1);
-    struct growth growth = {process, query, stack_times_of(process, query->time),
+    struct growth growth = {process, query, stack_totals(process, query->time),
                             .child_of_key = xcalloc(keys, sizeof(uint32_t))};
     PUSH(growth.entries) = (struct entry){0};
-    PUSH(growth.flame.boxes) = (struct flame_box){.time = growth.times.total[0]};
+    PUSH(growth.flame.boxes) = (struct flame_box){.time = growth.totals[0]};
     grow(&growth, 0, 0);
     growth.flame.matched = query->sought ? matched_time(&growth) : 0;
-    stack_times_free(&growth.times);
+    free(growth.totals);
     free(growth.entries.items);
     free(growth.child_of_key);
     return growth.flame;

@@ -11,6 +11,9 @@
 #define TELLING_PART 0.2
 #define WHOLE_PART 0.8
 
+/* The stacks of a large profile fit no cache, so each is fetched so many rows before its turn. */
+enum { LOOK_AHEAD = 24 };
+
 struct candidate {
     uint32_t id, rank; /* the rank counts from 1, and is 0 for one that is not kept */
     int precedence;
@@ -59,6 +62,8 @@ static void gather(struct ranking *ranking, bool is_waiting)
         xcalloc(table ? table->row_count : 0, sizeof *numbers);
     for (size_t i = 0; table && i < table->row_count; i++) {
         const struct row *row = &table->rows.items[i];
+        if (i + LOOK_AHEAD < table->row_count)
+            __builtin_prefetch(&stack_get(process, row_stack(row + LOOK_AHEAD, STACKS_STACK))->own);
         double time = choice_amount(process, (struct time_choice){is_waiting, 0}, row);
         uint32_t stack = row_stack(row, STACKS_STACK), line = stack_blamed(process, stack);
         if (time == 0 || !line || (ranking->filter && !is_wanted(ranking, row, is_waiting)))

@@ -54,27 +54,26 @@ uint32_t stack_of_program(const struct process *process, uint32_t stack)
     return stack;
 }
 
-struct stack_times stack_times_of(const struct process *process, struct time_choice choice)
+double *stack_totals(const struct process *process, struct time_choice choice)
 {
     const struct table *table = choice_table(process, choice);
-    size_t count = process->store.stacks.count;
-    struct stack_times times = {xcalloc(count, sizeof(double)), xcalloc(count, sizeof(double)),
-                                count};
+    double *totals = xcalloc(process->store.stacks.count, sizeof *totals);
     for (size_t i = 0; table && i < table->row_count; i++)
-        times.own[row_stack(&table->rows.items[i], STACKS_STACK)] +=
+        totals[row_stack(&table->rows.items[i], STACKS_STACK)] +=
             choice_amount(process, choice, &table->rows.items[i]);
-    for (uint32_t stack = (uint32_t)count; --stack > 0;) {
-        times.total[stack] += times.own[stack];
-        times.total[process->store.parents.items[stack]] += times.total[stack];
-    }
-    times.total[0] += times.own[0];
-    return times;
-}
 
-void stack_times_free(struct stack_times *times)
-{
-    free(times->own);
-    free(times->total);
+    /* A stack often follows its parent, and the sum of such a run then stays in a register. */
+    double carried = 0;
+    for (uint32_t stack = (uint32_t)process->store.stacks.count; --stack > 0;) {
+        uint32_t parent = process->store.parents.items[stack];
+        carried = totals[stack] += carried;
+        if (parent != stack - 1) {
+            totals[parent] += carried;
+            carried = 0;
+        }
+    }
+    totals[0] += carried;
+    return totals;
 }
 
 struct activity activity_of(const struct process *process)

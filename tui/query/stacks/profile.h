@@ -41,14 +41,9 @@ struct time_choice {
     uint32_t thread; /* the text of the only thread, or 0 */
 };
 
-/* The time in each stack, by its number. */
-struct stack_times {
-    double *own, *total; /* without and with its callees; total[0] is all of it */
-    size_t count;
-};
-
-struct stack_times stack_times_of(const struct process *process, struct time_choice choice);
-void stack_times_free(struct stack_times *times);
+/* Gives an allocated list of the time in each stack and its callees, by the stack's number. That of
+ * stack 0 is all the time. */
+double *stack_totals(const struct process *process, struct time_choice choice);
 
 /* The table that has this time, or NULL, and how much of it one of its rows has. */
 static inline const struct table *choice_table(const struct process *process,

@@ -12,7 +12,7 @@ struct member {
     const struct process *process;
     enum side side;
     double weight;
-    struct stack_times times;
+    double *totals;
     uint32_t *functions; /* by the process's own number: that which both sides share */
 };
 
@@ -45,7 +45,7 @@ static void add_paths(struct builder *builder, const struct member *member, uint
         uint32_t function = function_at(member, stack),
                  path = map_get(&builder->path_numbers, parent, function);
         bool was_on_way = is_on_way[function];
-        if (member->times.total[stack] == 0)
+        if (member->totals[stack] == 0)
             continue;
         if (path == NONE) {
             struct shifted_path longer = {
@@ -53,9 +53,9 @@ static void add_paths(struct builder *builder, const struct member *member, uint
             map_put(&builder->path_numbers, parent, function, path = (uint32_t)shift->paths.count);
             PUSH(shift->paths) = longer;
         }
-        add_to(&shift->paths.items[path].tally, member, stack, member->times.total[stack]);
+        add_to(&shift->paths.items[path].tally, member, stack, member->totals[stack]);
         if (!was_on_way)
-            add_to(&shift->functions.items[function], member, stack, member->times.total[stack]);
+            add_to(&shift->functions.items[function], member, stack, member->totals[stack]);
         is_on_way[function] = true;
         add_paths(builder, member, stack_get(member->process, stack)->first_child, path, is_on_way);
         is_on_way[function] = was_on_way;
@@ -138,11 +138,11 @@ static size_t gather_members(struct builder *builder, const struct weighted_run 
         file_matching_take(&matching.files, run->session);
         for (size_t i = 0; i < run->session->processes.count; i++) {
             const struct process *process = run->session->processes.items[i];
-            struct stack_times times = stack_times_of(process, (struct time_choice){0});
+            double *totals = stack_totals(process, (struct time_choice){0});
             PUSH(builder->members) =
-                (struct member){process, run->side, run->weight, times,
-                                function_matching_add(&matching, process, run->side, times.total)};
-            builder->shift.paths.items->tally.times[run->side] += run->weight * times.total[0];
+                (struct member){process, run->side, run->weight, totals,
+                                function_matching_add(&matching, process, run->side, totals)};
+            builder->shift.paths.items->tally.times[run->side] += run->weight * totals[0];
         }
     }
     uint32_t *numbers = function_matching_solve(&matching);
@@ -192,7 +192,7 @@ struct shift shift_of(const struct weighted_run *runs, size_t count)
     if (totals[BEFORE] > 0 && totals[AFTER] > 0)
         add_members(&builder, function_count);
     for (size_t i = 0; i < builder.members.count; i++) {
-        stack_times_free(&builder.members.items[i].times);
+        free(builder.members.items[i].totals);
         free(builder.members.items[i].functions);
     }
     free(builder.members.items);
