@@ -115,11 +115,11 @@ def test_callers_have_their_shares_and_traces_are_those_of_phps_own_perf_map(san
 
 
 TROUBLES = {
-    "blacklisted": ({}, {}, "finally block"),
+    "blacklisted-loop": ({}, {}, "finally block"),
     "jit-off": (dict(jit_buffer_size=0), {}, "jit_buffer_size is 0"),
     "throwing": ({}, {}, "exceptions"),
     "collecting": ({}, {}, "cycles"),
-    "cache-full": (dict(jit_buffer_size="64K"), {}, "buffer is full"),
+    "code-cache-full": (dict(jit_buffer_size="64K"), {}, "buffer is full"),
 }
 
 

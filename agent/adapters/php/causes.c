@@ -34,14 +34,14 @@ static const struct cause throwing = {
     .advice = "Each one copies the whole stack. Return a value for an outcome that is expected."};
 
 static const struct cause buffer_full = {
-    .id = "cache-full",
+    .id = "code-cache-full",
     .message = "the JIT's buffer is full, so {place} stays in the interpreter",
     .advice = "Raise opcache.jit_buffer_size, and restart PHP."};
 
 static const struct cause blacklisted = {
-    .id = "blacklisted",
+    .id = "blacklisted-loop",
     .limit = 0.25,
-    .message = "the JIT has given up on the loop at {place}",
+    .message = "the JIT has given up on the loop around {place}",
     .advice = "Move what it cannot trace, such as a finally block or a yield, out of the loop. "
               "opcache.jit_debug=0x40000 prints why each trace failed."};
 

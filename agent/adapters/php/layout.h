@@ -7,7 +7,6 @@
 
 /* These are the same in all of PHP 8. */
 enum {
-
     FUNCTION_TYPE = 0,
     FUNCTION_NAME = 8,
     FUNCTION_CLASS = 16,
@@ -36,7 +35,7 @@ struct release {
     uint32_t api;                                                          /* ZEND_MODULE_API_NO */
     uint16_t instruction_count, instructions, file, first_line, extension; /* in a function */
     uint16_t trace_distance;                                               /* in its extension */
-    uint16_t trace_size, exit_size; /* An exit's is 0 where it differs between patch releases. */
+    uint16_t trace_size;
 };
 
 struct layout {

@@ -29,13 +29,13 @@ function link_nodes(bool $in_circles): void {
 
 $is_cured = isset($argv[2]);
 $work = [
-    "blacklisted" => fn() => $is_cured ? unguarded(50000) : guarded(50000),
+    "blacklisted-loop" => fn() => $is_cured ? unguarded(50000) : guarded(50000),
     "jit-off" => fn() => unguarded(50000),
     "throwing" => function () use ($is_cured) { try { parse(60, !$is_cured); } catch (ValueError) {} },
     "collecting" => fn() => link_nodes(!$is_cured),
-    "cache-full" => fn() => f40(range(0, 7), "text"),
+    "code-cache-full" => fn() => f40(range(0, 7), "text"),
 ][$argv[1]];
-if ($argv[1] == "cache-full") {
+if ($argv[1] == "code-cache-full") {
     $file = tempnam(".", "filler");
     $body = str_repeat('$a[$i & 7] += $i * 3 + strlen($s);', 30);
     file_put_contents($file, "<?php " . implode(array_map(fn($n) =>

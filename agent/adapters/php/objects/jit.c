@@ -14,7 +14,10 @@ enum {
     SHARED_GLOBALS = 56,
     SHARED_BUFFER = 64,
     SHARED_BUFFER_SIZE = 72,
-    GLOBALS_TRACES = 160,
+    GLOBALS_TRACES_FROM = 144,
+    GLOBALS_TRACES_TO = 192,
+    SMALLEST_EXIT = 32,
+    LARGEST_EXIT = 64,
     BUFFER_TRAILER = 16, /* which begins with the next free address */
     ROOM_OF_A_FULL_BUFFER = 2048,
     MOST_TRACES = 200000,
@@ -33,7 +36,7 @@ struct jit_globals {
 
 struct trace_record {
     uint32_t id, root, parent, link, exit_count, child_count, code_size, unread[5];
-    uint64_t function, first_instruction, code, exits;
+    uint64_t function, first_instruction, code, exits, stack_map;
 };
 
 static uint64_t entry_named(const struct jit *jit, const char *name)
@@ -111,13 +114,40 @@ static void find_buffer(struct jit *jit)
     }
 }
 
+/* Patch releases have added fields before this pointer, so it is told by its first trace. */
+static uint64_t find_records(const struct jit *jit)
+{
+    struct target *target = jit->layout->target;
+    uint64_t globals = target_u64(target, jit->shared + SHARED_GLOBALS);
+    struct trace_record first;
+    for (uint64_t at = GLOBALS_TRACES_FROM; at < GLOBALS_TRACES_TO; at += sizeof at) {
+        uint64_t records = target_u64(target, globals + at);
+        if (records > jit->shared && records < jit->buffer.start &&
+            target_read(target, records + jit->layout->release->trace_size, &first, sizeof first) &&
+            first.id == 1 && first.root == 1 && span_has(jit->buffer, first.code))
+            return records;
+    }
+    return 0;
+}
+
+/* An exit's size differs between patch releases too. A trace's exits end where its stack map
+ * begins.
+ */
+static void learn_exit_size(struct jit *jit, const struct trace_record *record)
+{
+    uint64_t all = record->stack_map - record->exits,
+             size = record->exit_count ? all / record->exit_count : 0;
+    if (size * record->exit_count == all && size % sizeof size == 0 && size >= SMALLEST_EXIT &&
+        size <= LARGEST_EXIT)
+        jit->exit_size = size;
+}
+
 /* The first record holds only the next id. A reset of OPcache starts the ids and addresses anew. */
 static void read_traces(struct jit *jit, bool may_go_on)
 {
     struct target *target = jit->layout->target;
     size_t size = jit->layout->release->trace_size;
-    uint64_t records =
-        target_u64(target, target_u64(target, jit->shared + SHARED_GLOBALS) + GLOBALS_TRACES);
+    uint64_t records = jit->records = jit->records ? jit->records : find_records(jit);
     size_t next_id = smaller(target_u32(target, records), MOST_TRACES);
     struct trace_record record;
     target_read(target, records + jit->traces.count * size, &record, sizeof record);
@@ -128,6 +158,8 @@ static void read_traces(struct jit *jit, bool may_go_on)
         if (!target_read(target, records + id * size, &record, sizeof record) || record.id != id ||
             !span_has(jit->buffer, record.code) || record.code_size > jit->buffer.end - record.code)
             break;
+        if (!jit->exit_size)
+            learn_exit_size(jit, &record);
         jit->largest_trace = larger(jit->largest_trace, record.code_size);
         PUSH(jit->traces) =
             (struct trace){record.id,         record.parent,
@@ -183,7 +215,7 @@ const struct trace *php_jit_trace_at(const struct jit *jit, uint64_t address)
 
 uint64_t trace_exit_instruction(const struct jit *jit, const struct trace *trace, uint32_t number)
 {
-    uint64_t size = jit->layout->release->exit_size;
+    uint64_t size = jit->exit_size;
     return size && number < trace->exit_count
                ? target_u64(jit->layout->target, trace->exits + number * size)
                : 0;
@@ -191,7 +223,7 @@ uint64_t trace_exit_instruction(const struct jit *jit, const struct trace *trace
 
 uint32_t trace_next_linked_exit(const struct jit *jit, const struct trace *trace, uint32_t number)
 {
-    uint64_t size = jit->layout->release->exit_size;
+    uint64_t size = jit->exit_size;
     while (number < smaller(trace->exit_count, MOST_EXITS) &&
            !(target_u32(jit->layout->target, trace->exits + number * size + EXIT_FLAGS) &
              EXIT_IS_LINKED))

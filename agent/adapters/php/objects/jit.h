@@ -31,7 +31,8 @@ struct jit {
     const char *replacer; /* the module that has replaced the executor */
     uint64_t shared;      /* where OPcache's shared memory starts, or 0 */
     struct span buffer;
-    uint64_t next_free; /* in the buffer */
+    uint64_t next_free;          /* in the buffer */
+    uint64_t records, exit_size; /* These are 0 until there is a trace to tell them by. */
     uint64_t largest_trace;
     VECTOR(struct trace) traces; /* in the order of their addresses */
 };
