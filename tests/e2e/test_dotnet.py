@@ -93,7 +93,7 @@ def test_a_catch_block_has_its_line_and_leads_to_the_root(sandbox, builds, dotne
 
 
 @every_dotnet
-def test_a_lock_and_a_sleep_have_their_lines(sandbox, builds, dotnet):
+def test_a_lock_has_its_line_and_that_of_its_sleeping_holder(sandbox, builds, dotnet):
     probe = Probe(sandbox, start(sandbox, builds, dotnet, "contend").pid)
 
     def waits():
@@ -101,6 +101,10 @@ def test_a_lock_and_a_sleep_have_their_lines(sandbox, builds, dotnet):
                 for row in probe.table("jittop.dump")
                 if row["threads"] and any(frame.own for frame in row.get("stack", ()))}
     probe.until(lambda: waits() == {("lock", line("lock")), ("sleep", line("sleep"))})
+    holders = probe.until(lambda: [row["holder"] for row in probe.table("jittop.waits")
+                                   if row.get("holder")])
+    assert {next(frame.line for frame in stack if frame.own) for stack in holders} == {
+        line("sleep")}
 
 
 TIERS = {"QuickJitted": "Tier0", "InstrumentedTier": "Tier0 instrumented",
@@ -142,7 +146,7 @@ TROUBLES = {
     "jit-off": (dict(work="plain", JITMinOpts=1), None),
     "tiering-off": (dict(work="format", TieredCompilation=0), dict(work="format")),
     "pgo-off": (dict(work="interface", TieredPGO=0), dict(work="interface")),
-    "generating-code": (dict(work="generate", TieredPGO=0), dict(work="generated")),
+    "endless-compiling": (dict(work="generate", TieredPGO=0), dict(work="generated")),
     "throwing": (dict(work="throw"), dict(work="try")),
     "collecting": (dict(work="allocate", TieredPGO=0), None),
 }

@@ -28,7 +28,7 @@ static const struct cause profiling_off = {
               "DOTNET_TieredPGO=0 from the environment. PGO also needs tiered compilation."};
 
 static const struct cause generating = {
-    .id = "generating-code",
+    .id = "endless-compiling",
     .limit = 0.25,
     .warm_up = 2,
     .message = "{place} keeps generating and compiling new code",

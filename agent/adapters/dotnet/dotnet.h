@@ -19,7 +19,8 @@ struct dotnet {
     struct cache *versions; /* by their first address */
     struct cache *sites;    /* by the address that a frame is at */
     struct cache *collector_calls;
-    struct address_map heaps; /* by the first address of a section; see tables.c */
+    struct address_map heaps;   /* by the first address of a section; see tables.c */
+    struct address_map holders; /* the probe's ids of threads, by their own */
     char title[16];
 
     /* The last walk leaves here its innermost method, and whether it was in a stub. */

@@ -14,6 +14,7 @@ enum {
     SEARCHED_SLOTS = 128,
     LARGEST_DATA = 4 << 20,
     SETTING_MIN_OPTS = 10,
+    COUNT_AFTER_GENERATION = 10, /* from GetMaxGeneration to GetGcCount */
     FEWEST_COLLECTOR_METHODS = 64,
     MOST_COLLECTOR_METHODS = 128
 };
@@ -59,6 +60,19 @@ uint64_t dotnet_layout_global(const struct layout *layout, size_t slot)
     return target_u64(layout->target, layout->globals + slot * sizeof(uint64_t));
 }
 
+/* Gives the variable that a function of a few instructions returns, or 0. */
+static uint64_t global_read_by(struct target *target, uint64_t function)
+{
+    enum { LONGEST_GETTER = 24 };
+    struct instruction_facts facts = {0};
+    uint64_t global = 0;
+    for (uint64_t at = function;
+         !facts.ends_path && at < function + LONGEST_GETTER && code_facts(target, at, &facts);
+         at += facts.size)
+        global = facts.constant ? facts.constant : global;
+    return facts.ends_path ? global : 0;
+}
+
 /* The runtime has no symbols. Its collector is the one global object with this many virtual
  * functions of which one gives the oldest generation. */
 static void try_as_collector(struct layout *layout, uint64_t object)
@@ -67,13 +81,19 @@ static void try_as_collector(struct layout *layout, uint64_t object)
     uint64_t functions[MOST_COLLECTOR_METHODS];
     char code[sizeof RETURNS_TWO - 1];
     size_t count = 0;
-    bool has_generations = false;
+    size_t oldest_generation = 0;
     target_read(target, target_u64(target, object), functions, sizeof functions);
     for (; count < COUNT_OF(functions) && span_has(layout->module->text, functions[count]); count++)
-        has_generations |= target_read(target, functions[count], code, sizeof code) &&
-                           memcmp(code, RETURNS_TWO, sizeof code) == 0;
-    for (size_t i = 0; has_generations && count >= FEWEST_COLLECTOR_METHODS && i < count; i++)
+        if (!oldest_generation && target_read(target, functions[count], code, sizeof code) &&
+            memcmp(code, RETURNS_TWO, sizeof code) == 0)
+            oldest_generation = count;
+    if (!oldest_generation || count < FEWEST_COLLECTOR_METHODS)
+        return;
+    for (size_t i = 0; i < count; i++)
         address_map_add(&layout->collector, functions[i]);
+    if (oldest_generation + COUNT_AFTER_GENERATION < count)
+        layout->collections =
+            global_read_by(target, functions[oldest_generation + COUNT_AFTER_GENERATION]);
 }
 
 /* The collector starts after the settings have been read. */

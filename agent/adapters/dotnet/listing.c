@@ -1,6 +1,21 @@
 #include "agent/adapters/dotnet/listing.h"
 
 #include "agent/adapters/dotnet/dotnet.h"
+#include "agent/adapters/dotnet/objects/il.h"
+
+static void list_il(const struct compiled *compiled, struct listing *listing)
+{
+    const struct metadata *metadata = &compiled->method->assembly->metadata;
+    struct span il = il_of_method(metadata, compiled->method->row);
+    for (uint64_t offset = 0; offset < il.end - il.start;) {
+        struct il_instruction instruction = il_decode(metadata, il, (uint32_t)offset);
+        if (!instruction.size ||
+            !listing_add_bytecode(listing, compiled->method->function, (int32_t)offset,
+                                  compiled_line(compiled, (int32_t)offset), instruction.text))
+            return;
+        offset += instruction.size;
+    }
+}
 
 bool dotnet_list_code(void *state, const struct stack *stack, struct listing *listing)
 {
@@ -16,6 +31,8 @@ bool dotnet_list_code(void *state, const struct stack *stack, struct listing *li
             listing_add_position(listing, compiled->span.start + bound.offset, &frame, 1,
                                  bound.il_offset);
     }
+    if (compiled->method->assembly)
+        list_il(compiled, listing);
     return listing_add_code(listing, compiled->span, NULL);
 }
 

@@ -4,32 +4,14 @@
 #include "agent/adapters/dotnet/causes.h"
 #include "agent/adapters/dotnet/listing.h"
 #include "agent/adapters/dotnet/tables.h"
+#include "agent/adapters/dotnet/waits.h"
 #include "agent/adapters/dotnet/walk.h"
-#include "agent/probe/kit/wait.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 static const struct state_pattern thread_states[] = {
     {".NET Tiered*", CPU_COMPILER}, {".NET BGC", CPU_GC}, {".NET Server GC", CPU_GC}, {0}};
-
-static const struct wait_pattern wait_patterns[] = {
-    {"*.LowLevelLifoSemaphore.*|*.GateThread.*|*.WaitThread.*|*.TimerQueue.TimerThread|*."
-     "SocketAsyncEngine.EventLoop|"
-     "*.HostingAbstractionsHostExtensions.Run|*.Heartbeat.TimerLoop|*.FileSystemWatcher.*|*."
-     "BlockingCollection.*|*.ConsoleLoggerProcessor.*",
-     WAIT_IDLE, NULL},
-    {"System.Diagnostics.Process.WaitForExit*", WAIT_CHILD, NULL},
-    {"System.Threading.Thread.Sleep*", WAIT_SLEEP, NULL},
-    {"System.Threading.Monitor.*Enter*|System.Threading.Lock.*Enter*|*.ReaderWriterLockSlim.*"
-     "Enter*",
-     WAIT_LOCK, "monitor"},
-    {"*.Task.SpinThenBlockingWait", WAIT_IO, "task"},
-    {"System.Threading.Monitor.*Wait*|System.Threading.WaitHandle.Wait*|System.Threading.Thread."
-     "Join*",
-     WAIT_IDLE, NULL},
-    {0}};
 
 static bool recognise(struct target *target)
 {
@@ -43,6 +25,7 @@ static void *open_dotnet(struct target *target, const struct watch_status *statu
     (void)status;
     dotnet_layout_open(&dotnet->layout, target);
     dotnet_methods_open(&dotnet->methods, &dotnet->layout);
+    dotnet->holders = ADDRESS_MAP(pid_t);
     dotnet_open_walk(dotnet);
     dotnet_open_tables(dotnet);
     snprintf(dotnet->title, sizeof dotnet->title, ".NET %u", dotnet->layout.major);
@@ -58,6 +41,7 @@ static void close_dotnet(void *state)
     struct dotnet *dotnet = state;
     dotnet_layout_close(&dotnet->layout);
     address_map_clear(&dotnet->heaps);
+    address_map_clear(&dotnet->holders);
     free(dotnet);
 }
 
@@ -77,17 +61,6 @@ static void refresh(void *state)
     dotnet_refresh_tables(state);
 }
 
-/* The main thread of most programs waits for their one asynchronous task, which is no trouble. */
-static void explain_wait(void *state, const struct sample *sample, const struct stack *stack,
-                         struct wait *wait)
-{
-    (void)state, (void)sample;
-    if (stack->count &&
-        fnmatch("*.<Main>", stack->frames[stack->count - 1].function->name, 0) == 0 &&
-        wait->symbol && strcmp(wait->symbol, "task") == 0)
-        wait->kind = WAIT_IDLE;
-}
-
 const struct vm_reader dotnet_reader = {.name = ".NET",
                                         .stack_size = 32768,
                                         .thread_states = thread_states,
@@ -100,7 +73,7 @@ const struct vm_reader dotnet_reader = {.name = ".NET",
                                         .walk = dotnet_walk,
                                         .classify = dotnet_classify,
                                         .explain = dotnet_explain,
-                                        .wait_patterns = wait_patterns,
-                                        .explain_wait = explain_wait,
+                                        .wait_patterns = dotnet_wait_patterns,
+                                        .explain_wait = dotnet_explain_wait,
                                         .list_code = dotnet_list_code,
                                         .name_code = dotnet_name_code};

@@ -7,6 +7,8 @@
 
 enum { MOST_WORDS_AT_ONCE = 100000, MOST_HEAPS = 4096, LARGEST_HEAP = 1 << 30 };
 
+#define COLLECTIONS "collections"
+
 static const char *const tier_helps[TIERS] = {
     [TIER_0] = "Compiled quickly, without optimising.",
     [TIER_1] = "Optimised, after it was called often.",
@@ -33,6 +35,8 @@ void dotnet_open_tables(struct dotnet *dotnet)
     dotnet->heaps = ADDRESS_MAP(struct counted_heap);
     for (enum tier tier = 0; tier < TIER_PRECOMPILED; tier++)
         jittop_describe("code", dotnet_tier_names[tier], JITTOP_BYTES, tier_helps[tier]);
+    jittop_describe("counters", COLLECTIONS, JITTOP_COUNT,
+                    "Garbage collections of any generation.");
     jittop_note(
         "exits",
         ".NET's code has no exits: it checks its guesses itself, and is never deoptimised.");
@@ -98,6 +102,9 @@ void dotnet_refresh_tables(struct dotnet *dotnet)
     struct section section;
     size_t mapping_count, allowance = MOST_WORDS_AT_ONCE;
     uint64_t now = probe_now();
+    uint32_t collections;
+    if (target_read(layout->target, layout->collections, &collections, sizeof collections))
+        jittop_set(jittop_counter(COLLECTIONS), collections);
     target_doubt_mappings(layout->target);
     const struct mapping *mappings = target_mappings(layout->target, &mapping_count);
     for (size_t i = 0; i < mapping_count && dotnet->heaps.count < MOST_HEAPS; i++) {

@@ -73,7 +73,7 @@ static class Program {
             ["callback"] = () => items.ForEach(visit), // callback
             ["handler"] = () => Handle(), // handler
             ["contend"] = Contend,
-            ["generate"] = () => kept += rule.Compile()(3), // generating-code
+            ["generate"] = () => kept += rule.Compile()(3), // endless-compiling
             ["generated"] = () => kept += compiled(3),
             ["throw"] = () => { try { int.Parse("x"); } catch (FormatException) { } }, // throwing
             ["try"] = () => int.TryParse("x", out _),

@@ -7,13 +7,20 @@
 #include "agent/probe/target/target.h"
 
 enum metadata_table {
+    TYPE_REFERENCES = 0x01,
     TYPES = 0x02,
+    FIELDS = 0x04,
     METHODS = 0x06,
+    MEMBER_REFERENCES = 0x0a,
     NESTED_TYPES = 0x29,
+    METHOD_INSTANCES = 0x2b,
     DOCUMENTS = 0x30,
     METHOD_LINES = 0x31,
     METADATA_TABLES = 64
 };
+
+/* These are columns of those tables. */
+enum { TYPE_NAME = 1, TYPE_NAMESPACE = 2, TYPE_METHODS = 5, METHOD_NAME = 3 };
 
 /* A place in it is an address in the target, or with `copy` an offset in that. */
 struct metadata {

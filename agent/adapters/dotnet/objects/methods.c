@@ -22,12 +22,6 @@ enum {
     TYPE_SLOTS = 48,
     MODULE_MAY_OPTIMISE = 0x800,
 
-    /* These are columns of the metadata's tables. */
-    TYPE_NAME = 1,
-    TYPE_NAMESPACE = 2,
-    TYPE_METHODS = 5,
-    METHOD_NAME = 3,
-
     DEEPEST_NESTING = 8,
     LARGEST_TABLES = 32 << 20,
     SEARCH_STEP = 64 * 1024
@@ -223,6 +217,7 @@ static bool fill_method(void *data, uint64_t address, void *value)
     if (!assembly || row < metadata_cell(&assembly->metadata, TYPES, type_row, TYPE_METHODS) ||
         row > metadata_cell(&assembly->metadata, TYPES, type_row + 1, TYPE_METHODS) - 1)
         return false;
+    method->row = row;
     if (assembly->has_pdb)
         method->source = pdb_method(&assembly->pdb, row);
     struct function function = {.name = full_name(&assembly->metadata, type_row, row),

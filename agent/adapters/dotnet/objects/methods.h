@@ -14,6 +14,7 @@ struct assembly {
 struct method {
     const struct function *function;
     const struct assembly *assembly; /* or NULL for a dynamic method */
+    uint32_t row;                    /* of the assembly's METHODS */
     struct method_source source;
     bool is_glue; /* The runtime has made it, to pass arguments on. */
 };
