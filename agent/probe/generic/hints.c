@@ -8,7 +8,7 @@
 static const struct {
     const char *module, *option;
 } hints[] = {{"beam*.smp", "ERL_FLAGS=\"+JPperf map\""},
-             {"libj9vm*.so", "-Xjit:perfTool"},
+             {"libj9vm*.so", "-XX:+PerfTool"},
              {"*mono-sgen", "--jitmap"},
              {"libmono*.so*", "MONO_ENV_OPTIONS=--jitmap"},
              {"dart", "--generate-perf-events-symbols"},
@@ -17,7 +17,6 @@ static const struct {
              {"chrom*", "--js-flags=--perf-basic-prof"},
              {"wasmtime", "--profile=perfmap"},
              {"hhvm", "-vEval.PerfPidMap=true"},
-             {"libguile-3*", "GUILE_JIT_LOG=1"},
              {"qemu-*", "-perfmap"},
              {"*php*", "-d opcache.jit_debug=16"}};
 
