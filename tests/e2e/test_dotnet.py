@@ -14,6 +14,7 @@ import pytest
 
 from probing import UNKNOWN, Probe, chain, needs_perf, total
 from slow_programs import attach, lines_marked
+from support import wait_for
 
 FOLDER = Path(__file__).with_name("dotnet")
 SOURCE = FOLDER / "Shop.cs"
@@ -105,6 +106,33 @@ def test_a_lock_has_its_line_and_that_of_its_sleeping_holder(sandbox, builds, do
                                    if row.get("holder")])
     assert {next(frame.line for frame in stack if frame.own) for stack in holders} == {
         line("sleep")}
+
+
+@every_dotnet
+def test_collections_are_counted_as_the_runtime_counts_them(sandbox, builds, dotnet):
+    host = start(sandbox, builds, dotnet, "count")
+    count = int(host.stdout.readline())
+    probe = Probe(sandbox, host.pid)
+    assert probe.until(lambda: probe.values("counters").get("collections")) == count
+
+
+def test_brief_collections_in_a_row_are_no_stall(sandbox, builds):
+    probe = Probe(sandbox, start(sandbox, builds, DOTNETS[-1], "collect").pid)
+    probe.until(lambda: total(probe.table("jittop.cpu"), state="gc") > 4e8)
+    assert probe.table("jittop.stalls") == []
+
+
+def test_the_code_view_has_the_il_of_a_method(sandbox, builds):
+    host = start(sandbox, builds, DOTNETS[-1], "plain", "debug")
+    listing, = wait_for(lambda: sandbox.report(host.pid, "--duration=300ms", "--function",
+                                               TOTAL).get("listings"))
+    loop = [each["text"] for each in listing["bytecodes"] if each["line"] == line("total")]
+    assert "ldloc.0, ldc.i4.s, conv.i8, mul, ldarga.s 0, ldloc.1, constrained., callvirt Price" \
+        in ", ".join(loop)
+    assert listing["bytecodes"][-1]["text"] == "ret"
+    starts = {each["bytecode"] for each in listing["bytecodes"]}
+    assert {int(text.split()[1]) for text in loop if text.startswith("br")} < starts
+    assert {each["bytecode"] for each in listing["instructions"] if "bytecode" in each} < starts
 
 
 TIERS = {"QuickJitted": "Tier0", "InstrumentedTier": "Tier0 instrumented",

@@ -88,11 +88,10 @@ const struct cause *dotnet_classify(void *state, const struct sample *sample,
         return cause;
     if (dotnet->innermost->tier == TIER_MINIMAL && stack->state != CPU_COMPILER)
         return layout->is_optimising_off ? &optimising_off : &debug_build;
-    if (dotnet->is_in_stub && (layout->is_profiling_off || layout->is_tiering_off))
-        return &profiling_off;
-    return layout->is_tiering_off && dotnet->innermost->tier == TIER_PRECOMPILED &&
-                   stack->state == CPU_COMPILED
-               ? &tiering_off
+    if (layout->is_tiering_off && dotnet->innermost->tier == TIER_PRECOMPILED)
+        return dotnet->is_in_stub || stack->state == CPU_COMPILED ? &tiering_off : NULL;
+    return dotnet->is_in_stub && (layout->is_profiling_off || layout->is_tiering_off)
+               ? &profiling_off
                : NULL;
 }
 

@@ -13,6 +13,12 @@ struct compiled {
     struct bounds bounds;
 };
 
+/* What one drain saw of the collector. */
+struct collecting {
+    uint32_t count, begun; /* of collections: all so far, and those since the drain before */
+    uint32_t samples, collector_samples;
+};
+
 struct dotnet {
     struct layout layout;
     struct methods methods;
@@ -21,6 +27,7 @@ struct dotnet {
     struct cache *collector_calls;
     struct address_map heaps;   /* by the first address of a section; see tables.c */
     struct address_map holders; /* the probe's ids of threads, by their own */
+    struct collecting collecting, collecting_before;
     char title[16];
 
     /* The last walk leaves here its innermost method, and whether it was in a stub. */

@@ -26,7 +26,7 @@ struct layout {
     /* These are false and empty until the runtime has started. */
     bool is_tiering_off, is_profiling_off, is_optimising_off;
     struct address_map collector; /* the functions through which the rest calls it */
-    _Atomic uint64_t collections; /* the address of their count, which is read while capturing */
+    uint64_t collections;         /* the address of their count */
 };
 
 struct module *dotnet_module(struct target *target);

@@ -53,7 +53,11 @@ static const char *title(void *state)
 
 static void poll_dotnet(void *state)
 {
-    dotnet_layout_complete(&((struct dotnet *)state)->layout);
+    struct dotnet *dotnet = state;
+    dotnet_layout_complete(&dotnet->layout);
+    uint32_t count = target_u32(dotnet->layout.target, dotnet->layout.collections);
+    dotnet->collecting_before = dotnet->collecting;
+    dotnet->collecting = (struct collecting){count, count - dotnet->collecting.count, 0, 0};
 }
 
 static void refresh(void *state)

@@ -102,9 +102,8 @@ void dotnet_refresh_tables(struct dotnet *dotnet)
     struct section section;
     size_t mapping_count, allowance = MOST_WORDS_AT_ONCE;
     uint64_t now = probe_now();
-    uint32_t collections;
-    if (target_read(layout->target, layout->collections, &collections, sizeof collections))
-        jittop_set(jittop_counter(COLLECTIONS), collections);
+    if (layout->collections && !target_has_ended(layout->target))
+        jittop_set(jittop_counter(COLLECTIONS), dotnet->collecting.count);
     target_doubt_mappings(layout->target);
     const struct mapping *mappings = target_mappings(layout->target, &mapping_count);
     for (size_t i = 0; i < mapping_count && dotnet->heaps.count < MOST_HEAPS; i++) {

@@ -156,6 +156,20 @@ static bool step(struct dotnet *dotnet, const struct sample *sample, struct nati
     return leave(sample, frame->is_caller ? site->at_call : site->when_interrupted, frame);
 }
 
+/* The core takes an unbroken run of the collector's samples for one pause. That is wrong while the
+ * collector has most of the time and begins anew several times in each drain. */
+static void tell_collections_apart(struct dotnet *dotnet, const struct sample *sample,
+                                   struct stack *stack)
+{
+    const struct collecting *before = &dotnet->collecting_before;
+    dotnet->collecting.samples += !sample->is_waiting;
+    dotnet->collecting.collector_samples += !sample->is_waiting && stack->state == CPU_GC;
+    bool is_first_drain = !before->count;
+    if (stack->state == CPU_GC && dotnet->collecting.begun > 1 &&
+        (is_first_drain || 2 * before->collector_samples > before->samples))
+        stack->collection = sample->time;
+}
+
 void dotnet_walk(void *state, const struct sample *sample, struct stack *stack)
 {
     struct dotnet *dotnet = state;
@@ -164,6 +178,7 @@ void dotnet_walk(void *state, const struct sample *sample, struct stack *stack)
     bool is_found = stack_unwind_to_vm(stack, sample, is_managed, dotnet);
     if (stack->native.count)
         stack->state = state_of_calls(dotnet, &stack->native);
+    tell_collections_apart(dotnet, sample, stack);
     if (!is_found)
         return;
     struct native_stack between;

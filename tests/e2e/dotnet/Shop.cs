@@ -65,6 +65,7 @@ static class Program {
     static void Main(string[] arguments) {
         Expression<Func<int, int>> rule = age => age * 3 + 1;
         Func<int, int> compiled = rule.Compile();
+        var digits = new char[64];
         IPriced boxed = new Item();
         var items = new List<Item>(new Item[500]);
         Action<Item> visit = item => Checkout(); // visit
@@ -78,7 +79,13 @@ static class Program {
             ["throw"] = () => { try { int.Parse("x"); } catch (FormatException) { } }, // throwing
             ["try"] = () => int.TryParse("x", out _),
             ["allocate"] = () => garbage = new byte[80000], // collecting
-            ["format"] = () => garbage = Math.Sqrt(kept++).ToString("F9"),
+            ["collect"] = () => GC.Collect(),
+            ["count"] = () => {
+                for (int i = 0; i < 7; i++) GC.Collect();
+                Console.WriteLine(GC.CollectionCount(0));
+                Thread.Sleep(Timeout.Infinite);
+            },
+            ["format"] = () => Math.Sqrt(kept++).TryFormat(digits, out _, "F9"),
             ["interface"] = () => kept += Cart<IPriced>.Total(boxed, 900),
             ["serve"] = Serve,
             ["rest"] = () => { for (int i = 0; i < 3000; i++) Checkout(); Thread.Sleep(5); },
