@@ -25,7 +25,7 @@ TROUBLES = {
     "dispatch": ([], "dispatch", "megamorphic-call", "dispatch",
                  "Troubles$Discount.apply was seen"),
     "big": (["-XX:+UseSerialGC", "-Xmn16m"], "route", "not-inlined", "locate",
-            "333 bytes of bytecode, and C2 inlines a hot method of at most 325"),
+            "333 bytes of bytecode, over the 325 of -XX:FreqInlineSize"),
     "call site": ([], "rate", "recompilation-loop", None, "MutableCallSite"),
     "heap": (["-XX:+UseParallelGC", "-Xmx20m", "-XX:-UseGCOverheadLimit"], "hoard", "collecting",
              "hoard", "with new long[]"),

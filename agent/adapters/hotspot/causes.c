@@ -1,13 +1,13 @@
 #include "causes.h"
 
+#include "agent/adapters/common/clock.h"
 #include "agent/adapters/common/declare.h"
-#include "objects/bytecode.h"
-#include "objects/scopes.h"
 #include "tables/declarations.h"
 
 #include <stdlib.h>
 
 #define VERDICT(name) (CAUSE_OF_VERDICTS + VERDICT_##name)
+#define OBSTACLE(name) (CAUSE_OF_OBSTACLES + OBSTACLE_##name)
 
 /* In the rows for flags, {flag} stands for the one in force. */
 static const struct cause rows[CAUSE_KINDS] = {
@@ -69,6 +69,28 @@ static const struct cause rows[CAUSE_KINDS] = {
                          "-XX:+PrintCompilation gives C2's reason, after COMPILE SKIPPED.",
                      .limit = 0.1},
 
+    [OBSTACLE(BYTECODE)] =
+        {.id = "not-inlined",
+         .message =
+             "{place} pays for calls of a brief method that has too much bytecode to be inlined",
+         .advice =
+             "Move its rare paths, such as the making of error messages, into methods of their "
+             "own. Once it is inlined, the objects that it takes and returns may need no "
+             "allocation.",
+         .limit = 0.2},
+    [OBSTACLE(COMMAND)] =
+        {.id = "inlining-barred",
+         .message = "{place} pays for calls of a brief method that a flag keeps from being inlined",
+         .advice = "Remove the flag, or change its pattern so that this method is inlined.",
+         .limit = 0.2},
+    [OBSTACLE(DEPTH)] =
+        {.id = "inlining-too-deep",
+         .message =
+             "{place} pays for calls of a brief method that is nested too deep to be inlined",
+         .advice = "Take some layers out from between the hot loop and this call, or raise "
+                   "-XX:MaxInlineLevel.",
+         .limit = 0.2},
+
     [CAUSE_STORM] = {.id = "exit-storm",
                      .message = "{place} keeps leaving compiled code through an uncommon trap",
                      .advice =
@@ -81,20 +103,11 @@ static const struct cause rows[CAUSE_KINDS] = {
                               "Test for the case beforehand, or return a value rather than throw."},
     [CAUSE_MEGAMORPHIC] =
         {.id = "megamorphic-call",
-         .message =
-             "{place} calls a method on objects of many classes, so the call is never inlined",
+         .message = "{place} pays for a call on objects of many classes, which is never inlined",
          .advice =
              "C2 inlines a call that meets at most two classes. Use fewer classes, give each a "
              "loop of its own, or test for the commonest with instanceof.",
-         .limit = 0.12},
-    [CAUSE_NOT_INLINED] =
-        {.id = "not-inlined",
-         .message = "{place} is in a brief, hot method that has too much bytecode to be inlined",
-         .advice =
-             "Move its rare paths, such as the making of error messages, into methods of their "
-             "own. Once it is inlined, the objects that it takes and returns may need no "
-             "allocation.",
-         .limit = 0.25},
+         .warm_up = 2},
     [CAUSE_TYPE_CHECKS] =
         {.id = "slow-type-check",
          .message = "{place} checks for an interface, and keeps missing the class's cache",
@@ -191,33 +204,8 @@ static char *with_flag(const char *text, const char *flag)
 
 /* ---- Classifying --------------------------------------------------------------------------- */
 
-static uint64_t stamp_code(void *data, uint64_t address)
-{
-    const struct step *step = hotspot_step(data, address, UINT64_MAX);
-    return step ? step->stamp : 0;
-}
-
-/* Code without a loop is soon over, so the call is a real part of its cost. */
-static bool fill_is_brief(void *data, uint64_t address, void *value)
-{
-    enum { MOST_METHODS = 64 };
-    const struct code_index *index = data;
-    const struct step *step = hotspot_step(index, address, UINT64_MAX);
-    if (!step)
-        return false;
-    struct debug_info info = hotspot_debug_info(&index->jvm, &step->blob);
-    const struct method *methods[MOST_METHODS];
-    size_t count = hotspot_methods_in(&info, &index->methods, methods, MOST_METHODS);
-    while (count && !hotspot_outline(&index->stubs, methods[count - 1]).loops)
-        count--;
-    *(bool *)value = count == 0;
-    return true;
-}
-
 void hotspot_causes_open(struct jvm_causes *causes, bool is_sampling)
 {
-    static const struct cache_type type = {sizeof(bool), stamp_code, fill_is_brief};
-    causes->brief_code = cache_open(causes->index->jvm.store, &type, causes->index);
     memcpy(causes->rows, rows, sizeof rows);
     for (size_t effect = 0; effect < EFFECTS; effect++) {
         const char *flag = causes->limits->flags[effect];
@@ -236,24 +224,56 @@ void hotspot_causes_close(struct jvm_causes *causes)
         free(causes->texts[i]);
 }
 
-static bool is_in(const struct trail *trail, const char *stub)
+/* A slow call or type check has samples that prove it: in a dispatch stub, in the callee, or in the
+ * search of a class's interfaces. They mark its point, and for a while the instructions at that
+ * point have the same cause. */
+static enum cause_kind mark(const struct jvm_causes *causes, struct step *point,
+                            enum cause_kind kind)
 {
-    return trail->stub && strcmp(trail->stub, stub) == 0;
+    const struct jvm *jvm = &causes->index->jvm;
+    if (point && !point->trouble)
+        point->trouble = store_allocate(jvm->store, 1, sizeof *point->trouble);
+    if (point && point->trouble) {
+        point->trouble->cause = (int)kind;
+        point->trouble->seen_at = jvm->now;
+    }
+    return kind;
 }
 
-/* C2 would inline the method but for its bytecode's size: it is called directly from C2's code, and
- * its own code is small. */
-static bool is_too_big_to_inline(const struct jvm_causes *causes, const struct trail *trail)
+static enum cause_kind mark_on(const struct jvm_causes *causes, const struct step *point)
 {
-    const struct blob *blob = &trail->step->blob;
-    const struct limits *limits = causes->limits;
-    if (trail->owner->bytecode.end - trail->owner->bytecode.start <=
-            limits->most_inlined_bytecode ||
-        blob->code.end - blob->code.start > limits->most_inlined_code || !trail->caller ||
-        trail->caller->blob.level != LEVEL_C2 || trail->caller->callees)
-        return false;
-    const bool *is_brief = cache_get(causes->brief_code, blob->code.start);
-    return is_brief && *is_brief;
+    const struct trouble *trouble = point ? point->trouble : NULL;
+    return trouble && causes->index->jvm.now - trouble->seen_at < NANOSECONDS_PER_SECOND
+               ? (enum cause_kind)trouble->cause
+               : CAUSE_KINDS;
+}
+
+/* The prologue of a callee is part of the call. */
+static enum cause_kind why_at_mark(const struct jvm_causes *causes, const struct trail *trail)
+{
+    const struct step *step = trail->step;
+    if (step->is_in_prologue && mark_on(causes, trail->caller) == CAUSE_MEGAMORPHIC)
+        return CAUSE_MEGAMORPHIC;
+    if (!step->is_exact && !step->tests_cache)
+        return CAUSE_KINDS;
+    enum cause_kind kind = mark_on(causes, hotspot_point_of(causes->index, step));
+    return (kind == CAUSE_TYPE_CHECKS) == step->tests_cache ? kind : CAUSE_KINDS;
+}
+
+/* The obstacle must be the only one: C2's code calls the method directly, and its code is small. */
+static enum cause_kind why_not_inlined(const struct jvm_causes *causes, const struct trail *trail)
+{
+    struct step *site = trail->caller;
+    if (!site || site->blob.level != LEVEL_C2 ||
+
+        size_of(trail->step->blob.code) > causes->limits->most_inlined.code)
+        return CAUSE_KINDS;
+    enum obstacle obstacle =
+        hotspot_obstacle(causes->limits, (struct call){site, trail->owner, trail->step});
+    return obstacle <= OBSTACLE_DEPTH && hotspot_survey(causes->index, trail->step).is_brief &&
+                   hotspot_call_at(causes->index, site).callee == trail->owner
+               ? mark(causes, site, (enum cause_kind)(CAUSE_OF_OBSTACLES + (int)obstacle))
+               : CAUSE_KINDS;
 }
 
 /* Says why code is not C2's. Compilers that have work waiting will come to it, however slowly. */
@@ -279,19 +299,21 @@ static enum cause_kind why_unoptimised(const struct jvm_causes *causes, const st
 static enum cause_kind why_in_helper(const struct jvm_causes *causes, const struct stack *stack,
                                      const struct trail *trail)
 {
-    if (is_in(trail, SYMBOL_TRAP) && !causes->traps->has_source)
+    struct step *step = trail->step;
+    bool is_trap = is_symbol(trail->stub, SYMBOL_TRAP);
+    if ((is_trap && !causes->traps->has_source) ||
+        ((is_trap || !step) && hotspot_storm_in(causes->traps, trail->place.method)))
         return CAUSE_STORM;
-    if ((is_in(trail, SYMBOL_TRAP) || !trail->step) &&
-        hotspot_storm_in(causes->traps, trail->place.method))
-        return CAUSE_STORM;
-    if (trail->makes_exception || is_in(trail, SYMBOL_EXCEPTION))
+    if (trail->makes_exception || is_symbol(trail->stub, SYMBOL_EXCEPTION))
         return CAUSE_EXCEPTIONS;
-    if (is_in(trail, SYMBOL_LOCKING) && stack->native.count)
+    if (is_symbol(trail->stub, SYMBOL_LOCKING) && stack->native.count)
         return CAUSE_LOCKING;
-    if (is_in(trail, SYMBOL_TYPE_CHECK))
-        return CAUSE_TYPE_CHECKS;
-    bool is_optimised = trail->step && trail->step->blob.level == LEVEL_C2;
-    return is_optimised && is_in(trail, SYMBOL_MEGAMORPHIC) ? CAUSE_MEGAMORPHIC : CAUSE_KINDS;
+    if (is_symbol(trail->stub, SYMBOL_TYPE_CHECK) && causes->limits->has_type_cache &&
+        !(step && step->tests_cache))
+        return mark(causes, hotspot_point_of(causes->index, step), CAUSE_TYPE_CHECKS);
+    if (is_symbol(trail->stub, SYMBOL_MEGAMORPHIC) && step && step->blob.level == LEVEL_C2)
+        return mark(causes, step, CAUSE_MEGAMORPHIC);
+    return step && stack->state == CPU_COMPILED ? why_at_mark(causes, trail) : CAUSE_KINDS;
 }
 
 static enum cause_kind why(const struct jvm_causes *causes, const struct stack *stack,
@@ -313,14 +335,12 @@ static enum cause_kind why(const struct jvm_causes *causes, const struct stack *
         return why_unoptimised(causes, trail);
     if (is_in_force[EFFECT_WEAKENED])
         return (enum cause_kind)EFFECT_WEAKENED;
-    return is_too_big_to_inline(causes, trail) ? CAUSE_NOT_INLINED : CAUSE_KINDS;
+    return why_not_inlined(causes, trail);
 }
 
 const struct cause *hotspot_classify(struct jvm_causes *causes, const struct stack *stack,
                                      const struct trail *trail)
 {
     enum cause_kind kind = why(causes, stack, trail);
-    if (kind == CAUSE_MEGAMORPHIC && !trail->step->callees)
-        trail->step->callees = store_allocate(causes->index->jvm.store, 1, sizeof(struct callees));
     return kind < CAUSE_KINDS ? &causes->rows[kind] : NULL;
 }

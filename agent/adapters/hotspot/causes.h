@@ -3,18 +3,18 @@
 #define HOTSPOT_CAUSES_H
 
 #include "agent/probe/kit/cause.h"
+#include "inlining.h"
 #include "tables/counters.h"
-#include "tables/limits.h"
 #include "tables/traps.h"
 #include "walk.h"
 
-/* The first are the effects of flags, and the next the verdicts on a method, each in its order. */
+/* The first are the effects of flags, the verdicts on a method and the obstacles to inlining. */
 enum cause_kind {
     CAUSE_OF_VERDICTS = EFFECTS,
-    CAUSE_STORM = CAUSE_OF_VERDICTS + VERDICTS,
+    CAUSE_OF_OBSTACLES = CAUSE_OF_VERDICTS + VERDICTS,
+    CAUSE_STORM = CAUSE_OF_OBSTACLES + OBSTACLE_DEPTH + 1,
     CAUSE_EXCEPTIONS,
     CAUSE_MEGAMORPHIC,
-    CAUSE_NOT_INLINED,
     CAUSE_TYPE_CHECKS,
     CAUSE_LOCKING,
     CAUSE_COLLECTOR,
@@ -29,7 +29,6 @@ struct jvm_causes {
     const struct trap_table *traps;
     struct cause rows[CAUSE_KINDS];
     char *texts[2 * EFFECTS]; /* of the rows that name a flag */
-    struct cache *brief_code; /* by an nmethod's first address */
 };
 
 /* The other fields must be set. Without samples, this declares rules that need none. */

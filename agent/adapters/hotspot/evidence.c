@@ -32,11 +32,6 @@ static const char *join(char list[LIST_SIZE], const char **names, size_t count)
     return list;
 }
 
-static uint64_t size_of(struct span span)
-{
-    return span.end - span.start;
-}
-
 /* ---- Allocation ---------------------------------------------------------------------------- */
 
 static void describe_allocation(char text[ALLOCATOR_SIZE], const struct code_index *index,
@@ -56,7 +51,7 @@ static void describe_allocation(char text[ALLOCATOR_SIZE], const struct code_ind
 void hotspot_count_allocation(struct allocators *allocators, const struct code_index *index,
                               const struct stack *stack, const struct trail *trail)
 {
-    if (!trail->owner || !trail->stub || strcmp(trail->stub, SYMBOL_ALLOCATION) != 0)
+    if (!trail->owner || !is_symbol(trail->stub, SYMBOL_ALLOCATION))
         return;
     const struct stack_frame *frame = stack->frames, *end = frame + stack->count;
     while (frame < end && !frame->function->is_own)
@@ -93,48 +88,60 @@ static void explain_collector(const struct explanation *at)
 
 /* ---- Calls and casts ----------------------------------------------------------------------- */
 
-static void add_profiled_classes(const struct explanation *at)
+static void add_profiled_classes(const struct explanation *at, struct java_frame place)
 {
     const char *names[MOST_NAMED];
     char list[LIST_SIZE];
-    size_t count =
-        hotspot_profiled_classes(&at->causes->index->jvm, at->trail->place, names, MOST_NAMED);
+    size_t count = hotspot_profiled_classes(&at->causes->index->jvm, place, names, MOST_NAMED);
     if (count)
         evidence_add(at->evidence, "The JVM's profile has the first classes that came here: %s.",
                      join(list, names, count));
 }
 
+/* A sample that has a call as its cause is at that call, or else in its callee. */
+static const struct step *slow_call(const struct explanation *at)
+{
+    const struct step *step = at->trail->step,
+                      *site = step->is_exact ? hotspot_point_of(at->causes->index, step) : NULL;
+    site = site && site->trouble ? site : at->trail->caller;
+    return site && site->trouble ? site : NULL;
+}
+
 static void explain_megamorphic(const struct explanation *at)
 {
-    const struct callees *callees = at->trail->step->callees;
-    const char *called = hotspot_operand_name(&at->causes->index->stubs, at->trail->place),
+    const struct step *site = slow_call(at);
+    if (!site)
+        return;
+    const struct trouble *call = site->trouble;
+    const char *called = hotspot_operand_name(&at->causes->index->stubs, site->scopes[0]),
                *names[MOST_CALLEES];
     char list[LIST_SIZE];
     size_t count = 0;
-    for (; callees && count < MOST_CALLEES && callees->methods[count]; count++)
-        names[count] = callees->methods[count]->short_name;
+    for (; count < MOST_CALLEES && call->callees[count]; count++)
+        names[count] = call->callees[count]->short_name;
     if (count > 1)
         evidence_add(at->evidence, "The call of %s was seen to reach %s.",
                      called ? called : "a method", join(list, names, count));
-    add_profiled_classes(at);
+    add_profiled_classes(at, site->scopes[0]);
 }
 
 static void explain_not_inlined(const struct explanation *at)
 {
     const struct code_index *index = at->causes->index;
-    const struct trail *trail = at->trail;
-    evidence_add(at->evidence,
-                 "%s has %" PRIu64
-                 " bytes of bytecode, and C2 inlines a hot method of at most %" PRIu32
-                 " (-XX:FreqInlineSize).",
-                 trail->owner->short_name, size_of(trail->owner->bytecode),
-                 at->causes->limits->most_inlined_bytecode);
-    evidence_add(at->evidence,
-                 "It has no loop, and the part that runs is only %" PRIu64
-                 " bytes of machine code.",
-                 size_of(trail->step->blob.code));
+    const struct step *site = slow_call(at);
+    struct call call = site ? hotspot_call_at(index, site) : (struct call){0};
+    const char *reason =
+        call.callee && call.entry ? hotspot_why_not_inlined(at->causes->limits, call) : NULL;
+    if (!reason)
+        return;
+    evidence_add(at->evidence, "C2 does not inline %s, because %s.", call.callee->short_name,
+                 reason);
+    evidence_add(
+        at->evidence,
+        "That method has no loop, and the part that runs is only %u bytes of machine code.",
+        size_of(call.entry->blob.code));
 
-    struct debug_info info = hotspot_debug_info(&index->jvm, &trail->step->blob);
+    struct debug_info info = hotspot_debug_info(&index->jvm, &call.entry->blob);
     const struct method *methods[MOST_NAMED + 1];
     const char *names[MOST_NAMED];
     char list[LIST_SIZE];
@@ -151,13 +158,13 @@ static void explain_type_check(const struct explanation *at)
 {
     const struct jvm *jvm = &at->causes->index->jvm;
     char class[NAME_SIZE], wanted[NAME_SIZE];
-    if (at->stack->state == CPU_COMPILED &&
+    if (at->stack->state == CPU_COMPILED && !at->trail->step->tests_cache &&
         hotspot_class_name(jvm, at->sample->registers[SEARCHED_CLASS], class) &&
         hotspot_class_name(jvm, at->sample->registers[WANTED_CLASS], wanted))
         evidence_add(at->evidence, "This type check searched the interfaces of %s for %s.",
                      class + hotspot_package_length(class),
                      wanted + hotspot_package_length(wanted));
-    add_profiled_classes(at);
+    add_profiled_classes(at, at->trail->place);
 }
 
 /* ---- Exceptions, traps and verdicts -------------------------------------------------------- */
@@ -189,8 +196,7 @@ static void explain_storm(const struct explanation *at)
 
 static void explain_too_large(const struct explanation *at)
 {
-    evidence_add(at->evidence,
-                 "%s has %" PRIu64 " bytes of bytecode, and the compilers take at most %d.",
+    evidence_add(at->evidence, "%s has %u bytes of bytecode, and the compilers take at most %d.",
                  at->trail->owner->short_name, size_of(at->trail->owner->bytecode), HUGE_METHOD);
 }
 
@@ -214,10 +220,12 @@ void hotspot_explain(const struct explanation *explanation, const struct cause *
         [CAUSE_OF_VERDICTS + VERDICT_EXCLUDED] = explain_excluded,
         [CAUSE_OF_VERDICTS + VERDICT_GIVEN_UP] = explain_given_up,
         [CAUSE_OF_VERDICTS + VERDICT_C1_ONLY] = explain_given_up,
+        [CAUSE_OF_OBSTACLES + OBSTACLE_BYTECODE] = explain_not_inlined,
+        [CAUSE_OF_OBSTACLES + OBSTACLE_COMMAND] = explain_not_inlined,
+        [CAUSE_OF_OBSTACLES + OBSTACLE_DEPTH] = explain_not_inlined,
         [CAUSE_STORM] = explain_storm,
         [CAUSE_EXCEPTIONS] = explain_exceptions,
         [CAUSE_MEGAMORPHIC] = explain_megamorphic,
-        [CAUSE_NOT_INLINED] = explain_not_inlined,
         [CAUSE_TYPE_CHECKS] = explain_type_check,
         [CAUSE_COLLECTOR] = explain_collector,
     };

@@ -3,6 +3,7 @@
 #include "agent/adapters/common/declare.h"
 
 #include <ctype.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -40,6 +41,19 @@ static const char *const part_names[] = {
     [PART_THREADS] = "names of threads and holders of locks",
 };
 
+/* An entry of an exported table has a name and a value. That of a field also has the field's name
+ * and its type, and a static one has its value in another column. */
+enum column { NAME, FIELD, FIELD_TYPE, VALUE, STATIC_VALUE, IS_STATIC, COLUMNS };
+
+static const struct table {
+    const char *name, *columns[COLUMNS];
+    bool has_ints;
+} tables[] = {
+    {"Struct", {"TypeName", "FieldName", "TypeString", "Offset", "Address", "IsStatic"}, false},
+    {"Type", {"TypeName", [VALUE] = "Size"}, false},
+    {"IntConstant", {"Name", [VALUE] = "Value"}, true},
+};
+
 /* One reading of the exported tables. It maps the hash of each name to its value. */
 struct catalogue {
     struct target *target;
@@ -47,62 +61,14 @@ struct catalogue {
     struct address_map values;
 };
 
-/* Reads a variable such as gHotSpotVMStructEntryArrayStride, by its two halves. */
-static uint64_t exported(const struct catalogue *catalogue, const char *table, const char *name)
+PRINTF_LIKE(2) static uint64_t exported(const struct catalogue *catalogue, const char *format, ...)
 {
     char symbol[NAME_SIZE];
-    snprintf(symbol, sizeof symbol, "gHotSpotVM%s%s", table, name);
+    va_list parts;
+    va_start(parts, format);
+    vsnprintf(symbol, sizeof symbol, format, parts);
+    va_end(parts);
     return target_u64(catalogue->target, module_export(catalogue->library, symbol));
-}
-
-static bool read_name(const struct catalogue *catalogue, uint64_t pointer, char name[NAME_SIZE])
-{
-    uint64_t address = target_u64(catalogue->target, pointer);
-    target_string(catalogue->target, address, name, NAME_SIZE);
-    return address != 0;
-}
-
-static void add(struct catalogue *catalogue, const char *name, uint64_t value)
-{
-    *(uint64_t *)address_map_add(&catalogue->values, hash_text(0, name)) = value;
-}
-
-static void read_fields(struct catalogue *catalogue)
-{
-    uint64_t entry = exported(catalogue, "Struct", "s"),
-             stride = exported(catalogue, "Struct", "EntryArrayStride"),
-             type_at = exported(catalogue, "Struct", "EntryTypeNameOffset"),
-             field_at = exported(catalogue, "Struct", "EntryFieldNameOffset"),
-             kind_at = exported(catalogue, "Struct", "EntryTypeStringOffset"),
-             is_static_at = exported(catalogue, "Struct", "EntryIsStaticOffset"),
-             offset_at = exported(catalogue, "Struct", "EntryOffsetOffset"),
-             address_at = exported(catalogue, "Struct", "EntryAddressOffset");
-    char type[NAME_SIZE], field[NAME_SIZE], kind[NAME_SIZE], name[3 * NAME_SIZE + 2];
-    for (int i = 0; i < MOST_ENTRIES && read_name(catalogue, entry + type_at, type); i++) {
-        read_name(catalogue, entry + field_at, field);
-        read_name(catalogue, entry + kind_at, kind);
-        bool is_static = target_u32(catalogue->target, entry + is_static_at);
-        uint64_t value =
-            target_u64(catalogue->target, entry + (is_static ? address_at : offset_at));
-        snprintf(name, sizeof name, "%s::%s", type, field);
-        add(catalogue, name, value);
-        snprintf(name, sizeof name, "%s::%s %s", type, field, kind);
-        add(catalogue, name, value);
-        entry += stride;
-    }
-}
-
-static void read_sizes(struct catalogue *catalogue)
-{
-    uint64_t entry = exported(catalogue, "Type", "s"),
-             stride = exported(catalogue, "Type", "EntryArrayStride"),
-             name_at = exported(catalogue, "Type", "EntryTypeNameOffset"),
-             size_at = exported(catalogue, "Type", "EntrySizeOffset");
-    char name[NAME_SIZE];
-    for (int i = 0; i < MOST_ENTRIES && read_name(catalogue, entry + name_at, name); i++) {
-        add(catalogue, name, target_u64(catalogue->target, entry + size_at));
-        entry += stride;
-    }
 }
 
 /* Keeps the name of a member of an enumeration. Those of its limits end in capitals. */
@@ -114,19 +80,37 @@ static void name_member(char (*names)[TRAP_NAME_SIZE], int count, const char *pr
         snprintf(names[value], TRAP_NAME_SIZE, "%.*s", TRAP_NAME_SIZE - 1, name + length);
 }
 
-static void read_constants(struct catalogue *catalogue, struct layout *layout)
+/* A field is listed as "Type::field", and again with its own type after a space. */
+static void read_table(struct catalogue *catalogue, const struct table *table,
+                       struct layout *layout)
 {
-    uint64_t entry = exported(catalogue, "IntConstant", "s"),
-             stride = exported(catalogue, "IntConstant", "EntryArrayStride"),
-             name_at = exported(catalogue, "IntConstant", "EntryNameOffset"),
-             value_at = exported(catalogue, "IntConstant", "EntryValueOffset");
-    char name[NAME_SIZE];
-    for (int i = 0; i < MOST_ENTRIES && read_name(catalogue, entry + name_at, name); i++) {
-        int value = (int)target_u32(catalogue->target, entry + value_at);
-        add(catalogue, name, (uint64_t)value);
-        name_member(layout->reasons, MOST_REASONS, "Deoptimization::Reason_", name, value);
-        name_member(layout->actions, MOST_ACTIONS, "Deoptimization::Action_", name, value);
-        entry += stride;
+    static const char *const joints[VALUE] = {"", "::", " "};
+    struct target *target = catalogue->target;
+    uint64_t entry = exported(catalogue, "gHotSpotVM%ss", table->name), at[COLUMNS] = {0},
+             stride = exported(catalogue, "gHotSpotVM%sEntryArrayStride", table->name);
+    for (size_t i = 0; i < COLUMNS; i++)
+        if (table->columns[i])
+            at[i] =
+                exported(catalogue, "gHotSpotVM%sEntry%sOffset", table->name, table->columns[i]);
+
+    for (int i = 0; i < MOST_ENTRIES && target_u64(target, entry + at[NAME]);
+         i++, entry += stride) {
+        bool is_static = table->columns[IS_STATIC] && target_u32(target, entry + at[IS_STATIC]);
+        uint64_t value = table->has_ints
+                             ? (uint64_t)(int32_t)target_u32(target, entry + at[VALUE])
+                             : target_u64(target, entry + at[is_static ? STATIC_VALUE : VALUE]);
+        char name[VALUE * (NAME_SIZE + 2)] = "", *end = name;
+        for (size_t part = NAME; part < VALUE && table->columns[part]; part++) {
+            end = stpcpy(end, joints[part]);
+            target_string(target, target_u64(target, entry + at[part]), end, NAME_SIZE);
+            end += strlen(end);
+            if (part != NAME || !table->columns[FIELD])
+                *(uint64_t *)address_map_add(&catalogue->values, hash_text(0, name)) = value;
+        }
+        if (table->has_ints) {
+            name_member(layout->reasons, MOST_REASONS, "Deoptimization::Reason_", name, (int)value);
+            name_member(layout->actions, MOST_ACTIONS, "Deoptimization::Action_", name, (int)value);
+        }
     }
 }
 
@@ -182,9 +166,8 @@ void hotspot_layout_read(struct layout *layout, struct target *target, struct mo
 {
     struct catalogue catalogue = {target, library, ADDRESS_MAP(uint64_t)};
     *layout = (struct layout){0};
-    read_fields(&catalogue);
-    read_sizes(&catalogue);
-    read_constants(&catalogue, layout);
+    for (size_t i = 0; i < LENGTH(tables); i++)
+        read_table(&catalogue, &tables[i], layout);
 
     for (size_t part = 0; part < LENGTH(layout->has); part++)
         layout->has[part] = true;

@@ -4,12 +4,14 @@
 #include "tables/traps.h"
 #include "x86_64.h"
 
-enum { MOST_INSTRUCTIONS = 1 << 15, MOST_METHODS = 128 };
+enum { MOST_INSTRUCTIONS = 1 << 15 };
 
 struct lister {
     struct code_index *index;
     struct debug_info info;
     struct listing *listing;
+    const struct limits *limits;
+    struct address_map calls; /* why each was not inlined, by the address of its bytecode */
 };
 
 /* An instruction has the place that a sample in it would be given. */
@@ -43,8 +45,21 @@ static void add_exit(const struct lister *lister, uint64_t call, uint64_t return
                              .line = step->frames[0].line});
 }
 
+/* Of the copies of one call, one that is being executed says most. */
+static void add_call(struct lister *lister, uint64_t return_address)
+{
+    const struct step *site = hotspot_step(lister->index, return_address, UINT64_MAX);
+    if (!site || !site->is_point || site->blob.level != LEVEL_C2)
+        return;
+    struct call call = hotspot_call_at(lister->index, site);
+    const char **reason = address_map_add(&lister->calls, address_of(site->scopes[0])),
+               *found = hotspot_why_not_inlined(lister->limits, call);
+    if (found && (!*reason || hotspot_obstacle(lister->limits, call) != OBSTACLE_UNUSED))
+        *reason = found;
+}
+
 /* The place can change only after the prologue, a point, or an instruction that branches. */
-static void add_instructions(const struct lister *lister)
+static void add_instructions(struct lister *lister)
 {
     const struct blob *blob = lister->info.blob;
     struct instruction last = {.end = blob->code.start, .flow = FLOW_JUMP};
@@ -59,6 +74,8 @@ static void add_instructions(const struct lister *lister)
         request = last.sets_request ? last.request : request;
         if (last.flow == FLOW_CALL && last.target && last.target == lister->index->cache.trap_entry)
             add_exit(lister, address, last.end, request);
+        else if (last.flow == FLOW_CALL)
+            add_call(lister, last.end);
     }
 }
 
@@ -69,6 +86,9 @@ static bool add_bytecode(const struct lister *lister, const struct method *metho
          at.bci = hotspot_next_bci(stubs, at)) {
         struct stack_frame frame = hotspot_frame_of(&lister->index->methods, at);
         const char *text = hotspot_instruction_text(stubs, at);
+        const char *const *reason = address_map_find(&lister->calls, address_of(at));
+        if (text && reason && *reason)
+            text = store_format(lister->index->jvm.store, "%s (not inlined: %s)", text, *reason);
         if (text && frame.function &&
             !listing_add_bytecode(lister->listing, frame.function, at.bci, frame.line, text))
             return false;
@@ -76,13 +96,15 @@ static bool add_bytecode(const struct lister *lister, const struct method *metho
     return true;
 }
 
-bool hotspot_list_code(struct code_index *index, uint64_t address, struct listing *listing)
+bool hotspot_list_code(struct code_index *index, const struct limits *limits, uint64_t address,
+                       struct listing *listing)
 {
     const struct step *step = hotspot_step(index, address, UINT64_MAX);
     if (!step || !step->owner || !step->blob.level)
         return false;
     const struct blob *blob = &step->blob;
-    struct lister lister = {index, hotspot_debug_info(&index->jvm, blob), listing};
+    struct lister lister = {index, hotspot_debug_info(&index->jvm, blob), listing, limits,
+                            ADDRESS_MAP(const char *)};
     const char *version = blob->entry_bci < 0 ? store_format(index->jvm.store, "id %u", blob->id)
                                               : store_format(index->jvm.store, "id %u, OSR at %d",
                                                              blob->id, blob->entry_bci);
@@ -95,6 +117,7 @@ bool hotspot_list_code(struct code_index *index, uint64_t address, struct listin
     size_t count = hotspot_methods_in(&lister.info, &index->methods, methods, MOST_METHODS);
     for (size_t i = 0; i < count && add_bytecode(&lister, methods[i]);)
         i++;
+    address_map_clear(&lister.calls);
     return true;
 }
 

@@ -299,7 +299,8 @@ static struct pause last_pause(void *state)
 static bool list_code(void *state, const struct stack *stack, struct listing *listing)
 {
     struct hotspot *hotspot = state;
-    return is_readable(hotspot) && hotspot_list_code(&hotspot->index, stack->code_address, listing);
+    return is_readable(hotspot) &&
+           hotspot_list_code(&hotspot->index, &hotspot->limits, stack->code_address, listing);
 }
 
 static const char *name_code(void *state, uint64_t address)

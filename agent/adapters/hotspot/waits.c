@@ -97,7 +97,7 @@ void hotspot_explain_wait(struct java_threads *threads, const struct sample *sam
     struct java_lock lock = hotspot_awaited_lock(threads, thread);
     if (lock.is_monitor || lock.holder)
         wait->symbol = name_lock(jvm, lock);
-    else if (stack->symbol && strcmp(stack->symbol, SYMBOL_SAFEPOINT) == 0)
+    else if (is_symbol(stack->symbol, SYMBOL_SAFEPOINT))
         wait->symbol = SYMBOL_SAFEPOINT;
     if (lock.holder && !lock.holder->outer_id)
         lock.holder->outer_id = target_outer_tid(jvm->target, lock.holder->id);

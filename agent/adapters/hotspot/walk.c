@@ -105,9 +105,9 @@ static bool walk_interpreted(struct walk *walk, const struct stub *codelet)
            leave_interpreted(walk, pointer_in(walk, walk->at.fp, SLOT_CALLER_SP));
 }
 
-static void note_callee(struct step *call, const struct method *callee)
+static void note_callee(struct trouble *call, const struct method *callee)
 {
-    const struct method **methods = call->callees->methods;
+    const struct method **methods = call->callees;
     size_t i = 0;
     while (i < MOST_CALLEES - 1 && methods[i] && methods[i] != callee)
         i++;
@@ -128,6 +128,13 @@ static struct step *undo_deoptimisation(struct walk *walk, struct step *step)
     return step_at(walk, original);
 }
 
+/* C2 records no point for the call that leaves a monitor, so it gets the place of entering it. */
+static struct step *place_unlocking(const struct walk *walk, struct step *step)
+{
+    struct step *lock = step_at(walk, hotspot_survey(walk->index, step).lock);
+    return lock ? lock : step;
+}
+
 static bool walk_compiled(struct walk *walk, struct step *step)
 {
     struct trail *trail = &walk->trail;
@@ -144,8 +151,10 @@ static bool walk_compiled(struct walk *walk, struct step *step)
         walk->stack->state = CPU_COMPILED;
         trail->stub = step->symbol;
     }
-    if (step->callees && walk->callee)
-        note_callee(step, walk->callee);
+    if (walk->arrival == FROM_HELPER && !step->is_point && is_symbol(trail->stub, SYMBOL_LOCKING))
+        step = place_unlocking(walk, step);
+    if (step->trouble && walk->callee)
+        note_callee(step->trouble, walk->callee);
     if (trail->step && walk->at.sp == trail->caller_sp)
         trail->caller = step;
     trail->makes_exception |= step->makes_exception;

@@ -1,6 +1,7 @@
 #include "x86_64.h"
 
-#include <Zydis/Decoder.h>
+#include "agent/probe/arch/x86_64_decoder.h"
+
 #include <string.h>
 
 /* These are the numbers that instructions have for registers. */
@@ -60,9 +61,8 @@ static int32_t stack_growth(const ZydisDecodedInstruction *decoded)
 struct instruction hotspot_decode(struct target *target, uint64_t address)
 {
     uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
-    ZydisDecoder decoder;
+    ZydisDecoder decoder = x86_64_decoder();
     ZydisDecodedInstruction decoded;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     if (!target_read(target, address, bytes, sizeof bytes) ||
         !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, sizeof bytes, &decoded)))
         return (struct instruction){.end = address + 1, .flow = FLOW_LOST};
@@ -100,12 +100,19 @@ uint64_t hotspot_callee_before(struct target *target, uint64_t address)
     return callee;
 }
 
-/* The scan is "repne scasq". The loads before it and the store after it miss the CPU's cache. */
-bool hotspot_is_in_search(struct target *target, uint64_t address)
+/* The stub begins by loading it into RBX. */
+uint64_t hotspot_method_in_stub(struct target *target, uint64_t stub)
+{
+    return target_u16(target, stub) == 0xBB48 ? target_u64(target, stub + 2) : 0;
+}
+
+/* The scan is "repne scasq". */
+uint64_t hotspot_search_from(struct target *target, uint64_t address)
 {
     uint8_t bytes[40];
-    return target_read(target, address - sizeof bytes / 2, bytes, sizeof bytes) &&
-           memmem(bytes, sizeof bytes, "\xF2\x48\xAF", 3);
+    target_read(target, address, bytes, sizeof bytes);
+    const uint8_t *scan = memmem(bytes, sizeof bytes, "\xF2\x48\xAF", 3);
+    return scan ? address + (uint64_t)(scan - bytes) : 0;
 }
 
 uint64_t hotspot_overflow_before(struct target *target, uint64_t address, size_t reach)

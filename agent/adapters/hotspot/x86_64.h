@@ -60,8 +60,11 @@ struct instruction hotspot_decode(struct target *target, uint64_t address);
 /* Gives where the call that returns to an address goes, or 0 if no direct call ends there. */
 uint64_t hotspot_callee_before(struct target *target, uint64_t address);
 
-/* Says whether an address is at or beside the scan that looks for an interface in a class. */
-bool hotspot_is_in_search(struct target *target, uint64_t address);
+/* Gives the address of the Method that a stub for calling the interpreter passes on, or 0. */
+uint64_t hotspot_method_in_stub(struct target *target, uint64_t stub);
+
+/* Gives the scan that looks for an interface in a class, if one is in the next 40 bytes, or 0. */
+uint64_t hotspot_search_from(struct target *target, uint64_t address);
 
 /* Gives the target of what may be the last test for a full allocation buffer within `reach` bytes
  * before an address, or 0. Code cannot be decoded backwards, so the caller must check it. */

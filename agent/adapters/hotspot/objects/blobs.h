@@ -29,9 +29,15 @@ enum { LEVEL_C1 = 1, LEVEL_C2 = 4 };
 #define SYMBOL_EXCEPTION "exception handling"
 #define SYMBOL_LOCKING "locking"
 #define SYMBOL_MEGAMORPHIC "megamorphic call"
+#define SYMBOL_RESOLUTION "call resolution"
 #define SYMBOL_SAFEPOINT "safepoint"
 #define SYMBOL_TRAP "uncommon trap"
 #define SYMBOL_TYPE_CHECK "type check"
+
+static inline bool is_symbol(const char *symbol, const char *wanted)
+{
+    return symbol && strcmp(symbol, wanted) == 0;
+}
 
 enum blob_trait {
     IS_FRAMELESS = 1, /* A Java call passes through it. */

@@ -40,11 +40,6 @@ static const struct format {
     {"*", 1, NO_OPERAND},
 };
 
-static uint64_t address_of(struct java_frame frame)
-{
-    return frame.method->bytecode.start + (uint64_t)frame.bci;
-}
-
 const char *hotspot_opcode(const struct stubs *stubs, struct java_frame frame)
 {
     if (!span_has(frame.method->bytecode, address_of(frame)))

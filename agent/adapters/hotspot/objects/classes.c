@@ -108,7 +108,12 @@ static void read_command(struct classes *classes)
             classes->launched_file[0] = '\0';
         return;
     }
-    command[strcspn(command, " ")] = '\0';
+    size_t length = strcspn(command, " ");
+    for (size_t i = 1; target_argument(target, i); i++) /* A jar's path may hold spaces. */
+        if (strcmp(target_argument(target, i - 1), "-jar") == 0 &&
+            starts_with(command, target_argument(target, i)))
+            length = strlen(target_argument(target, i));
+    command[length] = '\0';
     const char *suffix = strrchr(command, '.'), *slash = strrchr(command, '/');
     if (suffix && (strcmp(suffix, ".jar") == 0 || strcmp(suffix, ".war") == 0))
         read_manifest(classes, command);

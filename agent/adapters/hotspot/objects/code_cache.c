@@ -94,7 +94,7 @@ static bool is_code(const struct block *block)
 static bool holds(const struct block *block, const struct blob *blob)
 {
     return block->profile == blob->profile && block->id == blob->id &&
-           block->code_size == blob->code.end - blob->code.start;
+           block->code_size == size_of(blob->code);
 }
 
 /* ---- Walking a heap ----------------------------------------------------------------------- */
@@ -212,14 +212,14 @@ static void take_header(struct code_cache *cache, struct heap *heap, struct bloc
     *block = (struct block){.start = block->start,
                             .end = block->end,
                             .id = blob.id,
-                            .code_size = (uint32_t)(blob.code.end - blob.code.start),
+                            .code_size = size_of(blob.code),
                             .method = blob.method,
                             .trusted_from = trusted_from,
                             .profile = (uint8_t)blob.profile};
     if (!is_code(block))
         return;
     cache->observer.added(cache->observer.data, &blob);
-    if (blob.kind->symbol && strcmp(blob.kind->symbol, SYMBOL_TRAP) == 0)
+    if (is_symbol(blob.kind->symbol, SYMBOL_TRAP))
         cache->trap_entry = blob.code.start;
 }
 

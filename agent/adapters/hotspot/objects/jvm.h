@@ -4,6 +4,12 @@
 
 #include "agent/adapters/hotspot/layout.h"
 
+/* No method has 4 GB of bytecode or of machine code. */
+static inline uint32_t size_of(struct span code)
+{
+    return (uint32_t)(code.end - code.start);
+}
+
 /* A compressed pointer is a distance from a base, in units of a power of two. */
 struct compression {
     bool is_on;

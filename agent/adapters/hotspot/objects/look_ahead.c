@@ -6,7 +6,10 @@ enum {
     MOST_INSTRUCTIONS = 48,
     MOST_GUARDS = 3,
     LONGEST_SLOW_PATH = 256, /* bytes from a guard's target to its call of a stub */
-    LONGEST_ALLOCATION = 96  /* bytes that set up an object after its room is taken */
+    LONGEST_ALLOCATION = 96, /* bytes that set up an object after its room is taken */
+    LONGEST_CACHE_TEST = 6, /* instructions that load a class and the interface that it remembers */
+    HALF_SEARCH = 20,       /* bytes of loads before a search's scan, and of stores after it */
+    LONGEST_FAILED_CAST = 48 /* bytes from that scan to the end of its trap */
 };
 
 /* Follows a branch's target to the call that it leads straight to. If that is of a stub which
@@ -32,11 +35,11 @@ static struct point slow_path(struct code_cache *cache, const struct debug_info 
 static struct point allocation_before(struct code_cache *cache, const struct debug_info *info,
                                       uint64_t address)
 {
-    const char *symbol = "";
+    const char *symbol = NULL;
     size_t reach = smaller(address - info->blob->code.start, LONGEST_ALLOCATION);
     struct point point =
         slow_path(cache, info, hotspot_overflow_before(info->jvm->target, address, reach), &symbol);
-    return strcmp(symbol, SYMBOL_ALLOCATION) == 0 ? point : (struct point){0};
+    return is_symbol(symbol, SYMBOL_ALLOCATION) ? point : (struct point){0};
 }
 
 static struct outlook in_prologue(const struct debug_info *info, uint64_t address)
@@ -76,6 +79,10 @@ static struct outlook in_body(struct code_cache *cache, const struct debug_info 
         is_over =
             instruction.flow == FLOW_CALL ? !info->point_count : instruction.flow > FLOW_BRANCH;
         address = instruction.end;
+        outlook.is_exact |=
+            i == 0 && address == outlook.point.address && instruction.flow == FLOW_CALL;
+        if (instruction.flow == FLOW_BRANCH && !guards && i < LONGEST_CACHE_TEST)
+            outlook.search = hotspot_search_from(info->jvm->target, instruction.target);
         /* A loop is more likely to go round again than to end. */
         bool repeats = instruction.flow == FLOW_BRANCH && !has_looped &&
                        instruction.target < address &&
@@ -106,16 +113,22 @@ struct outlook hotspot_look_ahead(struct code_cache *cache, const struct debug_i
     if (address < info->blob->frame_complete)
         return in_prologue(info, address);
     struct outlook outlook = in_body(cache, info, address);
-    if (outlook.point.address == address || !info->blob->level)
+    outlook.is_exact |= outlook.point.address == address;
+    if (outlook.is_exact || !info->blob->level)
         return outlook;
-    if (hotspot_is_in_search(info->jvm->target, address)) {
+    uint64_t search = hotspot_search_from(info->jvm->target, address - HALF_SEARCH);
+    struct point point = allocation_before(cache, info, address);
+    if (search || outlook.search) {
         outlook.symbol = SYMBOL_TYPE_CHECK;
-        return outlook;
-    }
-    struct point allocation = allocation_before(cache, info, address);
-    if (allocation.address) {
-        outlook.point = allocation;
+        outlook.search = search ? 0 : outlook.search;
+        search += outlook.search;
+        point = hotspot_point_from(info, search);
+        outlook.is_exact = point.address - search < LONGEST_FAILED_CAST;
+        outlook.point = outlook.is_exact ? point : in_body(cache, info, search).point;
+    } else if (point.address) {
         outlook.symbol = SYMBOL_ALLOCATION;
+        outlook.is_exact = true;
+        outlook.point = point;
     }
     return outlook;
 }

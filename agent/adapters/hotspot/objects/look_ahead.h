@@ -13,6 +13,8 @@ struct outlook {
     struct point point;  /* It may be none. */
     bool is_in_prologue; /* The place is then the method's start. */
     bool is_in_loop;     /* The way ahead goes round one. */
+    bool is_exact;       /* The instruction is part of what the point stands for. */
+    uint64_t search;     /* of a class's interfaces, if the code tests the cache for one; or 0 */
     uint64_t frame_size; /* now, with the return address */
     bool has_saved_fp;   /* The caller's FP is below the return address, and not in its register. */
     const char *symbol;  /* SYMBOL_ALLOCATION or SYMBOL_TYPE_CHECK if the code does that, or NULL */

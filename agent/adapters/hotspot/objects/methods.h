@@ -33,6 +33,11 @@ struct java_frame {
     int32_t bci;
 };
 
+static inline uint64_t address_of(struct java_frame frame)
+{
+    return frame.method->bytecode.start + (uint64_t)frame.bci;
+}
+
 struct methods {
     struct jvm *jvm;
     struct classes classes;

@@ -1,7 +1,5 @@
 #include "scopes.h"
 
-enum { MOST_POINTS_SEARCHED = 4096 };
-
 /* JDK 23 moved the points and scopes out of the code cache, and counts the methods' offset from the
  * blob's data. JDK 25 moved the methods out too. */
 struct debug_info hotspot_debug_info(const struct jvm *jvm, const struct blob *blob)
@@ -66,7 +64,9 @@ size_t hotspot_scopes(const struct debug_info *info, const struct methods *metho
         uint64_t index = hotspot_read_number(jvm, &stream);
         scopes[depth].method =
             hotspot_method(methods, target_u64(jvm->target, info->methods + 8 * (index - 1)));
-        scopes[depth].bci = (int32_t)(hotspot_read_number(jvm, &stream) - 1);
+        /* A synchronized method takes its monitor at -1, which Java too shows as its start. */
+        uint32_t place = hotspot_read_number(jvm, &stream);
+        scopes[depth].bci = (int32_t)(place - (place > 0));
         if (!scopes[depth].method)
             return 0;
     }
@@ -79,8 +79,8 @@ size_t hotspot_methods_in(const struct debug_info *info, const struct methods *m
     found[0] = hotspot_method(methods, info->blob->method);
     size_t count = found[0] != NULL;
     struct point point = {.address = info->blob->code.start - 1};
-    for (int i = 0; count && i < MOST_POINTS_SEARCHED &&
-                    (point = hotspot_point_from(info, point.address + 1)).address;
+    for (int i = 0;
+         count && i < MOST_POINTS && (point = hotspot_point_from(info, point.address + 1)).address;
          i++) {
         struct java_frame scopes[MOST_SCOPES];
         for (size_t depth = hotspot_scopes(info, methods, point, scopes);

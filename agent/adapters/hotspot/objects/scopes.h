@@ -24,7 +24,7 @@ struct debug_info hotspot_debug_info(const struct jvm *jvm, const struct blob *b
 /* Gives the first point at or after an address. */
 struct point hotspot_point_from(const struct debug_info *info, uint64_t address);
 
-enum { MOST_SCOPES = 64 };
+enum { MOST_SCOPES = 64, MOST_METHODS = 128, MOST_POINTS = 4096 };
 
 /* Gives the inline stack, innermost first, and returns its depth. It returns 0 unless every method
  * has a name and the outermost is the nmethod's own. */

@@ -92,6 +92,10 @@ static bool fill_step(void *data, uint64_t address, void *value)
     step->frame_size = outlook.frame_size < UINT32_MAX ? (uint32_t)outlook.frame_size : 0;
     step->has_saved_fp = outlook.has_saved_fp;
     step->is_point = outlook.point.address == address;
+    step->is_exact = outlook.is_exact;
+    step->is_in_prologue = outlook.is_in_prologue;
+    step->tests_cache = outlook.search != 0;
+    step->point = outlook.point.address;
     step->symbol = outlook.symbol;
     step->callee = hotspot_callee_before(index->jvm.target, address);
     if (step->blob.profile > PROFILE_NATIVE) {
@@ -117,10 +121,58 @@ static uint64_t stamp_step(void *data, uint64_t address)
     return stamp_of(&blob);
 }
 
+/* ---- Surveys ------------------------------------------------------------------------------ */
+
+/* A loop that was unrolled takes the same monitor at several points. */
+static uint64_t sole_lock(struct code_index *index, const struct debug_info *info)
+{
+    const struct step *lock = NULL;
+    struct point point = {.address = info->blob->code.start};
+    for (int i = 0;
+         i < MOST_POINTS && (point = hotspot_point_from(info, point.address + 1)).address; i++) {
+        struct blob stub;
+        if (!hotspot_cache_find(&index->cache,
+                                hotspot_callee_before(index->jvm.target, point.address), &stub) ||
+            !is_symbol(stub.kind->symbol, SYMBOL_LOCKING))
+            continue;
+        const struct step *step = hotspot_step(index, point.address, UINT64_MAX);
+        if (!step || (lock && lock->depth != step->depth))
+            return 0;
+        for (size_t depth = 0; lock && depth < step->depth; depth++)
+            if (address_of(lock->scopes[depth]) != address_of(step->scopes[depth]))
+                return 0;
+        lock = step;
+    }
+    return lock ? lock->point : 0;
+}
+
+static bool fill_survey(void *data, uint64_t address, void *value)
+{
+    struct code_index *index = data;
+    const struct step *step = hotspot_step(index, address, UINT64_MAX);
+    if (!step)
+        return false;
+    struct debug_info info = hotspot_debug_info(&index->jvm, &step->blob);
+    const struct method *methods[MOST_METHODS];
+    size_t count = hotspot_methods_in(&info, &index->methods, methods, MOST_METHODS);
+    while (count && !hotspot_outline(&index->stubs, methods[count - 1]).loops)
+        count--;
+    *(struct survey *)value = (struct survey){count == 0, sole_lock(index, &info)};
+    return true;
+}
+
+struct survey hotspot_survey(const struct code_index *index, const struct step *step)
+{
+    const struct survey *survey = cache_get(index->surveys, step->blob.code.start);
+    return survey ? *survey : (struct survey){0};
+}
+
 void hotspot_steps_open(struct code_index *index)
 {
-    static const struct cache_type type = {sizeof(struct step), stamp_step, fill_step};
-    index->steps = cache_open(index->jvm.store, &type, index);
+    static const struct cache_type steps = {sizeof(struct step), stamp_step, fill_step},
+                                   surveys = {sizeof(struct survey), stamp_step, fill_survey};
+    index->steps = cache_open(index->jvm.store, &steps, index);
+    index->surveys = cache_open(index->jvm.store, &surveys, index);
 }
 
 struct step *hotspot_step(const struct code_index *index, uint64_t address, uint64_t time)

@@ -10,9 +10,11 @@
 
 enum { MOST_CALLEES = 6 };
 
-/* The methods that a call through a dispatch table was seen to reach. The rest are NULL. */
-struct callees {
-    const struct method *methods[MOST_CALLEES];
+/* What samples have shown of a call or a type check that is slow. */
+struct trouble {
+    int cause;
+    uint64_t seen_at;
+    const struct method *callees[MOST_CALLEES]; /* The rest are NULL. */
 };
 
 struct step {
@@ -20,6 +22,9 @@ struct step {
     uint32_t frame_size;        /* at this address, with the return address */
     bool has_saved_fp;
     bool is_point; /* The JVM recorded the frames of this very address. */
+    bool is_exact; /* The instruction is part of what `point` stands for, and not just near it. */
+    bool tests_cache; /* It is a type check that has not missed its class's cache yet. */
+    bool is_in_prologue;
     bool makes_exception;
 
     /* These go from the innermost to the owner, and a stub has none. `frames` leaves out glue. */
@@ -28,13 +33,14 @@ struct step {
     struct java_frame *scopes;
     const struct method *owner;
 
+    uint64_t point;                 /* whose frames it has, or 0 */
     uint64_t callee;                /* of a direct call that returns here, or 0 */
     const char *symbol;             /* what a stub does, or code that allocates or checks a type */
     const struct function *builtin; /* what an intrinsic stands for, or NULL */
     struct blob blob;
 
-    /* Others fill these in, when they find that the address is a call of that kind. */
-    struct callees *callees;
+    /* Others fill these in, when they find that the address is a point of that kind. */
+    struct trouble *trouble;
     struct trap_site *trap;
 };
 
@@ -46,13 +52,27 @@ struct code_index {
     struct stubs stubs;
     struct java_threads threads;
     struct chunks chunks;
-    struct cache *steps;
+    struct cache *steps, *surveys;
 };
 
 void hotspot_steps_open(struct code_index *index);
 
 /* Gives NULL unless the address is certain to have been in this code at that time. */
 struct step *hotspot_step(const struct code_index *index, uint64_t address, uint64_t time);
+
+/* Gives the step of the point that another has its frames from. Either may be NULL. */
+static inline struct step *hotspot_point_of(const struct code_index *index, const struct step *step)
+{
+    return step ? hotspot_step(index, step->point, UINT64_MAX) : NULL;
+}
+
+/* What takes a look at all of an nmethod's points. */
+struct survey {
+    bool is_brief; /* None of its methods has a loop, so a call is a real part of its cost. */
+    uint64_t lock; /* the point at which it takes a monitor, if it does so at one place; or 0 */
+};
+
+struct survey hotspot_survey(const struct code_index *index, const struct step *step);
 
 /* Gives the inline stack of an outlook, or else the nmethod's own method, and returns its depth. */
 size_t hotspot_scopes_ahead(const struct code_index *index, const struct debug_info *info,

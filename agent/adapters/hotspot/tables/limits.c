@@ -4,6 +4,7 @@
 #include "agent/adapters/common/declare.h"
 #include "declarations.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -142,16 +143,20 @@ static void list_numbers(struct limits *limits)
     }
 }
 
-static void find_exclusion(const struct jvm *jvm, char flag[FLAG_TEXT_SIZE])
+static void read_commands(struct limits *limits)
 {
-    char text[2048];
-    hotspot_flag_text(jvm, "CompileCommand", text, sizeof text);
+    const struct jvm *jvm = &limits->index->jvm;
+    char *text = limits->commands, *flag = limits->exclusion, value[8];
+    hotspot_flag_text(jvm, "CompileCommand", text, sizeof limits->commands - 1);
+    text[strlen(text) + 1] = '\0';
     if (strcasestr(text, "exclude") || strcasestr(text, "compileonly"))
         snprintf(flag, FLAG_TEXT_SIZE, "-XX:CompileCommand=%s",
                  strcasestr(text, "exclude") ? "exclude" : "compileonly");
+    while ((text = strchr(text, '\n')))
+        *text++ = '\0';
     for (size_t i = 0; i < LENGTH(exclusions) && !flag[0]; i++) {
-        hotspot_flag_text(jvm, exclusions[i], text, sizeof text);
-        if (text[0])
+        hotspot_flag_text(jvm, exclusions[i], value, sizeof value);
+        if (value[0])
             snprintf(flag, FLAG_TEXT_SIZE, "-XX:%s", exclusions[i]);
     }
 }
@@ -159,14 +164,18 @@ static void find_exclusion(const struct jvm *jvm, char flag[FLAG_TEXT_SIZE])
 void hotspot_limits_open(struct limits *limits, const struct code_index *index)
 {
     const struct jvm *jvm = &index->jvm;
-    *limits = (struct limits){.index = index,
-                              .most_inlined_bytecode = hotspot_flag_number(jvm, "FreqInlineSize"),
-                              .most_inlined_code = hotspot_flag_number(jvm, "InlineSmallCode")};
+    *limits =
+        (struct limits){.index = index,
+                        .most_inlined = {hotspot_flag_number(jvm, "MaxInlineSize"),
+                                         hotspot_flag_number(jvm, "FreqInlineSize"),
+                                         hotspot_flag_number(jvm, "InlineSmallCode"),
+                                         hotspot_flag_number(jvm, "MaxInlineLevel")},
+                        .has_type_cache = !hotspot_flag_is(jvm, "UseSecondarySupersTable", true)};
     uint64_t size = target_u64(jvm->target, hotspot_flag(jvm, "ReservedCodeCacheSize"));
     snprintf(limits->flags[EFFECT_CACHE_FULL], FLAG_TEXT_SIZE,
              "-XX:ReservedCodeCacheSize=%" PRIu64 "%c",
              size % MEGABYTE ? size / 1024 : size / MEGABYTE, size % MEGABYTE ? 'k' : 'm');
-    find_exclusion(jvm, limits->exclusion);
+    read_commands(limits);
     if (hotspot_flag_is(jvm, "UseCompiler", false)) {
         list_compiler_off(limits);
         return;
@@ -211,6 +220,29 @@ void hotspot_limits_poll(struct limits *limits)
 
 /* ---- Methods ------------------------------------------------------------------------------ */
 
+/* A command names methods as in "exclude,shop.Cart::price*" or "dontinline shop/Cart price". One
+ * with a signature matches none here. */
+static bool command_names(const char *command, const struct method *method)
+{
+    char pattern[NAME_SIZE], *out = pattern;
+    const char *in = command + strcspn(command, ", ");
+    for (in += strspn(in, ", "); *in && out < pattern + sizeof pattern - sizeof "(*"; in++)
+        if (in[0] != ':' || in[1] != ':')
+            *out++ = strchr(":/, ", *in) ? '.' : *in;
+    memcpy(out, "(*", sizeof "(*");
+    return fnmatch(pattern, method->function->name, 0) == 0;
+}
+
+const char *hotspot_command_against(const struct limits *limits, const struct method *method)
+{
+    for (const char *command = limits->commands; *command; command += strlen(command) + 1)
+        if ((strncasecmp(command, "dontinline", 10) == 0 ||
+             strncasecmp(command, "exclude", 7) == 0) &&
+            command_names(command, method))
+            return command;
+    return NULL;
+}
+
 static uint32_t marks_of(const struct jvm *jvm, const struct method *method)
 {
     return target_u32(jvm->target, method->address + jvm->at.method_marks);
@@ -226,7 +258,7 @@ static enum verdict verdict_on(const struct limits *limits, const struct method 
 {
     const struct jvm *jvm = &limits->index->jvm;
     const struct marks *bits = jvm->at.marks;
-    if (method->bytecode.end - method->bytecode.start > HUGE_METHOD &&
+    if (size_of(method->bytecode) > HUGE_METHOD &&
         hotspot_flag_is(jvm, "DontCompileHugeMethods", true))
         return VERDICT_TOO_LARGE;
     uint32_t marks = bits ? marks_of(jvm, method) : 0;
@@ -255,6 +287,6 @@ enum verdict hotspot_limits_examine(const struct limits *limits, const struct me
                             method->function->file,
                             hotspot_line_label(line, method->function->line)};
     jittop_set(jittop_cell(TABLE_REFUSED, "bytecode_bytes", labels, LENGTH(labels)),
-               (int64_t)(method->bytecode.end - method->bytecode.start));
+               size_of(method->bytecode));
     return verdict;
 }
