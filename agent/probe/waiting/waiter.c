@@ -310,6 +310,11 @@ static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_hold
         waiter->loop.clock ? loop_turn(waiters->looker.resolver->target, waiter->loop) : 0;
     if (!threads_read_clocks(threads, waiter->tid, thread))
         return false;
+    /* The records must reach the wait that the clocks are of, which may have begun just now. */
+    if (!is_still(waiter, thread->clocks) && sampler_has_news(waiters->looker.sampler)) {
+        sampler_collect(waiters->looker.sampler);
+        thread = threads_get(threads, waiter->tid);
+    }
     struct sighting seen = sighting_of(waiters, thread);
     bool may_be_blocked = !threads->has_records || !thread->is_runnable;
     if (!waiter->blocked.time)
