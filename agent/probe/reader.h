@@ -67,6 +67,10 @@ struct vm_reader {
     size_t stack_size; /* bytes of stack that a sample copies; absent: 8192; at most 63 KB */
     unsigned poll_ms;  /* absent: 100 */
 
+    /* The VM makes its code writable for each compilation. A record of each change would cost it
+     * much, so new mappings are found only by a sample in one, and every few seconds. */
+    bool toggles_protection;
+
     /* Which threads and which native functions are the compiler's or the collector's. A sample on
      * such a thread gets that state and no frames. It is walked, from there, only on request. */
     const struct state_pattern *thread_states, *symbol_states;

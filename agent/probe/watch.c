@@ -78,6 +78,7 @@ static void start_sampling(struct watch *watch, unsigned hz)
                        .period = SECOND / hz,
                        .stack_size = (uint32_t)reader->stack_size,
                        .registers = ALL_REGISTERS,
+                       .tells_of_mappings = !reader->toggles_protection,
                        .wakes_at_once = reader->capture && !reader->wants_capture},
         slow_poll_ms(watch) * MILLISECOND);
     watch->status.is_sampling = !watch->refusal.what;

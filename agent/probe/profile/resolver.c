@@ -61,7 +61,8 @@ struct stack *resolver_walk(struct resolver *resolver, struct sample *sample)
             return stack;
     }
     const struct mapping *mapping = target_mapping_at(resolver->target, sample->registers[PC]);
-    if (!mapping || !mapping->is_executable)
+    if (!mapping || !(mapping->is_executable ||
+                      (resolver->reader->toggles_protection && mapping_is_anonymous(mapping))))
         target_doubt_mappings(resolver->target);
     resolver->reader->walk(resolver->state, sample, stack);
     if (!stack->is_whole)

@@ -147,6 +147,7 @@ static void make_copy(struct copier *copier, const struct record *record, uint64
     copy->capture.memory = memory;
     copy->capture.room = copier->store + copier->used + copy->deeper_size;
     sample->thread = "";
+    sample->is_forked = (pid_t)record->origin.pid != orders->deputy->target;
     if (orders->capture || sample->is_in_kernel)
         sample->stack =
             ring_bytes(&copier->ring, found.stack_position, copier->stack, sample->stack_size);

@@ -41,7 +41,8 @@ int event_open(const struct event *event, pid_t tid, int cpu)
         attributes.config = PERF_COUNT_SW_CPU_CLOCK;
         attributes.sample_period = event->period;
         attributes.exclude_kernel = !event->samples_kernel;
-        attributes.comm = attributes.mmap = attributes.task = attributes.context_switch = true;
+        attributes.mmap = event->tells_of_mappings;
+        attributes.comm = attributes.task = attributes.context_switch = true;
     } else if (event->type == EVENT_BREAKPOINT) {
         ask_for_samples(&attributes, event);
         attributes.inherit_thread = true;

@@ -19,7 +19,7 @@ struct event {
     uint64_t period;  /* of a timer, in nanoseconds of the thread's CPU time */
     uint64_t address; /* of a breakpoint */
     uint32_t stack_size, registers;
-    bool samples_kernel;
+    bool samples_kernel, tells_of_mappings;
     bool wakes_at_once; /* Otherwise a ring wakes its reader when it is half full. */
 };
 

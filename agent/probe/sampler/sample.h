@@ -29,6 +29,8 @@ struct sample {
      * other registers are 0. The unwinder works the rest out as it goes. */
     bool is_waiting;
 
+    bool is_forked; /* The thread is in a child that the target has forked. */
+
     uint64_t registers[REGISTERS];
     const uint8_t *stack; /* the bytes from SP upwards */
     size_t stack_size;

@@ -334,6 +334,7 @@ void sampler_drain(struct sampler *sampler, void (*visit)(void *data, struct tak
         if (!taken->fork)
             memcpy(name, threads_name(&sampler->threads, taken->sample.tid), sizeof name);
         taken->sample.thread = name;
+        taken->sample.is_forked = taken->fork != 0;
         taken->sample.target_time = taken->sample.time + sampler->to_target_clock;
         visit(data, taken);
     }
