@@ -90,7 +90,7 @@ static void explain_allocation(const struct luajit *vm, const struct stack *stac
     for (unsigned i = 0; activity->is_in_trace &&
                          i < smaller(trace->snapshot_count, MOST_STRETCHES) && count < MOST_LINES;
          i++) {
-        enum opcode kind = luajit_allocation_in(vm->states.target, trace, i);
+        enum opcode kind = luajit_allocation_in(&vm->states, trace, i);
         const struct site *site =
             kind ? luajit_checkpoint(&vm->functions, trace, i, UINT64_MAX).site : NULL;
         const struct site *ahead =

@@ -22,6 +22,11 @@ struct states {
     uint64_t globals[MOST_STATES]; /* These two are written atomically, for captures. */
     size_t count;
     uint64_t scanned_to, next_scan, scan_pause;
+
+    /* While code is flushed often, a trace may be gone or replaced before its sample is walked. So
+     * it is captured, and is read only from this sample. The flag is written atomically. */
+    bool is_flushing;
+    const struct sample *sample; /* or NULL, and then traces are read from the target */
 };
 
 /* Drops the states that were closed, and while there is none searches at most `limit` bytes. */

@@ -115,7 +115,7 @@ static bool leads_out(const struct lister *self, const struct compiler *compiler
         return target == stub_of(compiler, exit.number);
     return luajit_trace_around(states, self->global, target, &side) &&
            side.machine_code == target && side.root &&
-           luajit_parent_of(states->target, &side, &number) == self->trace->number &&
+           luajit_parent_of(states, &side, &number) == self->trace->number &&
            number == exit.number;
 }
 
@@ -133,7 +133,7 @@ static uint64_t jump_to(const struct lister *self, const struct compiler *compil
         bool is_branch = code[at - 1] == BRANCH_PREFIX && (code[at] & 0xf0) == BRANCH_CODES;
         if (!is_branch && code[at] != JUMP_CODE)
             continue;
-        if (luajit_stretch_at(self->vm->states.target, trace, trace->machine_code + at) >
+        if (luajit_stretch_at(&self->vm->states, trace, trace->machine_code + at) >
             exit.number)
             break;
         tries++;
@@ -178,7 +178,10 @@ bool luajit_list_trace(struct luajit *vm, const struct activity *activity, struc
     struct lister lister = {vm, activity->global, trace, listing, .function_count = 0};
     const struct site *start =
         activity->is_in_trace ? luajit_site_at(&vm->functions, trace->start, UINT64_MAX) : NULL;
-    if (!start || !trace->number || trace->bytes > UINT16_MAX || trace->loop_offset > trace->bytes)
+    struct trace present;
+    if (!start || !luajit_trace_numbered(&vm->states, activity->global, trace->number, &present) ||
+        present.machine_code != trace->machine_code || present.snapshots != trace->snapshots ||
+        trace->bytes > UINT16_MAX || trace->loop_offset > trace->bytes)
         return false;
     char version[sizeof "trace 65535"];
     snprintf(version, sizeof version, "trace %u", trace->number);

@@ -1,7 +1,6 @@
 /* Reads a LuaJIT from outside, for the probe. */
 #include <stdlib.h>
 
-#include "agent/adapters/common/clock.h"
 #include "agent/probe/kit/clock.h"
 #include "evidence.h"
 #include "listing.h"
@@ -15,7 +14,7 @@ struct reader {
     struct caches caches;
     struct classifier classifier;
     struct activity activity; /* of the latest walk */
-    uint64_t opened;
+    const struct watch_status *status;
 };
 
 static bool section_has(struct target *target, const char *section, const char *text)
@@ -48,6 +47,7 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     enum { FIRST_SEARCH = 256 << 20 };
     struct reader *self = xcalloc(1, sizeof *self);
     struct luajit *vm = &self->vm;
+    self->status = status;
     vm->states.target = target;
     luajit_builtins_open(&vm->builtins, &vm->states);
     luajit_functions_open(&vm->functions, &vm->states, &vm->builtins);
@@ -63,7 +63,6 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     jittop_describe("counters", HEAP_BYTES, JITTOP_BYTES, "What Lua's collected objects take up.");
     luajit_states_update(&vm->states, FIRST_SEARCH);
     luajit_interpreter_learn(&vm->interpreter, &vm->states);
-    self->opened = probe_now();
     return self;
 }
 
@@ -87,22 +86,25 @@ static void poll_reader(void *state)
 {
     enum { SEARCH = 8 << 20 };
     struct reader *self = state;
+    self->vm.states.sample = NULL;
     luajit_states_update(&self->vm.states, SEARCH);
     luajit_interpreter_learn(&self->vm.interpreter, &self->vm.states);
-    luajit_caches_poll(&self->caches);
+    __atomic_store_n(&self->vm.states.is_flushing, luajit_caches_poll(&self->caches),
+                     __ATOMIC_RELAXED);
     luajit_obstacles_poll(&self->classifier.obstacles);
 }
 
+/* Samples show more flushes than any polling would. */
 static bool is_calm(void *state)
 {
     const struct reader *self = state;
-    uint64_t now = probe_now();
-    return now > self->opened + NANOSECONDS_PER_SECOND && !luajit_is_refilling(&self->caches, now);
+    return self->status->is_sampling || !self->vm.states.is_flushing;
 }
 
 static void refresh(void *state)
 {
     struct reader *self = state;
+    self->vm.states.sample = NULL;
     jittop_note(NULL,
                 self->vm.interpreter.is_known
                     ? NULL
@@ -120,17 +122,13 @@ static void capture(const void *state, const struct sample *sample, struct captu
     luajit_capture(&((const struct reader *)state)->vm.interpreter, sample, capture);
 }
 
-/* Without a capture, only its address tells which trace a sample was in. */
 static void walk(void *state, const struct sample *sample, struct stack *stack)
 {
     struct reader *self = state;
-    struct activity *found = &self->activity;
-    luajit_walk(&self->vm, sample, stack, found);
-    if (found->is_in_trace && !found->running.count &&
-        luajit_was_replaced(&self->caches, found->global, sample->time)) {
-        *found = (struct activity){0};
-        stack->count = stack->code_address = 0;
-    }
+    self->vm.states.sample = self->vm.states.is_flushing ? sample : NULL;
+    luajit_walk(&self->vm, sample, stack, &self->activity);
+    if (*sample->thread) /* That of a forked child has no name, and has a cache of its own. */
+        luajit_caches_sample(&self->caches, &self->activity.running, sample->time);
 }
 
 static const struct cause *classify(void *state, const struct sample *sample,
@@ -154,6 +152,7 @@ static bool list_code(void *state, const struct stack *stack, struct listing *li
 {
     struct reader *self = state;
     (void)stack;
+    self->vm.states.sample = NULL;
     return luajit_list_trace(&self->vm, &self->activity, listing);
 }
 
@@ -163,8 +162,7 @@ static const char *name_code(void *state, uint64_t address)
     return luajit_name_code(&self->vm, self->activity.global, address);
 }
 
-/* string.gsub keeps 8 KB on the stack. A full cache may be flushed many times a second, and takes
- * the names of its traces with it. */
+/* string.gsub keeps 8 KB on the stack. A full cache may be flushed many times a second. */
 const struct vm_reader luajit_reader = {
     .name = "LuaJIT",
     .jit_options = "-joff|-jon|-jflush|-O|-O[0-3]|-O[-+][a-z]*|-O[a-z]*=[0-9]*",

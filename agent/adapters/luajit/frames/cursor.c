@@ -15,7 +15,7 @@ void luajit_enter_trace(struct cursor *at, const struct trace *trace, struct che
 uint64_t luajit_slot_at(const struct cursor *at, uint64_t address)
 {
     if (at->trace && address >= at->trace_base)
-        return luajit_constant_in(at->vm->states.target, at->trace, &at->snapshot,
+        return luajit_constant_in(&at->vm->states, at->trace, &at->snapshot,
                                   (unsigned)((address - at->trace_base) / SLOT) + 2);
     return at->thread ? sample_u64(at->sample, address) : 0;
 }
@@ -150,7 +150,7 @@ struct checkpoint luajit_checkpoint_at(struct luajit *vm, const struct trace *tr
 {
     enum { LOOP_TEST_OPERATIONS = 3 };
     const struct functions *functions = &vm->functions;
-    unsigned stretch = luajit_stretch_at(vm->states.target, trace, code);
+    unsigned stretch = luajit_stretch_at(&vm->states, trace, code);
     struct checkpoint from = luajit_checkpoint(functions, trace, stretch, time),
                       to = luajit_checkpoint(functions, trace, stretch + 1, time);
     if (!from.site) /* It is in a builtin, as at the end of a trace that stops for one. */

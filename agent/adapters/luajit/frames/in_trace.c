@@ -12,7 +12,7 @@ static void begin_at_checkpoint(struct walk *walk, struct checkpoint checkpoint,
     while (outermost.base > base && luajit_step_out(&outermost))
         continue;
     if (!walk->at.thread || luajit_is_frame_of(&walk->at, base, outermost.site) ||
-        luajit_constant_in(walk->vm->states.target, trace, &checkpoint.snapshot, 0))
+        luajit_constant_in(&walk->vm->states, trace, &checkpoint.snapshot, 0))
         return;
     walk->at.base = base;
     walk->at.site = luajit_is_frame_of(&walk->at, base, checkpoint.site) ? checkpoint.site : NULL;
@@ -26,7 +26,7 @@ static struct checkpoint first_allocation(struct walk *walk, struct checkpoint a
     const struct trace *trace = &walk->found->trace;
     unsigned end = (unsigned)smaller(asked.number + MOST_STRETCHES, trace->snapshot_count);
     for (unsigned stretch = asked.number; stretch < end; stretch++)
-        if ((*kind = luajit_allocation_in(walk->vm->states.target, trace, stretch)))
+        if ((*kind = luajit_allocation_in(&walk->vm->states, trace, stretch)))
             return luajit_checkpoint(&walk->vm->functions, trace, stretch, walk->at.time);
     return asked;
 }
@@ -41,7 +41,7 @@ static struct checkpoint place_helper(struct walk *walk, uint64_t code, struct c
     const char *key = dot ? dot + 1 : helper ? helper->builtin : NULL;
     enum opcode kind = helper ? helper->opcode : 0;
     struct checkpoint from = luajit_checkpoint(
-        functions, trace, luajit_stretch_at(walk->vm->states.target, trace, code), walk->at.time);
+        functions, trace, luajit_stretch_at(&walk->vm->states, trace, code), walk->at.time);
     if (walk->stack->state == CPU_GC)
         otherwise = from = first_allocation(walk, from, &kind);
     const struct site *next =
@@ -54,28 +54,27 @@ static struct checkpoint place_helper(struct walk *walk, uint64_t code, struct c
     return from.site ? from : otherwise;
 }
 
+/* A trace notes its number as it begins. Without a capture, only the address tells which it is. */
 static bool find_trace(struct walk *walk, uint64_t code)
 {
     struct activity *found = walk->found;
+    const struct states *states = &walk->vm->states;
     const struct running *running = &found->running;
-    if (running->global && running->state->activity > 0) {
-        uint64_t slot = running->compiler->traces + (uint64_t)running->state->activity * SLOT;
-        if (luajit_trace_at(walk->vm->states.target, sample_u64(walk->sample, slot),
-                            &found->trace)) {
-            /* Code without unwind data hides where it was called from, but the trace's frame is of
-             * a known size. */
-            uint64_t top = walk->at.thread ? entry_of(walk->at.thread) - TRACE_SAVES : 0;
-            uint64_t call =
-                sample_u64(walk->sample, top - found->trace.stack_adjustment - SLOT) - 1;
-            bool is_elsewhere =
-                walk->stack->state != CPU_COMPILED && trace_has(&found->trace, call);
-            walk->stack->code_address = trace_has(&found->trace, code) ? code : call;
-            if (trace_has(&found->trace, code) || is_elsewhere)
-                return true;
+    walk->stack->code_address = code;
+    if (running->count && luajit_trace_numbered(states, found->global,
+                                                (uint32_t)running->state->activity, &found->trace)) {
+        /* Code without unwind data hides where it was called from, but the trace's frame is of a
+         * known size. */
+        uint64_t top = entry_of(running->threads[0]) - TRACE_SAVES - found->trace.stack_adjustment;
+        uint64_t call = sample_u64(walk->sample, top - SLOT) - 1;
+        if (trace_has(&found->trace, code))
+            return true;
+        if (walk->stack->state != CPU_COMPILED && trace_has(&found->trace, call)) {
+            walk->stack->code_address = call;
+            return true;
         }
     }
-    walk->stack->code_address = code;
-    return code && luajit_trace_around(&walk->vm->states, found->global, code, &found->trace);
+    return code && luajit_trace_around(states, found->global, code, &found->trace);
 }
 
 void luajit_begin_in_trace(struct walk *walk, uint64_t code)

@@ -198,7 +198,7 @@ static inline enum trace_kind luajit_kind_of(const struct trace *trace)
 
 enum { COLLECTOR_ATOMIC = 2, COLLECTOR_FINALIZING = 5 };
 enum { HOOK_EVENTS = 0xf, LOOK_FOR_HANDLERS = 0xff };
-enum { VM_COLLECTING = ~2, VM_RECORDING = ~4 };
+enum { VM_COLLECTING = ~2, VM_EXITING = ~3, VM_RECORDING = ~4 };
 
 struct global_state {
     uint64_t allocator, allocator_data, heap_bytes, threshold;

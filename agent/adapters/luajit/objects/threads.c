@@ -100,7 +100,7 @@ static struct running find_running(struct search search)
     uint64_t global = find_state(&search);
     const char *block =
         global ? look_at(&search, global - layout->thread_bytes,
-                         layout->thread_bytes + layout->compiler + offsetof(struct compiler, patch))
+                         layout->thread_bytes + layout->compiler + sizeof(struct compiler))
                : NULL;
     if (!block)
         return running;
@@ -134,11 +134,25 @@ static void capture_closure(struct capture *capture, const struct thread *thread
         capture_read(capture, object_in(value, CLOSURE_TAG), sizeof(struct closure));
 }
 
+/* A trace is one block, which ends with the entries of its snapshots. */
+static void capture_trace(struct capture *capture, const struct running *running)
+{
+    enum { MOST_BYTES = 32 << 10 };
+    int32_t activity = running->state->activity;
+    uint64_t number = activity == VM_EXITING ? running->compiler->exited_trace : (uint64_t)activity;
+    uint64_t address =
+        number <= UINT16_MAX ? capture_u64(capture, running->compiler->traces + number * SLOT) : 0;
+    const struct trace *trace = capture_read(capture, address, sizeof *trace);
+    uint64_t size = trace ? trace->entries + trace->entry_count * sizeof(uint32_t) - address : 0;
+    if (size > sizeof *trace && size <= MOST_BYTES)
+        capture_read(capture, address, size);
+}
+
 void luajit_capture(const struct interpreter *interpreter, const struct sample *sample,
                     struct capture *capture)
 {
     /* The thread's own base is not kept up to date for a helper that cannot raise an error. */
-    enum { ABOVE_BASE = 4096 };
+    enum { ABOVE_BASE = 2048 };
     struct running running = find_running(
         (struct search){.interpreter = interpreter, .sample = sample, .capture = capture});
     if (!running.count)
@@ -152,10 +166,8 @@ void luajit_capture(const struct interpreter *interpreter, const struct sample *
     uint64_t top = trace_base ? trace_base : smaller(thread->base + ABOVE_BASE, thread->stack_end);
     capture_stack(capture, thread, larger(base, top));
     capture_closure(capture, thread, base);
-
-    /* The table forgets a trace that is flushed, but the trace itself lasts for a while. */
-    if (trace_base && running.state->activity > 0)
-        capture_u64(capture, running.compiler->traces + (uint64_t)running.state->activity * SLOT);
+    if (__atomic_load_n(&interpreter->states->is_flushing, __ATOMIC_RELAXED))
+        capture_trace(capture, &running);
     for (size_t i = 1; i < running.count; i++) {
         capture_stack(capture, running.threads[i], running.threads[i]->base);
         capture_closure(capture, running.threads[i], running.threads[i]->base);

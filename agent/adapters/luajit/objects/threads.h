@@ -12,7 +12,7 @@ struct running {
     uint64_t global; /* 0 if nothing was captured */
     const struct global_state *state;
     const struct c_calls *calls;
-    const struct compiler *compiler;            /* without the fields past `exit` */
+    const struct compiler *compiler;
     const struct thread *threads[MOST_THREADS]; /* innermost first */
     size_t count;
     bool is_whole; /* No thread is missing beyond the last. */

@@ -2,22 +2,34 @@
 
 #include "bytecode.h"
 
+static bool read_part(const struct states *states, uint64_t address, void *bytes, size_t size)
+{
+    return states->sample ? sample_read(states->sample, address, bytes, size)
+                          : target_read(states->target, address, bytes, size);
+}
+
+static uint64_t read_word(const struct states *states, uint64_t address)
+{
+    uint64_t word;
+    read_part(states, address, &word, sizeof word);
+    return word;
+}
+
 /* ---- Finding a trace ---------------------------------------------------------------------- */
 
-bool luajit_trace_at(struct target *target, uint64_t address, struct trace *trace)
+bool luajit_trace_at(const struct states *states, uint64_t address, struct trace *trace)
 {
-    return target_read(target, address, trace, sizeof *trace) && trace->tag == TRACE_TAG &&
+    return read_part(states, address, trace, sizeof *trace) && trace->tag == TRACE_TAG &&
            trace->snapshot_count;
 }
 
 bool luajit_trace_numbered(const struct states *states, uint64_t global, uint32_t number,
                            struct trace *trace)
 {
-    struct target *target = states->target;
     uint64_t traces =
-        target_u64(target, global + states->layout.compiler + offsetof(struct compiler, traces));
+        read_word(states, global + states->layout.compiler + offsetof(struct compiler, traces));
     return number && number <= UINT16_MAX &&
-           luajit_trace_at(target, target_u64(target, traces + number * sizeof(uint64_t)), trace) &&
+           luajit_trace_at(states, read_word(states, traces + number * sizeof(uint64_t)), trace) &&
            trace->number == number;
 }
 
@@ -31,7 +43,8 @@ bool luajit_trace_around(const struct states *states, uint64_t global, uint64_t 
     uint8_t store[PREFIX_BYTES + sizeof offset] = STORE_ACTIVITY, code[PAGE + 2 * sizeof store];
     memcpy(store + PREFIX_BYTES, &offset, sizeof offset);
     uint64_t last = address + MOVES;
-    for (uint64_t page = last - last % PAGE; last - page < LONGEST_TRACE; page -= PAGE) {
+    for (uint64_t page = last - last % PAGE; !states->sample && last - page < LONGEST_TRACE;
+         page -= PAGE) {
         target_read(states->target, page, code, PAGE);
         target_read(states->target, page + PAGE, code + PAGE, sizeof code - PAGE);
         size_t end = smaller(last - page, PAGE);
@@ -52,21 +65,21 @@ bool luajit_trace_around(const struct states *states, uint64_t global, uint64_t 
 
 /* ---- Snapshots ---------------------------------------------------------------------------- */
 
-static struct snapshot snapshot_of(struct target *target, const struct trace *trace, unsigned index)
+static struct snapshot snapshot_of(const struct states *states, const struct trace *trace, unsigned index)
 {
     struct snapshot snapshot = {.reference = (uint16_t)trace->instructions_end,
                                 .code_offset = (uint16_t)trace->bytes};
     if (index < trace->snapshot_count)
-        target_read(target, trace->snapshots + index * sizeof snapshot, &snapshot, sizeof snapshot);
+        read_part(states, trace->snapshots + index * sizeof snapshot, &snapshot, sizeof snapshot);
     return snapshot;
 }
 
-unsigned luajit_stretch_at(struct target *target, const struct trace *trace, uint64_t code)
+unsigned luajit_stretch_at(const struct states *states, const struct trace *trace, uint64_t code)
 {
     unsigned low = 0, high = trace->snapshot_count;
     while (high - low > 1) {
         unsigned middle = (low + high) / 2;
-        if (snapshot_of(target, trace, middle).code_offset <= code - trace->machine_code)
+        if (snapshot_of(states, trace, middle).code_offset <= code - trace->machine_code)
             low = middle;
         else
             high = middle;
@@ -77,39 +90,39 @@ unsigned luajit_stretch_at(struct target *target, const struct trace *trace, uin
 struct checkpoint luajit_checkpoint(const struct functions *functions, const struct trace *trace,
                                     unsigned number, uint64_t time)
 {
-    struct target *target = functions->states->target;
-    struct checkpoint found = {.number = number, .snapshot = snapshot_of(target, trace, number)};
+    const struct states *states = functions->states;
+    struct checkpoint found = {.number = number, .snapshot = snapshot_of(states, trace, number)};
     if (number < trace->snapshot_count) {
         uint64_t entry = (uint64_t)found.snapshot.first_entry + found.snapshot.entries;
-        uint64_t packed = target_u64(target, trace->entries + entry * sizeof(uint32_t));
+        uint64_t packed = read_word(states, trace->entries + entry * sizeof(uint32_t));
         found.site = luajit_site_at(functions, packed >> 8, time);
         found.depth = packed & UINT8_MAX;
     }
     return found;
 }
 
-static struct operation operation_of(struct target *target, const struct trace *trace,
+static struct operation operation_of(const struct states *states, const struct trace *trace,
                                      unsigned reference)
 {
     struct operation operation;
-    target_read(target, trace->instructions + reference * sizeof operation, &operation,
+    read_part(states, trace->instructions + reference * sizeof operation, &operation,
                 sizeof operation);
     return operation;
 }
 
 /* A constant of 64 bits follows the operation that stands for it. */
-uint64_t luajit_constant_in(struct target *target, const struct trace *trace,
+uint64_t luajit_constant_in(const struct states *states, const struct trace *trace,
                             const struct snapshot *snapshot, unsigned slot)
 {
     struct snapshot_entry entries[UINT8_MAX];
-    target_read(target, trace->entries + snapshot->first_entry * sizeof *entries, entries,
+    read_part(states, trace->entries + snapshot->first_entry * sizeof *entries, entries,
                 snapshot->entries * sizeof *entries);
     for (size_t i = 0; i < snapshot->entries; i++) {
         if (entries[i].slot != slot)
             continue;
-        unsigned opcode = operation_of(target, trace, entries[i].reference).opcode;
+        unsigned opcode = operation_of(states, trace, entries[i].reference).opcode;
         uint64_t value =
-            target_u64(target, trace->instructions + (entries[i].reference + 1U) * sizeof value);
+            read_word(states, trace->instructions + (entries[i].reference + 1U) * sizeof value);
         if (opcode == IR_KGC)
             return value | (uint64_t)~CLOSURE_TAG << ADDRESS_BITS;
         return opcode == IR_KNUM ? value : UINT64_MAX;
@@ -139,9 +152,9 @@ uint8_t luajit_times_taken(const struct compiler *compiler, const struct snapsho
     return exit->taken == EXIT_IS_DONE ? (uint8_t)luajit_parameter(compiler, HOTEXIT) : exit->taken;
 }
 
-unsigned luajit_parent_of(struct target *target, const struct trace *side, unsigned *exit)
+unsigned luajit_parent_of(const struct states *states, const struct trace *side, unsigned *exit)
 {
-    struct operation first = operation_of(target, side, IR_BIAS);
+    struct operation first = operation_of(states, side, IR_BIAS);
     *exit = first.right;
     return first.left;
 }
@@ -157,7 +170,7 @@ int luajit_detour_from(const struct functions *functions, uint64_t global, const
         return -1;
     struct trace first = *side;
     unsigned exit, parent;
-    for (int i = 0; (parent = luajit_parent_of(states->target, &first, &exit)) != side->root; i++)
+    for (int i = 0; (parent = luajit_parent_of(states, &first, &exit)) != side->root; i++)
         if (i == DEEPEST || !luajit_trace_numbered(states, global, parent, &first))
             return -1;
     const struct site *mark = luajit_site_at(functions, root->start, UINT64_MAX);
@@ -173,13 +186,13 @@ int luajit_detour_from(const struct functions *functions, uint64_t global, const
 /* ---- Within a stretch --------------------------------------------------------------------- */
 
 /* An object that never leaves the trace is not made. */
-enum opcode luajit_allocation_in(struct target *target, const struct trace *trace, unsigned stretch)
+enum opcode luajit_allocation_in(const struct states *states, const struct trace *trace, unsigned stretch)
 {
     enum { LONGEST_STRETCH = 256, FIRST_SUNK_REGISTER = 0xfd };
-    unsigned from = snapshot_of(target, trace, stretch).reference,
-             to = snapshot_of(target, trace, stretch + 1).reference;
+    unsigned from = snapshot_of(states, trace, stretch).reference,
+             to = snapshot_of(states, trace, stretch + 1).reference;
     for (unsigned at = from; at < to && at < from + LONGEST_STRETCH; at++) {
-        struct operation operation = operation_of(target, trace, at);
+        struct operation operation = operation_of(states, trace, at);
         if (operation.place >= FIRST_SUNK_REGISTER && operation.place < UINT8_MAX)
             continue;
         if (operation.opcode == IR_TNEW || operation.opcode == IR_TDUP)

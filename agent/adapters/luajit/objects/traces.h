@@ -14,8 +14,8 @@ struct checkpoint {
     unsigned depth;          /* the slots from the trace's own frame up to the innermost */
 };
 
-/* These return false if there is no such trace. The first also takes one that was flushed. */
-bool luajit_trace_at(struct target *target, uint64_t address, struct trace *trace);
+/* These return false if there is no such trace. */
+bool luajit_trace_at(const struct states *states, uint64_t address, struct trace *trace);
 bool luajit_trace_numbered(const struct states *states, uint64_t global, uint32_t number,
                            struct trace *trace);
 bool luajit_trace_around(const struct states *states, uint64_t global, uint64_t code,
@@ -26,7 +26,7 @@ static inline bool trace_has(const struct trace *trace, uint64_t code)
     return code - trace->machine_code < trace->bytes;
 }
 
-unsigned luajit_stretch_at(struct target *target, const struct trace *trace, uint64_t code);
+unsigned luajit_stretch_at(const struct states *states, const struct trace *trace, uint64_t code);
 
 /* Past the last snapshot it gives one without a site, which ends the trace. */
 struct checkpoint luajit_checkpoint(const struct functions *functions, const struct trace *trace,
@@ -35,7 +35,7 @@ struct checkpoint luajit_checkpoint(const struct functions *functions, const str
 /* Gives the constant that a snapshot would store in a slot, as it does for the links of the frames
  * that the trace has inlined. It gives nil for any other value, and 0 if it stores none. The
  * trace's own frame has its first value in slot 2. */
-uint64_t luajit_constant_in(struct target *target, const struct trace *trace,
+uint64_t luajit_constant_in(const struct states *states, const struct trace *trace,
                             const struct snapshot *snapshot, unsigned slot);
 
 /* Gives the instruction at an address as it was written, also if a trace now starts there. */
@@ -51,11 +51,11 @@ int luajit_detour_from(const struct functions *functions, uint64_t global, const
                        const struct trace *root);
 
 /* Gives the number of the trace from which a side trace starts, and that of the exit. */
-unsigned luajit_parent_of(struct target *target, const struct trace *side, unsigned *exit);
+unsigned luajit_parent_of(const struct states *states, const struct trace *side, unsigned *exit);
 
 /* Tells what kind of object a stretch allocates, as OP_TNEW, OP_CAT for a string or OP_CALL for C
  * data, or gives 0. */
-enum opcode luajit_allocation_in(struct target *target, const struct trace *trace,
+enum opcode luajit_allocation_in(const struct states *states, const struct trace *trace,
                                  unsigned stretch);
 
 /* Looks along the straight path from one site to the next, which may be NULL, for an instruction

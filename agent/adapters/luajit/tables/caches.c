@@ -26,12 +26,15 @@ struct cache {
     VECTOR(struct slot) slots;  /* by trace number */
     VECTOR(uint16_t) fallbacks; /* the numbers of those slots that have one */
     size_t next_exits;          /* the slot whose exits are read again next */
+    size_t unread_exits;
+    uint64_t mark;
     struct fill traces, code;
     uint64_t first_stub, area, area_top, area_bytes;
-    uint64_t replaced; /* when new code was last found at the addresses of flushed code */
-    uint32_t next_penalty, polls_without_area;
+    uint64_t seen_at, had_area_at;
+    uint32_t next_penalty;
     int32_t maxside;
     bool was_flushed; /* since its traces were last read */
+    bool was_sampled; /* since the last poll */
 };
 
 static const jittop_table limits = {
@@ -135,26 +138,30 @@ static bool is_settled(const struct compiler *compiler)
            compiler->area_bytes <= compiler->all_area_bytes;
 }
 
-/* Returns whether the cache seems to have been flushed. */
-static bool poll_cache(struct cache *cache, const struct compiler *compiler)
+/* Takes the compiler as it was at the time `now`, and counts at most one flush. */
+static void observe(struct caches *self, struct cache *cache, const struct compiler *compiler,
+                    uint64_t now)
 {
-    enum { POLLS_TO_BE_SURE = 20 };
+    enum { TIME_TO_BE_SURE = NANOSECONDS_PER_SECOND / 5 };
+    if (now < cache->seen_at || !is_settled(compiler))
+        return;
     bool was_flushed = has_lost_code(cache, compiler);
-    bool lacks_area = !compiler->area && flushed_after_abort(cache, compiler);
-    cache->polls_without_area = compiler->area ? 0 : cache->polls_without_area + 1;
+    bool lacks_area = cache->seen_at && !compiler->area && flushed_after_abort(cache, compiler);
+    if (compiler->area || !cache->seen_at)
+        cache->had_area_at = now;
     if (was_flushed)
         luajit_count_flush(cause_of_flush(cache));
-    else if (lacks_area && cache->polls_without_area > POLLS_TO_BE_SURE)
+    else if (lacks_area && now > cache->had_area_at + TIME_TO_BE_SURE)
         luajit_count_flush(WITHOUT_ADDRESSES);
+    if (was_flushed || lacks_area)
+        self->last_flush = larger(self->last_flush, now);
 
-    uint64_t now = probe_now();
     uint64_t unused = compiler->area ? compiler->area_top - compiler->area_bottom : 0;
     update_fill(&cache->code, (double)(compiler->all_area_bytes - unused) / 1024,
                 luajit_parameter(compiler, MAXMCODE), now);
     update_fill(&cache->traces, compiler->first_free_trace, luajit_parameter(compiler, MAXTRACE),
                 now);
-    if (was_flushed && compiler->area && compiler->exit_stubs[0] == cache->first_stub)
-        cache->replaced = now;
+    cache->seen_at = now;
     cache->first_stub = compiler->area ? compiler->exit_stubs[0] : 0; /* Areas are freed first. */
     cache->area = compiler->area;
     cache->area_top = compiler->area_top;
@@ -162,28 +169,38 @@ static bool poll_cache(struct cache *cache, const struct compiler *compiler)
     cache->next_penalty = compiler->next_penalty;
     cache->maxside = luajit_parameter(compiler, MAXSIDE);
     cache->was_flushed |= was_flushed;
-    return was_flushed || lacks_area;
 }
 
-void luajit_caches_poll(struct caches *self)
+/* The samples that follow a poll are older than it, so it leaves a busy state to them. */
+bool luajit_caches_poll(struct caches *self)
 {
     const struct states *states = self->functions->states;
     struct compiler compiler;
-    for (size_t i = 0; i < states->count; i++)
-        if (luajit_read_compiler(states, states->globals[i], &compiler) && is_settled(&compiler) &&
-            poll_cache(address_map_add(&self->by_state, states->globals[i]), &compiler))
-            self->last_flush = probe_now();
+    bool has_lost = false;
+    for (size_t i = 0; i < states->count; i++) {
+        struct cache *cache = address_map_add(&self->by_state, states->globals[i]);
+        if (!luajit_read_compiler(states, states->globals[i], &compiler))
+            continue;
+        has_lost |= has_lost_code(cache, &compiler);
+        if (!cache->was_sampled)
+            observe(self, cache, &compiler, probe_now());
+        cache->was_sampled = false;
+    }
+    return has_lost || luajit_is_refilling(self, probe_now());
+}
+
+void luajit_caches_sample(struct caches *self, const struct running *running, uint64_t time)
+{
+    struct cache *cache = address_map_find(&self->by_state, running->global);
+    if (cache) {
+        cache->was_sampled = true;
+        observe(self, cache, running->compiler, time);
+    }
 }
 
 bool luajit_is_refilling(const struct caches *self, uint64_t time)
 {
     return self->last_flush && time < self->last_flush + 3 * (uint64_t)NANOSECONDS_PER_SECOND;
-}
-
-bool luajit_was_replaced(const struct caches *self, uint64_t global, uint64_t time)
-{
-    const struct cache *cache = address_map_find(&self->by_state, global);
-    return cache && cache->replaced > time;
 }
 
 /* ---- Traces ------------------------------------------------------------------------------- */
@@ -194,7 +211,7 @@ static void fill_slot(struct caches *self, struct slot *slot, size_t number, uin
     struct trace trace;
     slot->exits.count = slot->address == address ? slot->exits.count : 0;
     *slot = (struct slot){.exits = slot->exits};
-    if (address && luajit_trace_at(self->functions->states->target, address, &trace) &&
+    if (address && luajit_trace_at(self->functions->states, address, &trace) &&
         trace.number == number)
         *slot = (struct slot){.address = address,
                               .fallback = trace.link_type == LINKS_TO_INTERPRETER ? trace.start : 0,
@@ -224,13 +241,18 @@ static void read_traces(struct caches *self, struct cache *cache, const struct c
     free(addresses);
 }
 
-/* The traces take turns, after a first look at many of them. */
+/* The traces take turns, after a first look at many of them. They rest once all have had a turn
+ * since the program last took another exit or allocated. */
 static void read_exits(struct caches *self, struct cache *cache, uint64_t global,
-                       const struct compiler *compiler)
+                       const struct compiler *compiler, uint64_t heap_bytes)
 {
-    enum { AT_FIRST = 4000, LATER = 100 };
-    size_t left = cache->next_exits ? LATER : AT_FIRST;
-    for (size_t i = 0; i < cache->slots.count && left; i++) {
+    enum { AT_FIRST = 4000, LATER = 50 };
+    uint64_t mark = hash_number(hash_number(compiler->exited_trace, compiler->exit), heap_bytes);
+    if (mark != cache->mark)
+        cache->unread_exits = cache->slots.count;
+    cache->mark = mark;
+    for (size_t left = cache->next_exits ? LATER : AT_FIRST; cache->unread_exits && left;
+         cache->unread_exits--) {
         struct slot *slot = &cache->slots.items[cache->next_exits++ % cache->slots.count];
         left -= slot->address != 0;
         if (slot->address)
@@ -309,8 +331,9 @@ void luajit_caches_refresh(struct caches *self)
             !target_read(states->target, states->globals[i], &global, sizeof global))
             return;
         struct cache *cache = address_map_add(&self->by_state, states->globals[i]);
+        observe(self, cache, &compiler, probe_now());
         read_traces(self, cache, &compiler);
-        read_exits(self, cache, states->globals[i], &compiler);
+        read_exits(self, cache, states->globals[i], &compiler, global.heap_bytes);
         add_up(&totals, cache, &compiler, &global);
     }
     for (size_t kind = 0; kind < TRACE_KINDS; kind++) {

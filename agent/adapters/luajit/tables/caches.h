@@ -2,6 +2,7 @@
 #ifndef JITTOP_LUAJIT_CACHES_H
 #define JITTOP_LUAJIT_CACHES_H
 
+#include "../objects/threads.h"
 #include "exits.h"
 #include "tables.h"
 
@@ -15,14 +16,13 @@ struct caches {
 void luajit_caches_open(struct caches *self, const struct functions *functions);
 void luajit_caches_free(struct caches *self);
 
-/* Looks for flushes, of which it can see one a call. */
-void luajit_caches_poll(struct caches *self);
+/* Both look for flushes, of which they can see one a call. The first returns whether traces may be
+ * gone that ran since the last poll. */
+bool luajit_caches_poll(struct caches *self);
+void luajit_caches_sample(struct caches *self, const struct running *running, uint64_t time);
 
 /* Tells whether a flush was so recent that it explains why code is interpreted and compiled. */
 bool luajit_is_refilling(const struct caches *self, uint64_t time);
-
-/* Tells whether other traces may now be where this state's traces were at that time. */
-bool luajit_was_replaced(const struct caches *self, uint64_t global, uint64_t time);
 
 /* Brings the code, the exits, the limits and the modes up to date. */
 void luajit_caches_refresh(struct caches *self);

@@ -39,7 +39,7 @@ void luajit_read_exits(struct exits *self, uint64_t global, const struct compile
     struct target *target = self->functions->states->target;
     struct snapshot snapshots[MOST_EXITS];
     struct trace trace;
-    if (!luajit_trace_at(target, address, &trace))
+    if (!luajit_trace_at(self->functions->states, address, &trace))
         return;
     size_t count = smaller((size_t)trace.snapshot_count - !trace.loop_offset, MOST_EXITS);
     target_read(target, trace.snapshots, snapshots, count * sizeof *snapshots);
