@@ -1,7 +1,7 @@
 # The module runs inside LuaJIT, and the reader beside it, in the probe.
 set(shared objects/structures.c tables/explain.c tables/place.c tables/reasons.c tables/tables.c)
 set(reader causes.c evidence.c layout.c listing.c obstacles.c reader.c waits.c walk.c
-  frames/cursor.c frames/in_interpreter.c frames/in_trace.c
+  frames/cursor.c frames/in_interpreter.c frames/in_trace.c frames/passage.c
   objects/builtins.c objects/bytecode.c objects/functions.c objects/helpers.c objects/interpreter.c
   objects/origins.c objects/threads.c objects/traces.c
   tables/blame.c tables/caches.c tables/exits.c tables/rules.c)

@@ -1,5 +1,6 @@
 #include "evidence.h"
 
+#include "frames/passage.h"
 #include "objects/bytecode.h"
 
 struct origin {
@@ -74,11 +75,12 @@ static const char *product_of(const char *opcode)
 }
 
 /* The collector works in steps, each of which is set off by so many bytes of allocation. */
-static void explain_allocation(const struct luajit *vm, const struct stack *stack,
+static void explain_allocation(struct luajit *vm, const struct stack *stack,
                                const struct activity *activity, struct evidence *evidence)
 {
     enum { MOST_STRETCHES = 256, MOST_LINES = 3 };
     const struct trace *trace = &activity->trace;
+    struct traced traced = {vm, activity->global, trace, UINT64_MAX};
     const struct site *said[MOST_LINES];
     size_t count = 0;
     if (activity->site_count && activity->callee && !activity->is_in_trace)
@@ -91,10 +93,7 @@ static void explain_allocation(const struct luajit *vm, const struct stack *stac
                          i < smaller(trace->snapshot_count, MOST_STRETCHES) && count < MOST_LINES;
          i++) {
         enum opcode kind = luajit_allocation_in(&vm->states, trace, i);
-        const struct site *site =
-            kind ? luajit_checkpoint(&vm->functions, trace, i, UINT64_MAX).site : NULL;
-        const struct site *ahead =
-            site ? luajit_site_ahead(&vm->functions, site, NULL, kind, NULL) : NULL;
+        const struct site *ahead = kind ? luajit_passage_with(&traced, i, kind, NULL).first : NULL;
         for (size_t j = 0; ahead && j < count; j++)
             ahead = said[j]->in == ahead->in && said[j]->line == ahead->line ? NULL : ahead;
         if (ahead)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "frames/passage.h"
 #include "objects/bytecode.h"
 #include "tables/tables.h"
 
@@ -50,9 +51,19 @@ static void list_bytecode(struct lister *self, const struct lua_function *functi
     }
 }
 
-static void list_position(struct lister *self, uint64_t address, struct checkpoint checkpoint)
+static struct passage passage_at(const struct lister *self, uint64_t address)
+{
+    return luajit_passage_at(&(struct traced){self->vm, self->global, self->trace, UINT64_MAX},
+                             address);
+}
+
+/* Machine code is listed under the first instruction of its passage. */
+static void list_position(struct lister *self, uint64_t address)
 {
     enum { DEEPEST = 32 };
+    struct passage passage = passage_at(self, address);
+    struct checkpoint checkpoint = passage.at;
+    checkpoint.site = passage.first ? passage.first : checkpoint.site;
     struct stack_frame frames[DEEPEST];
     struct cursor at = {.vm = self->vm, .time = UINT64_MAX};
     size_t count = 0;
@@ -69,8 +80,7 @@ static void list_position(struct lister *self, uint64_t address, struct checkpoi
                          checkpoint.site ? (int32_t)checkpoint.site->index : NO_BYTECODE);
 }
 
-/* An instruction has the position that a sample in it gets, which changes at most once within a
- * stretch. */
+/* A stretch has at most two passages. */
 static void list_stretch(struct lister *self, unsigned stretch)
 {
     const struct trace *trace = self->trace;
@@ -82,18 +92,18 @@ static void list_stretch(struct lister *self, unsigned stretch)
                  luajit_checkpoint(functions, trace, stretch + 1, UINT64_MAX).snapshot.code_offset;
     if (start >= end)
         return;
-    struct checkpoint first = luajit_checkpoint_at(self->vm, trace, start, UINT64_MAX);
-    list_position(self, start, first);
+    unsigned first = passage_at(self, start).at.number;
+    list_position(self, start);
     uint64_t low = start, high = end;
     while (high - low > 1) {
         uint64_t middle = low + (high - low) / 2;
-        if (luajit_checkpoint_at(self->vm, trace, middle, UINT64_MAX).number == first.number)
+        if (passage_at(self, middle).at.number == first)
             low = middle;
         else
             high = middle;
     }
     if (high < end)
-        list_position(self, high, luajit_checkpoint_at(self->vm, trace, high, UINT64_MAX));
+        list_position(self, high);
 }
 
 /* ---- Exits ---------------------------------------------------------------------------------- */

@@ -47,8 +47,4 @@ bool luajit_is_at_bottom(const struct cursor *at);
  * Returns false if the frame cannot be told. */
 bool luajit_describe_frame(const struct cursor *at, struct stack_frame *frame);
 
-/* Chooses the checkpoint that best stands for an address of a trace. It may have no site. */
-struct checkpoint luajit_checkpoint_at(struct luajit *vm, const struct trace *trace, uint64_t code,
-                                       uint64_t time);
-
 #endif

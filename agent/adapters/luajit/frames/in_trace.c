@@ -1,6 +1,7 @@
 #include "../objects/bytecode.h"
 #include "../tables/tables.h"
 #include "innermost.h"
+#include "passage.h"
 
 /* A trace moves its base just before it returns or goes on to another. Then the snapshot does not
  * lead back to the closure that is there, unless a tail call has replaced that. */
@@ -18,40 +19,38 @@ static void begin_at_checkpoint(struct walk *walk, struct checkpoint checkpoint,
     walk->at.site = luajit_is_frame_of(&walk->at, base, checkpoint.site) ? checkpoint.site : NULL;
 }
 
-/* A trace asks once for the collector, ahead of all that it allocates. */
-static struct checkpoint first_allocation(struct walk *walk, struct checkpoint asked,
-                                          enum opcode *kind)
+/* What a helper works for tells which instruction of its stretch has called it. For the collector a
+ * trace asks only once, ahead of all that it allocates. */
+static struct passage place_helper(struct walk *walk, const struct traced *traced, uint64_t code)
 {
     enum { MOST_STRETCHES = 32 };
-    const struct trace *trace = &walk->found->trace;
-    unsigned end = (unsigned)smaller(asked.number + MOST_STRETCHES, trace->snapshot_count);
-    for (unsigned stretch = asked.number; stretch < end; stretch++)
-        if ((*kind = luajit_allocation_in(&walk->vm->states, trace, stretch)))
-            return luajit_checkpoint(&walk->vm->functions, trace, stretch, walk->at.time);
-    return asked;
-}
-
-/* What a helper works for tells which instruction of its stretch has called it. */
-static struct checkpoint place_helper(struct walk *walk, uint64_t code, struct checkpoint otherwise)
-{
-    const struct functions *functions = &walk->vm->functions;
-    const struct trace *trace = &walk->found->trace;
+    const struct states *states = &walk->vm->states;
     const struct helper *helper = walk->found->helper;
     const char *dot = helper && helper->builtin ? strrchr(helper->builtin, '.') : NULL;
     const char *key = dot ? dot + 1 : helper ? helper->builtin : NULL;
     enum opcode kind = helper ? helper->opcode : 0;
-    struct checkpoint from = luajit_checkpoint(
-        functions, trace, luajit_stretch_at(&walk->vm->states, trace, code), walk->at.time);
-    if (walk->stack->state == CPU_GC)
-        otherwise = from = first_allocation(walk, from, &kind);
-    const struct site *next =
-        luajit_checkpoint(functions, trace, from.number + 1, walk->at.time).site;
-    from.site = from.site && (kind || key)
-                    ? luajit_site_ahead(functions, from.site, next, kind, key)
-                    : NULL;
-    if (kind && (from.site || kind != OP_CAT)) /* Builtins make strings with the same helpers. */
-        walk->stack->opcode = luajit_opcode_name(walk->vm->states.layout.first_header, kind);
-    return from.site ? from : otherwise;
+    unsigned stretch = luajit_stretch_at(states, traced->trace, code);
+    for (int i = 0; walk->stack->state == CPU_GC && i < MOST_STRETCHES; i++, stretch++)
+        if ((kind = luajit_allocation_in(states, traced->trace, stretch)))
+            break;
+    struct passage passage =
+        kind || key ? luajit_passage_with(traced, stretch, kind, key) : (struct passage){0};
+    /* Builtins make strings with the same helpers. */
+    if (kind && (passage.first || kind != OP_CAT))
+        walk->stack->opcode = luajit_opcode_name(states->layout.first_header, kind);
+    return passage;
+}
+
+/* A sample is of the instruction before its address, unless it may have jumped there. */
+static struct checkpoint place_code(struct walk *walk, uint64_t code)
+{
+    const struct trace *trace = &walk->found->trace;
+    struct traced traced = {walk->vm, walk->found->global, trace, walk->at.time};
+    uint64_t offset = code - trace->machine_code;
+    if (walk->stack->state == CPU_COMPILED)
+        return luajit_passage_at(&traced, code - (offset && offset != trace->loop_offset)).at;
+    struct passage passage = place_helper(walk, &traced, code);
+    return passage.first ? passage.at : luajit_passage_at(&traced, code).at;
 }
 
 /* A trace notes its number as it begins. Without a capture, only the address tells which it is. */
@@ -87,10 +86,7 @@ void luajit_begin_in_trace(struct walk *walk, uint64_t code)
         walk->at.base = base;
         return;
     }
-    struct checkpoint checkpoint =
-        luajit_checkpoint_at(walk->vm, &found->trace, stack->code_address, walk->at.time);
-    if (stack->state != CPU_COMPILED)
-        checkpoint = place_helper(walk, stack->code_address, checkpoint);
+    struct checkpoint checkpoint = place_code(walk, stack->code_address);
     if (found->helper && stack->state == CPU_RUNTIME)
         stack->symbol = found->helper->symbol;
     const struct native_stack *native = &stack->native;

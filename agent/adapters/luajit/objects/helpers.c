@@ -38,7 +38,7 @@ static const struct helper helpers[HELPERS] = {
     {"lj_buf_tostr", NULL, OP_CAT},
     {"lj_tab_new_ah", "table.new", 0},
     {"lj_tab_new1", NULL, OP_TNEW},
-    {"lj_tab_dup", NULL, OP_TDUP},
+    {"lj_tab_dup", NULL, OP_TNEW},
     {"lj_tab_clear", "table.clear", 0},
     {"lj_tab_newkey", NULL, OP_TSETV},
     {"lj_tab_keyindex", NULL, 0},

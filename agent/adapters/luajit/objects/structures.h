@@ -27,10 +27,15 @@ static inline unsigned operand_d(instruction bytecode)
 
 /* These opcodes have had the same numbers in every release of LuaJIT 2.1. */
 enum opcode {
+    OP_ISNEP = 11, /* the last of the comparisons */
     OP_ISF = 15, /* the last of the tests, which a JMP follows */
+    OP_MOV = 18,
     OP_LEN = 21,
     OP_CAT = 38,
-    OP_FNEW = 51,
+    OP_KSTR,
+    OP_KNIL = 44,
+    OP_UCLO = 50,
+    OP_FNEW,
     OP_TNEW,
     OP_TDUP,
     OP_GGET,
@@ -46,9 +51,12 @@ enum opcode {
     OP_ITERC,
     OP_ITERN,
     OP_VARG,
-    OP_RETM = 73,
+    OP_ISNEXT,
+    OP_RETM,
     OP_RET1 = 76,
-    OP_FORL = 79,
+    OP_FORI,
+    OP_JFORI,
+    OP_FORL,
     OP_IFORL,
     OP_JFORL,
     OP_ITERL,
@@ -164,8 +172,8 @@ struct operation {
     uint8_t type, opcode, place, spill;
 };
 
-enum { IR_KGC = 24, IR_KNUM = 28, IR_SNEW = 79, IR_XSNEW, IR_TNEW, IR_TDUP, IR_CNEW, IR_CNEWI };
-enum { IR_BUFSTR = 87, IR_TOSTR = 93, IR_BIAS = 0x8000 };
+enum { IR_NE = 9, IR_KGC = 24, IR_KNUM = 28, IR_SNEW = 79, IR_XSNEW, IR_TNEW, IR_TDUP, IR_CNEW };
+enum { IR_CNEWI = 84, IR_BUFSTR = 87, IR_CONV = 91, IR_TOSTR = 93, IR_BIAS = 0x8000 };
 
 enum { LINKS_TO_ROOT = 1, LINKS_TO_INTERPRETER = 6 };
 

@@ -207,33 +207,12 @@ enum opcode luajit_allocation_in(const struct states *states, const struct trace
     return 0;
 }
 
-static enum opcode kind_of(unsigned opcode)
+/* A number may have to be converted before it is compared. */
+bool luajit_begins_with_test(const struct states *states, const struct trace *trace,
+                             unsigned stretch)
 {
-    if (opcode == OP_TSETS || opcode == OP_TSETB)
-        return OP_TSETV;
-    if (opcode >= OP_RETM && opcode <= OP_RET1)
-        return OP_RETM;
-    return opcode == OP_TDUP ? OP_TNEW : opcode;
-}
-
-const struct site *luajit_site_ahead(const struct functions *functions, const struct site *from,
-                                     const struct site *to, enum opcode kind, const char *key)
-{
-    enum { MOST_STEPS = 64 };
-    for (unsigned steps = 0, index = from->index; steps < MOST_STEPS; steps++) {
-        char used[32];
-        instruction bytecode = luajit_instruction_in(functions, from->in, index);
-        unsigned opcode = opcode_of(bytecode);
-        if (steps && to && to->in == from->in && to->index == index)
-            return NULL;
-        if (key ? luajit_key_in(functions, from->in, bytecode, used, sizeof used) &&
-                      strcmp(used, key) == 0
-                : kind_of(opcode) == kind_of(kind))
-            return luajit_site_in(functions, from->in, index);
-        if (opcode <= OP_ISF || kind_of(opcode) == OP_RETM ||
-            (opcode >= OP_FORL && opcode < OP_LOOP))
-            return NULL;
-        index = opcode == OP_JMP ? luajit_jump_target(bytecode, index) : index + 1;
-    }
-    return NULL;
+    unsigned first = snapshot_of(states, trace, stretch).reference;
+    first += operation_of(states, trace, first).opcode == IR_CONV;
+    return first < snapshot_of(states, trace, stretch + 1).reference &&
+           operation_of(states, trace, first).opcode <= IR_NE;
 }

@@ -58,9 +58,7 @@ unsigned luajit_parent_of(const struct states *states, const struct trace *side,
 enum opcode luajit_allocation_in(const struct states *states, const struct trace *trace,
                                  unsigned stretch);
 
-/* Looks along the straight path from one site to the next, which may be NULL, for an instruction
- * that has an opcode of this kind or uses this name. Gives NULL if there is none. */
-const struct site *luajit_site_ahead(const struct functions *functions, const struct site *from,
-                                     const struct site *to, enum opcode kind, const char *key);
+bool luajit_begins_with_test(const struct states *states, const struct trace *trace,
+                             unsigned stretch);
 
 #endif
