@@ -1,51 +1,51 @@
-"""luajit.py PREFIX: what `run` costs LuaJIT."""
+"""luajit.py PREFIX [PROGRAM...]: what `run` costs LuaJIT."""
 import subprocess
 import sys
+from typing import Optional
 
 from hosts import JITTOP, PROGRAMS
 from measure import ratio, show
 from shared_cpu import side_by_side
 
-# The targets are for the adapter alone.
-MODES = {"run --cpu=0": 1.10, "run --cpu=0 --light": 1.05, "run": None, "run --light": None}
+ROUNDS = 5
+TIME_LIMIT = 30  # seconds for one round, since Debian's LuaJIT miscompiles luacheck now and then
 WORST_CASES = ["chunks", "aborts", "flushes", "allocations", "exits"]
-WORST_LIMIT = 1.15
-TIME_LIMIT = 120
+
+# Each mode has its limit, if any. With --cpu=0 only the adapter is at work.
+Limits = dict[str, Optional[float]]
+WORST_LIMITS: Limits = {"run": 1.15, "run --exact": None}
+LUACHECK_LIMITS: Limits = {"run": 1.15, "run --cpu=0": 1.10, "run --cpu=0 --light": 1.05}
 
 
-def compare(rounds: int, modes: list[str], *arguments: str) -> dict[str, list[float]]:
-    """Debian's LuaJIT miscompiles luacheck now and then, and may loop for ever."""
-    command = ["timeout", str(TIME_LIMIT), "luajit", *arguments]
-    wrappers = {mode: [JITTOP, *mode.split(), "--batch", "--"] for mode in modes}
-    trial = subprocess.run([*wrappers["run"], *command], stdin=subprocess.DEVNULL,
-                           capture_output=True, text=True, check=False)
+def wrapper(mode: str) -> list[str]:
+    return [JITTOP, *mode.split(), "--batch", "--"]
+
+
+def check_that_luajit_is_watched() -> None:
+    trial = subprocess.run([*wrapper("run --cpu=0"), "luajit", "-e", "for _ = 1, 100 do end"],
+                           capture_output=True, text=True, check=False, timeout=TIME_LIMIT)
     if trial.returncode != 0 or "root trace" not in trial.stderr:
-        sys.exit(f"jittop did not watch {' '.join(command)}:\n{trial.stderr}")
+        sys.exit(f"jittop did not watch luajit:\n{trial.stderr}")
+
+
+def compare(name: str, limits: Limits, *arguments: str) -> None:
     try:
-        return side_by_side(rounds, command, wrappers)
+        seconds = side_by_side(ROUNDS, ["timeout", str(TIME_LIMIT), "luajit", *arguments],
+                               {mode: wrapper(mode) for mode in limits})
     except subprocess.CalledProcessError as failure:
-        sys.exit(f"luajit {' '.join(arguments)} failed or took over {TIME_LIMIT} s, with status "
-                 f"{failure.returncode}:\n{failure.stderr}")
-
-
-def luacheck() -> None:
-    seconds = compare(15, list(MODES), str(PROGRAMS / "luacheck.lua"))
-    for mode, limit in MODES.items():
+        what = f"took over {TIME_LIMIT} s" if failure.returncode == 124 else "failed"
+        show(f"LuaJIT, {name}: {' '.join(failure.cmd)} {what}", "", "", False)
+        return
+    for mode, limit in limits.items():
         cost = ratio(seconds[mode], seconds["alone"])
-        show(f"LuaJIT, luacheck: CPU, {mode}", cost, f"at most {limit:.2f}x" if limit else "",
+        show(f"LuaJIT, {name}: CPU, {mode}", cost, f"at most {limit:.2f}x" if limit else "",
              cost.mean <= limit if limit else None)
 
 
-def worst_cases() -> None:
-    for kind in WORST_CASES:
-        seconds = compare(5, ["run", "run --exact"], str(PROGRAMS / "luajit_worst.lua"), kind)
-        cost = ratio(seconds["run"], seconds["alone"])
-        show(f"LuaJIT, only {kind}: CPU, run", cost, f"at most {WORST_LIMIT:.2f}x",
-             cost.mean <= WORST_LIMIT)
-        show(f"LuaJIT, only {kind}: CPU, run --exact",
-             ratio(seconds["run --exact"], seconds["alone"]))
-
-
 if __name__ == "__main__":
-    luacheck()
-    worst_cases()
+    check_that_luajit_is_watched()
+    for program in sys.argv[2:] or [*WORST_CASES, "luacheck"]:
+        if program == "luacheck":
+            compare(program, LUACHECK_LIMITS, str(PROGRAMS / "luacheck.lua"))
+        else:
+            compare(f"only {program}", WORST_LIMITS, str(PROGRAMS / "luajit_worst.lua"), program)

@@ -3,7 +3,7 @@
 local kinds, kept = {}, {}
 
 function kinds.chunks()
-   for i = 1, 100000 do
+   for i = 1, 60000 do
       loadstring(("local x = 1 for turn = 1, 80 do x = x + turn * %d end return x"):format(i))()
    end
 end

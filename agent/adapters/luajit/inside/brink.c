@@ -6,13 +6,12 @@
  * fewer than 100. */
 enum { SLOT = 8, LEAST_BYTES = 65400 * SLOT, MOST_BYTES = 65600 * SLOT, MOST_STACKS = 64 };
 
-enum { BLOCKS_A_TICK = 4096 };
+enum { BLOCKS_A_TICK = 16384 };
 
 struct brink {
     lua_Alloc allocate;
     void *allocator;
-    size_t least_noticed; /* the size from which a block is looked at */
-    unsigned ticks;
+    unsigned until_tick;
     void (*notify)(void *data, bool is_at_brink); /* or NULL once it is closed */
     void *data;
     void *stacks[MOST_STACKS];
@@ -41,25 +40,24 @@ __attribute__((noinline)) static void *allocate_and_notice(struct brink *self, v
                                                            size_t old_size, size_t size)
 {
     void *block = self->allocate(self->allocator, old, old_size, size);
+    self->until_tick = BLOCKS_A_TICK;
     if (size && !block)
         return NULL;
-    bool was_at_brink = self->count || self->unlisted;
     if (remove_stack(self, old) ? size >= LEAST_BYTES : is_full_stack(old, size)) {
         if (self->count < MOST_STACKS)
             self->stacks[self->count++] = block;
         else
             self->unlisted++;
     }
-    bool is_at_brink = self->count || self->unlisted;
-    if (self->notify && (is_at_brink != was_at_brink || ++self->ticks % BLOCKS_A_TICK == 0))
-        self->notify(self->data, is_at_brink);
+    if (self->notify)
+        self->notify(self->data, self->count || self->unlisted);
     return block;
 }
 
 static void *allocate(void *data, void *old, size_t old_size, size_t size)
 {
     struct brink *self = data;
-    if ((old_size | size) >= self->least_noticed)
+    if ((old_size | size) >= LEAST_BYTES || !--self->until_tick)
         return allocate_and_notice(self, old, old_size, size);
     return self->allocate(self->allocator, old, old_size, size);
 }
@@ -68,16 +66,11 @@ struct brink *brink_open(lua_State *lua, void (*notify)(void *data, bool is_at_b
 {
     struct brink *self = malloc(sizeof *self);
     if (self) {
-        *self = (struct brink){.least_noticed = LEAST_BYTES, .notify = notify, .data = data};
+        *self = (struct brink){.until_tick = BLOCKS_A_TICK, .notify = notify, .data = data};
         self->allocate = lua_getallocf(lua, &self->allocator);
         lua_setallocf(lua, allocate, self);
     }
     return self;
-}
-
-void brink_set_ticking(struct brink *self, bool is_ticking)
-{
-    self->least_noticed = is_ticking ? 0 : LEAST_BYTES;
 }
 
 /* A program that has put an allocator of its own in front goes on calling this one. */

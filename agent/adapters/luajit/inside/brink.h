@@ -12,12 +12,10 @@
 
 struct brink;
 
-/* `notify` is called from within the allocator, so it may neither allocate nor touch the running
- * thread. Returns NULL if there is no memory. */
+/* `notify` is called at each change, and every few thousand allocations for a listener that no event
+ * reaches. That is within the allocator, so it may neither allocate nor touch the running thread.
+ * Returns NULL if there is no memory. */
 struct brink *brink_open(lua_State *lua, void (*notify)(void *data, bool is_at_brink), void *data);
-
-/* Has `notify` called every few thousand allocations too, for a listener that no event reaches. */
-void brink_set_ticking(struct brink *self, bool is_ticking);
 
 /* Gives the state its own allocator back. */
 void brink_close(struct brink *self, lua_State *lua);

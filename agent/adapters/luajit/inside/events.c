@@ -117,16 +117,14 @@ static void step_in(watch *self)
 static void on_allocator(void *data, bool is_at_brink)
 {
     watch *self = data;
-    bool has_changed = is_at_brink != self->is_at_brink, is_waiting = false;
+    bool has_changed = is_at_brink != self->is_at_brink;
     self->is_at_brink = is_at_brink;
     for (struct slot *slot = self->slots; slot < self->slots + EVENTS; slot++) {
         if (slot->is_too_frequent && allowance_is_restored(&slot->allowance)) {
             slot->is_too_frequent = false;
             has_changed = true;
         }
-        is_waiting |= slot->is_too_frequent;
     }
-    brink_set_ticking(self->brink, is_waiting);
     if (has_changed && is_at_brink)
         step_aside(self, "Counts are a lower bound: they pause while a Lua stack is at its "
                          "largest size, where an event could crash LuaJIT.");
@@ -144,7 +142,6 @@ static void begin_event(watch *self, lua_State *lua, event which)
     }
     if (!self->options.spares_no_cost && !allowance_spend(&slot->allowance)) {
         slot->is_too_frequent = true;
-        brink_set_ticking(self->brink, true);
         step_aside(self, "Counts are a lower bound: events came so often that counting them all "
                          "would slow the program. \"jittop run --exact\" counts them all.");
     }
