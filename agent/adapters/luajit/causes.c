@@ -15,6 +15,7 @@ const struct cause luajit_causes[LUAJIT_CAUSES] = {
     [BLOCKED_BY_OTHERS] = {.id = "blocked-code"},
     [ONLY_INTERPRETED] = {.id = "interpreted"},
     [STITCHED_CALL] = {.id = "stitched-call"},
+    [REFILLING] = {.id = "repeated-flushes"},
     [CALLBACKS] = {"ffi-callbacks",
                    "C code calls back into Lua through the FFI, which is never compiled",
                    "Each callback converts its arguments and enters the VM anew. Write the loop in "
@@ -195,7 +196,9 @@ static enum luajit_cause cause_of_interpreting(struct classifier *self, const st
     enum luajit_cause cause = cause_of_mode(self, activity->global);
     if (cause)
         return stack->state == CPU_GC ? NO_CAUSE : cause;
-    if (!activity->site_count || luajit_is_refilling(self->caches, sample->time))
+    if (luajit_is_refilling(self->caches, sample->time))
+        return stack->state == CPU_INTERPRETED ? REFILLING : NO_CAUSE;
+    if (!activity->site_count)
         return NO_CAUSE;
     const struct site *site = activity->sites[0];
     if (luajit_is_excluded(&self->vm->functions, site->in)) {
@@ -221,9 +224,9 @@ enum luajit_cause luajit_classify(struct classifier *self, const struct sample *
         return NO_CAUSE;
     bool is_refilling = luajit_is_refilling(self->caches, sample->time);
     if (stack->state == CPU_COMPILER)
-        return is_refilling ? NO_CAUSE : BUSY_COMPILER;
+        return is_refilling ? REFILLING : BUSY_COMPILER;
     if (is(stack->symbol, TRACE_EXIT_SYMBOL))
-        return is_refilling ? NO_CAUSE : SLOW_EXITS;
+        return is_refilling ? REFILLING : SLOW_EXITS;
     enum luajit_cause cause = cause_in_helper(self, stack, activity);
     if (cause)
         return cause;

@@ -26,6 +26,7 @@ enum luajit_cause {
     SLOW_EXITS,
     SIDE_TRACE_LOOP,
     BUSY_COMPILER,
+    REFILLING,
     LUAJIT_CAUSES
 };
 

@@ -125,8 +125,7 @@ static bool leads_out(const struct lister *self, const struct compiler *compiler
         return target == stub_of(compiler, exit.number);
     return luajit_trace_around(states, self->global, target, &side) &&
            side.machine_code == target && side.root &&
-           luajit_parent_of(states, &side, &number) == self->trace->number &&
-           number == exit.number;
+           luajit_parent_of(states, &side, &number) == self->trace->number && number == exit.number;
 }
 
 /* Gives an address within the first jump that takes an exit, or 0. */
@@ -143,8 +142,7 @@ static uint64_t jump_to(const struct lister *self, const struct compiler *compil
         bool is_branch = code[at - 1] == BRANCH_PREFIX && (code[at] & 0xf0) == BRANCH_CODES;
         if (!is_branch && code[at] != JUMP_CODE)
             continue;
-        if (luajit_stretch_at(&self->vm->states, trace, trace->machine_code + at) >
-            exit.number)
+        if (luajit_stretch_at(&self->vm->states, trace, trace->machine_code + at) > exit.number)
             break;
         tries++;
         if (leads_out(self, compiler, exit,

@@ -60,8 +60,9 @@ static bool find_trace(struct walk *walk, uint64_t code)
     const struct states *states = &walk->vm->states;
     const struct running *running = &found->running;
     walk->stack->code_address = code;
-    if (running->count && luajit_trace_numbered(states, found->global,
-                                                (uint32_t)running->state->activity, &found->trace)) {
+    if (running->count &&
+        luajit_trace_numbered(states, found->global, (uint32_t)running->state->activity,
+                              &found->trace)) {
         /* Code without unwind data hides where it was called from, but the trace's frame is of a
          * known size. */
         uint64_t top = entry_of(running->threads[0]) - TRACE_SAVES - found->trace.stack_adjustment;

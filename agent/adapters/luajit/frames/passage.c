@@ -159,7 +159,8 @@ static struct ways follow(struct way blank, unsigned stretch, unsigned reach)
     struct way *way = &ways.leaving;
     way->passage.at = from;
     way->index = from.site ? from.site->index : 0;
-    if (from.site && stretch && luajit_begins_with_test(functions->states, traced->trace, stretch)) {
+    if (from.site && stretch &&
+        luajit_begins_with_test(functions->states, traced->trace, stretch)) {
         struct ways before = reach ? follow((struct way){.traced = traced}, stretch - 1, reach - 1)
                                    : (struct ways){0};
         way->index = before.arriving.passage.at.site ? before.arriving.index : before.leaving.index;
@@ -202,10 +203,10 @@ struct passage luajit_passage_at(const struct traced *traced, uint64_t code)
                               luajit_stretch_at(&traced->vm->states, trace, code), REACH);
     uint64_t start = ways.leaving.passage.at.snapshot.code_offset,
              size = (uint16_t)(ways.arriving.passage.at.snapshot.code_offset - start);
-    bool has_arrived = ways.arriving.passage.at.site &&
-                       (code - trace->machine_code - start) *
-                               (ways.leaving.steps + ways.arriving.steps) >=
-                           size * ways.leaving.steps;
+    bool has_arrived =
+        ways.arriving.passage.at.site &&
+        (code - trace->machine_code - start) * (ways.leaving.steps + ways.arriving.steps) >=
+            size * ways.leaving.steps;
     return passage_of(has_arrived ? &ways.arriving : &ways.leaving);
 }
 

@@ -12,9 +12,9 @@
 
 struct brink;
 
-/* `notify` is called at each change, and every few thousand allocations for a listener that no event
- * reaches. That is within the allocator, so it may neither allocate nor touch the running thread.
- * Returns NULL if there is no memory. */
+/* `notify` is called at each change, and every few thousand allocations for a listener that no
+ * event reaches. That is within the allocator, so it may neither allocate nor touch the running
+ * thread. Returns NULL if there is no memory. */
 struct brink *brink_open(lua_State *lua, void (*notify)(void *data, bool is_at_brink), void *data);
 
 /* Gives the state its own allocator back. */

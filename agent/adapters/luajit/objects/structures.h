@@ -28,7 +28,7 @@ static inline unsigned operand_d(instruction bytecode)
 /* These opcodes have had the same numbers in every release of LuaJIT 2.1. */
 enum opcode {
     OP_ISNEP = 11, /* the last of the comparisons */
-    OP_ISF = 15, /* the last of the tests, which a JMP follows */
+    OP_ISF = 15,   /* the last of the tests, which a JMP follows */
     OP_MOV = 18,
     OP_LEN = 21,
     OP_CAT = 38,

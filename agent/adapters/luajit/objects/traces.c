@@ -65,7 +65,8 @@ bool luajit_trace_around(const struct states *states, uint64_t global, uint64_t 
 
 /* ---- Snapshots ---------------------------------------------------------------------------- */
 
-static struct snapshot snapshot_of(const struct states *states, const struct trace *trace, unsigned index)
+static struct snapshot snapshot_of(const struct states *states, const struct trace *trace,
+                                   unsigned index)
 {
     struct snapshot snapshot = {.reference = (uint16_t)trace->instructions_end,
                                 .code_offset = (uint16_t)trace->bytes};
@@ -106,7 +107,7 @@ static struct operation operation_of(const struct states *states, const struct t
 {
     struct operation operation;
     read_part(states, trace->instructions + reference * sizeof operation, &operation,
-                sizeof operation);
+              sizeof operation);
     return operation;
 }
 
@@ -116,7 +117,7 @@ uint64_t luajit_constant_in(const struct states *states, const struct trace *tra
 {
     struct snapshot_entry entries[UINT8_MAX];
     read_part(states, trace->entries + snapshot->first_entry * sizeof *entries, entries,
-                snapshot->entries * sizeof *entries);
+              snapshot->entries * sizeof *entries);
     for (size_t i = 0; i < snapshot->entries; i++) {
         if (entries[i].slot != slot)
             continue;
@@ -186,7 +187,8 @@ int luajit_detour_from(const struct functions *functions, uint64_t global, const
 /* ---- Within a stretch --------------------------------------------------------------------- */
 
 /* An object that never leaves the trace is not made. */
-enum opcode luajit_allocation_in(const struct states *states, const struct trace *trace, unsigned stretch)
+enum opcode luajit_allocation_in(const struct states *states, const struct trace *trace,
+                                 unsigned stretch)
 {
     enum { LONGEST_STRETCH = 256, FIRST_SUNK_REGISTER = 0xfd };
     unsigned from = snapshot_of(states, trace, stretch).reference,

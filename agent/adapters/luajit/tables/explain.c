@@ -19,21 +19,18 @@ static const struct {
     "luajit -Omaxmcode=65536 -Omaxtrace=65000, or jit.opt.start(\"maxmcode=65536\", "              \
     "\"maxtrace=65000\")."
 
-#define AFTER_FLUSHES "repeated-flushes|exit-storm|endless-compiling"
-
 #define FLUSHING_CALLS "symbol=jit.flush|debug.setmetatable|jit.profile.*"
 
 /* A large program may fill the cache once or twice while it warms up. */
 #define REPEATED_FLUSHES                                                                           \
     .table = "counters", .limit = 3, .window = 60, .measure = JITTOP_GROWTH, .min_share = 0.05,    \
-    .flags = JITTOP_TOTAL
+    .flags = JITTOP_TOTAL, .cost = "cause=repeated-flushes",                                       \
+    .hides = "repeated-flushes|exit-storm|endless-compiling"
 
 static const jittop_rule rules[] = {
     {.id = "no-code-addresses",
      .row = "flushes without addresses",
      REPEATED_FLUSHES,
-     .cost = "state=compiler|interpreted|kernel",
-     .hides = AFTER_FLUSHES,
      .message = "No address is free for machine code, so traces are thrown away",
      .advice = "LuaJIT needs memory within 1 GB of its own code, and other mappings have taken "
                "it. Take one large area first thing: jit.opt.start(\"sizemcode=16384\", "
@@ -42,34 +39,26 @@ static const jittop_rule rules[] = {
     {.id = "maxmcode-flushes",
      .row = "flushes at maxmcode",
      REPEATED_FLUSHES,
-     .cost = "state=compiler|interpreted",
-     .hides = AFTER_FLUSHES,
      .message = "All code was flushed {value} times in {window}: maxmcode is too low",
      .advice = "The JIT keeps starting over. Raise maxmcode (in KB), and maxtrace with "
                "it: " ROOMY_LIMITS},
     {.id = "maxtrace-flushes",
      .row = "flushes at maxtrace",
      REPEATED_FLUSHES,
-     .cost = "state=compiler|interpreted",
-     .hides = AFTER_FLUSHES,
      .message = "All code was flushed {value} times in {window}: maxtrace is too low",
      .advice = "The JIT keeps starting over. Raise maxtrace, and maxmcode (in KB) with "
                "it: " ROOMY_LIMITS},
     {.id = "requested-flushes",
      .row = "flushes on request",
      REPEATED_FLUSHES,
-     .cost = "state=compiler|interpreted",
      .blame = FLUSHING_CALLS,
-     .hides = AFTER_FLUSHES,
      .message = "The program flushed all code {value} times in {window}",
      .advice = "The JIT keeps starting over. Look for jit.flush(), a profiler that starts and "
                "stops, or debug.setmetatable on a basic type."},
     {.id = "repeated-flushes",
      .row = FLUSHES,
      REPEATED_FLUSHES,
-     .cost = "state=compiler|interpreted",
      .blame = FLUSHING_CALLS,
-     .hides = AFTER_FLUSHES,
      .message = "All code was flushed {value} times in {window}, with no limit seen to be reached",
      .advice = "The JIT keeps starting over. Look for jit.flush(), a profiler that starts and "
                "stops, or debug.setmetatable on a basic type. \"jittop run\" tells the cause."},
