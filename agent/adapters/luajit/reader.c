@@ -127,7 +127,7 @@ static void walk(void *state, const struct sample *sample, struct stack *stack)
     struct reader *self = state;
     self->vm.states.sample = self->vm.states.is_flushing ? sample : NULL;
     luajit_walk(&self->vm, sample, stack, &self->activity);
-    if (*sample->thread) /* That of a forked child has no name, and has a cache of its own. */
+    if (!sample->is_forked) /* A child has a cache of its own at the same address. */
         luajit_caches_sample(&self->caches, &self->activity.running, sample->time);
 }
 
@@ -168,6 +168,7 @@ const struct vm_reader luajit_reader = {
     .jit_options = "-joff|-jon|-jflush|-O|-O[0-3]|-O[-+][a-z]*|-O[a-z]*=[0-9]*",
     .stack_size = 12288,
     .poll_ms = 20,
+    .toggles_protection = true,
     .recognise = recognise,
     .open = open_reader,
     .close = close_reader,
