@@ -23,10 +23,11 @@ struct states {
     size_t count;
     uint64_t scanned_to, next_scan, scan_pause;
 
-    /* While code is flushed often, a trace may be gone or replaced before its sample is walked. So
-     * it is captured, and is read only from this sample. The flag is written atomically. */
+    /* While code is flushed often, a trace may be gone or replaced before its sample is walked, so
+     * it is captured too. The flag is written atomically. */
     bool is_flushing;
-    const struct sample *sample; /* or NULL, and then traces are read from the target */
+    const struct sample *sample; /* that is being walked, or NULL */
+    bool has_lost_traces;        /* since that sample, whose copies are then all that counts */
 };
 
 /* Drops the states that were closed, and while there is none searches at most `limit` bytes. */

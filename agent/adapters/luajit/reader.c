@@ -125,7 +125,6 @@ static void capture(const void *state, const struct sample *sample, struct captu
 static void walk(void *state, const struct sample *sample, struct stack *stack)
 {
     struct reader *self = state;
-    self->vm.states.sample = self->vm.states.is_flushing ? sample : NULL;
     luajit_walk(&self->vm, sample, stack, &self->activity);
     if (!sample->is_forked) /* A child has a cache of its own at the same address. */
         luajit_caches_sample(&self->caches, &self->activity.running, sample->time);

@@ -100,6 +100,15 @@ static void find_threads(struct walk *walk, bool has_frame)
     found->global = global;
 }
 
+/* Without a capture, nothing tells whether a sample came before the latest flush or after it. */
+static bool has_lost_traces(const struct states *states, const struct running *then)
+{
+    struct compiler now;
+    return states->is_flushing &&
+           (!then->count || !luajit_read_compiler(states, then->global, &now) ||
+            luajit_was_flushed(luajit_extent_of(then->compiler), luajit_extent_of(&now)));
+}
+
 /* Traces call a few routines within the interpreter, which leave the native stack as it is. */
 static uint64_t trace_that_called(const struct walk *walk)
 {
@@ -153,6 +162,8 @@ void luajit_walk(struct luajit *vm, const struct sample *sample, struct stack *s
         return;
     }
     find_threads(&walk, has_frame);
+    vm->states.sample = sample;
+    vm->states.has_lost_traces = has_lost_traces(&vm->states, &found->running);
 
     /* Other libraries generate code too, as PCRE does in nginx. Only a trace holds a state. */
     if (span_has(vm->interpreter.span, sample->registers[PC]))
@@ -160,7 +171,8 @@ void luajit_walk(struct luajit *vm, const struct sample *sample, struct stack *s
     else if (has_frame && !native->count)
         stack->state = luajit_state_dispatching(&vm->states, sample->registers[DISPATCH])
                            ? CPU_COMPILED
-                           : CPU_RUNTIME;
+                       : vm->states.count ? CPU_RUNTIME
+                                          : CPU_UNKNOWN;
     if (!walk.at.thread && !(has_frame && found->global))
         return;
     if (native->count)

@@ -261,6 +261,24 @@ _Static_assert(offsetof(struct global_state, registry) == 272, "as in LuaJIT");
 _Static_assert(offsetof(struct compiler, traces) == 384, "as in LuaJIT");
 _Static_assert(offsetof(struct compiler, all_area_bytes) == 384 + 2696, "as in LuaJIT");
 
+/* How far a state's machine code reaches. Areas are freed before the stubs are forgotten. */
+struct code_extent {
+    uint64_t first_stub, area, top, bytes;
+};
+
+static inline struct code_extent luajit_extent_of(const struct compiler *compiler)
+{
+    return (struct code_extent){compiler->area ? compiler->exit_stubs[0] : 0, compiler->area,
+                                compiler->area_top, compiler->all_area_bytes};
+}
+
+/* Code grows downwards within an area, and the first stub lies in the first area. */
+static inline bool luajit_was_flushed(struct code_extent then, struct code_extent now)
+{
+    return now.bytes < then.bytes || (then.first_stub && now.first_stub != then.first_stub) ||
+           (then.area && now.area == then.area && now.top > then.top);
+}
+
 /* The compiler starts within this many bytes of the global state. */
 enum { COMPILER_WITHIN = 1024 };
 

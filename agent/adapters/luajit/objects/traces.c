@@ -2,10 +2,15 @@
 
 #include "bytecode.h"
 
+static bool is_lost(const struct states *states)
+{
+    return states->sample && states->has_lost_traces;
+}
+
 static bool read_part(const struct states *states, uint64_t address, void *bytes, size_t size)
 {
-    return states->sample ? sample_read(states->sample, address, bytes, size)
-                          : target_read(states->target, address, bytes, size);
+    return (states->sample && sample_read(states->sample, address, bytes, size)) ||
+           (!is_lost(states) && target_read(states->target, address, bytes, size));
 }
 
 static uint64_t read_word(const struct states *states, uint64_t address)
@@ -43,7 +48,7 @@ bool luajit_trace_around(const struct states *states, uint64_t global, uint64_t 
     uint8_t store[PREFIX_BYTES + sizeof offset] = STORE_ACTIVITY, code[PAGE + 2 * sizeof store];
     memcpy(store + PREFIX_BYTES, &offset, sizeof offset);
     uint64_t last = address + MOVES;
-    for (uint64_t page = last - last % PAGE; !states->sample && last - page < LONGEST_TRACE;
+    for (uint64_t page = last - last % PAGE; !is_lost(states) && last - page < LONGEST_TRACE;
          page -= PAGE) {
         target_read(states->target, page, code, PAGE);
         target_read(states->target, page + PAGE, code + PAGE, sizeof code - PAGE);

@@ -29,7 +29,7 @@ struct cache {
     size_t unread_exits;
     uint64_t mark;
     struct fill traces, code;
-    uint64_t first_stub, area, area_top, area_bytes;
+    struct code_extent extent;
     uint64_t seen_at, had_area_at;
     uint32_t next_penalty;
     int32_t maxside;
@@ -113,14 +113,6 @@ static enum flush_cause cause_of_flush(const struct cache *cache)
     return cache->traces.peak > cache->code.peak ? AT_MAXTRACE : AT_MAXMCODE;
 }
 
-/* Code grows downwards within an area, and the first stub lies in the first area. */
-static bool has_lost_code(const struct cache *cache, const struct compiler *compiler)
-{
-    return compiler->all_area_bytes < cache->area_bytes ||
-           (cache->first_stub && compiler->exit_stubs[0] != cache->first_stub) ||
-           (compiler->area == cache->area && compiler->area_top > cache->area_top && cache->area);
-}
-
 /* An abort takes the next slot for a penalty, and a flush empties all of them. */
 static bool flushed_after_abort(const struct cache *cache, const struct compiler *compiler)
 {
@@ -145,7 +137,7 @@ static void observe(struct caches *self, struct cache *cache, const struct compi
     enum { TIME_TO_BE_SURE = NANOSECONDS_PER_SECOND / 5 };
     if (now < cache->seen_at || !is_settled(compiler))
         return;
-    bool was_flushed = has_lost_code(cache, compiler);
+    bool was_flushed = luajit_was_flushed(cache->extent, luajit_extent_of(compiler));
     bool lacks_area = cache->seen_at && !compiler->area && flushed_after_abort(cache, compiler);
     if (compiler->area || !cache->seen_at)
         cache->had_area_at = now;
@@ -162,10 +154,7 @@ static void observe(struct caches *self, struct cache *cache, const struct compi
     update_fill(&cache->traces, compiler->first_free_trace, luajit_parameter(compiler, MAXTRACE),
                 now);
     cache->seen_at = now;
-    cache->first_stub = compiler->area ? compiler->exit_stubs[0] : 0; /* Areas are freed first. */
-    cache->area = compiler->area;
-    cache->area_top = compiler->area_top;
-    cache->area_bytes = compiler->all_area_bytes;
+    cache->extent = luajit_extent_of(compiler);
     cache->next_penalty = compiler->next_penalty;
     cache->maxside = luajit_parameter(compiler, MAXSIDE);
     cache->was_flushed |= was_flushed;
@@ -181,7 +170,7 @@ bool luajit_caches_poll(struct caches *self)
         struct cache *cache = address_map_add(&self->by_state, states->globals[i]);
         if (!luajit_read_compiler(states, states->globals[i], &compiler))
             continue;
-        has_lost |= has_lost_code(cache, &compiler);
+        has_lost |= luajit_was_flushed(cache->extent, luajit_extent_of(&compiler));
         if (!cache->was_sampled)
             observe(self, cache, &compiler, probe_now());
         cache->was_sampled = false;
