@@ -89,7 +89,7 @@ static void print_help(const struct command *chosen)
 {
     unsigned options = OPTION_HELP | OPTION_VERSION;
     if (!chosen->name)
-        puts("jittop is top for JITs: LuaJIT, Ruby, JavaScriptCore, HotSpot, Node and others.\n");
+        puts("jittop is top for JITs: HotSpot, JavaScriptCore, LuaJIT, .NET, Node, PHP, Ruby.\n");
     for (const struct command *command = commands; command < commands + COUNT_OF(commands);
          command++) {
         if (!chosen->name || command == chosen) {

@@ -104,7 +104,7 @@ def test_a_regression_in_a_library_is_blamed_on_the_users_line_on_both_sides(san
     before, after = edited(sandbox)
     assert check(sandbox, before, after) == (3, [("cpu", "run", 14)])
     text = sandbox.jittop("diff", "--check", before, after).stdout
-    assert "1.00 s at bench.js:12 before" in text and "<- main, bench.js:4" in text
+    assert "1.00 s before, most at bench.js:12" in text and "<- main, bench.js:4" in text
     assert shows("run calls addNames (x) +3.00 s 1.00 s bench.js:12 4.00 s bench.js:14")(text)
     result = json.loads(sandbox.jittop("diff", "--format=json", before, after).stdout)
     assert {each["function"]: each["change"] / SECOND for each in result["functions"]} == {

@@ -11,7 +11,7 @@ import pytest
 
 from probing import UNKNOWN, Probe, chain, needs_perf, total
 from slow_programs import attach, lines_marked
-from support import by_name, wait_for
+from support import JITTOP, by_name, wait_for
 
 pytestmark = needs_perf
 
@@ -184,3 +184,19 @@ def test_the_workers_of_php_fpm_have_stacks_and_count_their_code_once(sandbox):
     busy = next(each for each in found if each.get("hot_spots"))
     assert (busy["hot_spots"][0]["file"], busy["hot_spots"][0]["line"]) == (str(page), 2)
     assert "acme/sums" in busy["hot_spots"][0]["message"]
+
+
+def test_the_code_of_a_function_that_is_not_hot_is_read_on_request(terminal):
+    """Each function has a five-hundredth of the time, and the probe reads few such by itself."""
+    script = terminal.sandbox.folder / "many.php"
+    script.write_text("<?php\n" + "".join(
+        f"function part{number}_() {{ for ($i = $n = 0; $i < 9000; $i++) $n ^= $i; return $n; }}\n"
+        for number in range(500)) + 'echo "ready\\n"; for (;;) for ($i = 0; $i < 500; $i++) '
+        '"part{$i}_"();')
+    host = start(terminal.sandbox, "php", script, jit="function")
+    terminal.open([JITTOP, "--interval=100ms", "--cpu=1999", host.pid])
+    terminal.wait_for("c CPU")
+    terminal.press("c", "/", "part77_", "Enter")
+    terminal.wait_for(re.compile("^ part77_ ", re.M).search)
+    terminal.press("a")
+    terminal.wait_for("part77_, function JIT", "MACHINE CODE")

@@ -70,7 +70,7 @@ static void blame_spot(struct regression *regression, const struct shifted_spot 
     replace_text(&regression->message, xasprintf("%s, most of all at %s", regression->message,
                                                  stack_text(after.process, after.stack, room)));
     regression->grounds.evidence[regression->grounds.evidence_count++] =
-        before.process ? xasprintf("%s: %s at %s before, and %s at %s now.", phrase,
+        before.process ? xasprintf("%s: %s before, most at %s, and %s now, most at %s.", phrase,
                                    format_time(spot->tally.times[BEFORE]).text,
                                    stack_text(before.process, before.stack, old_room),
                                    format_time(spot->tally.times[AFTER]).text, room)

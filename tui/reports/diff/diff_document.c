@@ -205,7 +205,9 @@ static void write_totals(const struct document *document, const struct compariso
     for (size_t i = 0; i < comparison->findings.count; i++) {
         const struct finding_change *change = &comparison->findings.items[i];
         document_say(document, TONE_PLAIN, "finding %s: %s [%s]", change->verb,
-                     change->finding->worst_message, change->id);
+                     change->finding->ended ? change->finding->worst_message
+                                            : change->finding->message,
+                     change->id);
     }
 }
 

@@ -209,8 +209,9 @@ static void explain_absence(const struct code_view *self, struct area *area)
                   "No compiled code of %s %s Esc goes back.",
                   self->function ? self->function : "this line",
                   self->scene->live
-                      ? "has been read yet. It is read when a sample falls in it, so there "
-                        "is none while the function is interpreted or does not run."
+                      ? "has been read yet. It is read when a sample falls in the function itself. "
+                        "So there is none while that is interpreted, does not run, or has all its "
+                        "time in what it calls."
                       : "is in the recording so far, which keeps that of the hottest functions.");
     area_paragraph(area, STYLE_PLAIN, text, area->height);
     free(text);

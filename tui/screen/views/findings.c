@@ -111,7 +111,7 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
         controls->help = "Enter shows its callers, or its row and that row's history.";
     } else {
         struct pen pen = area_pen(&area);
-        pen_format(&pen, STYLE_PLAIN, "No findings. %zu rules are being checked at each sample.",
+        pen_format(&pen, STYLE_PLAIN, "No findings. %zu rules are being checked at each update.",
                    process->findings.rules.count);
     }
     const char *note;
