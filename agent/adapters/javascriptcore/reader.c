@@ -201,7 +201,7 @@ const struct vm_reader javascriptcore_reader = {
     .name = "JavaScriptCore",
     .jit_options = "--use*JIT=*|--thresholdFor*=*|--jitPolicyScale=*|--jitMemoryReservationSize=*|"
                    "--maximum*=*|--numberOf*=*|--alwaysGeneratePCToCodeOriginMap=*",
-    .stack_size = 32768, /* The parser's frames are large, and so are those of a compiler in JS. */
+    .stack_size = 49152, /* The parser's frames are large, and so are those of a compiler in JS. */
     .thread_states = thread_states,
     .symbol_states = symbol_states,
     .recognise = recognise,

@@ -165,21 +165,21 @@ static bool fill_builtin(void *data, uint64_t key, void *value)
             builtin->role = roles[i].role;
     if (builtin->role == HANDLER) {
         v8_opcode_of_handler(symbol, strlen(symbol), name, sizeof name);
-        builtin->opcode = store_text(builtins->store, name);
+        builtin->opcode = store_text(builtins->engine->store, name);
     } else if (builtin->role == HELPER) {
         builtin->function = store_function(
-            builtins->store,
+            builtins->engine->store,
             (struct function){.name = name_in_javascript(native ? native : symbol, name),
                               .is_builtin = true});
     }
-    return (builtin->name = store_text(builtins->store, symbol)) != NULL;
+    return (builtin->name = store_text(builtins->engine->store, symbol)) != NULL;
 }
 
-void v8_builtins_open(struct builtins *builtins, struct store *store)
+void v8_builtins_open(struct builtins *builtins, const struct engine *engine)
 {
     static const struct cache_type type = {.size = sizeof(struct routine), .fill = fill_builtin};
-    builtins->store = store;
-    builtins->by_name = cache_open(store, &type, builtins);
+    builtins->engine = engine;
+    builtins->by_name = cache_open(engine->store, &type, builtins);
 }
 
 const struct routine *v8_builtin_named(struct builtins *builtins, const char *symbol)
@@ -192,9 +192,9 @@ const struct routine *v8_builtin_named(struct builtins *builtins, const char *sy
 }
 
 /* In a stripped Node, the builtins are the code that has no unwind data, and its second copy. */
-bool v8_is_builtin(const struct engine *engine, const struct sample *sample, uint64_t address)
+static bool is_builtin(const struct engine *engine, struct native_function function,
+                       uint64_t address)
 {
-    struct native_function function = native_function_at(sample, address);
     struct span span;
     if (!engine->module || function.module != engine->module)
         return false;
@@ -202,4 +202,24 @@ bool v8_is_builtin(const struct engine *engine, const struct sample *sample, uin
         return function.symbol && after(function.symbol, BUILTIN_PREFIX);
     return !span_has(engine->module->text, address) ||
            !module_function_at(engine->module, address, &span);
+}
+
+/* Nearly every stack passes the same few addresses, such as that of Ignition's call. Only one that
+ * is in V8 is remembered, since the others may be put to a new use. */
+const struct routine *v8_builtin_at(struct builtins *builtins, const struct sample *sample,
+                                    uint64_t address)
+{
+    const struct engine *engine = builtins->engine;
+    struct known_address *known =
+        &builtins->known[hash_number(0, address) % LENGTH(builtins->known)];
+    if (known->address == address && known->era == store_era(engine->store))
+        return known->builtin;
+    struct native_function function = native_function_at(sample, address);
+    const struct routine *builtin =
+        is_builtin(engine, function, address)
+            ? v8_builtin_named(builtins, engine->has_names ? function.symbol : NULL)
+            : NULL;
+    if (engine->module && function.module == engine->module)
+        *known = (struct known_address){address, store_era(engine->store), builtin};
+    return builtin;
 }

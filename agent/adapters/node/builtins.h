@@ -2,8 +2,8 @@
 #ifndef NODE_BUILTINS_H
 #define NODE_BUILTINS_H
 
-#include "agent/probe/kit/store.h"
 #include "agent/adapters/node/objects/engine.h"
+#include "agent/probe/kit/store.h"
 
 enum role {
     HELPER,      /* does work that is worth naming */
@@ -20,16 +20,22 @@ struct routine {
 };
 
 struct builtins {
-    struct store *store;
+    const struct engine *engine;
     struct cache *by_name;
     const char *wanted;
+    struct known_address {
+        uint64_t address, era;
+        const struct routine *builtin;
+    } known[512];
 };
 
-void v8_builtins_open(struct builtins *builtins, struct store *store);
+void v8_builtins_open(struct builtins *builtins, const struct engine *engine);
 
 /* Takes a symbol, which may be NULL. A helper without a name stands in for what is not known. */
 const struct routine *v8_builtin_named(struct builtins *builtins, const char *symbol);
 
-bool v8_is_builtin(const struct engine *engine, const struct sample *sample, uint64_t address);
+/* Gives the builtin that is at an address, or NULL. */
+const struct routine *v8_builtin_at(struct builtins *builtins, const struct sample *sample,
+                                    uint64_t address);
 
 #endif

@@ -6,8 +6,8 @@
 #include "agent/adapters/node/walk.h"
 
 #include "agent/adapters/node/objects/regexp.h"
-#include "agent/adapters/node/x86_64.h"
 #include "agent/adapters/node/waits.h"
+#include "agent/adapters/node/x86_64.h"
 
 enum { MOST_SAVED_WORDS = 56, FRAME_MARKER = -8, LONGEST_STUB = 64 << 10 };
 
@@ -29,17 +29,14 @@ struct walk {
     struct regexp_call regexp_call;
 };
 
-static bool is_builtin(void *data, uint64_t address)
-{
-    const struct walk *walk = data;
-    return v8_is_builtin(walk->walker->engine, walk->sample, address);
-}
-
 static const struct routine *builtin_at(const struct walk *walk, uint64_t address)
 {
-    const char *symbol =
-        walk->walker->engine->has_names ? native_function_at(walk->sample, address).symbol : NULL;
-    return v8_builtin_named(&walk->walker->builtins, symbol);
+    return v8_builtin_at(&walk->walker->builtins, walk->sample, address);
+}
+
+static bool is_builtin(void *walk, uint64_t address)
+{
+    return builtin_at(walk, address) != NULL;
 }
 
 static uint64_t slot(const struct walk *walk, int64_t offset)
@@ -290,9 +287,8 @@ static bool leave_innermost_builtin(struct walk *walk, const struct routine *bui
     return unit && visit_bytecode(walk, unit);
 }
 
-static bool visit_builtin(struct walk *walk)
+static bool visit_builtin(struct walk *walk, const struct routine *builtin)
 {
-    const struct routine *builtin = builtin_at(walk, walk->address);
     if (!name_builtin(walk, builtin))
         return false;
     bool may_interpret = builtin->role == HANDLER || builtin->role == INTERPRETER || !builtin->name;
@@ -348,7 +344,8 @@ static bool visit_frame(struct walk *walk)
         return false;
     if (mapping->is_generated)
         return visit_generated(walk, mapping);
-    return is_builtin(walk, walk->address) ? visit_builtin(walk) : visit_native(walk);
+    const struct routine *builtin = builtin_at(walk, walk->address);
+    return builtin ? visit_builtin(walk, builtin) : visit_native(walk);
 }
 
 void v8_walker_open(struct walker *walker, struct engine *engine)
@@ -356,7 +353,7 @@ void v8_walker_open(struct walker *walker, struct engine *engine)
     walker->engine = engine;
     v8_units_open(&walker->units, engine);
     v8_sources_open(&walker->sources, engine);
-    v8_builtins_open(&walker->builtins, engine->store);
+    v8_builtins_open(&walker->builtins, engine);
 }
 
 void v8_walk(struct walker *walker, const struct sample *sample, struct stack *stack)

@@ -17,6 +17,9 @@ struct js_text {
     uint32_t length;
 };
 
+/* Turns the Latin-1 that was read into the start of `units` into UTF-16. */
+void js_widen(uint16_t *units, size_t count);
+
 struct js_word {
     uint32_t start, length;
 };

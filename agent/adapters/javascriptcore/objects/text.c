@@ -10,10 +10,8 @@ static bool read_latin1(const void *engine, uint64_t characters, uint32_t start,
                         uint32_t count)
 {
     const struct jsc_memory *memory = engine;
-    uint8_t *bytes = (uint8_t *)units;
-    bool is_read = memory->read(memory->data, characters + start, bytes, count);
-    while (is_read && count-- > 0)
-        units[count] = bytes[count];
+    bool is_read = memory->read(memory->data, characters + start, units, count);
+    js_widen(units, is_read ? count : 0);
     return is_read;
 }
 

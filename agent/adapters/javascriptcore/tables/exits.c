@@ -6,11 +6,14 @@
 #include "../objects/heaps.h"
 #include "agent/probe/kit/clock.h"
 
+#include "agent/adapters/common/clock.h"
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The nanoseconds between two readings, for each block. They take a thousandth of that. */
-enum { GAP_FOR_A_BLOCK = 200000, UNSAMPLED_GAP_FOR_A_BLOCK = 1000000, FEWEST_BLOCKS = 200 };
+/* A reading rests this many times as long as it took. The first also reads the names, so the gap
+ * has a limit, in nanoseconds. */
+enum { REST = 1000, SHORTEST_GAP = 200000000 };
+#define LONGEST_GAP UINT64_C(5000000000)
 enum { READINGS_TO_A_SWEEP = 16 };
 
 /* Later sites are counted by their opcode and kind alone. */
@@ -123,14 +126,14 @@ void jsc_exit_counts_poll(struct jsc_exit_counts *counts, struct jsc_vm *vm, boo
         jittop_lower_bound("exits");
         jittop_note("exits", JSC_HOW_TO_COUNT_EXITS);
     }
+    uint64_t began = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     jsc_addresses blocks = jsc_all_blocks(vm);
     for (size_t i = 0; i < blocks.count; i++)
         read_block(counts, vm, blocks.items[i]);
     if (counts->readings % READINGS_TO_A_SWEEP == 0)
         address_map_filter(&counts->blocks, is_still_there, vm);
     counts->walks_when_read = walks;
-    counts->next_reading =
-        probe_now() + larger(blocks.count, FEWEST_BLOCKS) *
-                          (is_sampling ? GAP_FOR_A_BLOCK : UNSAMPLED_GAP_FOR_A_BLOCK);
+    uint64_t rest = REST * (clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began);
+    counts->next_reading = probe_now() + smaller(larger(rest, SHORTEST_GAP), LONGEST_GAP);
     free(blocks.items);
 }

@@ -18,40 +18,41 @@ static enum tier tier_of_flags(const struct layout *layout, uint32_t flags)
 }
 
 /* The Code of a stream must point back to it, which that of a freed stream no longer does. */
-static uint64_t code_of_stream(const struct heap *heap, uint64_t stream)
+bool v8_read_header(const struct heap *heap, uint64_t start, const uint64_t words[2],
+                    struct code *code)
 {
     enum { CODE_STREAM = 32 };
-    if (heap->layout.stream_type == heap->layout.code_type)
-        return stream;
-    uint64_t code = v8_word(heap, stream, STREAM_CODE);
-    bool is_pair =
-        v8_type(heap, code) == heap->layout.code_type && v8_word(heap, code, CODE_STREAM) == stream;
-    return is_pair ? code : 0;
+    const struct layout *layout = &heap->layout;
+    uint64_t stream = start - (uint64_t)layout->stream_header + HEAP_TAG;
+    uint64_t object = layout->stream_type == layout->code_type ? stream : words[1];
+    if (!is_pointer(words[1]) || v8_map_type(heap, words[0]) != layout->stream_type ||
+        (object != stream && (v8_type(heap, object) != layout->code_type ||
+                              v8_word(heap, object, CODE_STREAM) != stream)))
+        return false;
+    *code = (struct code){.start = start,
+                          .size = v8_u32(heap, object, layout->code_size),
+                          .tier = tier_of_flags(layout, v8_u32(heap, object, layout->code_flags)),
+                          .object = object};
+    return code->size > 0 && code->size <= LARGEST_CODE;
 }
 
 bool v8_read_code(const struct heap *heap, uint64_t start, struct code *code)
 {
     const struct layout *layout = &heap->layout;
-    uint64_t stream = start - (uint64_t)layout->stream_header + HEAP_TAG;
-    if (v8_type(heap, stream) != layout->stream_type)
+    uint64_t header = start - (uint64_t)layout->stream_header, words[2];
+    if (!heap->read(heap->data, header, words, sizeof words) ||
+        !v8_read_header(heap, start, words, code))
         return false;
-    uint64_t object = code_of_stream(heap, stream);
-    *code = (struct code){
-        .start = start,
-        .size = v8_u32(heap, object, layout->code_size),
-        .tier = tier_of_flags(layout, v8_u32(heap, object, layout->code_flags)),
-        .object = object,
-        .relocations = layout->stream_relocations
-                           ? v8_word(heap, stream, layout->stream_relocations)
-                           : v8_word(heap, object, CODE_RELOCATIONS),
-        .data = v8_word(heap, object, layout->code_data),
-        .positions = v8_word(heap, object, layout->code_positions),
-    };
+    code->relocations = layout->stream_relocations
+                            ? v8_word(heap, header + HEAP_TAG, layout->stream_relocations)
+                            : v8_word(heap, code->object, CODE_RELOCATIONS);
+    code->data = v8_word(heap, code->object, layout->code_data);
+    code->positions = v8_word(heap, code->object, layout->code_positions);
     if (code->tier == SPARKPLUG && v8_type(heap, code->data) == layout->interpreter_data_type)
         code->data = v8_word(heap, code->data, WRAPPED_OBJECT);
     if (is_optimized(code->tier))
         code->id = smi_value(v8_item(heap, code->data, layout->id_index));
-    return code->size > 0 && code->size <= LARGEST_CODE;
+    return true;
 }
 
 int32_t v8_code_loop(const struct heap *heap, const struct code *code)

@@ -32,6 +32,11 @@ static inline bool is_optimized(enum tier tier)
 /* Returns false unless the first instruction of some live code is at `start`. */
 bool v8_read_code(const struct heap *heap, uint64_t start, struct code *code);
 
+/* Does the same from the first two words of the code's header, and with fewer reads, but gives only
+ * its size, its tier and its object. */
+bool v8_read_header(const struct heap *heap, uint64_t start, const uint64_t words[2],
+                    struct code *code);
+
 /* The offset of the loop in which optimised code is entered, or -1 if it is entered by a call. */
 int32_t v8_code_loop(const struct heap *heap, const struct code *code);
 

@@ -30,10 +30,8 @@ static bool read_flat(const struct heap *heap, int32_t type, uint64_t characters
     if (!(type & ONE_BYTE))
         return heap->read(heap->data, characters + 2 * (uint64_t)start, units, 2 * (size_t)count);
 
-    uint8_t *bytes = (uint8_t *)units;
-    bool is_read = heap->read(heap->data, characters + start, bytes, count);
-    while (count-- > 0)
-        units[count] = bytes[count];
+    bool is_read = heap->read(heap->data, characters + start, units, count);
+    js_widen(units, count);
     return is_read;
 }
 

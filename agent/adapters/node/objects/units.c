@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_SEARCH = 8 << 20, UNITS_IN_A_PAGE = 14, LONGEST_TRUST = 50 };
+enum { LONGEST_SEARCH = 8 << 20, UNITS_IN_A_PAGE = 14, LONGEST_TRUST = 50, SEASONED = 8 };
 
 /* Less machine code than this does not come from more bytecode than TurboFan takes on. */
 enum { LARGE_CODE = 16 << 10 };
@@ -21,26 +21,18 @@ static bool is_bytecode_key(uint64_t key)
     return key & HEAP_TAG;
 }
 
-static uint64_t word_at(const struct heap *heap, uint64_t address)
+/* This takes one system call, in which each word costs as much as a read. Code that has stayed for
+ * long does not die in a crowd of its like, so its first witness is enough. */
+static bool is_attested(const struct engine *engine, const struct code_unit *unit)
 {
-    uint64_t word;
-    heap->read(heap->data, address, &word, sizeof word);
-    return word;
-}
-
-/* This takes one system call, and copies only the words themselves. */
-static uint64_t hear_witnesses(const struct engine *engine, const struct code_unit *unit)
-{
-    uint64_t words[WITNESSES], hash = 0;
+    uint64_t words[WITNESSES];
     struct target_piece pieces[WITNESSES];
     size_t count = 0;
-    for (; count < WITNESSES && unit->witnesses[count]; count++)
+    for (; count < (unit->checks < SEASONED ? WITNESSES : 1) && unit->witnesses[count]; count++)
         pieces[count] =
             (struct target_piece){unit->witnesses[count], &words[count], sizeof *words, false};
     target_read_many(engine->target, pieces, count);
-    for (size_t i = 0; i < count; i++)
-        hash = hash_number(hash, words[i]);
-    return hash;
+    return memcmp(words, unit->testimony, count * sizeof *words) == 0;
 }
 
 /* The witnesses lead from the unit to a number that V8 gives out only once: that of optimised code,
@@ -64,9 +56,8 @@ static void choose_witnesses(const struct heap *heap, struct code_unit *unit)
         *at++ = code->start ? field_address(code->object, layout->code_size)
                             : field_address(code->data, ARRAY_LENGTH);
     }
-    unit->testimony = 0;
-    for (const uint64_t *address = unit->witnesses; address < at; address++)
-        unit->testimony = hash_number(unit->testimony, word_at(heap, *address));
+    for (size_t i = 0; unit->witnesses + i < at; i++)
+        heap->read(heap->data, unit->witnesses[i], &unit->testimony[i], sizeof *unit->testimony);
 }
 
 static uint64_t script_id_of(const struct heap *heap, uint64_t function)
@@ -113,8 +104,7 @@ static uint64_t stamp_unit(void *data, uint64_t key)
         return ++units->stamps;
     if (engine->drain < unit->trusted && closure && closure == unit->closure)
         return unit->stamp;
-    if (hear_witnesses(engine, unit) != unit->testimony &&
-        (!unit->function || !is_same(&engine->heap, key, unit)))
+    if (!is_attested(engine, unit) && (!unit->function || !is_same(&engine->heap, key, unit)))
         return ++units->stamps;
     unit->closure = closure;
     unit->trusted = engine->drain + smaller(++unit->checks / 2, LONGEST_TRUST);
@@ -197,8 +187,7 @@ void v8_units_open(struct units *units, struct engine *engine)
     units->by_call = v8_engine_cache(engine, &call_type, NULL);
 }
 
-/* Gives the start of the last code in the page of `address` that is not after it, or 0. A header
- * begins with two pointers, which instructions hardly ever look like. */
+/* Gives the start of the last code in the page of `address` that is not after it, or 0. */
 static uint64_t find_in_page(const struct heap *heap, uint64_t address)
 {
     struct code code;
@@ -206,7 +195,7 @@ static uint64_t find_in_page(const struct heap *heap, uint64_t address)
          start -= CODE_ALIGNMENT) {
         uint64_t words[2];
         heap->read(heap->data, start - (uint64_t)heap->layout.stream_header, words, sizeof words);
-        if (is_pointer(words[0]) && is_pointer(words[1]) && v8_read_code(heap, start, &code))
+        if (v8_read_header(heap, start, words, &code))
             return start;
     }
     return 0;

@@ -31,7 +31,7 @@ struct code_unit {
     size_t stretch_count;
 
     /* The unit is the same for as long as the words at these addresses are. */
-    uint64_t witnesses[WITNESSES], testimony;
+    uint64_t witnesses[WITNESSES], testimony[WITNESSES];
     uint64_t stamp, script_id;
     uint64_t closure;         /* that its frame had when it was last checked */
     uint64_t checks, trusted; /* how many it has passed, and the drain up to which that holds */

@@ -26,11 +26,11 @@ static bool search(void *data, uint64_t address, const void *bytes, size_t size)
          at + sizeof words <= size && address + at < census->end; at += CODE_ALIGNMENT) {
         struct code code;
         memcpy(words, (const char *)bytes + at, sizeof words);
-        if (is_pointer(words[0]) && is_pointer(words[1]) &&
-            v8_read_code(census->heap, address + at + header, &code)) {
+        if (v8_read_header(census->heap, address + at + header, words, &code)) {
             census->bytes[code.tier] += code.size;
             census->total += code.size;
-            if (census->sizes->on_code)
+            if (census->sizes->on_code && is_optimized(code.tier) &&
+                v8_read_code(census->heap, code.start, &code))
                 census->sizes->on_code(census->sizes->data, &code);
         }
     }

@@ -8,7 +8,7 @@
 struct sizes {
     uint64_t due; /* when to measure next, on CLOCK_MONOTONIC */
     unsigned listed_tiers;
-    void (*on_code)(void *data, const struct code *code); /* gets each piece, or is NULL */
+    void (*on_code)(void *data, const struct code *code); /* gets optimised code, or is NULL */
     void *data;
 };
 
