@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "proto/protocol.h"
 
+#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -49,18 +50,22 @@ const Elf64_Phdr *image_segment(const struct image *image, uint32_t type)
     return NULL;
 }
 
-static bool read_headers(struct image *image, struct bytes head, uint64_t start)
+/* The sections lie beyond this page, and a copy has none, so they are struck from its header. */
+static bool read_headers(struct image *image, uint8_t page[PAGE], uint64_t start)
 {
     Elf64_Ehdr header;
-    if (!bytes_copy(head, 0, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        header.e_ident[EI_DATA] != ELFDATA2LSB || header.e_machine != EM_X86_64 ||
-        header.e_phnum > PAGE / sizeof(Elf64_Phdr))
-        return false;
-    image->segment_count = header.e_phnum;
-    image->segments = xcalloc(header.e_phnum, sizeof(Elf64_Phdr));
-    bytes_copy(head, header.e_phoff, image->segments, header.e_phnum * sizeof(Elf64_Phdr));
-    const Elf64_Phdr *first = image_segment(image, PT_LOAD);
+    memcpy(&header, page, sizeof header);
+    header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
+    memcpy(page, &header, sizeof header);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_memory((char *)page, PAGE);
+    const Elf64_Phdr *segments = header.e_machine == EM_X86_64 ? elf64_getphdr(elf) : NULL;
+    if (segments && elf_getphdrnum(elf, &image->segment_count) == 0) {
+        size_t size = image->segment_count * sizeof *segments;
+        image->segments = memcpy(xcalloc(size, 1), segments, size);
+    }
+    elf_end(elf);
+    const Elf64_Phdr *first = image->segments ? image_segment(image, PT_LOAD) : NULL;
     if (first)
         image->bias = start - (first->p_vaddr - first->p_offset);
     return first != NULL;
@@ -79,15 +84,17 @@ static bool map(struct image *image, size_t size, int protection, int flags, int
 /* The first page holds the headers and the build id, so it tells one build from another. */
 bool image_from_file(struct image *image, int file, const struct memory *memory, uint64_t start)
 {
-    uint8_t ours[PAGE], theirs[PAGE];
+    alignas(Elf64_Ehdr) uint8_t ours[PAGE] = {0}, theirs[PAGE];
     struct stat status;
     ssize_t length = pread(file, ours, sizeof ours, 0);
     *image = (struct image){0};
     if (fstat(file, &status) == 0 && length > SELFMAG && memcmp(ours, ELFMAG, SELFMAG) == 0 &&
         memcmp(ours, theirs, memory_read_fresh(memory, start, theirs, (size_t)length)) == 0 &&
-        map(image, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file) &&
-        read_headers(image, (struct bytes){image->data, image->size}, start))
+        read_headers(image, ours, start) &&
+        map(image, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file)) {
+        image->elf = elf_memory((char *)image->data, image->size);
         return true;
+    }
     image_close(image);
     return false;
 }
@@ -101,32 +108,23 @@ static size_t loaded_size(const struct image *image)
     return size;
 }
 
-static void remove_sections(uint8_t *first_page)
-{
-    Elf64_Ehdr header;
-    memcpy(&header, first_page, sizeof header);
-    header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
-    memcpy(first_page, &header, sizeof header);
-}
-
 bool image_from_memory(struct image *image, const struct memory *memory, uint64_t start)
 {
-    uint8_t page[PAGE];
+    alignas(Elf64_Ehdr) uint8_t page[PAGE];
     *image = (struct image){.source = memory};
-    if (memory_read_fresh(memory, start, page, PAGE) != PAGE ||
-        !read_headers(image, (struct bytes){page, PAGE}, start) ||
+    if (memory_read_fresh(memory, start, page, PAGE) != PAGE || !read_headers(image, page, start) ||
         !map(image, loaded_size(image), PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1)) {
         image_close(image);
         return false;
     }
-    remove_sections(page);
-    memcpy(image->data, page, PAGE);
+    image->elf = elf_memory(memcpy(image->data, page, PAGE), image->size);
     return true;
 }
 
 void image_close(struct image *image)
 {
+    elf_end(image->elf);
     if (image->data)
         munmap(image->data, image->size);
     free(image->segments);
@@ -173,18 +171,10 @@ uint64_t image_dynamic(const struct image *image, int64_t tag)
     return 0;
 }
 
-static Elf64_Ehdr header_of(const struct image *image)
-{
-    Elf64_Ehdr header;
-    bytes_copy(slice(image, 0, sizeof header), 0, &header, sizeof header);
-    return header;
-}
-
 bool image_section(const struct image *image, size_t index, Elf64_Shdr *section)
 {
-    Elf64_Ehdr header = header_of(image);
-    return bytes_copy(slice(image, header.e_shoff, header.e_shnum * sizeof *section),
-                      index * sizeof *section, section, sizeof *section);
+    *section = (Elf64_Shdr){0};
+    return gelf_getshdr(elf_getscn(image->elf, index), section) != NULL;
 }
 
 struct bytes image_section_bytes(const struct image *image, const Elf64_Shdr *section)
@@ -192,9 +182,12 @@ struct bytes image_section_bytes(const struct image *image, const Elf64_Shdr *se
     return slice(image, section->sh_offset, section->sh_size);
 }
 
+/* libelf's own function for names would inflate a compressed section of any size. */
 bool image_section_named(const struct image *image, const char *name, Elf64_Shdr *section)
 {
-    image_section(image, header_of(image).e_shstrndx, section);
+    size_t index = 0;
+    elf_getshdrstrndx(image->elf, &index);
+    image_section(image, index, section);
     struct bytes names = image_section_bytes(image, section);
     for (size_t i = 0; image_section(image, i, section); i++)
         if (strcmp(bytes_text(names, section->sh_name), name) == 0)

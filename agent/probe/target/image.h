@@ -8,7 +8,7 @@
 
 #include "agent/probe/target/memory.h"
 
-#include <elf.h>
+#include <gelf.h>
 
 struct bytes {
     const uint8_t *data;
@@ -19,6 +19,7 @@ struct image {
     uint8_t *data;
     size_t size;
     const struct memory *source; /* of a copy, or NULL */
+    Elf *elf;
     uint64_t bias;
     Elf64_Phdr *segments;
     size_t segment_count;
@@ -42,7 +43,7 @@ struct bytes image_at(const struct image *image, uint64_t address, size_t size);
 /* Gives a value of the dynamic section, or 0. */
 uint64_t image_dynamic(const struct image *image, int64_t tag);
 
-/* These give false if there is no such section. */
+/* These give zeroes and false if there is no such section. */
 bool image_section(const struct image *image, size_t index, Elf64_Shdr *section);
 bool image_section_named(const struct image *image, const char *name, Elf64_Shdr *section);
 struct bytes image_section_bytes(const struct image *image, const Elf64_Shdr *section);

@@ -25,7 +25,7 @@ struct module_file {
     uint64_t header_address, frames_address;
     struct bytes table, frames;
     VECTOR(struct function_entry) own_table; /* for a program that has no such header */
-    Elf *elf;
+    bool has_cfi;
     Dwarf_CFI *cfi;
 };
 
@@ -57,7 +57,6 @@ struct module *module_open(const char *path, const struct image *image)
 void module_close(struct module *module)
 {
     dwarf_cfi_end(module->file->cfi);
-    elf_end(module->file->elf);
     symbols_close(&module->file->symbols);
     image_close(&module->file->image);
     free(module->file->own_table.items);
@@ -116,6 +115,7 @@ static uint64_t round_up(uint64_t size, uint64_t alignment)
     return (size + alignment - 1) / alignment * alignment;
 }
 
+/* libelf would keep a copy of the notes for each call. */
 uint64_t module_note(struct module *module, const char *owner)
 {
     for (size_t i = 0; module && i < module->file->image.segment_count; i++) {
@@ -326,10 +326,8 @@ struct Dwarf_CFI_s *module_unwind_data(struct module *module)
     if (!module_function_count(module))
         return NULL;
     struct module_file *file = module->file;
-    if (!file->elf) {
-        elf_version(EV_CURRENT);
-        file->elf = elf_memory((char *)file->image.data, file->image.size);
-        file->cfi = dwarf_getcfi_elf(file->elf);
-    }
+    if (!file->has_cfi)
+        file->cfi = dwarf_getcfi_elf(file->image.elf);
+    file->has_cfi = true;
     return file->cfi;
 }
