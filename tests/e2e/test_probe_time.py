@@ -146,6 +146,7 @@ def test_a_stack_deeper_than_a_sample_is_whole_and_the_switches_for_that_are_not
     assert all(chain == whole or chain[-1] is None or len(chain) < 2 or chain[0] == "descend"
                for chain in chains(probe.table("jittop.stacks")))
     jit.do("descend 100", "descend 100")
+    wait_for(lambda: status(probe.process.pid, "State")[0] == "S")  # The copiers' alarm has ceased.
     switches = int(status(jit.pid, "nonvoluntary_ctxt_switches")[0])
     stacks = probe.table("jittop.stacks")
     copies = total(stacks, stack=lambda stack: len(stack or ()) == len(whole)) // MILLISECOND

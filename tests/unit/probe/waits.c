@@ -70,6 +70,25 @@ TEST(brief_waits_among_long_ones_have_their_time)
         assert_in_range(worst_error(looks, (uint64_t[]){100, 1000, 7000, 30000}), 0, 9);
 }
 
+TEST(a_wait_that_was_missed_goes_to_the_place_with_its_length)
+{
+    uint64_t brief = 0, lasting = 0, idle = 0;
+    struct blocked_time blocked = blocked_time_begin(0, (struct thread_clocks){0});
+    const struct {
+        uint64_t *cell, time;
+    } looks[] = {{&brief, 1}, {&lasting, 2200001}, {&idle, 6300001}};
+    for (size_t i = 0; i < COUNT_OF(looks); i++)
+        blocked_time_see(&blocked, looks[i].cell,
+                         (struct sighting){looks[i].time, .log.resumed_at = looks[i].time,
+                                           .blocked_at = looks[i].time});
+    struct sighting last = {400 * MS, .log.resumed_at = 7 * MS, .blocked_at = 400 * MS};
+    last.log.waited[wait_class_of(2200000)] = UINT64_C(50) * 2200000;
+    last.log.waited[wait_class_of(4100000)] = UINT64_C(50) * 4100000;
+    blocked_time_see(&blocked, &idle, last);
+    assert_int_equal(brief, 51 * 2200000);
+    assert_int_equal(lasting, 51 * 4100000);
+}
+
 TEST(time_that_was_stolen_from_a_busy_thread_is_no_wait)
 {
     uint64_t waited = 0, now = 0;
@@ -127,6 +146,7 @@ int main(void)
         cmocka_unit_test(waits_that_outlast_the_interval_have_their_time),
         cmocka_unit_test(waits_that_are_much_shorter_have_their_time),
         cmocka_unit_test(brief_waits_among_long_ones_have_their_time),
+        cmocka_unit_test(a_wait_that_was_missed_goes_to_the_place_with_its_length),
         cmocka_unit_test(time_that_was_stolen_from_a_busy_thread_is_no_wait),
         cmocka_unit_test(a_system_call_tells_the_kind_of_a_wait),
         cmocka_unit_test(the_first_pattern_that_matches_any_frame_counts),
