@@ -203,6 +203,8 @@ void threads_note_record(struct threads *threads, pid_t tid, uint64_t time, enum
     if (time >= thread->recorded_at) {
         if (log->resumed_at && thread->recorded_at && !thread->is_runnable)
             log->waited[wait_class_of(time - thread->recorded_at)] += time - thread->recorded_at;
+        if (!thread->is_runnable)
+            thread->woke_at = time;
         if (!log->resumed_at && time > log->marked_at)
             log->resumed_at = time;
         thread->recorded_at = time;

@@ -50,6 +50,7 @@ struct thread {
     int clocks_file;             /* which is kept open if descriptors are plenty, or 0 */
     uint64_t read_at, active_at; /* when the clocks were read, and until when it may have run */
     uint64_t recorded_at;        /* the time of its latest record */
+    uint64_t woke_at;            /* when it last went on after it had blocked, or 0 */
     struct wait_log log;
     bool is_runnable; /* That record was not of its going to sleep. */
     uint64_t delay;   /* by which the probe has held it up */

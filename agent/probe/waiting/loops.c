@@ -11,7 +11,7 @@ static struct loop find_nginx_loop(struct target *target)
     uint64_t clock = program ? module_export(program, "ngx_current_msec") : 0;
     if (!clock || target_u64(target, module_export(program, "ngx_timer_resolution")))
         return (struct loop){0};
-    return (struct loop){clock, true};
+    return (struct loop){clock, .has_clients = true};
 }
 
 /* libuv's structs are part of its ABI, so those of our copy are those of the target's. */
@@ -44,7 +44,8 @@ static struct loop find_libuv_loop(struct target *target, const struct sample *s
     }
     if (!loop)
         return (struct loop){0};
-    return (struct loop){loop + offsetof(uv_loop_t, time), has_socket(target, loop)};
+    return (struct loop){loop + offsetof(uv_loop_t, time), has_socket(target, loop),
+                         module_export(target_program(target), "loop_poll_events") != 0};
 }
 
 struct loop loop_find(struct target *target, const struct sample *sample)

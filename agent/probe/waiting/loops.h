@@ -10,6 +10,9 @@
 struct loop {
     uint64_t clock;   /* the address of that time, in milliseconds, or 0 if there is no loop */
     bool has_clients; /* It serves sockets. */
+
+    /* The program polls it in the middle of its work, as Neovim does, and that moves the time. */
+    bool is_reentered;
 };
 
 struct loop loop_find(struct target *target, const struct sample *sample);

@@ -91,6 +91,17 @@ static void seek_loop(struct waiters *waiters, struct waiter *waiter, const stru
             waiter->loop.has_clients || (is_main && waiter->idle_in_loop >= SHORTEST_STALL);
 }
 
+/* Where the loop's time tells nothing, a turn begins when the thread wakes, unless that is from a
+ * wait in the middle of its work. */
+static uint64_t turn_by_waking(struct waiters *waiters, const struct waiter *waiter,
+                               struct loop_look look)
+{
+    struct loop_look last = waiter->turns.last;
+    bool goes_on =
+        last.state == LOOP_IS_BLOCKED || (last.state == LOOP_RUNS && look.state == LOOP_IS_BLOCKED);
+    return goes_on ? last.turn : threads_get(threads_of(waiters), waiter->tid)->woke_at;
+}
+
 static void follow_loop(struct waiters *waiters, struct waiter *waiter, uint64_t turn,
                         struct thread_clocks clocks)
 {
@@ -100,6 +111,8 @@ static void follow_loop(struct waiters *waiters, struct waiter *waiter, uint64_t
                              .queued = clocks.queued};
     if (waiter->is_blocked)
         look.state = waiter->place.kind == WAIT_IDLE ? LOOP_IS_IDLE : LOOP_IS_BLOCKED;
+    if (waiter->loop.is_reentered && threads_of(waiters)->has_records)
+        look.turn = turn_by_waking(waiters, waiter, look);
     uint64_t last = waiter->turns.last.time;
     if (waiter->turns.last.state == LOOP_IS_IDLE)
         waiter->idle_in_loop +=
