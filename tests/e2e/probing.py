@@ -32,7 +32,7 @@ ON_DESCRIPTOR_3 = ["sh", "-c", 'exec "$@" 3<&0 </dev/null', "sh"]
 
 
 Function = namedtuple("Function", "name file line package own builtin")
-Frame = namedtuple("Frame", "name file line tier inlined package own builtin")
+Frame = namedtuple("Frame", "name file line tier inlined package own builtin near", defaults=[False])
 UNKNOWN = Frame(*[None] * 8)  # the mark of callers that are unknown, or of folded callees
 
 
@@ -61,9 +61,9 @@ class Probe(Client):
             self.notes[each.get("table")] = each.get("text")
         for *fields, flags in each.get("functions", ()):
             self.functions.append(Function(*fields, bool(flags & 1), bool(flags & 2)))
-        for number, line, tier, inlined in each.get("frames", ()):
+        for number, line, tier, inlined, *near in each.get("frames", ()):
             name, file, _, *origin = self.functions[number]
-            self.stack_frames.append(Frame(name, file, line, tier, inlined, *origin))
+            self.stack_frames.append(Frame(name, file, line, tier, inlined, *origin, *near))
         pairs = iter(each.get("stacks", ()))
         for parent, number in zip(pairs, pairs):
             self.stack_chains.append((self.stack_frames[number], *self.stack_chains[parent]))

@@ -148,9 +148,9 @@ static bool step(struct dotnet *dotnet, const struct sample *sample, struct nati
             dotnet->innermost = compiled;
             stack->code_address = address;
         }
-        if (!stack_push(stack,
-                        (struct stack_frame){compiled->method->function,
-                                             dotnet_tier_names[compiled->tier], site->line, false}))
+        if (!stack_push(stack, (struct stack_frame){compiled->method->function,
+                                                    dotnet_tier_names[compiled->tier], site->line,
+                                                    .is_inlined = false}))
             return false;
     }
     return leave(sample, frame->is_caller ? site->at_call : site->when_interrupted, frame);

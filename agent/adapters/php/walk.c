@@ -259,7 +259,8 @@ static bool push_frame(struct php *php, const struct sample *sample, uint64_t fr
     /* A call is a jump, so nothing tells which code a caller was running. */
     return stack_push(stack, (struct stack_frame){function->function,
                                                   jit_is_off(&php->jit) ? TIER_INTERPRETER : NULL,
-                                                  line_of(php, function, instruction), false});
+                                                  line_of(php, function, instruction),
+                                                  .is_inlined = false});
 }
 
 void php_walk(void *state, const struct sample *sample, struct stack *stack)

@@ -66,7 +66,7 @@ static void list_position(struct lister *lister, uint64_t address, uint64_t pc)
     lister->listed_pc = pc;
     bool is_known = span_has(lister->iseq->code, pc);
     struct stack_frame frame = {lister->iseq->function, lister->walker->jit.jit->name,
-                                is_known ? line_of(lister, pc) : 0, false};
+                                is_known ? line_of(lister, pc) : 0, .is_inlined = false};
     listing_add_position(lister->listing, address, &frame, is_known,
                          is_known ? index_of(lister, instruction_at(lister, pc)) : NO_BYTECODE);
 }

@@ -159,7 +159,8 @@ static bool push_iseq(struct walk *walk, const struct frame *frame, struct iseq 
                        : tier == TIER_INTERPRETED ? "interpreter"
                                                   : NULL;
     return stack_push(stack, (struct stack_frame){iseq->function, name,
-                                                  ruby_iseq_line(&walker->ruby, iseq, pc), false});
+                                                  ruby_iseq_line(&walker->ruby, iseq, pc),
+                                                  .is_inlined = false});
 }
 
 /* A frame keeps the address of the instruction after its call. */

@@ -120,7 +120,7 @@ static struct stack_frame frame_of(struct store *store, const struct host_name *
     struct function function = {
         .name = texts[NAMED_FUNCTION], .file = texts[NAMED_FILE], .is_own = true};
     return (struct stack_frame){store_function(store, function),
-                                store_text(store, texts[NAMED_TIER]), name->line, false};
+                                store_text(store, texts[NAMED_TIER]), .line = name->line};
 }
 
 static void describe_innermost(struct generic *generic, const struct host_name *name,

@@ -12,6 +12,7 @@ struct stack_frame {
         *tier;     /* a literal or a text of the store, or NULL; an inlined frame has its host's */
     uint32_t line; /* that it is at, which in a caller is that of the call, or 0 */
     bool is_inlined; /* into the next frame */
+    bool is_near;    /* The VM records no line for this instruction, and `line` is the nearest. */
 };
 
 struct stack {

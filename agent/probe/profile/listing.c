@@ -74,8 +74,8 @@ bool listing_add_position(struct listing *listing, uint64_t address,
     PUSH(listing->positions) =
         (struct listed_position){address, listing->frames.count, count, bytecode};
     for (size_t i = 0; i < count; i++)
-        PUSH(listing->frames) =
-            (struct stack_frame){frames[i].function, NULL, frames[i].line, i + 1 < count};
+        PUSH(listing->frames) = (struct stack_frame){frames[i].function, NULL, frames[i].line,
+                                                     .is_inlined = i + 1 < count};
     return true;
 }
 

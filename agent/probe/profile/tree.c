@@ -73,7 +73,8 @@ uint32_t stack_tree_function(struct stack_tree *tree, const struct function *fun
 static uint64_t key_of(const struct stack_frame *frame)
 {
     return frame ? hash_number(hash_text(frame->function->hash, frame->tier),
-                               (uint64_t)frame->line << 1 | frame->is_inlined)
+                               (uint64_t)frame->line << 2 | (uint64_t)frame->is_near << 1 |
+                                   frame->is_inlined)
                  : 0;
 }
 
@@ -83,11 +84,13 @@ static uint32_t number_frame(struct stack_tree *tree, const struct stack_frame *
     if (number || !frame)
         return number;
     struct buffer out = begin_list("frames", 1);
-    pack_array(&out, 4);
+    pack_array(&out, 4 + frame->is_near);
     pack_uint(&out, stack_tree_function(tree, frame->function));
     pack_uint(&out, frame->line);
     pack_text(&out, frame->tier);
     pack_bool(&out, frame->is_inlined);
+    if (frame->is_near)
+        pack_bool(&out, true);
     send_frame(&out);
     return new_number(tree, &tree->frames, key_of(frame));
 }

@@ -13,7 +13,7 @@ static uint32_t number_of(struct stack_tree *tree, uint32_t line, bool is_whole)
     stack_clear(&stack);
     stack.is_whole = is_whole;
     for (uint32_t i = 0; i < DEPTH; i++)
-        stack_push(&stack, (struct stack_frame){&function, "tier", i < 2 ? line : 1, false});
+        stack_push(&stack, (struct stack_frame){&function, "tier", .line = i < 2 ? line : 1});
     return stack_tree_number(tree, &stack);
 }
 

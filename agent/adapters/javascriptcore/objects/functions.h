@@ -54,7 +54,8 @@ static inline struct stack_frame jsc_site_frame(const struct jsc_site *site, siz
                                                 const char *tier)
 {
     const struct jsc_level *level = &site->levels[index];
-    return (struct stack_frame){level->known->function, tier, level->line, index + 1 < site->depth};
+    return (struct stack_frame){level->known->function, tier, level->line,
+                                .is_inlined = index + 1 < site->depth};
 }
 
 #endif
