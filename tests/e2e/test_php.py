@@ -186,6 +186,23 @@ def test_the_workers_of_php_fpm_have_stacks_and_count_their_code_once(sandbox):
     assert "acme/sums" in busy["hot_spots"][0]["message"]
 
 
+def test_a_function_that_takes_anothers_place_after_a_reset_has_its_own_name(sandbox):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = free.getsockname()
+    page = sandbox.folder / "page.php"
+    host = sandbox.spawn(["php", *options(validate_timestamps=0), "-S", "%s:%d" % address, page])
+    assert "started" in host.stderr.readline()
+    probe = Probe(sandbox, host.pid)
+    for name in ("first_", "other_"):
+        page.write_text(f"<?php function {name}() {{ while (filesize(__FILE__)) clearstatcache(); "
+                        f"}} {name}(); opcache_reset();")
+        with socket.create_connection(address) as connection:
+            connection.sendall(b"GET / HTTP/1.0\r\n\r\n")
+            probe.until(lambda: any(name in chain(row) for row in probe.table("jittop.stacks")))
+            page.write_text("")
+            assert b"200 OK" in connection.makefile("rb").read()
+
+
 def test_the_code_of_a_function_that_is_not_hot_is_read_on_request(terminal):
     """Each function has a five-hundredth of the time, and the probe reads few such by itself."""
     script = terminal.sandbox.folder / "many.php"

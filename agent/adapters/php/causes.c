@@ -81,10 +81,10 @@ static bool fill_loops(void *data, uint64_t instructions, void *value)
                            instructions + MOST_INSTRUCTIONS * sizeof(struct instruction));
     for (uint64_t at = instructions; at < end && loops->count < MOST_LOOPS;
          at += sizeof(struct instruction)) {
-        struct span body = {jump_destination(target, at), at + sizeof(struct instruction)};
+        struct span body = {jump_destination(&php->layout, at), at + sizeof(struct instruction)};
         if (body.start < instructions || body.start > at)
             continue;
-        uint64_t entry = jump_destination(target, body.start - sizeof(struct instruction));
+        uint64_t entry = jump_destination(&php->layout, body.start - sizeof(struct instruction));
         found[loops->count++] = (struct loop){body, span_has(body, entry) ? entry : body.start};
     }
     loops->items = store_allocate(target_store(target), loops->count, sizeof *found);
@@ -141,7 +141,7 @@ const struct cause *php_classify(void *state, const struct sample *sample,
     const struct loop *loop = blacklisted_loop(php);
     if (loop)
         php_list_blacklisted(php->innermost.function->function,
-                             php_instruction_at(php->layout.target, loop->head).line);
+                             php_instruction_at(&php->layout, loop->head).line);
     return loop ? &blacklisted : NULL;
 }
 
@@ -157,13 +157,12 @@ static void explain_loop(const struct php *php, const struct loop *loop, struct 
                                               {"YIELD_FROM", "a yield from"},
                                               {"INCLUDE_OR_EVAL", "an include or eval"},
                                               {"CATCH", "a catch block"}};
-    struct target *target = php->layout.target;
     evidence_add(evidence, "The loop at line %u is on the JIT's blacklist.",
-                 php_instruction_at(target, loop->head).line);
+                 php_instruction_at(&php->layout, loop->head).line);
     for (size_t i = 0; i < COUNT_OF(untraced); i++)
         for (uint64_t at = loop->body.start; at < loop->body.end;
              at += sizeof(struct instruction)) {
-            struct instruction instruction = php_instruction_at(target, at);
+            struct instruction instruction = php_instruction_at(&php->layout, at);
             const char *name = php_layout_opcode_name(&php->layout, instruction.opcode);
             if (name && strcmp(name, untraced[i][0]) == 0) {
                 evidence_add(evidence, "It has %s at line %u, which a trace cannot pass through.",

@@ -37,7 +37,9 @@ void php_layout_open(struct layout *layout, struct target *target)
 {
     struct symbol interpreter;
     struct module *module = layout->module = php_module(target);
-    layout->target = target;
+    layout->target = layout->opcache.target = target;
+    copies_open(&layout->heads, &layout->opcache, FUNCTION_HEAD);
+    copies_open(&layout->instructions, &layout->opcache, sizeof(struct instruction));
     if (module_symbol_at(module, module_export(module, "execute_ex"), &interpreter))
         layout->interpreter =
             (struct span){interpreter.address, interpreter.address + interpreter.size};

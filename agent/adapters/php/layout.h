@@ -2,8 +2,7 @@
 #ifndef PHP_LAYOUT_H
 #define PHP_LAYOUT_H
 
-#include "agent/probe/kit/store.h"
-#include "agent/probe/target/target.h"
+#include "agent/adapters/php/objects/opcache.h"
 
 /* These are the same in all of PHP 8. */
 enum {
@@ -24,6 +23,15 @@ enum {
 
     GENERATOR_FRAME = 56,
     LINK_TO_PLACEHOLDER = 32 /* from a generator's pointer to the one that it waits for */
+};
+
+/* A zend_op. A jump has its distance in bytes in an operand. The JIT changes `handler`, so a
+ * copy does not have the present one. */
+struct instruction {
+    uint64_t handler;
+    int32_t operands[2];
+    uint32_t result, extended, line;
+    uint8_t opcode, types[3];
 };
 
 /* These fields of the executor's globals lie together. */
@@ -49,6 +57,9 @@ struct layout {
     /* These are 0 until PHP has set them up. The first is read while capturing. */
     _Atomic uint64_t executor;
     uint64_t settings; /* the hash table of php.ini's entries */
+
+    struct opcache opcache;
+    struct copies heads, instructions;
 };
 
 /* Gives the program or library that holds PHP, unless that is built for threads. */

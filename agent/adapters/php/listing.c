@@ -20,7 +20,7 @@ static void list_bytecode(const struct php *php, const struct php_function *func
     listed->functions[listed->count++] = function;
     for (uint64_t at = function->instructions.start; at < function->instructions.end;
          at += sizeof(struct instruction)) {
-        struct instruction instruction = php_instruction_at(php->layout.target, at);
+        struct instruction instruction = php_instruction_at(&php->layout, at);
         if (!listing_add_bytecode(listing, function->function, instruction_index(function, at),
                                   instruction.line,
                                   php_layout_opcode_name(&php->layout, instruction.opcode)))
@@ -36,7 +36,7 @@ static void list_mark(const struct php *php, const struct mark *mark, struct lis
     const struct php_function *function = function_around(&php->functions, mark->instruction);
     if (!function)
         return;
-    struct instruction instruction = php_instruction_at(php->layout.target, mark->instruction);
+    struct instruction instruction = php_instruction_at(&php->layout, mark->instruction);
     int32_t index = instruction_index(function, mark->instruction);
     struct stack_frame frames[] = {{.function = function->function, .line = instruction.line},
                                    {.function = listed->functions[0]->function}};

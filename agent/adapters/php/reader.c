@@ -60,13 +60,15 @@ static void poll_php(void *state)
 {
     struct php *php = state;
     php_layout_complete(&php->layout);
+    opcache_poll(&php->layout.opcache);
     php_jit_poll(&php->jit);
 }
 
 static void refresh(void *state)
 {
-    const struct php *php = state;
+    struct php *php = state;
     char note[TEXT_LIMIT] = "";
+    php_jit_read_mode(&php->jit);
     if (*php->layout.version && !php->layout.release)
         snprintf(note, sizeof note,
                  "jittop reads PHP 8.2 to 8.5, so the functions of PHP %s have no names.",

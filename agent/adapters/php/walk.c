@@ -133,9 +133,8 @@ static struct position find_position(struct php *php, const struct sample *sampl
 static uint32_t line_of(const struct php *php, const struct php_function *function,
                         uint64_t instruction)
 {
-    return function_has(function, instruction)
-               ? php_instruction_at(php->layout.target, instruction).line
-               : 0;
+    return function_has(function, instruction) ? php_instruction_at(&php->layout, instruction).line
+                                               : 0;
 }
 
 /* A frame's own note of its instruction is brought up to date only before a call that may throw. */
@@ -166,7 +165,7 @@ static struct stack_frame innermost_frame(struct php *php, struct stack *stack,
     php->innermost.is_interpreted = position.is_interpreted;
     if (frame.line && stack->state == CPU_INTERPRETED)
         stack->opcode = php_layout_opcode_name(
-            &php->layout, php_instruction_at(php->layout.target, instruction).opcode);
+            &php->layout, php_instruction_at(&php->layout, instruction).opcode);
     return frame;
 }
 
@@ -191,7 +190,7 @@ static const struct function *frameless_callee(struct php *php, const struct sam
 {
     enum { FIRST_FRAMELESS_CALL = 204, LAST_FRAMELESS_CALL = 207, OPERAND_IS_CONSTANT = 1 };
     struct target *target = php->layout.target;
-    struct instruction call = php_instruction_at(target, address);
+    struct instruction call = php_instruction_at(&php->layout, address);
     struct value argument = {0};
     if (!php->layout.frameless_functions || call.opcode < FIRST_FRAMELESS_CALL ||
         call.opcode > LAST_FRAMELESS_CALL)

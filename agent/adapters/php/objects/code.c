@@ -47,7 +47,8 @@ static bool read_marks(const struct jit *jit, const struct trace *trace, uint64_
          at < limit && (at < code->span.end || !facts.ends_path) && code_facts(target, at, &facts);
          at += facts.size) {
         uint32_t exit;
-        if (facts.constant > jit->shared && facts.constant < jit->buffer.start)
+        if (facts.constant > jit->layout->opcache.memory.start &&
+            facts.constant < jit->buffer.start)
             PUSH(marks) = (struct mark){at, facts.constant, 0};
         else if (trace && facts.destination && !span_has(code->span, facts.destination) &&
                  read_exit_stub(target, facts.destination, &exit))
@@ -106,7 +107,7 @@ static uint64_t stamp_function(void *data, uint64_t instructions)
 {
     const struct codes *codes = data;
     return hash_number(codes->function->function->hash,
-                       php_instruction_at(codes->jit->layout->target, instructions).handler);
+                       target_u64(codes->jit->layout->target, instructions));
 }
 
 /* The handlers of some of a compiled function's instructions are the ways into its code. */
@@ -118,7 +119,7 @@ static bool fill_function(void *data, uint64_t instructions, void *value)
     uint64_t end = smaller(codes->function->instructions.end,
                            instructions + MOST_SEARCHED_INSTRUCTIONS * sizeof(struct instruction));
     for (uint64_t at = instructions; at < end; at += sizeof(struct instruction)) {
-        uint64_t entry = php_instruction_at(jit->layout->target, at).handler;
+        uint64_t entry = target_u64(jit->layout->target, at);
         if (span_has(jit->buffer, entry))
             code->span = (struct span){code->span.start ? smaller(code->span.start, entry) : entry,
                                        larger(code->span.end, entry + 1)};
@@ -150,13 +151,13 @@ const struct code *php_code_at(struct codes *codes, uint64_t address,
 
 /* Says whether there is a way from one instruction to another that keeps to the first one's line.
  */
-static bool stays_on_line(struct target *target, uint64_t from, uint64_t to)
+static bool stays_on_line(const struct layout *layout, uint64_t from, uint64_t to)
 {
     uint64_t pending[LONGEST_LINE + 1] = {from};
-    uint32_t line = php_instruction_at(target, from).line;
+    uint32_t line = php_instruction_at(layout, from).line;
     for (size_t count = 1, step = 0; count && step < LONGEST_LINE; step++) {
-        uint64_t at = pending[--count], destination = jump_destination(target, at);
-        struct instruction instruction = php_instruction_at(target, at);
+        uint64_t at = pending[--count], destination = jump_destination(layout, at);
+        struct instruction instruction = php_instruction_at(layout, at);
         if (step && at == to)
             return true;
         if (instruction.line != line)
@@ -172,7 +173,6 @@ static bool stays_on_line(struct target *target, uint64_t from, uint64_t to)
 uint64_t code_instruction(const struct codes *codes, const struct code *code, uint64_t address,
                           const struct php_function *function, bool is_call)
 {
-    struct target *target = codes->jit->layout->target;
     uint64_t before = 0, after = 0;
     for (size_t i = 0; i < code->mark_count && !after; i++)
         if (function_has(function, code->marks[i].instruction))
@@ -182,7 +182,7 @@ uint64_t code_instruction(const struct codes *codes, const struct code *code, ui
     /* Past its last mark, a loop's trace goes back to its first. */
     after = after ? after : code->marks[0].instruction;
     return (before == after && before != code->marks[0].instruction) ||
-                   stays_on_line(target, before, after)
+                   stays_on_line(codes->jit->layout, before, after)
                ? before
                : 0;
 }

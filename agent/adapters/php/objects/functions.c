@@ -87,18 +87,19 @@ void php_functions_close(struct functions *functions)
 }
 
 /* Each closure has a copy of its function, and without OPcache each request has. So a function is
- * known by what it points to, and not by its address. */
+ * known by what it points to, and not by its address. A restart of OPcache uses those anew. */
 const struct php_function *php_function_at(struct functions *functions, const struct sample *sample,
                                            uint64_t address)
 {
     const struct release *release = functions->layout->release;
     uint8_t *head = functions->head;
     if (!sample_read(sample, address, head, FUNCTION_HEAD) &&
-        !target_read(functions->layout->target, address, head, FUNCTION_HEAD))
+        !copies_read(&functions->layout->heads, address, head))
         return NULL;
     uint8_t type = head[FUNCTION_TYPE];
-    uint64_t identity = hash_number(hash_number(type, word_at(head, FUNCTION_NAME, 8)),
-                                    word_at(head, FUNCTION_CLASS, 8));
+    uint64_t identity = hash_number(functions->layout->opcache.generation, type);
+    identity = hash_number(hash_number(identity, word_at(head, FUNCTION_NAME, 8)),
+                           word_at(head, FUNCTION_CLASS, 8));
     if (type == TYPE_USER || type == TYPE_EVALUATED) {
         identity = hash_number(hash_number(identity, word_at(head, release->instructions, 8)),
                                word_at(head, release->file, 8));
@@ -117,16 +118,16 @@ const struct php_function *function_around(const struct functions *functions, ui
     return function_has(function, instruction) ? function : NULL;
 }
 
-struct instruction php_instruction_at(struct target *target, uint64_t address)
+struct instruction php_instruction_at(const struct layout *layout, uint64_t address)
 {
     struct instruction instruction;
-    target_read(target, address, &instruction, sizeof instruction);
+    copies_read(&layout->instructions, address, &instruction);
     return instruction;
 }
 
-uint64_t jump_destination(struct target *target, uint64_t address)
+uint64_t jump_destination(const struct layout *layout, uint64_t address)
 {
-    struct instruction instruction = php_instruction_at(target, address);
+    struct instruction instruction = php_instruction_at(layout, address);
     if (instruction.opcode < OPCODE_JMP || instruction.opcode > OPCODE_JMPNZ)
         return 0;
     return address + (uint64_t)(int64_t)instruction.operands[instruction.opcode != OPCODE_JMP];

@@ -6,14 +6,6 @@
 #include "agent/probe/kit/ranges.h"
 #include "agent/probe/sampler/sample.h"
 
-/* A zend_op. A jump has its distance in bytes in an operand. */
-struct instruction {
-    uint64_t handler;
-    int32_t operands[2];
-    uint32_t result, extended, line;
-    uint8_t opcode, types[3];
-};
-
 enum { OPCODE_JMP = 42, OPCODE_JMPZ = 43, OPCODE_JMPNZ = 44 };
 
 struct php_function {
@@ -50,9 +42,9 @@ static inline int32_t instruction_index(const struct php_function *function, uin
     return (int32_t)((instruction - function->instructions.start) / sizeof(struct instruction));
 }
 
-struct instruction php_instruction_at(struct target *target, uint64_t address);
+struct instruction php_instruction_at(const struct layout *layout, uint64_t address);
 
 /* Gives where the instruction at an address jumps to, or 0 if it is no plain jump. */
-uint64_t jump_destination(struct target *target, uint64_t address);
+uint64_t jump_destination(const struct layout *layout, uint64_t address);
 
 #endif

@@ -11,7 +11,6 @@ enum {
     SETTING_VALUE = 40,
     TRIGGER_TRACING = 5,
 
-    SHARED_GLOBALS = 56,
     SHARED_BUFFER = 64,
     SHARED_BUFFER_SIZE = 72,
     GLOBALS_TRACES_FROM = 144,
@@ -93,36 +92,27 @@ static enum jit_mode read_mode(struct jit *jit)
                                                     : JIT_WITHOUT_BUFFER;
 }
 
-/* Reading shared memory commits it, so this looks at the first page of a mapping and no further. */
 static void find_buffer(struct jit *jit)
 {
     struct target *target = jit->layout->target;
-    size_t count;
-    const struct mapping *mappings = target_mappings(target, &count);
-    for (const struct mapping *each = mappings; each < mappings + count; each++) {
-        uint64_t start = each->span.start;
-        if (!each->is_shared || each->offset || !mapping_is_anonymous(each) ||
-            !span_has(each->span, target_u64(target, start + SHARED_GLOBALS)))
-            continue;
-        uint64_t buffer = target_u64(target, start + SHARED_BUFFER);
-        const struct mapping *code = target_mapping_at(target, buffer);
-        if (!code || code->inode != each->inode)
-            continue;
-        jit->shared = start;
+    uint64_t start = jit->layout->opcache.memory.start,
+             buffer = target_u64(target, start + SHARED_BUFFER);
+    const struct mapping *shared = target_mapping_at(target, start),
+                         *code = target_mapping_at(target, buffer);
+    if (shared && code && code->inode == shared->inode)
         jit->buffer = (struct span){
             buffer, buffer + target_u64(target, start + SHARED_BUFFER_SIZE) - BUFFER_TRAILER};
-    }
 }
 
 /* Patch releases have added fields before this pointer, so it is told by its first trace. */
 static uint64_t find_records(const struct jit *jit)
 {
     struct target *target = jit->layout->target;
-    uint64_t globals = target_u64(target, jit->shared + SHARED_GLOBALS);
+    const struct opcache *opcache = &jit->layout->opcache;
     struct trace_record first;
     for (uint64_t at = GLOBALS_TRACES_FROM; at < GLOBALS_TRACES_TO; at += sizeof at) {
-        uint64_t records = target_u64(target, globals + at);
-        if (records > jit->shared && records < jit->buffer.start &&
+        uint64_t records = target_u64(target, opcache->globals + at);
+        if (span_has(opcache->memory, records) &&
             target_read(target, records + jit->layout->release->trace_size, &first, sizeof first) &&
             first.id == 1 && first.root == 1 && span_has(jit->buffer, first.code))
             return records;
@@ -169,9 +159,8 @@ static void read_traces(struct jit *jit, bool may_go_on)
     }
 }
 
-void php_jit_poll(struct jit *jit)
+void php_jit_read_mode(struct jit *jit)
 {
-    struct target *target = jit->layout->target;
     /* A worker has the executor's globals only once it has served a request, and by then PHP has
      * loaded its extensions. */
     if (!jit->layout->settings || !entry_named(jit, "memory_limit"))
@@ -179,9 +168,15 @@ void php_jit_poll(struct jit *jit)
     jit->mode = read_mode(jit);
     if (jit_is_off(jit) && !jit->layout->executor)
         jit->mode = JIT_UNKNOWN;
-    if (!jit->shared && (jit->mode == JIT_TRACING || jit->mode == JIT_FUNCTIONS))
+}
+
+void php_jit_poll(struct jit *jit)
+{
+    if (jit->mode == JIT_UNKNOWN)
+        php_jit_read_mode(jit);
+    if (!jit->buffer.start && (jit->mode == JIT_TRACING || jit->mode == JIT_FUNCTIONS))
         find_buffer(jit);
-    uint64_t next_free = jit->shared ? target_u64(target, jit->buffer.end) : 0;
+    uint64_t next_free = jit->buffer.start ? target_u64(jit->layout->target, jit->buffer.end) : 0;
     if (next_free < jit->buffer.start || next_free > jit->buffer.end || !next_free)
         return;
     if (jit->mode == JIT_TRACING)

@@ -29,7 +29,6 @@ struct jit {
     const struct layout *layout;
     enum jit_mode mode;
     const char *replacer; /* the module that has replaced the executor */
-    uint64_t shared;      /* where OPcache's shared memory starts, or 0 */
     struct span buffer;
     uint64_t next_free;          /* in the buffer */
     uint64_t records, exit_size; /* These are 0 until there is a trace to tell them by. */
@@ -37,6 +36,8 @@ struct jit {
     VECTOR(struct trace) traces; /* in the order of their addresses */
 };
 
+/* The settings seldom change, so a poll reads them only until they are known. */
+void php_jit_read_mode(struct jit *jit);
 void php_jit_poll(struct jit *jit);
 void php_jit_close(struct jit *jit);
 
