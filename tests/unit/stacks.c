@@ -151,10 +151,27 @@ TEST(a_hot_spot_has_the_samples_whose_innermost_own_frame_it_is)
     }
 }
 
+TEST(a_short_name_keeps_the_class_and_the_method)
+{
+    static const char *const names[][2] = {
+        {"java.util.List.add(Object)", "List.add"},
+        {"System.Text.Json.JsonSerializer.Read", "JsonSerializer.Read"},
+        {"System.Collections.Generic.List..ctor", "List..ctor"},
+        {"Shop.Cart.Total", "Shop.Cart.Total"},
+        {"Intl.Collator.prototype.compare", "Intl.Collator.prototype.compare"}};
+    struct process *process = process_create(1);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        uint32_t number = process_add_function(process, (struct function){.name = names[i][0]});
+        assert_string_equal(function_get(process, number)->short_name, names[i][1]);
+    }
+    process_destroy(process);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_function_and_a_callee_count_each_sample_once),
+        cmocka_unit_test(a_short_name_keeps_the_class_and_the_method),
         cmocka_unit_test(a_box_is_as_wide_as_the_samples_that_pass_through_it),
         cmocka_unit_test(a_hot_spot_has_the_samples_whose_innermost_own_frame_it_is)};
     return cmocka_run_group_tests(tests, NULL, NULL);

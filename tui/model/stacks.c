@@ -21,13 +21,29 @@ static bool is_pattern(const struct function *function)
     return function->kind == FUNCTION_BUILTIN && *function->name == '/';
 }
 
+/* Gives the start of the last two parts of a name such as "System.Text.Json.JsonSerializer.Read",
+ * if all begin with a capital and there are more than three. A method may begin with a dot. */
+static const char *after_namespace(const char *name, const char *end)
+{
+    const char *class = name, *method = name;
+    size_t parts = 1;
+    for (const char *at = name; at + 1 < end && isupper((unsigned char)*method); at++) {
+        if (*at == '.') {
+            class = method;
+            method = at + 1;
+            parts++;
+        }
+    }
+    return parts > 3 && !memchr(name, ' ', (size_t)(method - name)) ? class : name;
+}
+
 /* Where the class begins in a name such as "java.util.List.add", or else where the name does. */
 static const char *start_of_class(const char *name, const char *end)
 {
     const char *at = name + strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_.");
     bool is_class = at > name && at[-1] == '.' && isupper((unsigned char)*at) &&
                     memchr(at, '.', (size_t)(end - at));
-    return is_class ? at : name;
+    return is_class ? at : after_namespace(name, end);
 }
 
 /* Where the class ends in a name such as "Shop::Cart#total", or NULL. A name with a space in it,
