@@ -8,6 +8,7 @@
 #include "agent/adapters/node/tables/sizes.h"
 #include "agent/adapters/node/waits.h"
 
+#include "agent/adapters/common/mode.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,9 +24,10 @@ struct node {
     struct settings settings;
     struct sizes sizes;
     struct exit_tables exits;
-    struct address_map jobs; /* of the threads that have no name of their own */
-    const char *obstacle;            /* to reading this V8, or NULL */
+    struct address_map jobs;            /* of the threads that have no name of their own */
+    const char *obstacle;               /* to reading this V8, or NULL */
     uint64_t samples, lineless_samples; /* in JavaScript, and those of Maglev without a line */
+    bool may_have_adapter, has_adapter;
     char title[48];
 };
 
@@ -89,6 +91,7 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     struct node *node = xcalloc(1, sizeof *node);
     struct engine *engine = &node->engine;
     node->status = status;
+    node->may_have_adapter = mode_from_text(target_variable(target, "JITTOP_MODE")) >= MODE_FULL;
     node->jobs = ADDRESS_MAP(const char *);
     node->obstacle = v8_engine_open(engine, target, target_module_exporting(target, V8_SYMBOL));
     v8_walker_open(&node->walker, engine);
@@ -129,11 +132,18 @@ static void poll_reader(void *state)
     v8_sizes_refresh(&node->sizes, engine->target, engine->has_layout ? &engine->heap : NULL);
 }
 
-/* The adapter inside counts them better, and has done so from the start. */
+/* The adapter inside counts them better, and has done so from the start. Whether it has stayed is
+ * sure only once JavaScript has run. */
 static uint64_t breakpoint(void *state)
 {
-    const struct node *node = state;
-    return strcmp(node->settings.log, LOG_PATH) == 0 ? 0 : node->exits.breakpoint;
+    struct node *node = state;
+    struct target *target = node->engine.target;
+    char log[sizeof LOG_PATH];
+    if (node->has_adapter || (node->may_have_adapter && node->samples == 0))
+        return 0;
+    target_string(target, target_u64(target, node->settings.log_path), log, sizeof log);
+    node->has_adapter = strcmp(log, LOG_PATH) == 0;
+    return node->has_adapter ? 0 : node->exits.breakpoint;
 }
 
 static void hit(void *state, const struct sample *sample)

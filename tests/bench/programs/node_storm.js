@@ -14,7 +14,7 @@ function dive(depth) {
 
 const storms = {
     exits() {
-        for (let round = 0; round < 200; round++) {
+        for (let round = 0; round < 60; round++) {
             optimize(dive, 0);
             dive(5000);
         }
@@ -31,4 +31,6 @@ const storms = {
     },
 };
 
+// How many exits there are would otherwise depend on when the loop around them is optimised.
+%NeverOptimizeFunction(storms.exits);
 storms[process.argv[2]]();

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { MOST_METHODS = 1 << 17, LONGEST_CLASS = 80, LONGEST_PATTERN = 120 };
+enum { MOST_METHODS = 1 << 17, LARGE_SCRIPT = 2 << 20, LONGEST_CLASS = 80, LONGEST_PATTERN = 120 };
 
 struct js_method {
     uint32_t offset;
@@ -54,11 +54,27 @@ static void put_class_first(struct js_text text, struct js_word word, char *name
     *(char *)mempcpy(member, owner, length) = '.';
 }
 
+/* Says whether the parameters at this offset follow "function NAME". */
+static bool has_keyword(struct js_text text, uint32_t offset)
+{
+    uint16_t units[128];
+    char before[LENGTH(units) + 1] = "";
+    uint32_t count = MIN(offset, (uint32_t)LENGTH(units));
+    if (offset > text.length || !text.read(text.engine, text.string, offset - count, units, count))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        before[i] = (char)(units[i] > ' ' && units[i] < '{' ? units[i] : ' ');
+    const char *space = strrchr(before, ' ');
+    return space && space - before >= 8 && strncmp(space - 8, "function", 8) == 0;
+}
+
+/* A scan costs a program a sixth of what parsing did. So in a large bundle it is spent only on a
+ * function that is written as a method, and not on one that may have been put on a prototype. */
 size_t js_add_class(struct js_methods *methods, struct js_text text, uint32_t offset, char *name,
                     size_t size)
 {
     size_t before = methods->count;
-    if (!*name)
+    if (!*name || (text.length > LARGE_SCRIPT && has_keyword(text, offset)))
         return 0;
     if (!methods->is_read) {
         methods->is_read = true;

@@ -64,10 +64,6 @@ void v8_settings_refresh(struct settings *settings, struct target *target)
         find_values(settings, target);
     uint32_t limit = target_u32(target, settings->bytecode_limit);
     settings->largest_taken = limit ? limit : USUAL_BYTECODE_LIMIT;
-    if (!*settings->log)
-        target_string(target, target_u64(target, settings->log_path), settings->log,
-                      sizeof settings->log);
-
     settings->harmful = NULL;
     for (size_t i = 0; i < LENGTH(switches) && !settings->harmful; i++)
         if (is_harmful(target, settings->switches[i], switches[i].is_harmful))

@@ -14,7 +14,6 @@ struct settings {
 
     const char *harmful;    /* the flag that holds the JIT back, as it is typed, or NULL */
     uint32_t largest_taken; /* the size of bytecode past which TurboFan leaves a function alone */
-    char log[32];           /* the start of the name of V8's log, or "" until that is known */
 };
 
 void v8_settings_open(struct settings *settings, struct module *module);
