@@ -89,7 +89,7 @@ const struct cause ruby_cause_rows[RUBY_CAUSES] = {
              "Make fewer objects there: reuse them, freeze string literals, and append with <<. "
              "For a large heap, raise RUBY_GC_HEAP_FREE_SLOTS so that collections are rarer."},
     [COMPILING] =
-        {"busy-compiling", "The JIT is still compiling, long after the start",
+        {"endless-compiling", "The JIT is still compiling, long after the start",
          "Look for methods that are made or redefined while the program runs, and make them "
          "once, at boot.",
          .limit = 0.3, .warm_up = 60},

@@ -212,7 +212,7 @@ static const struct coverage coverage[] = {
 
 static const jittop_rule rules[] = {
     {
-        .id = "code-memory-full",
+        .id = "code-cache-full",
         .table = "counters",
         .row = "exhausted_mem_bytes",
         .measure = JITTOP_VALUE,
@@ -231,7 +231,7 @@ static const jittop_rule rules[] = {
         .limit = 3,
         .window = 60,
         .cost = "state=compiler|interpreted|kernel",
-        .hides = INTERPRETING_RULES "|*compiling|code-memory-full",
+        .hides = INTERPRETING_RULES "|*compiling|code-cache-full",
         .message = "YJIT threw all its code away {value} times in {window}, for lack of memory",
         .advice = "Raise --yjit-mem-size (in MB; before Ruby 3.4 --yjit-exec-mem-size). From Ruby "
                   "3.3 on you can also leave out --yjit-code-gc, so that what is compiled stays.",

@@ -127,7 +127,7 @@ static const struct coverage coverage[] = {
 
 static const jittop_rule rules[] = {
     {
-        .id = "code-memory-full",
+        .id = "code-cache-full",
         .table = "counters",
         .row = "exhausted_mem_bytes",
         .measure = JITTOP_VALUE,
