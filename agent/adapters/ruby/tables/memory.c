@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* YJIT gives each half of a page to one kind of code, and fills what it has yet to write. */
-enum { CODE_PAGE = 16 << 10, HALF = CODE_PAGE / 2, FILLER = 0x1e, LARGEST_REGION = INT32_MAX };
+/* YJIT fills what it has yet to write. */
+enum { HALF = CODE_PAGE / 2, FILLER = 0x1e, LARGEST_REGION = INT32_MAX };
 
 static const char *const SIZE_KEYS[] = {"inline_code_size", "outlined_code_size"};
 
@@ -104,14 +104,25 @@ void ruby_memory_find_code(struct jit_memory *memory, int release, const struct 
     }
 }
 
-/* Gives how much of a span comes before its filler. Memory that code GC gave back holds zeroes. */
+/* Gives how much of a half page is code. A full one ends with a jump to the same half of a later
+ * page, which a block that did not fit may follow. Like Ruby's own figure, this counts nothing for
+ * a half that reaches the very end of its page. Memory that code GC gave back holds zeroes. */
 static int64_t written_bytes(const struct jit_memory *memory, uint64_t start, uint64_t end)
 {
+    enum { JUMP = 0xe9, JUMP_SIZE = 5 };
     uint8_t bytes[HALF];
     size_t size = end - start < HALF ? end - start : HALF;
     if (start >= end || !memory->read(memory->source, start, bytes, size))
         return 0;
     uint8_t filler = memory->freed && !bytes[size - 1] ? 0 : FILLER;
+    for (size_t after = size; after >= JUMP_SIZE; after--) {
+        int32_t distance;
+        memcpy(&distance, &bytes[after - sizeof distance], sizeof distance);
+        uint64_t target = after + (uint64_t)distance;
+        if (bytes[after - JUMP_SIZE] == JUMP && distance > 0 && target % CODE_PAGE == 0 &&
+            start + target < end + CODE_PAGE)
+            return (int64_t)((start + after - memory->start) % CODE_PAGE ? after : 0);
+    }
     while (size && bytes[size - 1] == filler)
         size--;
     return (int64_t)size;

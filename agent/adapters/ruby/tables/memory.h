@@ -13,6 +13,8 @@
 
 enum { MOST_COUNTERS = 1024, LONGEST_COUNTER = 64, MOST_AREAS = 1024 };
 
+enum { CODE_PAGE = 16 << 10 }; /* YJIT gives each half of it to one kind of code. */
+
 /* A mapping with no file behind it. */
 struct area {
     uint64_t start, end;

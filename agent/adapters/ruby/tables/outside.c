@@ -1,5 +1,7 @@
 #include "outside.h"
 
+#include "../objects/values.h"
+#include "agent/probe/target/files.h"
 #include "explain.h"
 
 #include <stdio.h>
@@ -155,6 +157,10 @@ void ruby_jit_poll(struct jit_state *state, const struct ruby *ruby)
     if (!state->jit && (state->jit = running_jit(state, ruby)))
         adopt_jit(state, ruby);
     watch_constants(state, ruby->target, ruby->now);
+    if (ruby_type_of(ruby, state->any_iseq) == TYPE_ISEQ)
+        state->traced_events = target_u32(
+            ruby->target, state->any_iseq + ruby_traced_events_at(ruby->layout->release));
+    state->any_iseq = 0;
     if (state->jit &&
         (!state->generated.start || (state->jit == &ruby_yjit && !state->memory.start)))
         find_code(state, ruby);
@@ -191,6 +197,9 @@ static void explain(struct jit_state *state, struct target *target)
         jittop_note("counters", ONLY_INSIDE);
         jittop_note("exits", ONLY_INSIDE);
         jittop_note("timers", NULL);
+    } else if (state->is_worker && state->memory.counter_count) {
+        jittop_note("counters", "This worker inherited its parent's counts, so they start when "
+                                "jittop attached. Under \"jittop run\" they start at the fork.");
     }
     if (state->memory.is_counting) {
         bool is_users = option(target, "--yjit-stats") || option(target, "--zjit-stats") ||
@@ -198,6 +207,20 @@ static void explain(struct jit_state *state, struct target *target)
         jittop_note_distortion(is_users ? state->jit->distortion : RUBY_OUR_STATS_MODE);
     }
     state->is_explained = state->memory.is_counting;
+}
+
+/* A worker's counters began as its parent's, and nothing tells what they were at the fork. */
+static void leave_out_inheritance(struct jit_state *state, struct target *target)
+{
+    enum { STAT_FLAGS = 9, FORKED_WITHOUT_EXEC = 0x40 };
+    char stat[1024];
+    proc_read(target_folder(target), "stat", stat, sizeof stat);
+    state->is_worker = stat_field(stat, STAT_FLAGS) & FORKED_WITHOUT_EXEC;
+    if (!state->is_worker || !state->memory.counter_count)
+        return;
+    ruby_statistics_discard(&state->statistics);
+    for (const struct coverage *each = state->jit->coverage; each->table; each++)
+        jittop_lower_bound(each->table);
 }
 
 void ruby_jit_refresh(struct jit_state *state, const struct ruby *ruby,
@@ -210,6 +233,7 @@ void ruby_jit_refresh(struct jit_state *state, const struct ruby *ruby,
         return;
     }
     struct area areas[MOST_AREAS];
+    bool is_first = !state->statistics.first;
     ruby_statistics_begin(&state->statistics, false);
     ruby_memory_read_code(&state->memory, &state->statistics, areas,
                           list_areas(ruby->target, areas));
@@ -220,6 +244,8 @@ void ruby_jit_refresh(struct jit_state *state, const struct ruby *ruby,
     state->code_collections =
         state->memory.freed + (uint64_t)ruby_statistics_value(&state->statistics, "code_gc_count");
     ruby_statistics_end(&state->statistics, state->traced_events, 0);
+    if (is_first)
+        leave_out_inheritance(state, ruby->target);
     ruby_statistics_publish(&state->statistics, 0);
     if (!state->is_explained)
         explain(state, ruby->target);

@@ -10,6 +10,7 @@ struct jit_state {
     uint64_t call_threshold;
     struct span generated;     /* All of its code lies within this. */
     uint64_t code_collections; /* It changes when code has been freed. */
+    uint64_t any_iseq;         /* A TracePoint leaves its mark in all of them. */
     uint32_t traced_events;
     bool are_constants_changing;
     uint64_t constant_changes, constants_read_at;
@@ -19,7 +20,7 @@ struct jit_state {
 
     struct jit_memory memory;
     struct statistics statistics;
-    bool is_explained;
+    bool is_explained, is_worker;
 };
 
 void ruby_jit_open(struct jit_state *state, const struct ruby *ruby,
