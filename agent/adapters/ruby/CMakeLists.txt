@@ -16,4 +16,5 @@ jittop_adapter_reader(${shared}
   causes.c evidence.c layout.c listing.c reader.c tiers.c waits.c walk.c x86_64.c tables/outside.c
   objects/blocks.c objects/builtins.c objects/collector.c objects/frames.c objects/functions.c
   objects/interpreter.c objects/lines.c objects/machine_code.c objects/packages.c
-  objects/patterns.c objects/values.c)
+  objects/patterns.c objects/regexps.c objects/values.c)
+target_link_libraries(jittop_reader_ruby PRIVATE Zydis)

@@ -32,7 +32,7 @@ static struct instruction last_instruction(const struct walker *walker)
 static struct sightings *sightings_here(struct witness *witness)
 {
     const struct walker *walker = witness->causes->walker;
-    uint32_t line = ruby_iseq_line(&walker->ruby, walker->last.iseq, walker->last.pc);
+    uint32_t line = ruby_iseq_line(walker->last.iseq, walker->last.pc);
     return cache_get(witness->sightings, hash_number(walker->last.iseq->age.stamp, line));
 }
 
@@ -113,7 +113,7 @@ static void explain_opcode(struct witness *witness, struct evidence *evidence)
         return;
     const char *help = ruby_opcode_help(habits->uncompilable.opcode);
     evidence_add(evidence, "Line %" PRIu32 " has the opcode %s, which %s does not compile. %s",
-                 ruby_iseq_line(&walker->ruby, walker->last.iseq, habits->uncompilable.address),
+                 ruby_iseq_line(walker->last.iseq, habits->uncompilable.address),
                  habits->uncompilable.opcode, walker->jit.jit->name, help ? help : "");
 }
 

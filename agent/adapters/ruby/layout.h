@@ -94,6 +94,11 @@ struct ruby {
     uint64_t symbols; /* the variable that holds the Array of all names */
 };
 
+static inline const struct function *ruby_builtin(const struct ruby *ruby, const char *name)
+{
+    return store_function(ruby->store, (struct function){.name = name, .is_builtin = true});
+}
+
 /* Gives NULL for a release that is not known. */
 const struct ruby_layout *ruby_layout_of(int release);
 

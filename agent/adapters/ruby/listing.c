@@ -14,14 +14,6 @@ struct lister {
     uint64_t listed_pc;
 };
 
-static struct x86_instruction decode(const struct lister *lister, uint64_t address)
-{
-    uint8_t bytes[LONGEST_X86];
-    return target_read(lister->walker->ruby.target, address, bytes, sizeof bytes)
-               ? ruby_x86_decode(bytes, address)
-               : (struct x86_instruction){.kind = X86_UNKNOWN};
-}
-
 static struct instruction instruction_at(const struct lister *lister, uint64_t pc)
 {
     return ruby_instruction_at(&lister->walker->interpreter, &lister->walker->ruby,
@@ -32,11 +24,6 @@ static int32_t index_of(const struct lister *lister, struct instruction instruct
 {
     return instruction.opcode ? (int32_t)((instruction.address - lister->iseq->code.start) / 8)
                               : NO_BYTECODE;
-}
-
-static uint32_t line_of(const struct lister *lister, uint64_t pc)
-{
-    return ruby_iseq_line(&lister->walker->ruby, lister->iseq, pc);
 }
 
 static void list_bytecode(const struct lister *lister)
@@ -54,57 +41,39 @@ static void list_bytecode(const struct lister *lister)
         snprintf(text, sizeof text, "%s%s%s", instruction.opcode, name ? " " : "",
                  name ? name : "");
         if (!listing_add_bytecode(lister->listing, lister->iseq->function,
-                                  index_of(lister, instruction), line_of(lister, pc), text))
+                                  index_of(lister, instruction), ruby_iseq_line(lister->iseq, pc),
+                                  text))
             return;
     }
 }
 
-static void list_position(struct lister *lister, uint64_t address, uint64_t pc)
+static void list_position(struct lister *lister, uint64_t address, struct position position)
 {
+    uint64_t pc = position.is_near ? 0 : position.pc;
     if (pc == lister->listed_pc)
         return;
     lister->listed_pc = pc;
-    bool is_known = span_has(lister->iseq->code, pc);
     struct stack_frame frame = {lister->iseq->function, lister->walker->jit.jit->name,
-                                is_known ? line_of(lister, pc) : 0, .is_inlined = false};
-    listing_add_position(lister->listing, address, &frame, is_known,
-                         is_known ? index_of(lister, instruction_at(lister, pc)) : NO_BYTECODE);
+                                position.line, .is_near = position.is_near};
+    listing_add_position(lister->listing, address, &frame, pc != 0,
+                         index_of(lister, instruction_at(lister, pc)));
 }
 
-static void list_exit(const struct lister *lister, uint64_t address, uint64_t target)
+static bool list_instruction(void *data, struct listed_instruction listed)
 {
-    uint64_t pc = ruby_pc_of_exit(&lister->walker->ruby, target);
-    if (!span_has(lister->iseq->code, pc))
-        return;
-    struct instruction instruction = instruction_at(lister, pc);
+    struct lister *lister = data;
+    bool has_room = lister->instructions++ < MOST_INSTRUCTIONS;
+    list_position(lister, listed.address, has_room ? listed.position : (struct position){0});
+    if (!span_has(lister->iseq->code, listed.exit))
+        return has_room;
+    struct instruction instruction = instruction_at(lister, listed.exit);
     listing_add_exit(lister->listing,
-                     (struct listed_exit){.address = address,
+                     (struct listed_exit){.address = listed.address,
                                           .opcode = instruction.opcode,
                                           .function = lister->iseq->function,
                                           .bytecode = index_of(lister, instruction),
-                                          .line = line_of(lister, pc)});
-}
-
-/* Each instruction gets the place that a sample in it would. ZJIT's code is one block, with no
- * bytecode. */
-static void list_block(struct lister *lister, struct block block)
-{
-    for (uint64_t address = block.code.start; address < block.code.end;) {
-        struct x86_instruction instruction = decode(lister, address);
-        if (instruction.kind == X86_UNKNOWN || lister->instructions++ >= MOST_INSTRUCTIONS) {
-            list_position(lister, address, 0);
-            return;
-        }
-        bool is_call = instruction.kind == X86_CALL;
-        struct code_place place =
-            ruby_code_place(&lister->walker->ruby, lister->walker->jit.jit,
-                            address + (is_call ? instruction.length : 0), is_call);
-        list_position(lister, address,
-                      block.bytecode.start ? ruby_pc_within(block, place, is_call) : place.pc);
-        if (instruction.kind == X86_BRANCH || instruction.kind == X86_JUMP)
-            list_exit(lister, address, instruction.value);
-        address += instruction.length;
-    }
+                                          .line = ruby_iseq_line(lister->iseq, listed.exit)});
+    return has_room;
 }
 
 static bool add_block(void *data, struct block block)
@@ -113,12 +82,13 @@ static bool add_block(void *data, struct block block)
     return true;
 }
 
-/* ZJIT writes a function in one piece, which ends where no branch leads further. */
+/* ZJIT writes a function in one piece, which ends where no branch leads further. It is taken as one
+ * block, with no bytecode. */
 static struct span function_from(const struct lister *lister, uint64_t start)
 {
     uint64_t address = start, furthest = start;
     while (address - start < LARGEST_FUNCTION) {
-        struct x86_instruction instruction = decode(lister, address);
+        struct x86_instruction instruction = ruby_x86_decode(lister->walker->ruby.target, address);
         enum x86_kind kind = instruction.kind;
         address += instruction.length;
         if ((kind == X86_BRANCH || kind == X86_JUMP) &&
@@ -144,7 +114,7 @@ static bool find_blocks(struct lister *lister, uint64_t address)
     const struct ruby *ruby = &walker->ruby;
     uint64_t entry = target_u64(ruby->target, lister->iseq->body + ruby->layout->body_entry);
     if (walker->jit.jit == &ruby_yjit)
-        ruby_each_block(ruby, lister->iseq, walker->jit.memory.start, add_block, lister);
+        ruby_each_block(ruby, lister->iseq, walker->jit.memory.start, 0, add_block, lister);
     else if (entry)
         add_block(lister, (struct block){.code = function_from(lister, entry)});
     bool has_sample = false;
@@ -168,7 +138,8 @@ static void list_blocks(struct lister *lister)
             return;
         lister->listed_pc = UINT64_MAX;
         for (size_t i = first; i < end; i++)
-            list_block(lister, blocks[i]);
+            ruby_follow_block(&lister->walker->ruby, lister->iseq, blocks[i], list_instruction,
+                              lister);
     }
 }
 

@@ -95,7 +95,7 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     struct walker *walker = &state->walker;
     walker->ruby = (struct ruby){.target = target, .store = target_store(target)};
     ruby_functions_open(&walker->functions, &walker->ruby);
-    ruby_builtins_open(&walker->builtins, &walker->functions, &walker->interpreter);
+    ruby_regexps_open(&walker->regexps, &walker->ruby);
     ruby_places_open(&walker->places, &walker->ruby, &walker->jit);
     ruby_causes_open(&state->causes, walker);
     ruby_witness_open(&state->witness, &state->causes);
@@ -202,6 +202,7 @@ const struct vm_reader ruby_reader = {
     .name = "Ruby",
     .jit_options = "--jit|--[yzrm]jit*|--enable[-=]*jit|--disable[-=]*jit",
     .stack_size = 12 << 10, /* The matcher of regular expressions alone takes 8 KB. */
+    .poll_ms = 250,
     .symbol_states = symbol_states,
     .recognise = recognise,
     .open = open_reader,

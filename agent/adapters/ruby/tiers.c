@@ -2,8 +2,8 @@
 
 struct known_place {
     struct code_place place;
-    bool leaves;
-    uint64_t iseq_stamp, pc; /* what its block has added, for the iseq that was last asked about */
+    uint64_t iseq_stamp; /* of the iseq that was last asked about */
+    struct position position;
 };
 
 /* Only code GC gives an address to other code. */
@@ -17,18 +17,15 @@ static uint64_t stamp_place(void *data, uint64_t key)
 static bool fill_place(void *data, uint64_t key, void *value)
 {
     const struct places *places = data;
-    *(struct known_place *)value = (struct known_place){
-        .place = ruby_code_place(places->ruby, places->jit->jit, key / 2, key % 2),
-        .leaves = ruby_code_leaves(places->ruby, key / 2)};
+    ((struct known_place *)value)->place =
+        ruby_code_place(places->ruby, places->jit->jit, key / 2, key % 2);
     return true;
 }
 
 void ruby_places_open(struct places *places, const struct ruby *ruby, const struct jit_state *jit)
 {
     static const struct cache_type type = {sizeof(struct known_place), stamp_place, fill_place};
-    static const struct cache_type tier = {sizeof(enum tier), .fill = ruby_leave_zeroed};
-    *places = (struct places){ruby, jit, cache_open(ruby->store, &type, places),
-                              cache_open(ruby->store, &tier, NULL)};
+    *places = (struct places){ruby, jit, cache_open(ruby->store, &type, places)};
 }
 
 static uint64_t key_of(uint64_t address, bool is_caller)
@@ -56,34 +53,34 @@ static bool is_elsewhere(void *data, struct block block)
     return !search->found.code.start;
 }
 
-uint64_t ruby_pc_in(struct places *places, const struct native_frame *frame,
-                    const struct iseq *iseq)
+struct position ruby_position_at(struct places *places, const struct native_frame *frame,
+                                 const struct iseq *iseq)
 {
     struct known_place *known =
         cache_get(places->known, key_of(frame->registers[PC], frame->is_caller));
     if (!known || known->iseq_stamp == iseq->age.stamp)
-        return known ? known->pc : 0;
+        return known ? known->position : (struct position){0};
 
     struct search search = {.address = frame_address(frame)};
-    if (places->jit->jit == &ruby_yjit)
-        ruby_each_block(places->ruby, iseq, places->jit->memory.start, is_elsewhere, &search);
+    if (places->jit->jit == &ruby_yjit && !known->place.is_exact && !known->place.is_stub &&
+        !iseq->function->is_builtin && (known->place.pc || frame->is_caller))
+        ruby_each_block(places->ruby, iseq, places->jit->memory.start, known->place.pc,
+                        is_elsewhere, &search);
     known->iseq_stamp = iseq->age.stamp;
-    known->pc = search.found.code.start
-                    ? ruby_pc_within(search.found, known->place, frame->is_caller)
-                : ruby_iseq_has(iseq, known->place.pc) ? known->place.pc
-                                                       : 0;
-    return known->pc;
+    return known->position = ruby_position_in(iseq, search.found, known->place, frame->is_caller);
 }
 
 /* ---- Callers ------------------------------------------------------------------------------- */
 
+/* YJIT's code is not executable while it is being written, as it may have been when the mappings
+ * were read. */
 static const struct known_place *return_place(struct places *places, uint64_t address)
 {
-    if (cache_peek(places->known, key_of(address, true)))
-        return cache_get(places->known, key_of(address, true));
+    const struct jit_memory *memory = &places->jit->memory;
     const struct mapping *mapping = target_mapping_at(places->ruby->target, address);
-    return mapping && mapping->is_generated ? cache_get(places->known, key_of(address, true))
-                                            : NULL;
+    bool is_code = span_has((struct span){memory->start, memory->end}, address) ||
+                   (mapping && mapping->is_generated);
+    return is_code ? cache_get(places->known, key_of(address, true)) : NULL;
 }
 
 static void scan_native_stack(struct callers *callers)
@@ -98,10 +95,11 @@ static void scan_native_stack(struct callers *callers)
         memcpy(&word, bytes + i, sizeof word);
         const struct known_place *known =
             span_has(generated, word) ? return_place(callers->places, word) : NULL;
-        if (known && known->place.is_stored)
+        if (known && known->place.earlier)
             callers->returns[callers->count++] = known->place.pc;
     }
-    callers->has_all_returns = bytes && end == callers->native.end && callers->count < MOST_RETURNS;
+    callers->has_all_returns =
+        bytes && generated.start && end == callers->native.end && callers->count < MOST_RETURNS;
     callers->has_scanned = true;
 }
 
@@ -118,48 +116,47 @@ static bool has_native_return(struct callers *callers, uint64_t pc)
     return false;
 }
 
-/* YJIT keeps a frame's way back in its last word, which the interpreter sets to 0. A frame that has
- * left by a side exit still has it. */
-static enum tier tier_under_yjit(struct callers *callers, const struct frame *frame)
+/* The ways back to the interpreter are among the first code that YJIT writes to a half. */
+static bool is_in_compiled_caller(const struct places *places, uint64_t way_back)
 {
-    if (callers->has_callee && callers->is_callee_compiled) {
-        const struct known_place *place = return_place(callers->places, callers->callee_return);
-        if (place && !place->leaves)
-            return TIER_COMPILED;
-    }
-    if (has_native_return(callers, frame->pc))
-        return TIER_COMPILED;
+    enum { FIRST_BYTES = 1024 };
+    const struct jit_memory *memory = &places->jit->memory;
+    uint64_t half =
+        places->ruby->layout->release == 301 ? (memory->end - memory->start) / 2 : CODE_PAGE / 2;
+    uint64_t offset = way_back - memory->start;
+    return memory->start && way_back &&
+           ((offset >= FIRST_BYTES && offset - half >= FIRST_BYTES) ||
+            !ruby_code_leaves(places->ruby, way_back));
+}
+
+/* YJIT keeps a frame's way back in its last word, which the interpreter sets to 0. A frame that has
+ * left by a side exit still has it. YJIT pushes a C method's frame without touching that word. */
+static enum tier tier_by_callee(const struct callers *callers)
+{
     uint64_t flags;
-    bool is_resumed_by_interpreter =
-        callers->has_callee &&
-        ruby_view_read(callers->view, callers->callee_env, &flags, sizeof flags) &&
-        !(flags & ENV_IS_CALLED_FROM_C);
-    return callers->has_all_returns || is_resumed_by_interpreter ? TIER_INTERPRETED : TIER_UNKNOWN;
+    if (!callers->has_callee)
+        return callers->callee_return ? TIER_COMPILED : TIER_UNKNOWN;
+    if (is_in_compiled_caller(callers->places, callers->callee_return))
+        return callers->callee_tier; /* A side exit leaves the caller's code too. */
+    return ruby_view_read(callers->view, callers->callee_env, &flags, sizeof flags) &&
+                   !(flags & ENV_IS_CALLED_FROM_C)
+               ? TIER_INTERPRETED
+               : TIER_UNKNOWN;
 }
 
 /* ZJIT makes every call a native one, and marks no frame. */
-static enum tier tier_under_zjit(struct callers *callers, const struct frame *frame)
-{
-    if (has_native_return(callers, frame->pc))
-        return TIER_COMPILED;
-    return callers->has_all_returns ? TIER_INTERPRETED : TIER_UNKNOWN;
-}
-
-/* Where the copy of the native stack ends too soon, a call has the tier that it last had. Failing
- * that, a frame that has entered YJIT's code is taken to be there still, as nearly all are. */
 static enum tier tier_of_caller(struct callers *callers, const struct frame *frame,
                                 uint64_t way_back)
 {
     const struct jit *jit = callers->places->jit->jit;
     if (!jit || (jit == &ruby_yjit && !way_back))
         return TIER_INTERPRETED;
-    enum tier tier =
-        jit == &ruby_yjit ? tier_under_yjit(callers, frame) : tier_under_zjit(callers, frame);
-    enum tier *last = cache_get(callers->places->tiers, frame->pc);
-    if (last && tier != TIER_UNKNOWN)
-        *last = tier;
-    tier = last ? *last : tier;
-    return tier == TIER_UNKNOWN && way_back ? TIER_COMPILED : tier;
+    enum tier tier = jit == &ruby_yjit ? tier_by_callee(callers) : TIER_UNKNOWN;
+    if (tier != TIER_UNKNOWN && callers->has_callee)
+        return tier;
+    if (has_native_return(callers, frame->pc))
+        return TIER_COMPILED;
+    return tier == TIER_UNKNOWN && callers->has_all_returns ? TIER_INTERPRETED : tier;
 }
 
 enum tier ruby_next_tier(struct callers *callers, uint64_t address, const struct frame *frame,
@@ -167,13 +164,13 @@ enum tier ruby_next_tier(struct callers *callers, uint64_t address, const struct
 {
     const struct jit *jit = callers->places->jit->jit;
     uint64_t way_back = 0;
-    if (jit == &ruby_yjit && iseq)
+    if (jit == &ruby_yjit)
         ruby_view_read(callers->view, address + callers->view.ruby->layout->frame_size - 8,
                        &way_back, 8);
     if (iseq && known == TIER_UNKNOWN)
         known = tier_of_caller(callers, frame, way_back);
-    callers->has_callee = iseq != NULL;
-    callers->is_callee_compiled = known == TIER_COMPILED;
+    callers->has_callee = frame->iseq != 0;
+    callers->callee_tier = known;
     callers->callee_env = frame->env;
     callers->callee_return = way_back;
     return known;

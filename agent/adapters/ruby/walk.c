@@ -7,6 +7,7 @@ struct activation {
     enum tier tier; /* TIER_UNKNOWN if the sample's native stack does not reach it */
     uint64_t frame;
     bool is_running; /* The sample is in that code, and not in something that it called. */
+    struct position position;
 };
 
 struct walk {
@@ -50,36 +51,47 @@ static struct activation find_activation(struct walker *walker, const struct sam
     if (is_found && is_interpreter(&walker->interpreter, frame_address(native))) {
         stack->state = is_running ? CPU_INTERPRETED : stack->state;
         return (struct activation){TIER_INTERPRETED, native->registers[INTERPRETER_FRAME],
-                                   is_running};
+                                   .is_running = is_running};
     }
     if (!is_found || !walker->jit.jit) {
         /* Any generated code is a library's, such as libffi's. */
         stack->state = is_running ? CPU_RUNTIME : stack->state;
         return (struct activation){.tier = TIER_UNKNOWN};
     }
-    struct code_place place = ruby_place_at(&walker->places, native);
-    walker->jit.memory.is_counting |= place.is_counting;
-    if (is_running)
-        stack->state = CPU_COMPILED;
-    else if (place.is_stub && stack->state == CPU_RUNTIME)
-        stack->state = CPU_COMPILER;
-    return (struct activation){TIER_COMPILED, native->registers[COMPILED_FRAME], is_running};
+    stack->state = is_running ? CPU_COMPILED : stack->state;
+    return (struct activation){TIER_COMPILED, native->registers[COMPILED_FRAME],
+                               .is_running = is_running};
 }
 
-/* Gives where the activation is in an iseq, or 0 if it is in another. */
-static uint64_t pc_of_activation(struct walk *walk, const struct iseq *iseq)
+/* Gives the program counter that the activation shows without its frame, or 0. */
+static uint64_t pc_shown(struct walk *walk)
+{
+    struct stack *stack = walk->stack;
+    if (walk->activation.tier == TIER_INTERPRETED)
+        return stack->native.frame.registers[INTERPRETER_PC];
+    struct code_place place = ruby_place_at(&walk->walker->places, &stack->native.frame);
+    walk->walker->jit.memory.is_counting |= place.is_counting;
+    if (place.is_stub && stack->state == CPU_RUNTIME)
+        stack->state = CPU_COMPILER;
+    return place.pc;
+}
+
+/* Tells whether the activation is in this iseq, and notes where. */
+static bool locate_activation(struct walk *walk, const struct iseq *iseq)
 {
     struct walker *walker = walk->walker;
+    struct activation *activation = &walk->activation;
     const struct native_frame *native = &walk->stack->native.frame;
-    if (walk->activation.tier == TIER_COMPILED)
-        return ruby_pc_in(&walker->places, native, iseq);
-    uint64_t pc = native->registers[INTERPRETER_PC];
-    if (!ruby_iseq_has(iseq, pc))
-        return 0;
-    const char *opcode = ruby_interpreter_opcode(&walker->interpreter, &walker->ruby, iseq->code,
-                                                 frame_address(native), &pc);
-    walk->stack->opcode = walk->activation.is_running ? opcode : NULL;
-    return pc;
+    uint64_t pc = pc_shown(walk);
+    if (iseq && activation->tier == TIER_COMPILED) {
+        activation->position = ruby_position_at(&walker->places, native, iseq);
+    } else if (ruby_iseq_has(iseq, pc)) {
+        const char *opcode = ruby_interpreter_opcode(&walker->interpreter, &walker->ruby,
+                                                     iseq->code, frame_address(native), &pc);
+        walk->stack->opcode = activation->is_running ? opcode : NULL;
+        activation->position = (struct position){pc, ruby_iseq_line(iseq, pc), false};
+    }
+    return activation->position.pc;
 }
 
 /* ---- One frame ----------------------------------------------------------------------------- */
@@ -92,14 +104,7 @@ static bool push_builtin(struct walk *walk, const struct function *function)
 /* The frame is real, but what it ran is gone by the time that it is read. */
 static const struct function *freed_code(const struct walk *walk)
 {
-    return store_function(walk->walker->ruby.store,
-                          (struct function){.name = "(freed code)", .is_builtin = true});
-}
-
-static void push_regexp(struct walk *walk, const struct frame *frame)
-{
-    push_builtin(walk, ruby_running_regexp(&walk->walker->builtins, walk->view, frame,
-                                           &walk->stack->native));
+    return ruby_builtin(&walk->walker->ruby, "(freed code)");
 }
 
 static bool push_c_method(struct walk *walk, const struct frame *frame)
@@ -109,10 +114,8 @@ static bool push_c_method(struct walk *walk, const struct frame *frame)
         return false;
     if ((env[2] & ENV_KIND_MASK) != ENV_KIND_C_METHOD)
         return true;
-    if (!walk->stack->count) {
+    if (!walk->stack->count)
         walk->walker->last.c_frame = *frame;
-        push_regexp(walk, frame);
-    }
     const struct function *function = ruby_c_method(&walk->walker->functions, env[0]);
     if (!function) /* A method that has matched a pattern keeps its entry with the match. */
         function = ruby_c_method(&walk->walker->functions, ruby_method_in(walk->view, frame->env));
@@ -131,24 +134,32 @@ static void note_iseq(struct walk *walk, const struct frame *frame, struct iseq 
     last->frame = *frame;
     last->pc = pc;
     last->has_compiled_call = is_compiled;
-    const struct ruby *ruby = &walk->walker->ruby;
-    walk->walker->jit.traced_events =
-        target_u32(ruby->target, iseq->address + ruby_traced_events_at(ruby->layout->release));
+    walk->walker->jit.any_iseq = iseq->address;
     walk->walker->samples_named++;
 }
 
+/* A frame keeps the address of the instruction after its call. */
+static struct position saved_position(const struct frame *frame, const struct iseq *iseq)
+{
+    uint64_t pc = ruby_iseq_has(iseq, frame->pc) && frame->pc > iseq->code.start ? frame->pc - 8
+                                                                                 : iseq->code.start;
+    return (struct position){pc, ruby_iseq_line(iseq, pc), false};
+}
+
 /* `is_active` says that this frame is the activation's. */
-static bool push_iseq(struct walk *walk, const struct frame *frame, struct iseq *iseq, uint64_t pc,
+static bool push_iseq(struct walk *walk, const struct frame *frame, struct iseq *iseq,
                       enum tier tier, bool is_active)
 {
     struct walker *walker = walk->walker;
     struct stack *stack = walk->stack;
-    if (is_active && !stack->count && !walk->activation.is_running &&
-        stack->state != CPU_COMPILER) {
-        push_regexp(walk, frame);
-        push_builtin(walk, ruby_frameless_method(&walker->builtins, iseq, pc, &stack->native));
-    }
-    note_iseq(walk, frame, iseq, pc, is_active && tier == TIER_COMPILED);
+    struct position at = is_active && walk->activation.position.pc ? walk->activation.position
+                                                                   : saved_position(frame, iseq);
+    /* Running code leaves the frame's program counter as its last call did. */
+    at.is_near |= is_active && walk->activation.is_running && !walk->activation.position.pc;
+    if (is_active && !stack->count && !walk->activation.is_running && stack->state != CPU_COMPILER)
+        push_builtin(walk, ruby_frameless_method(&walker->functions, &walker->interpreter, iseq,
+                                                 at.pc, &stack->native));
+    note_iseq(walk, frame, iseq, at.pc, is_active && tier == TIER_COMPILED);
     if (iseq->function->is_builtin)
         return push_builtin(walk, iseq->function);
     if (is_active && tier == TIER_COMPILED && !stack_place(stack)) {
@@ -158,45 +169,39 @@ static bool push_iseq(struct walk *walk, const struct frame *frame, struct iseq 
     const char *name = tier == TIER_COMPILED      ? walker->jit.jit->name
                        : tier == TIER_INTERPRETED ? "interpreter"
                                                   : NULL;
-    return stack_push(stack, (struct stack_frame){iseq->function, name,
-                                                  ruby_iseq_line(&walker->ruby, iseq, pc),
-                                                  .is_inlined = false});
-}
-
-/* A frame keeps the address of the instruction after its call. */
-static uint64_t saved_pc(const struct frame *frame, const struct iseq *iseq)
-{
-    return ruby_iseq_has(iseq, frame->pc) && frame->pc > iseq->code.start ? frame->pc - 8
-                                                                          : iseq->code.start;
+    return stack_push(stack,
+                      (struct stack_frame){iseq->function, name, at.line, .is_near = at.is_near});
 }
 
 /* ---- All frames ---------------------------------------------------------------------------- */
 
 /* Code changes its register a moment before or after it enters or leaves a frame, so the activation
- * may be in the caller of the frame that it shows. Gives its program counter, or 0. */
-static uint64_t settle_activation(struct walk *walk, const struct context *context)
+ * may be in the caller of the frame that it shows. A frame that has called another has stored where
+ * it is, which saves reading any code. */
+static void settle_activation(struct walk *walk, const struct context *context)
 {
     struct activation *activation = &walk->activation;
     uint64_t size = walk->walker->ruby.layout->frame_size;
+    bool is_past_iseq = false;
     for (uint64_t i = 0, address = activation->frame; i < 2; i++, address += size) {
         struct frame frame;
         if (!span_has(context->frames, address) ||
             !ruby_view_read(walk->view, address, &frame, sizeof frame) || !frame.iseq)
             continue;
-        const struct iseq *iseq = ruby_iseq_of(&walk->walker->functions, walk->view, &frame, 0);
-        uint64_t pc = iseq ? pc_of_activation(walk, iseq) : 0;
-        if (pc) {
+        bool has_called = !activation->is_running && address > context->frames.start;
+        if ((has_called && !is_past_iseq) ||
+            locate_activation(walk,
+                              ruby_iseq_of(&walk->walker->functions, walk->view, &frame, 0))) {
             activation->frame = address;
-            return pc;
+            return;
         }
+        is_past_iseq = true;
     }
-    return 0;
 }
 
 /* Gives whether it reached the outermost frame, which is a dummy. So is a frame that has no program
  * counter, as for a block that is written in C. */
-static bool walk_fiber(struct walk *walk, const struct context *context, uint64_t address,
-                       uint64_t active_pc)
+static bool walk_fiber(struct walk *walk, const struct context *context, uint64_t address)
 {
     uint64_t size = walk->walker->ruby.layout->frame_size;
     for (size_t steps = 0; address + size < context->frames.end; address += size) {
@@ -215,9 +220,7 @@ static bool walk_fiber(struct walk *walk, const struct context *context, uint64_
                                         is_active ? walk->activation.tier : TIER_UNKNOWN);
         bool is_pushed = true;
         if (iseq)
-            is_pushed = push_iseq(walk, &frame, iseq,
-                                  is_active && active_pc ? active_pc : saved_pc(&frame, iseq), tier,
-                                  is_active);
+            is_pushed = push_iseq(walk, &frame, iseq, tier, is_active);
         else if (!frame.iseq)
             is_pushed = push_c_method(walk, &frame);
         else if (frame.pc)
@@ -232,7 +235,8 @@ static bool walk_fiber(struct walk *walk, const struct context *context, uint64_
 static bool walk_fibers(struct walk *walk, struct context context)
 {
     const struct activation *activation = &walk->activation;
-    uint64_t pc = activation->tier == TIER_UNKNOWN ? 0 : settle_activation(walk, &context);
+    if (activation->tier != TIER_UNKNOWN)
+        settle_activation(walk, &context);
     uint64_t top = activation->is_running ? larger(activation->frame, context.frames.start)
                                           : context.frames.start;
     const struct native_frame *native = &walk->stack->native.frame;
@@ -240,7 +244,7 @@ static bool walk_fibers(struct walk *walk, struct context context)
         activation->tier == TIER_UNKNOWN ? walk->view.sample->registers[SP] : native->registers[SP];
     walk->callers = (struct callers){
         &walk->walker->places, walk->view, {outside, context.native.end}, .count = 0};
-    for (int i = 0; i < MOST_FIBERS && walk_fiber(walk, &context, top, pc); i++) {
+    for (int i = 0; i < MOST_FIBERS && walk_fiber(walk, &context, top); i++) {
         uint64_t fiber = context.fiber;
         if (!context.resumer)
             return true;
@@ -259,10 +263,7 @@ static bool walk_fibers(struct walk *walk, struct context context)
 static void walk_registers(struct walk *walk)
 {
     struct walker *walker = walk->walker;
-    const struct native_frame *native = &walk->stack->native.frame;
-    uint64_t size = walker->ruby.layout->frame_size;
-    uint64_t pc = walk->activation.tier == TIER_COMPILED ? ruby_place_at(&walker->places, native).pc
-                                                         : native->registers[INTERPRETER_PC];
+    uint64_t size = walker->ruby.layout->frame_size, pc = pc_shown(walk);
     struct iseq *iseq = ruby_iseq_around(&walker->functions, walk->view, pc);
     for (uint64_t i = 0; pc && (!iseq || iseq->lacks_class) && i <= 2 * (uint64_t)NEARBY_FRAMES;
          i++) {
@@ -273,8 +274,8 @@ static void walk_registers(struct walk *walk)
             frame.iseq ? ruby_iseq_of(&walker->functions, walk->view, &frame, 0) : NULL;
         iseq = ruby_iseq_has(near, pc) ? near : iseq;
     }
-    if (iseq && (pc = pc_of_activation(walk, iseq)))
-        push_iseq(walk, &(struct frame){0}, iseq, pc, walk->activation.tier, true);
+    if (locate_activation(walk, iseq))
+        push_iseq(walk, &(struct frame){0}, iseq, walk->activation.tier, true);
 }
 
 /* The registers and the copy agree unless the thread has run in between. */
@@ -304,4 +305,7 @@ void ruby_walk(struct walker *walker, const struct sample *sample, struct stack 
     } else if (walk.activation.tier != TIER_UNKNOWN) {
         walk_registers(&walk);
     }
+    const struct walked *last = &walker->last;
+    ruby_add_regexp(&walker->regexps, sample, last->c_frame.env ? &last->c_frame : &last->frame,
+                    stack);
 }

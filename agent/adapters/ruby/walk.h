@@ -5,6 +5,7 @@
 #include "agent/probe/kit/stack.h"
 #include "objects/builtins.h"
 #include "objects/collector.h"
+#include "objects/regexps.h"
 #include "tiers.h"
 
 /* What the last walk found besides the stack. */
@@ -31,7 +32,7 @@ struct walker {
     struct threads threads;
     struct functions functions;
     struct places places;
-    struct builtins builtins;
+    struct regexps regexps;
 
     struct walked last;
     uint64_t samples_in_vm, samples_named;

@@ -1,160 +1,73 @@
 #include "x86_64.h"
 
-#include "agent/adapters/common/declare.h"
+#include "agent/probe/arch/x86_64_decoder.h"
 
 #include <string.h>
 
-enum { FRAME_REGISTER = 13, TWO_BYTES = 0x100 };
-enum { REX_B = 1, REX_R = 4, REX_W = 8 };
+/* These are the numbers that instructions have for registers. */
+enum { CODE_OF_SECOND_ARGUMENT = 6, CODE_OF_FRAME = 13 };
+enum { WITH_BYTE_OFFSET = 1, IS_REGISTER = 3 };
+enum { STORE = 0x89, LOAD = 0x8b, LOAD_NUMBER = 0xb8, STORE_NUMBER = 0xc7, INDIRECT = 0xff };
 
-/* A sized immediate has two bytes after the prefix 0x66, and otherwise four. */
-enum { SIZED = 5 };
-
-static const struct form {
-    uint16_t first, last; /* opcodes, with TWO_BYTES for those after 0x0f */
-    bool has_operands;    /* A byte follows that names a register, and a register or an address. */
-    uint8_t immediate;
-    enum x86_kind kind;
-} forms[] = {
-    {0x50, 0x5f, false, 0, X86_PLAIN},    {0x63, 0x63, true, 0, X86_PLAIN},
-    {0x68, 0x68, false, 4, X86_PLAIN},    {0x69, 0x69, true, SIZED, X86_PLAIN},
-    {0x6a, 0x6a, false, 1, X86_PLAIN},    {0x6b, 0x6b, true, 1, X86_PLAIN},
-    {0x70, 0x7f, false, 1, X86_BRANCH},   {0x80, 0x80, true, 1, X86_PLAIN},
-    {0x81, 0x81, true, SIZED, X86_PLAIN}, {0x83, 0x83, true, 1, X86_PLAIN},
-    {0x84, 0x8f, true, 0, X86_PLAIN},     {0x90, 0x9d, false, 0, X86_PLAIN},
-    {0xb0, 0xb7, false, 1, X86_PLAIN},    {0xb8, 0xbf, false, SIZED, X86_LOAD_CONSTANT},
-    {0xc0, 0xc1, true, 1, X86_PLAIN},     {0xc3, 0xc3, false, 0, X86_RETURN},
-    {0xc6, 0xc6, true, 1, X86_PLAIN},     {0xc7, 0xc7, true, SIZED, X86_PLAIN},
-    {0xd0, 0xd3, true, 0, X86_PLAIN},     {0xe8, 0xe8, false, 4, X86_CALL},
-    {0xe9, 0xe9, false, 4, X86_JUMP},     {0xeb, 0xeb, false, 1, X86_JUMP},
-    {0xf6, 0xf6, true, 1, X86_PLAIN},     {0xf7, 0xf7, true, SIZED, X86_PLAIN},
-    {0xff, 0xff, true, 0, X86_PLAIN},     {0x11f, 0x11f, true, 0, X86_PLAIN},
-    {0x140, 0x14f, true, 0, X86_PLAIN},   {0x180, 0x18f, false, 4, X86_BRANCH},
-    {0x190, 0x19f, true, 0, X86_PLAIN},   {0x1af, 0x1bf, true, 0, X86_PLAIN},
-};
-
-struct parts {
-    bool is_locked, is_short;
-    unsigned rex, opcode;
-    unsigned mode, reg, base; /* In mode 3, `base` is the other register. */
-    int64_t displacement;
-};
-
-static const struct form *form_of(unsigned opcode)
+static unsigned register_of(const ZydisDecodedInstruction *decoded)
 {
-    static const struct form arithmetic = {.has_operands = true, .kind = X86_PLAIN};
-    if (opcode < 0x40)
-        return opcode % 8 < 4 ? &arithmetic : NULL;
-    for (size_t i = 0; i < LENGTH(forms); i++) {
-        if (opcode >= forms[i].first && opcode <= forms[i].last)
-            return &forms[i];
-    }
-    return NULL;
+    return decoded->raw.modrm.reg | (unsigned)decoded->raw.rex.R << 3;
 }
 
-static int64_t take_number(const uint8_t **next, unsigned size)
+static enum x86_kind kind_of(const ZydisDecodedInstruction *decoded)
 {
-    uint64_t number = 0;
-    memcpy(&number, *next, size);
-    *next += size;
-    unsigned unused = size ? 64 - 8 * size : 0;
-    return (int64_t)(number << unused) >> unused;
-}
-
-static void take_opcode(const uint8_t **next, struct parts *parts)
-{
-    *next += parts->is_locked = **next == 0xf0;
-    *next += parts->is_short = **next == 0x66;
-    if ((**next & 0xf0) == 0x40)
-        parts->rex = *(*next)++;
-    parts->opcode = *(*next)++;
-    if (parts->opcode == 0x0f)
-        parts->opcode = TWO_BYTES | *(*next)++;
-}
-
-static void take_operands(const uint8_t **next, struct parts *parts)
-{
-    unsigned byte = *(*next)++, base = byte & 7;
-    parts->mode = byte >> 6;
-    parts->reg = (byte >> 3 & 7) | (parts->rex & REX_R ? 8 : 0);
-    parts->base = base | (parts->rex & REX_B ? 8 : 0);
-    if (parts->mode != 3 && base == 4)
-        base = *(*next)++ & 7;
-    if (parts->mode == 1)
-        parts->displacement = take_number(next, 1);
-    else if (parts->mode == 2 || (parts->mode == 0 && base == 5))
-        parts->displacement = take_number(next, 4);
-}
-
-static unsigned immediate_size(const struct form *form, const struct parts *parts)
-{
-    if (form->kind == X86_LOAD_CONSTANT && parts->rex & REX_W)
-        return 8;
-    if ((parts->opcode == 0xf6 || parts->opcode == 0xf7) && parts->reg % 8 != 0)
-        return 0; /* Of this group, only `test` has one. */
-    if (form->immediate == SIZED)
-        return parts->is_short ? 2 : 4;
-    return form->immediate;
-}
-
-static bool changes_frame(const struct parts *parts)
-{
-    enum { RSI_REGISTER = 6, COMPARE = 7 };
-    bool is_on_frame = parts->mode == 3 && parts->base == FRAME_REGISTER;
-    switch (parts->opcode) {
-    case 0x81:
-    case 0x83:
-        return is_on_frame && parts->reg % 8 != COMPARE;
-    case 0x89: /* An entry takes its own frame from its second argument, which is no change. */
-        return is_on_frame && parts->reg != RSI_REGISTER;
-    case 0x8b:
-    case 0x8d:
-        return parts->reg == FRAME_REGISTER;
-    default:
-        return false;
-    }
-}
-
-static enum x86_kind kind_by_operands(const struct parts *parts)
-{
-    bool is_pc = parts->mode == 1 && parts->base == FRAME_REGISTER && parts->displacement == 0;
-    if (parts->is_locked)
+    unsigned mode = decoded->raw.modrm.mod, reg = register_of(decoded), opcode = decoded->opcode;
+    unsigned other = decoded->raw.modrm.rm | (unsigned)decoded->raw.rex.B << 3;
+    bool is_on_frame = mode == IS_REGISTER && other == CODE_OF_FRAME;
+    bool is_on_pc = mode == WITH_BYTE_OFFSET && other == CODE_OF_FRAME && !decoded->raw.disp.value;
+    if (decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK)
         return X86_COUNT;
-    if (is_pc && parts->opcode == 0x89)
-        return X86_STORE_PC;
-    if (is_pc && parts->opcode == 0xc7)
-        return X86_STORE_SMALL_PC;
-    if (parts->opcode == 0xff && parts->reg % 8 == 2)
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_CALL:
         return X86_CALL;
-    if (parts->opcode == 0xff && parts->reg % 8 == 4)
-        return parts->mode == 3 && parts->base == 0 ? X86_JUMP_TO_RESULT : X86_LEAVE;
-    return changes_frame(parts) ? X86_CHANGE_FRAME : X86_PLAIN;
+    case ZYDIS_MNEMONIC_RET:
+        return X86_RETURN;
+    case ZYDIS_MNEMONIC_JMP:
+        return opcode != INDIRECT ? X86_JUMP : mode == IS_REGISTER ? X86_JUMP_TO_RESULT : X86_LEAVE;
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+        return is_on_frame && decoded->raw.imm[0].size ? X86_CHANGE_FRAME : X86_PLAIN;
+    case ZYDIS_MNEMONIC_LEA:
+        return reg == CODE_OF_FRAME ? X86_CHANGE_FRAME : X86_PLAIN;
+    case ZYDIS_MNEMONIC_MOV:
+        if (opcode / 8 == LOAD_NUMBER / 8)
+            return X86_LOAD_CONSTANT;
+        if (is_on_pc && (opcode == STORE || opcode == STORE_NUMBER))
+            return opcode == STORE ? X86_STORE_PC : X86_STORE_SMALL_PC;
+        /* An entry takes its own frame from its second argument, which is no change. */
+        return (opcode == STORE && is_on_frame && reg != CODE_OF_SECOND_ARGUMENT) ||
+                       (opcode == LOAD && reg == CODE_OF_FRAME)
+                   ? X86_CHANGE_FRAME
+                   : X86_PLAIN;
+    case ZYDIS_MNEMONIC_INT3:
+        return X86_UNKNOWN;
+    default:
+        return decoded->raw.imm[0].is_relative ? X86_BRANCH : X86_PLAIN;
+    }
 }
 
-struct x86_instruction ruby_x86_decode(const uint8_t *bytes, uint64_t address)
+struct x86_instruction ruby_x86_decode(struct target *target, uint64_t address)
 {
-    const uint8_t *next = bytes;
-    struct parts parts = {0};
-    take_opcode(&next, &parts);
-    const struct form *form = form_of(parts.opcode);
-    if (!form)
+    uint8_t bytes[LONGEST_X86];
+    ZydisDecoder decoder = x86_64_decoder();
+    ZydisDecodedInstruction decoded;
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+    if (!target_read(target, address, bytes, sizeof bytes) ||
+        ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, sizeof bytes, &decoded)))
         return (struct x86_instruction){.kind = X86_UNKNOWN};
 
-    struct x86_instruction instruction = {.kind = form->kind};
-    if (form->has_operands) {
-        take_operands(&next, &parts);
-        instruction.kind = kind_by_operands(&parts);
-        instruction.reg = parts.reg;
-    }
-    unsigned size = immediate_size(form, &parts);
-    instruction.value = (uint64_t)take_number(&next, size);
-    instruction.length = (unsigned)(next - bytes);
-
-    if (form->kind == X86_BRANCH || form->kind == X86_JUMP)
-        instruction.value += address + instruction.length;
-    if (form->kind == X86_LOAD_CONSTANT) {
-        instruction.reg = parts.opcode % 8 | (parts.rex & REX_B ? 8 : 0);
-        instruction.value = size == 8 ? instruction.value : (uint32_t)instruction.value;
+    struct x86_instruction instruction = {kind_of(&decoded), decoded.length, register_of(&decoded),
+                                          decoded.raw.imm[0].value.u};
+    if (decoded.raw.imm[0].is_relative)
+        instruction.value += address + decoded.length;
+    if (instruction.kind == X86_LOAD_CONSTANT) {
+        instruction.reg = decoded.opcode % 8 | (unsigned)decoded.raw.rex.B << 3;
+        instruction.value = decoded.raw.rex.W ? instruction.value : (uint32_t)instruction.value;
     }
     return instruction;
 }
@@ -170,8 +83,9 @@ bool ruby_x86_may_show_pc(const uint8_t *bytes)
 /* Gives the address in an instruction of `length` bytes, which ends with the distance to it. */
 static uint64_t relative_address(const uint8_t *bytes, uint64_t address, unsigned length)
 {
-    bytes += length - 4;
-    return address + length + (uint64_t)take_number(&bytes, 4);
+    int32_t distance;
+    memcpy(&distance, bytes + length - sizeof distance, sizeof distance);
+    return address + length + (uint64_t)distance;
 }
 
 uint64_t ruby_x86_guess_variable(const uint8_t *bytes, uint64_t address)

@@ -4,10 +4,7 @@
 #define RUBY_X86_64_H
 
 #include "agent/probe/arch/x86_64.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "agent/probe/target/target.h"
 
 /* The interpreter and both JITs keep these in registers that calls preserve. */
 enum { INTERPRETER_PC = R14, INTERPRETER_FRAME = R15, COMPILED_FRAME = R13 };
@@ -38,8 +35,7 @@ struct x86_instruction {
     uint64_t value;
 };
 
-/* `bytes` are LONGEST_X86 bytes from `address`. */
-struct x86_instruction ruby_x86_decode(const uint8_t *bytes, uint64_t address);
+struct x86_instruction ruby_x86_decode(struct target *target, uint64_t address);
 
 /* Code cannot be decoded backwards. This tells where a store of the program counter or a branch may
  * begin, from LONGEST_X86 bytes. */

@@ -63,7 +63,7 @@ static bool read_block(const struct ruby *ruby, const struct iseq *iseq, uint64_
 }
 
 /* An iseq has a list of versions for each word of its bytecode. Ruby 3.2 has another shape. */
-void ruby_each_block(const struct ruby *ruby, const struct iseq *iseq, uint64_t region,
+void ruby_each_block(const struct ruby *ruby, const struct iseq *iseq, uint64_t region, uint64_t pc,
                      bool (*visit)(void *data, struct block block), void *data)
 {
     bool is_c = ruby->layout->release == 301;
@@ -71,7 +71,11 @@ void ruby_each_block(const struct ruby *ruby, const struct iseq *iseq, uint64_t 
     if (ruby->layout->release == 302 || !target_u64(ruby->target, field) || !(is_c || region))
         return;
     struct list words = list_at(ruby, is_c ? field : target_u64(ruby->target, field));
-    for (uint64_t word = 0; word < smaller(words.count, MOST_WORDS); word++) {
+    uint64_t near = span_has(iseq->code, pc) ? (pc - iseq->code.start) / 8 : 0;
+    for (uint64_t turn = 0; turn < 2 * smaller(larger(words.count, near + 1), MOST_WORDS); turn++) {
+        uint64_t word = turn % 2 ? near + 1 + turn / 2 : near - turn / 2;
+        if (word >= words.count)
+            continue;
         struct list versions = list_at(ruby, words.items + word * (is_c ? 8 : 24));
         for (uint64_t i = 0; i < smaller(versions.count, MOST_VERSIONS); i++) {
             struct block block;

@@ -1,6 +1,5 @@
 #include "builtins.h"
 
-#include "agent/probe/kit/text.h"
 #include "patterns.h"
 #include "values.h"
 
@@ -39,8 +38,6 @@ bool ruby_is_dispatch(const char *symbol)
     }
     return strstr(symbol, "call_cfunc") != NULL;
 }
-
-/* ---- Methods without a frame --------------------------------------------------------------- */
 
 static bool is_call(struct instruction instruction)
 {
@@ -103,131 +100,26 @@ static const char *class_of_helper(const struct native_stack *native)
     return NULL;
 }
 
-const struct function *ruby_frameless_method(struct builtins *builtins, const struct iseq *iseq,
-                                             uint64_t pc, const struct native_stack *native)
+const struct function *ruby_frameless_method(struct functions *functions,
+                                             const struct interpreter *interpreter,
+                                             const struct iseq *iseq, uint64_t pc,
+                                             const struct native_stack *native)
 {
-    const struct ruby *ruby = builtins->functions->ruby;
+    const struct ruby *ruby = functions->ruby;
     const char *class = class_of_helper(native);
     if (!class)
         return NULL;
-    struct instruction instruction =
-        ruby_instruction_at(builtins->interpreter, ruby, iseq->code, pc);
+    struct instruction instruction = ruby_instruction_at(interpreter, ruby, iseq->code, pc);
     for (size_t i = 0; instruction.opcode && i < LENGTH(operators); i++) {
-        if (strcmp(instruction.opcode, operators[i].key) == 0) {
-            const char *name = store_format(ruby->store, "%s#%s", class, operators[i].name);
-            return store_function(ruby->store, (struct function){.name = name, .is_builtin = true});
-        }
+        if (strcmp(instruction.opcode, operators[i].key) == 0)
+            return ruby_builtin(ruby, store_format(ruby->store, "%s#%s", class, operators[i].name));
     }
     /* A JIT has code of its own for some methods. The cache may be of another class than the code.
      */
     uint64_t method = ruby_call_site(ruby, instruction).method;
     const struct function *function =
-        ruby_is_c_method(ruby, method) ? ruby_c_method(builtins->functions, method) : NULL;
+        ruby_is_c_method(ruby, method) ? ruby_c_method(functions, method) : NULL;
     return function && starts_with(function->name, class) && function->name[strlen(class)] == '#'
                ? function
                : NULL;
-}
-
-/* ---- Regular expressions ------------------------------------------------------------------- */
-
-struct regexp {
-    uint64_t program;
-    const struct function *function;
-};
-
-static uint64_t stamp_regexp(void *data, uint64_t regexp)
-{
-    const struct ruby *ruby = data;
-    if (ruby_type_of(ruby, regexp) != TYPE_REGEXP)
-        return 0;
-    return hash_number(target_u64(ruby->target, regexp + REGEXP_PROGRAM),
-                       target_u64(ruby->target, regexp + REGEXP_SOURCE));
-}
-
-/* A pattern that is written over many lines is shown on one. */
-static bool fill_regexp(void *data, uint64_t regexp, void *value)
-{
-    enum { LONGEST_PATTERN = 100 };
-    const struct ruby *ruby = data;
-    char source[LONGEST_PATTERN];
-    struct span bytes = ruby_string_bytes(ruby, target_u64(ruby->target, regexp + REGEXP_SOURCE));
-    size_t length = target_text(ruby->target, bytes.start, bytes.end - bytes.start, ENCODING_UTF8,
-                                source, sizeof source);
-    char *end = source;
-    for (const char *next = source; next < source + length; next++) {
-        if (*next == '\n')
-            next += strspn(next, "\n \t") - 1;
-        else
-            *end++ = *next;
-    }
-    const char *name = store_format(ruby->store, "/%.*s/", (int)(end - source), source);
-    *(struct regexp *)value = (struct regexp){
-        target_u64(ruby->target, regexp + REGEXP_PROGRAM),
-        store_function(ruby->store, (struct function){.name = name, .is_builtin = true})};
-    return length > 0;
-}
-
-void ruby_builtins_open(struct builtins *builtins, struct functions *functions,
-                        const struct interpreter *interpreter)
-{
-    static const struct cache_type type = {sizeof(struct regexp), stamp_regexp, fill_regexp};
-    *builtins = (struct builtins){
-        functions, interpreter, cache_open(functions->ruby->store, &type, (void *)functions->ruby)};
-}
-
-static bool is_matching(const struct native_stack *native)
-{
-    for (size_t i = 0; i < native->count; i++) {
-        const char *symbol = native->calls[i].symbol;
-        if (starts_with(symbol, "onig_search") || starts_with(symbol, "onig_match") ||
-            starts_with(symbol, "match_at"))
-            return true;
-    }
-    return false;
-}
-
-/* An operand may be left over from an earlier call, but the matcher holds the program that it runs.
- */
-static bool is_held(const struct sample *sample, const struct native_stack *native,
-                    uint64_t program)
-{
-    uint64_t size =
-        smaller(native->frame.registers[SP] - sample->registers[SP], sample->stack_size);
-    return memmem(sample->registers, sizeof sample->registers, &program, sizeof program) ||
-           memmem(sample->stack, size, &program, sizeof program);
-}
-
-static const struct function *first_held(struct builtins *builtins, struct view view,
-                                         const struct native_stack *native, const uint64_t *values,
-                                         size_t count)
-{
-    enum { NEARBY = 1 << 20 };
-    for (size_t i = 0; i < count; i++) {
-        bool may_be_object = values[i] >= LOWEST_OBJECT && values[i] >> 47 == 0 &&
-                             values[i] - view.sample->registers[SP] > NEARBY;
-        const struct regexp *regexp =
-            may_be_object && ruby_type_of(view.ruby, values[i]) == TYPE_REGEXP
-                ? cache_get(builtins->regexps, values[i])
-                : NULL;
-        if (regexp && is_held(view.sample, native, regexp->program))
-            return regexp->function;
-    }
-    return NULL;
-}
-
-/* A C method's arguments precede its environment, and an operator's may have been popped. ZJIT
- * passes them only in registers, which the outermost native calls then save. */
-const struct function *ruby_running_regexp(struct builtins *builtins, struct view view,
-                                           const struct frame *frame,
-                                           const struct native_stack *native)
-{
-    enum { OPERANDS = 4, SAVED = 40 };
-    if (!is_matching(native))
-        return NULL;
-    uint64_t values[1 + OPERANDS + SAVED] = {frame->self};
-    uint64_t end = frame->iseq ? frame->sp + 16 : frame->env + (uint64_t)ENV_METHOD;
-    sample_read(view.sample, end - 8 * (uint64_t)OPERANDS, &values[1], 8 * (size_t)OPERANDS);
-    sample_read(view.sample, native->frame.registers[SP] - 8 * (uint64_t)SAVED,
-                &values[1 + OPERANDS], 8 * (size_t)SAVED);
-    return first_held(builtins, view, native, values, LENGTH(values));
 }

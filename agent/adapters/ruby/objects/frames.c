@@ -17,7 +17,8 @@ enum {
 struct known_thread {
     uint64_t address;
     pid_t inner;
-    uint64_t misses, next_search; /* Searches that fail become ever rarer. */
+    /* Searches that fail become ever rarer, until there is a new thread. */
+    uint64_t misses, next_search, newest;
 };
 
 bool ruby_view_read(struct view view, uint64_t address, void *bytes, size_t size)
@@ -94,22 +95,23 @@ static void capture_stack(const struct threads *threads, struct capture *capture
     }
 }
 
-/* Most samples are of the thread that has the GVL. */
+/* Each read keeps the host waiting. Most samples are in the fiber of their thread's last one, and
+ * most others in the one that has the GVL. Ruby clears the context of a fiber that has ended. */
 void ruby_capture(const struct threads *threads, const struct sample *sample,
                   struct capture *capture)
 {
-    uint64_t running = threads->running,
-             thread = threads->hints[(size_t)sample->tid % THREAD_HINTS];
-    struct context context;
+    uint64_t running = threads->running, hint = threads->hints[(size_t)sample->tid % THREAD_HINTS];
+    struct context context = {0};
     if (!running)
         return;
-    bool is_found = capture_context(threads, capture, capture_u64(capture, running), &context) &&
-                    has_sample(&context, sample);
-    if (!is_found && thread) {
-        uint64_t address = capture_u64(capture, thread + threads->layout->thread_context);
+    bool is_found =
+        capture_context(threads, capture, hint, &context) && has_sample(&context, sample);
+    uint64_t thread = context.thread;
+    const uint64_t variables[] = {running, thread ? thread + threads->layout->thread_context : 0};
+    for (size_t i = 0; !is_found && i < LENGTH(variables); i++)
         is_found =
-            capture_context(threads, capture, address, &context) && has_sample(&context, sample);
-    }
+            capture_context(threads, capture, capture_u64(capture, variables[i]), &context) &&
+            has_sample(&context, sample);
     for (int i = 0; is_found && i < MOST_FIBERS; i++) {
         capture_stack(threads, capture, &context);
         is_found = context.resumer &&
@@ -211,26 +213,33 @@ static uint64_t search_threads(const struct threads *threads, const struct ruby 
     return 0;
 }
 
-/* A native thread serves one Ruby thread after another, and Ruby's timer serves none. */
+static uint64_t context_in(const struct ruby *ruby, uint64_t thread)
+{
+    return thread ? target_u64(ruby->target, thread + ruby->layout->thread_context) : 0;
+}
+
+/* A native thread serves one Ruby thread after another, and Ruby's timer serves none. One that has
+ * ended keeps its id, but not its stack. */
 uint64_t ruby_thread_with(struct threads *threads, const struct ruby *ruby, pid_t tid)
 {
-    if (tid == target_pid(ruby->target)) {
-        uint64_t main_thread = target_u64(ruby->target, ruby->vm + VM_MAIN_THREAD);
-        threads->hints[(size_t)tid % THREAD_HINTS] = main_thread;
-        return main_thread;
-    }
+    if (tid == target_pid(ruby->target))
+        return target_u64(ruby->target, ruby->vm + VM_MAIN_THREAD);
     if (threads->by_tid.count >= MOST_THREADS)
         address_map_clear(&threads->by_tid);
     struct known_thread *known = address_map_add(&threads->by_tid, (uint64_t)tid);
-    if (known->address && inner_tid_of(ruby, known->address) == known->inner)
+    if (known->address && inner_tid_of(ruby, known->address) == known->inner &&
+        target_u64(ruby->target, context_in(ruby, known->address) + CONTEXT_STACK))
         return known->address;
-    if (ruby->now < known->next_search)
+    uint64_t ractor = target_u64(ruby->target, ruby->vm + VM_MAIN_RACTOR);
+    uint64_t newest = target_u64(ruby->target, ractor + ruby->layout->ractor_threads + 8);
+    if (newest == known->newest && ruby->now < known->next_search)
         return 0;
+    known->misses = newest == known->newest ? known->misses : 0;
+    known->newest = newest;
     known->inner = target_inner_tid(ruby->target, tid);
     known->address = known->inner ? search_threads(threads, ruby, known->inner) : 0;
     known->misses = known->address ? 0 : smaller(known->misses + 1, MOST_MISSES);
     known->next_search = known->address ? 0 : ruby->now + (MILLISECOND << known->misses);
-    threads->hints[(size_t)tid % THREAD_HINTS] = known->address;
     return known->address;
 }
 
@@ -241,14 +250,13 @@ bool ruby_context_of(struct threads *threads, struct view view, struct context *
         if (sample->pieces[i].size == CONTEXT_SIZE &&
             ruby_view_context(view, sample->pieces[i].address, context) &&
             has_sample(context, sample)) {
-            threads->hints[(size_t)sample->tid % THREAD_HINTS] = context->thread;
+            threads->hints[(size_t)sample->tid % THREAD_HINTS] = context->address;
             return true;
         }
     }
-    uint64_t thread = ruby_thread_with(threads, view.ruby, sample->tid);
-    return thread && sample->is_waiting &&
-           ruby_view_context(
-               view, target_u64(view.ruby->target, thread + threads->layout->thread_context),
-               context) &&
+    uint64_t address = context_in(view.ruby, ruby_thread_with(threads, view.ruby, sample->tid));
+    if (address)
+        threads->hints[(size_t)sample->tid % THREAD_HINTS] = address;
+    return sample->is_waiting && ruby_view_context(view, address, context) &&
            has_sample(context, sample);
 }

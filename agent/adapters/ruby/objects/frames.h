@@ -38,7 +38,7 @@ struct threads {
     /* Only these are read while a stack is captured. */
     const struct ruby_layout *layout;
     _Atomic uint64_t running;             /* the variable that has the context with the GVL */
-    _Atomic uint64_t hints[THREAD_HINTS]; /* the thread that last had a tid with this remainder */
+    _Atomic uint64_t hints[THREAD_HINTS]; /* the last context of a tid with this remainder */
 
     struct address_map by_tid;
     uint32_t growth; /* of the scheduler's fields, in later patches of Ruby 4.0 */

@@ -1,7 +1,6 @@
 #include "functions.h"
 
 #include "agent/probe/kit/text.h"
-#include "lines.h"
 #include "packages.h"
 #include "values.h"
 
@@ -9,7 +8,7 @@
 
 enum {
     MOST_CODE_WORDS = 1 << 24,
-    MOST_KEPT_LINES = 1 << 12,
+    MOST_INDEXED_WORDS = 1 << 12,
     MOST_NESTING = 32,
     MOST_SEARCHES = 32,
     STRETCH = 64, /* bytes of bytecode */
@@ -190,7 +189,7 @@ static void name_iseq(struct functions *functions, struct view view, uint64_t en
 
 static void index_code(struct functions *functions, const struct iseq *iseq)
 {
-    uint64_t end = smaller(iseq->code.end, iseq->code.start + 8 * (uint64_t)MOST_KEPT_LINES);
+    uint64_t end = smaller(iseq->code.end, iseq->code.start + 8 * (uint64_t)MOST_INDEXED_WORDS);
     for (uint64_t key = iseq->code.start / STRETCH; key <= end / STRETCH; key++) {
         struct stretch *stretch = cache_get(functions->by_code, key);
         if (stretch)
@@ -198,29 +197,38 @@ static void index_code(struct functions *functions, const struct iseq *iseq)
     }
 }
 
+/* Gives 0 unless the body has bytecode. */
+static uint64_t stamp_of(const struct ruby *ruby, uint64_t body, struct span *code)
+{
+    uint64_t start = target_u64(ruby->target, body + BODY_CODE);
+    uint64_t words = target_u32(ruby->target, body + BODY_CODE_WORDS);
+    *code = (struct span){start, start + 8 * words};
+    if (code->start >= code->end || !start || words > MOST_CODE_WORDS)
+        return 0;
+    uint64_t stamp = hash_number(hash_number(body, start), words);
+    stamp = hash_number(stamp, target_u64(ruby->target, body + BODY_LABEL));
+    return hash_number(stamp, target_u64(ruby->target, body + BODY_PATH));
+}
+
 static void read_iseq(struct functions *functions, uint64_t address, struct iseq *iseq)
 {
     const struct ruby *ruby = functions->ruby;
+    struct span code;
     uint64_t body = ruby_type_of(ruby, address) == TYPE_ISEQ
                         ? target_u64(ruby->target, address + ISEQ_BODY)
                         : 0;
-    uint64_t code = body ? target_u64(ruby->target, body + BODY_CODE) : 0;
-    uint64_t words = code ? target_u32(ruby->target, body + BODY_CODE_WORDS) : 0;
-    if (!words || words > MOST_CODE_WORDS) {
+    uint64_t stamp = stamp_of(ruby, body, &code);
+    if (!stamp)
         *iseq = (struct iseq){0};
-        return;
-    }
-    uint64_t stamp = hash_number(hash_number(body, code), words);
-    stamp = hash_number(stamp, target_u64(ruby->target, body + BODY_LABEL));
-    stamp = hash_number(stamp, target_u64(ruby->target, body + BODY_PATH));
     if (stamp == iseq->age.stamp)
         return;
     *iseq = (struct iseq){.age = {stamp, ruby->now, ruby->now},
                           .address = address,
                           .body = body,
-                          .code = {code, code + 8 * words},
+                          .code = code,
                           .type = target_u32(ruby->target, body + BODY_TYPE),
-                          .lacks_class = true};
+                          .lacks_class = true,
+                          .lines = ruby_read_lines(ruby, body, (code.end - code.start) / 8)};
     index_code(functions, iseq);
 }
 
@@ -230,7 +238,10 @@ struct iseq *ruby_iseq_of(struct functions *functions, struct view view, const s
     struct iseq *iseq = cache_get(functions->iseqs, frame->iseq);
     if (!iseq)
         return NULL;
-    if (!is_trusted(functions->ruby, &iseq->age, frame->iseq, !ruby_iseq_has(iseq, pc)))
+    /* A program counter within code that the body still has saves reading the iseq itself. */
+    if (!is_trusted(functions->ruby, &iseq->age, iseq->body, !ruby_iseq_has(iseq, pc)) &&
+        !(ruby_iseq_has(iseq, frame->pc) &&
+          stamp_of(functions->ruby, iseq->body, &(struct span){0}) == iseq->age.stamp))
         read_iseq(functions, frame->iseq, iseq);
     if (iseq->lacks_class)
         name_iseq(functions, view, frame->env, iseq);
@@ -249,18 +260,11 @@ struct iseq *ruby_iseq_around(struct functions *functions, struct view view, uin
     return NULL;
 }
 
-uint32_t ruby_iseq_line(const struct ruby *ruby, struct iseq *iseq, uint64_t pc)
+uint32_t ruby_iseq_line(const struct iseq *iseq, uint64_t pc)
 {
-    uint64_t count = (iseq->code.end - iseq->code.start) / 8;
-    uint64_t word = smaller((pc - iseq->code.start) / 8, count - 1);
-    if (!iseq->lines)
-        iseq->lines =
-            store_allocate(ruby->store, smaller(count, MOST_KEPT_LINES), sizeof *iseq->lines);
-    if (!iseq->lines || word >= MOST_KEPT_LINES)
-        return ruby_read_line(ruby, iseq->body, word);
-    if (!iseq->lines[word])
-        iseq->lines[word] = ruby_read_line(ruby, iseq->body, word);
-    return iseq->lines[word];
+    return ruby_iseq_has(iseq, pc)
+               ? ruby_line_at(iseq->lines, (smaller(pc, iseq->code.end - 8) - iseq->code.start) / 8)
+               : 0;
 }
 
 struct iseq_history ruby_iseq_history(const struct ruby *ruby, const struct iseq *iseq)

@@ -4,6 +4,7 @@
 #define RUBY_FUNCTIONS_H
 
 #include "frames.h"
+#include "lines.h"
 
 #include <limits.h>
 
@@ -32,7 +33,7 @@ struct iseq {
     const struct function *function;
     bool lacks_class; /* No frame has shown its method yet. */
     unsigned searches;
-    uint32_t *lines; /* by word, as far as they were asked for */
+    struct lines lines;
 };
 
 struct functions {
@@ -61,7 +62,7 @@ static inline bool ruby_iseq_has(const struct iseq *iseq, uint64_t pc)
 }
 
 /* Gives the line of the instruction that `pc` lies in, or 0. */
-uint32_t ruby_iseq_line(const struct ruby *ruby, struct iseq *iseq, uint64_t pc);
+uint32_t ruby_iseq_line(const struct iseq *iseq, uint64_t pc);
 
 /* What the JIT has made of an iseq. */
 struct iseq_history {

@@ -10,10 +10,11 @@
 #include "../x86_64.h"
 #include "blocks.h"
 
+/* Each program counter lies within an instruction, or is 0. */
 struct code_place {
-    uint64_t pc;      /* It lies within the instruction that the code carries out, or is 0. */
-    uint64_t earlier; /* the last that the code before this place shows, or 0 */
-    bool is_stored;   /* This is a call, and `pc` is the earlier one. */
+    uint64_t earlier; /* the last that the code before this place shows */
+    uint64_t pc;      /* the next that it shows, or else and for a call the earlier one */
+    bool is_exact;    /* This is, or prepares, the call that the earlier one was stored for. */
     bool is_stub;     /* The code calls the compiler, and goes on in what that writes. */
     bool is_counting; /* The code was compiled in stats mode. */
 };
@@ -22,13 +23,27 @@ struct code_place {
 struct code_place ruby_code_place(const struct ruby *ruby, const struct jit *jit, uint64_t address,
                                   bool is_caller);
 
-/* Keeps a place within the block that it is known to lie in. */
-uint64_t ruby_pc_within(struct block block, struct code_place place, bool is_caller);
+struct position {
+    uint64_t pc; /* or 0 if the code is not the iseq's */
+    uint32_t line;
+    bool is_near; /* The code may as well be that of a line close by. */
+};
+
+/* Gives what a place means in an iseq. The block that it lies in is zeroed unless it is known. */
+struct position ruby_position_in(const struct iseq *iseq, struct block block,
+                                 struct code_place place, bool is_caller);
 
 /* Tells whether the code at an address goes straight back to the C function that entered it. */
 bool ruby_code_leaves(const struct ruby *ruby, uint64_t address);
 
-/* Gives the program counter that a side exit leaves to the interpreter, or 0 if it is no exit. */
-uint64_t ruby_pc_of_exit(const struct ruby *ruby, uint64_t address);
+struct listed_instruction {
+    uint64_t address;
+    struct position position; /* that a sample in it would get */
+    uint64_t exit;            /* the program counter of the side exit that it may take, or 0 */
+};
+
+/* Shows `visit` each instruction of a block, until it returns false. */
+void ruby_follow_block(const struct ruby *ruby, const struct iseq *iseq, struct block block,
+                       bool (*visit)(void *data, struct listed_instruction), void *data);
 
 #endif
