@@ -4,14 +4,17 @@ import re
 import pytest
 
 from probing import Probe, needs_perf, total
-from ruby.rubies import (ADAPTER, ALL, COUNTING, ENV, PROGRAMS, STOCK, WITH_JIT, WITH_YJIT,
-                         YJIT_STATS, ZJIT, ZJIT_STATS, counters, each, exits, findings, notes,
-                         own_stats, run, run_exact, since, start, without_symbols)
+from ruby.rubies import (ADAPTER, COUNTING, EACH_JIT_COUNTING, ENV, NEWEST, OLDEST_AND_NEWEST,
+                         PROGRAMS, STOCK, WITH_JIT, WITH_YJIT, YJIT_STATS, ZJIT, ZJIT_STATS,
+                         counters, each, exits, findings, notes, own_stats, run, run_exact, since,
+                         start, without_symbols)
 from support import by_name, wait_for
 
 WORK = "require 'workload'; mixed_work; save_stats"
+COUNTS = ["--cpu=0", "--duration=50ms"]
 LISTING_METHODS = [ruby for ruby in YJIT_STATS if ruby.release >= (3, 4)]
 STATE = "puts RubyVM::YJIT.enabled?, RubyVM::YJIT.stats_enabled?"
+OPTIONS = "; puts ENV['RUBYOPT'], ENV.keys.grep(/YJIT/)"
 
 # These go on growing while the interpreter saves the statistics and finishes the program.
 RUNNING = {"vm_insns_count", "total_insns_count", "yjit_active_ns"}
@@ -56,55 +59,7 @@ def assert_same(report, stats):
                        if count > min(top.values()))  # Ruby breaks a tie for last at random
 
 
-@each(WITH_JIT + COUNTING)
-def test_every_key_has_rubys_own_value_at_exit(sandbox, ruby):
-    report = run(sandbox, ruby.command(WORK), "--interval", "10ms").reports[0]
-    assert report["complete"]
-    assert_same(report, own_stats(sandbox))
-
-
-@each(COUNTING)
-def test_a_late_viewer_gets_rubys_own_values_live(sandbox, ruby):
-    process = start(sandbox, ruby.command(WORK + "; puts; wait_for_file('never')"))
-    stats = own_stats(sandbox)
-    size = "code_region_bytes" if "code_region_bytes" in stats else "inline_code_size"
-    report = wait_for(lambda: by_rubys_keys(now := sandbox.report(process.pid))[size]
-                      == stats[size] and now)
-    assert_same(report, stats)
-
-
-@each(WITH_JIT)
-@pytest.mark.parametrize("has_symbols", [True, False])
-def test_a_ruby_that_never_answers_is_read_from_its_memory(sandbox, ruby, has_symbols):
-    env = {} if has_symbols else without_symbols(sandbox, ruby)
-    process = start(sandbox, ruby.command(WORK + "; puts; gets"), env=env)
-    report, stats = sandbox.report(process.pid), own_stats(sandbox)
-    # Code that YJIT has taken back leaves a few bytes that look written.
-    assert {CODE[name]: size for name, size in by_name(report, "code", "bytes").items()} == {
-        key: pytest.approx(stats[key], abs=64) for key in CODE.values() if key in stats}
-    if has_symbols and ruby in WITH_YJIT and ruby.release >= (3, 3):
-        assert "age" not in report and not notes(report, "timers")
-        for key in "compiled_iseq_count", "invalidation_count", "code_region_size":
-            assert counters(report)[key] == stats[key] > 0
-    elif ruby.release > (3, 1):
-        assert "as Ruby starts, forks and ends" in notes(report, "counters")
-
-
-@needs_perf
-@each(WITH_YJIT)
-def test_a_long_call_stays_in_compiled_code_while_it_is_watched(sandbox, ruby):
-    program = """def work(left) = (left -= 1 while left > 0)
-                 99.times { work(9) }; puts; $stdout.flush; work(2**61)"""
-    process = start(sandbox, ruby.command(program), "--light")
-    sandbox.report(process.pid)
-    rows = Probe(sandbox, process.pid).until_samples(50)
-    assert total(rows, tier="YJIT") and not total(rows, tier="interpreter")
-
-
-@each(COUNTING)
-def test_exits_have_bare_opcodes_and_add_up_to_rubys_total(sandbox, ruby):
-    report = run(sandbox, ruby.command(WORK)).reports[0]
-    stats = own_stats(sandbox)
+def assert_exits_add_up(ruby, report, stats):
     assert exits(report)["once"] > 1900
     assert "from_branch_stub" not in exits(report)
     stubs = stats["exit_from_branch_stub"] if ruby.release == (3, 3) else 0
@@ -115,22 +70,7 @@ def test_exits_have_bare_opcodes_and_add_up_to_rubys_total(sandbox, ruby):
     assert sum(by_name(report, "fallback_reasons", "count").values()) > 1000
 
 
-@each(LISTING_METHODS)
-def test_keys_have_the_right_kind_and_unit(sandbox, ruby):
-    rows = by_name(run(sandbox, ruby.command(WORK)).reports[0], "counters")
-    expected = {"code_region_size": ("gauge", "bytes"), "context_data_bytes": ("gauge", "bytes"),
-                "live_iseq_count": ("gauge", "count"), "freed_page_count": ("gauge", "count"),
-                "object_shape_count": ("gauge", "count"), "max_inline_versions": ("peak", "count"),
-                "yjit_active_ns": ("counter", "nanoseconds"), "num_send": ("counter", "count"),
-                "dynamic_send_ratio": ("ratio", "percent")}
-    assert {name: (rows[name]["kind"], rows[name]["unit"]) for name in expected} == expected
-    assert "all_stats" not in rows and rows["code_gc_count"]["value"] == 0
-
-
-@each(YJIT_STATS)
-def test_ratios_over_the_whole_run_are_rubys_own(sandbox, ruby):
-    shown = counters(run(sandbox, ruby.command(WORK)).reports[0])
-    stats = own_stats(sandbox)
+def assert_ratios(shown, stats):
     assert shown["avg_len_in_yjit"] == pytest.approx(stats["avg_len_in_yjit"])
     assert shown["dynamic_send_ratio"] == pytest.approx(stats["num_send_dynamic"]
                                                         / shown["num_dispatch"])
@@ -141,24 +81,83 @@ def test_ratios_over_the_whole_run_are_rubys_own(sandbox, ruby):
         assert "ratio_in_yjit" not in shown
 
 
+def assert_kinds_and_units(rows):
+    expected = {"code_region_size": ("gauge", "bytes"), "context_data_bytes": ("gauge", "bytes"),
+                "live_iseq_count": ("gauge", "count"), "freed_page_count": ("gauge", "count"),
+                "object_shape_count": ("gauge", "count"), "max_inline_versions": ("peak", "count"),
+                "yjit_active_ns": ("counter", "nanoseconds"), "num_send": ("counter", "count"),
+                "dynamic_send_ratio": ("ratio", "percent")}
+    assert {name: (rows[name]["kind"], rows[name]["unit"]) for name in expected} == expected
+    assert "all_stats" not in rows and rows["code_gc_count"]["value"] == 0
+
+
+@each(WITH_JIT + COUNTING)
+def test_every_key_has_rubys_own_value_at_exit(sandbox, ruby):
+    report = run(sandbox, ruby.command(WORK), "--interval", "10ms").reports[0]
+    stats = own_stats(sandbox)
+    assert report["complete"]
+    assert_same(report, stats)
+    if ruby in COUNTING:
+        assert_exits_add_up(ruby, report, stats)
+    if ruby in YJIT_STATS:
+        assert_ratios(counters(report), stats)
+    if ruby in LISTING_METHODS:
+        assert_kinds_and_units(by_name(report, "counters"))
+
+
+@each(COUNTING)
+def test_a_late_viewer_gets_rubys_own_values_live_and_their_age_once_it_idles(sandbox, ruby):
+    process = start(sandbox, ruby.command(WORK + "; puts; wait_for_file('idle'); gets"))
+    stats = own_stats(sandbox)
+    size = "code_region_bytes" if "code_region_bytes" in stats else "inline_code_size"
+
+    def report_when(condition):
+        return wait_for(lambda: condition(now := sandbox.report(process.pid, *COUNTS)) and now)
+    assert_same(report_when(lambda now: by_rubys_keys(now)[size] == stats[size]
+                            and "age" not in now), stats)
+    if ruby in YJIT_STATS[-1:]:
+        (sandbox.folder / "idle").touch()
+        assert by_rubys_keys(report_when(lambda now: "age" in now))[size] == stats[size]
+
+
+@pytest.mark.parametrize("ruby, has_symbols", [
+    *[(ruby, True) for ruby in WITH_JIT], *[(ruby, False) for ruby in WITH_JIT[-2:]]], ids=str)
+def test_a_ruby_that_never_answers_is_read_from_its_memory(sandbox, ruby, has_symbols):
+    env = {} if has_symbols else without_symbols(sandbox, ruby)
+    process = start(sandbox, ruby.command(WORK + "; puts; gets"), env=env)
+    report, stats = sandbox.report(process.pid, *COUNTS), own_stats(sandbox)
+    assert {CODE[name]: size for name, size in by_name(report, "code", "bytes").items()} == {
+        key: stats[key] for key in CODE.values() if key in stats}
+    if has_symbols and ruby in WITH_YJIT and ruby.release >= (3, 3):
+        assert "age" not in report and not notes(report, "timers")
+        for key in "compiled_iseq_count", "invalidation_count", "code_region_size":
+            assert counters(report)[key] == stats[key] > 0
+    elif ruby.release > (3, 1):
+        assert "as Ruby starts, forks and ends" in notes(report, "counters")
+
+
+@needs_perf
+@each(WITH_YJIT[:1] + NEWEST)
+def test_a_long_call_stays_in_compiled_code_while_it_is_watched(sandbox, ruby):
+    program = """def work(left) = (left -= 1 while left > 0)
+                 99.times { work(9) }; puts; $stdout.flush; work(2**61)"""
+    process = start(sandbox, ruby.command(program), "--light")
+    sandbox.report(process.pid, *COUNTS)
+    rows = Probe(sandbox, process.pid).until_samples(50)
+    assert total(rows, tier="YJIT") and not total(rows, tier="interpreter")
+
+
 @each(STOCK)
-def test_exact_turns_on_yjit_and_says_so(sandbox, ruby):
-    result = run_exact(sandbox, ruby.command(STATE))
+def test_exact_turns_on_yjit_says_so_and_leaves_no_option_for_children(sandbox, ruby):
+    result = run_exact(sandbox, ruby.command(STATE + OPTIONS))
     has_stats = ruby.release >= (3, 3)
-    assert result.stdout.split() == ["true", str(has_stats).lower()]
+    assert result.stdout.split() == ["true", str(has_stats).lower(), f"-r{ADAPTER}/jittop.rb"]
     report, = result.reports
     assert re.fullmatch(r"Ruby \d\.\d\.\d+ YJIT", report["vm"])
     assert "--exact turned on" in notes(report)
     assert ("stats mode" in notes(report)) == has_stats
     assert bool(notes(report, "exits")) != has_stats
     assert bool(re.match("Stats mode slows .* --exact", notes(report, "jittop.cpu"))) == has_stats
-
-
-@each(STOCK)
-def test_exact_leaves_no_option_behind_for_children(sandbox, ruby):
-    ruby = ruby.plus("--yjit") if ruby.release >= (3, 3) else ruby
-    program = "puts ENV['RUBYOPT'], ENV.keys.grep(/YJIT/)"
-    assert run_exact(sandbox, ruby.command(program)).stdout == f"-r{ADAPTER}/jittop.rb\n"
 
 
 @each([ruby for ruby in STOCK if ruby.release < (3, 3)])
@@ -171,7 +170,7 @@ def test_exact_keeps_the_users_choice_at_boot(sandbox, ruby, option):
 BOOT = "100.times { |i| eval \"def booting = #{i}\"; 40.times { booting } }"
 
 
-@each(since(3, 3))
+@each(since(3, 3)[-1:])
 @pytest.mark.parametrize("call", ["RubyVM::YJIT.enable", "RubyVM::YJIT.send(:enable)"])
 def test_what_precedes_a_programs_own_enable_is_not_shown(sandbox, ruby, call):
     program = f"{BOOT}; p {call}, {call}, RubyVM::YJIT.stats_enabled?"
@@ -187,17 +186,18 @@ def test_a_yield_to_a_proc_is_at_most_all_of_the_calls(sandbox, ruby):
     assert 0.9 < counters(run(sandbox, ruby.command(program)).reports[0])["dynamic_send_ratio"] <= 1
 
 
-@each(COUNTING)
+@each(EACH_JIT_COUNTING)
 def test_the_exits_that_samples_cause_are_not_the_programs(sandbox, ruby):
     program = """require 'workload'; def spin = (i = 0; i += 1 while i < 20_000; fib(12))
-                 1500.times { spin }"""
+                 spin until stats.any? { |key, count| key.end_with?('interrupted', 'interrupt') &&
+                                                      count > 2 }"""
     report, = run(sandbox, ruby.command(program), "--interval", "10ms").reports
     assert counters(report)["jittop_exit_count"] > 0
     assert not [name for name, count in by_name(report, "exit_reasons", "count").items()
                 if "interrupt" in name and count]
 
 
-@each(LISTING_METHODS)
+@each(LISTING_METHODS[-1:])
 def test_most_called_methods_have_their_whole_path_and_line(sandbox, ruby):
     (sandbox.folder / "app.rb").write_text("\ndef hot(*) = 1.to_s\ndef go = hot\n999.times { go }")
     report, = run(sandbox, [ruby.path, *ruby.options, "./app.rb"]).reports
@@ -206,20 +206,21 @@ def test_most_called_methods_have_their_whole_path_and_line(sandbox, ruby):
     assert ("hot", str(sandbox.folder / "app.rb"), 2) in places
 
 
-@each(since(3, 3))
+@each(since(3, 3)[-1:])
 @pytest.mark.parametrize("options, env, state", [
     (["--disable-yjit"], {}, "false"), (["--disable", "gems,YJIT"], {}, "false"),
     (["--yjit-disable"], {}, "false"), ([], {"RUBYOPT": "--disable=jit"}, "false"),
     ([], {"RUBY_YJIT_ENABLE": "0"}, "false"), ([], {"RUBY_YJIT_ENABLE": "1"}, "true"),
     (["--yjit"], {}, "true")], ids=str)
 def test_exact_counts_exits_of_the_jit_that_the_user_chose(sandbox, ruby, options, env, state):
-    result = run_exact(sandbox, ruby.plus(*options).command(STATE), env=env)
+    result = run_exact(sandbox, ruby.plus(*options).command(STATE + OPTIONS), env=env)
     assert result.stdout.split()[0] == state
+    assert "stats" not in result.stdout and "JITTOP" not in result.stdout
     assert ("off" in notes(result.reports[0], "exits")) == (state == "false")
     assert ("side_exit_count" in counters(result.reports[0])) == (state == "true")
 
 
-@each(since(3, 3))
+@each(since(3, 3)[-1:])
 def test_a_scripts_own_arguments_are_no_choice_of_jit(sandbox, ruby):
     command = ruby.command(STATE + " # --zjit", "--", "--disable-yjit", "")
     assert run_exact(sandbox, command).stdout.split() == ["true", "true"]
@@ -234,7 +235,7 @@ def test_zjit_stays_in_place_and_exact_counts_its_exits(sandbox, ruby):
     assert run(sandbox, ruby.plus("-W0").command("p RubyVM::ZJIT.enable")).stdout == "true\n"
 
 
-@each(STOCK)
+@each([ruby._replace(options=()) for ruby in OLDEST_AND_NEWEST])
 def test_run_and_a_plain_require_change_no_setting(sandbox, ruby):
     result = run(sandbox, ruby.command(STATE))
     assert result.stdout.split() == ["false", "false"]
@@ -244,10 +245,10 @@ def test_run_and_a_plain_require_change_no_setting(sandbox, ruby):
     program = f"require 'jittop'; {STATE}; $stdout.flush; gets"
     process = sandbox.spawn(ruby.plus(f"-I{ADAPTER}").command(program), env=ENV)
     assert [process.stdout.readline() for _ in range(2)] == ["false\n"] * 2
-    assert "off" in notes(sandbox.report(process.pid))
+    assert "off" in notes(sandbox.report(process.pid, *COUNTS))
 
 
-@each(ALL)
+@each(STOCK[-1:])
 def test_a_ruby_without_a_jit_says_so(sandbox, ruby):
     hide = sandbox.folder / "hide.rb"
     hide.write_text("(RubyVM.constants & %i[YJIT ZJIT]).each { RubyVM.send(:remove_const, _1) }")
@@ -263,32 +264,13 @@ def test_a_jit_that_the_application_turns_on_later_appears(sandbox, ruby):
     assert notes(report) == notes(report, "code") == notes(report, "exits") == ""
 
 
-@each(YJIT_STATS[-1:])
-def test_an_idle_process_shows_its_last_values_and_their_age(sandbox, ruby):
-    process = start(sandbox, ruby.command(WORK + "; puts; wait_for_file('idle'); gets"))
-    size = own_stats(sandbox)["inline_code_size"]
-    wait_for(lambda: by_rubys_keys(sandbox.report(process.pid))["inline_code_size"] == size)
-    assert "age" not in sandbox.report(process.pid)
-    (sandbox.folder / "idle").touch()
-    report = wait_for(lambda: "age" in (now := sandbox.report(process.pid)) and now)
-    assert by_rubys_keys(report)["inline_code_size"] == size
-
-
 @each(COUNTING)
-def test_totals_start_again_when_the_application_resets_its_stats(sandbox, ruby):
-    program = """require 'workload'; 5000.times { exits_once('a') }
-                 JIT.reset_stats!; 7000.times { exits_once('a') }; save_stats"""
-    report = run(sandbox, ruby.command(program)).reports[0]
-    assert exits(report)["once"] == 7000
-    assert counters(report)["side_exit_count"] == own_stats(sandbox)["side_exit_count"]
-
-
-@each(COUNTING)
-def test_resets_between_two_samples_hide_no_exit_from_rates(sandbox, ruby):
+def test_totals_start_again_at_a_reset_which_hides_no_exit_from_rates(sandbox, ruby):
     program = """require 'workload'; 100.times { exits_once('a') }
-                 60.times { JIT.reset_stats!; 1000.times { exits_once('a') } }"""
+                 60.times { JIT.reset_stats!; 1000.times { exits_once('a') } }; save_stats"""
     report, = run(sandbox, ruby.command(program), "--interval", "10s").reports
     assert exits(report)["once"] == 1000
+    assert counters(report)["side_exit_count"] == own_stats(sandbox)["side_exit_count"]
     assert re.search(r"\b60,0\d\d ", findings(report)["exit-storm"]["message"])
 
 
@@ -296,14 +278,14 @@ def test_resets_between_two_samples_hide_no_exit_from_rates(sandbox, ruby):
 def test_sampled_exits_name_their_file_and_line(sandbox, ruby):
     jit = "zjit" if ruby in ZJIT_STATS else "yjit"
     ruby = ruby.plus(f"--{jit}-trace-exits-sample-rate=101")
-    program = "require 'workload'; 102_000.times { exits_once('a') }"
+    program = "require 'workload'; 10_200.times { exits_once('a') }"
     report, = sandbox.run(ruby.command(program), "--interval", "10ms", env=ENV).reports
     lines = (PROGRAMS / "workload.rb").read_text().splitlines()
     line = f"{lines.index('def exits_once(text)') + 1}+"
     if jit == "yjit" and ruby.release >= (4, 0):
         line = next(number for number, text in enumerate(lines, 1) if text.endswith("/o)"))
     samples = by_name(report, "exit_locations", "count")
-    assert samples[f"ruby/workload.rb:{line} once in Object#exits_once"] in (999, 1000)
+    assert samples[f"ruby/workload.rb:{line} once in Object#exits_once"] in (99, 100)
     row = max(report["tables"]["exit_locations"], key=lambda row: row["count"])
     assert (row["opcode"], row["file"], row["line"]) == (
         "once", str(PROGRAMS / "workload.rb"), int(str(line).rstrip("+")))

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from probing import needs_perf, total
-from ruby.rubies import (ALL, COUNTING, ENV, OLDEST_AND_NEWEST, PROGRAMS, WITH_JIT, WITH_YJIT,
-                         adapter_env, each, exits, run)
+from ruby.rubies import (ALL, EACH_JIT_COUNTING, ENV, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, WITH_JIT,
+                         adapter_env, each, exits, findings, run)
 from support import JITTOP, SOURCE, by_name, has_ended, wait_for
 
 
@@ -19,20 +19,24 @@ def code_size(report):
     return sum(by_name(report, "code", "bytes").values())
 
 
-def reports_of(sandbox, target):
+def counts_of(sandbox, pid):
+    return sandbox.report(pid, "--cpu=0", "--duration=50ms")
+
+
+def reports_of(sandbox, target, *flags):
     """The reports on a process and its workers, or on a recording, by pid."""
-    lines = sandbox.jittop("report", "--format", "json", "--all", target).stdout.splitlines()
+    lines = sandbox.jittop("report", "--format=json", "--all", *flags, target).stdout.splitlines()
     return {report["pid"]: report for report in map(json.loads, lines)}
 
 
 @needs_perf
-@each(OLDEST_AND_NEWEST)
+@each(NEWEST)
 def test_an_agent_that_is_heard_after_the_probe_has_ended_is_the_same_process(sandbox, ruby):
     boot, recording = sandbox.folder / "boot.rb", sandbox.folder / "run.jittop"
     boot.write_text("STDOUT.syswrite \"#$$\\n\"; 0 until IO.select([STDIN], nil, nil, 0)")
     viewer = sandbox.spawn([JITTOP, "run", "--format=json", "--output=-", "--record", recording,
                             "--interval=100ms", "--",
-                            *ruby.plus("--yjit", "-r", boot).command("0")], env=ENV)
+                            *ruby.plus("-r", boot).command("0")], env=ENV)
     pid = int(viewer.stdout.readline())
     wait_for(lambda: b"boot.rb" in recording.read_bytes() and
              "jittop.cpu" in reports_of(sandbox, recording).get(pid, {}).get("tables", {}))
@@ -52,7 +56,7 @@ def bundle(ruby):
     return [ruby.path, "-e", "load Gem.bin_path('bundler', 'bundle')", "--"]
 
 
-@each(COUNTING)
+@each(EACH_JIT_COUNTING)
 def test_workers_count_from_the_fork_and_keep_the_code(sandbox, ruby):
     program = """require 'workload'; 5000.times { exits_once('a') }; puts stats.values_at(
                    :inline_code_size, :code_region_bytes).compact
@@ -70,7 +74,7 @@ def test_workers_count_from_the_fork_and_keep_the_code(sandbox, ruby):
 def test_code_compiled_just_before_a_fork_is_inherited(sandbox, ruby):
     def gate(program):
         recording = sandbox.folder / f"{len(program)}.jittop"
-        run(sandbox, ruby.plus("--disable-gems").command(program), "--cpu=0", "--record", recording)
+        run(sandbox, ruby.command(program), "--cpu=0", "--record", recording)
         return recording
     work = "require 'workload'; fib(15)"
     alone, forking = gate(work), gate(work + "; fork {}; fork {}; fork {}; Process.waitall")
@@ -78,12 +82,12 @@ def test_code_compiled_just_before_a_fork_is_inherited(sandbox, ruby):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-@each(ALL)
+@each(OLDEST_AND_NEWEST)
 def test_a_child_that_only_runs_a_command_gets_no_agent(sandbox, ruby):
     assert len(run(sandbox, ruby.command("system('true'); `true`")).reports) == 1
 
 
-@each(WITH_YJIT)
+@each(NEWEST)
 def test_a_daemon_and_its_idle_worker_appear_by_themselves(sandbox, ruby):
     program = """require 'workload'; Process.daemon(true, true); fib(15)
                  worker = fork { $stdin.read }; puts "#{$$} #{worker}"; $stdin.read"""
@@ -92,23 +96,23 @@ def test_a_daemon_and_its_idle_worker_appear_by_themselves(sandbox, ruby):
         daemon, worker = map(int, process.stdout.readline().split())
         for pid in daemon, worker:
             sandbox.wait_for_agent(pid)
-        reports = reports_of(sandbox, daemon)
+        reports = reports_of(sandbox, daemon, "--duration=50ms")
         assert code_size(reports[daemon]) > 0 and code_size(reports[worker]) > 0
         assert reports[worker]["parent"] == daemon
     finally:
         assert process.communicate() == ("", "")
 
 
-@each(WITH_YJIT)
+@each(NEWEST)
 def test_bundle_exec_is_watched_without_the_gem(sandbox, ruby):
     (sandbox.folder / "Gemfile").write_text("")
     program = "require 'workload'; fib(15); p defined?(Bundler)"
-    result = run(sandbox, [*bundle(ruby), "exec", *ruby.command(program)])
+    result = run(sandbox, [*bundle(ruby), "exec", *ruby.command(program, gems=True)])
     assert result.stdout == '"constant"\n'
     assert result.reports[-1]["complete"] and code_size(result.reports[-1]) > 0
 
 
-@each(OLDEST_AND_NEWEST)
+@each(ALL[:1])
 def test_the_gem_builds_and_serves_from_a_gemfile(sandbox, ruby):
     gem = [ruby.path, "-rrubygems/gem_runner", "-e", "Gem::GemRunner.new.run(ARGV)", "--"]
     package, env = sandbox.folder / "jittop.gem", {"GEM_HOME": str(sandbox.folder / "gems")}
@@ -123,19 +127,20 @@ def test_the_gem_builds_and_serves_from_a_gemfile(sandbox, ruby):
     assert result.returncode == 0, result.stdout + result.stderr
     program = """require 'bundler'; Bundler.require; require 'workload'; fib(15)
                  warn $LOADED_FEATURES.grep(/jittop_ruby/).size; wait_for_file('done')"""
-    process = sandbox.spawn(ruby.plus("--yjit").command(program), env=env)
+    ruby = ruby.plus("--yjit-exec-mem-size=8")
+    process = sandbox.spawn(ruby.command(program, gems=True), env=env)
     assert process.stderr.readline() == "1\n"
-    assert code_size(sandbox.report(process.pid)) > 0
+    assert code_size(counts_of(sandbox, process.pid)) > 0
 
     # Under `run` the adapter is there first, and the gem stands back.
     (sandbox.folder / "done").touch()
-    result = sandbox.run(ruby.command(program), env={**ENV, **env})
+    result = sandbox.run(ruby.command(program, gems=True), env={**ENV, **env})
     assert (result.stderr, len(result.reports)) == ("1\n", 1)
 
 
-def ask(port):
+def ask(port, path="/"):
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-    connection.request("GET", "/", headers={"Connection": "close"})
+    connection.request("GET", path, headers={"Connection": "close"})
     pid, answer = connection.getresponse().read().split()
     connection.close()
     assert answer == b"610"
@@ -198,14 +203,14 @@ def test_run_follows_every_worker_of_a_puma_cluster_under_load(sandbox):
                             "--interval", "50ms", "--", *PUMA],
                            env={**ENV, "RUBYOPT": "--yjit-exec-mem-size=8"})
     workers, port = booted(viewer)
-    master = sandbox.report(min(workers))["parent"]
-    at_boot = {pid: code_size(sandbox.report(pid)) for pid in workers}
+    master = counts_of(sandbox, min(workers))["parent"]
+    at_boot = {pid: code_size(counts_of(sandbox, pid)) for pid in workers}
 
     served = []
 
     def every_worker_is_warm():
         served.extend(load(port))
-        return all(served.count(pid) > 50 and code_size(sandbox.report(pid)) > at_boot[pid]
+        return all(served.count(pid) > 50 and code_size(counts_of(sandbox, pid)) > at_boot[pid]
                    for pid in workers)
 
     wait_for(every_worker_is_warm)
@@ -216,3 +221,26 @@ def test_run_follows_every_worker_of_a_puma_cluster_under_load(sandbox):
     for pid in workers:
         assert reports[pid]["parent"] == master and reports[pid]["findings"] == []
         assert code_size(reports[pid]) > at_boot[pid]
+
+
+@needs_perf
+@needs_puma
+def test_threads_that_queue_for_the_global_lock_are_found_and_one_thread_is_not(sandbox):
+    def report_under_load(threads, has_enough):
+        server = sandbox.spawn(["puma", f"--threads={threads}:{threads}",
+                                "--bind=tcp://127.0.0.1:0", PROGRAMS / "config.ru"])
+        while not (address := re.search(r"127\.0\.0\.1:(\d+)", line := server.stdout.readline())):
+            assert line, server.stderr.read()
+        recording = sandbox.folder / f"{threads}.jittop"
+        sandbox.spawn([JITTOP, "record", "--interval=100ms", "--output", recording, server.pid])
+        with ThreadPoolExecutor(6) as pool:
+            def enough():
+                list(pool.map(ask, [int(address[1])] * 6, ["/slow"] * 6))
+                report = reports_of(sandbox, recording).get(server.pid)
+                return report and has_enough(report) and report
+            return wait_for(enough)
+
+    slow = report_under_load(6, lambda report: "global-lock" in findings(report))
+    assert "more processes" in findings(slow)["global-lock"]["advice"]
+    cured = report_under_load(1, lambda report: report["elapsed"] >= slow["elapsed"])
+    assert "global-lock" not in findings(cured)

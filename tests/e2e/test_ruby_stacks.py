@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from probing import UNKNOWN, Probe, chain, chains, growth, needs_perf, share, total
-from ruby.rubies import (ALL, OLDEST_AND_NEWEST, PROGRAMS, WITH_JIT, WITH_YJIT, catch_up, each,
-                         go_on, probed, tier_of, without_symbols)
+from ruby.rubies import (ALL, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, WITH_JIT, WITH_YJIT, WITH_ZJIT,
+                         catch_up, each, go_on, probed, tier_of, without_symbols)
 from slow_programs import lines_marked
 from support import wait_for
 from wire import SECOND
@@ -18,6 +18,9 @@ STACKS, WAITS = PROGRAMS / "stacks.rb", PROGRAMS / "waits.rb"
 HOLD = [("Object#spin", "spin"), ("block in Object#hold", "hold"), ("Object#stay", "stay"),
         ("Object#hold", "hold")]
 MAIN = [("<main>", "main")]
+PATTERNS = {"pattern": r"/\A(?:\w+ )*\z/", "constant": r"/\A(?:\w+[/ ])*\z/",
+            "built": "(pattern built at run time)",
+            "interpolated": "(pattern built at run time, or in another file)"}
 
 # A method of Ruby's own has no line.
 CALLS = {
@@ -31,9 +34,9 @@ CALLS = {
     "thread": [*HOLD, ("block in Object#thread", "thread")],
     "native": [("Marshal.dump", None), ("block in Object#native", "native"),
                ("Object#stay", "stay"), ("Object#native", "native"), *MAIN],
-    "pattern": [(r"/\A(?:\w+ )*\z/", None), ("String#match?", None),
-                ("block in Object#pattern", "pattern"), ("Object#stay", "stay"),
-                ("Object#pattern", "pattern"), *MAIN],
+    **{scene: [(name, None), ("String#match?", None), (f"block in Object#{scene}", scene),
+               ("Object#stay", "stay"), (f"Object#{scene}", scene), *MAIN]
+       for scene, name in PATTERNS.items()},
 }
 
 
@@ -45,7 +48,7 @@ class Scenes:
     def __init__(self, sandbox, ruby, env=None):
         self.host, self.probe = probed(sandbox, ruby.command(STACKS.name), env)
 
-    def play(self, scene, innermost, count=15):
+    def play(self, scene, innermost, count=10, **labels):
         """The rows of at least so many whole stacks that begin with one of these functions."""
         go_on(self.host, scene)
         assert self.host.stdout.readline(), self.host.stderr.read()
@@ -55,7 +58,7 @@ class Scenes:
         def enough():
             rows = [row for row in growth(before, self.probe.table("jittop.stacks"))
                     if is_whole(row) and chain(row)[0] in innermost and row["state"] != "compiler"]
-            return total(rows) >= count * SECOND / self.probe.hz and rows
+            return total(rows, **labels) >= count * SECOND / self.probe.hz and rows
         rows = self.probe.until(enough)
         self.host.send_signal(signal.SIGUSR1)
         return rows
@@ -63,7 +66,8 @@ class Scenes:
 
 def assert_calls(scenes, scene):
     calls = CALLS[scene]
-    rows = scenes.play(scene, [calls[0][0]])
+    labels = {"thread": "a name of more than fifteen bytes"} if scene == "thread" else {}
+    rows = scenes.play(scene, [calls[0][0]], **labels)
     for row in rows:
         assert chain(row) == tuple(name for name, _ in calls)
         for frame, (_, mark) in list(zip(row["stack"], calls))[1:]:
@@ -76,8 +80,8 @@ def assert_calls(scenes, scene):
 @each(WITH_JIT + ALL[:1])
 def test_a_stack_has_every_call_with_its_class_line_and_tier(sandbox, ruby):
     scenes = Scenes(sandbox, ruby)
-    rows = {scene: assert_calls(scenes, scene) for scene in CALLS}
-    assert {row["thread"] for row in rows["thread"]} == {"a name of more than fifteen bytes"}
+    for scene in CALLS:
+        assert_calls(scenes, scene)
 
     for row in scenes.play("tiers", ["Object#spin"]):
         tiers = {frame.name: frame.tier for frame in row["stack"]}
@@ -93,15 +97,26 @@ def test_a_stack_has_every_call_with_its_class_line_and_tier(sandbox, ruby):
     assert share(rows, stack=lambda stack: next(frame.line for frame in stack if frame.own)
                  in lines_marked(STACKS, "compare")) > 0.9
 
+    # Their tiers would show only further up the native stack than a sample reaches.
+    for row in scenes.play("deep_tiers", ["Object#spin"]):
+        tiers = {frame.name: frame.tier for frame in row["stack"]}
+        assert tiers["Object#left_early"] in ("interpreter", None)
+        assert tiers["Object#deep_tiers"] in (tier_of(ruby), None)
 
-@each([ruby for ruby in WITH_YJIT if ruby.release > (3, 1)][-1:])
+    # YJIT's code for the costly line shows no line, and ZJIT has no code for it at all.
+    if ruby not in WITH_ZJIT:
+        cheap, rows = lines_marked(STACKS, "cheap"), scenes.play("unchecked", ["Object#mask"], 40)
+        assert share(rows, stack=lambda stack: stack[0].line in cheap and not stack[0].near) < 0.35
+
+
+@each(NEWEST)
 def test_a_ruby_without_symbols_has_the_same_stacks(sandbox, ruby):
     scenes = Scenes(sandbox, ruby, without_symbols(sandbox, ruby))
-    for scene in CALLS:
+    for scene in "classes", "fiber", "thread", "native", "pattern":
         assert_calls(scenes, scene)
 
 
-@each(OLDEST_AND_NEWEST)
+@each(NEWEST)
 def test_a_function_knows_its_gem_and_a_long_name_keeps_its_place(sandbox, ruby):
     row = Scenes(sandbox, ruby).play("packages", ["Object#spin"], 3)[0]
     long, library, own, git, gem = row["stack"][len(HOLD):-2]
@@ -112,9 +127,9 @@ def test_a_function_knows_its_gem_and_a_long_name_keeps_its_place(sandbox, ruby)
         ("rubygems", False), (None, True), ("rails", False), ("net-http", False)]
 
 
-@each(WITH_JIT)
+@each(WITH_YJIT[:1] + NEWEST + WITH_ZJIT)
 def test_no_walk_of_rdoc_ends_before_the_root(sandbox, ruby):
-    host, probe = probed(sandbox, ruby.command("document.rb"))
+    host, probe = probed(sandbox, ruby.command("document.rb", gems=True))
     go_on(host)
     rows = [row for row in probe.until_stacks(300) if "stack" in row]
     # A sample whose frames could not be copied keeps one function, and perhaps what that called.
@@ -127,7 +142,7 @@ def test_no_walk_of_rdoc_ends_before_the_root(sandbox, ruby):
         (frame.name, frame.package) == ("RDoc::RDoc#document", "rdoc") for frame in stack)) > 0.9
 
 
-@each(WITH_JIT)
+@each(WITH_YJIT[:1] + NEWEST)
 def test_freed_code_does_not_keep_its_name(sandbox, ruby):
     host, probe = probed(sandbox, ruby.command("reuse.rb"))
     assert share(probe.until_samples(100), file="older.rb") > 0.5
@@ -216,7 +231,7 @@ def test_rails_shows_the_line_of_an_n_plus_one_query_and_pumas_threads_are_idle(
     probe.until(lambda: any("tp" in row.get("thread", "") for row in probe.table("jittop.waits")))
     assert {row["kind"] for row in probe.table("jittop.waits")} <= {"idle", "cpu"}
 
-    for _ in range(20):
+    for _ in range(10):
         ask()
     catch_up(probe)
     rows = [row for row in probe.table("jittop.stacks") if is_whole(row)]

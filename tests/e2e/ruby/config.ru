@@ -2,4 +2,7 @@
 
 require_relative 'workload'
 
-run(->(_request) { [200, {}, ["#{Process.pid} #{fib(15)}"]] })
+run(lambda do |request|
+  fib(29) if request['PATH_INFO'] == '/slow'
+  [200, {}, ["#{Process.pid} #{fib(15)}"]]
+end)

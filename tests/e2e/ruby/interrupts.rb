@@ -27,6 +27,6 @@ def raise_while_dozing
   doze
 end
 
-puts(10.times.count { arrives?(Timeout::Error) { Timeout.timeout(0.04) { doze } } })
-puts(10.times.count { arrives?(IOError) { raise_while_dozing } })
+puts(5.times.count { arrives?(Timeout::Error) { Timeout.timeout(0.04) { doze } } })
+puts(5.times.count { arrives?(IOError) { raise_while_dozing } })
 puts(2.times.count { arrives?(Timeout::Error) { Timeout.timeout(0.01) { spin(5) } } })

@@ -32,10 +32,11 @@ class Ruby(NamedTuple):
     def plus(self, *options):
         return self._replace(options=self.options + options)
 
-    def command(self, program, *arguments):
-        """`program` is a file of this folder, or else code."""
+    def command(self, program, *arguments, gems=False):
+        """`program` is a file of this folder, or else code. RubyGems takes most of Ruby's start."""
         what = [PROGRAMS / program] if program.endswith(".rb") else ["-e", program]
-        return [self.path, *self.options, f"-I{PROGRAMS}", *what, *arguments]
+        gems = [] if gems else ["--disable-gems"]
+        return [self.path, *self.options, *gems, f"-I{PROGRAMS}", *what, *arguments]
 
 
 def inspect(path):
@@ -62,11 +63,13 @@ def since(*release):
 WITH_YJIT = [ruby if ruby.options else ruby.plus("--yjit") for ruby in YJIT]
 WITH_ZJIT = [ruby.plus("--zjit") for ruby in ZJIT]
 WITH_JIT = WITH_YJIT + WITH_ZJIT
+NEWEST = sorted(WITH_YJIT, key=lambda ruby: ruby.release)[-1:]
 
 # Each of these counts exits.
 YJIT_STATS = [ruby.plus("--yjit-stats=quiet") for ruby in since(3, 3)]
 ZJIT_STATS = [ruby.plus("--zjit-stats-quiet") for ruby in ZJIT]
 COUNTING = YJIT_STATS + ZJIT_STATS
+EACH_JIT_COUNTING = YJIT_STATS[-1:] + ZJIT_STATS
 
 
 def each(rubies):
@@ -129,19 +132,26 @@ def tier_of(ruby):
     return "ZJIT" if "--zjit" in ruby.options else "YJIT" if ruby.options else "interpreter"
 
 
-def without_symbols(sandbox, ruby):
-    """The variables that make a Ruby load a stripped copy of its library, as distributions ship."""
+def with_library(sandbox, ruby, make_copy):
+    """The variables that make a Ruby load a changed copy of its library."""
     linked = subprocess.check_output(["ldd", ruby.path], text=True)
     library = Path(re.search(r"libruby\S+ => (\S+)", linked)[1])
-    subprocess.run(["strip", "-o", sandbox.folder / library.name, library], check=True)
+    make_copy(library, sandbox.folder / library.name)
     load_path = subprocess.check_output([ruby.path, "-e", "print $:.join(':')"], text=True)
     return {"LD_PRELOAD": str(sandbox.folder / library.name), "RUBYLIB": load_path}
+
+
+def without_symbols(sandbox, ruby):
+    """Distributions ship Ruby so."""
+    return with_library(sandbox, ruby, lambda library, copy: subprocess.run(
+        ["strip", "-o", copy, library], check=True))
 
 
 def own_stats(sandbox):
     """What workload.rb's save_stats wrote."""
     code = "puts Marshal.load(File.binread('stats')).to_json(allow_nan: true)"
-    return json.loads(sandbox.execute([ALL[0].path, "-rjson", "-e", code]).stdout)
+    command = [ALL[0].path, "--disable-gems", "-rjson", "-e", code]
+    return json.loads(sandbox.execute(command).stdout)
 
 
 def counters(report):

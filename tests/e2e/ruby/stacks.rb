@@ -2,6 +2,7 @@
 
 # Runs the scene that each line of input names, until the next SIGUSR1. Each is warmed up first.
 # A comment at the end of a line is the name by which the tests know it.
+require 'rbconfig'
 
 # rubocop:disable Style/CommentedKeyword, Style/GlobalVars, Style/Documentation
 def spin(left = 20_000)
@@ -48,11 +49,36 @@ end
 def leaving = /#{RUBY_PLATFORM}/o && [1].cycle(1) { hold }
 def tiers = [1].cycle(1) { leaving }
 
+def descend(left) = left.zero? ? hold : [1].cycle(1) { descend(left - 1) }
+def left_early = /#{RUBY_PLATFORM}/o && [1].cycle(1) { descend(40) }
+def deep_tiers = [1].cycle(1) { left_early }
+
+# Moving a value between variables needs neither a call nor a check.
+Object.class_eval(<<~RUBY, __FILE__, __LINE__ + 1) # rubocop:disable Style
+  def mask(left = 2000, bits = 0)
+    while (left -= 1) > 0 # cheap
+      #{'bits = left; left = bits; ' * 400}
+      bits += 1 # cheap
+    end
+  end
+RUBY
+def unchecked = stay { mask }
+
 TREE = 200.times.inject([]) { |inner, _| [inner] }
 def native = stay { Marshal.dump(TREE) } # native
 
 WORDS = ('word ' * 2000).freeze
 def pattern = stay { WORDS.match?(/\A(?:\w+ )*\z/) } # pattern
+
+SLASHED = /\A(?:\w+[\/ ])*\z/ # rubocop:disable Style
+def constant = stay { WORDS.match?(SLASHED) } # constant
+
+SECRET = Process.pid
+BUILT = Regexp.new("\\A(?:\\w+ |#{SECRET})*\\z")
+def built = stay { WORDS.match?(BUILT) } # built
+
+INTERPOLATED = /\A(?:\w+ |#{SECRET})*\z/
+def interpolated = stay { WORDS.match?(INTERPOLATED) } # interpolated
 
 TWINS = Array.new(2) { 'x' * 400_000 }
 def compare(left, right, log)
