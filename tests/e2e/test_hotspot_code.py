@@ -2,7 +2,7 @@
 import re
 from collections import Counter
 
-from hotspot.jvms import Jvm, Watch, on_every_jdk, on_newest_jdk, time_in, total
+from hotspot.jvms import Jvm, Watch, on_both_ends, on_newest_jdk, on_oldest_jdk, time_in, total
 from probing import needs_perf
 from support import by_name, wait_for
 
@@ -74,7 +74,7 @@ def assert_heaps_are_those_of(text, report):
 
 
 @needs_perf
-@on_every_jdk
+@on_both_ends
 def test_javac_has_the_code_that_jcmd_lists_and_names_for_its_time_and_no_finding(sandbox, jdk):
     jvm = Jvm(sandbox, jdk, "-XX:-MethodFlushing", "-XX:-UseCodeCacheFlushing",
               "-XX:Tier3BackEdgeThreshold=1000", "shop.Javac", "2")
@@ -98,7 +98,7 @@ def test_javac_has_the_code_that_jcmd_lists_and_names_for_its_time_and_no_findin
     assert time_in(report, state="compiler") > 0
 
 
-@on_every_jdk
+@on_oldest_jdk
 def test_a_cache_that_is_flushed_adds_up_to_what_the_jvm_compiled(sandbox, jdk):
     # A cache that really ran out could kill the JVM, so it is only made to act as if it did.
     jvm = Jvm(sandbox, jdk, "-XX:ReservedCodeCacheSize=32m", "-XX:StartAggressiveSweepingAt=92",
@@ -127,7 +127,7 @@ def test_an_unknown_jvm_shows_what_passes_its_checks_and_says_what_is_missing(sa
     assert "lines and inlined methods" in notes and "-XX:-UsePerfData" in notes
 
 
-@on_every_jdk
+@on_both_ends
 def test_a_file_that_java_runs_as_source_has_its_whole_path(sandbox, jdk):
     source = sandbox.folder / "tools" / "Main.java"
     source.parent.mkdir()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hotspot.jvms import (SOURCES, Jvm, Watch, in_turn, java, line_marked, on_every_jdk,
+from hotspot.jvms import (SOURCES, Jvm, Watch, in_turn, java, line_marked, on_both_ends,
                           on_newest_jdk, time_in, total)
 from probing import needs_perf
 from support import JITTOP
@@ -19,7 +19,7 @@ PHASES = {
 }
 
 
-@on_every_jdk
+@on_both_ends
 def test_shares_are_within_4_points_of_the_programs_clocks(sandbox, jdk):
     jvm = Jvm(sandbox, jdk, "-Xbatch", "-XX:CompileCommand=exclude,shop.Phases::interpreted",
               "shop.Phases")

@@ -1,11 +1,12 @@
 """Each way for a JVM to be slow gives its finding first, and a healthy JVM gives none."""
 import os
+from collections import Counter
 
 import pytest
 
-from hotspot.jvms import (SOURCES, Jvm, Watch, in_turn, javac, line_marked, on_every_jdk,
+from hotspot.jvms import (SOURCES, Jvm, Watch, in_turn, javac, line_marked, on_both_ends,
                           on_newest_jdk, on_oldest_jdk)
-from probing import Probe, needs_perf, total
+from probing import Probe, needs_perf, shares, total
 
 TINY_CACHE = ["-XX:+SegmentedCodeCache", "-XX:ProfiledCodeHeapSize=16k",
               "-XX:NonProfiledCodeHeapSize=16k", "-XX:NonNMethodCodeHeapSize=8160k",
@@ -48,13 +49,12 @@ def words_of(finding):
 
 
 def causes_of(sandbox, jvm, condition):
-    """The share of each cause in the first 200 samples after one that meets the condition."""
+    """A probe, and each cause's share of the first 200 samples after one that meets a condition."""
     probe = Probe(sandbox, jvm.pid, hz=1999)
     probe.until(lambda: any(map(condition, probe.cpu())))
-    rows = [row for row in probe.until_samples(200) if "function" in row]
+    rows = [row for row in probe.until_samples(200) if "function" in row or "cause" in row]
     jvm.work(0)
-    return {cause: total(rows, cause=cause) / total(rows)
-            for cause in {row.get("cause") for row in rows}}
+    return probe, Counter(shares(rows, "cause"))
 
 
 @needs_perf
@@ -73,19 +73,29 @@ def test_one_finding_names_the_cause(sandbox, jdk, flags, method, rule, mark, wo
             "shop/Troubles.java", line_marked("Troubles", mark))
 
 
+# The cure of a flag is to remove it, so `checksum` and `bill` are the twins of all of those.
+TWINS = {
+    **{name: ([], f"{name}Fixed")
+       for name in ("check", "overrun", "order", "search", "dispatch", "route", "tally", "rate")},
+    "flags": ([], "checksum"), "inlining": ([], "bill"), "C2's limit": ([], "tangle"),
+    "heap": (["-XX:+UseParallelGC", "-Xmx20m"], "hoardFixed"),
+    "large": (["-XX:-DontCompileHugeMethods"], "large.Tariff"), "loop": ([], "large.Stacked$Fixed"),
+}
+
+
 @needs_perf
-@pytest.mark.parametrize("jdk, method", in_turn({
-    name: [f"{name}Fixed"]
-    for name in ("check", "overrun", "order", "dispatch", "route", "tally")}))
-def test_no_sample_of_a_cured_twin_has_a_cause_once_it_is_optimised(sandbox, jdk, method):
+@pytest.mark.parametrize("jdk, flags, method", in_turn(TWINS))
+def test_a_cured_twin_is_optimised_and_then_has_no_cause(sandbox, jdk, flags, method,
+                                                         large_programs):
     jvm = Jvm(sandbox, jdk, "-Xbatch", "-XX:-TieredCompilation", "-XX:-OmitStackTraceInFastThrow",
-              "shop.Troubles", method, method)
-    causes = causes_of(sandbox, jvm, lambda row: row.get("tier") == "C2")
+              f"-Xbootclasspath/a:{large_programs}", *flags, "shop.Troubles", method, method)
+    probe, causes = causes_of(sandbox, jvm, lambda row: row.get("tier") == "C2")
     assert causes[None] > 0.95, causes
+    assert probe.table("unstable") == probe.table("refusals") == probe.table("compiler limits") == []
 
 
 @needs_perf
-@on_every_jdk
+@on_both_ends
 def test_each_method_that_a_compiler_refuses_has_its_reason(sandbox, jdk, large_programs):
     jvm = Jvm(sandbox, jdk, "-XX:MaxNodeLimit=1000", "-XX:NodeLimitFudgeFactor=400",
               f"-Xbootclasspath/a:{large_programs}", "shop.Troubles", "large.Tariff",
@@ -122,17 +132,33 @@ def large_programs(tmp_path_factory):
     "left out": ("-XX:CompileCommand=compileonly,java.*::*", "method-excluded")}))
 def test_a_flag_is_the_cause_of_the_time_that_it_costs(sandbox, jdk, flag, cause):
     jvm = Jvm(sandbox, jdk, flag, "shop.Troubles", "checksum")
-    causes = causes_of(sandbox, jvm, lambda row: row.get("cause") == cause and "function" in row
-                       and (cause or row.get("tier") == "C2"))
+    _, causes = causes_of(sandbox, jvm, lambda row: row.get("cause") == cause and "function" in row
+                          and (cause or row.get("tier") == "C2"))
     assert causes[cause] > 0.9, causes
+
+
+@needs_perf
+@pytest.mark.parametrize("jdk, flag, cause", in_turn({
+    "barred": ("-XX:CompileCommand=dontinline,shop.Troubles::tax", "inlining-barred"),
+    "deep": ("-XX:MaxInlineLevel=2", "inlining-too-deep")}))
+def test_a_brief_method_that_is_not_inlined_has_the_reason_as_its_cause(sandbox, jdk, flag, cause):
+    jvm = Jvm(sandbox, jdk, "-Xbatch", "-XX:-TieredCompilation", flag,
+              "-XX:CompileCommand=dontinline,shop.Troubles::bill", "shop.Troubles", "bill")
+    probe = Probe(sandbox, jvm.pid, hz=1999)
+    probe.until(lambda: any(row["cause"] == cause and "inline Troubles.tax(int)" in row["text"]
+                            and flag.split("=")[0] in row["text"]
+                            for row in probe.table("jittop.evidence")))
+    assert shares(probe.until_samples(200), "cause").get(cause) > 0.3
 
 
 @on_newest_jdk
 def test_a_flag_is_named_even_where_cpu_time_is_not_known(sandbox, jdk):
     watches = {flag: Watch(Jvm(sandbox, jdk, flag, "shop.Troubles"), hz=0) for flag in FLAGS}
+    healthy = Watch(Jvm(sandbox, jdk, "shop.Troubles"), hz=0)
     for flag, watch in watches.items():
         finding, = watch.report_when(lambda report: report["findings"])["findings"]
         assert finding["id"] == FLAGS[flag] and flag in finding["message"]
+    assert healthy.report()["findings"] == []
 
 
 @needs_perf
@@ -164,6 +190,5 @@ def test_threads_that_contend_for_a_monitor_spend_time_at_its_line(sandbox, jdk)
     def lines():
         return {row.get("line") for row in probe.cpu()
                 if row.get("tier") == "C2" and row.get("cause") == "contended-monitor"}
-    probe.until(lambda: line in lines())
-    # C2 records no place for the call that leaves a monitor, so that may have the loop's line.
-    assert lines() <= {line, line - 1}
+    probe.until(lambda: total(probe.cpu(), cause="contended-monitor", tier="C2") > 2e7)
+    assert lines() == {line}

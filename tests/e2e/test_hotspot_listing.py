@@ -5,7 +5,8 @@ import signal
 import subprocess
 from functools import cache
 
-from hotspot.jvms import JDKS, QUICK, Jvm, Watch, compiled_programs, line_marked, on_every_release
+from hotspot.jvms import (JDKS, QUICK, Jvm, Watch, compiled_programs, line_marked, on_both_ends,
+                          on_every_release)
 from probing import needs_perf
 from support import wait_for
 
@@ -28,6 +29,18 @@ def traps_in(dump):
         r"UncommonTrapBlob}\n.*\s+0x(\w+): ; ImmutableOopMap.*\n.*\n.*::(\w+)@(\d+)", dump)}
 
 
+def listing_of(jvm, function):
+    watch = Watch(jvm)
+
+    def listings():
+        jvm.work(0.15)
+        watch.catch_up()
+        result = jvm.sandbox.jittop("report", "--format=json", "--function", function, watch.path)
+        return result.returncode == 0 and json.loads(result.stdout).get("listings")
+    listing, = wait_for(listings)
+    return listing
+
+
 @needs_perf
 @on_every_release
 def test_a_listing_has_the_bytecode_the_inlining_and_the_exits_of_its_method(sandbox, jdk):
@@ -36,14 +49,7 @@ def test_a_listing_has_the_bytecode_the_inlining_and_the_exits_of_its_method(san
               "-XX:CompileCommand=dontinline,shop.Listed::weigh", "-XX:+UnlockDiagnosticVMOptions",
               "-XX:+LogVMOutput", "-XX:LogFile=dump", "-XX:-DisplayVMOutput",
               *["-XX:CompileCommand=print,shop.Listed::weigh"] * can_dump, "shop.Listed")
-    watch = Watch(jvm)
-
-    def listings():
-        jvm.work(0.15)
-        watch.catch_up()
-        result = sandbox.jittop("report", "--format=json", "--function", "Listed.weigh", watch.path)
-        return result.returncode == 0 and json.loads(result.stdout).get("listings")
-    listing, = wait_for(listings)
+    listing = listing_of(jvm, "Listed.weigh")
     assert (listing["function"], listing["tier"]) == ("shop.Listed.weigh(int)", "C2")
     assert "shop.Listed.weightOf(int)" in [each["function"] for each in listing["inlining"]]
 
@@ -64,3 +70,36 @@ def test_a_listing_has_the_bytecode_the_inlining_and_the_exits_of_its_method(san
         assert {(int(each["address"], 16), re.search(r"(\w+)\(", each["function"])[1],
                  each["bytecode"]) for each in listing["exits"]} == traps_in(
             (sandbox.folder / "dump").read_text())
+
+
+# For each callee: the reason in C2's own log, and the words that must stand beside the call.
+REFUSALS = {
+    "locate": ("hot method too big", "333 bytes of bytecode, over the 325 of -XX:FreqInlineSize"),
+    "barred": ("disallowed by", "barred by -XX:CompileCommand=dontinline,*::barred"),
+    "excluded": ("(excluded|disallowed) by", "barred by -XX:CompileCommand=exclude shop/Calls exc*"),
+    "recursive": ("recursive inlining is too deep", "it is recursive"),
+    "nested": ("inlining too deep", "inlined 4 deep, over the 3 of -XX:MaxInlineLevel"),
+    "unrolled": ("already compiled into a big method", "over the 400 of -XX:InlineSmallCode"),
+    "applyAsInt": ("virtual call", "the call has met many classes"),
+    "maxMemory": ("native method", "it is native"),
+}
+
+
+@needs_perf
+@on_both_ends
+def test_a_call_that_was_not_inlined_has_the_reason_that_c2_logs(sandbox, jdk):
+    commands = ["dontinline,*::barred", "exclude shop/Calls exc*", "dontinline,*::all",
+                "PrintInlining,*::all"]
+    jvm = Jvm(sandbox, jdk, "-Xbatch", "-XX:-TieredCompilation", "-XX:-UseOnStackReplacement",
+              "-XX:MaxInlineLevel=3", "-XX:InlineSmallCode=400", "-XX:+UnlockDiagnosticVMOptions",
+              "-XX:+LogVMOutput", "-XX:LogFile=log", "-XX:-DisplayVMOutput",
+              *(f"-XX:CompileCommand={command}" for command in commands), "shop.Calls")
+    texts = " ".join(each["text"] for each in listing_of(jvm, "Calls.all")["bytecodes"])
+    reasons = dict(re.findall(r"(\w+) \(not inlined: (.*?)\)", texts))
+    jvm.process.send_signal(signal.SIGCONT)
+    jvm.end()
+    log = (sandbox.folder / "log").read_text()
+    assert sorted(reasons) == sorted(REFUSALS)
+    for callee, (logged, words) in REFUSALS.items():
+        assert re.search(rf"::{callee} .*{logged}", log), log
+        assert words in reasons[callee]

@@ -1,4 +1,5 @@
 """A JVM's stacks, against those that Java itself gives for the same threads."""
+import json
 import re
 from functools import partial
 
@@ -84,6 +85,20 @@ def test_every_stack_is_one_that_java_gives(sandbox, jdk):
     assert hottest["retired"]["stack"][len(hottest["retired"]["inner"])].inlined
     root = hottest["plain"]["stack"][-1]
     assert (root.package, root.own) == ("java.base" if jdk.release > 8 else "JDK", False)
+
+
+@on_newest_jdk
+def test_callers_whose_turns_last_microseconds_have_their_shares_within_3_points(sandbox, jdk):
+    jvm = Jvm(sandbox, jdk, "-Xbatch", "-XX:CompileCommand=exclude,*::*Interpreted",
+              "-XX:CompileCommand=dontinline,*::*Apart", "shop.Turns")
+    steps = json.loads(jvm.greeting)
+    # With 8,000 samples, 3 points are over five standard deviations of any share.
+    rows = [row for row in Probe(sandbox, jvm.pid, hz=9973).until_stacks(10_000)
+            if row.get("stack") and short(row["stack"][0]) == "helperApart"]
+    assert total(rows) > 8000e9 / 9973
+    assert [total(rows, stack=lambda stack: stack[1] != UNKNOWN and short(stack[1]) == caller)
+            / total(rows) for caller in ("largeApart", "small", "busyInterpreted")
+            ] == pytest.approx([count / sum(steps) for count in steps], abs=0.03)
 
 
 @pytest.mark.parametrize("jdk", [jdk for jdk in RELEASES if jdk.release >= 21], ids=str)

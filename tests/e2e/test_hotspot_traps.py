@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 
 from hotspot.breakpoints import HAS_BREAKPOINTS, breakpoints_taken
-from hotspot.jvms import (JDKS, QUICK, RELEASES, Jvm, Watch, line_marked, on_every_jdk,
+from hotspot.jvms import (ENDS, QUICK, RELEASES, Jvm, Watch, line_marked, on_both_ends,
                           on_newest_jdk, total)
 from probe.tiny import FORBID_PERF
 from probing import needs_perf
@@ -83,7 +83,7 @@ def watch_traps(sandbox, jdk, *flags):
     return recorded, *reports
 
 
-@on_every_jdk
+@on_both_ends
 def test_traps_are_those_of_jfr_one_for_one_or_some_of_them(sandbox, jdk):
     recorded, first, second, late = watch_traps(sandbox, jdk)
     line = line_marked("Traps", "null")
@@ -103,7 +103,7 @@ def test_traps_are_those_of_jfr_one_for_one_or_some_of_them(sandbox, jdk):
         name: count - 1 for name, count in compiled.items() if count > 1} != {}
 
 
-@on_every_jdk
+@on_newest_jdk
 def test_so_are_those_of_a_stripped_jvm_with_zgc_that_refuses_attaching(sandbox, jdk):
     recorded, first, second, late = watch_traps(
         sandbox, jdk.stripped(sandbox.folder), "-XX:+UseZGC", "-Xmx64m", "-Xrs",
@@ -148,7 +148,7 @@ def test_a_storm_is_found_even_without_a_breakpoint_or_perf_and_outlasts_the_jvm
                 if row["reason"] == "range_check"} == {"shop/Troubles.java"}
 
 
-@pytest.mark.parametrize("jdk", [jdk for jdk in RELEASES if jdk not in JDKS] or JDKS[:1], ids=str)
+@pytest.mark.parametrize("jdk", [jdk for jdk in RELEASES if jdk not in ENDS] or ENDS[:1], ids=str)
 def test_other_releases_have_the_traps_and_the_code_that_they_count_themselves(sandbox, jdk):
     jvm = Jvm(sandbox, jdk, *TRAPS[1:3], *TRAPS[4:])
     watches = [Watch(jvm, hz=1), Watch(jvm, hz=0)]

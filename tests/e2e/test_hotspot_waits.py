@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from hotspot.jvms import Jvm, line_marked, on_every_release, on_newest_jdk
+from hotspot.jvms import JDKS, Jvm, line_marked, on_every_release, on_newest_jdk
 from probing import UNKNOWN, Probe, needs_perf
 
 pytestmark = needs_perf
@@ -14,6 +14,8 @@ EXPECTED = {
     "keeper of the page cache \u2713": (1, "sleep", "holds the monitor", None),
     "keeper of the ledger": (1, "io", "holds the lock", None),
     "http-nio-8080-exec-*": (3, "lock", "monitor", "holds the monitor"),
+    "keeper of the class": (1, "sleep", "holds the class", None),
+    "visitor": (1, "lock", "class", "holds the class"),
     "bookkeeper": (1, "lock", "lock", "holds the lock"),
     "parent": (1, "child", "child", None),
     "collector of results": (1, "io", "result", None),
@@ -58,6 +60,24 @@ def test_each_wait_has_its_kind_its_line_and_its_holder(sandbox, jdk):
     ids=lambda flags: flags[-1])
 def test_so_it_has_however_objects_are_laid_out(sandbox, jdk, flags):
     check_waits(sandbox, Jvm(sandbox, jdk, *flags, "shop.Waits"))
+
+
+@pytest.mark.parametrize("jdk, stop", [
+    *((jdk, "safepoint") for jdk in JDKS[:1]),
+    *((jdk, "handshake") for jdk in JDKS[-1:] if jdk.release >= 21)], ids=str)
+def test_a_wait_for_a_thread_that_does_not_stop_is_named_so(sandbox, jdk, stop):
+    jvm = Jvm(sandbox, jdk, "-Xbatch", "-XX:-TieredCompilation", "-XX:+UseSerialGC",
+              "-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0",
+              "-XX:CompileCommand=dontinline,*::spin", "shop.Stops", stop)
+    probe = Probe(sandbox, jvm.pid, hz=99)
+    probe.until(lambda: any(row.get("tier") == "C2" for row in probe.cpu()))
+    jvm.process.stdin.write("\n")
+
+    def waits():
+        return {(row["kind"], row.get("symbol")) for row in probe.table("jittop.waits")
+                if own_line(row.get("stack", ())) == line_marked("Stops", stop)
+                and row["kind"] != "cpu"}
+    assert probe.until(waits) == {("lock", stop)}
 
 
 @on_newest_jdk

@@ -3,6 +3,7 @@
 #include "agent/adapters/common/clock.h"
 #include "agent/adapters/common/declare.h"
 #include "tables/declarations.h"
+#include "x86_64.h"
 
 #include <stdlib.h>
 
@@ -268,12 +269,12 @@ static enum cause_kind why_not_inlined(const struct jvm_causes *causes, const st
 
         size_of(trail->step->blob.code) > causes->limits->most_inlined.code)
         return CAUSE_KINDS;
-    enum obstacle obstacle =
-        hotspot_obstacle(causes->limits, (struct call){site, trail->owner, trail->step});
-    return obstacle <= OBSTACLE_DEPTH && hotspot_survey(causes->index, trail->step).is_brief &&
-                   hotspot_call_at(causes->index, site).callee == trail->owner
-               ? mark(causes, site, (enum cause_kind)(CAUSE_OF_OBSTACLES + (int)obstacle))
-               : CAUSE_KINDS;
+    struct call call = {.site = site, .callee = trail->owner, .entry = trail->step};
+    enum obstacle obstacle = hotspot_obstacle(causes->limits, call);
+    if (obstacle > OBSTACLE_DEPTH || !hotspot_survey(causes->index, trail->step).is_brief ||
+        hotspot_is_virtual_call(causes->index->jvm.target, site->point))
+        return CAUSE_KINDS;
+    return mark(causes, site, (enum cause_kind)(CAUSE_OF_OBSTACLES + (int)obstacle));
 }
 
 /* Says why code is not C2's. Compilers that have work waiting will come to it, however slowly. */

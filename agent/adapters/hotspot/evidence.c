@@ -110,7 +110,7 @@ static const struct step *slow_call(const struct explanation *at)
 static void explain_megamorphic(const struct explanation *at)
 {
     const struct step *site = slow_call(at);
-    if (!site)
+    if (!site || site == at->trail->caller)
         return;
     const struct trouble *call = site->trouble;
     const char *called = hotspot_operand_name(&at->causes->index->stubs, site->scopes[0]),

@@ -7,11 +7,12 @@ struct call hotspot_call_at(const struct code_index *index, const struct step *s
 {
     struct target *target = index->jvm.target;
     uint64_t address = hotspot_callee_before(target, site->point);
+    struct call call = {.site = site, .is_virtual = hotspot_is_virtual_call(target, site->point)};
     if (span_has((struct span){site->blob.code.end, site->blob.end}, address))
-        return (struct call){
-            site, hotspot_method(&index->methods, hotspot_method_in_stub(target, address)), NULL};
-    const struct step *entry = hotspot_step(index, address, UINT64_MAX);
-    return (struct call){site, entry ? entry->owner : NULL, entry};
+        call.callee = hotspot_method(&index->methods, hotspot_method_in_stub(target, address));
+    else if ((call.entry = hotspot_step(index, address, UINT64_MAX)))
+        call.callee = call.entry->owner;
+    return call;
 }
 
 static uint32_t code_size(struct call call)
@@ -30,12 +31,12 @@ static bool is_recursive(struct call call)
 enum obstacle hotspot_obstacle(const struct limits *limits, struct call call)
 {
     const struct inline_limits *most = &limits->most_inlined;
-    if (!call.callee) {
-        const char *stub = call.entry ? call.entry->symbol : NULL;
-        return is_symbol(stub, SYMBOL_MEGAMORPHIC)  ? OBSTACLE_CLASSES
-               : is_symbol(stub, SYMBOL_RESOLUTION) ? OBSTACLE_UNUSED
-                                                    : OBSTACLE_UNKNOWN;
-    }
+    if (call.entry && is_symbol(call.entry->symbol, SYMBOL_RESOLUTION))
+        return OBSTACLE_UNUSED;
+    if (call.is_virtual)
+        return OBSTACLE_CLASSES;
+    if (!call.callee)
+        return OBSTACLE_UNKNOWN;
     if (call.callee->is_native)
         return OBSTACLE_NATIVE;
     if (hotspot_command_against(limits, call.callee))
@@ -61,7 +62,7 @@ const char *hotspot_why_not_inlined(const struct limits *limits, struct call cal
         [OBSTACLE_RECURSION] = "it is recursive",
         [OBSTACLE_NATIVE] = "it is native",
         [OBSTACLE_EXCEPTION] = "it makes an exception",
-        [OBSTACLE_CLASSES] = "the call meets many classes",
+        [OBSTACLE_CLASSES] = "the call has met many classes",
         [OBSTACLE_UNUSED] = "the call is not being executed"};
     struct store *store = limits->index->jvm.store;
     const struct inline_limits *most = &limits->most_inlined;

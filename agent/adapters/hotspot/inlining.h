@@ -24,6 +24,7 @@ struct call {
     const struct step *site;     /* of its return address */
     const struct method *callee; /* or NULL */
     const struct step *entry;    /* of any address in the code that it leads to, or NULL */
+    bool is_virtual;             /* C2 did not know the callee. */
 };
 
 /* Gives the call that returns to a point, by where that is linked to now. */

@@ -128,5 +128,9 @@ const char *hotspot_name_code(struct code_index *index, uint64_t address)
     const struct step *step = hotspot_step(index, address, UINT64_MAX);
     if (!step)
         return NULL;
-    return step->owner ? step->owner->short_name : step->symbol;
+    const struct method *method = step->owner;
+    if (method && address >= step->blob.code.end)
+        method =
+            hotspot_method(&index->methods, hotspot_method_in_stub(index->jvm.target, address));
+    return method ? method->short_name : step->symbol;
 }

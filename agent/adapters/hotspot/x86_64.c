@@ -100,6 +100,12 @@ uint64_t hotspot_callee_before(struct target *target, uint64_t address)
     return callee;
 }
 
+/* Such a call comes right after a load of its inline cache into RAX. */
+bool hotspot_is_virtual_call(struct target *target, uint64_t address)
+{
+    return target_u16(target, address - 15) == 0xB848 && target_u8(target, address - 5) == CALL;
+}
+
 /* The stub begins by loading it into RBX. */
 uint64_t hotspot_method_in_stub(struct target *target, uint64_t stub)
 {

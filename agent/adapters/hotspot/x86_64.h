@@ -60,6 +60,9 @@ struct instruction hotspot_decode(struct target *target, uint64_t address);
 /* Gives where the call that returns to an address goes, or 0 if no direct call ends there. */
 uint64_t hotspot_callee_before(struct target *target, uint64_t address);
 
+/* Says whether the call that returns to an address chooses its callee by the class. */
+bool hotspot_is_virtual_call(struct target *target, uint64_t address);
+
 /* Gives the address of the Method that a stub for calling the interpreter passes on, or 0. */
 uint64_t hotspot_method_in_stub(struct target *target, uint64_t stub);
 

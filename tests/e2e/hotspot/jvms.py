@@ -59,12 +59,13 @@ PATHS = [shutil.which("java"), *os.environ.get("JITTOP_TEST_JAVAS", "").split(":
 RELEASES = sorted({jdk for jdk in map(inspect, filter(None, PATHS)) if jdk.tool("javac").exists()},
                   key=lambda jdk: jdk.release)
 # All of them get the tests of what differs among releases. The rest run on the recent ones that
-# have long-term support, which comes with every fourth.
+# have long-term support, which comes with every fourth, and slow ones on the first and last of those.
 JDKS = [jdk for jdk in RELEASES if jdk.release >= 17 and jdk.release % 4 == 1]
+ENDS = JDKS[:1] + JDKS[1:][-1:]
 RELEASES = RELEASES if JDKS else []
 
 on_every_release = pytest.mark.parametrize("jdk", RELEASES, ids=str)
-on_every_jdk = pytest.mark.parametrize("jdk", JDKS, ids=str)
+on_both_ends = pytest.mark.parametrize("jdk", ENDS, ids=str)
 on_oldest_jdk = pytest.mark.parametrize("jdk", JDKS[:1], ids=str)
 on_newest_jdk = pytest.mark.parametrize("jdk", JDKS[-1:], ids=str)
 

@@ -3,6 +3,7 @@ import re
 import shutil
 import threading
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,22 +45,25 @@ def await_address(server):
 
 
 def fetch(address):
+    """Returns the CPU time that the servlet and its page have had in earlier requests."""
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address) as response:
-        assert b"3990 codes" in response.read()
+        assert "?" in address or b"3990 codes" in response.read()
+        return [int(time) for time in response.headers.get("Spent", "").split()]
 
 
 @contextmanager
-def load(address):
-    """Asks for one page after another meanwhile."""
+def load(address, clients=1):
+    """Has each client ask for one page after another meanwhile."""
     is_over = threading.Event()
 
     def ask():
         while not is_over.is_set():
             fetch(address)
-    client = threading.Thread(target=ask)
-    client.start()
-    try:
-        yield
-    finally:
-        is_over.set()
-        client.join()
+    with ThreadPoolExecutor(clients) as pool:
+        answers = [pool.submit(ask) for _ in range(clients)]
+        try:
+            yield
+        finally:
+            is_over.set()
+    for answer in answers:
+        answer.result()

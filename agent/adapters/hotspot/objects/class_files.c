@@ -40,10 +40,12 @@ static char *read_directory(struct member *jar, size_t *size)
     char tail[MOST_TAIL_BYTES];
     size_t length = jar->size < sizeof tail ? jar->size : sizeof tail;
     uint64_t tail_start = jar->start + jar->size - length;
-    const char *end =
-        read_at(jar->file, tail_start, tail, length) ? memmem(tail, length, "PK\5\6", 4) : NULL;
-    if (!end || tail + length - end < END_SIZE)
+    if (length < END_SIZE || !read_at(jar->file, tail_start, tail, length))
         return NULL;
+    const char *end = tail + length - END_SIZE;
+    for (; memcmp(end, "PK\5\6", 4) != 0; end--) /* An earlier one may end a jar in this jar. */
+        if (end == tail)
+            return NULL;
     *size = number_at(end + END_DIRECTORY_SIZE, 4);
     if (*size > MOST_DIRECTORY_BYTES)
         return NULL;

@@ -220,35 +220,6 @@ static void place_class(const struct classes *classes, const char *location,
                          : jar_name(store, file);
 }
 
-/* The JVM drops the map unless a debugger asks for it, but keeps the attribute's name. Compilers
- * add that to the constant pool last of all. */
-static bool has_source_map(const struct jvm *jvm, uint64_t class)
-{
-    enum { LAST_CONSTANTS = 12 };
-    uint64_t pool = target_u64(jvm->target, class + jvm->at.class_pool),
-             length = target_u32(jvm->target, pool + jvm->at.pool_length);
-    char text[NAME_SIZE];
-    for (uint64_t i = 1; i <= LAST_CONSTANTS; i++)
-        if (hotspot_read_constant(jvm, pool, length - i, text) &&
-            strcmp(text, "SourceDebugExtension") == 0)
-            return true;
-    return false;
-}
-
-static struct source_map read_source_map(const struct jvm *jvm, const char *location,
-                                         const char *class)
-{
-    size_t size = 0;
-    char *name = xasprintf("%s.class", class),
-         *bytes = hotspot_read_resource(jvm->target, location, name, &size);
-    struct source_map map = {0};
-    if (bytes)
-        map = hotspot_source_map_read(jvm->store, bytes, size);
-    free(bytes);
-    free(name);
-    return map;
-}
-
 static bool fill_class(void *data, uint64_t address, void *value)
 {
     const struct classes *classes = data;
@@ -259,14 +230,14 @@ static bool fill_class(void *data, uint64_t address, void *value)
         return false;
     class->is_throwable = hotspot_class_extends(jvm, address, "java/lang/Throwable");
     uint64_t mirror = hotspot_class_mirror(jvm, address);
-    if (!read_location(jvm, mirror, location)) {
+    bool has_location = read_location(jvm, mirror, location);
+    class->source_map = hotspot_source_map(jvm, address, name, has_location ? location : NULL);
+    if (has_location) {
+        place_class(classes, location, class);
+    } else {
         class->package = module_of(jvm, mirror, name);
         class->is_own = !class->package && is_in_own_package(classes, name, false);
-        return true;
     }
-    place_class(classes, location, class);
-    if (has_source_map(jvm, address))
-        class->source_map = read_source_map(jvm, location, name);
     return true;
 }
 

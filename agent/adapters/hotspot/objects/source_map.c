@@ -1,14 +1,18 @@
 #include "source_map.h"
 
+#include "class_files.h"
+#include "names.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FILES = 256, MOST_RANGES = 1 << 13 };
+enum { MOST_FILES = 256, MOST_RANGES = 1 << 13, LAST_CONSTANTS = 16 };
 
 /* A map has strata, each with a section of files and one of lines. */
 struct parser {
     struct store *store;
-    struct source_map map;
+    struct mapped_lines *ranges;
+    size_t count;
     char *rest;
     const char *own_name; /* of the file that the class was compiled from */
     const char *files[MOST_FILES];
@@ -53,13 +57,16 @@ static void read_range(struct parser *parser, char *text)
     parser->file = optional(&text, '#', parser->file);
     unsigned long repeats = optional(&text, ',', 1), first = optional(&text, ':', 0),
                   step = optional(&text, ',', 1);
-    if (parser->file < MOST_FILES)
-        parser->map.ranges[parser->map.count++] =
-            (struct mapped_lines){.first = (uint32_t)first,
-                                  .count = (uint32_t)(repeats * step),
-                                  .source_line = (uint32_t)source_line,
-                                  .step = parser->has_calls ? 0 : (uint32_t)step,
-                                  .file = parser->files[parser->file]};
+    if (parser->file >= MOST_FILES)
+        return;
+    const char *file = parser->files[parser->file];
+    bool is_made_up = file && strcmp(file, "kotlin/jvm/internal/fake.kt") == 0;
+    parser->ranges[parser->count++] =
+        (struct mapped_lines){.first = (uint32_t)first,
+                              .count = (uint32_t)(repeats * step),
+                              .source_line = is_made_up ? 0 : (uint32_t)source_line,
+                              .step = parser->has_calls ? 0 : (uint32_t)step,
+                              .file = is_made_up ? NULL : file};
 }
 
 static struct source_map parse(struct store *store, char *text)
@@ -68,10 +75,10 @@ static struct source_map parse(struct store *store, char *text)
     size_t room = 0;
     for (const char *colon = text; room < MOST_RANGES && (colon = strchr(colon + 1, ':'));)
         room++;
-    parser.map.ranges = store_allocate(store, room, sizeof *parser.map.ranges);
+    parser.ranges = store_allocate(store, room, sizeof *parser.ranges);
     next_line(&parser);
     parser.own_name = next_line(&parser);
-    for (char *line; parser.map.ranges && parser.map.count < room && (line = next_line(&parser));) {
+    for (char *line; parser.ranges && parser.count < room && (line = next_line(&parser));) {
         if (line[0] == '*')
             parser.section = line[1];
         else if (parser.section == 'F')
@@ -83,26 +90,65 @@ static struct source_map parse(struct store *store, char *text)
             memset((void *)parser.files, 0, sizeof parser.files);
         }
     }
-    return parser.map;
+    return (struct source_map){parser.ranges, parser.count};
 }
 
 /* The map is an attribute of the class, so the four bytes before it are its length. The constant
  * pool may hold a copy, before which there are only two. */
-struct source_map hotspot_source_map_read(struct store *store, const char *bytes, size_t size)
+static char *text_in_file(const struct jvm *jvm, const char *location, const char *class)
 {
-    const char *end = bytes + size, *start = bytes;
-    while (end - start > 4 && (start = memmem(start + 4, (size_t)(end - start - 4), "SMAP", 4))) {
-        size_t length = 0;
-        for (int i = -4; i < 0; i++)
-            length = length << 8 | (uint8_t)start[i];
-        if (length > 4 && length <= (size_t)(end - start) && strchr("\r\n", start[4])) {
-            char *text = must(strndup(start, length));
-            struct source_map map = parse(store, text);
-            free(text);
-            return map;
-        }
+    size_t size = 0;
+    char *name = xasprintf("%s.class", class), *text = NULL,
+         *bytes = hotspot_read_resource(jvm->target, location, name, &size);
+    for (size_t at = 4; bytes && !text && at + 4 < size; at++) {
+        uint32_t length;
+        memcpy(&length, bytes + at - 4, sizeof length);
+        length = __builtin_bswap32(length);
+        if (length > 4 && length <= size - at && memcmp(bytes + at, "SMAP", 4) == 0 &&
+            strchr("\r\n", bytes[at + 4]))
+            text = must(strndup(bytes + at, length));
     }
-    return (struct source_map){0};
+    free(bytes);
+    free(name);
+    return text;
+}
+
+/* Kotlin has kept such a copy since 1.8. A map that is too long for one constant has no end in it.
+ */
+static char *text_in_pool(const struct jvm *jvm, uint64_t pool, uint64_t index)
+{
+    uint64_t symbol = target_u64(jvm->target, pool + jvm->at.pool_size + 8 * index);
+    size_t length = target_u16(jvm->target, symbol + jvm->at.symbol_length);
+    char *text = xcalloc(length + 1, 1);
+    target_read_fresh(jvm->target, symbol + jvm->at.symbol_text, text, length);
+    if (length < 3 || strcmp(text + length - 3, "*E\n") != 0)
+        replace_text(&text, NULL);
+    return text;
+}
+
+/* The JVM drops the attribute unless a debugger asks for it, but keeps its name. Compilers add that
+ * to the constant pool last of all. */
+struct source_map hotspot_source_map(const struct jvm *jvm, uint64_t class, const char *name,
+                                     const char *location)
+{
+    static const struct mapped_lines no_lines = {.count = UINT32_MAX};
+    uint64_t pool = target_u64(jvm->target, class + jvm->at.class_pool),
+             length = target_u32(jvm->target, pool + jvm->at.pool_length);
+    char constant[NAME_SIZE], *text = NULL;
+    bool has_map = false;
+    for (uint64_t i = 1; i <= LAST_CONSTANTS && !text && !hotspot_is_of_jdk(name); i++) {
+        if (!hotspot_read_constant(jvm, pool, length - i, constant))
+            continue;
+        has_map |= strcmp(constant, "SourceDebugExtension") == 0;
+        if (has_map && strncmp(constant, "SMAP\n", 5) == 0)
+            text = text_in_pool(jvm, pool, length - i);
+    }
+    if (has_map && !text && location)
+        text = text_in_file(jvm, location, name);
+    struct source_map map =
+        text ? parse(jvm->store, text) : (struct source_map){&no_lines, has_map};
+    free(text);
+    return map;
 }
 
 /* The last range wins, since the stratum of calls comes second. */

@@ -1,11 +1,9 @@
 /* The map of JSR 45, by which a class that was generated tells where its lines came from. A JSP's
- * class has the lines of a servlet. Kotlin gives the code that it inlines lines past the file's
- * end.
- */
+ * class has the lines of a servlet, and Kotlin numbers inlined code past the file's end. */
 #ifndef HOTSPOT_SOURCE_MAP_H
 #define HOTSPOT_SOURCE_MAP_H
 
-#include "agent/probe/kit/store.h"
+#include "instances.h"
 
 struct mapped_lines {
     uint32_t first, count; /* as the class has them */
@@ -16,12 +14,14 @@ struct mapped_lines {
 
 /* A zeroed map changes no line. */
 struct source_map {
-    struct mapped_lines *ranges;
+    const struct mapped_lines *ranges;
     size_t count;
 };
 
-/* Takes the map from the bytes of a class file, if that has one. */
-struct source_map hotspot_source_map_read(struct store *store, const char *bytes, size_t size);
+/* Gives the map of a class. One that has a map which cannot be had is left without lines.
+ * `location` is as for hotspot_read_resource, or NULL. */
+struct source_map hotspot_source_map(const struct jvm *jvm, uint64_t class, const char *name,
+                                     const char *location);
 
 /* Changes a line of the class into the source's. It returns that source's path, or NULL if the line
  * is in the class's own file. */

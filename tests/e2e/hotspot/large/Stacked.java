@@ -15,4 +15,13 @@ public class Stacked implements Runnable {
             }
         };
     }
+
+    public static class Fixed implements Runnable {
+        @Override
+        public void run() {
+            long sum = 0;
+            for (long i = 0; i < Long.MAX_VALUE; i++) sum += i ^ 5;
+            result += sum;
+        }
+    }
 }

@@ -79,6 +79,10 @@ public class Troubles {
         }
     }
 
+    static int descendFixed(int depth) {
+        return depth == 0 ? -1 : descendFixed(depth - 1);
+    }
+
     interface Discount {
         int apply(int price);
     }
@@ -107,6 +111,16 @@ public class Troubles {
             CACHE.add(new long[8]);
         for (int i = 0; i < 1000; i++)
             CACHE.set((int) (++Console.result * 7919 % CACHE.size()), new long[8]); // hoard
+        return Console.result;
+    }
+
+    static class Pool {
+        static final long[][] ROWS = new long[150_000][8];
+    }
+
+    static long hoardFixed() {
+        for (int i = 0; i < 1000; i++)
+            Pool.ROWS[(int) (++Console.result * 7919 % Pool.ROWS.length)][i & 7] = i;
         return Console.result;
     }
 
@@ -172,6 +186,18 @@ public class Troubles {
         return sum;
     }
 
+    static int tax(int cents) { return cents + (cents >> 3); }
+    static int gross(int cents) { return tax(cents) + 1; }
+    static int quote(int cents) { return gross(cents) + 1; }
+    static int offer(int cents) { return quote(cents) + 1; }
+
+    static long bill() {
+        long sum = 0;
+        for (int cents = 0; cents < 1000; cents++)
+            sum += offer(cents);
+        return sum;
+    }
+
     static long tally(Object lock) {
         long sum = 0;
         for (int i = 0; i < 1000; i++)
@@ -188,7 +214,7 @@ public class Troubles {
             return (int) GETTER.invokeExact() * cents;
         }
 
-        static long update() {
+        static long update(boolean isFixed) {
             int sum = 0;
             try {
                 for (int cents = 0; cents < 50_000; cents++)
@@ -196,7 +222,8 @@ public class Troubles {
             } catch (Throwable error) {
                 throw new IllegalStateException(error);
             }
-            SITE.setTarget(MethodHandles.constant(int.class, (int) System.nanoTime()));
+            if (!isFixed)
+                SITE.setTarget(MethodHandles.constant(int.class, (int) System.nanoTime()));
             return sum;
         }
     }
@@ -217,9 +244,13 @@ public class Troubles {
         case "tally": return () -> tally(CACHE);
         case "tallyFixed": return () -> tally(Thread.currentThread());
         case "hoard": return () -> Console.result = hoard();
+        case "hoardFixed": return () -> hoardFixed();
         case "checksum": return () -> Console.result = checksum();
         case "tangle": return () -> Console.result = tangle(new long[30]);
-        case "rate": return () -> Console.result = Rate.update();
+        case "rate": return () -> Console.result = Rate.update(false);
+        case "rateFixed": return () -> Console.result = Rate.update(true);
+        case "bill": return () -> Console.result = bill();
+        case "searchFixed": return () -> Console.result = descendFixed(30);
         default: return (Runnable) Class.forName(name).getConstructor().newInstance();
         }
     }

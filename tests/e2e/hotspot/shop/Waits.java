@@ -20,7 +20,7 @@ public class Waits {
 
     static final Map<String, String> PAGES = new HashMap<>();
     static final ReentrantLock LEDGER = new ReentrantLock();
-    static final CountDownLatch HELD = new CountDownLatch(2);
+    static final CountDownLatch HELD = new CountDownLatch(3);
 
     static void holdMonitor() throws InterruptedException {
         synchronized (PAGES) {
@@ -33,6 +33,16 @@ public class Waits {
         synchronized (PAGES) { // monitor
             PAGES.clear();
         }
+    }
+
+    static synchronized void holdClass() throws InterruptedException {
+        HELD.countDown();
+        Thread.sleep(1_000_000); // holds the class
+    }
+
+    static synchronized void enterClass() {
+        PAGES.clear(); // class
+        PAGES.clear();
     }
 
     static void holdLock(Socket silent) throws IOException {
@@ -70,7 +80,9 @@ public class Waits {
         Socket accepted = server.accept();
         start("keeper of the page cache \u2713", Waits::holdMonitor);
         start("keeper of the ledger", () -> holdLock(silent));
+        start("keeper of the class", Waits::holdClass);
         HELD.await();
+        start("visitor", Waits::enterClass);
         for (int i = 0; i < 3; i++)
             start("http-nio-8080-exec-" + i, Waits::enterMonitor);
         start("bookkeeper", Waits::takeLock);
