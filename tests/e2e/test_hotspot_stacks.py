@@ -81,10 +81,25 @@ def test_every_stack_is_one_that_java_gives(sandbox, jdk):
     assert (short(mix), mix.line, mix.tier, mix.inlined) == ("mix", line("mix"), "C2", True)
     assert (short(spin), spin.line, spin.tier, spin.inlined) == (
         "spinApart", line("spin"), "C2", False)
+    # The JVM records no line for arithmetic, and one for each call.
+    assert mix.near and not any(frame.near for frame in hottest["plain"]["stack"][2:])
     assert (arrival.tier, arrival.file, arrival.own) == (None, "shop/Chains.java", True)
     assert hottest["retired"]["stack"][len(hottest["retired"]["inner"])].inlined
     root = hottest["plain"]["stack"][-1]
     assert (root.package, root.own) == ("java.base" if jdk.release > 8 else "JDK", False)
+
+
+@on_newest_jdk
+@pytest.mark.parametrize("flag, near", [("-XX:-DebugNonSafepoints", True),
+                                        ("-XX:+DebugNonSafepoints", False)])
+def test_a_line_is_the_costly_one_or_says_that_it_is_only_near(sandbox, jdk, flag, near):
+    jvm = Jvm(sandbox, jdk, "-Xbatch", "-XX:-TieredCompilation", "-XX:+UnlockDiagnosticVMOptions",
+              flag, "-XX:CompileCommand=dontinline,*::shelve", "shop.Troubles", "shelve")
+    probe = Probe(sandbox, jvm.pid, hz=1999)
+    probe.until(lambda: total(probe.cpu(), tier="C2"))
+    hottest = max(probe.until_stacks(100), key=lambda row: row["nanoseconds"])["stack"][0]
+    assert (hottest.line, bool(hottest.near)) == (
+        line_marked("Troubles", "recorded" if near else "costly"), near)
 
 
 @on_newest_jdk

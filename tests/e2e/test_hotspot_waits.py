@@ -45,6 +45,7 @@ def check_waits(sandbox, jvm):
     named = "http-nio-8080-exec-*", "bookkeeper", "spare", "acceptor"
     assert [symbols[name] for name in named] == [
         "monitor of HashMap", "ReentrantLock", "a pool's queue", "accept"]
+    assert jvm.jdk.release == 8 or "VM Periodic Task Thread" in symbols
     assert not [row for row in dump() if row.get("stack", [None])[-1] == UNKNOWN]
 
 

@@ -1,4 +1,6 @@
 /* The probe's reader for HotSpot. objects/ reads the JVM's structures, and tables/ shows them. */
+#include "agent/adapters/common/declare.h"
+#include "agent/probe/target/files.h"
 #include "agent/probe/target/namespace.h"
 #include "evidence.h"
 #include "listing.h"
@@ -252,13 +254,28 @@ static void capture(const void *state, const struct sample *sample, struct captu
     hotspot_chunks_capture(&((const struct hotspot *)state)->index.chunks, sample, copy);
 }
 
+/* These threads are not Java's, so their only name is the one that the kernel has cut. */
+static const char *name_in_full(const struct target *target, pid_t tid)
+{
+    static const char *const names[] = {"VM Periodic Task Thread", "Shenandoah Control Thread",
+                                        "Shenandoah GC Threads"};
+    char path[32], name[32];
+    snprintf(path, sizeof path, "task/%d/comm", tid);
+    proc_read(target_folder(target), path, name, sizeof name);
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (strncmp(name, names[i], 15) == 0)
+            return names[i];
+    return NULL;
+}
+
 static const char *thread_name(void *state, pid_t tid)
 {
     struct hotspot *hotspot = state;
     if (!is_readable(hotspot))
         return NULL;
     pid_t id = target_inner_tid(hotspot->index.jvm.target, tid);
-    return name_of(hotspot, hotspot_thread_with_id(&hotspot->index.threads, id));
+    const struct java_thread *thread = hotspot_thread_with_id(&hotspot->index.threads, id);
+    return thread ? name_of(hotspot, thread) : name_in_full(hotspot->index.jvm.target, tid);
 }
 
 static const struct cause *classify(void *state, const struct sample *sample,

@@ -76,6 +76,7 @@ bool hotspot_jvm_start(struct jvm *jvm)
         return false;
     if (jvm->at.has[PART_FLAGS])
         find_flags(jvm);
+    jvm->records_every_line = hotspot_flag_is(jvm, "DebugNonSafepoints", true);
     return true;
 }
 
@@ -120,6 +121,8 @@ void hotspot_jvm_look(struct jvm *jvm)
         find_counters(jvm);
     jvm->compilations = target_u64(jvm->target, hotspot_counter(jvm, "sun.ci.totalCompiles"));
     jvm->compiled_bytes = target_u64(jvm->target, hotspot_counter(jvm, "sun.ci.nmethodCodeSize"));
+    jvm->can_redefine |=
+        jvm->at.can_redefine == ABSENT || target_u8(jvm->target, jvm->at.can_redefine);
     notice_unloading(jvm);
     if (jvm->at.has[PART_COLLECTOR])
         notice_collections(jvm);

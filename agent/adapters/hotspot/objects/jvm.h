@@ -42,6 +42,8 @@ struct jvm {
     uint32_t collections;
     bool was_collecting;
     uint64_t unloading_counter; /* its address, or 0, and then `unloaded_at` says nothing */
+    bool can_redefine;          /* An agent has asked for the right to replace methods. */
+    bool records_every_line;    /* It runs with -XX:+DebugNonSafepoints. */
     bool is_gone;
 };
 

@@ -133,7 +133,7 @@ static uint64_t stamp_method(void *data, uint64_t address)
     const struct jvm *jvm = methods->jvm;
     struct method *known = cache_peek(methods->by_address, address);
     if (known && jvm->unloading_counter && known->checked_at >= jvm->unloaded_at &&
-        jvm->now - known->checked_at < NANOSECONDS_PER_SECOND)
+        (!jvm->can_redefine || jvm->now - known->checked_at < NANOSECONDS_PER_SECOND))
         return known->stamp;
     uint64_t stamp = read_stamp(jvm, address);
     if (known && known->stamp == stamp)

@@ -55,6 +55,11 @@ static bool add_frames(const struct code_index *index, const struct debug_info *
     }
     step->depth = (uint8_t)depth;
     step->frame_count = (uint8_t)hotspot_frames_of(index, &step->blob, scopes, depth, step->frames);
+
+    /* Whatever a method of one line inlines is at that line too. */
+    bool is_known = outlook.is_exact || outlook.is_in_prologue || index->jvm.records_every_line;
+    for (size_t i = 0; !is_known && i + (step->owner->line_count == 1) < step->frame_count; i++)
+        step->frames[i].is_near = step->frames[i].line != 0;
     return true;
 }
 

@@ -131,6 +131,12 @@ public class Troubles {
         return state;
     }
 
+    /** Each of these products waits for the one before, and only the index is checked. */
+    static long shelve(long key) {
+        long hash = key * key * key * key * key * key * key * key * key * key * key * key * key * key * key * key * key; // costly
+        return Listed.weights[(int) (hash >>> 58)]; // recorded
+    }
+
     /** Needs more nodes than the test allows C2. */
     static long tangle(long[] cells) {
         long sum = 0;
@@ -245,6 +251,7 @@ public class Troubles {
         case "tallyFixed": return () -> tally(Thread.currentThread());
         case "hoard": return () -> Console.result = hoard();
         case "hoardFixed": return () -> hoardFixed();
+        case "shelve": return () -> Console.result = shelve(Console.result + 3);
         case "checksum": return () -> Console.result = checksum();
         case "tangle": return () -> Console.result = tangle(new long[30]);
         case "rate": return () -> Console.result = Rate.update(false);
