@@ -159,3 +159,16 @@ def test_waiting_for_a_child_whose_work_is_counted_does_not_outrank_that_work(sa
     profile.run(6, [MAIN, PRICE], thread="(forked)")
     profile.wait(9, [MAIN], "child")
     assert [each.get("wait") for each in hot_spots(sandbox, profile)] == [None, "child"]
+
+
+@pytest.mark.parametrize("exact, message", [(1, "near cart.js:12"), (3, "cart.js:12")])
+def test_a_line_that_is_mostly_only_the_nearest_is_said_to_be(sandbox, exact, message):
+    profile = Profile()
+    profile.run(exact, [PRICE])
+    frame = profile.number("frames", (profile.function(PRICE), 12, PRICE.tier, False, True))
+    stack = str(profile.number("stacks", (0, frame)))
+    profile.totals["jittop.stacks", (stack, "compiled")] = 2 * SECOND
+    profile.sample(5)
+    found = report(sandbox, profile)
+    assert [spot["message"] for spot in found["hot_spots"]] == [f"100% of CPU: {message}, in price"]
+    assert sorted(each.get("near", False) for each in found["frames"]) == [False, True]

@@ -111,7 +111,8 @@ uint32_t process_add_function(struct process *process, struct function function)
 uint32_t process_add_frame(struct process *process, struct stack_frame frame)
 {
     struct stack_store *store = &process->store;
-    uint32_t key[] = {frame.function, frame.line, text_id(process, frame.tier), frame.is_inlined};
+    uint32_t key[] = {frame.function, frame.line, text_id(process, frame.tier), frame.is_inlined,
+                      frame.is_near};
     uint32_t number = tuples_intern(&store->frame_keys, key) + 1;
     if (number < store->frames.count)
         return number;

@@ -8,7 +8,7 @@
 enum { DEEPEST_STACK = MOST_FRAMES + 4 };
 
 /* Each returns the number of what is described, which is added if it is new. Of a function only the
- * first five fields are read, and of a frame the first four. Texts are copied. */
+ * first five fields are read, and of a frame too. Texts are copied. */
 uint32_t process_add_function(struct process *process, struct function function);
 uint32_t process_add_frame(struct process *process, struct stack_frame frame);
 uint32_t process_add_stack(struct process *process, uint32_t parent, uint32_t frame);

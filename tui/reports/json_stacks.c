@@ -104,6 +104,8 @@ static json_object *frame_of(const struct process *process, const struct stack_f
     json_put_text(object, "package", function->package);
     if (function->kind != FUNCTION_LIBRARY)
         json_put_flag(object, function->kind == FUNCTION_OWN ? "own" : "builtin", true);
+    if (frame->is_near)
+        json_put_flag(object, "near", true);
     if (frame->is_inlined)
         json_put_flag(object, "inlined", true);
     return object;

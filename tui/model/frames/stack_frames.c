@@ -44,7 +44,8 @@ const char *decode_frames(const struct decoding *in, const msgpack_object *frame
         struct stack_frame known = {.function = source->functions.items[function - 1],
                                     .line = (uint32_t)number_at(parts, 1),
                                     .tier = text_at(in->process, parts, 2),
-                                    .is_inlined = number_at(parts, 3)};
+                                    .is_inlined = number_at(parts, 3),
+                                    .is_near = number_at(parts, 4)};
         PUSH(source->frames) = process_add_frame(in->process, known);
     }
     return NULL;

@@ -5,7 +5,7 @@
 void stack_store_init(struct stack_store *store)
 {
     *store =
-        (struct stack_store){.function_keys.length = 5, .frame_keys.length = 4, .sites.length = 3};
+        (struct stack_store){.function_keys.length = 5, .frame_keys.length = 5, .sites.length = 3};
     PUSH(store->functions) = (struct function){.name = "", .short_name = "", .kind = FUNCTION_GAP};
     PUSH(store->frames) = (struct stack_frame){0};
     PUSH(store->stacks) = (struct stack){0};

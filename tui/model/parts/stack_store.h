@@ -29,6 +29,7 @@ struct stack_frame {
     uint32_t line;    /* of the call, for a caller; 0 if it is not known */
     const char *tier; /* or NULL */
     bool is_inlined;
+    bool is_near;  /* The VM has no line for the instruction, and this is the nearest. */
     uint32_t site; /* the same for all frames at one line of source, whatever their tier */
 };
 

@@ -141,7 +141,8 @@ char *hot_spot_spent_in(const struct process *process, const struct hot_spot *sp
     return phrase;
 }
 
-static char *computing_message(const struct process *process, const struct hot_spot *spot)
+static char *computing_message(const struct process *process, const struct hot_spot *spot,
+                               bool is_near)
 {
     char room[PLACE_ROOM], *text;
     const char *place = stack_text(process, spot->stack, room),
@@ -156,6 +157,8 @@ static char *computing_message(const struct process *process, const struct hot_s
         text = xasprintf("%s %s %s", place, verb, callee);
     else
         text = xasprintf("%s, %.0f%% of it in %s", place, 100 * spot->callee_part, callee);
+    if (is_near)
+        replace_text(&text, xasprintf("near %s", text));
     replace_text(&text, finding_message(spot->share, text));
     free(callee);
     return text;
@@ -187,6 +190,7 @@ static char *waiting_message(const struct process *process, const struct activit
 /* What the rows of one hot spot have, each with its time. */
 struct parts {
     weighted_stacks lines, callees, holders;
+    double near_time; /* that is only known to be near the line */
 };
 
 static void sort_rows(struct ranking *ranking, bool is_waiting, struct parts *all)
@@ -202,7 +206,9 @@ static void sort_rows(struct ranking *ranking, bool is_waiting, struct parts *al
         struct parts *parts = &all[ranks[i] - 1];
         double time = row_amount(process, table, row);
         uint32_t stack = row_stack(row, STACKS_STACK), callee = stack_callee(process, stack);
-        PUSH(parts->lines) = (struct weighted_stack){stack_blamed(process, stack), time};
+        uint32_t line = stack_blamed(process, stack);
+        PUSH(parts->lines) = (struct weighted_stack){line, time};
+        parts->near_time += stack_frame(process, line)->is_near ? time : 0;
         ranking->spots.ranked.items[ranks[i] - 1].threads += row->growth / window;
         if (callee)
             PUSH(parts->callees) = (struct weighted_stack){callee, time};
@@ -223,8 +229,9 @@ static void describe(const struct process *process, const struct activity *activ
     spot->callee_part = callee.time / spot->time;
     spot->holder = heaviest_by(process, &parts->holders, SAME_LINE).stack;
     spot->via = via_within(process, &parts->lines, via_length);
-    spot->message = spot->wait == COMPUTING ? computing_message(process, spot)
-                                            : waiting_message(process, activity, spot);
+    spot->message = spot->wait == COMPUTING
+                        ? computing_message(process, spot, parts->near_time > spot->time / 2)
+                        : waiting_message(process, activity, spot);
     free(parts->lines.items);
     free(parts->callees.items);
     free(parts->holders.items);
