@@ -1,10 +1,9 @@
 # The module runs inside LuaJIT, and the reader beside it, in the probe.
-set(shared objects/structures.c tables/explain.c tables/place.c tables/reasons.c tables/tables.c)
+set(shared objects/bytecode.c objects/structures.c tables/place.c tables/reasons.c tables/tables.c)
 set(reader causes.c evidence.c layout.c listing.c obstacles.c reader.c waits.c walk.c
   frames/cursor.c frames/in_interpreter.c frames/in_trace.c frames/passage.c
-  objects/builtins.c objects/bytecode.c objects/functions.c objects/helpers.c objects/interpreter.c
-  objects/origins.c objects/threads.c objects/traces.c
-  tables/blame.c tables/caches.c tables/exits.c tables/rules.c)
+  objects/builtins.c objects/functions.c objects/helpers.c objects/interpreter.c objects/origins.c
+  objects/threads.c objects/traces.c tables/caches.c tables/exits.c tables/rules.c)
 jittop_adapter_reader(${reader} ${shared})
 
 pkg_check_modules(JITTOP_LUAJIT QUIET luajit)
@@ -14,8 +13,7 @@ if(NOT JITTOP_LUAJIT_FOUND)
 endif()
 
 # No Lua library is linked: the module uses the LuaJIT of the process that loads it.
-set(module brink.c events.c exits.c layout.c module.c places.c recent_rows.c start.c statistics.c
-  stopwatch.c traces.c vm.c)
+set(module brink.c events.c exits.c module.c places.c start.c statistics.c traces.c vm.c)
 list(TRANSFORM module PREPEND inside/)
 jittop_adapter_module(jittop_luajit jittop ${module} ${shared})
 target_include_directories(jittop_luajit SYSTEM PRIVATE ${JITTOP_LUAJIT_INCLUDE_DIRS})

@@ -1,6 +1,5 @@
 #include "causes.h"
 
-#include "tables/blame.h"
 #include "tables/rules.h"
 
 /* A cause without a message is the cost of a rule in tables/rules.c. Those rules name the line that

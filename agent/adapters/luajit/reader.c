@@ -1,11 +1,8 @@
 /* Reads a LuaJIT from outside, for the probe. */
 #include <stdlib.h>
 
-#include "agent/probe/kit/clock.h"
 #include "evidence.h"
 #include "listing.h"
-#include "tables/blame.h"
-#include "tables/explain.h"
 #include "tables/rules.h"
 #include "waits.h"
 
@@ -52,7 +49,6 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     luajit_builtins_open(&vm->builtins, &vm->states);
     luajit_functions_open(&vm->functions, &vm->states, &vm->builtins);
     luajit_add_tables(false);
-    luajit_add_blame_tables();
     luajit_caches_open(&self->caches, &vm->functions);
     luajit_classifier_open(&self->classifier, vm, &self->caches);
     luajit_explain();

@@ -42,28 +42,14 @@ void exits_forget(exits *self)
     self->trace_capacity = 0;
 }
 
-/* LuaJIT patches the loops and functions that it compiles (JFORL) or blacklists (IFORL). A site
- * keeps the name that its bytecode was written with, and so stays one row. */
-static const char *original_opcode(const vm *machine, instruction bytecode)
+static uint64_t *look_up(vm *machine, const struct trace *trace, unsigned exit, const char *reason)
 {
-    const char *name = machine->opcode_names[opcode_of(bytecode)];
-    const struct trace *entered = /* JLOOP also replaces ITERN and RET. */
-        strcmp(name, "JLOOP") == 0 ? layout_trace(machine->compiler, bytecode >> 16) : NULL;
-    if (entered)
-        return machine->opcode_names[opcode_of(entered->start_bytecode)];
-    bool prefixed = name[0] == 'J' || name[0] == 'I';
-    bool patched = prefixed && (name[1] == 'F' || name[1] == 'I' || name[1] == 'L');
-    return patched ? name + 1 : name;
-}
-
-static uint64_t *look_up(exits *self, vm *machine, const instruction *target, const char *reason)
-{
+    const char *opcode;
     struct place where =
-        places_admit(&machine->places, layout_place_of(target, machine->first_header));
-    bool is_lua = opcode_of(*target) < machine->first_header + FUNCC;
-    const char *opcode = is_lua ? original_opcode(machine, *target) : "FUNCC";
-    uint64_t key = luajit_hash(luajit_hash(places_hash(&machine->places, where), opcode), reason);
-    struct recent_row *row = recent_rows_find(&self->rows, key);
+        places_admit(&machine->places, vm_exit_place(machine, trace, exit, &opcode));
+    uint64_t key = hash_number(hash_number(places_hash(&machine->places, where), (uintptr_t)opcode),
+                               (uintptr_t)reason);
+    struct recent_row *row = places_recent_row(&machine->places, key);
     if (row->cell)
         return row->cell;
 
@@ -85,9 +71,8 @@ static uint64_t *look_up(exits *self, vm *machine, const instruction *target, co
 /* Returns NULL if the exit has no known place. */
 static uint64_t *cell_of(exits *self, vm *machine, unsigned number, unsigned exit)
 {
-    const struct trace *trace = machine->layout_known && !self->misses_traces
-                                    ? layout_trace(machine->compiler, number)
-                                    : NULL;
+    const struct trace *trace =
+        machine->layout_known && !self->misses_traces ? vm_trace(machine, number) : NULL;
     if (!trace || exit >= trace->snapshot_count || !make_room(self, number))
         return NULL;
     if (!self->traces[number])
@@ -97,8 +82,7 @@ static uint64_t *cell_of(exits *self, vm *machine, unsigned number, unsigned exi
     bool collector = luajit_collector_is_waiting(machine->global);
     uint64_t **cell = &self->traces[number][exit].cells[collector];
     if (!*cell)
-        *cell = look_up(self, machine, layout_exit_target(trace, exit),
-                        collector ? COLLECTOR : FAILED_GUARD);
+        *cell = look_up(machine, trace, exit, collector ? COLLECTOR : FAILED_GUARD);
     return *cell;
 }
 

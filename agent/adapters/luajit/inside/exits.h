@@ -3,7 +3,6 @@
 #ifndef JITTOP_LUAJIT_EXITS_H
 #define JITTOP_LUAJIT_EXITS_H
 
-#include "recent_rows.h"
 #include "vm.h"
 
 typedef struct exits {
@@ -11,7 +10,6 @@ typedef struct exits {
     size_t trace_capacity;
     bool misses_traces; /* Numbers may be reused unseen, so all exits count as unresolved. */
     uint64_t *unresolved;
-    recent_rows rows; /* It outlasts a flush. */
 } exits;
 
 /* Call it when this number has gone to a new trace. */

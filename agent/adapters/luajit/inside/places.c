@@ -1,5 +1,6 @@
 #include "places.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -35,6 +36,22 @@ void places_open(places *self)
         self->folder[0] = '\0';
 }
 
+void places_close(places *self)
+{
+    free(self->rows);
+}
+
+struct recent_row *places_recent_row(places *self, uint64_t key)
+{
+    enum { SLOTS = 2048 };
+    if (!self->rows)
+        self->rows = calloc(SLOTS, sizeof *self->rows);
+    struct recent_row *row = self->rows ? &self->rows[key % SLOTS] : &self->spare;
+    if (row->key != key)
+        *row = (struct recent_row){.key = key};
+    return row;
+}
+
 static bool has_file(const char *folder, const char *file)
 {
     char path[LABEL_SIZE];
@@ -68,7 +85,7 @@ static const struct known_chunk *chunk_of(places *self, struct place where)
 static uint64_t hash_within(const struct known_chunk *chunk, struct place where)
 {
     uint64_t lines = (uint64_t)where.first_line << 32 | (uint32_t)where.line;
-    return luajit_hash_number(luajit_hash_number(chunk->hash, lines), where.position);
+    return hash_number(hash_number(chunk->hash, lines), where.position);
 }
 
 uint64_t places_hash(places *self, struct place where)
@@ -88,7 +105,8 @@ void places_name(const places *self, struct place where, struct place_names *nam
 {
     struct chunk_names chunk;
     char folder[LABEL_SIZE];
-    bool is_found = luajit_is_relative(where.chunk) && find_folder(self, where.chunk, folder);
+    bool is_found =
+        where.chunk && strncmp(where.chunk, "@/", 2) != 0 && find_folder(self, where.chunk, folder);
     luajit_name_chunk(&chunk, where.chunk, is_found ? folder : NULL);
     if (strcmp(chunk.file, OTHER_CODE) == 0)
         chunk.file[0] = '\0';

@@ -4,6 +4,7 @@
 #define JITTOP_LUAJIT_PLACES_H
 
 #include "../tables/place.h"
+#include "../tables/reasons.h"
 
 struct known_chunk {
     const char *text;
@@ -12,12 +13,26 @@ struct known_chunk {
     uint64_t hash;
 };
 
+/* After each flush a program aborts and exits at the same places again, and spelling their labels
+ * costs more than LuaJIT's own event. */
+struct recent_row {
+    uint64_t key;
+    uint64_t *cell;
+    uint64_t *total;             /* only of an abort: that of its reason */
+    const struct reason *reason; /* likewise */
+};
+
 typedef struct places {
+    struct recent_row *rows, spare; /* The list may be NULL. */
     struct known_chunk chunks[64];
     char folder[LABEL_SIZE]; /* the working folder when the module was loaded, or "" */
 } places;
 
 void places_open(places *self);
+void places_close(places *self);
+
+/* `key` is a hash of all that the labels depend on. If the row has no cell, the caller fills it. */
+struct recent_row *places_recent_row(places *self, uint64_t key);
 
 /* Gives a hash of all that the names of a place depend on, and of its position. */
 uint64_t places_hash(places *self, struct place where);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "../tables/explain.h"
 #include "../tables/tables.h"
 #include "agent/adapters/common/declare.h"
 

@@ -6,6 +6,8 @@
 #include <jittop.h>
 #include <lauxlib.h>
 
+#include "agent/adapters/common/clock.h"
+
 /* The arguments of a "trace" event. A start and an abort differ in the last two. */
 enum { WHAT = 1, NUMBER, FUNCTION, POSITION, PARENT, PARENT_EXIT };
 enum { REASON = PARENT, DETAIL = PARENT_EXIT };
@@ -30,7 +32,7 @@ void traces_open(traces *self, lua_State *lua, bool counts_exits)
     self->attempt.function = luaL_ref(lua, LUA_REGISTRYINDEX);
 
     if (!self->vm.has_names)
-        jittop_note(NULL, "Opcodes and abort reasons show as numbers: add the folder that holds "
+        jittop_note(NULL, "Abort reasons show as numbers: add the folder that holds "
                           "LuaJIT's jit/vmdef.lua to LUA_PATH.");
     self->has_earlier_traces = vm_has_trace(&self->vm, lua, 1);
     if (self->has_earlier_traces)
@@ -43,11 +45,25 @@ static unsigned event_position(lua_State *lua)
     return (unsigned)lua_tointeger(lua, POSITION);
 }
 
+/* The CPU clock takes a system call, so it is read about this often at most. */
+enum { CPU_CLOCK_PERIOD = 1000000 };
+
+/* LuaJIT runs the program while it records, so a call that blocks, such as poll through the FFI,
+ * would pass for compiling on a plain clock. */
+static uint64_t time_of(const attempt *ended)
+{
+    uint64_t elapsed = clock_nanoseconds(CLOCK_MONOTONIC) - ended->started;
+    if (elapsed <= CPU_CLOCK_PERIOD)
+        return elapsed;
+    uint64_t busy = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - ended->cpu;
+    return busy < elapsed ? busy : elapsed;
+}
+
 /* Ends the attempt, and pushes the function in which it started. Returns that one's index. */
 static int end_attempt(traces *self, lua_State *lua)
 {
     self->attempt.active = false;
-    jittop_add_atomic(self->statistics.compile_time, stopwatch_read(&self->attempt.stopwatch));
+    jittop_add_atomic(self->statistics.compile_time, time_of(&self->attempt));
     lua_rawgeti(lua, LUA_REGISTRYINDEX, self->attempt.function);
     lua_pushboolean(lua, false);
     lua_rawseti(lua, LUA_REGISTRYINDEX, self->attempt.function);
@@ -71,7 +87,11 @@ static void on_start(traces *self, lua_State *lua)
     lua_pushvalue(lua, FUNCTION);
     lua_rawseti(lua, LUA_REGISTRYINDEX, next->function);
     statistics_count(&self->statistics, TRACES_STARTED);
-    stopwatch_start(&next->stopwatch);
+    next->started = clock_nanoseconds(CLOCK_MONOTONIC);
+    if (next->started - next->cpu_read_at > CPU_CLOCK_PERIOD) {
+        next->cpu = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+        next->cpu_read_at = next->started;
+    }
 }
 
 static struct place place_in(traces *self, lua_State *lua, int function, unsigned position)
@@ -94,7 +114,9 @@ static void count_fallback(traces *self, lua_State *lua, int function)
 
     const struct failed_exit *failed =
         self->failed_exits ? &self->failed_exits[done->exit % FAILED_EXITS] : NULL;
-    if (self->vm.compiler && layout_root_is_full(self->vm.compiler))
+    const struct compiler *compiler = self->vm.compiler;
+    const struct trace *root = compiler ? vm_trace(&self->vm, compiler->newest.root) : NULL;
+    if (root && root->children > luajit_parameter(compiler, MAXSIDE))
         luajit_list_obstacle(BLOCKED_BRANCH, &start, luajit_reason_named(TOO_MANY_BRANCHES), NULL);
     else if (failed && failed->exit == done->exit)
         luajit_list_obstacle(BLOCKED_BRANCH, &start, failed->reason, &failed->site);
@@ -105,19 +127,16 @@ static void on_stop(traces *self, lua_State *lua)
     const attempt *done = &self->attempt;
     int start = end_attempt(self, lua);
     int number = (int)lua_tointeger(lua, NUMBER);
-    if (!self->vm.layout_checked) {
-        vm_check_layout(&self->vm, lua, number, start, done->position);
-        if (!self->vm.layout_known && self->counts_exits)
-            jittop_note("exits", "Exits are counted but not located: that needs a 64-bit LuaJIT "
-                                 "2.1 in its default GC64 mode.");
-    }
+    bool is_first = !self->vm.layout_checked;
+    struct trace trace = vm_newest_trace(&self->vm, lua, number, start, done->position);
+    if (is_first && !self->vm.layout_known && self->counts_exits)
+        jittop_note("exits", "Exits are counted but not located: that needs a 64-bit LuaJIT 2.1 in "
+                             "its default GC64 mode.");
     exits_forget_trace(&self->exits, (unsigned)number);
-
-    trace_summary trace = vm_newest_trace(&self->vm, lua, number);
     jittop_code_add(luajit_trace_kinds[done->kind], trace.bytes);
     statistics_count(&self->statistics, TRACES_COMPILED);
     self->live_bytes[done->kind] += trace.bytes;
-    if (trace.falls_back)
+    if (trace.link_type == LINKS_TO_INTERPRETER)
         count_fallback(self, lua, start);
 }
 
@@ -162,9 +181,8 @@ static void list_obstacle(traces *self, lua_State *lua, int function, enum block
 {
     places *known = &self->vm.places;
     struct place began = place_in(self, lua, function, self->attempt.position);
-    uint64_t key = luajit_hash_number(places_hash(known, began), (uintptr_t)reason + what);
-    struct recent_row *row =
-        recent_rows_find(&self->abort_rows, luajit_hash_number(key, places_hash(known, where)));
+    uint64_t key = hash_number(places_hash(known, began), (uintptr_t)reason + what);
+    struct recent_row *row = places_recent_row(known, hash_number(key, places_hash(known, where)));
     if (row->reason)
         return;
     struct place_names start, site;
@@ -195,9 +213,9 @@ static void count_failed_root(traces *self, lua_State *lua, int function,
 
 static const struct reason *count_abort(traces *self, lua_State *lua, struct place where)
 {
-    struct recent_row *row = recent_rows_find(
-        &self->abort_rows, luajit_hash_number(places_hash(&self->vm.places, where),
-                                              vm_abort_key(&self->vm, lua, REASON, DETAIL)));
+    struct recent_row *row = places_recent_row(
+        &self->vm.places, hash_number(places_hash(&self->vm.places, where),
+                                      vm_abort_key(&self->vm, lua, REASON, DETAIL)));
     if (!row->cell) {
         struct place_names site;
         char text[LABEL_SIZE];
@@ -261,7 +279,7 @@ void traces_catch_up(traces *self)
     if (!self->vm.layout_known)
         return;
     for (unsigned number = 1; number < self->vm.compiler->trace_slots; number++) {
-        const struct trace *trace = layout_trace(self->vm.compiler, number);
+        const struct trace *trace = vm_trace(&self->vm, number);
         if (trace)
             bytes[luajit_kind_of(trace)] += trace->bytes;
     }
@@ -286,8 +304,6 @@ void traces_close(traces *self, bool ends_process)
     vm_close(&self->vm);
     free(self->failed_exits);
     exits_forget(&self->exits);
-    recent_rows_forget(&self->abort_rows);
-    recent_rows_forget(&self->exits.rows);
 }
 
 static void on_flush(traces *self, lua_State *lua)

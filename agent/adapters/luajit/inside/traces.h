@@ -5,7 +5,6 @@
 #include "../tables/tables.h"
 #include "exits.h"
 #include "statistics.h"
-#include "stopwatch.h"
 #include "vm.h"
 
 /* The trace that is being recorded. */
@@ -16,7 +15,8 @@ typedef struct attempt {
     int function;  /* a reference in the registry to where it starts */
     unsigned position;
     instruction bytecode; /* at which a root trace starts */
-    stopwatch stopwatch;
+    uint64_t started;
+    uint64_t cpu, cpu_read_at; /* the thread's CPU time, and when that was */
 } attempt;
 
 typedef struct traces {
@@ -26,7 +26,6 @@ typedef struct traces {
     bool counts_exits;
     bool has_earlier_traces;
     attempt attempt;
-    recent_rows abort_rows;
     struct failed_exit *failed_exits; /* the latest aborts of side traces, or NULL */
     enum flush_cause next_flush;      /* An abort for lack of room announces a flush. */
     size_t live_bytes[TRACE_KINDS];   /* since the last flush */

@@ -6,6 +6,13 @@
 
 #include <lauxlib.h>
 
+#include "../objects/bytecode.h"
+#include "../tables/tables.h"
+
+#define AT(type, address) ((const type *)(uintptr_t)(address))
+
+/* ---- The public interface -------------------------------------------------------------------- */
+
 /* The text of a string that something else keeps alive, such as the table on top of the stack. */
 static const char *string_field(lua_State *lua, const char *name)
 {
@@ -74,22 +81,6 @@ static bool try_require(lua_State *lua, const char *module)
     return is_found;
 }
 
-/* `names` gives each opcode six characters, padded with spaces. */
-static void name_opcodes(vm *self, const char *names)
-{
-    enum { WIDTH = 6 };
-    size_t named = names ? strlen(names) / WIDTH : 0;
-    for (unsigned opcode = 0; opcode <= UINT8_MAX; opcode++) {
-        char *name = self->opcode_names[opcode];
-        if (opcode < named) {
-            memcpy(name, names + opcode * WIDTH, WIDTH);
-            name[strcspn(name, " ")] = '\0';
-        } else {
-            snprintf(name, OPCODE_NAME_SIZE, "opcode %u", opcode);
-        }
-    }
-}
-
 /* Opcodes are renumbered between versions, but a chunk always begins with FUNCV. */
 static unsigned find_first_header(const vm *self, lua_State *lua)
 {
@@ -100,9 +91,18 @@ static unsigned find_first_header(const vm *self, lua_State *lua)
     return opcode_of(header) - FUNCV;
 }
 
-static size_t heap_bytes(lua_State *lua)
+/* It follows no pointer that it has not checked. */
+static void find_compiler(vm *self, lua_State *lua)
 {
-    return (size_t)lua_gc(lua, LUA_GCCOUNT, 0) * 1024 + (size_t)lua_gc(lua, LUA_GCCOUNTB, 0);
+    const struct thread *thread = (const struct thread *)lua;
+    size_t heap_bytes =
+        (size_t)lua_gc(lua, LUA_GCCOUNT, 0) * 1024 + (size_t)lua_gc(lua, LUA_GCCOUNTB, 0);
+    if (sizeof(void *) != SLOT || thread->tag != THREAD_TAG || thread->global % SLOT ||
+        AT(struct global_state, thread->global)->heap_bytes != heap_bytes)
+        return;
+    self->global = (struct global_state *)(uintptr_t)thread->global;
+    size_t offset = luajit_find_compiler(self->global);
+    self->compiler = offset ? AT(struct compiler, thread->global + offset) : NULL;
 }
 
 void vm_open(vm *self, lua_State *lua)
@@ -119,57 +119,20 @@ void vm_open(vm *self, lua_State *lua)
     self->has_names = try_require(lua, "jit.vmdef");
     copy_list(lua, "traceerr", self->abort_reasons);
     copy_list(lua, "ffnames", self->builtin_names);
-    name_opcodes(self, string_field(lua, "bcnames"));
     self->first_header = find_first_header(self, lua);
     lua_pop(lua, 2);
 
-    self->global = layout_find_global(lua, heap_bytes(lua));
-    self->compiler = layout_find_compiler(self->global);
+    find_compiler(self, lua);
     places_open(&self->places);
 }
 
 void vm_close(vm *self)
 {
+    places_close(&self->places);
     for (size_t i = 0; i <= UINT8_MAX; i++) {
         free(self->abort_reasons[i]);
         free(self->builtin_names[i]);
     }
-}
-
-static evidence describe_trace(const vm *self, lua_State *lua, int trace)
-{
-    evidence facts = {0};
-    ask_about_trace(lua, self->tracemc, trace, 0, 2);
-    facts.summary.bytes = lua_objlen(lua, -2);
-    facts.machine_code = (uintptr_t)lua_tointeger(lua, -1);
-
-    ask_about_trace(lua, self->traceinfo, trace, 0, 1);
-    facts.summary.exit_count = (unsigned)integer_field(lua, "nexit");
-    facts.instructions = (unsigned)integer_field(lua, "nins");
-    facts.constants = (unsigned)integer_field(lua, "nk");
-    facts.link = (unsigned)integer_field(lua, "link");
-    const char *link_type = string_field(lua, "linktype");
-    facts.summary.falls_back = link_type && strcmp(link_type, "interpreter") == 0;
-    lua_pop(lua, 3);
-    return facts;
-}
-
-void vm_check_layout(vm *self, lua_State *lua, int trace, int function, unsigned position)
-{
-    self->layout_checked = true;
-    evidence facts = describe_trace(self, lua, trace);
-    facts.function = lua_topointer(lua, function);
-    facts.start = vm_place(self, lua, function, position);
-    facts.start_bytecode = vm_bytecode(self, lua, function, position);
-
-    /* A snapshot lists its number of slots, its entries and an end mark. */
-    ask_about_trace(lua, self->tracesnap, trace, facts.summary.exit_count - 1, 1);
-    facts.last_snapshot_entries = (unsigned)lua_objlen(lua, -1) - 2;
-    lua_rawgeti(lua, -1, 1);
-    facts.last_snapshot_slots = (unsigned)lua_tointeger(lua, -1);
-    lua_pop(lua, 2);
-
-    self->layout_known = self->compiler && layout_agrees(self->compiler, &facts);
 }
 
 bool vm_has_trace(const vm *self, lua_State *lua, int trace)
@@ -180,17 +143,116 @@ bool vm_has_trace(const vm *self, lua_State *lua, int trace)
     return exists;
 }
 
-trace_summary vm_newest_trace(const vm *self, lua_State *lua, int trace)
+/* Fills in those fields that the public interface tells. */
+static struct trace ask_for_trace(const vm *self, lua_State *lua, int number)
 {
-    if (self->layout_known)
-        return layout_summary(&self->compiler->newest);
-    return describe_trace(self, lua, trace).summary;
+    ask_about_trace(lua, self->tracemc, number, 0, 2);
+    struct trace trace = {.bytes = (uint32_t)lua_objlen(lua, -2),
+                          .machine_code = (uint64_t)lua_tointeger(lua, -1)};
+    ask_about_trace(lua, self->traceinfo, number, 0, 1);
+    trace.snapshot_count = (uint16_t)integer_field(lua, "nexit");
+    trace.instructions_end = (uint32_t)(IR_BIAS + 1 + integer_field(lua, "nins"));
+    trace.link = (uint16_t)integer_field(lua, "link");
+    const char *link_type = string_field(lua, "linktype");
+    trace.link_type = link_type && strcmp(link_type, "interpreter") == 0 ? LINKS_TO_INTERPRETER : 0;
+    lua_pop(lua, 3);
+    return trace;
+}
+
+/* ---- The private structures ------------------------------------------------------------------ */
+
+static struct place place_before(const instruction *header, unsigned position)
+{
+    const struct prototype *function = (const struct prototype *)header - 1;
+    bool has_line = function->line_offsets && position < function->bytecode_count;
+    size_t width = line_offset_bytes(function);
+    int32_t offset = 0;
+    if (has_line && position)
+        memcpy(&offset, AT(char, function->line_offsets) + (position - 1) * width, width);
+    return (struct place){.chunk = AT(char, function->chunk + sizeof(struct string)),
+                          .chunk_id = AT(struct string, function->chunk)->id,
+                          .first_line = function->first_line,
+                          .line = has_line ? function->first_line + offset : 0,
+                          .position = position};
+}
+
+static const instruction *target_of(const struct trace *trace, unsigned exit)
+{
+    const struct snapshot *snapshot = AT(struct snapshot, trace->snapshots) + exit;
+    uint64_t packed;
+    memcpy(&packed, AT(uint32_t, trace->entries) + snapshot->first_entry + snapshot->entries,
+           sizeof packed);
+    return AT(instruction, packed >> 8);
+}
+
+/* The slot of the trace that is being recorded leads into the compiler. */
+const struct trace *vm_trace(const vm *self, unsigned number)
+{
+    const struct compiler *compiler = self->compiler;
+    uint64_t address = number < compiler->trace_slots ? AT(uint64_t, compiler->traces)[number] : 0;
+    return AT(struct trace, address) == &compiler->newest ? NULL : AT(struct trace, address);
+}
+
+struct place vm_exit_place(const vm *self, const struct trace *trace, unsigned exit,
+                           const char **opcode)
+{
+    const instruction *target = target_of(trace, exit), *header = target;
+    const struct trace *entered =
+        opcode_of(*target) == OP_JLOOP ? vm_trace(self, operand_d(*target)) : NULL;
+    const char *name = luajit_opcode_name(self->first_header,
+                                          opcode_of(entered ? entered->start_bytecode : *target));
+    while (opcode_of(*header) < self->first_header)
+        header--;
+    bool is_lua = opcode_of(*header) < self->first_header + FUNCC;
+    *opcode = !is_lua ? "FUNCC" : name ? name : UNRESOLVED;
+    return is_lua ? place_before(header, (unsigned)(target - header)) : (struct place){0};
+}
+
+/* Each test vouches for the pointer that the next one follows. */
+static bool agrees(const vm *self, lua_State *lua, int number, int function, unsigned position)
+{
+    const struct trace *trace = &self->compiler->newest, told = ask_for_trace(self, lua, number);
+    const struct closure *closure = lua_topointer(lua, function);
+    if (trace->machine_code != told.machine_code || trace->bytes != told.bytes ||
+        trace->snapshot_count != told.snapshot_count || trace->link != told.link ||
+        trace->instructions_end != told.instructions_end || closure->builtin ||
+        closure->bytecode != trace->start_prototype + sizeof(struct prototype) ||
+        trace->start != closure->bytecode + position * sizeof(instruction))
+        return false;
+
+    const instruction *header = AT(instruction, closure->bytecode);
+    struct place start = place_before(header, position),
+                 said = vm_place(self, lua, function, position);
+
+    /* A snapshot lists its number of slots, its entries and an end mark. */
+    ask_about_trace(lua, self->tracesnap, number, told.snapshot_count - 1U, 1);
+    size_t entries = lua_objlen(lua, -1) - 2;
+    lua_pop(lua, 1);
+
+    /* The first exit of a trace leads back into the function in which it starts. */
+    return start.chunk == said.chunk && start.first_line == said.first_line &&
+           start.line == said.line &&
+           AT(struct snapshot, trace->snapshots)[told.snapshot_count - 1].entries == entries &&
+           (uintptr_t)target_of(trace, 0) - closure->bytecode <
+               AT(struct prototype, trace->start_prototype)->bytecode_count * sizeof(instruction);
+}
+
+/* ---- Whichever serves ------------------------------------------------------------------------ */
+
+struct trace vm_newest_trace(vm *self, lua_State *lua, int number, int function, unsigned position)
+{
+    if (!self->layout_checked)
+        self->layout_known = self->compiler && agrees(self, lua, number, function, position);
+    self->layout_checked = true;
+    return self->layout_known ? self->compiler->newest : ask_for_trace(self, lua, number);
 }
 
 struct place vm_place(const vm *self, lua_State *lua, int function, unsigned position)
 {
+    const struct closure *closure = lua_topointer(lua, function);
     if (self->layout_known)
-        return layout_place_in(lua_topointer(lua, function), position);
+        return closure->builtin ? (struct place){0}
+                                : place_before(AT(instruction, closure->bytecode), position);
 
     ask_about_function(lua, self->funcinfo, function, position);
     struct place found = {.chunk = string_field(lua, "source"),
@@ -204,13 +266,16 @@ struct place vm_place(const vm *self, lua_State *lua, int function, unsigned pos
 instruction vm_bytecode(const vm *self, lua_State *lua, int function, unsigned position)
 {
     if (self->layout_known)
-        return layout_bytecode_in(lua_topointer(lua, function), position);
+        return AT(instruction,
+                  AT(struct closure, lua_topointer(lua, function))->bytecode)[position];
 
     ask_about_function(lua, self->funcbc, function, position);
     instruction bytecode = (instruction)lua_tointeger(lua, -1);
     lua_pop(lua, 1);
     return bytecode;
 }
+
+/* ---- Aborts ---------------------------------------------------------------------------------- */
 
 static uint8_t builtin_number(const vm *self, lua_State *lua, int function)
 {
@@ -248,7 +313,9 @@ static void fill_in(const vm *self, lua_State *lua, const char *pattern, int det
     if (lua_type(lua, detail) == LUA_TNUMBER) {
         unsigned number = (unsigned)lua_tointeger(lua, detail);
         snprintf(digits, sizeof digits, "%u", number);
-        name = strstr(pattern, "bytecode %") ? self->opcode_names[opcode_of(number)] : digits;
+        name =
+            strstr(pattern, "bytecode %") ? luajit_opcode_name(self->first_header, number) : NULL;
+        name = name ? name : digits;
     } else if (lua_isfunction(lua, detail)) {
         name = self->builtin_names[builtin_number(self, lua, detail)];
     }

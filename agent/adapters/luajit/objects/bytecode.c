@@ -38,7 +38,8 @@ const char *luajit_opcode_name(unsigned first_header, unsigned opcode)
 {
     if (opcode >= first_header)
         return opcode - first_header < HEADERS ? header_names[opcode - first_header] : NULL;
-    bool is_known = opcode <= OP_JMP || first_header == LENGTH(opcode_names);
+    bool is_known =
+        first_header > OP_JMP && (opcode <= OP_JMP || first_header == LENGTH(opcode_names));
     return is_known ? opcode_names[opcode] : NULL;
 }
 

@@ -31,11 +31,12 @@ static uint64_t stamp_chunk(void *data, uint64_t address)
     return header.tag == STRING_TAG ? hash_number(header.id, header.hash) : 0;
 }
 
-/* A relative path was opened in the working folder of that time, which may have been the first. */
+/* Gives the folder from which a chunk's file can be opened, or NULL if it has none. A relative path
+ * was opened in the working folder of that time, which may have been the first. */
 static const char *folder_of(struct target *target, const char *chunk)
 {
     const char *folders[] = {target_working_folder(target), target_variable(target, "PWD")};
-    for (size_t i = 0; luajit_is_relative(chunk) && i < LENGTH(folders); i++) {
+    for (size_t i = 0; *chunk == '@' && i < LENGTH(folders); i++) {
         char path[LABEL_SIZE];
         int file =
             target_open_file(target, path_absolute(path, sizeof path, folders[i], chunk + 1));
@@ -58,13 +59,14 @@ static bool fill_chunk(void *data, uint64_t address, void *value)
     char *text = xcalloc(length + 1, 1), package[ORIGIN_NAME_SIZE];
     if (target_read(target, address + sizeof(struct string), text, length)) {
         struct chunk_names names;
-        luajit_name_chunk(&names, text, folder_of(target, text));
+        const char *folder = folder_of(target, text);
+        luajit_name_chunk(&names, text, folder);
         bool is_library = luajit_package_of(names.file, package);
         *chunk = (struct chunk){.brief = store_text(store_of(self), names.brief),
                                 .file = store_text(store_of(self), names.file),
                                 .package = is_library ? store_text(store_of(self), package) : NULL,
                                 .stamp = stamp_chunk(data, address),
-                                .has_file = *text == '@',
+                                .has_file = folder != NULL,
                                 .is_own = !is_library && (*text == '@' || *text == '=')};
     }
     free(text);

@@ -175,7 +175,7 @@ struct operation {
 enum { IR_NE = 9, IR_KGC = 24, IR_KNUM = 28, IR_SNEW = 79, IR_XSNEW, IR_TNEW, IR_TDUP, IR_CNEW };
 enum { IR_CNEWI = 84, IR_BUFSTR = 87, IR_CONV = 91, IR_TOSTR = 93, IR_BIAS = 0x8000 };
 
-enum { LINKS_TO_ROOT = 1, LINKS_TO_INTERPRETER = 6 };
+enum { LINKS_TO_INTERPRETER = 6 };
 
 struct trace {
     OBJECT_HEADER;
@@ -238,7 +238,7 @@ struct penalty {
 };
 
 enum { JIT_IS_ON = 1, DEFAULT_OPTIMISATIONS = 0x3ff0000 };
-enum { COMPILER_RECORDING = 0x11, COMPILER_ABORTING = 0x16 };
+enum { COMPILER_RECORDING = 0x11 };
 enum { MAXTRACE = 0, MAXSIDE = 3, HOTEXIT = 7, SIZEMCODE = 13, MAXMCODE = 14, PARAMETERS };
 enum { PENALTIES = 64 };
 

@@ -2,9 +2,7 @@
 #ifndef JITTOP_LUAJIT_PLACE_H
 #define JITTOP_LUAJIT_PLACE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/map.h"
 
 /* A position in a Lua function. */
 struct place {
@@ -38,13 +36,7 @@ struct place_names {
     unsigned line_number;
 };
 
-static inline bool luajit_is_relative(const char *chunk)
-{
-    return chunk && chunk[0] == '@' && chunk[1] != '/';
-}
-
-/* These add a number, or a text of up to LONGEST_CHUNK bytes, to a hash. */
-uint64_t luajit_hash_number(uint64_t hash, uint64_t number);
+/* Adds a text of up to LONGEST_CHUNK bytes to a hash. */
 uint64_t luajit_hash(uint64_t hash, const char *source);
 
 /* `folder` is the one that has the chunk's file. With NULL a relative path stays so, as it should

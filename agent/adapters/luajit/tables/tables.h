@@ -33,6 +33,8 @@
 #define STRING_COPY_SYMBOL "string copy"
 #define CALLBACK_SYMBOL "FFI callback"
 
+#define BLOCKED_LOOP_MESSAGE "{place} {cause}, so its loop is never compiled"
+
 extern const char *const luajit_trace_kinds[TRACE_KINDS];
 
 enum flush_cause { AT_MAXMCODE, AT_MAXTRACE, ON_REQUEST, WITHOUT_ADDRESSES, CAUSE_UNKNOWN };
@@ -42,6 +44,9 @@ enum blocked { BLOCKED_LOOP, BLOCKED_FUNCTION, BLOCKED_BRANCH };
 
 /* Adds the tables, and the counters of flushes. Doing it again changes nothing. */
 void luajit_add_tables(bool sees_every_flush);
+
+/* Declares the help and the rules that both have. */
+void luajit_explain(void);
 
 void luajit_count_flush(enum flush_cause cause);
 uint64_t *luajit_abort_site(const struct place_names *site, const char *reason);
