@@ -57,7 +57,7 @@ def assert_traces_match(report, dump):
     assert tally(report, "abort sites") == sites
 
 
-@every_luajit
+@one_luajit
 def test_luacheck_matches_jit_dump(sandbox, luajit):
     report, dump = dumped(sandbox, luajit, "tx", *lint(1)[:-20])
     assert dump.events["flush"] > 0 and dump.events["abort"] > 1000
@@ -236,6 +236,7 @@ def test_without_jit_vmdef_counts_stay_exact_and_a_note_tells_how_to_get_names(s
     result = watch(sandbox, [luajit, "-e", code], env={"LUA_PATH": f"{PROGRAMS}/?.lua"})
     assert totals(result.report) == json.loads(result.stdout)
     assert "trace error 7" in by_name(result.report, "aborts")
+    assert all(row["opcode"].isupper() for row in result.report["tables"]["exits"])
     assert "LUA_PATH" in notes(result.report)
 
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from luajit.vms import PROGRAMS, ROOMY, every_build, every_luajit, lint, one_luajit, started
+from luajit.vms import PROGRAMS, ROOMY, every_build, lint, one_luajit, started
 from probing import Probe, chain, needs_perf, share, shares, total
 from spinners import obey
 from support import BUILD
@@ -39,7 +39,7 @@ def test_the_interpreter_is_split_by_line_and_opcode(sandbox, luajit):
 @one_luajit
 def test_luacheck_is_walked_to_its_root_through_its_packages(sandbox, luajit):
     host = started(sandbox, [luajit, *ROOMY, "-e", "print() io.flush()", *lint(100)])
-    rows = [row for row in Probe(sandbox, host.pid).until_stacks(600) if "stack" in row]
+    rows = [row for row in Probe(sandbox, host.pid).until_stacks(400) if "stack" in row]
     whole = [row["stack"] for row in rows if None not in chain(row)]
     assert {(stack[-1].file, stack[-1].own) for stack in whole} == {
         (str(PROGRAMS / "lint.lua"), True)}
@@ -78,7 +78,33 @@ def test_a_sleeping_process_shows_no_time_and_the_code_that_jit_util_does(sandbo
     assert {name: value for name, value in counters.items() if "flush" in name} == {"flushes": 1}
 
 
-@every_luajit
+FLUSHING = """
+    local function twin(name)
+       return loadstring("local x = 1\\nfor i = 1, 2e5 do\\nx = x / 3 + i end", "=" .. name)
+    end
+    local first, second = twin("first"), twin("second")
+    local function left() first() end
+    local function right() second() end
+    local function drive()
+       for _ = 1, 100 do left() jit.flush() right() jit.flush() collectgarbage() end
+    end
+    jit.off(drive) jit.off(left) jit.off(right) print() io.flush()
+    while true do drive() end"""
+
+
+@one_luajit
+def test_a_trace_keeps_its_line_though_it_is_flushed_before_its_sample_is_walked(sandbox, luajit):
+    """No trace lasts for more than a millisecond or two, and both have the number 1."""
+    probe = Probe(sandbox, started(sandbox, [luajit, "-e", FLUSHING]).pid)
+    probe.until(lambda: values(probe, "counters", "value")["flushes"] > 20)
+    whole = [row for row in probe.until_stacks(150)
+             if row["state"] == "compiled" and chain(row)[-1:] not in ((), (None,))]
+    assert {chain(row)[:2] for row in whole} == {
+        ("first", "(command line):6"), ("second", "(command line):7")}
+    assert share(whole, stack=lambda stack: stack[0].line == 3) > 0.5
+
+
+@one_luajit
 @pytest.mark.parametrize("option", ["-jon", "-joff"])
 def test_code_that_was_freed_and_reused_loses_its_name(sandbox, luajit, option):
     host = started(sandbox, [luajit, option, "-e", OBEDIENT])

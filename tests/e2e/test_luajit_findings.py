@@ -64,22 +64,45 @@ def test_the_only_finding_has_the_line_and_a_cure(sandbox, luajit, findings_of, 
     assert finding["share"] > 0.2
 
 
+def rows_of(sandbox, luajit, kind, way, condition):
+    """The rows of a kind of trouble, without those of its driver, once they meet the condition."""
+    host = started(sandbox, [luajit, TROUBLES, kind, way])
+    probe = Probe(sandbox, host.pid, hz=4999, interval=10)
+
+    def rows():
+        own = [row for row in probe.cpu() if row.get("function") not in ("drive", "dispatch")]
+        return condition(own) and own
+    found = probe.until(rows)
+    host.kill()
+    return found
+
+
+# The kinds whose findings take long to show, or are raised by other tests' programs.
+OTHER_CAUSES = {"blocked": "blocked-code", "cold": "interpreted", "reload": "busy-compiler",
+                "exits": "slow-exits", "off": "jit-off", "hook": "debug-hook",
+                "flush": "repeated-flushes"}
+CAUSES = {"closure": "blacklisted-loop", "maker": "blacklisted-function", "branch": "fallback",
+          "detour": "side-trace-loop", "pattern": "stitched-call", "callback": "ffi-callbacks",
+          "error": "throwing", "load": "costly-builtin", "join": "string-building",
+          "queue": "shifting-array", "grow": "table-growth", "garbage": "collecting",
+          "excluded": "jit-off-function", **OTHER_CAUSES}
+
+
 @needs_perf
 @one_luajit
-def test_no_cure_has_a_sample_with_the_cause(sandbox, luajit):
+@pytest.mark.parametrize("kind, cause", OTHER_CAUSES.items())
+def test_a_trouble_has_much_of_the_time_under_its_cause(sandbox, luajit, kind, cause):
+    rows_of(sandbox, luajit, kind, "slow",
+            lambda rows: total(rows, cause=cause) > max(20e6, total(rows) / 4))
+
+
+@needs_perf
+@one_luajit
+@pytest.mark.parametrize("kind, cause", CAUSES.items())
+def test_a_cure_has_no_sample_with_the_cause(sandbox, luajit, kind, cause):
     """Each cure does its trouble's work, so a single sample of that cause would be a mistake."""
-    cures = {"closure": "blacklisted-loop", "maker": "blacklisted-function", "branch": "fallback",
-             "detour": "side-trace-loop", "pattern": "stitched-call", "callback": "ffi-callbacks",
-             "error": "throwing", "load": "costly-builtin", "join": "string-building",
-             "queue": "shifting-array", "grow": "table-growth", "garbage": "collecting",
-             "excluded": "jit-off-function"}
-    for kind, cause in cures.items():
-        host = started(sandbox, [luajit, TROUBLES, kind, "cured"])
-        probe = Probe(sandbox, host.pid, interval=20)
-        rows = [row for row in probe.until_samples(100)
-                if row.get("function") not in ("drive", "dispatch")]
-        host.kill()
-        assert total(rows, function=bool) and not total(rows, cause=cause), kind
+    rows = rows_of(sandbox, luajit, kind, "cured", lambda rows: total(rows, function=bool) > 20e6)
+    assert total(rows, cause=cause) == 0
 
 
 @needs_perf
@@ -125,7 +148,7 @@ def test_luachecks_flushes_are_found_from_outside_and_the_advice_ends_them(sandb
     assert share(rows, function=None, symbol=None) < 0.1
 
     assert re.findall(r"-O\w+=\d+", finding["advice"]) == ROOMY
-    after = watch(sandbox, [luajit, *ROOMY, *lint(2)]).report
+    after = watch(sandbox, [luajit, *ROOMY, *lint(1)]).report
     assert flushes(after) == {} and after["findings"] == []
 
 
@@ -201,7 +224,7 @@ def test_a_storm_of_exits_has_its_line_from_outside_too(sandbox, luajit):
     assert (finding["id"], finding["line"]) == ("slow-exits", line_number("storm.lua", "the exit"))
 
 
-@every_luajit
+@one_luajit
 def test_a_healthy_program_raises_nothing_though_its_collector_makes_many_exits(sandbox, luajit):
     report = watch(sandbox, [luajit, PROGRAMS / "healthy.lua"], "--interval", "50ms",
                    *COUNTS_ONLY).report

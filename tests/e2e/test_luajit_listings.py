@@ -2,8 +2,11 @@
 import re
 from collections import Counter
 
-from luajit.vms import PROGRAMS, Dump, every_luajit, started
+import pytest
+
+from luajit.vms import PROGRAMS, Dump, every_luajit, one_luajit, started
 from probing import Probe, needs_perf
+from slow_programs import attach
 from support import wait_for
 
 pytestmark = needs_perf
@@ -86,3 +89,24 @@ def test_exits_are_read_from_outside_as_jit_dump_counts_them(sandbox, luajit):
         theirs[dumped.exit_lines[site]] += min(dumped.exits[site], 10)
     assert len(theirs) > 2 and theirs - ours == {}
     assert sum(ours.values()) == sum(min(count, 10) for count in dumped.exits.values())
+
+
+EVALUATED = """
+    local source = [[local hunter2 = { hunter2 = ("hunter2"):rep(9) }
+        local function hunter2_match() return hunter2.hunter2:find("hunter2%%d") end
+        print() io.flush()
+        while true do for i = 1, 99 do hunter2.hunter2_count = i end hunter2_match() end]]
+    loadstring(source, %s)()"""
+
+
+@one_luajit
+@pytest.mark.parametrize("name", ["nil", "'@template'"])
+def test_no_word_of_evaluated_code_or_of_a_pattern_reaches_a_recording(sandbox, luajit, name):
+    program = sandbox.folder / "evaluate.lua"
+    program.write_text(EVALUATED % name)
+
+    def recording():
+        return next(sandbox.folder.glob("*.jittop")).read_bytes()
+    report, _ = attach(sandbox, [luajit, program], 0.2, lambda _: b"TSETS " in recording())
+    assert "string.find" in {frame["function"] for frame in report["frames"]}
+    assert b"hunter2" not in recording()

@@ -1,6 +1,7 @@
 """Whole stacks, of programs that run or wait under a known chain of calls."""
 import math
 import re
+from collections import Counter
 
 import pytest
 
@@ -84,16 +85,30 @@ def test_a_builtin_that_a_trace_calls_has_its_name_and_its_line(sandbox, luajit)
         (("table.concat", 0), ("scenes.builtin", at("builtin")))}
 
 
+@every_build
+def test_time_in_a_trace_has_its_line_or_else_that_of_its_loop(sandbox, luajit):
+    rows = sampled(probed(sandbox, luajit, "lines"), 150)
+    for function, marker in ("one_line", "one line"), ("two_lines", "two lines"):
+        lines = Counter()
+        for row in rows:
+            lines[row["stack"][0].line] += row["nanoseconds"] * (chain(row)[0] == function)
+        assert max(lines, key=lines.get) == at(marker)
+    in_traces = {row["stack"][0].line for row in rows if row["stack"][0].tier}
+    assert not in_traces & {at("one line") - 1, at("two lines") + 1, at("not taken")}
+
+
 @one_luajit
-def test_each_caller_of_a_helper_has_its_share_however_brief_its_turn(sandbox, luajit):
-    samples = 800
-    rows = [{**row, "caller": chain(row)[1]}
-            for row in sampled(probed(sandbox, luajit, "shared"), samples)
-            if chain(row)[0] == "helper"]
-    for caller, turns in ("once", 1), ("twice", 2), ("longer", 5):
-        expected = turns / 8
-        error = 4.5 * math.sqrt(expected * (1 - expected) / samples)
-        assert share(rows, caller=caller) == pytest.approx(expected, abs=error)
+def test_each_caller_of_a_helper_has_the_share_of_its_clock_however_brief_its_turn(sandbox, luajit):
+    """The bound is three points: 4.5 standard errors, and half a point for reading the clock."""
+    samples = 8100
+    host = started(sandbox, [luajit, CHAINS, "shared"])
+    callers = "once", "twice", "between"
+    rows = [{**row, "caller": caller} for row in sampled(Probe(sandbox, host.pid, 4999), samples)
+            for caller in callers if caller in chain(row)]
+    host.kill()
+    clocks = list(map(float, host.stdout.readlines()[-1].split()))
+    assert [share(rows, caller=caller) for caller in callers] == pytest.approx(
+        [clock / sum(clocks) for clock in clocks], abs=4.5 * math.sqrt(0.25 / samples) + 0.005)
 
 
 @every_build

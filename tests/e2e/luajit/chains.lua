@@ -4,6 +4,7 @@ local ffi = require("ffi")
 ffi.cdef([[
    void qsort(void *, size_t, size_t, int (*)(const void *, const void *));
    int usleep(unsigned);
+   int clock_gettime(int, long *);
 ]])
 local scenes, sink = {}, { 0 }
 
@@ -131,15 +132,66 @@ local function twice()
    helper(2000)
    helper(2000)
 end
-local function longer()
-   helper(10000)
+local function between()
+   for _ = 1, 3 do
+      helper(500)
+      for _ = 1, 2000 do sink[1] = sink[1] * 0.5 + 1 end
+   end
 end
+local timespec = ffi.new("long[2]")
+local function now()
+   ffi.C.clock_gettime(1, timespec)
+   return tonumber(timespec[0] * 1000000000 + timespec[1])
+end
+-- It prints the callers' clocks, without those rounds in which it had lost the CPU for long.
 function scenes.shared()
+   local a, b, c = 0, 0, 0
+   for round = 0, math.huge do
+      local began = now()
+      once()
+      local first = now()
+      twice()
+      local second = now()
+      between()
+      local ended = now()
+      if ended - began < 5e5 then
+         a, b, c = a + first - began, b + second - first, c + ended - second
+      end
+      if round % 5000 == 0 then
+         print(a, b, c)
+         io.flush()
+      end
+   end
+end
+
+local function one_line(x)
+   for i = 1, 1e4 do
+      local copy = x
+      x = math.sqrt(copy + i) / 3 -- one line
+   end
+   return x
+end
+local function two_lines(x)
+   for i = 1, 1e4 do -- two lines
+      local cheap = x + i
+      x = math.sqrt(cheap) / 3
+   end
+   return x
+end
+local function branch(x)
+   for i = 1, 1e4 do
+      if i > 0 and x > 0 then
+         x = math.sqrt(x + i) / 3 -- taken
+      else
+         x = x - 1 -- not taken
+      end
+   end
+   return x
+end
+function scenes.lines()
    ready()
    while true do
-      once()
-      twice()
-      longer()
+      branch(two_lines(one_line(1)))
    end
 end
 

@@ -242,6 +242,73 @@ end
 jit.off(slow.excluded)
 cured.excluded = add_up
 
+local function lookup(i)
+   return numbers[i]
+end
+jit.off(lookup)
+local function weigh(get)
+   local sum = 0
+   for i = 1, COUNT do
+      sum = (sum + get(i) * 3 + i * 5 - i / 7 + i * i - i / 3) / 2
+   end
+   return sum
+end
+function slow.blocked()
+   weigh(lookup)
+end
+function cured.blocked()
+   weigh(math.abs)
+end
+
+-- No trace ever starts at a function with "...".
+local function blend(a, b, ...) -- luacheck: no unused args
+   return (a * 3 + b * 5 - a / 7 + b * a - b / 3) * (a * 2 + b * 7 - a / 5 + b * b - b / 9)
+end
+function slow.cold()
+   dispatch(blend)
+end
+cured.cold = cured.maker
+
+local LOOP = "for _ = 1, 400 do records[1].get = function() end end"
+local environment = { records = records }
+function slow.reload()
+   setfenv(loadstring(LOOP), environment)()
+end
+cured.reload = add_up
+
+local function step(sum, i)
+   if i > 0 then
+      return sum + 1
+   end
+   return sum
+end
+local function walk(first, last)
+   local sum = 0
+   for i = first, last do
+      sum = step(sum, i)
+   end
+   return sum
+end
+function slow.exits()
+   walk(-200, 0)
+   jit.off(step)
+   walk(1, COUNT)
+end
+function cured.exits()
+   walk(-200, COUNT)
+end
+
+-- Each of these has the work of its cure, and a setting that slows it.
+function slow.off()
+   jit.off()
+   add_up()
+end
+function slow.hook()
+   debug.sethook(function() end, "l")
+   add_up()
+end
+cured.off, cured.hook, cured.flush = add_up, add_up, add_up
+
 function slow.flush()
    for _ = 1, 20 do
       add_up()
@@ -258,7 +325,9 @@ end
 
 local work = ({ slow = slow, cured = cured })[arg[2]][arg[1]]
 local function drive()
-   work()
+   for _ = 1, arg[2] == "cured" and 500 or 1 do
+      work()
+   end
    print("ready")
    io.flush()
    while true do
