@@ -66,7 +66,7 @@ def test_the_only_finding_has_the_line_and_a_cure(sandbox, luajit, findings_of, 
 
 def rows_of(sandbox, luajit, kind, way, condition):
     """The rows of a kind of trouble, without those of its driver, once they meet the condition."""
-    host = started(sandbox, [luajit, TROUBLES, kind, way])
+    host = started(sandbox, [luajit, TROUBLES, kind, way, 500 if way == "cured" else 1])
     probe = Probe(sandbox, host.pid, hz=4999, interval=10)
 
     def rows():

@@ -12,7 +12,7 @@ import pytest
 
 from luajit.vms import ADAPTER, ENV, OPENRESTY, PROGRAMS, line_number, started, watch
 from probing import Probe, chain, needs_perf
-from slow_programs import attach
+from slow_programs import attach, cpu_seconds
 from spinners import children
 from support import JITTOP, wait_for
 
@@ -169,6 +169,41 @@ def test_neovim_waits_within_a_plugin_or_for_its_user(sandbox, call, kind):
     probe.until(lambda: any(row["threads"] and row.get("kind") == kind and
                             ("format" in chain(row)) == bool(call) and None not in chain(row)
                             for row in probe.table("jittop.dump")))
+
+
+def first_stall(sandbox, pid):
+    """The innermost function of own code in the first stall that is as long as a spike."""
+    probe = Probe(sandbox, pid, interval=20)
+    row, *_ = probe.until(lambda: [row for row in probe.table("jittop.stalls")
+                                   if row["longest"] >= 200e6 and chain(row)])
+    frame = next(frame for frame in row["stack"] if frame.own)
+    return Path(frame.file).name, frame.name
+
+
+SPIKE = """local function spike() local ends = os.clock() + 0.25
+    repeat %s until os.clock() > ends end"""
+
+
+@needs_perf
+@needs_neovim
+def test_a_plugin_stalls_neovim_though_its_calls_poll_the_event_loop(sandbox):
+    plugin = sandbox.folder / "plugin.lua"
+    plugin.write_text(SPIKE % 'vim.api.nvim_buf_set_lines(0, 0, -1, false, { "a", "b" })' + """
+        local function again() vim.defer_fn(function() spike() again() end, 300) end
+        again() io.write("\\n") io.flush()""")
+    host = started(sandbox, [*NVIM, "-c", f"luafile {plugin}"])
+    assert first_stall(sandbox, host.pid) == ("plugin.lua", "spike")
+
+
+@needs_nginx
+@needs_perf
+def test_a_long_turn_in_nginx_is_a_stall(sandbox):
+    (sandbox.folder / "timer.lua").write_text(SPIKE % "for _ = 1, 1e5 do end" + """
+        local function again() ngx.timer.at(0.1, function() spike() again() end) end
+        if ngx.worker.id() == 0 then again() end""")
+    nginx = Nginx(sandbox, f"init_worker_by_lua_file {sandbox.folder}/timer.lua;")
+    busy = wait_for(lambda: next((pid for pid in nginx.workers if cpu_seconds(pid) > 0.05), None))
+    assert first_stall(sandbox, busy) == ("timer.lua", "spike")
 
 
 @needs_nginx

@@ -88,11 +88,13 @@ def test_a_builtin_that_a_trace_calls_has_its_name_and_its_line(sandbox, luajit)
 @every_build
 def test_time_in_a_trace_has_its_line_or_else_that_of_its_loop(sandbox, luajit):
     rows = sampled(probed(sandbox, luajit, "lines"), 150)
-    for function, marker in ("one_line", "one line"), ("two_lines", "two lines"):
+    for function, expected in [("one_line", (at("one line"), False)),
+                               ("two_lines", (at("two lines"), True))]:
         lines = Counter()
         for row in rows:
-            lines[row["stack"][0].line] += row["nanoseconds"] * (chain(row)[0] == function)
-        assert max(lines, key=lines.get) == at(marker)
+            frame = row["stack"][0]
+            lines[frame.line, bool(frame.near)] += row["nanoseconds"] * (frame.name == function)
+        assert max(lines, key=lines.get) == expected
     in_traces = {row["stack"][0].line for row in rows if row["stack"][0].tier}
     assert not in_traces & {at("one line") - 1, at("two lines") + 1, at("not taken")}
 

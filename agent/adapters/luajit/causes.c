@@ -206,8 +206,10 @@ static enum luajit_cause cause_of_interpreting(struct classifier *self, const st
         luajit_count_excluded(luajit_site_in(&self->vm->functions, site->in, 0), sample->weight);
         return FUNCTION_IS_OFF;
     }
+    /* The interpreter also enters and leaves a compiled function, if it runs the caller. */
+    bool is_in_body = site->index && !luajit_is_return(site->bytecode);
     if (!luajit_find_obstacle(&self->obstacles, activity, &self->obstacle))
-        return stack->state == CPU_INTERPRETED ? ONLY_INTERPRETED : NO_CAUSE;
+        return stack->state == CPU_INTERPRETED && is_in_body ? ONLY_INTERPRETED : NO_CAUSE;
     cause = cause_of_obstacle(&self->obstacle);
     if (cause == BLOCKED_BY_OTHERS && stack->state == CPU_GC)
         return NO_CAUSE;

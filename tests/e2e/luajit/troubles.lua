@@ -1,4 +1,4 @@
--- luajit troubles.lua KIND slow|cured
+-- luajit troubles.lua KIND slow|cured [ROUNDS TO WARM UP]
 -- Each kind is one way for LuaJIT to be slow. The line at fault ends in the kind's name.
 local ffi = require("ffi")
 ffi.cdef([[
@@ -325,7 +325,7 @@ end
 
 local work = ({ slow = slow, cured = cured })[arg[2]][arg[1]]
 local function drive()
-   for _ = 1, arg[2] == "cured" and 500 or 1 do
+   for _ = 1, arg[3] or 1 do
       work()
    end
    print("ready")

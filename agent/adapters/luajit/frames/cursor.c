@@ -10,6 +10,7 @@ void luajit_enter_trace(struct cursor *at, const struct trace *trace, struct che
     at->trace_base = trace_base;
     at->base = trace_base + (uint64_t)checkpoint.depth * SLOT;
     at->site = checkpoint.site;
+    at->is_near = checkpoint.is_near;
 }
 
 uint64_t luajit_slot_at(const struct cursor *at, uint64_t address)
@@ -53,7 +54,7 @@ bool luajit_step_out(struct cursor *at)
     uint64_t kind = link % LINK_KINDS, distance = link - kind;
     at->site = NULL;
     at->builtin = NULL;
-    at->is_stitched = false;
+    at->is_stitched = at->is_near = false;
     if (link % sizeof(instruction) == 0) {
         if (!(at->site = site_before(at, link)) || !luajit_is_call(at->site->bytecode))
             return false;
@@ -91,6 +92,7 @@ bool luajit_describe_frame(const struct cursor *at, struct stack_frame *frame)
     if (at->site) {
         frame->function = at->site->in->function;
         frame->line = at->site->line;
+        frame->is_near = at->is_near;
         return true;
     }
     /* LuaJIT puts the thread in the place of the closure in frames that it makes for itself. */

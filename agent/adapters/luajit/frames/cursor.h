@@ -15,6 +15,7 @@ struct cursor {
     uint64_t base;
     const struct site *site; /* or NULL, and then the frame's closure tells what it is */
     const char *builtin;     /* or its link has told that */
+    bool is_near;            /* The site only stands for several lines. */
     bool is_stitched;        /* The frame that was left was called from the end of a trace. */
 
     /* The frames above `trace_base` exist only in a snapshot. */

@@ -22,9 +22,12 @@ static const struct site *interpreted_site(struct walk *walk)
     int handler = luajit_handler_at(interpreter, frame_address(frame));
     if (handler >= 0 && !frame->is_caller && !luajit_is_dispatching(interpreter, code)) {
         const char *handled = luajit_opcode_name(first_header, (unsigned)handler);
-        bool is_current =
-            (name && strcmp(name, handled) == 0) || (handler <= OP_ISF && opcode == OP_JMP) ||
-            (site && luajit_is_call(site->bytecode)) || (handler >= OP_FORL && handler < OP_LOOP);
+        bool is_entering = site && !site->index &&
+                           (handler == OP_JLOOP || (handler >= OP_CALLM && handler <= OP_ITERC));
+        bool is_current = is_entering || (name && strcmp(name, handled) == 0) ||
+                          (handler <= OP_ISF && opcode == OP_JMP) ||
+                          (site && luajit_is_call(site->bytecode)) ||
+                          (handler >= OP_FORL && handler < OP_LOOP);
         const struct site *following =
             site && !is_current ? luajit_site_in(&walk->vm->functions, site->in, site->index + 1)
                                 : NULL;

@@ -91,7 +91,7 @@ static void go(struct way *way, unsigned goal)
             return;
         if (counts(way, bytecode))
             count(way);
-        if (opcode == OP_CALLMT || opcode == OP_CALLT || (opcode >= OP_RETM && opcode <= OP_RET1))
+        if (opcode == OP_CALLMT || opcode == OP_CALLT || luajit_is_return(bytecode))
             break;
         unsigned target = luajit_jump_target(bytecode, way->index);
         bool jumps = opcode == OP_JMP || opcode == OP_UCLO || opcode == OP_ISNEXT
@@ -123,6 +123,7 @@ static struct passage passage_of(const struct way *way)
     struct passage passage = way->passage;
     if (passage.first)
         passage.at.site = way->is_spread ? statement_around(way) : passage.first;
+    passage.at.is_near = way->is_spread;
     return passage;
 }
 
@@ -207,7 +208,9 @@ struct passage luajit_passage_at(const struct traced *traced, uint64_t code)
         ways.arriving.passage.at.site &&
         (code - trace->machine_code - start) * (ways.leaving.steps + ways.arriving.steps) >=
             size * ways.leaving.steps;
-    return passage_of(has_arrived ? &ways.arriving : &ways.leaving);
+    struct passage passage = passage_of(has_arrived ? &ways.arriving : &ways.leaving);
+    passage.at.is_near |= ways.leaving.steps && ways.arriving.steps;
+    return passage;
 }
 
 struct passage luajit_passage_with(const struct traced *traced, unsigned stretch, enum opcode kind,

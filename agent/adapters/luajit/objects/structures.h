@@ -74,6 +74,11 @@ static inline bool luajit_is_call(instruction bytecode)
     return opcode == OP_CALLM || opcode == OP_CALL || opcode == OP_ITERC;
 }
 
+static inline bool luajit_is_return(instruction bytecode)
+{
+    return opcode_of(bytecode) >= OP_RETM && opcode_of(bytecode) <= OP_RET1;
+}
+
 /* A function's first instruction is a header. These count from FUNCF, whose number varies. */
 enum { FUNCF, IFUNCF, JFUNCF, FUNCV, IFUNCV, JFUNCV, FUNCC, FUNCCW, HEADERS };
 

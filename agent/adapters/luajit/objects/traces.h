@@ -11,6 +11,7 @@ struct checkpoint {
     unsigned number;
     struct snapshot snapshot;
     const struct site *site; /* or NULL */
+    bool is_near;            /* The site only stands for several lines. */
     unsigned depth;          /* the slots from the trace's own frame up to the innermost */
 };
 
