@@ -25,7 +25,7 @@ static bool fill_place(void *data, uint64_t key, void *value)
 void ruby_places_open(struct places *places, const struct ruby *ruby, const struct jit_state *jit)
 {
     static const struct cache_type type = {sizeof(struct known_place), stamp_place, fill_place};
-    *places = (struct places){ruby, jit, cache_open(ruby->store, &type, places)};
+    *places = (struct places){ruby, jit, .known = cache_open(ruby->store, &type, places)};
 }
 
 static uint64_t key_of(uint64_t address, bool is_caller)
@@ -117,16 +117,17 @@ static bool has_native_return(struct callers *callers, uint64_t pc)
 }
 
 /* The ways back to the interpreter are among the first code that YJIT writes to a half. */
-static bool is_in_compiled_caller(const struct places *places, uint64_t way_back)
+static bool is_in_compiled_caller(struct places *places, uint64_t way_back)
 {
     enum { FIRST_BYTES = 1024 };
     const struct jit_memory *memory = &places->jit->memory;
     uint64_t half =
         places->ruby->layout->release == 301 ? (memory->end - memory->start) / 2 : CODE_PAGE / 2;
     uint64_t offset = way_back - memory->start;
-    return memory->start && way_back &&
-           ((offset >= FIRST_BYTES && offset - half >= FIRST_BYTES) ||
-            !ruby_code_leaves(places->ruby, way_back));
+    if (way_back != places->way_out && (offset < FIRST_BYTES || offset - half < FIRST_BYTES) &&
+        ruby_code_leaves(places->ruby, way_back))
+        places->way_out = way_back;
+    return memory->start && way_back && way_back != places->way_out;
 }
 
 /* YJIT keeps a frame's way back in its last word, which the interpreter sets to 0. A frame that has

@@ -13,6 +13,7 @@ struct places {
     const struct ruby *ruby;
     const struct jit_state *jit;
     struct cache *known; /* by an address in compiled code */
+    uint64_t way_out;    /* the last address that was seen to lead back to the interpreter */
 };
 
 void ruby_places_open(struct places *places, const struct ruby *ruby, const struct jit_state *jit);
