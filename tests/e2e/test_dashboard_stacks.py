@@ -132,7 +132,7 @@ def test_threads_that_wait_lead_the_first_screen_and_are_one_entry_of_the_dump(t
                       shows("server.js:40 93.8% waiting for a lock"),
                       shows("15 threads wait for a lock at server.js:40, held at server.js:31"))
     terminal.press("t")
-    terminal.wait_for(shows("THREAD COUNT NOW CPU LOCK IDLE", "http-* 15 lock - 1500% -",
+    terminal.wait_for(shows("THREAD COUNT NOW CPU LOCK IDLE", "http-* 15 lock - 15x -",
                             "main 0 - 90%", "worker-* 4 idle 10% - 390%"),
                       re.compile("L{11}\n").search)
     terminal.press("Enter")

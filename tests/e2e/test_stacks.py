@@ -1,6 +1,7 @@
 """Stacks in reports, from a stream whose every sample the test sets."""
 import pytest
 
+from screens import shows
 from wire import SECOND, UNKNOWN, Call, Profile, save
 
 MAIN = Call("main", "/app/server.js", 40, tier="Sparkplug")
@@ -172,3 +173,12 @@ def test_a_line_that_is_mostly_only_the_nearest_is_said_to_be(sandbox, exact, me
     found = report(sandbox, profile)
     assert [spot["message"] for spot in found["hot_spots"]] == [f"100% of CPU: {message}, in price"]
     assert sorted(each.get("near", False) for each in found["frames"]) == [False, True]
+
+
+def test_a_column_of_hot_spots_has_one_whole(sandbox):
+    profile = Profile()
+    profile.run(1, [PRICE])
+    profile.wait(3, [MAIN], "lock")
+    profile.sample(4)
+    text = sandbox.jittop("report", save(sandbox.folder / "recording", profile)).stdout
+    assert shows("YOUR LINE OF CPU OF ALL", "server.js:40 - 75.0%", "cart.js:12 100.0% 25.0%")(text)

@@ -1,6 +1,7 @@
 #include "tui/query/stacks/threads.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 static const struct {
@@ -36,6 +37,19 @@ static size_t main_doing(const struct thread_line *line)
     return most;
 }
 
+/* Each thread is read at its own moment, so a large pool's sum is good to two digits only. */
+static const char *threads_text(double threads, char room[CELL_ROOM])
+{
+    if (!isfinite(threads) || threads < 0.0005)
+        return "-";
+    double step = pow(10, floor(log10(threads)) - 1);
+    if (threads >= 10)
+        snprintf(room, CELL_ROOM, "%.0fx", round(threads / step) * step);
+    else
+        snprintf(room, CELL_ROOM, threads < 0.1 ? "%.1f%%" : "%.0f%%", 100 * threads);
+    return room;
+}
+
 static const char *cell_text(const struct grid *grid, size_t position, int field,
                              char room[CELL_ROOM])
 {
@@ -53,9 +67,7 @@ static const char *cell_text(const struct grid *grid, size_t position, int field
         snprintf(room, CELL_ROOM, "%" PRIu64 " %s", line->now[doing], doings[doing].state);
         return room;
     }
-    double share = line->times[field - THREAD_TIMES] / list->elapsed;
-    snprintf(room, CELL_ROOM, share < 0.1 ? "%.1f%%" : "%.0f%%", 100 * share);
-    return share >= 0.0005 && list->elapsed > 0 ? room : "-";
+    return threads_text(line->times[field - THREAD_TIMES] / list->elapsed, room);
 }
 
 static double key_of(const struct thread_line *line, int field)

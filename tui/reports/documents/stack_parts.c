@@ -5,6 +5,7 @@
 #include "tui/query/stacks/hot_spots.h"
 #include "tui/reports/documents/sheet.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_BOXES = 1500, SHALLOW = 24 };
@@ -19,15 +20,24 @@ size_t write_hot_spots(const struct document *document, const struct process *pr
     bool is_page = document_is_page(document);
     struct hot_spots spots = hot_spots_of(process, limit, document->report->filter);
     struct sheet sheet;
-    sheet_begin(&sheet, is_page ? "your line|#share|#time|spent in|function|called from"
-                                : "your line|#share|#time|spent in");
+    double least = is_page ? 0 : LEAST_SPOT, all = spots.activity.cpu + spots.activity.waiting;
+    bool has_waits = false;
+    for (const struct hot_spot *spot = spots.ranked.items;
+         spot < spots.ranked.items + spots.ranked.count; spot++)
+        has_waits |= spot->wait != COMPUTING && spot->share >= least;
+    char *headings =
+        xasprintf("your line|%s|#time|spent in%s", has_waits ? "#of cpu|#of all" : "#share",
+                  is_page ? "|function|called from" : "");
+    sheet_begin(&sheet, headings);
     for (size_t i = 0; i < spots.ranked.count; i++) {
         const struct hot_spot *spot = &spots.ranked.items[i];
-        if (!is_page && spot->share < LEAST_SPOT)
+        if (spot->share < least)
             continue;
         sheet_row(&sheet, stack_place(process, spot->stack));
         sheet_text(&sheet, stack_text(process, spot->stack, room));
-        sheet_share(&sheet, spot->share);
+        sheet_share(&sheet, spot->wait == COMPUTING ? spot->share : NAN);
+        if (has_waits)
+            sheet_share(&sheet, fmin(spot->time / all, 1));
         sheet_time(&sheet, spot->time);
         sheet_take(&sheet, hot_spot_spent_in(process, spot));
         if (is_page) {
@@ -42,12 +52,11 @@ size_t write_hot_spots(const struct document *document, const struct process *pr
         document_say(document, TONE_NOTE,
                      "A line of your code is charged with its own time and with that of the "
                      "libraries which it calls.%s",
-                     spots.activity.waiting > 0
-                         ? " The share of a line that waits is of CPU and waiting time together."
-                         : "");
+                     has_waits ? " \"Of all\" is its share of CPU and waiting time together." : "");
     }
     sheet_write(document, &sheet, "hot spots", limit);
     hot_spots_free(&spots);
+    free(headings);
     return count;
 }
 

@@ -18,9 +18,9 @@ size_t write_threads(const struct document *document, const struct process *proc
         document_table(document, "threads", &list.grid, limit, NULL);
         if (document_is_page(document))
             document_say(document, TONE_NOTE,
-                         "100%% is all the time of one thread, so a pool can have more. A thread's "
-                         "CPU time includes what it spends in "
-                         "the kernel and in helpers, so it can exceed that of the state which it "
+                         "100%% is all the time of one thread, and 15x that of fifteen. A thread's "
+                         "CPU time includes what it spends in the kernel and in helpers, so it can "
+                         "exceed that of the state which it "
                          "mostly works in.");
     }
     free(list.lines.items);

@@ -124,8 +124,7 @@ static void draw(struct view *view, const struct scene *scene, struct controls *
     free(self->strips);
     self->strips = NULL;
     controls->enter = cursor->count ? "stacks" : NULL;
-    controls->help =
-        "100% is one thread. L lock, I I/O, S sleep, C child, R ready but given no CPU.";
+    controls->help = "100% is one thread, 15x fifteen. L lock, I I/O, S sleep, C child, R no CPU.";
 }
 
 static bool is_empty(const struct view *view, const struct scene *scene)
