@@ -18,6 +18,8 @@ EXPORTED = """add_rule_sized add_table_sized bind_opcodes bind_sized bucket cell
 PROGRAM = re.search(r"```c\n(.*?)```", (SOURCE / "README.md").read_text(), re.S)[1]
 HOT_LOOP = ["luajit", "-e", "local n = 0 for i = 1, 1e5 do n = n + i end"]
 LIB = cached("CMAKE_INSTALL_LIBDIR")
+# The demo is given the suite's own build as it is, which spares compiling everything again.
+DEMO_BUILD = {"BUILD": str(BUILD), "CMAKE_OPTIONS": "-DBUILD_TESTING=ON"}
 
 
 def succeeds(sandbox, *command, **options):
@@ -150,18 +152,17 @@ def test_bash_completes(sandbox, prefix, host):
         assert sorted(output.split()) == offered.split()
 
 
-@pytest.fixture(scope="module")
-def demo_build(tmp_path_factory):
-    return {"BUILD": str(tmp_path_factory.mktemp("demo")),
-            "CMAKE_OPTIONS": "-DCMAKE_BUILD_TYPE=None"}
+def test_a_build_without_tests_needs_none_of_their_packages(sandbox):
+    succeeds(sandbox, "cmake", "-S", SOURCE, "-B", "build", "-DBUILD_TESTING=OFF")
+    assert "cmocka" not in (sandbox.folder / "build" / "CMakeCache.txt").read_text()
 
 
-def test_without_a_terminal_the_demo_prints_a_report(sandbox, demo_build):
-    assert "EXITING OPCODE" in succeeds(sandbox, SOURCE / "dev", "demo", env=demo_build)
+def test_without_a_terminal_the_demo_prints_a_report(sandbox):
+    assert "EXITING OPCODE" in succeeds(sandbox, SOURCE / "dev", "demo", env=DEMO_BUILD)
 
 
-def test_the_demo_is_live_until_q_ends_both(sandbox, terminal, demo_build):
-    terminal.open([SOURCE / "dev", "demo"], env=demo_build)
+def test_the_demo_is_live_until_q_ends_both(sandbox, terminal):
+    terminal.open([SOURCE / "dev", "demo"], env=DEMO_BUILD)
     terminal.wait_for(lambda screen: re.search(r"! \d+% of CPU: .*demo.lua:49 ", screen))
     pid = re.search(r"jittop  (\d+)", terminal.screen())[1]
     terminal.press("q")
