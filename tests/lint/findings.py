@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 OUTLINE = ["Attaching", "What you see", "Under `run`", "Findings", "Versions and limits"]
-SHARED_CAUSES = Path("agent/probe/kit/cause.h")
+SHARED_CAUSES = [Path("agent/probe/kit/cause.h"), *Path("agent/adapters/common").rglob("*.h")]
 GENERAL_PAGES = {
     Path("docs/diagnosis.md"): Path("tui/model/parts/rule.c"),
     Path("docs/waiting.md"): Path("agent/probe/waiting/rules.c"),
@@ -22,7 +22,7 @@ def code_of(paths: list[Path]) -> str:
 def ids_in(code: str) -> set[str]:
     """The ids of rules and causes, in each of the ways in which the sources spell one."""
     ids = set(re.findall(r'\.id\s*=\s*"([^"]+)"', code))
-    for name, shared in re.findall(r'#define (\w+) +\.id = "([^"]+)"', code_of([SHARED_CAUSES])):
+    for name, shared in re.findall(r'#define (\w+) +\.id = "([^"]+)"', code_of(SHARED_CAUSES)):
         if re.search(rf"\b{name}\b", code):
             ids.add(shared)
     # A local macro may take the id as its first argument.
