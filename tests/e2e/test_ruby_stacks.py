@@ -1,7 +1,9 @@
 """Every whole stack of a program that spins or waits under known calls is exactly those calls."""
+import shutil
 import signal
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -118,13 +120,16 @@ def test_a_ruby_without_symbols_has_the_same_stacks(sandbox, ruby):
 
 @each(NEWEST)
 def test_a_function_knows_its_gem_and_a_long_name_keeps_its_place(sandbox, ruby):
+    (commands := sandbox.folder / "bundle" / "bin").mkdir(parents=True)
+    shutil.copy(Path(ruby.path).with_name("rake"), commands)
     row = Scenes(sandbox, ruby).play("packages", ["Object#spin"], 3)[0]
-    long, library, own, git, gem = row["stack"][len(HOLD):-2]
+    long, library, *others = row["stack"][len(HOLD):-2]
     assert long.name.startswith("Object#long_namename") and long.name.endswith("…")
     assert (long.file, long.line, long.own) == ("/srv/app/long.rb", 7, True)
     assert library.file.startswith("/") and library.file.endswith("/rubygems/kernel_require.rb")
-    assert [(frame.package, frame.own) for frame in (library, own, git, gem)] == [
-        ("rubygems", False), (None, True), ("rails", False), ("net-http", False)]
+    assert [(frame.package, frame.own) for frame in (library, *others)] == [
+        ("rubygems", False), (None, False), (None, True), (None, True), ("rails", False),
+        ("net-http", False)]
 
 
 @each(WITH_YJIT[:1] + NEWEST + WITH_ZJIT)

@@ -1,8 +1,8 @@
 # Needs no Ruby to build: inside/ruby_api.h declares what it takes from the Ruby that loads it.
 
 # Both the adapter and the reader show a JIT's statistics, and explain them.
-set(shared tables/cells.c tables/common.c tables/explain.c tables/memory.c tables/rules.c
-  tables/statistics.c tables/yjit.c tables/zjit.c)
+set(shared tables/cells.c tables/common.c tables/explain.c tables/memory.c tables/statistics.c
+  tables/yjit.c tables/zjit.c)
 
 jittop_adapter_module(jittop_ruby jittop_adapter ${shared}
   inside/extension.c inside/inspector.c inside/locations.c inside/own_memory.c inside/sampler.c)
@@ -12,9 +12,6 @@ jittop_adapter_loader(jittop_ruby_loader jittop_ruby inside/loader.c)
 jittop_adapter_loader(jittop_ruby_boot boot inside/boot.c)
 jittop_adapter_files(inject jittop.rb jittop/setup.rb jittop/switch.rb)
 
-jittop_adapter_reader(${shared}
-  causes.c evidence.c layout.c listing.c reader.c tiers.c waits.c walk.c x86_64.c tables/outside.c
-  objects/blocks.c objects/builtins.c objects/collector.c objects/frames.c objects/functions.c
-  objects/interpreter.c objects/lines.c objects/machine_code.c objects/packages.c
-  objects/patterns.c objects/regexps.c objects/values.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c objects/*.c tables/*.c)
+jittop_adapter_reader(${sources})
 target_link_libraries(jittop_reader_ruby PRIVATE Zydis)

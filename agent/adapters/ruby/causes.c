@@ -1,6 +1,6 @@
 #include "causes.h"
 
-#include "objects/patterns.h"
+#include "agent/probe/kit/patterns.h"
 #include "objects/values.h"
 #include "tables/rules.h"
 
@@ -161,7 +161,7 @@ struct meaning {
 void ruby_causes_open(struct causes *causes, struct walker *walker)
 {
     static const struct cache_type habits = {sizeof(struct habits), .fill = fill_habits};
-    static const struct cache_type meanings = {sizeof(struct meaning), .fill = ruby_leave_zeroed};
+    static const struct cache_type meanings = {.size = sizeof(struct meaning)};
     *causes = (struct causes){.walker = walker,
                               .habits = cache_open(walker->ruby.store, &habits, walker),
                               .by_symbol = cache_open(walker->ruby.store, &meanings, NULL)};
@@ -188,7 +188,7 @@ static bool is_hot(struct causes *causes, struct habits *habits)
 static enum ruby_cause first_fit(const struct sign *rows, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++) {
-        if (ruby_fits(rows[i].names, name))
+        if (name_fits(rows[i].names, name))
             return rows[i].cause;
     }
     return NO_CAUSE;
@@ -261,7 +261,7 @@ static enum ruby_cause cause_in_code(struct causes *causes, const struct stack *
     if (cause)
         return cause;
     if (stack->state == CPU_RUNTIME && walker->last.c_frame.self &&
-        ruby_fits("String#\\[]|String#slice|String#size|String#length",
+        name_fits("String#\\[]|String#slice|String#size|String#length",
                   stack->frames[0].function->name) &&
         ruby_is_wide_text(&walker->ruby, walker->last.c_frame.self))
         return WIDE_TEXT;
@@ -307,7 +307,7 @@ static enum ruby_cause why_in_helper(struct causes *causes, const struct stack *
                                      struct habits *habits)
 {
     const struct walker *walker = causes->walker;
-    if (ruby_fits("*opt_getconstant_path", stack->symbol) && are_constants_changing(causes))
+    if (name_fits("*opt_getconstant_path", stack->symbol) && are_constants_changing(causes))
         return CHANGING_CONSTANT;
     enum ruby_cause cause = meaning_of(causes, stack->symbol).generic;
     if (walker->jit.jit != &ruby_yjit || walker->last.c_frame.env || !cause)

@@ -19,7 +19,7 @@ struct sightings {
 
 void ruby_witness_open(struct witness *witness, struct causes *causes)
 {
-    static const struct cache_type type = {sizeof(struct sightings), .fill = ruby_leave_zeroed};
+    static const struct cache_type type = {.size = sizeof(struct sightings)};
     *witness = (struct witness){causes, cache_open(causes->walker->ruby.store, &type, NULL), ""};
 }
 

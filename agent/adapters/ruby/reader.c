@@ -99,7 +99,7 @@ static void *open_reader(struct target *target, const struct watch_status *statu
     ruby_places_open(&walker->places, &walker->ruby, &walker->jit);
     ruby_causes_open(&state->causes, walker);
     ruby_witness_open(&state->witness, &state->causes);
-    ruby_explain_jit(NULL);
+    ruby_explain_jit(&ruby_any_jit);
     state->opened_at = probe_now();
     poll_reader(state);
     return state;
@@ -110,6 +110,7 @@ static void close_reader(void *data)
     struct state *state = data;
     ruby_jit_close(&state->walker.jit);
     ruby_threads_close(&state->walker.threads);
+    ranges_clear(&state->walker.functions.by_code);
     free(state);
 }
 
@@ -202,7 +203,7 @@ const struct vm_reader ruby_reader = {
     .name = "Ruby",
     .jit_options = "--jit|--[yzrm]jit*|--enable[-=]*jit|--disable[-=]*jit",
     .stack_size = 12 << 10, /* The matcher of regular expressions alone takes 8 KB. */
-    .poll_ms = 250,
+    .poll_ms = 250,         /* Each drain reads the hottest functions again. */
     .symbol_states = symbol_states,
     .recognise = recognise,
     .open = open_reader,

@@ -1,6 +1,6 @@
 #include "waits.h"
 
-#include "objects/patterns.h"
+#include "agent/probe/kit/patterns.h"
 #include "objects/values.h"
 
 enum { MOST_QUEUED = 4096, SCHEDULER_FIELDS = 0x100 };
@@ -91,7 +91,7 @@ static bool is_endless_sleep(const struct walker *walker, const struct sample *s
 static bool is_between_work(const struct stack *stack)
 {
     const struct stack_frame *place = stack_place(stack);
-    if (place && ruby_fits(SERVERS, place->function->package))
+    if (place && name_fits(SERVERS, place->function->package))
         return true;
     for (size_t i = 0; i < stack->count; i++) {
         if (stack->frames[i].function->is_own)
@@ -104,7 +104,7 @@ static bool is_in_a_pool_of_connections(const struct stack *stack)
 {
     enum { NEAREST = 8 };
     for (size_t i = 0; i < smaller(stack->count, NEAREST); i++) {
-        if (ruby_fits("*ConnectionPool::Queue#*|*ConnectionPool::TimedStack#pop",
+        if (name_fits("*ConnectionPool::Queue#*|*ConnectionPool::TimedStack#pop",
                       stack->frames[i].function->name))
             return true;
     }
@@ -119,7 +119,7 @@ void ruby_explain_wait(const struct walker *walker, const struct sample *sample,
     /* A C extension that waits has released the GVL for work of its own, such as a query. */
     struct blocking_method method = {.kind = wait->kind == WAIT_IDLE ? WAIT_IO : wait->kind};
     for (size_t i = 0; i < LENGTH(blocking_methods) && !method.names; i++) {
-        if (ruby_fits(blocking_methods[i].names, stack->frames[0].function->name))
+        if (name_fits(blocking_methods[i].names, stack->frames[0].function->name))
             method = blocking_methods[i];
     }
     wait->kind = method.kind;

@@ -92,6 +92,8 @@ def helper = stay { compare(*TWINS, []) }
 LIBRARIES = { in_gem: '/srv/app/vendor/bundle/ruby/3.3.0/gems/net-http-0.4.1/lib/net/http.rb',
               in_git: '/srv/ruby/3.3.0/bundler/gems/rails-0123456789ab/lib/rails.rb',
               in_own_gems: '/srv/app/gems/billing/lib/billing.rb',
+              in_own_vendor: '/srv/app/controllers/vendor/orders.rb',
+              in_command: "#{Dir.pwd}/bundle/bin/rake",
               in_library: "<internal:#{RbConfig::CONFIG['rubylibdir']}/rubygems/kernel_require.rb>",
               "long_#{'name' * 2000}": '/srv/app/long.rb' }.freeze
 [:packages, *LIBRARIES.keys, :hold].each_cons(2) do |name, callee|

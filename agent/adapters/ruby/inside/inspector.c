@@ -171,6 +171,7 @@ static void explain(const struct inspector *inspector)
     jittop_note("code", NULL);
     jittop_note("exits", NULL);
     ruby_explain_statistics(statistics);
+    ruby_explain_jit(&ruby_any_jit);
     ruby_explain_jit(statistics->ruby.jit);
     if (!inspector->is_counting && !inspector->memory.counter_count && ruby_release() > 301) {
         jittop_note("counters", "These are read as Ruby starts, forks and ends. To see them live, "
@@ -190,9 +191,9 @@ static VALUE sample(VALUE data)
         adopt_jit(inspector, stats);
 
     /* A key that memory does not tell would go stale, so it waits for the last sample. */
-    if (inspector->memory.counter_count && !(request->flags & LAST))
+    if (inspector->memory.counter_count)
         inspector_glance(inspector);
-    else
+    if (!inspector->memory.counter_count || request->flags & LAST)
         absorb(inspector, stats, request->flags);
     if (!(request->flags & COUNT))
         ruby_statistics_discard(&inspector->statistics);

@@ -1,6 +1,6 @@
 #include "builtins.h"
 
-#include "patterns.h"
+#include "agent/probe/kit/patterns.h"
 #include "values.h"
 
 struct pair {
@@ -41,7 +41,7 @@ bool ruby_is_dispatch(const char *symbol)
 
 static bool is_call(struct instruction instruction)
 {
-    return ruby_fits("send|opt_send_without_block", instruction.opcode);
+    return name_fits("send|opt_send_without_block", instruction.opcode);
 }
 
 /* The cache of a constant has a list of the ids in its path, which begins with an empty one for
@@ -63,9 +63,9 @@ const char *ruby_operand_name(const struct ruby *ruby, struct instruction instru
 {
     enum { PACKED_NAME_SHIFT = 32, CALL_NAME = 0x10 };
     uint64_t operand = target_u64(ruby->target, instruction.address + 8);
-    if (ruby_fits("[gs]etinstancevariable|getconstant", instruction.opcode))
+    if (name_fits("[gs]etinstancevariable|getconstant", instruction.opcode))
         return ruby_id_name(ruby, operand);
-    if (ruby_fits("opt_getconstant_path", instruction.opcode))
+    if (name_fits("opt_getconstant_path", instruction.opcode))
         return constant_name(ruby, operand);
     if (!is_call(instruction))
         return NULL;

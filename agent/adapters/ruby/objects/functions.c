@@ -8,10 +8,8 @@
 
 enum {
     MOST_CODE_WORDS = 1 << 24,
-    MOST_INDEXED_WORDS = 1 << 12,
     MOST_NESTING = 32,
     MOST_SEARCHES = 32,
-    STRETCH = 64, /* bytes of bytecode */
     LONGEST_NAME = 400,
     DEFINITION_TYPE_MASK = 0xf,
     DEFINED_IN_RUBY = 0,
@@ -25,25 +23,12 @@ struct method {
     const struct function *function;
 };
 
-/* A stretch may have the end of one iseq and the start of another. */
-struct stretch {
-    uint64_t iseqs[2];
-};
-
-bool ruby_leave_zeroed(void *data, uint64_t key, void *value)
-{
-    (void)data, (void)key, (void)value;
-    return true;
-}
-
 void ruby_functions_open(struct functions *functions, const struct ruby *ruby)
 {
-    static const struct cache_type iseq = {sizeof(struct iseq), .fill = ruby_leave_zeroed},
-                                   method = {sizeof(struct method), .fill = ruby_leave_zeroed},
-                                   stretch = {sizeof(struct stretch), .fill = ruby_leave_zeroed};
+    static const struct cache_type iseq = {.size = sizeof(struct iseq)},
+                                   method = {.size = sizeof(struct method)};
     *functions = (struct functions){ruby, cache_open(ruby->store, &iseq, NULL),
-                                    cache_open(ruby->store, &method, NULL),
-                                    cache_open(ruby->store, &stretch, NULL), ""};
+                                    cache_open(ruby->store, &method, NULL), .launchers = ""};
     const struct module *program = target_program(ruby->target);
     if (program && program->name > program->path)
         snprintf(functions->launchers, sizeof functions->launchers, "%.*s",
@@ -183,18 +168,8 @@ static void name_iseq(struct functions *functions, struct view view, uint64_t en
                                                      prefix ? prefix : "", label + head),
                                 .line = line};
     if (read_file(ruby, target_u64(target, iseq->body + BODY_PATH), path, sizeof path))
-        ruby_place_function(ruby->store, functions->launchers, path, &function);
+        ruby_place_function(ruby, functions->launchers, path, &function);
     iseq->function = store_function(ruby->store, function);
-}
-
-static void index_code(struct functions *functions, const struct iseq *iseq)
-{
-    uint64_t end = smaller(iseq->code.end, iseq->code.start + 8 * (uint64_t)MOST_INDEXED_WORDS);
-    for (uint64_t key = iseq->code.start / STRETCH; key <= end / STRETCH; key++) {
-        struct stretch *stretch = cache_get(functions->by_code, key);
-        if (stretch)
-            stretch->iseqs[key == iseq->code.start / STRETCH] = iseq->address;
-    }
 }
 
 /* Gives 0 unless the body has bytecode. */
@@ -229,7 +204,8 @@ static void read_iseq(struct functions *functions, uint64_t address, struct iseq
                           .type = target_u32(ruby->target, body + BODY_TYPE),
                           .lacks_class = true,
                           .lines = ruby_read_lines(ruby, body, (code.end - code.start) / 8)};
-    index_code(functions, iseq);
+    ranges_remove(&functions->by_code, code);
+    ranges_add(&functions->by_code, (struct range){code, .place = address});
 }
 
 struct iseq *ruby_iseq_of(struct functions *functions, struct view view, const struct frame *frame,
@@ -250,14 +226,10 @@ struct iseq *ruby_iseq_of(struct functions *functions, struct view view, const s
 
 struct iseq *ruby_iseq_around(struct functions *functions, struct view view, uint64_t pc)
 {
-    const struct stretch *stretch = cache_peek(functions->by_code, pc / STRETCH);
-    for (size_t i = LENGTH(stretch->iseqs); stretch && i-- > 0;) {
-        struct frame frame = {.iseq = stretch->iseqs[i]};
-        struct iseq *iseq = frame.iseq ? ruby_iseq_of(functions, view, &frame, 0) : NULL;
-        if (ruby_iseq_has(iseq, pc))
-            return iseq;
-    }
-    return NULL;
+    const struct range *range = ranges_find(&functions->by_code, pc);
+    struct iseq *iseq =
+        range ? ruby_iseq_of(functions, view, &(struct frame){.iseq = range->place}, 0) : NULL;
+    return ruby_iseq_has(iseq, pc) ? iseq : NULL;
 }
 
 uint32_t ruby_iseq_line(const struct iseq *iseq, uint64_t pc)

@@ -3,6 +3,7 @@
 #ifndef RUBY_FUNCTIONS_H
 #define RUBY_FUNCTIONS_H
 
+#include "agent/probe/kit/ranges.h"
 #include "frames.h"
 #include "lines.h"
 
@@ -39,12 +40,9 @@ struct iseq {
 struct functions {
     const struct ruby *ruby;
     struct cache *iseqs, *methods;
-    struct cache *by_code; /* the iseqs that were met, by the stretches of their bytecode */
+    struct ranges by_code; /* the addresses of the iseqs that were met, by their bytecode */
     char launchers[PATH_MAX];
 };
-
-/* Suits a cache whose values are filled in by their users. */
-bool ruby_leave_zeroed(void *data, uint64_t key, void *value);
 
 void ruby_functions_open(struct functions *functions, const struct ruby *ruby);
 

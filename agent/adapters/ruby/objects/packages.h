@@ -9,7 +9,7 @@ const char *ruby_package_of(struct store *store, const char *path);
 
 /* Sets a function's file, package and flags from the path that Ruby has for its code. `launchers`
  * is the folder of the program ruby, where RubyGems puts the commands of gems. */
-void ruby_place_function(struct store *store, const char *launchers, const char *path,
+void ruby_place_function(const struct ruby *ruby, const char *launchers, const char *path,
                          struct function *function);
 
 #endif

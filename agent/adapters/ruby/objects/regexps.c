@@ -1,7 +1,7 @@
 #include "regexps.h"
 
+#include "agent/probe/kit/patterns.h"
 #include "agent/probe/kit/text.h"
-#include "patterns.h"
 #include "values.h"
 
 #include <ctype.h>
@@ -126,7 +126,7 @@ static const struct function *name_of(struct regexps *regexps, struct regexp *re
 static bool is_matching(const struct native_stack *native)
 {
     for (size_t i = 0; i < native->count; i++) {
-        if (ruby_fits("onig_search*|onig_match*|match_at*", native->calls[i].symbol))
+        if (name_fits("onig_search*|onig_match*|match_at*", native->calls[i].symbol))
             return true;
     }
     return false;

@@ -1,22 +1,11 @@
 #include "explain.h"
 
-#include "rules.h"
-
 #include <string.h>
-
-static void describe(const struct jit *jit)
-{
-    for (const struct row_help *help = jit->help; help->table; help++)
-        jittop_describe(help->table, help->name, help->unit, help->text);
-}
 
 void ruby_explain_jit(const struct jit *jit)
 {
-    describe(&ruby_any_jit);
-    ruby_declare_rules();
-    if (!jit)
-        return;
-    describe(jit);
+    for (const struct row_help *help = jit->help; help->table; help++)
+        jittop_describe(help->table, help->name, help->unit, help->text);
     for (const jittop_rule *rule = jit->rules; rule->id; rule++)
         jittop_add_rule(rule);
 }

@@ -4,7 +4,7 @@
 
 #include "statistics.h"
 
-/* Declares a JIT's help and rules, or with NULL those that need no JIT. */
+/* Declares a JIT's help and rules. Those of ruby_any_jit go first. */
 void ruby_explain_jit(const struct jit *jit);
 
 /* Declares the ratios that these statistics allow, and notes what they lack. */

@@ -1,4 +1,4 @@
-/* The rules on counters that hold for any Ruby, and the words that they share with the causes. */
+/* The words that the rules on counters share with the causes. */
 #ifndef RUBY_RULES_H
 #define RUBY_RULES_H
 
@@ -16,8 +16,6 @@
 #define KEEP_SMALL "Mask or reduce it sooner, so that it stays under 2**62."
 #define KEEP_IN_A_VARIABLE                                                                         \
     "Set each constant once, at boot. Keep a value that changes in a variable or an attribute."
-
-void ruby_declare_rules(void);
 
 /* Says what in the source makes an opcode that is never compiled, and the cure, or gives NULL. */
 const char *ruby_opcode_help(const char *opcode);

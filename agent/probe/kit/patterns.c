@@ -1,9 +1,9 @@
-#include "patterns.h"
+#include "agent/probe/kit/patterns.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-bool ruby_fits(const char *patterns, const char *name)
+bool name_fits(const char *patterns, const char *name)
 {
     char pattern[64];
     for (size_t length; name && *patterns; patterns += length + (patterns[length] == '|')) {
