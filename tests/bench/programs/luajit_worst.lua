@@ -9,8 +9,10 @@ function kinds.chunks()
 end
 
 function kinds.aborts()
-   for _ = 1, 40000 do
-      loadstring("for _ = 1, 400 do local _ = function() end end", "=closures")()
+   for i = 1, 25000 do
+      -- Old chunks stay for a while, since one at the same address would inherit its penalty.
+      kept[i % 200] = loadstring("for _ = 1, 400 do local _ = function() end end", "=closures")
+      kept[i % 200]()
    end
 end
 
