@@ -78,11 +78,12 @@ def test_a_trace_shows_the_frames_that_it_has_inlined(sandbox, luajit):
 
 
 @every_build
-def test_a_builtin_that_a_trace_calls_has_its_name_and_its_line(sandbox, luajit):
-    rows = sampled(probed(sandbox, luajit, "builtin"), 50)
+@pytest.mark.parametrize("scene, builtin", [("builtin", "table.concat"), ("random", "math.random")])
+def test_a_builtin_that_a_trace_calls_has_its_name_and_its_line(sandbox, luajit, scene, builtin):
+    rows = sampled(probed(sandbox, luajit, scene), 50)
     assert {tuple((frame.name, frame.line) for frame in row["stack"][:2])
             for row in rows if row["stack"][0].builtin and row["stack"][1].tier} == {
-        (("table.concat", 0), ("scenes.builtin", at("builtin")))}
+        ((builtin, 0), (f"scenes.{scene}", at(scene)))}
 
 
 @every_build

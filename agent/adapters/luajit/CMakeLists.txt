@@ -3,7 +3,7 @@ set(shared objects/bytecode.c objects/structures.c tables/place.c tables/reasons
 set(reader causes.c evidence.c layout.c listing.c obstacles.c reader.c waits.c walk.c
   frames/cursor.c frames/in_interpreter.c frames/in_trace.c frames/passage.c
   objects/builtins.c objects/functions.c objects/helpers.c objects/interpreter.c objects/origins.c
-  objects/threads.c objects/traces.c tables/caches.c tables/exits.c tables/rules.c)
+  objects/threads.c objects/traces.c tables/caches.c tables/rules.c)
 jittop_adapter_reader(${reader} ${shared})
 
 pkg_check_modules(JITTOP_LUAJIT QUIET luajit)

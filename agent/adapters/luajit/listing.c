@@ -94,7 +94,9 @@ static void list_stretch(struct lister *self, unsigned stretch)
         return;
     unsigned first = passage_at(self, start).at.number;
     list_position(self, start);
-    uint64_t low = start, high = end;
+    if (passage_at(self, end - 1).at.number == first)
+        return;
+    uint64_t low = start, high = end - 1;
     while (high - low > 1) {
         uint64_t middle = low + (high - low) / 2;
         if (passage_at(self, middle).at.number == first)
@@ -102,8 +104,7 @@ static void list_stretch(struct lister *self, unsigned stretch)
         else
             high = middle;
     }
-    if (high < end)
-        list_position(self, high);
+    list_position(self, high);
 }
 
 /* ---- Exits ---------------------------------------------------------------------------------- */

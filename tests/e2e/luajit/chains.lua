@@ -119,6 +119,13 @@ function scenes.builtin()
    end
 end
 
+function scenes.random()
+   ready()
+   while true do
+      sink[1] = math.random() -- random
+   end
+end
+
 -- One helper has three callers, whose turns last a few microseconds.
 local function helper(turns)
    local x = sink[1]

@@ -99,13 +99,3 @@ void statistics_miss_traces(const char *why)
         jittop_lower_bound(others[i]);
     jittop_note("counters", why);
 }
-
-void statistics_count(const statistics *self, counter which)
-{
-    jittop_add_atomic(self->counters[which], 1);
-}
-
-uint64_t statistics_value(const statistics *self, counter which)
-{
-    return __atomic_load_n(self->counters[which], __ATOMIC_RELAXED);
-}

@@ -22,7 +22,4 @@ void statistics_note_lua_init(void);
 void statistics_miss_exits(const char *why);
 void statistics_miss_traces(const char *why);
 
-void statistics_count(const statistics *self, counter which);
-uint64_t statistics_value(const statistics *self, counter which);
-
 #endif

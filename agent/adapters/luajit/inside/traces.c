@@ -86,7 +86,7 @@ static void on_start(traces *self, lua_State *lua)
         next->bytecode = vm_bytecode(&self->vm, lua, FUNCTION, next->position);
     lua_pushvalue(lua, FUNCTION);
     lua_rawseti(lua, LUA_REGISTRYINDEX, next->function);
-    statistics_count(&self->statistics, TRACES_STARTED);
+    jittop_add_atomic(self->statistics.counters[TRACES_STARTED], 1);
     next->started = clock_nanoseconds(CLOCK_MONOTONIC);
     if (next->started - next->cpu_read_at > CPU_CLOCK_PERIOD) {
         next->cpu = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
@@ -134,7 +134,7 @@ static void on_stop(traces *self, lua_State *lua)
                              "its default GC64 mode.");
     exits_forget_trace(&self->exits, (unsigned)number);
     jittop_code_add(luajit_trace_kinds[done->kind], trace.bytes);
-    statistics_count(&self->statistics, TRACES_COMPILED);
+    jittop_add_atomic(self->statistics.counters[TRACES_COMPILED], 1);
     self->live_bytes[done->kind] += trace.bytes;
     if (trace.link_type == LINKS_TO_INTERPRETER)
         count_fallback(self, lua, start);
@@ -229,7 +229,7 @@ static const struct reason *count_abort(traces *self, lua_State *lua, struct pla
     }
     jittop_add_atomic(row->cell, 1);
     jittop_add_atomic(row->total, 1);
-    statistics_count(&self->statistics, TRACES_ABORTED);
+    jittop_add_atomic(self->statistics.counters[TRACES_ABORTED], 1);
     return row->reason;
 }
 
@@ -298,7 +298,8 @@ void traces_close(traces *self, bool ends_process)
 {
     if (!ends_process)
         free_code(self);
-    else if (!self->has_earlier_traces && !statistics_value(&self->statistics, TRACES_STARTED))
+    else if (!self->has_earlier_traces &&
+             !__atomic_load_n(self->statistics.counters[TRACES_STARTED], __ATOMIC_RELAXED))
         jittop_note("code", "This process started no trace: no loop was hot, or the JIT is off. "
                             "Look for -joff or jit.off().");
     vm_close(&self->vm);

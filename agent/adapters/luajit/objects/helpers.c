@@ -44,10 +44,16 @@ static const struct helper helpers[HELPERS] = {
     {"lj_tab_keyindex", NULL, 0},
     {"lj_vm_next", NULL, 0},
     {"lj_tab_len", NULL, OP_LEN},
+    {"lj_tab_clone", "table.clone", 0},
+    {"lj_tab_isarray", "table.isarray", 0},
+    {"lj_tab_nkeys", "table.nkeys", 0},
+    {"lj_tab_isempty", "table.isempty", 0},
     {"lj_tab_len_hint", NULL, OP_LEN},
     {"lj_gc_step_jit", NULL, 0},
     {"lj_gc_barrieruv", NULL, 0},
     {"lj_mem_newgco", NULL, 0},
+    {"lj_prng_u64d", "math.random", 0},
+    {"lj_vm_modi", NULL, 0},
 };
 
 struct entry {
@@ -65,6 +71,19 @@ static bool is_the_table(const struct interpreter *interpreter, const struct ent
            luajit_handler_calls(interpreter, OP_LEN, entries[LENGTH_OF].function);
 }
 
+/* Of the two entries after lj_tab_len, the second takes one argument only in OpenResty. */
+static void take_table(struct helpers *self, struct module *module, const struct entry *entry)
+{
+    enum { FIRST_ADDED = 39, ADDED = 4 };
+    bool has_added = entry[FIRST_ADDED + 1].arguments == 1;
+    for (size_t i = 0; i < HELPERS; i++, entry++) {
+        i += i == FIRST_ADDED && !has_added ? ADDED : 0;
+        if (!module_function_at(module, entry->function, &self->functions[i]) ||
+            self->functions[i].start != entry->function)
+            self->functions[i] = (struct span){0};
+    }
+}
+
 static bool search(struct helpers *self, const struct interpreter *interpreter, const char *section)
 {
     enum { LONGEST = 8 << 20 };
@@ -76,12 +95,8 @@ static bool search(struct helpers *self, const struct interpreter *interpreter, 
     bool is_found = false;
     for (size_t at = 0; !is_found && at + HELPERS * sizeof(struct entry) <= size; at += 8) {
         const struct entry *entries = (const void *)(bytes + at);
-        is_found = is_the_table(interpreter, entries);
-        for (size_t i = 0; is_found && i < HELPERS; i++)
-            if (!module_function_at(interpreter->module, entries[i].function,
-                                    &self->functions[i]) ||
-                self->functions[i].start != entries[i].function)
-                self->functions[i] = (struct span){0};
+        if ((is_found = is_the_table(interpreter, entries)))
+            take_table(self, interpreter->module, entries);
     }
     free(bytes);
     return is_found;

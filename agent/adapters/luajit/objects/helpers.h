@@ -1,5 +1,5 @@
 /* Names the C functions that traces call, in a stripped program too. The compiler has a table of
- * them, whose order is the same in every release. */
+ * them, whose order is the same in every release, but for four that OpenResty adds. */
 #ifndef JITTOP_LUAJIT_HELPERS_H
 #define JITTOP_LUAJIT_HELPERS_H
 
@@ -11,7 +11,7 @@ struct helper {
     enum opcode opcode;  /* or the instruction that it mostly does, or 0 */
 };
 
-enum { HELPERS = 43 };
+enum { HELPERS = 49 };
 
 struct helpers {
     bool was_searched;

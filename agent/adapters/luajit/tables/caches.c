@@ -9,8 +9,8 @@
 /* A trace as it was last read. */
 struct slot {
     uint64_t address;
-    uint64_t fallback; /* where it starts, if it only hands over to the interpreter */
-    exit_counts exits;
+    uint64_t fallback;     /* where it starts, if it only hands over to the interpreter */
+    VECTOR(uint8_t) exits; /* the counts that the rows have of it */
     uint32_t bytes;
     uint16_t root;
     enum trace_kind kind;
@@ -71,7 +71,9 @@ static const struct help live_traces[TRACE_KINDS] = {
 void luajit_caches_open(struct caches *self, const struct functions *functions)
 {
     *self = (struct caches){.functions = functions, .by_state = ADDRESS_MAP(struct cache)};
-    luajit_exits_open(&self->exits, functions);
+    jittop_lower_bound("exits");
+    jittop_note("exits", "From outside, an exit is counted until it gets a side trace, and only in "
+                         "the traces that are seen. \"jittop run -- luajit ...\" counts them all.");
     jittop_add_table(&limits);
     jittop_add_table(&modes);
     DECLARE_HELP(LIMITS, limit_help);
@@ -230,33 +232,6 @@ static void read_traces(struct caches *self, struct cache *cache, const struct c
     free(addresses);
 }
 
-/* The traces take turns, after a first look at many of them. They rest once all have had a turn
- * since the program last took another exit or allocated. */
-static void read_exits(struct caches *self, struct cache *cache, uint64_t global,
-                       const struct compiler *compiler, uint64_t heap_bytes)
-{
-    enum { AT_FIRST = 4000, LATER = 50 };
-    uint64_t mark = hash_number(hash_number(compiler->exited_trace, compiler->exit), heap_bytes);
-    if (mark != cache->mark)
-        cache->unread_exits = cache->slots.count;
-    cache->mark = mark;
-    for (size_t left = cache->next_exits ? LATER : AT_FIRST; cache->unread_exits && left;
-         cache->unread_exits--) {
-        struct slot *slot = &cache->slots.items[cache->next_exits++ % cache->slots.count];
-        left -= slot->address != 0;
-        if (slot->address)
-            luajit_read_exits(&self->exits, global, compiler, slot->address, &slot->exits);
-    }
-}
-
-static bool keep_if_open(void *states, uint64_t global, void *cache)
-{
-    bool is_open = luajit_has_state(states, global);
-    if (!is_open)
-        free_cache(cache);
-    return is_open;
-}
-
 const struct site *luajit_fallback_before(const struct caches *self, uint64_t global,
                                           const struct site *hot, const struct reason **reason)
 {
@@ -273,6 +248,74 @@ const struct site *luajit_fallback_before(const struct caches *self, uint64_t gl
         return NULL;
     *reason = luajit_reason_named(root.children > cache->maxside ? TOO_MANY_BRANCHES : "");
     return luajit_site_at(self->functions, nearest->fallback, UINT64_MAX);
+}
+
+/* ---- Exits ----------------------------------------------------------------------------------- */
+
+static uint64_t *row_of(struct caches *self, uint64_t global, const struct site *site)
+{
+    enum { MOST_ROWS = 8192 };
+    struct place_names names;
+    jittop_exit_site row = {.opcode = luajit_opcode_at(self->functions->states, global, site),
+                            .reason = FAILED_GUARD,
+                            .origin = OTHER_CODE};
+    if (self->exit_rows < MOST_ROWS) {
+        luajit_name_site(site, &names);
+        row.origin = names.origin;
+        row.function = site->in->function->name;
+        row.file = label_or_none(names.file);
+        row.line = names.line_number;
+        row.bytecode = site->index;
+        row.flags = JITTOP_HAS_BYTECODE;
+    }
+    uint64_t *cell = jittop_exit_counter(&row);
+    self->exit_rows += !*cell;
+    return cell;
+}
+
+/* A trace that is no loop ends in a snapshot that is marked as done from the start. */
+static void read_exits_of(struct caches *self, uint64_t global, const struct compiler *compiler,
+                          struct slot *slot)
+{
+    enum { MOST_EXITS = 512 };
+    struct target *target = self->functions->states->target;
+    struct snapshot snapshots[MOST_EXITS];
+    struct trace trace;
+    if (!luajit_trace_at(self->functions->states, slot->address, &trace))
+        return;
+    size_t count = smaller((size_t)trace.snapshot_count - !trace.loop_offset, MOST_EXITS);
+    target_read(target, trace.snapshots, snapshots, count * sizeof *snapshots);
+    EXTEND(slot->exits, count);
+    for (unsigned i = 0; i < count; i++) {
+        uint8_t taken = luajit_times_taken(compiler, &snapshots[i]);
+        const struct site *site =
+            taken > slot->exits.items[i]
+                ? luajit_checkpoint(self->functions, &trace, i, UINT64_MAX).site
+                : NULL;
+        if (site) {
+            jittop_add(row_of(self, global, site), taken - slot->exits.items[i]);
+            slot->exits.items[i] = taken;
+        }
+    }
+}
+
+/* The traces take turns, after a first look at many of them. They rest once all have had a turn
+ * since the program last took another exit or allocated. */
+static void read_exits(struct caches *self, struct cache *cache, uint64_t global,
+                       const struct compiler *compiler, uint64_t heap_bytes)
+{
+    enum { AT_FIRST = 4000, LATER = 50 };
+    uint64_t mark = hash_number(hash_number(compiler->exited_trace, compiler->exit), heap_bytes);
+    if (mark != cache->mark)
+        cache->unread_exits = cache->slots.count;
+    cache->mark = mark;
+    for (size_t left = cache->next_exits ? LATER : AT_FIRST; cache->unread_exits && left;
+         cache->unread_exits--) {
+        struct slot *slot = &cache->slots.items[cache->next_exits++ % cache->slots.count];
+        left -= slot->address != 0;
+        if (slot->address)
+            read_exits_of(self, global, compiler, slot);
+    }
 }
 
 /* ---- Code, limits and modes, which add up over the states ---------------------------------- */
@@ -306,6 +349,14 @@ static void add_up(struct totals *totals, const struct cache *cache,
 static void set_row(const char *table, const char *value, const char *name, int64_t number)
 {
     jittop_set(jittop_cell(table, value, &name, 1), number);
+}
+
+static bool keep_if_open(void *states, uint64_t global, void *cache)
+{
+    bool is_open = luajit_has_state(states, global);
+    if (!is_open)
+        free_cache(cache);
+    return is_open;
 }
 
 void luajit_caches_refresh(struct caches *self)

@@ -1,14 +1,14 @@
-/* Follows the trace cache of each state from outside: its traces, its limits and its flushes. */
+/* Follows the trace cache of each state from outside: its traces, exits, limits and flushes. */
 #ifndef JITTOP_LUAJIT_CACHES_H
 #define JITTOP_LUAJIT_CACHES_H
 
 #include "../objects/threads.h"
-#include "exits.h"
+#include "../objects/traces.h"
 #include "tables.h"
 
 struct caches {
     const struct functions *functions;
-    struct exits exits;
+    size_t exit_rows;
     struct address_map by_state;
     uint64_t last_flush; /* when one was last seen, or 0 */
 };
