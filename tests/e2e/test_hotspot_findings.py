@@ -91,7 +91,7 @@ def test_a_cured_twin_is_optimised_and_then_has_no_cause(sandbox, jdk, flags, me
               f"-Xbootclasspath/a:{large_programs}", *flags, "shop.Troubles", method, method)
     probe, causes = causes_of(sandbox, jvm, lambda row: row.get("tier") == "C2")
     assert causes[None] > 0.95, causes
-    assert probe.table("unstable") == probe.table("refusals") == probe.table("compiler limits") == []
+    assert not any(map(probe.table, ["unstable", "refusals", "compiler limits"]))
 
 
 @needs_perf

@@ -76,7 +76,7 @@ def test_a_listing_has_the_bytecode_the_inlining_and_the_exits_of_its_method(san
 REFUSALS = {
     "locate": ("hot method too big", "333 bytes of bytecode, over the 325 of -XX:FreqInlineSize"),
     "barred": ("disallowed by", "barred by -XX:CompileCommand=dontinline,*::barred"),
-    "excluded": ("(excluded|disallowed) by", "barred by -XX:CompileCommand=exclude shop/Calls exc*"),
+    "excluded": ("(excluded|disallowed) by", "-XX:CompileCommand=exclude shop/Calls exc*"),
     "recursive": ("recursive inlining is too deep", "it is recursive"),
     "nested": ("inlining too deep", "inlined 4 deep, over the 3 of -XX:MaxInlineLevel"),
     "unrolled": ("already compiled into a big method", "over the 400 of -XX:InlineSmallCode"),

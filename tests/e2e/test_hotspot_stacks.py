@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from hotspot.jvms import RELEASES, Jvm, line_marked, on_every_release, on_newest_jdk
-from probing import UNKNOWN, Probe, needs_perf, total
+from probing import UNKNOWN, Probe, needs_perf, shares, total
 
 pytestmark = needs_perf
 CHAINS = ["-Xbatch", "-XX:CompileCommand=exclude,shop.Chains::*Interpreted",
@@ -100,6 +100,21 @@ def test_a_line_is_the_costly_one_or_says_that_it_is_only_near(sandbox, jdk, fla
     hottest = max(probe.until_stacks(100), key=lambda row: row["nanoseconds"])["stack"][0]
     assert (hottest.line, bool(hottest.near)) == (
         line_marked("Troubles", "recorded" if near else "costly"), near)
+
+
+@on_every_release
+def test_a_loop_without_a_safepoint_keeps_its_time_from_the_line_after_it(sandbox, jdk):
+    jvm = Jvm(sandbox, jdk, "-Xbatch", "-XX:-TieredCompilation", "-XX:-UseOnStackReplacement",
+              "-XX:CompileThreshold=1000", "-XX:+UseSerialGC",
+              "-XX:CompileCommand=exclude,*::lambda*", "shop.Troubles", "loops")
+    probe = Probe(sandbox, jvm.pid, hz=1999)
+
+    def compiled():
+        return {short(frame) for row in probe.table("jittop.stacks")
+                for frame in row.get("stack", ()) if frame.tier == "C2"}
+    probe.until(lambda: {"digest", "stir"} <= compiled())
+    lines = shares([row for row in probe.until_samples(200) if "tier" in row], "line")
+    assert sum(lines[line_marked("Troubles", mark)] for mark in ("fold", "stir")) > 0.95, lines
 
 
 @on_newest_jdk

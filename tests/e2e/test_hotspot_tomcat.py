@@ -42,8 +42,8 @@ def check_shares(probe, address):
 
     loop = "WEB-INF/views/total.jsp", 4
     assert "i++" in (SOURCES / "webapp" / loop[0]).read_text().splitlines()[loop[1] - 1]
-    assert total(rows, stack=lambda stack: own_lines(stack)[:1] == (place("pattern"),)) > handler / 2
-    assert total(rows, stack=lambda stack: own_lines(stack)[:1] == (loop,)) > page / 4
+    for line, least in (place("pattern"), handler / 2), (loop, page / 4):
+        assert total(rows, stack=lambda stack: own_lines(stack)[:1] == (line,)) > least
     assert {"tomcat10-catalina", "tomcat10-coyote", "java.base"} <= {
         frame.package for row in rows for frame in row["stack"]}
 

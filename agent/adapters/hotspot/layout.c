@@ -198,3 +198,27 @@ bool hotspot_layout_gaps(const struct layout *layout, char *text, size_t size)
              layout->marks ? missing + 2 : missing);
     return true;
 }
+
+static uint64_t bits_of(int32_t request, uint64_t shift, uint64_t width)
+{
+    return ~(uint32_t)request >> shift % 32 & ((UINT64_C(1) << width % 32) - 1);
+}
+
+/* A request that is not negative is the index of a class that is not loaded yet. */
+const char *hotspot_trap_reason(const struct layout *at, int32_t request)
+{
+    uint64_t reason =
+        request < 0 ? bits_of(request, at->reason_shift, at->reason_bits) : at->reason_unloaded;
+    return at->has[PART_TRAPS] && reason < MOST_REASONS && at->reasons[reason][0]
+               ? at->reasons[reason]
+               : NULL;
+}
+
+const char *hotspot_trap_action(const struct layout *at, int32_t request)
+{
+    uint64_t action =
+        request < 0 ? bits_of(request, at->action_shift, at->action_bits) : at->action_reinterpret;
+    return at->has[PART_TRAPS] && action < MOST_ACTIONS && at->actions[action][0]
+               ? at->actions[action]
+               : NULL;
+}

@@ -49,6 +49,11 @@ void hotspot_layout_read(struct layout *layout, struct target *target, struct mo
 /* Writes a sentence on what this JVM does not show, or returns false if it shows all. */
 bool hotspot_layout_gaps(const struct layout *layout, char *text, size_t size);
 
+/* These name the parts of what compiled code passes to a trap, such as "null_check", or give NULL.
+ */
+const char *hotspot_trap_reason(const struct layout *at, int32_t request);
+const char *hotspot_trap_action(const struct layout *at, int32_t request);
+
 /* From this release on, compressed numbers hold no zero byte. The check is that the outermost scope
  * of compiled code decodes to that code's own method. */
 enum { FIRST_WITHOUT_ZEROES = 20 };

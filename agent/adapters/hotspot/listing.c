@@ -1,7 +1,6 @@
 #include "listing.h"
 
 #include "objects/bytecode.h"
-#include "tables/traps.h"
 #include "x86_64.h"
 
 enum { MOST_INSTRUCTIONS = 1 << 15 };
@@ -19,9 +18,8 @@ static bool add_position(const struct lister *lister, uint64_t address)
 {
     struct outlook outlook = hotspot_look_ahead(&lister->index->cache, &lister->info, address);
     if (outlook.point.address == address)
-        outlook.point = hotspot_look_ahead(&lister->index->cache, &lister->info,
-                                           hotspot_decode(lister->index->jvm.target, address).end)
-                            .point;
+        outlook = hotspot_look_ahead(&lister->index->cache, &lister->info,
+                                     hotspot_decode(lister->index->jvm.target, address).end);
     struct java_frame scopes[MOST_SCOPES];
     struct stack_frame frames[MOST_SCOPES];
     size_t depth = hotspot_scopes_ahead(lister->index, &lister->info, outlook, scopes);

@@ -1,6 +1,7 @@
 #include "x86_64.h"
 
 #include "agent/probe/arch/x86_64_decoder.h"
+#include "proto/protocol.h"
 
 #include <string.h>
 
@@ -121,14 +122,18 @@ uint64_t hotspot_search_from(struct target *target, uint64_t address)
     return scan ? address + (uint64_t)(scan - bytes) : 0;
 }
 
-uint64_t hotspot_overflow_before(struct target *target, uint64_t address, size_t reach)
+struct branch hotspot_last_branch(struct target *target, struct span code)
 {
-    enum { LENGTH_OF_BRANCH = 6 };
-    for (uint64_t end = address; address - end + LENGTH_OF_BRANCH <= reach; end--) {
-        uint8_t bytes[LENGTH_OF_BRANCH];
-        target_read(target, end - sizeof bytes, bytes, sizeof bytes);
-        if (bytes[0] == ESCAPE && (bytes[1] == IF_ABOVE_OR_EQUAL || bytes[1] == IF_ABOVE))
-            return after_distance(end, bytes + 2);
+    enum { BRANCH_SIZE = 6 };
+    uint8_t bytes[PAGE];
+    size_t size = smaller(code.end - code.start, sizeof bytes);
+    target_read(target, code.end - size, bytes, size);
+    for (size_t end = size; end >= BRANCH_SIZE; end--) {
+        const uint8_t *branch = bytes + end - BRANCH_SIZE;
+        uint64_t after = code.end - size + end;
+        if (branch[0] == ESCAPE && branch[1] >> 4 == IF_ABOVE >> 4)
+            return (struct branch){after - BRANCH_SIZE, after_distance(after, branch + 2),
+                                   branch[1] == IF_ABOVE_OR_EQUAL || branch[1] == IF_ABOVE};
     }
-    return 0;
+    return (struct branch){0};
 }

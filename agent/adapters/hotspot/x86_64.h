@@ -69,8 +69,13 @@ uint64_t hotspot_method_in_stub(struct target *target, uint64_t stub);
 /* Gives the scan that looks for an interface in a class, if one is in the next 40 bytes, or 0. */
 uint64_t hotspot_search_from(struct target *target, uint64_t address);
 
-/* Gives the target of what may be the last test for a full allocation buffer within `reach` bytes
- * before an address, or 0. Code cannot be decoded backwards, so the caller must check it. */
-uint64_t hotspot_overflow_before(struct target *target, uint64_t address, size_t reach);
+struct branch {
+    uint64_t address, target;
+    bool is_if_above; /* as the test for a full allocation buffer is */
+};
+
+/* Gives what may be the last long conditional branch in some code, or zeroes. Code cannot be
+ * decoded backwards, so the caller must check where it leads. */
+struct branch hotspot_last_branch(struct target *target, struct span code);
 
 #endif

@@ -59,7 +59,7 @@ PATHS = [shutil.which("java"), *os.environ.get("JITTOP_TEST_JAVAS", "").split(":
 RELEASES = sorted({jdk for jdk in map(inspect, filter(None, PATHS)) if jdk.tool("javac").exists()},
                   key=lambda jdk: jdk.release)
 # All of them get the tests of what differs among releases. The rest run on the recent ones that
-# have long-term support, which comes with every fourth, and slow ones on the first and last of those.
+# have long-term support, which comes with every fourth, and slow ones on two of those.
 JDKS = [jdk for jdk in RELEASES if jdk.release >= 17 and jdk.release % 4 == 1]
 ENDS = JDKS[:1] + JDKS[1:][-1:]
 RELEASES = RELEASES if JDKS else []

@@ -94,17 +94,21 @@ static uint16_t big_endian_operand(const struct jvm *jvm, struct java_frame fram
     return __builtin_bswap16(target_u16(jvm->target, address_of(frame) + 1));
 }
 
+bool hotspot_ends_loop(const struct stubs *stubs, struct java_frame frame)
+{
+    return format_at(stubs, frame)->operand == TARGET &&
+           (int16_t)big_endian_operand(stubs->jvm, frame) <= 0;
+}
+
 struct outline hotspot_outline(const struct stubs *stubs, const struct method *method)
 {
     struct outline outline = {0};
     for (struct java_frame at = {method, 0}; at.bci != NO_BCI;
          at.bci = hotspot_next_bci(stubs, at)) {
-        enum operand operand = format_at(stubs, at)->operand;
-        int16_t distance = (int16_t)big_endian_operand(stubs->jvm, at);
-        if (operand == TARGET && distance <= 0) {
+        if (hotspot_ends_loop(stubs, at)) {
             outline.loops++;
             outline.loop_bci = at.bci;
-        } else if (operand == RESULT) {
+        } else if (format_at(stubs, at)->operand == RESULT) {
             outline.returns++;
             outline.return_bci = at.bci;
         }

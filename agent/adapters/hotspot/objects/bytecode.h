@@ -14,6 +14,8 @@ const char *hotspot_opcode(const struct stubs *stubs, struct java_frame frame);
 /* Gives the index of the next instruction, or NO_BCI after the last. */
 int32_t hotspot_next_bci(const struct stubs *stubs, struct java_frame frame);
 
+bool hotspot_ends_loop(const struct stubs *stubs, struct java_frame frame);
+
 /* How many loops and returns a method has, and where the last of each is. */
 struct outline {
     uint32_t loops, returns;

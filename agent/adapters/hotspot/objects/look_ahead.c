@@ -3,43 +3,73 @@
 #include "agent/adapters/hotspot/x86_64.h"
 
 enum {
-    MOST_INSTRUCTIONS = 48,
+    MOST_INSTRUCTIONS = 512,
     MOST_GUARDS = 3,
     LONGEST_SLOW_PATH = 256, /* bytes from a guard's target to its call of a stub */
     LONGEST_ALLOCATION = 96, /* bytes that set up an object after its room is taken */
+    LONGEST_LEAD_IN = 2048,  /* bytes from a loop's checks to the last of its unrolled copies */
     LONGEST_CACHE_TEST = 6, /* instructions that load a class and the interface that it remembers */
     HALF_SEARCH = 20,       /* bytes of loads before a search's scan, and of stores after it */
     LONGEST_FAILED_CAST = 48 /* bytes from that scan to the end of its trap */
 };
 
-/* Follows a branch's target to the call that it leads straight to. If that is of a stub which
- * traps, throws, allocates or locks, this gives the call's point and the stub's symbol. */
-static struct point slow_path(struct code_cache *cache, const struct debug_info *info,
-                              uint64_t address, const char **symbol)
+/* A call of a stub that traps, throws, allocates or locks. */
+struct slow_path {
+    struct point point;
+    const char *symbol, *reason; /* The second is that of a trap. Either may be NULL. */
+};
+
+/* Follows a branch's target to the call that it leads straight to, or gives zeroes. */
+static struct slow_path slow_path(struct code_cache *cache, const struct debug_info *info,
+                                  uint64_t address)
 {
     struct target *target = info->jvm->target;
-    struct point point = hotspot_point_from(info, address + 1), none = {0};
+    struct slow_path path = {.point = hotspot_point_from(info, address + 1)}, none = {0};
     struct blob stub;
-    if (!span_has(info->blob->code, address) || point.address - address > LONGEST_SLOW_PATH ||
-        !hotspot_cache_find(cache, hotspot_callee_before(target, point.address), &stub) ||
+    if (!span_has(info->blob->code, address) || path.point.address - address > LONGEST_SLOW_PATH ||
+        !hotspot_cache_find(cache, hotspot_callee_before(target, path.point.address), &stub) ||
         !(stub.kind->traits & IS_SLOW_PATH))
         return none;
+    path.symbol = stub.kind->symbol;
     struct instruction instruction = {.end = address};
-    while (instruction.flow == FLOW_ON && instruction.end < point.address)
+    while (instruction.flow == FLOW_ON && instruction.end < path.point.address) {
         instruction = hotspot_decode(target, instruction.end);
-    *symbol = stub.kind->symbol;
-    return instruction.end == point.address ? point : none;
+        if (instruction.sets_request && is_symbol(path.symbol, SYMBOL_TRAP))
+            path.reason = hotspot_trap_reason(&info->jvm->at, instruction.request);
+    }
+    return instruction.end == path.point.address ? path : none;
+}
+
+static struct span code_before(const struct debug_info *info, uint64_t address, size_t reach)
+{
+    return (struct span){address - smaller(address - info->blob->code.start, reach), address};
 }
 
 /* Most of an allocation's time is spent on the new object's first stores, after the guard. */
 static struct point allocation_before(struct code_cache *cache, const struct debug_info *info,
                                       uint64_t address)
 {
-    const char *symbol = NULL;
-    size_t reach = smaller(address - info->blob->code.start, LONGEST_ALLOCATION);
-    struct point point =
-        slow_path(cache, info, hotspot_overflow_before(info->jvm->target, address, reach), &symbol);
-    return is_symbol(symbol, SYMBOL_ALLOCATION) ? point : (struct point){0};
+    struct span code = code_before(info, address, LONGEST_ALLOCATION);
+    struct branch branch;
+    while ((branch = hotspot_last_branch(info->jvm->target, code)).address && !branch.is_if_above)
+        code.end = branch.address;
+    struct slow_path path =
+        branch.address ? slow_path(cache, info, branch.target) : (struct slow_path){0};
+    return is_symbol(path.symbol, SYMBOL_ALLOCATION) ? path.point : (struct point){0};
+}
+
+/* C2 moves a loop's checks in front of it, and their traps lead to its head. */
+static struct point head_of_loop(struct code_cache *cache, const struct debug_info *info,
+                                 uint64_t start)
+{
+    struct span code = code_before(info, start, LONGEST_LEAD_IN);
+    for (struct branch branch; (branch = hotspot_last_branch(info->jvm->target, code)).address;
+         code.end = branch.address) {
+        struct slow_path path = slow_path(cache, info, branch.target);
+        if (path.reason && (strstr(path.reason, "predicate") || strstr(path.reason, "loop_limit")))
+            return path.point;
+    }
+    return (struct point){0};
 }
 
 static struct outlook in_prologue(const struct debug_info *info, uint64_t address)
@@ -68,12 +98,11 @@ static struct outlook in_body(struct code_cache *cache, const struct debug_info 
                               uint64_t address)
 {
     struct outlook outlook = {.point = hotspot_point_from(info, address), .has_saved_fp = true};
-    uint64_t growth = 0, size = info->blob->frame_size;
-    bool restores_fp = false, is_over = false, has_looped = false;
+    uint64_t growth = 0, size = info->blob->frame_size, turn = 0;
+    bool restores_fp = false, is_over = false;
     for (int i = 0, guards = 0;
          i < MOST_INSTRUCTIONS && !is_over && address != outlook.point.address; i++) {
         struct instruction instruction = hotspot_decode(info->jvm->target, address);
-        const char *symbol;
         growth += (uint64_t)instruction.stack_growth;
         restores_fp |= instruction.restores_fp;
         is_over =
@@ -83,26 +112,26 @@ static struct outlook in_body(struct code_cache *cache, const struct debug_info 
             i == 0 && address == outlook.point.address && instruction.flow == FLOW_CALL;
         if (instruction.flow == FLOW_BRANCH && !guards && i < LONGEST_CACHE_TEST)
             outlook.search = hotspot_search_from(info->jvm->target, instruction.target);
-        /* A loop is more likely to go round again than to end. */
-        bool repeats = instruction.flow == FLOW_BRANCH && !has_looped &&
-                       instruction.target < address &&
-                       instruction.target > info->blob->frame_complete;
+        bool goes_back = instruction.flow != FLOW_CALL && instruction.target < address &&
+                         instruction.target > info->blob->frame_complete;
         if (leaves(info->blob, &instruction)) {
-            outlook = (struct outlook){.has_saved_fp = restores_fp};
+            outlook = (struct outlook){.has_saved_fp = restores_fp, .bare_loop = outlook.bare_loop};
             size = 8;
-        } else if (instruction.target && (instruction.flow == FLOW_JUMP || repeats)) {
-            has_looped |= repeats;
+        } else if (goes_back && address == turn) {
+            outlook.bare_loop = outlook.bare_loop ? outlook.bare_loop : instruction.target;
+        } else if ((instruction.flow == FLOW_JUMP && instruction.target) || goes_back) {
+            /* A loop is more likely to go round again than to end. */
+            turn = goes_back ? address : turn;
             address = instruction.target;
             outlook.point = hotspot_point_from(info, address + 1);
             is_over = false;
         } else if (instruction.flow == FLOW_BRANCH && instruction.target > address &&
                    guards++ < MOST_GUARDS) {
-            struct point guarded = slow_path(cache, info, instruction.target, &symbol);
+            struct point guarded = slow_path(cache, info, instruction.target).point;
             outlook.point = guarded.address ? guarded : outlook.point;
             is_over = guarded.address != 0;
         }
     }
-    outlook.is_in_loop = has_looped;
     outlook.frame_size = size - (info->point_count || size == 8 ? growth : 0);
     return outlook;
 }
@@ -129,6 +158,8 @@ struct outlook hotspot_look_ahead(struct code_cache *cache, const struct debug_i
         outlook.symbol = SYMBOL_ALLOCATION;
         outlook.is_exact = true;
         outlook.point = point;
+    } else if (outlook.bare_loop) {
+        outlook.loop_head = head_of_loop(cache, info, outlook.bare_loop);
     }
     return outlook;
 }

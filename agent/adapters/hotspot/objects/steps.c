@@ -20,22 +20,46 @@ size_t hotspot_frames_of(const struct code_index *index, const struct blob *blob
     return count;
 }
 
-/* With no point ahead, code is in the method's loop or on the way to its return, if there is only
- * one. Where a point cannot be read, the method is known and its line is not. */
+/* Turns the scopes of the point after a bare loop into the loop's. With some collectors C2 splits a
+ * loop into an inner one and an outer one, which has a safepoint. Otherwise the loop is where its
+ * checks lead, in one of the point's methods, or in a method that has returned. */
+static size_t scopes_of_loop(const struct code_index *index, const struct debug_info *info,
+                             struct point head, struct java_frame *scopes, size_t depth)
+{
+    if (hotspot_ends_loop(&index->stubs, scopes[0]) &&
+        (!head.address || hotspot_flag_is(&index->jvm, "UseCountedLoopSafepoints", true)))
+        return depth;
+    if (head.address)
+        return hotspot_scopes(info, &index->methods, head, scopes);
+    for (size_t i = 0; i < depth; i++) {
+        struct outline outline = hotspot_outline(&index->stubs, scopes[i].method);
+        if (outline.loops == 1 && (scopes[i].bci == NO_BCI || outline.loop_bci < scopes[i].bci)) {
+            scopes[i].bci = outline.loop_bci;
+            memmove(scopes, scopes + i, (depth - i) * sizeof *scopes);
+            return depth - i;
+        }
+    }
+    scopes[0] = (struct java_frame){scopes[depth - 1].method, NO_BCI};
+    return 1;
+}
+
+/* With no point ahead, code is on the way to the method's return, if there is only one. Where a
+ * point cannot be read, the method is known and its line is not. */
 size_t hotspot_scopes_ahead(const struct code_index *index, const struct debug_info *info,
                             struct outlook outlook, struct java_frame scopes[MOST_SCOPES])
 {
     size_t depth = hotspot_scopes(info, &index->methods, outlook.point, scopes);
     if (depth)
-        return depth;
+        return outlook.bare_loop ? scopes_of_loop(index, info, outlook.loop_head, scopes, depth)
+                                 : depth;
     scopes[0] = (struct java_frame){hotspot_method(&index->methods, info->blob->method), NO_BCI};
     if (!scopes[0].method || outlook.point.address || !info->point_count)
         return scopes[0].method != NULL;
+    if (outlook.bare_loop)
+        return scopes_of_loop(index, info, outlook.loop_head, scopes, 1);
     struct outline outline = hotspot_outline(&index->stubs, scopes[0].method);
-    if (outlook.is_in_prologue)
-        scopes[0].bci = 0;
-    else if ((outlook.is_in_loop ? outline.loops : outline.returns) == 1)
-        scopes[0].bci = outlook.is_in_loop ? outline.loop_bci : outline.return_bci;
+    if (outlook.is_in_prologue || outline.returns == 1)
+        scopes[0].bci = outlook.is_in_prologue ? 0 : outline.return_bci;
     return 1;
 }
 

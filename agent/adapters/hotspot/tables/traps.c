@@ -30,30 +30,6 @@ void hotspot_traps_open(struct trap_table *table, struct code_index *index)
         (struct trap_table){.index = index, .storms = cache_open(index->jvm.store, &type, NULL)};
 }
 
-static uint64_t bits_of(int32_t request, uint64_t shift, uint64_t width)
-{
-    return ~(uint32_t)request >> shift % 32 & ((UINT64_C(1) << width % 32) - 1);
-}
-
-/* A request that is not negative is the index of a class that is not loaded yet. */
-const char *hotspot_trap_reason(const struct layout *at, int32_t request)
-{
-    uint64_t reason =
-        request < 0 ? bits_of(request, at->reason_shift, at->reason_bits) : at->reason_unloaded;
-    return at->has[PART_TRAPS] && reason < MOST_REASONS && at->reasons[reason][0]
-               ? at->reasons[reason]
-               : NULL;
-}
-
-static const char *action_of(const struct layout *at, int32_t request)
-{
-    uint64_t action =
-        request < 0 ? bits_of(request, at->action_shift, at->action_bits) : at->action_reinterpret;
-    return at->has[PART_TRAPS] && action < MOST_ACTIONS && at->actions[action][0]
-               ? at->actions[action]
-               : NULL;
-}
-
 static void write_origin(char origin[ORIGIN_SIZE], const struct methods *methods,
                          const struct step *step)
 {
@@ -72,7 +48,7 @@ static uint64_t *exit_cell(const struct code_index *index, const struct step *st
 {
     char origin[ORIGIN_SIZE];
     jittop_exit_site site = {.reason = hotspot_trap_reason(&index->jvm.at, request),
-                             .action = action_of(&index->jvm.at, request),
+                             .action = hotspot_trap_action(&index->jvm.at, request),
                              .origin = "unresolved",
                              .function = step->owner ? step->owner->function->name : NULL,
                              .tier = hotspot_tier_name(&step->blob),
@@ -94,8 +70,8 @@ static uint64_t *exit_cell(const struct code_index *index, const struct step *st
 /* This table has the innermost own line among the inlined ones, or else the innermost. */
 static uint64_t *line_cell(const struct layout *at, const struct step *step, int32_t request)
 {
-    const char *labels[] = {NULL, hotspot_trap_reason(at, request), action_of(at, request), NULL,
-                            NULL};
+    const char *labels[] = {NULL, hotspot_trap_reason(at, request),
+                            hotspot_trap_action(at, request), NULL, NULL};
     char line[LINE_LABEL_SIZE];
     if (step->is_point) {
         size_t own = 0;

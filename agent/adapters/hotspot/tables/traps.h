@@ -31,9 +31,6 @@ void hotspot_traps_count(struct trap_table *table, struct trap trap);
 /* Gives the storm that a method is in now, or NULL. */
 const struct storm *hotspot_storm_in(const struct trap_table *table, const struct method *method);
 
-/* Gives a name such as "null_check", or NULL. */
-const char *hotspot_trap_reason(const struct layout *at, int32_t request);
-
 /* Gives a cell of the table of totals. */
 uint64_t *hotspot_trap_total(const char *reason, const char *value);
 

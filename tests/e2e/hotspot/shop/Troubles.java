@@ -137,6 +137,25 @@ public class Troubles {
         return Listed.weights[(int) (hash >>> 58)]; // recorded
     }
 
+    static final long[] PAGES = new long[5000];
+
+    static long fold(long[] cells, long hash) {
+        for (int i = 0; i < cells.length; i++) hash = hash * 31 + (hash >>> 7 ^ cells[i]); // fold
+        return hash;
+    }
+
+    /** With the serial collector, C2 records nothing within these loops. The checks run once. */
+    static long digest(long[] cells) {
+        long hash = fold(cells, Console.result);
+        return PAGES[(int) (hash >>> 59)];
+    }
+
+    static long stir() {
+        long hash = Console.result;
+        for (int i = 0; i < 5000; i++) hash = hash * 33 + (hash >>> 9 ^ i); // stir
+        return PAGES[(int) (hash >>> 59)];
+    }
+
     /** Needs more nodes than the test allows C2. */
     static long tangle(long[] cells) {
         long sum = 0;
@@ -252,6 +271,7 @@ public class Troubles {
         case "hoard": return () -> Console.result = hoard();
         case "hoardFixed": return () -> hoardFixed();
         case "shelve": return () -> Console.result = shelve(Console.result + 3);
+        case "loops": return () -> Console.result = digest(PAGES) + stir();
         case "checksum": return () -> Console.result = checksum();
         case "tangle": return () -> Console.result = tangle(new long[30]);
         case "rate": return () -> Console.result = Rate.update(false);
