@@ -12,7 +12,9 @@ from measure import TIME_LIMIT, interleave, ratio, show
 from shared_cpu import side_by_side
 
 TYPESCRIPT = ["sh", "-c", 'exec node $V8_OPTIONS "$0"', str(PROGRAMS / "node_typescript.js")]
-STORM = ["node", "--allow-natives-syntax", str(PROGRAMS / "node_storm.js")]
+# With a compiler on another thread, the number of exits would differ from run to run.
+STORM = ["node", "--allow-natives-syntax", "--no-concurrent-recompilation",
+         str(PROGRAMS / "node_storm.js")]
 RUN = [JITTOP, "run", "--batch"]
 # The adapter learns of deoptimisations from this log, so it cannot cost less.
 LOG = ["--log-deopt", "--no-logfile-per-isolate", f"--logfile={FOLDER}/v8.log"]

@@ -32,6 +32,14 @@ def test_a_method_has_its_class_however_it_is_defined(sandbox, engine):
 
 
 @on_every_engine
+def test_a_method_in_a_large_bundle_has_its_class(sandbox, engine):
+    (sandbox.folder / "bundle.js").write_text(
+        f"/*{' ' * (3 << 20)}*/" + (PROGRAMS / "classes.js").read_text().partition("\n")[2])
+    _, probe = attach_probe(sandbox, [engine, "bundle.js"])
+    probe.until(lambda: any("Cart.total" in names(row) for row in probe.table("jittop.stacks")))
+
+
+@on_every_engine
 def test_a_pattern_is_shown_only_if_a_file_has_it_as_a_literal(sandbox, engine):
     shutil.copy(PROGRAMS / "patterns.js", sandbox.folder)
     (sandbox.folder / "constants.js").write_text(

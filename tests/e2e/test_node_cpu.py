@@ -4,7 +4,7 @@ from collections import Counter
 
 from node.nodes import (ALL, IN_STEP, NATIVES, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, SUPPORTED,
                         attach_probe as attach, marked_lines, on)
-from probing import assert_phases_agree, needs_perf, share, shares, total
+from probing import assert_phases_agree, chain, needs_perf, share, shares, total
 
 pytestmark = needs_perf
 
@@ -76,7 +76,7 @@ def test_maglev_gives_a_call_in_a_loop_its_own_line(sandbox, node):
 
 
 @on([node for node in SUPPORTED if node.major >= 24])
-def test_maglevs_own_time_has_its_true_line_or_none_and_a_note(sandbox, node):
+def test_maglevs_own_time_has_its_true_line_or_says_that_it_has_not(sandbox, node):
     (sandbox.folder / "loop.js").write_text("""
         function mix(hash) {
             for (let i = 0; i < 1e4; i++)
@@ -86,9 +86,10 @@ def test_maglevs_own_time_has_its_true_line_or_none_and_a_note(sandbox, node):
         for (let round = 0; ; round++) mix(1), round || console.log("ready");""")
     _, probe = attach(sandbox, [node.path, *IN_STEP, "--max-opt=2", "--no-maglev-inlining",
                                 "loop.js"])
-    probe.until(lambda: "Maglev" in (probe.notes.get("jittop.cpu") or ""))
-    rows = [row for row in probe.cpu() if (row.get("function"), row.get("tier")) == ("mix", "Maglev")]
-    assert share(rows, line=lambda line: line in (None, 4)) > 0.95, shares(rows, "line")
+    probe.until(lambda: total(probe.cpu(), function="mix", tier="Maglev"))
+    rows = [row for row in probe.until_stacks(150) if chain(row)[:1] == ("mix",)]
+    assert share(rows, stack=lambda stack: stack[0].near or stack[0].line in (0, 4)) > 0.95, rows
+    assert node.major > 24 or "Maglev" in probe.notes["jittop.cpu"]
 
 
 @on(NEWEST)

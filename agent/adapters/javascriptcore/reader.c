@@ -148,7 +148,8 @@ static const char *what_samples_lack(const struct jsc_walker *walker)
         return "No functions: this JavaScriptCore is laid out otherwise "
                "than " WEBKITGTK_KNOWN_VERSIONS ", which jittop knows.";
     if (walker->samples_without_map > walker->samples_in_vm / 4)
-        return "Optimised code has a line only where the checks around it tell one. For all lines, "
+        return "Optimised code may have only the nearest line that its checks tell. For exact "
+               "ones, "
                "start the program with JSC_alwaysGeneratePCToCodeOriginMap=1.";
     return NULL;
 }

@@ -82,7 +82,7 @@ static void note_limits(const struct node *node)
             "This V8 is newer than jittop knows. What fails its checks is left without a name.");
     else if (node->lineless_samples > larger(node->samples, ENOUGH_SAMPLES) / 10)
         snprintf(text, sizeof text,
-                 "Some time in Maglev's code has no line, since V8 keeps no exact record of it.");
+                 "Some time in Maglev's code has no line, since this V8 keeps no record of it.");
     jittop_note("jittop.cpu", *text ? text : NULL);
 }
 

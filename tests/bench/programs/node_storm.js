@@ -31,6 +31,4 @@ const storms = {
     },
 };
 
-// How many exits there are would otherwise depend on when the loop around them is optimised.
-%NeverOptimizeFunction(storms.exits);
 storms[process.argv[2]]();

@@ -3,6 +3,7 @@
 #include "agent/adapters/common/declare.h"
 #include "base/utf8.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,8 +55,8 @@ static void put_class_first(struct js_text text, struct js_word word, char *name
     *(char *)mempcpy(member, owner, length) = '.';
 }
 
-/* Says whether the parameters at this offset follow "function NAME". */
-static bool has_keyword(struct js_text text, uint32_t offset)
+/* Says whether the parameters at this offset follow a name, and no keyword "function". */
+static bool is_written_as_method(struct js_text text, uint32_t offset)
 {
     uint16_t units[128];
     char before[LENGTH(units) + 1] = "";
@@ -63,9 +64,14 @@ static bool has_keyword(struct js_text text, uint32_t offset)
     if (offset > text.length || !text.read(text.engine, text.string, offset - count, units, count))
         return false;
     for (size_t i = 0; i < count; i++)
-        before[i] = (char)(units[i] > ' ' && units[i] < '{' ? units[i] : ' ');
-    const char *space = strrchr(before, ' ');
-    return space && space - before >= 8 && strncmp(space - 8, "function", 8) == 0;
+        before[i] = (char)(units[i] <= ' ' ? ' ' : units[i] < 128 ? units[i] : '_');
+    char *end = before + count, *name = end;
+    while (name > before && (isalnum(name[-1]) || name[-1] == '_' || name[-1] == '$'))
+        name--;
+    if (name == end || strcmp(name, "function") == 0)
+        return false;
+    *name = '\0';
+    return !js_name_matches("*function |*function[*]|*function[*] ", before);
 }
 
 /* A scan costs a program a sixth of what parsing did. So in a large bundle it is spent only on a
@@ -74,7 +80,7 @@ size_t js_add_class(struct js_methods *methods, struct js_text text, uint32_t of
                     size_t size)
 {
     size_t before = methods->count;
-    if (!*name || (text.length > LARGE_SCRIPT && has_keyword(text, offset)))
+    if (!*name || (text.length > LARGE_SCRIPT && !is_written_as_method(text, offset)))
         return 0;
     if (!methods->is_read) {
         methods->is_read = true;

@@ -41,6 +41,6 @@ bool place_find(const struct jsc_memory *memory, uintptr_t code_block, const cha
         return false;
     if (!function.is_builtin && jsc_function_file(memory, &function, getcwd(folder, sizeof folder),
                                                   place->file, sizeof place->file))
-        place->line = jsc_line_at(memory, &function, bytecode);
+        place->line = jsc_line_at(memory, &function, bytecode, &(bool){false});
     return true;
 }

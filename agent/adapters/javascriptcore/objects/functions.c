@@ -104,7 +104,7 @@ const struct cache_type jsc_function_cache = {sizeof(struct jsc_known_function),
 struct jsc_level jsc_level_at(const struct jsc_vm *vm, const struct jsc_known_function *known,
                               uint64_t bytecode)
 {
-    struct jsc_level level = {known, NULL, 0, UINT32_MAX, 0};
+    struct jsc_level level = {.known = known, .bytecode = UINT32_MAX};
     struct jsc_instruction instruction;
     if (bytecode >= known->source.bytecode_size)
         return level;
@@ -112,7 +112,7 @@ struct jsc_level jsc_level_at(const struct jsc_vm *vm, const struct jsc_known_fu
     if (jsc_instruction_read(vm, &known->source, level.bytecode, &instruction))
         level.opcode = instruction.opcode;
     if (known->function->line)
-        level.line = (uint32_t)jsc_line_at(&vm->memory, &known->source, bytecode);
+        level.line = (uint32_t)jsc_line_at(&vm->memory, &known->source, bytecode, &level.is_near);
     return level;
 }
 
@@ -140,7 +140,8 @@ static bool fill_site(void *data, uint64_t key, void *value)
         if (!is_last)
             origin = jsc_origin_read(&vm->memory, origin.inlined + INLINED_CALLER);
     }
-    if (vm->wanted_site->how == JSC_ON_ITS_LINE) {
+    if (vm->wanted_site->how >= JSC_ON_ITS_LINE) {
+        levels->is_near |= vm->wanted_site->how == JSC_NEAR_ITS_LINE;
         levels->opcode = NULL;
         levels->bytecode = UINT32_MAX;
     }

@@ -17,6 +17,7 @@ struct jsc_level {
     uint64_t inlined;   /* as in an origin */
     uint32_t bytecode;  /* or UINT32_MAX */
     uint32_t line;      /* or 0 */
+    bool is_near;       /* as in a frame */
 };
 
 enum { JSC_MOST_INLINED = 32 };
@@ -37,7 +38,8 @@ struct jsc_site_key {
     enum {
         JSC_AT_ORIGIN,
         JSC_AT_CALL_SITE, /* The origin's bytecode is the number of a call site instead. */
-        JSC_ON_ITS_LINE   /* The origin is only on the same line, so the opcode is not known. */
+        JSC_ON_ITS_LINE,  /* The origin is only on the same line, so the opcode is not known. */
+        JSC_NEAR_ITS_LINE /* It is only the nearest that is known. */
     } how;
 };
 
@@ -54,8 +56,11 @@ static inline struct stack_frame jsc_site_frame(const struct jsc_site *site, siz
                                                 const char *tier)
 {
     const struct jsc_level *level = &site->levels[index];
-    return (struct stack_frame){level->known->function, tier, level->line,
-                                .is_inlined = index + 1 < site->depth};
+    return (struct stack_frame){.function = level->known->function,
+                                .tier = tier,
+                                .line = level->line,
+                                .is_inlined = index + 1 < site->depth,
+                                .is_near = level->is_near};
 }
 
 #endif

@@ -34,24 +34,22 @@ static void find_marks(struct jsc_vm *vm, const struct jsc_code *code, jsc_posit
     address_map_clear(&ramps);
 }
 
-/* Gives the origin of the innermost call that both sites are within, or of their common line. */
-static struct jsc_origin common_origin(struct jsc_vm *vm, struct jsc_code *code,
-                                       const struct jsc_origin sides[2])
+/* Gives the innermost call that both sites are within, at the line that the second has in it. */
+static struct jsc_site_key common_place(struct jsc_vm *vm, struct jsc_code *code,
+                                        struct jsc_origin before, struct jsc_origin after)
 {
-    const struct jsc_site *a =
-        jsc_site_at(vm, (struct jsc_site_key){code, sides[0], JSC_AT_ORIGIN});
-    const struct jsc_site *b =
-        jsc_site_at(vm, (struct jsc_site_key){code, sides[1], JSC_AT_ORIGIN});
-    struct jsc_origin common = JSC_NO_ORIGIN;
+    const struct jsc_site *a = jsc_site_at(vm, (struct jsc_site_key){code, before, JSC_AT_ORIGIN});
+    const struct jsc_site *b = jsc_site_at(vm, (struct jsc_site_key){code, after, JSC_AT_ORIGIN});
+    struct jsc_site_key key = {code, JSC_NO_ORIGIN, JSC_NEAR_ITS_LINE};
     for (size_t up = 1; a && b && up <= smaller(a->depth, b->depth); up++) {
         const struct jsc_level *left = &a->levels[a->depth - up],
                                *right = &b->levels[b->depth - up];
         if (left->inlined != right->inlined)
             break;
-        common.inlined = right->inlined;
-        common.bytecode = left->line == right->line ? right->bytecode : JSC_NO_BYTECODE;
+        key.origin = (struct jsc_origin){right->bytecode, right->inlined};
+        key.how = left->line == right->line ? JSC_ON_ITS_LINE : JSC_NEAR_ITS_LINE;
     }
-    return common;
+    return key;
 }
 
 size_t jsc_code_marks(struct jsc_vm *vm, struct jsc_code *code)
@@ -67,13 +65,17 @@ size_t jsc_code_marks(struct jsc_vm *vm, struct jsc_code *code)
 struct jsc_site_key jsc_place_between_marks(struct jsc_vm *vm, struct jsc_code *code,
                                             uint64_t address)
 {
-    struct jsc_site_key key = {code, JSC_NO_ORIGIN, JSC_ON_ITS_LINE};
+    struct span detour[2];
     size_t count = jsc_code_marks(vm, code), next = jsc_map_search(&code->marks, address - 1);
     const struct jsc_position *marks = code->marks.items;
     if (next < count && marks[next].address == address)
         return (struct jsc_site_key){code, marks[next].origin, JSC_AT_ORIGIN};
+    if (next == count && find_truncation(vm->target, address, detour))
+        next = jsc_map_search(&code->marks, detour->end);
+    if (count == 0)
+        return (struct jsc_site_key){code, JSC_NO_ORIGIN, JSC_NEAR_ITS_LINE};
     if (next > 0 && next < count)
-        key.origin = common_origin(
-            vm, code, (struct jsc_origin[]){marks[next - 1].origin, marks[next].origin});
-    return key;
+        return common_place(vm, code, marks[next - 1].origin, marks[next].origin);
+    /* At either end of the code, only the outermost function is sure. */
+    return common_place(vm, code, JSC_NO_ORIGIN, marks[next - (next > 0)].origin);
 }

@@ -9,8 +9,8 @@
 /* Fills in the code's marks, and gives their count. */
 size_t jsc_code_marks(struct jsc_vm *vm, struct jsc_code *code);
 
-/* Gives the place on which the marks at both sides of an address agree: a line, or else a function
- * that was inlined. If they agree on neither, the origin is JSC_NO_ORIGIN. */
+/* Gives the place on which the marks at both sides of an address agree. If they agree only on the
+ * function, its line is the later mark's, and only near. */
 struct jsc_site_key jsc_place_between_marks(struct jsc_vm *vm, struct jsc_code *code,
                                             uint64_t address);
 

@@ -94,8 +94,9 @@ static uint64_t first_word_for(const struct jsc_memory *memory, uint64_t chapter
 }
 
 uint64_t jsc_line_at(const struct jsc_memory *memory, const struct jsc_function *function,
-                     uint64_t bytecode)
+                     uint64_t bytecode, bool *is_near)
 {
+    *is_near = false;
     if (bytecode == 0)
         return function->first_line; /* That is op_enter, which checks the arguments. */
     uint64_t table = jsc_u64(memory, function->block.unlinked + UNLINKED_EXPRESSIONS);
@@ -116,10 +117,13 @@ uint64_t jsc_line_at(const struct jsc_memory *memory, const struct jsc_function 
         bool is_whole = decode_word(&decoder);
         if (decoder.cursor.has_failed || count == MOST_WORDS)
             return 0;
-        if (is_whole && has_entry && decoder.entry.offset > bytecode)
+        if (is_whole && has_entry && decoder.entry.offset > bytecode) {
+            *is_near &= decoder.entry.line != lines_in;
             break;
+        }
         if (is_whole) {
             lines_in = decoder.entry.line;
+            *is_near = decoder.entry.offset != bytecode;
             has_entry = true;
         }
     }

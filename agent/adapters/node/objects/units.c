@@ -289,7 +289,8 @@ static void make_frames(struct engine *engine, struct code_unit *unit, struct st
         frames[count] = v8_frame_at(engine, function, offset);
         frames[count].tier = v8_tier_names[unit->code.tier];
         frames[count].is_inlined = is_inlined;
-        if (offset < 0 ? !is_entry : is_maglev && is_loop_jump(engine, object, offset))
+        frames[count].is_near = offset >= 0 && is_maglev && is_loop_jump(engine, object, offset);
+        if (offset < 0 && !is_entry)
             frames[count].line = 0;
     }
     if ((stretch->frames = store_allocate(engine->store, count, sizeof *frames)))
