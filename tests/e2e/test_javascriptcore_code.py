@@ -38,14 +38,14 @@ def test_exits_that_are_read_from_outside_equal_the_profilers(sandbox):
         BETS + "readline(); repeat(twice, 2 ** 30, 5); print('ready'); readline();")
     host = sandbox.spawn(["jsc", IN_STEP, "-p", "profile.json", "bets.js"])
     assert host.stdout.readline(), host.stderr.read()
-    (before,) = sandbox.report(host.pid)["tables"]["exits"]
+    (before,) = sandbox.report(host.pid, "--duration", "200ms")["tables"]["exits"]
     assert (before["count"], before["line"]) == (
         7, *lines_marked(sandbox.folder / "bets.js", "exit"))
 
     host.stdin.write("\n")
     host.stdin.flush()
     assert host.stdout.readline()
-    report = sandbox.report(host.pid)
+    report = sandbox.report(host.pid, "--duration", "200ms")
     host.communicate("\n")
     expected = Profile(sandbox.folder / "profile.json").exits
     assert exits(report) == expected and {key[5] for key in expected} == {"DFG", "FTL"}

@@ -21,7 +21,7 @@ def causes_of(sandbox, *arguments, options=()):
                           "--", *arguments])
     assert host.stdout.readline(), host.stderr.read()
     probe = RecordingProbe(sandbox, host.pid, hz=2999, interval=50)
-    rows = probe.until_samples(300)
+    rows = probe.until_samples(300 if "cured" in arguments else 500)
     host.kill()
     rules = {each["id"]: each for each in probe.by_type["rule"]}
     found = {cause: rules[cause] for cause, part in shares(rows, "cause").items()
@@ -109,6 +109,8 @@ def test_full_executable_memory_is_one_finding(sandbox):
     (finding,) = report["findings"]
     assert finding["id"] == "code-cache-full"
     assert "JSC_jitMemoryReservationSize" in finding["advice"]
+    cured, _ = attach(sandbox, ["jsc", IN_STEP, "-e", script], seconds=0.1)
+    assert "code-cache-full" not in shares(cured["tables"]["jittop.cpu"], "cause")
 
 
 def test_advice_on_discarded_code_follows_the_reason(sandbox):

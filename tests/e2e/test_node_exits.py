@@ -20,9 +20,11 @@ def test_attached_each_deoptimisation_has_the_row_that_it_has_inside(sandbox, no
     probe.until(lambda: {"type": "complete", "table": "exits"} in probe.frames)
     print(file=program.stdin, flush=True)
     inside = sandbox.run(node.command("deopts.js", flags=[NATIVES]), env=ENV).reports[0]
-    wanted = sum(row["count"] for row in inside["tables"]["exits"])
+    # Node 24 loses a bet in its own code before the program starts.
+    expected = [row for row in inside["tables"]["exits"] if not row["file"].startswith("node:")]
+    wanted = sum(row["count"] for row in expected)
     probe.until(lambda: sum(row["count"] for row in probe.table("exits")) >= wanted)
     program.stdin.close()
 
     assert wanted == len(BAILOUT.findall(program.stdout.read())) >= 6
-    assert facts(probe.table("exits")) == facts(inside["tables"]["exits"])
+    assert facts(probe.table("exits")) == facts(expected)

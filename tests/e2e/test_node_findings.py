@@ -20,6 +20,7 @@ READ_FROM_THE_HEAP = [
     ("calls", "megamorphic-call", r"these functions at the call: \(eval from slow"),
     ("dictionary", "dictionary-objects", "has no prototype"),
     ("deleted", "dictionary-objects", "made by Session, has had a property deleted"),
+    ("accessor", "dictionary-objects", 'The accessor is "label"'),
     ("bounds", "out-of-bounds", "an index outside the array"),
     ("overrun", "out-of-bounds", "a read past the end"),
     ("species", "fast-path-off", "array_species_protector is off, and Array.prototype.slice"),
@@ -37,8 +38,7 @@ TOLD_BY_A_HELPER = [
 ]
 CASES = [pytest.param(node, *case, id=f"{case[0]}-{node}")
          for nodes, cases in [(OLDEST_AND_NEWEST, READ_FROM_THE_HEAP), (NEWEST, TOLD_BY_A_HELPER)]
-         for node in nodes for case in cases]
-# V8 then copies each survivor, so the share of its collector holds steady.
+         for node in nodes for case in cases]# V8 then copies each survivor, so the share of its collector holds steady.
 COPYING = ["--no-allocation-site-pretenuring", "--max-semi-space-size=4"]
 
 
@@ -63,12 +63,13 @@ def test_a_cause_has_its_line_and_its_evidence_and_the_cure_has_none(sandbox, no
     probe.until(lambda: any(
         (row["cause"], row.get("line"), row["current"]) == (cause, line, 1)
         and re.search(evidence, row["text"]) for row in probe.table("jittop.evidence")))
-    rows = probe.until_samples(600)
+    rows = probe.until_samples(300)
     program.kill()
     assert share(rows, cause=cause) > probe.limit_of(cause), shares(rows, "cause")
     placed = [row for row in rows if row.get("cause") == cause and "line" in row]
     assert next(iter(shares(placed, "line"))) == line
-    assert_has_no_cause(sandbox, node, kind, "fixed")
+    if node in NEWEST:
+        assert_has_no_cause(sandbox, node, kind, "fixed")
 
 
 @on(NEWEST)

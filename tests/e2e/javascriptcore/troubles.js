@@ -62,7 +62,7 @@ const kinds = {
     eval: (once = new Function("index", "return index * 2 + 1")) => [
         index => eval(`${index} * 2 + 1`), // eval
         index => once(index)],
-    parsing: (source = `function unused(a, b) { ${"if (a) b = [a + 1, {b}];".repeat(9)} }`) => [
+    parsing: (source = `function unused(a, b) { ${"if (a) b = [a + 1, {b}];".repeat(200)} }`) => [
         index => loadString(source + index), // parsing
         index => source.length + index],
     "megamorphic-access": () => [() => weigh(shapes), () => weigh(alike)],
@@ -71,12 +71,8 @@ const kinds = {
         index => apply(many, index), index => apply(one, index)],
     "large-integers": (signed = Int32Array.from(masks)) => [
         index => mix(masks, index), index => mix(signed, index)],
-    "slow-property": (inherited = shapes.map(shape => Object.create(shape))) => [
-        index => {
-            if (index % 4 === 0)
-                shapes[0].extra = index;
-            return inherited[index % 4000].weight; // slow-property
-        },
+    "slow-property": (mixed = shapes.map((shape, index) => index % 8 ? shape : index)) => [
+        index => mixed[index % 4000].weight + mixed[index % 3999].weight, // slow-property
         index => alike[index % 4000].weight],
     "uncached-access": (sparse = Object.assign([], { 1e9: 0 }), map = new Map()) => [
         index => sparse[(index & 1023) * 1e5] = index, // uncached-access
@@ -124,13 +120,13 @@ const kinds = {
 const work = kinds[arguments[0]]()[arguments[1] ? 1 : 0];
 noInline(work);
 
-function round(first) {
-    for (let index = first; index < first + 500; index++)
+function round(first, length) {
+    for (let index = first; index < first + length; index++)
         work(index);
 }
 
 for (let count = 0; ; count++) {
-    round(count % 1e6 * 500);
+    round(count % 1e6 * 500, arguments[0] === "too-large" && !arguments[1] ? 20 : 500);
     if (count === 3)
         print("ready");
 }

@@ -89,6 +89,19 @@ const kinds = {
         };
     },
 
+    accessor() {
+        const LABEL = { get() { return `#${this.size}`; } };
+        class Box { label = ""; size = 1; weight = 2; }
+        class LabelledBox { size = 1; weight = 2; get label() { return `#${this.size}`; } }
+        const boxes = many(4000, () =>
+            isFixed ? new LabelledBox() : Object.defineProperty(new Box(), "label", LABEL));
+        return function pack() {
+            let sum = 0;
+            for (let i = 0; i < 4000; i++) sum += boxes[i].size * boxes[i].weight; // accessor
+            return sum;
+        };
+    },
+
     species() {
         const queue = many(300, (i) => i);
         if (!isFixed) [].constructor = Array;
