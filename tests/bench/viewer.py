@@ -130,6 +130,8 @@ def stack_frames(chance: random.Random, count: int) -> list[bytes]:
                                        f"p{i % 40}" if i % 7 else None, i % 7 == 0]
                                       for i in range(4000)]),
         frame("frames", frames=[[1 + i // 4, 1 + i % 4, "top", False] for i in range(16_000)]),
+        frame("table", id=1, name="jittop.cpu", labels=[{"name": "state"}],
+              values=[{"name": "nanoseconds"}]),
         frame("table", id=0, name="jittop.stacks", values=[{"name": "nanoseconds"}],
               labels=[{"name": name, "type": "stack" if name == "stack" else "text"}
                       for name in ("stack", "state", "symbol", "thread", "cause")])]
@@ -137,7 +139,7 @@ def stack_frames(chance: random.Random, count: int) -> list[bytes]:
     ends = [30]
     while len(ends) <= count:
         stack = ends[int(len(ends) * chance.random() ** 3)]
-        for _ in range(chance.randint(1, 5)):
+        for _ in range(chance.randint(1, 15)):
             pairs += [stack, 1 + int(16_000 * chance.random() ** 2)]
             stack = len(pairs) // 2
         ends.append(stack)
@@ -153,10 +155,12 @@ def flame(htop: Screen, count: int, limit: float) -> None:
     chance = random.Random(1)
     parts = [b"\x89jittop\n\0\0\0\1", frame("stream", id=1),
              frame("hello", protocol=1, level=3, pid=1, vm="bench", command="bench", started=1),
-             *stack_frames(chance, count), frame("cells", cells=[0, 4_000_000] * count)]
+             *stack_frames(chance, count), frame("rows", rows=[[1, ["compiled"], {}]]),
+             frame("cells", cells=[0, 4_000_000] * count + [0, 4_000_000 * count])]
     for second in range(1, 200):
         pairs = [each for _ in range(250) for each in (chance.randrange(count // 250), 4_000_000)]
-        parts += [frame("cells", cells=pairs), frame("sample", time=second * 10**9)]
+        parts += [frame("cells", cells=pairs), frame("cells", cells=[count, 250 * 4_000_000]),
+                  frame("sample", time=second * 10**9)]
     path = FOLDER / "stacks.jittop"
     path.write_bytes(b"".join(parts) + frame("closed", detached=True) + frame("end"))
     with screen(JITTOP, "replay", path) as ours:

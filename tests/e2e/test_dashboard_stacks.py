@@ -153,6 +153,28 @@ def test_workers_stacks_add_up_although_each_numbers_them_its_own_way(terminal):
     terminal.wait_for(shows("walk app/tree.js 43.3% 43.3%", "walk blog/tree.js 33.3%"))
 
 
+def test_the_headline_of_a_huge_profile_follows_its_time_both_ways(terminal):
+    stream = Profile()
+    for number in range(20_001):
+        stream.run(0.005, [CHECKOUT], thread=str(number))
+    stream.sample(100)
+    stream.run(300, [WALK])
+    stream.sample(400)
+    replay(terminal, stream)
+    terminal.wait_for("75% of CPU: tree.js:9")
+    terminal.press(",")
+    terminal.wait_for("100% of CPU: server.js:40")
+
+
+def test_a_range_is_named_by_the_updates_that_bound_it(terminal):
+    stream = Profile()
+    for second in (1, 8, 15):
+        stream.run(1, [WALK])
+        stream.sample(second)
+    replay(terminal, stream, keys="p { Right m } m")
+    terminal.wait_for("Only the range from 0:07 to 0:14")
+
+
 def test_a_marked_range_shows_only_its_own_time(terminal):
     stream = Profile()
     for second in range(1, 31):

@@ -122,7 +122,10 @@ void replay_mark(struct replay *replay, uint64_t position)
 
 void replay_mark_range(struct replay *replay)
 {
-    uint64_t here = replay->player->position, there = replay->range_start;
+    /* A range can begin and end only at an update, so a mark goes to the one that is shown. */
+    const struct player *player = replay->player;
+    uint64_t here = replay->played ? player->times.items[replay->played - 1] : player->position,
+             there = replay->range_start;
     if (!there || replay->range_end || here == there) {
         replay->range_start = here;
         replay->range_end = 0;

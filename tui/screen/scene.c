@@ -48,6 +48,38 @@ static void see_note(struct scene *scene, const char *text)
     scene->last_note_time = scene->process->time;
 }
 
+/* Ranking a huge profile is slow, and cannot change a share by a point until its time has grown by
+ * a hundredth. The first hot spot of such a profile is kept for that long. */
+static bool can_keep_top(const struct scene *scene, const struct activity *now)
+{
+    enum { MANY_ROWS = 20000 };
+    const struct process *process = scene->process;
+    const struct table *stacks = process->profile[PROFILE_STACKS];
+    const struct hot_spots *top = &scene->top;
+    double growth = now->cpu - scene->ranked.cpu;
+    return stacks && stacks->row_count > MANY_ROWS && !process->member_count &&
+           process->stream == scene->ranked.stream && top->ranked.count > 0 &&
+           top->ranked.items->wait == COMPUTING && !activity_is_blocked(now) &&
+           process->store.stacks.count >= scene->ranked.stack_count &&
+           table_since(process, stacks) == scene->ranked.since && growth >= 0 &&
+           growth < now->cpu / 100;
+}
+
+static void rank_top(struct scene *scene)
+{
+    const struct process *process = scene->process;
+    const struct table *stacks = process->profile[PROFILE_STACKS];
+    struct activity now = activity_of(process);
+    if (can_keep_top(scene, &now)) {
+        scene->top.activity = now;
+        return;
+    }
+    hot_spots_free(&scene->top);
+    scene->top = hot_spots_in_brief(process, 1, NULL, 1);
+    scene->ranked = (struct ranked_at){process->stream, stacks ? table_since(process, stacks) : 0,
+                                       process->store.stacks.count, now.cpu};
+}
+
 void scene_update(struct scene *scene)
 {
     const struct process *process = session_find(scene->session, scene->chosen);
@@ -57,10 +89,11 @@ void scene_update(struct scene *scene)
     else if (!scene->chosen && !scene->discovers)
         process = latest_process(scene->session);
     scene->process = process && process->vm ? process : NULL;
-    hot_spots_free(&scene->top);
-    if (!process || !scene_has_sample(scene))
+    if (!process || !scene_has_sample(scene)) {
+        hot_spots_free(&scene->top);
         return;
-    scene->top = hot_spots_in_brief(process, 1, NULL, 1);
+    }
+    rank_top(scene);
     see_note(scene, process->remarks.distortion);
     for (size_t i = 0; i < process->remarks.notes.count; i++)
         see_note(scene, process->remarks.notes.items[i].text);

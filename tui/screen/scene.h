@@ -21,6 +21,13 @@ struct settings {
     size_t graph_window;
 };
 
+/* What a process had when its hot spots were last ranked. */
+struct ranked_at {
+    uint64_t stream, since;
+    size_t stack_count;
+    double cpu;
+};
+
 struct scene {
     struct live *live;                 /* either this... */
     struct replay *replay;             /* ...or this */
@@ -38,6 +45,7 @@ struct scene {
     struct family_sum family;
     const struct process *process; /* the one shown, which may be the server's sum; or NULL */
     struct hot_spots top;          /* its first hot spot, if it has a sample */
+    struct ranked_at ranked;
     struct map seen_notes;
     uint64_t last_note_time;
 };
