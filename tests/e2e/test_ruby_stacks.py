@@ -160,6 +160,20 @@ def test_freed_code_does_not_keep_its_name(sandbox, ruby):
     assert not total(rows, function=lambda name: "older" in (name or ""))
 
 
+@each(NEWEST)
+def test_ractors_that_take_turns_on_one_native_thread_have_their_own_stacks(sandbox, ruby):
+    program = """def spin(left = 200_000) = (left -= 1 while left > 1)
+                 def odd = (spin; sleep 0.0001); def even = (spin; sleep 0.0001)
+                 Ractor.new { odd while true }; Ractor.new { even while true }
+                 puts; $stdout.flush; sleep"""
+    _, probe = probed(sandbox, ruby.plus("-W0").command(program), {"RUBY_MAX_CPU": "1"})
+    probe.until_stacks(20)
+    rows = [row for row in probe.until_stacks(100) if chain(row)[:1] == ("Object#spin",)]
+    assert {chain(row) for row in rows if is_whole(row)} == {
+        ("Object#spin", name, "block in <main>") for name in ("Object#odd", "Object#even")}
+    assert share(rows, stack=lambda stack: stack[-1] != UNKNOWN) > 0.5
+
+
 @each(OLDEST_AND_NEWEST)
 def test_a_brief_fork_has_its_names_and_no_false_note(sandbox, ruby):
     program = """def now = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID)

@@ -95,23 +95,30 @@ static void capture_stack(const struct threads *threads, struct capture *capture
     }
 }
 
+static bool capture_through(const struct threads *threads, const struct sample *sample,
+                            struct capture *capture, uint64_t variable, struct context *context)
+{
+    return capture_context(threads, capture, capture_u64(capture, variable), context) &&
+           has_sample(context, sample);
+}
+
 /* Each read keeps the host waiting. Most samples are in the fiber of their thread's last one, and
- * most others in the one that has the GVL. Ruby clears the context of a fiber that has ended. */
+ * most others in one that has a GVL. Ruby clears the context of a fiber that has ended. */
 void ruby_capture(const struct threads *threads, const struct sample *sample,
                   struct capture *capture)
 {
-    uint64_t running = threads->running, hint = threads->hints[(size_t)sample->tid % THREAD_HINTS];
+    uint64_t hint = threads->hints[(size_t)sample->tid % THREAD_HINTS];
     struct context context = {0};
-    if (!running)
+    if (!threads->running[0])
         return;
     bool is_found =
         capture_context(threads, capture, hint, &context) && has_sample(&context, sample);
     uint64_t thread = context.thread;
-    const uint64_t variables[] = {running, thread ? thread + threads->layout->thread_context : 0};
-    for (size_t i = 0; !is_found && i < LENGTH(variables); i++)
-        is_found =
-            capture_context(threads, capture, capture_u64(capture, variables[i]), &context) &&
-            has_sample(&context, sample);
+    for (size_t i = 0; !is_found && i < MOST_RACTORS && threads->running[i]; i++)
+        is_found = capture_through(threads, sample, capture, threads->running[i], &context);
+    is_found =
+        is_found || (thread && capture_through(threads, sample, capture,
+                                               thread + threads->layout->thread_context, &context));
     for (int i = 0; is_found && i < MOST_FIBERS; i++) {
         capture_stack(threads, capture, &context);
         is_found = context.resumer &&
@@ -142,6 +149,18 @@ static uint64_t find_vm(const struct ruby *ruby)
     return 0;
 }
 
+/* The ractors form a ring, which the main one leads. */
+static void list_ractors(struct threads *threads, const struct ruby *ruby)
+{
+    uint64_t ring = ruby->vm + VM_RACTORS, link = ring;
+    for (size_t i = 0; i < MOST_RACTORS; i++) {
+        link = link && target_u64(ruby->target, link) != ring ? target_u64(ruby->target, link) : 0;
+        if (link || i)
+            threads->running[i] =
+                link ? link - ruby->layout->ractor_link + ruby->layout->ractor_running : 0;
+    }
+}
+
 void ruby_threads_open(struct threads *threads, struct ruby *ruby)
 {
     enum { MOST_GROWTH = 8 };
@@ -154,7 +173,7 @@ void ruby_threads_open(struct threads *threads, struct ruby *ruby)
     threads->layout = ruby->layout;
     threads->by_tid = ADDRESS_MAP(struct known_thread);
     threads->growth = (uint32_t)growth;
-    threads->running = ractor + ruby->layout->ractor_running + growth;
+    list_ractors(threads, ruby);
 }
 
 void ruby_threads_close(struct threads *threads)
@@ -194,7 +213,7 @@ pid_t ruby_tid_of(const struct threads *threads, const struct ruby *ruby, uint64
     return target_outer_tid(ruby->target, inner);
 }
 
-/* The ractors form a ring, and so do the threads of each. New threads are at the end. */
+/* The threads of each ractor form a ring too. New threads are at the end. */
 static uint64_t search_threads(const struct threads *threads, const struct ruby *ruby, pid_t inner)
 {
     struct target *target = ruby->target;
@@ -254,6 +273,8 @@ bool ruby_context_of(struct threads *threads, struct view view, struct context *
             return true;
         }
     }
+    if (sample->piece_count && !sample->is_forked)
+        list_ractors(threads, view.ruby);
     uint64_t address = context_in(view.ruby, ruby_thread_with(threads, view.ruby, sample->tid));
     if (address)
         threads->hints[(size_t)sample->tid % THREAD_HINTS] = address;

@@ -32,13 +32,13 @@ uint64_t ruby_view_word(struct view view, uint64_t address);
 
 bool ruby_view_context(struct view view, uint64_t address, struct context *context);
 
-enum { THREAD_HINTS = 2048 };
+enum { THREAD_HINTS = 2048, MOST_RACTORS = 12 };
 
 struct threads {
     /* Only these are read while a stack is captured. */
     const struct ruby_layout *layout;
-    _Atomic uint64_t running;             /* the variable that has the context with the GVL */
-    _Atomic uint64_t hints[THREAD_HINTS]; /* the last context of a tid with this remainder */
+    _Atomic uint64_t running[MOST_RACTORS]; /* the variables that have the contexts with a GVL */
+    _Atomic uint64_t hints[THREAD_HINTS];   /* the last context of a tid with this remainder */
 
     struct address_map by_tid;
     uint32_t growth; /* of the scheduler's fields, in later patches of Ruby 4.0 */
