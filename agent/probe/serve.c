@@ -16,7 +16,7 @@ struct service {
     uv_check_t check;
     uv_poll_t polls[2]; /* for the sampler's alarm, and for the target's exit */
     size_t poll_count;
-    bool has_ended;
+    bool has_ended, keeps_privileges;
 };
 
 static void read_command(void *data, char *command, size_t size)
@@ -43,7 +43,7 @@ static uint64_t refresh(void *data)
     struct service *service = data;
     watch_refresh(service->watch, service->has_ended);
     /* A server's worker may have been root when it was first seen. */
-    watch_drop_privileges(service->watch);
+    service->keeps_privileges = !watch_drop_privileges(service->watch);
     return 0;
 }
 
@@ -81,7 +81,8 @@ static void finish(struct service *service)
 static void on_timer(uv_timer_t *timer)
 {
     struct service *service = timer->data;
-    if (watch_may_have_ended(service->watch) && target_has_ended(service->watch->target)) {
+    if (service->keeps_privileges ||
+        (watch_may_have_ended(service->watch) && target_has_ended(service->watch->target))) {
         finish(service);
         return;
     }

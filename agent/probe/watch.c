@@ -115,8 +115,10 @@ void watch_open(struct watch *watch, struct target *target, const struct vm_read
 bool watch_drop_privileges(struct watch *watch)
 {
     int folder = target_folder(watch->target);
-    if (watch->ledger.period && privileges_exceed(folder))
-        deputy_start(&watch->sampler.deputy);
+    if (watch->ledger.period && privileges_exceed(folder)) {
+        sampler_stop_copiers(&watch->sampler); /* Each thread has capabilities of its own. */
+        deputy_start(&watch->sampler.deputy, target_memory_file(watch->target));
+    }
     return privileges_drop(folder);
 }
 

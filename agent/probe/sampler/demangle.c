@@ -8,7 +8,7 @@
 /* This is libstdc++'s, whose header is for C++ alone. NOLINTNEXTLINE(bugprone-reserved-*) */
 char *__cxa_demangle(const char *symbol, char *room, size_t *size, int *status);
 
-enum { LONGEST_SYMBOL = 1024 };
+enum { LONGEST_SYMBOL = 1024, MOST_REFERENCES = 24 };
 
 /* Gives the length of an operator's name at the start of a text, whose brackets are no brackets. */
 static size_t operator_length(const char *text)
@@ -60,6 +60,15 @@ static void remove_rust_hash(char *name)
         name[length - SUFFIX] = '\0';
 }
 
+/* A reference such as "S0_" repeats an earlier part, so a few dozen can make gigabytes. */
+static size_t count_references(const char *symbol)
+{
+    size_t count = 0;
+    for (; (symbol = strpbrk(symbol, "ST")); symbol++)
+        count += symbol[1 + strspn(symbol + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '_';
+    return count;
+}
+
 void demangle(const char *symbol, char *name, size_t size)
 {
     char mangled[LONGEST_SYMBOL];
@@ -67,7 +76,9 @@ void demangle(const char *symbol, char *name, size_t size)
     bool is_mangled = strncmp(mangled, "_Z", 2) == 0;
     if (!is_mangled)
         mangled[1 + strcspn(mangled + (*mangled != '\0'), ".@")] = '\0';
-    char *text = is_mangled ? __cxa_demangle(mangled, NULL, NULL, NULL) : NULL;
+    char *text = is_mangled && count_references(mangled) <= MOST_REFERENCES
+                     ? __cxa_demangle(mangled, NULL, NULL, NULL)
+                     : NULL;
     if (text) {
         simplify(text);
         remove_rust_hash(text);

@@ -1,6 +1,7 @@
 #include "agent/probe/sampler/deputy.h"
 
 #include "agent/probe/target/files.h"
+#include "agent/probe/target/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,10 +32,15 @@ static bool is_thread(const struct deputy *deputy, pid_t tid)
     return faccessat(deputy->folder, path, F_OK, 0) == 0;
 }
 
+/* The later threads of any program have a fork's flag too, so the program itself is compared. */
 static bool is_in_fork(const struct deputy *deputy, pid_t tid)
 {
-    for (int generation = 0; generation < MOST_GENERATIONS; generation++) {
-        char path[32], stat[1024];
+    char path[32], stat[1024];
+    int thread = open_living_thread(deputy->folder);
+    snprintf(path, sizeof path, "/proc/%d/exe", tid);
+    bool is_same_program = is_same_file(thread, "exe", path);
+    close_if_open(thread);
+    for (int generation = 0; is_same_program && generation < MOST_GENERATIONS; generation++) {
         snprintf(path, sizeof path, "/proc/%d/stat", tid);
         proc_read(AT_FDCWD, path, stat, sizeof stat);
         if (!(stat_field(stat, STAT_FLAGS) & FORKED_WITHOUT_EXEC))
@@ -113,13 +119,12 @@ static struct reply receive_reply(int socket)
     return reply;
 }
 
-/* Reading at address 0 fails while the program lives, and gives nothing after an exit or exec. */
 static void serve_requests(const struct deputy *deputy)
 {
     struct request request;
     while (recv(deputy->socket, &request, sizeof request, 0) == sizeof request) {
         struct reply reply = carry_out(deputy, &request);
-        if (pread(deputy->memory, &(char){0}, 1, 0) == 0) {
+        if (memory_is_gone(deputy->memory)) {
             close_if_open(reply.file);
             reply = (struct reply){.error = ESRCH, .file = -1};
         }
@@ -128,7 +133,7 @@ static void serve_requests(const struct deputy *deputy)
     }
 }
 
-void deputy_start(struct deputy *deputy)
+void deputy_start(struct deputy *deputy, int memory)
 {
     int ends[2];
     if (deputy->child || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -138,8 +143,8 @@ void deputy_start(struct deputy *deputy)
         /* An event lasts until every copy of its descriptor is closed. */
         deputy->socket = dup2(ends[1], 0);
         deputy->folder = dup2(deputy->folder, 1);
-        closefrom(STDERR_FILENO + 1);
-        deputy->memory = openat(deputy->folder, "mem", O_RDONLY | O_CLOEXEC);
+        deputy->memory = dup2(memory, STDERR_FILENO + 1);
+        closefrom(STDERR_FILENO + 1 + (deputy->memory >= 0));
         serve_requests(deputy);
         _exit(0);
     }

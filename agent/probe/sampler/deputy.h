@@ -25,8 +25,9 @@ struct deputy {
     ((struct deputy){                                                                              \
         .target = (pid), .folder = (process_folder), .lock = PTHREAD_MUTEX_INITIALIZER})
 
-/* Starts the child, unless it is there. Call it right before the privileges are dropped. */
-void deputy_start(struct deputy *deputy);
+/* Starts the child, unless it is there. Call it right before the privileges are dropped.
+ * `memory` is the target's, or -1. */
+void deputy_start(struct deputy *deputy, int memory);
 void deputy_stop(struct deputy *deputy);
 
 /* These return a descriptor, or -1 and set errno. That is ESRCH unless the task is a thread of the

@@ -2,9 +2,8 @@
 
 #include "agent/probe/kit/clock.h"
 #include "agent/probe/target/files.h"
+#include "agent/probe/target/memory.h"
 #include "proto/protocol.h"
-
-#include <unistd.h>
 
 struct fork {
     uint64_t born, met_at;
@@ -46,14 +45,13 @@ void forks_add_run(struct forks *forks, pid_t pid, uint64_t from, uint64_t to)
     forks->time += end - smaller(end, from);
 }
 
-/* Reading at address 0 fails while the program lives, and gives nothing after an exit or exec. */
 int forks_memory(struct forks *forks, pid_t pid)
 {
     struct fork *fork = address_map_add(&forks->by_pid, (uint64_t)pid);
     if (!fork->is_open)
         fork->memory = deputy_open_memory(forks->deputy, pid);
     fork->is_open = true;
-    if (pread(fork->memory, &(char){0}, 1, 0) == 0)
+    if (memory_is_gone(fork->memory))
         close_memory(fork);
     return fork->memory;
 }

@@ -47,11 +47,19 @@ void sampler_open(struct sampler *sampler, pid_t pid, int process_folder)
     sound_alarm_for(sampler, sampler->orders.alarm);
 }
 
-void sampler_close(struct sampler *sampler)
+void sampler_stop_copiers(struct sampler *sampler)
 {
     for (size_t i = 0; i < sampler->timers.rings.all.count; i++)
-        if (sampler->seats[i].copier)
+        if (sampler->seats[i].copier) {
             copier_stop(sampler->seats[i].copier);
+            sampler->seats[i].copier = NULL;
+            sound_alarm_for(sampler, sampler->timers.rings.all.items[i].file);
+        }
+}
+
+void sampler_close(struct sampler *sampler)
+{
+    sampler_stop_copiers(sampler);
     timers_close(&sampler->timers);
     breakpoint_close(&sampler->breakpoint);
     forks_close(&sampler->forks);

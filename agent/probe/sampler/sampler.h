@@ -40,6 +40,9 @@ struct refusal sampler_start_timers(struct sampler *sampler, struct event event,
                                     uint64_t drain_interval);
 struct refusal sampler_prepare_breakpoint(struct sampler *sampler, struct event event);
 
+/* Ends the probe's other threads. They start again when they are needed. */
+void sampler_stop_copiers(struct sampler *sampler);
+
 /* Says that a thread's stack goes on beyond the copy in its samples, and where it ends. */
 void sampler_follow_deep_stack(struct sampler *sampler, pid_t tid, uint64_t end);
 

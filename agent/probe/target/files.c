@@ -145,3 +145,10 @@ bool remove_deleted_mark(char *path)
         path[length - cut] = '\0';
     return has_it;
 }
+
+bool is_same_file(int folder, const char *name, const char *path)
+{
+    struct stat one, other;
+    return fstatat(folder, name, &one, 0) == 0 && stat(path, &other) == 0 &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}

@@ -47,4 +47,7 @@ bool remove_deleted_mark(char *path);
 /* Closes a descriptor unless it is negative. */
 void close_if_open(int file);
 
+/* Says whether a name in a folder and a path lead to one file. */
+bool is_same_file(int folder, const char *name, const char *path);
+
 #endif

@@ -41,8 +41,7 @@ static bool parse_line(char *line, struct mapping *mapping)
     return true;
 }
 
-/* The list is read through one thread, and another takes over if that ends. A read of the memory
- * fails at address 0 while the program runs, and gives nothing after an exit or an exec. */
+/* The list is read through one thread, and another takes over if that ends. */
 bool mappings_are_live(const struct mappings *mappings)
 {
     char byte;
@@ -51,7 +50,8 @@ bool mappings_are_live(const struct mappings *mappings)
         return length > 0;
     int thread = open_living_thread(mappings->folder);
     int maps = openat(thread, "maps", O_RDONLY | O_CLOEXEC);
-    bool is_live = maps >= 0 && pread(mappings->memory->file, &byte, 1, 0) < 0 && errno == EIO &&
+    bool is_live = maps >= 0 && mappings->memory->file >= 0 &&
+                   !memory_is_gone(mappings->memory->file) &&
                    dup3(maps, mappings->maps, O_CLOEXEC) >= 0;
     close_if_open(maps);
     close_if_open(thread);
@@ -137,7 +137,8 @@ static bool load_image(const struct mappings *mappings, const struct mapping *fi
     const int *kept = address_map_find(&mappings->kept_files, first->span.start);
     if (*first->path == '/' && !first->is_deleted &&
         (try_file(mappings, first, open_regular_in_root(mappings->root, first->path), image) ||
-         try_file(mappings, first, open_regular(AT_FDCWD, first->path), image)))
+         (mappings->has_our_mounts &&
+          try_file(mappings, first, open_regular(AT_FDCWD, first->path), image))))
         return true;
     if (mappings->memory->file < 0)
         return false;

@@ -21,6 +21,7 @@ struct mapping {
 struct mappings {
     int maps, folder, root; /* /proc/PID/maps, /proc/PID and /proc/PID/root */
     const struct memory *memory;
+    bool has_our_mounts;
 
     char *text; /* which the paths point into */
     VECTOR(struct mapping) all;

@@ -29,6 +29,12 @@ void memory_close(struct memory *memory)
     free(memory->cache);
 }
 
+/* A read at address 0 fails while the program lives, and afterwards gives nothing. */
+bool memory_is_gone(int file)
+{
+    return pread(file, &(char){0}, 1, 0) == 0;
+}
+
 size_t memory_read_fresh(const struct memory *memory, uint64_t address, void *bytes, size_t size)
 {
     /* Readers follow many null pointers, which need no system call. */

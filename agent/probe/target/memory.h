@@ -18,6 +18,9 @@ struct memory {
 struct memory memory_over(int file);
 void memory_close(struct memory *memory);
 
+/* Says whether the program behind such a descriptor has exited or called exec. */
+bool memory_is_gone(int file);
+
 /* These do what target_read, target_read_fresh and target_forget say. */
 bool memory_read(struct memory *memory, uint64_t address, void *bytes, size_t size);
 size_t memory_read_fresh(const struct memory *memory, uint64_t address, void *bytes, size_t size);

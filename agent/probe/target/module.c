@@ -38,7 +38,7 @@ static void widen(struct span *span, uint64_t start, uint64_t size)
 struct module *module_open(const char *path, const struct image *image)
 {
     struct module *module = xcalloc(1, sizeof *module);
-    module->path = strcpy(xcalloc(strlen(path) + 1, 1), path); /* NOLINT(*.strcpy) */
+    module->path = xstrdup(path);
     module->name = basename(module->path);
     module->bias = image->bias;
     module->file = xcalloc(1, sizeof *module->file);

@@ -64,10 +64,12 @@ struct target *target_attach(pid_t pid, int memory)
     close_if_open(own >= 0 ? memory : -1);
     target->may_gather = true;
     target->pagemap = openat(thread, "pagemap", O_RDONLY | O_CLOEXEC);
-    target->mappings = (struct mappings){.maps = maps,
-                                         .folder = folder,
-                                         .root = openat(thread, "root", O_PATH | O_CLOEXEC),
-                                         .memory = &target->memory};
+    target->mappings =
+        (struct mappings){.maps = maps,
+                          .folder = folder,
+                          .root = openat(thread, "root", O_PATH | O_CLOEXEC),
+                          .memory = &target->memory,
+                          .has_our_mounts = is_same_file(thread, "ns/mnt", "/proc/self/ns/mnt")};
     target->arguments = read_words(thread, "cmdline");
     target->variables = read_words(thread, "environ");
     read_link(thread, "exe", target->program);
