@@ -384,10 +384,12 @@ void watch_refresh(struct watch *watch, bool is_last)
                     threads->process_time == process_time(watch) ? 0 : threads->scanned_at);
     if (watch->waiting)
         waiting_refresh(watch->waiting);
-    if (watch->reader.refresh)
-        watch->reader.refresh(watch->state);
     bool had_note = *watch->note;
     write_cpu_note(watch, watch->note);
-    if (*watch->note || had_note)
-        jittop_note(builtin_shapes[TABLE_CPU].name, *watch->note ? watch->note : NULL);
+    if (had_note && !*watch->note)
+        jittop_note(builtin_shapes[TABLE_CPU].name, NULL);
+    if (watch->reader.refresh)
+        watch->reader.refresh(watch->state);
+    if (*watch->note)
+        jittop_note(builtin_shapes[TABLE_CPU].name, watch->note);
 }

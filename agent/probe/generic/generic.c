@@ -73,9 +73,9 @@ static void update_hint(struct generic *generic)
 {
     bool lacks_names = generic->has_run_code && generic->perf_map.file < 0 &&
                        !generic->host_names.lists.count && !target_memory_error(generic->target);
-    if (lacks_names && !generic->has_hint)
+    if (lacks_names)
         note_how_to_get_names(generic->target);
-    else if (!lacks_names && generic->has_hint)
+    else if (generic->has_hint)
         jittop_note(builtin_shapes[TABLE_CPU].name, NULL);
     generic->has_hint = lacks_names;
 }

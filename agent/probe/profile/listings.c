@@ -13,7 +13,7 @@ enum {
     BUDGET_BYTES = 2 << 20,
     MOST_BYTES = BUDGET_BYTES + (4 << 20),
     MOST_WISHED_BYTES = 2 << 20,
-    MOST_CELLS = 20000,
+    MOST_CELLS = 20000, /* Half are kept for the code that is listed by then, or wished for. */
     COMPARED_BYTES = 64,
     MOST_PATCHED_BYTES = 20,
     ID_SIZE = 20
@@ -53,6 +53,10 @@ static uint64_t *cell_at(struct listings *listings, uint64_t id, uint64_t addres
              **cell = address_map_find(&listings->cells, key);
     if (cell || listings->cells.count >= MOST_CELLS)
         return cell ? *cell : NULL;
+    if (listings->cells.count + 1 == MOST_CELLS)
+        jittop_note(
+            profile_shapes[PROFILE_INSTRUCTIONS].name,
+            "No more instructions fit, so some lack their time; attach again to start over.");
     char id_text[ID_SIZE], address_text[ID_SIZE];
     snprintf(id_text, sizeof id_text, "%" PRIx64, id);
     snprintf(address_text, sizeof address_text, "0x%" PRIx64, address);
@@ -183,7 +187,7 @@ uint64_t *listings_cell(struct listings *listings, void *state, const struct sam
     } else if (!code && listings->wished_bytes < MOST_WISHED_BYTES && is_wished_for(stack, frame)) {
         listings->wished_bytes += add(listings, state, sample, stack, owner);
     } else if (!code && listings->budget.spent < MOST_BYTES &&
-               budget_admits(&listings->budget, owner)) {
+               listings->cells.count < MOST_CELLS / 2 && budget_admits(&listings->budget, owner)) {
         address_map_remove(&listings->budget.requests, owner);
         listings->budget.spent += add(listings, state, sample, stack, owner);
     }

@@ -65,7 +65,8 @@ static uint64_t *cell_of(struct profile *profile, struct budget *budget, const s
         uint64_t key = key_of(shape, row), **cell = address_map_find(&profile->cells, key + value);
         if (cell)
             return *cell;
-        if (step == STEPS || address_map_find(&profile->cells, key) || budget_admits(budget, key)) {
+        if (step == STEPS || address_map_find(&profile->cells, key) ||
+            (value == 0 && budget_admits(budget, key))) {
             cell = address_map_add(&profile->cells, key + value);
             return *cell = add_row(budget, shape, value, row);
         }

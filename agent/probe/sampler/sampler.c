@@ -118,8 +118,8 @@ static enum thread_news news_in(const struct record *record)
                                                                      : THREAD_BLOCKS;
 }
 
-/* Any record shows that its thread was on the CPU. A fork has then run since its last record there,
- * unless that was its leaving. */
+/* Any record shows that its thread was on the CPU. A fork has run there since its previous record,
+ * unless that record was of its being switched out. */
 static void note_presence(struct sampler *sampler, struct seat *seat, const struct record *record)
 {
     struct record_origin origin = record->origin;

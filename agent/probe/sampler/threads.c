@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_NAMES = 4000, STATUS_SIZE = 8192 };
+enum { MOST_NAMES = 4000, ROOM_FOR_POOLS = 1000, STATUS_SIZE = 8192 };
 
 /* Reading the files of a thread that has run takes some 15 microseconds. */
 #define REST_FOR_A_THREAD (5 * MILLISECOND)
@@ -55,8 +55,7 @@ void threads_close(struct threads *threads)
 
 struct thread *threads_get(struct threads *threads, pid_t tid)
 {
-    struct thread *thread = address_map_find(&threads->by_tid, (uint64_t)tid);
-    return thread ? thread : address_map_add(&threads->by_tid, (uint64_t)tid);
+    return address_map_add(&threads->by_tid, (uint64_t)tid);
 }
 
 static int folder_of(const struct threads *threads)
@@ -99,11 +98,11 @@ const char *threads_name(struct threads *threads, pid_t tid)
 }
 
 /* Some servers give every thread another name, so the names have no end. */
-static const char *intern(struct threads *threads, const char *name)
+static const char *intern(struct threads *threads, const char *name, size_t most)
 {
     uint64_t hash = hash_text(0, name);
     char **copy = address_map_find(&threads->names, hash);
-    if (!copy && threads->names.count < MOST_NAMES)
+    if (!copy && threads->names.count < most)
         *(copy = address_map_add(&threads->names, hash)) = xstrdup(name);
     return copy ? *copy : "(other threads)";
 }
@@ -130,7 +129,7 @@ const char *threads_pool(struct threads *threads, pid_t tid)
     if (tid != threads->pid)
         fold_number(name);
     thread->pool_until = now + (full ? 2 * SECOND : SECOND / 10);
-    return thread->pool = *name ? intern(threads, name) : NULL;
+    return thread->pool = *name ? intern(threads, name, MOST_NAMES + ROOM_FOR_POOLS) : NULL;
 }
 
 /* ---- Clocks --------------------------------------------------------------------------------- */
@@ -265,7 +264,7 @@ static void add_to_row(struct threads *threads, const char *name, uint64_t time)
 {
     if (!time)
         return;
-    name = intern(threads, name);
+    name = intern(threads, name, MOST_NAMES);
     jittop_add(builtin_cell(TABLE_THREADS, &name, 1), time);
     threads->time_in_rows += time;
 }
@@ -309,9 +308,11 @@ bool threads_scan(struct threads *threads, uint64_t process_time, bool must,
     size_t cursor = 0, present = threads->by_tid.count;
     uint64_t tid;
     for (struct thread *thread; (thread = address_map_next(&threads->by_tid, &cursor, &tid));) {
-        if (is_thorough ? thread->last_listing != threads->listings
-                        : !threads_read_clocks(threads, (pid_t)tid, thread))
-            thread->has_ended = true;
+        /* A listing may skip a thread while others end, so only its own file proves its end. */
+        if (!is_thorough)
+            threads_read_clocks(threads, (pid_t)tid, thread);
+        else if (thread->last_listing != threads->listings)
+            read_clocks(threads, (pid_t)tid, thread);
         uint64_t growth = thread->has_ended ? 0 : advance(&thread->settled, thread->clocks.running);
         if (!growth)
             continue;

@@ -76,8 +76,7 @@ struct threads {
     uint64_t program_ran_at; /* the time of the latest record of a thread that is no helper */
 
     uint64_t listings, listed_at, baseline_at, scanned_at;
-    uint64_t
-        process_time_at_listing; /* Until the next one, a thread whose records were lost lags. */
+    uint64_t process_time_at_listing; /* No new listing is made until that time changes. */
     uint64_t process_time, time_in_rows, time_in_scans;
     uint64_t voluntary_switches, involuntary_switches;
     uint64_t all_involuntary, own_switches; /* Those that the probe causes are left out above. */

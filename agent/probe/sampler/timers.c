@@ -123,7 +123,8 @@ static int adopt_all(struct timers *timers)
     return first_error;
 }
 
-/* Heirs that were left out are better off with their copies, unless those may fire too often. */
+/* Renewing a parent's timers ends the copies that its heirs have. If some heirs have no timers of
+ * their own, the copies stay, unless their period is a short first one. */
 static bool renew_or_forget(void *data, uint64_t tid, void *value)
 {
     struct timers *timers = data;

@@ -171,18 +171,6 @@ uint64_t module_symbol(struct module *module, const char *name)
     return address;
 }
 
-void module_each_symbol(struct module *module, const char *prefix,
-                        bool (*visit)(void *data, const struct symbol *symbol), void *data)
-{
-    struct symbol_entry entry;
-    size_t cursor = 0;
-    while (module && symbols_next(symbols_of(module), &cursor, prefix, strlen(prefix), &entry)) {
-        struct symbol symbol = in_target(module, &entry);
-        if (!visit(data, &symbol))
-            break;
-    }
-}
-
 bool module_symbol_with_prefix(struct module *module, const char *prefix, struct symbol *symbol)
 {
     struct symbol_entry entry;

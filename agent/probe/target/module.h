@@ -43,10 +43,6 @@ uint64_t module_symbol(struct module *module, const char *name);
 /* Gives the first symbol whose name has this prefix, in .dynsym and then .symtab. */
 bool module_symbol_with_prefix(struct module *module, const char *prefix, struct symbol *symbol);
 
-/* Visits each such symbol, some of them twice, until `visit` returns false. */
-void module_each_symbol(struct module *module, const char *prefix,
-                        bool (*visit)(void *data, const struct symbol *symbol), void *data);
-
 /* Gives the function symbol that covers an address, and never one that is merely near it. */
 bool module_symbol_at(struct module *module, uint64_t address, struct symbol *symbol);
 

@@ -77,7 +77,8 @@ static void count_by_records(struct blocked_time *blocked, uint64_t time, struct
         jittop_add(blocked->cell, earlier);
     }
     count_unseen(blocked, time - earlier, &sighting.log);
-    /* What directly follows a wait is not like it, so it stands only for later ones. */
+    /* The waits right after one that was seen are of other kinds, so it stands only for later ones.
+     */
     if (blocked->since)
         blocked->cells[wait_class_of(span(blocked->since, sighting.log.resumed_at))] =
             blocked->cell;
@@ -122,7 +123,7 @@ void blocked_time_assume(struct blocked_time *blocked, struct sighting sighting)
     blocked->since = 0;
 }
 
-/* A last wait that was brief also stands for those of other threads that ended unseen. */
+/* Most threads that end after one brief wait are never seen, so one that was stands for those. */
 void blocked_time_end(const struct blocked_time *blocked, struct sighting sighting)
 {
     if (!blocked->cell || blocked->looked_at != blocked->time)

@@ -56,7 +56,7 @@ void stalls_show(struct stalls *stalls, struct profile *profile, const char *thr
         return;
     uint64_t **cells = stalls->cells;
     /* A start that a reader works out from another clock may vary a little. */
-    if (stall.began > stalls->shown.began + SHORTEST_STALL / 2) {
+    if (!cells[0] || stall.began > stalls->shown.began + SHORTEST_STALL / 2) {
         struct profile_row row = row_of(stalls, stall);
         row.texts[STALLS_THREAD] = thread;
         for (size_t value = 0; value <= STALLS_AT; value++)

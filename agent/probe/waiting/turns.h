@@ -18,7 +18,7 @@ struct loop_look {
 /* It starts as zero. */
 struct turns {
     struct loop_look last;
-    uint64_t queued_before; /* the present turn */
+    uint64_t queued_before; /* the thread's time in the run queue when the present turn began */
     uint64_t known_until;   /* It is known to have lasted so long, or this is 0. */
     bool is_over;           /* The loop has been idle since it began. */
 };

@@ -24,9 +24,8 @@ static struct profile *profile_of(const struct waiters *waiters)
 
 struct waiter *waiter_get(struct waiters *waiters, pid_t tid)
 {
-    struct waiter **waiter = address_map_find(&waiters->by_tid, (uint64_t)tid);
-    if (!waiter) {
-        waiter = address_map_add(&waiters->by_tid, (uint64_t)tid);
+    struct waiter **waiter = address_map_add(&waiters->by_tid, (uint64_t)tid);
+    if (!*waiter) {
         *waiter = xcalloc(1, sizeof **waiter);
         (*waiter)->tid = tid;
     }
@@ -75,16 +74,20 @@ static void seek_loop(struct waiters *waiters, struct waiter *waiter, const stru
 {
     struct target *target = waiters->looker.resolver->target;
     bool is_main = waiter->tid == target_pid(target);
-    if (waiter_has_timed_loop(waiter))
+    /* The first loop that is found may be a passing one, as that of an execSync at start-up is. */
+    bool is_idle = sample->is_waiting && waiter->place.kind == WAIT_IDLE;
+    bool is_doubted = is_idle && waiter->loop.clock && !waiter->was_idle_in_loop;
+    if (waiter_has_timed_loop(waiter) && !is_doubted)
         return;
     /* Most threads never have a loop, so the search slows down, but for a main one that waits. */
     size_t doublings = !is_main ? 8 : sample->is_waiting ? 1 : 4;
-    if (sample->time >
-        waiter->loop_sought_at + (SECOND / 8 << smaller(waiter->searches, doublings))) {
+    if (is_doubted || sample->time > waiter->loop_sought_at +
+                                         (SECOND / 8 << smaller(waiter->searches, doublings))) {
         waiter->searches++;
         struct loop loop = loop_find(target, sample);
         waiter->loop = loop.clock ? loop : waiter->loop;
         waiter->loop_sought_at = sample->time;
+        waiter->was_idle_in_loop |= is_idle && waiter->loop.clock;
     }
     if (waiter->loop.clock)
         waiter->is_event_loop =
@@ -260,7 +263,8 @@ static uint32_t stack_of_holder(struct waiters *waiters, const struct place *pla
     return holder->ran.time > place->since ? holder->ran.stack : 0;
 }
 
-/* That may take several tries, so what one thread has found holds for those that wait with it. */
+/* Finding the holder's stack may take several tries, so all threads that wait at one place share
+ * it. */
 static void find_holder(struct waiters *waiters, struct place *place, uint64_t now)
 {
     uint32_t stack = stack_of_holder(waiters, place);

@@ -37,7 +37,7 @@ struct waiter {
     const uint64_t *dumped; /* the cell of the wait that this stands for */
 
     bool runs_program; /* It is the main thread, or has been seen with a frame. */
-    bool is_event_loop;
+    bool is_event_loop, was_idle_in_loop;
     struct loop loop;
     uint64_t searches, loop_sought_at, idle_in_loop;
     struct turns turns;
