@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "proto/protocol.h"
 
-#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -50,25 +49,26 @@ const Elf64_Phdr *image_segment(const struct image *image, uint32_t type)
     return NULL;
 }
 
-/* The sections lie beyond this page, and a copy has none, so they are struck from its header. */
-static bool read_headers(struct image *image, uint8_t page[PAGE], uint64_t start)
+static bool take_segments(struct image *image, Elf *elf, uint64_t start)
 {
-    Elf64_Ehdr header;
-    memcpy(&header, page, sizeof header);
-    header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
-    memcpy(page, &header, sizeof header);
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_memory((char *)page, PAGE);
-    const Elf64_Phdr *segments = header.e_machine == EM_X86_64 ? elf64_getphdr(elf) : NULL;
-    if (segments && elf_getphdrnum(elf, &image->segment_count) == 0) {
-        size_t size = image->segment_count * sizeof *segments;
-        image->segments = memcpy(xcalloc(size, 1), segments, size);
-    }
-    elf_end(elf);
-    const Elf64_Phdr *first = image->segments ? image_segment(image, PT_LOAD) : NULL;
+    const Elf64_Ehdr *header = elf64_getehdr(elf);
+    const Elf64_Phdr *segments =
+        header && header->e_machine == EM_X86_64 ? elf64_getphdr(elf) : NULL;
+    if (!segments || header->e_phnum > PAGE / sizeof *segments)
+        return false;
+    image->segment_count = header->e_phnum;
+    image->segments = memcpy(xcalloc(header->e_phnum, sizeof *segments), segments,
+                             header->e_phnum * sizeof *segments);
+    const Elf64_Phdr *first = image_segment(image, PT_LOAD);
     if (first)
         image->bias = start - (first->p_vaddr - first->p_offset);
     return first != NULL;
+}
+
+static Elf *elf_in(void *bytes, size_t size)
+{
+    elf_version(EV_CURRENT);
+    return elf_memory(bytes, size);
 }
 
 static bool map(struct image *image, size_t size, int protection, int flags, int file)
@@ -84,17 +84,15 @@ static bool map(struct image *image, size_t size, int protection, int flags, int
 /* The first page holds the headers and the build id, so it tells one build from another. */
 bool image_from_file(struct image *image, int file, const struct memory *memory, uint64_t start)
 {
-    alignas(Elf64_Ehdr) uint8_t ours[PAGE] = {0}, theirs[PAGE];
+    uint8_t ours[PAGE], theirs[PAGE];
     struct stat status;
     ssize_t length = pread(file, ours, sizeof ours, 0);
     *image = (struct image){0};
     if (fstat(file, &status) == 0 && length > SELFMAG && memcmp(ours, ELFMAG, SELFMAG) == 0 &&
         memcmp(ours, theirs, memory_read_fresh(memory, start, theirs, (size_t)length)) == 0 &&
-        read_headers(image, ours, start) &&
-        map(image, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file)) {
-        image->elf = elf_memory((char *)image->data, image->size);
+        map(image, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file) &&
+        take_segments(image, image->elf = elf_in(image->data, image->size), start))
         return true;
-    }
     image_close(image);
     return false;
 }
@@ -108,18 +106,27 @@ static size_t loaded_size(const struct image *image)
     return size;
 }
 
+/* The size of a copy is known only from its segments, so its first page is parsed apart. */
 bool image_from_memory(struct image *image, const struct memory *memory, uint64_t start)
 {
-    alignas(Elf64_Ehdr) uint8_t page[PAGE];
+    union {
+        Elf64_Ehdr header;
+        uint8_t bytes[PAGE];
+    } page;
     *image = (struct image){.source = memory};
-    if (memory_read_fresh(memory, start, page, PAGE) != PAGE || !read_headers(image, page, start) ||
-        !map(image, loaded_size(image), PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1)) {
-        image_close(image);
+    if (memory_read_fresh(memory, start, &page, PAGE) != PAGE)
         return false;
-    }
-    image->elf = elf_memory(memcpy(image->data, page, PAGE), image->size);
-    return true;
+    page.header.e_shoff = page.header.e_shnum = page.header.e_shstrndx = 0;
+    Elf *head = elf_in(&page, PAGE);
+    bool is_mapped =
+        take_segments(image, head, start) && map(image, loaded_size(image), PROT_READ | PROT_WRITE,
+                                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    elf_end(head);
+    if (is_mapped)
+        image->elf = elf_in(memcpy(image->data, &page, PAGE), image->size);
+    else
+        image_close(image);
+    return is_mapped;
 }
 
 void image_close(struct image *image)
