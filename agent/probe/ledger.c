@@ -136,6 +136,8 @@ void ledger_settle(struct ledger *ledger, uint64_t system, bool is_last,
             account->allowance =
                 allowance_of(account, system) +
                 (pool && pool == (uintptr_t)ledger->clumped_pool ? account->worth : 0);
+        if (ledger->is_paced && account->entries.count)
+            account->allowance = larger(account->allowance, account->owed);
         /* Samples that came before their time wait for it together with the next ones. */
         account->are_new &= !account->owed;
         share_among_samples(account);

@@ -21,6 +21,7 @@ struct ledger {
     /* Brief threads inherit one random period by the dozen, so their samples come in clumps. Those
      * of this pool, if any, may stand for twice as much time. */
     const char *clumped_pool;
+    bool is_paced; /* Samples come only now and then, so the latest bear all time until the next. */
     struct address_map accounts;         /* by the address of the pool's name */
     VECTOR(struct ledger_entry) entries; /* since the last settlement */
     uint64_t system_owed;

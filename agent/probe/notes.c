@@ -25,7 +25,10 @@ static void explain_unknown_time(const struct watch *watch, char note[TEXT_LIMIT
     const struct ledger *ledger = &watch->ledger;
     const struct timers *timers = &watch->sampler.timers;
     uint64_t brief = ledger_unknown_time(ledger, ended_threads);
-    if (timers->threads_left_out)
+    if (timers->off_at)
+        add_sentence(note, "Threads switch so often that sampling would slow the process down, so "
+                           "it is on for only a part of the time, and shares are less exact.");
+    else if (timers->threads_left_out)
         add_sentence(note,
                      "The %zu least busy threads may have no samples: each thread takes a "
                      "descriptor for each CPU, and there are too few.",

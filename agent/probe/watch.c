@@ -283,6 +283,7 @@ static void settle(struct watch *watch, bool is_last)
     watch->settled_system_time = usage[USAGE_SYSTEM_TIME];
     ledger_add_time(ledger, forked_processes, sampler->forks.time);
     sampler->forks.time = 0;
+    ledger->is_paced = timers_are_paced(&sampler->timers);
     ledger_settle(ledger, sampler->timers.event.samples_kernel ? 0 : system, is_last, pool_of,
                   threads);
 }

@@ -112,6 +112,16 @@ def test_threads_too_brief_for_a_sample_are_unknown_with_the_cause(sandbox):
     assert "threads end before they have run for 3.1 ms" in jit.probe.notes["jittop.cpu"]
 
 
+def test_timers_are_paced_while_threads_switch_all_the_time_and_no_time_is_lost(sandbox):
+    jit = TimedJit(sandbox)
+    probe = jit.watch()
+    before = cpu_time(jit.pid)
+    jit.measure("ping_pong 200000")
+    assert "only a part of the time" in probe.notes["jittop.cpu"]
+    probe.until(lambda: total(probe.cpu()) > cpu_time(jit.pid) - before - 60 * MILLISECOND)
+    wait_for(lambda: jit.measure("steady 50") and jit.times("steady")["steady"])
+
+
 def test_work_in_step_with_the_period_has_its_share(sandbox):
     jit = TimedJit(sandbox)
     jit.watch(hz=997)

@@ -10,14 +10,14 @@ enum { MOST_FUNCTIONS = 24, STEPS_IN_A_FUNCTION = 6, STACK_WORDS = 64 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static bool look_up(void *module, const struct symbol *symbol)
+static void look_up(struct module *module, uint64_t address)
 {
-    struct symbol covering;
-    module_symbol(module, symbol->name);
-    if (module_symbol_at(module, symbol->address, &covering) &&
-        symbol->address - covering.address >= covering.size)
+    struct symbol symbol;
+    if (!module_symbol_at(module, address, &symbol))
+        return;
+    module_symbol(module, symbol.name);
+    if (address - symbol.address >= symbol.size)
         abort();
-    return true;
 }
 
 /* Each word of the stack is made an address in the library or in the stack, or is left as it is. */
@@ -52,9 +52,10 @@ static void examine(struct span library)
     struct module *module = target_module_at(target, library.start);
     module_note(module, "GNU");
     module_section(module, ".rodata");
-    module_each_symbol(module, "", look_up, module);
+    module_symbol_with_prefix(module, "no such name", &(struct symbol){0});
     for (size_t i = 0; i < smaller(module_function_count(module), MOST_FUNCTIONS); i++) {
         struct span function = module_function(module, i);
+        look_up(module, function.start);
         for (uint64_t step = 0; step < STEPS_IN_A_FUNCTION; step++)
             unwind_at(unwinder,
                       function.start + (function.end - function.start) * step / STEPS_IN_A_FUNCTION,

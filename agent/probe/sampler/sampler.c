@@ -17,6 +17,7 @@ enum { FEW_CPUS = 16 };
 /* What goes on on one CPU. */
 struct seat {
     struct copier *copier;        /* or NULL */
+    uint64_t switches;            /* since the timers were last paced */
     struct record_origin running; /* the thread that is there and since when, or zeroes */
 };
 
@@ -131,6 +132,7 @@ static void note_presence(struct sampler *sampler, struct seat *seat, const stru
     }
     if (is_resuming)
         spool_note_resumption(&sampler->spool, (pid_t)origin.tid, origin.time);
+    seat->switches += is_resuming;
     seat->running = origin;
     if (news_in(record) != THREAD_RUNS)
         seat->running.tid = 0;
@@ -244,6 +246,25 @@ static void collect_timer_ring(struct sampler *sampler, size_t index)
         start_copier(sampler, seat, ring);
 }
 
+/* The latest samples also stand for the time in which there will be none. */
+static void pace_timers(struct sampler *sampler)
+{
+    struct timers *timers = &sampler->timers;
+    uint64_t most = 0;
+    for (struct seat *seat = sampler->seats; seat < sampler->seats + timers->rings.all.count;
+         seat++) {
+        most = larger(most, seat->switches);
+        seat->switches = 0;
+        seat->running.tid = timers->is_off ? 0 : seat->running.tid;
+    }
+    bool was_off = timers->is_off;
+    uint64_t rest = timers_pace(timers, most);
+    sampler->may_have_new_module |= was_off && !timers->is_off;
+    if (rest)
+        spool_stretch(&sampler->spool, timers->on_from,
+                      1 + (double)rest / (double)(timers->off_at - timers->on_from));
+}
+
 /* ---- The breakpoint's rings ----------------------------------------------------------------- */
 
 static void collect_breakpoint_ring(struct sampler *sampler, const struct ring *ring)
@@ -311,17 +332,20 @@ void sampler_silence_alarm(const struct sampler *sampler)
 bool sampler_collect(struct sampler *sampler)
 {
     uint64_t began = probe_now();
+    bool is_paced = timers_are_paced(&sampler->timers);
     sampler->threads.has_records =
-        sampler->timers.rings.all.count && !sampler->timers.threads_left_out;
+        sampler->timers.rings.all.count && !sampler->timers.threads_left_out && !is_paced;
     for (size_t i = 0; i < sampler->timers.rings.all.count; i++)
         collect_timer_ring(sampler, i);
     tell_threads(sampler);
-    if (sampler->overflowed_at >= began)
+    if (sampler->overflowed_at >= began || is_paced)
         threads_note_loss(&sampler->threads);
     bool is_known = spool_has_room(&sampler->spool) && sampler->overflowed_at < began;
     spool_judge(&sampler->spool, is_known ? began : 0);
-    if (sampler->timers.rings.all.count)
+    if (sampler->timers.rings.all.count) {
+        pace_timers(sampler);
         timers_tend(&sampler->timers);
+    }
 
     if (sampler->breakpoint.files.count) {
         breakpoint_begin_collection(&sampler->breakpoint);

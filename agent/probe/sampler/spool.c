@@ -104,6 +104,15 @@ void spool_judge(struct spool *spool, uint64_t known_until)
     spool->resumptions.count = 0;
 }
 
+void spool_stretch(struct spool *spool, uint64_t from, double factor)
+{
+    for (size_t i = 0; i < spool->samples.count; i++) {
+        struct taken_sample *taken = &spool->samples.items[i];
+        if (taken->sample.time >= from)
+            taken->worth = (uint64_t)((double)taken->worth * factor);
+    }
+}
+
 static int by_process_and_time(const void *left, const void *right)
 {
     const struct taken_sample *a = left, *b = right;

@@ -44,6 +44,9 @@ void spool_note_resumption(struct spool *spool, pid_t tid, uint64_t time);
  * samples until `known_until` must have been noted. */
 void spool_judge(struct spool *spool, uint64_t known_until);
 
+/* Multiplies the worth of the samples from a time on. */
+void spool_stretch(struct spool *spool, uint64_t from, double factor);
+
 void spool_sort(struct spool *spool);
 void spool_clear(struct spool *spool);
 

@@ -14,6 +14,9 @@
 #define SHORTEST_REST (20 * MILLISECOND)
 #define TIME_FOR_HEIRS (150 * MILLISECOND)
 
+/* A CPU may have 25,000 switches a second with the timers on, and those of a second at once. */
+#define TIME_FOR_A_SWITCH (SECOND / 25000)
+
 enum {
     SAMPLES_WITH_ONE_PERIOD = 16, /* A change loses what has passed of the period. */
     REST_FOR_WORK = 200,          /* Renewals take at most this part of a CPU. */
@@ -184,13 +187,19 @@ struct refusal timers_open(struct timers *timers, struct event event, size_t rin
     return (struct refusal){REFUSED_ON_TARGET, error};
 }
 
-void timers_close(struct timers *timers)
+static void close_all(struct timers *timers)
 {
     size_t cursor = 0;
     for (struct timed_thread *thread; (thread = address_map_next(&timers->by_tid, &cursor, NULL));)
         close_timers(timers, thread);
-    rings_close(&timers->rings);
     address_map_clear(&timers->by_tid);
+    timers->fired.count = 0;
+}
+
+void timers_close(struct timers *timers)
+{
+    close_all(timers);
+    rings_close(&timers->rings);
     address_map_clear(&timers->credits);
     free(timers->fired.items);
     *timers = (struct timers){0};
@@ -279,6 +288,39 @@ static void change_periods(const struct timers *timers, const struct timed_threa
     }
 }
 
+/* Timers that are only disabled would still cost the host a quarter as much. */
+static void turn_off(struct timers *timers)
+{
+    uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    close_all(timers);
+    timers->is_off = true;
+    timers->paid_until += (clock_read(CLOCK_THREAD_CPUTIME_ID) - began) * REST_FOR_WORK;
+}
+
+uint64_t timers_pace(struct timers *timers, uint64_t switches)
+{
+    uint64_t now = probe_now();
+    timers->paid_until = larger(timers->paid_until, now - SECOND) + switches * TIME_FOR_A_SWITCH;
+    if (timers->is_off)
+        timers->off_at = now;
+    if (timers->is_off && now >= larger(timers->paid_until, timers->rest_until)) {
+        timers->is_off = false;
+        renew(timers);
+        timers->on_from = probe_now();
+    } else if (!timers->is_off && switches && timers->paid_until > now + SHORTEST_REST &&
+               now > timers->on_from + SHORTEST_REST) {
+        turn_off(timers);
+        timers->off_at = now;
+        return larger(timers->paid_until, timers->rest_until) - now;
+    }
+    return 0;
+}
+
+bool timers_are_paced(const struct timers *timers)
+{
+    return timers->is_off || (timers->off_at && probe_now() < timers->off_at + 2 * SECOND);
+}
+
 void timers_tend(struct timers *timers)
 {
     uint64_t now = probe_now();
@@ -286,6 +328,6 @@ void timers_tend(struct timers *timers)
         change_periods(timers, address_map_find(&timers->by_tid, (uint64_t)timers->fired.items[i]),
                        now);
     timers->fired.count = 0;
-    if (timers->wants_renewal && now >= timers->rest_until)
+    if (timers->wants_renewal && now >= timers->rest_until && !timers->is_off)
         renew(timers);
 }

@@ -10,7 +10,11 @@
  *  - A new thread or fork inherits its parent's timers, with the period that they have just then,
  *    and such copies cannot be changed. So it is soon given timers of its own, and the parent's are
  *    renewed, which ends the copies. If heirs end before that, their parent keeps its first period
- *    for a while, so that they inherit a random one. */
+ *    for a while, so that they inherit a random one.
+ *
+ * Each switch of threads stops one timer and starts another, which costs the host microseconds. So
+ * where threads switch very often, the timers are paced: they are on for only a part of the time.
+ */
 #ifndef PROBE_TIMERS_H
 #define PROBE_TIMERS_H
 
@@ -31,6 +35,10 @@ struct timers {
     bool wants_renewal, has_brief_heirs;
     uint64_t rest_until;
     size_t threads_left_out; /* that could not be given timers at the last renewal */
+
+    bool is_off;
+    uint64_t on_from, off_at; /* when they were last turned on, and last seen off, or 0 */
+    uint64_t paid_until;      /* when the switches so far will have been few enough */
 };
 
 /* Kernel time is sampled too where that is allowed. After a failure nothing is open. */
@@ -52,6 +60,13 @@ void timers_note_end(struct timers *timers, pid_t tid);
 
 /* From the next renewal on, each sample wakes the reader of its ring. */
 void timers_wake_at_once(struct timers *timers);
+
+/* Takes the most switches that one CPU has had since the last call, and turns the timers off or on.
+ * Gives for how long they will be off if it has just turned them off, and otherwise 0. */
+uint64_t timers_pace(struct timers *timers, uint64_t switches);
+
+/* Says whether they have been off of late, so that samples and records are missing. */
+bool timers_are_paced(const struct timers *timers);
 
 /* Changes periods and renews timers, as the records since the last call demand. */
 void timers_tend(struct timers *timers);

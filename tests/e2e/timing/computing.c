@@ -2,6 +2,7 @@
 #include "timed_jit.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <sys/syscall.h>
@@ -28,6 +29,29 @@ FUNCTION(collect, uint64_t time)
 COMMAND(steady)
 {
     steady(number * MILLISECOND);
+}
+
+static sem_t ping, pong;
+
+static void *return_pings(void *data)
+{
+    for (;; sem_post(&pong))
+        sem_wait(&ping);
+    return data;
+}
+
+/* Two threads on one CPU take so many turns each. */
+COMMAND(ping_pong)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET((size_t)sched_getcpu(), &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+    start_thread("pong", return_pings);
+    for (; number; number--) {
+        sem_post(&ping);
+        sem_wait(&pong);
+    }
 }
 
 COMMAND(collect)
