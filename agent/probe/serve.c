@@ -7,8 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { STAT_PARENT = 4 };
-
 struct service {
     struct watch *watch;
     struct viewer_set viewers;

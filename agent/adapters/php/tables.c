@@ -30,7 +30,6 @@ static const struct {
 /* A process that was forked and has run no other program has its parent's shared memory. */
 static pid_t sharing_parent(struct target *target)
 {
-    enum { STAT_PARENT = 4, STAT_FLAGS = 9, FORKED_WITHOUT_EXEC = 0x40 };
     char stat[1024], path[32], name[32], parents_name[32];
     proc_read(target_folder(target), "stat", stat, sizeof stat);
     proc_read(target_folder(target), "comm", name, sizeof name);

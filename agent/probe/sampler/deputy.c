@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STAT_PARENT = 4, STAT_FLAGS = 9, FORKED_WITHOUT_EXEC = 0x40, MOST_GENERATIONS = 16 };
+enum { MOST_GENERATIONS = 16 };
 
 struct request {
     enum { OPEN_EVENT, OPEN_MEMORY, READ_CALL } verb;

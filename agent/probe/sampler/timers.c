@@ -20,6 +20,7 @@
 enum {
     SAMPLES_WITH_ONE_PERIOD = 16, /* A change loses what has passed of the period. */
     REST_FOR_WORK = 200,          /* Renewals take at most this part of a CPU. */
+    REST_FOR_DEBT = 3,            /* Timers that must be paced anyway get fewer switches still. */
     MOST_CREDITS = 4096
 };
 
@@ -309,6 +310,7 @@ uint64_t timers_pace(struct timers *timers, uint64_t switches)
         timers->on_from = probe_now();
     } else if (!timers->is_off && switches && timers->paid_until > now + SHORTEST_REST &&
                now > timers->on_from + SHORTEST_REST) {
+        timers->paid_until = now + (timers->paid_until - now) * REST_FOR_DEBT;
         turn_off(timers);
         timers->off_at = now;
         return larger(timers->paid_until, timers->rest_until) - now;

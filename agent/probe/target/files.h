@@ -28,7 +28,10 @@ const char *status_field(const char *status, const char *key);
 uint64_t status_number(const char *status, const char *key);
 
 /* Gives a field of /proc/PID/stat by its number in proc(5), from the fourth on, or 0. */
+enum { STAT_PARENT = 4, STAT_FLAGS = 9 };
 uint64_t stat_field(const char *stat, int number);
+
+enum { FORKED_WITHOUT_EXEC = 0x40 }; /* one of those flags */
 
 /* Gives the nanoseconds since a process started, to a clock tick, or 0. */
 uint64_t process_age(int process_folder);

@@ -1,12 +1,12 @@
 #include "agent/probe/waiting/calls.h"
 
-#include <fnmatch.h>
+#include "agent/probe/kit/patterns.h"
+
 #include <linux/futex.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-enum { MATCHED_FRAMES = 16, MOST_NAMES = 8192, LONGEST_PATTERN = 256 };
+enum { MATCHED_FRAMES = 16, MOST_NAMES = 8192 };
 
 const char unknown_condition[] = "condition";
 
@@ -115,18 +115,6 @@ void wait_matcher_close(struct wait_matcher *matcher)
     address_map_clear(&matcher->rows);
 }
 
-static bool matches(const char *patterns, const char *name)
-{
-    for (size_t length; *patterns; patterns += length + (patterns[length] == '|')) {
-        char pattern[LONGEST_PATTERN];
-        length = strcspn(patterns, "|");
-        snprintf(pattern, sizeof pattern, "%.*s", (int)length, patterns);
-        if (fnmatch(pattern, name, 0) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Gives the first row that matches, or SIZE_MAX. */
 static size_t row_of(struct wait_matcher *matcher, const char *name)
 {
@@ -137,7 +125,7 @@ static size_t row_of(struct wait_matcher *matcher, const char *name)
     if (known)
         return *known;
     size_t row = 0;
-    while (matcher->patterns[row].pattern && !matches(matcher->patterns[row].pattern, name))
+    while (matcher->patterns[row].pattern && !name_fits(matcher->patterns[row].pattern, name))
         row++;
     if (matcher->rows.count >= MOST_NAMES)
         address_map_clear(&matcher->rows);

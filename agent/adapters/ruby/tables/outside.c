@@ -212,7 +212,6 @@ static void explain(struct jit_state *state, struct target *target)
 /* A worker's counters began as its parent's, and nothing tells what they were at the fork. */
 static void leave_out_inheritance(struct jit_state *state, struct target *target)
 {
-    enum { STAT_FLAGS = 9, FORKED_WITHOUT_EXEC = 0x40 };
     char stat[1024];
     proc_read(target_folder(target), "stat", stat, sizeof stat);
     state->is_worker = stat_field(stat, STAT_FLAGS) & FORKED_WITHOUT_EXEC;
