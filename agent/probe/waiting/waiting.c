@@ -242,7 +242,11 @@ void waiting_refresh(struct waiting *waiting)
     }
     size_t cursor = 0;
     for (struct waiter *waiter; (waiter = next_waiter(&waiting->waiters.by_tid, &cursor));) {
-        waiter_catch_up(waiters, waiter);
+        if (waiting->has_refreshed)
+            waiter_catch_up(waiters, waiter);
+        else if (waiter->blocked.time) /* A viewer's time begins with the first update. */
+            waiter->blocked.time = probe_now();
         count_in_dump(waiters, waiter);
     }
+    waiting->has_refreshed = true;
 }

@@ -20,6 +20,7 @@ struct waiting {
     int64_t credit;               /* in nanoseconds of the probe's CPU time */
     uint64_t savings;
     bool is_hurried; /* A thread needs looks even if it does not run. */
+    bool has_refreshed;
 };
 
 struct waiting *waiting_open(struct sampler *sampler, struct resolver *resolver);
