@@ -96,7 +96,7 @@ static bool obey(char *line, const char *folder, enum mode mode, variable_names 
         line++;
         separator = strsep(&line, "\"");
     }
-    if (!line)
+    if (!name || !line)
         return false;
 
     char *value = with_folder(line + strspn(line, " "), folder);
