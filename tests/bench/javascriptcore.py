@@ -3,7 +3,7 @@ import json
 import subprocess
 import sys
 from collections import Counter
-from typing import Iterable, Sequence
+from typing import Iterable
 
 from hosts import JITTOP, PROGRAMS
 from measure import TIME_LIMIT, ratio, show

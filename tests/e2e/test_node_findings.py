@@ -38,7 +38,9 @@ TOLD_BY_A_HELPER = [
 ]
 CASES = [pytest.param(node, *case, id=f"{case[0]}-{node}")
          for nodes, cases in [(OLDEST_AND_NEWEST, READ_FROM_THE_HEAP), (NEWEST, TOLD_BY_A_HELPER)]
-         for node in nodes for case in cases]# V8 then copies each survivor, so the share of its collector holds steady.
+         for node in nodes for case in cases]
+
+# V8 then copies each survivor, so the share of its collector holds steady.
 COPYING = ["--no-allocation-site-pretenuring", "--max-semi-space-size=4"]
 
 

@@ -5,7 +5,6 @@
  * built its frame, or may have left it, and the frame pointer is then still its caller's. */
 #include "agent/adapters/node/walk.h"
 
-#include "agent/adapters/node/objects/regexp.h"
 #include "agent/adapters/node/waits.h"
 #include "agent/adapters/node/x86_64.h"
 

@@ -3,7 +3,6 @@
 #include "agent/adapters/common/declare.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 enum { WINDOW = 16384, RECENT = 16, DEEPEST = 256, MOST_DECLARATIONS = 8192, LONGEST = 1 << 16 };
@@ -51,20 +50,6 @@ struct scanner {
     struct declaration declarations[MOST_DECLARATIONS];
     uint16_t window[WINDOW];
 };
-
-/* It goes backwards by blocks of a fixed size, which the compiler makes a few instructions. */
-void js_widen(uint16_t *units, size_t count)
-{
-    const uint8_t *bytes = (const uint8_t *)units;
-    for (uint8_t block[16]; count >= sizeof block;) {
-        count -= sizeof block;
-        memcpy(block, bytes + count, sizeof block);
-        for (size_t i = 0; i < sizeof block; i++)
-            units[count + i] = block[i];
-    }
-    while (count-- > 0)
-        units[count] = bytes[count];
-}
 
 static uint64_t add_to_hash(uint64_t hash, unsigned unit)
 {

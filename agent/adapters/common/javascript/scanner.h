@@ -4,21 +4,7 @@
 #ifndef JAVASCRIPT_SCANNER_H
 #define JAVASCRIPT_SCANNER_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-/* A string of an engine, which is read a piece at a time. */
-struct js_text {
-    bool (*read)(const void *engine, uint64_t string, uint32_t start, uint16_t *units,
-                 uint32_t count);
-    const void *engine;
-    uint64_t string;
-    uint32_t length;
-};
-
-/* Turns the Latin-1 that was read into the start of `units` into UTF-16. */
-void js_widen(uint16_t *units, size_t count);
+#include "agent/adapters/common/javascript/text.h"
 
 struct js_word {
     uint32_t start, length;

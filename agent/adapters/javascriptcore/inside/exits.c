@@ -8,6 +8,7 @@
 #include "agent/adapters/common/declare.h"
 #include "places.h"
 
+#include "agent/adapters/common/javascript/records.h"
 #include <inttypes.h>
 #include <jittop.h>
 #include <search.h>
@@ -57,19 +58,6 @@ static void *find_entry(void *const *tree, struct key key)
     return node ? *node : NULL;
 }
 
-/* A new entry is zero but for its key. Returns NULL when out of memory. */
-static void *find_or_add_entry(void **tree, struct key key, size_t size)
-{
-    struct key *entry = find_entry(tree, key);
-    if (entry || !(entry = calloc(1, size)))
-        return entry;
-    *entry = key;
-    if (tsearch(entry, tree, compare_keys))
-        return entry;
-    free(entry);
-    return NULL;
-}
-
 /* ---- Functions ----------------------------------------------------------------------------- */
 
 static void forget_function(struct known_function *known)
@@ -81,7 +69,8 @@ static void forget_function(struct known_function *known)
 static struct known_function *find_function(struct exits *exits, const struct function *function)
 {
     struct key key = {.code_block = function->baseline};
-    struct known_function *known = find_or_add_entry(&exits->functions, key, sizeof *known);
+    struct known_function *known =
+        js_record(&exits->functions, &key, sizeof key, sizeof *known, compare_keys);
     if (known && (!known->name || strcmp(known->name, function->name) != 0)) {
         forget_function(known);
         known->name = strdup(function->name);
@@ -270,7 +259,8 @@ static void site_made(void *data, const struct exit *exit, const struct site *si
 
     pthread_mutex_lock(&exits->lock);
     struct key key = {exit->code_block, exit->id};
-    struct known_site *known = find_or_add_entry(&exits->sites, key, sizeof *known);
+    struct known_site *known =
+        js_record(&exits->sites, &key, sizeof key, sizeof *known, compare_keys);
     uint64_t *counters[] = {cell, site ? function_exits(exits, site) : NULL};
     if (known)
         *known = (struct known_site){key, cell, counters[1]};

@@ -2,6 +2,7 @@
 
 #include "agent/adapters/common/javascript/names.h"
 
+#include "agent/adapters/common/javascript/records.h"
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@ struct script {
         uint64_t provider, characters, length;
     } key;
     struct js_methods methods;
+    bool is_counted;
 };
 
 static int compare_scripts(const void *left, const void *right)
@@ -40,20 +42,14 @@ void jsc_add_class(struct jsc_classes *classes, const struct jsc_memory *memory,
         return;
     if (classes->bytes > MOST_BYTES)
         jsc_classes_clear(classes);
-    struct script wanted = {.key = {function->provider, text.string, text.length}};
-    struct script **found = tfind(&wanted, &classes->scripts, compare_scripts);
-    if (!found) {
-        struct script *script = malloc(sizeof *script);
-        found = script ? tsearch(memcpy(script, &wanted, sizeof wanted), &classes->scripts,
-                                 compare_scripts)
-                       : NULL;
-        if (!found) {
-            free(script);
-            return;
-        }
-        classes->bytes += 2 * sizeof *script;
-    }
+    struct script_key key = {function->provider, text.string, text.length};
+    struct script *script =
+        js_record(&classes->scripts, &key, sizeof key, sizeof *script, compare_scripts);
+    if (!script)
+        return;
+    classes->bytes += script->is_counted ? 0 : 2 * sizeof *script;
+    script->is_counted = true;
     classes->bytes +=
-        js_add_class(&(*found)->methods, text,
+        js_add_class(&script->methods, text,
                      jsc_u32(memory, function->block.executable + EXECUTABLE_START), name, size);
 }

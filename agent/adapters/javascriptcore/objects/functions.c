@@ -33,7 +33,7 @@ static uint32_t hash_of(const struct jsc_memory *memory, const struct jsc_functi
     SHA1_CTX context;
     SHA1Init(&context);
     if (end - start > MOST_SOURCE ||
-        !jsc_text_stream(
+        !js_stream_text(
             jsc_text(memory, jsc_u64(memory, function->provider + memory->release.provider_text)),
             start, end, add_to_digest, &context))
         return 0;

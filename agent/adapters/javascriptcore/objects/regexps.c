@@ -40,8 +40,8 @@ static bool fill_regexp(void *data, uint64_t key, void *value)
     uint64_t string = jsc_u64(&vm->memory, key + REGEXP_PATTERN);
     struct js_text text = jsc_text(&vm->memory, string);
     char name[PATTERN_SIZE];
-    if (!jsc_text_stream(text, 0, (uint32_t)smaller(text.length, LONGEST_PATTERN), find_refusal,
-                         &regexp->refusal) ||
+    if (!js_stream_text(text, 0, (uint32_t)smaller(text.length, LONGEST_PATTERN), find_refusal,
+                        &regexp->refusal) ||
         !js_write_pattern(text, jsc_u8(&vm->memory, key + REGEXP_FLAGS), "dgimsuvy", name))
         return false;
     regexp->pattern = store_text(vm->store, name);

@@ -2,7 +2,7 @@
 #ifndef JITTOP_JAVASCRIPTCORE_TEXT_H
 #define JITTOP_JAVASCRIPTCORE_TEXT_H
 
-#include "agent/adapters/common/javascript/scanner.h"
+#include "agent/adapters/common/javascript/text.h"
 #include "memory.h"
 
 /* The text has no `read` unless there is a string at the address. */
@@ -10,10 +10,5 @@ struct js_text jsc_text(const struct jsc_memory *memory, uint64_t string);
 
 /* Writes it in UTF-8. Gives "" and false unless there is a string. A long one is cut. */
 bool jsc_text_read(const struct jsc_memory *memory, uint64_t string, char *text, size_t size);
-
-/* Passes the characters from `start` up to `end` to `take` in UTF-8, a piece at a time. Returns
- * false if the string is shorter or cannot be read. */
-bool jsc_text_stream(struct js_text text, uint32_t start, uint32_t end,
-                     void (*take)(void *data, const uint8_t *bytes, size_t size), void *data);
 
 #endif

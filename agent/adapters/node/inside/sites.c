@@ -2,6 +2,7 @@
 
 #include "agent/adapters/node/tables/help.h"
 
+#include "agent/adapters/common/javascript/records.h"
 #include <fcntl.h>
 #include <search.h>
 #include <stdio.h>
@@ -43,20 +44,6 @@ static int compare_histories(const void *a, const void *b)
     return memcmp(a, b, sizeof(const struct js_function *));
 }
 
-/* Returns the tree's record that begins with this key. A new one is zero after it. */
-static void *find_or_add(void **tree, const void *key, size_t key_size, size_t size,
-                         int (*compare)(const void *, const void *))
-{
-    void **found = tfind(key, tree, compare);
-    if (found)
-        return *found;
-    void *record = calloc(1, size);
-    if (record && tsearch(memcpy(record, key, key_size), tree, compare))
-        return record;
-    free(record);
-    return NULL;
-}
-
 static void **tree_of(void *trees[TREES], const struct js_function *function)
 {
     return &trees[(uintptr_t)function % TREES];
@@ -64,8 +51,8 @@ static void **tree_of(void *trees[TREES], const struct js_function *function)
 
 static struct history *history_of(struct sites *sites, const struct js_function *function)
 {
-    return function ? find_or_add(tree_of(sites->histories, function), &function, sizeof function,
-                                  sizeof(struct history), compare_histories)
+    return function ? js_record(tree_of(sites->histories, function), &function, sizeof function,
+                                sizeof(struct history), compare_histories)
                     : NULL;
 }
 
@@ -77,8 +64,8 @@ static void count_locked(struct sites *sites, const struct site *site)
         !tfind(site, tree_of(sites->tallies, site->function), compare_sites))
         site = &placeless;
 
-    struct tally *tally = find_or_add(tree_of(sites->tallies, site->function), site, sizeof *site,
-                                      sizeof *tally, compare_sites);
+    struct tally *tally = js_record(tree_of(sites->tallies, site->function), site, sizeof *site,
+                                    sizeof *tally, compare_sites);
     if (!tally)
         return;
     jittop_add(&tally->count, 1);

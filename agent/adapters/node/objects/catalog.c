@@ -3,6 +3,7 @@
 #include "agent/adapters/common/declare.h"
 #include "agent/adapters/node/objects/text.h"
 
+#include "agent/adapters/common/javascript/records.h"
 #include <emmintrin.h>
 #include <limits.h>
 #include <search.h>
@@ -186,14 +187,12 @@ struct script *v8_catalog_script(struct catalog *catalog, uint64_t object)
     if (found)
         return &(*found)->script;
 
-    struct script_record *record = v8_catalog_is_full(catalog) ? NULL : malloc(sizeof *record);
+    struct script_record *record =
+        v8_catalog_is_full(catalog)
+            ? NULL
+            : js_record(tree, &wanted, sizeof wanted, sizeof wanted, compare_scripts);
     if (!record)
         return NULL;
-    *record = wanted;
-    if (!tsearch(record, tree, compare_scripts)) {
-        free(record);
-        return NULL;
-    }
     size_t room = (catalog->limit - catalog->bytes) / 2;
     catalog->bytes += sizeof *record + read_script(heap, object, &record->script, room);
     return &record->script;
@@ -260,14 +259,10 @@ static const struct js_function *find_function(struct catalog *catalog, uint64_t
     if (wants_maker && !wanted.function.script->file)
         wanted.function.maker = find_function(catalog, v8_word(heap, script, SCRIPT_MAKER), false);
     size_t size = sizeof(struct js_function) + strlen(wanted.function.name) + 1;
-    struct js_function *record = v8_catalog_is_full(catalog) ? NULL : malloc(size);
-    found = record ? tsearch(memcpy(record, &wanted, size), tree, compare_functions) : NULL;
-    if (!found || *found != record) { /* In a damaged heap, a function may be its own maker. */
-        free(record);
-        return found ? *found : NULL;
-    }
+    if (v8_catalog_is_full(catalog))
+        return NULL;
     catalog->bytes += size + 8 * sizeof(void *);
-    return record;
+    return js_record(tree, &wanted, size, size, compare_functions);
 }
 
 const struct js_function *v8_catalog_function(struct catalog *catalog, uint64_t function)

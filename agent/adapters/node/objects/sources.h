@@ -3,7 +3,8 @@
 #ifndef NODE_SOURCES_H
 #define NODE_SOURCES_H
 
-#include "agent/adapters/node/objects/engine.h"
+#include "agent/adapters/common/javascript/names.h"
+#include "agent/adapters/node/objects/units.h"
 
 struct sources {
     struct engine *engine;
@@ -14,9 +15,14 @@ struct sources {
 
 void v8_sources_open(struct sources *sources, struct engine *engine);
 
-/* Writes the name of a regular expression. `function` is the SharedFunctionInfo that runs it. */
-const char *v8_name_pattern(struct sources *sources, uint64_t isolate, uint64_t function,
-                            uint64_t pattern, unsigned flags, char name[PATTERN_SIZE]);
+/* These are the last two arguments of a regular expression's code. */
+struct regexp_call {
+    uint64_t isolate, regexp;
+};
+
+/* Gives a function such as "/a+/g", or NULL. `caller` is the SharedFunctionInfo that runs it. */
+const struct function *v8_regexp_function(struct sources *sources, struct code_unit *unit,
+                                          struct regexp_call call, uint64_t caller);
 
 /* Gives the place at which own code assigns the property, or none unless there is exactly one. */
 struct place v8_only_assignment(struct sources *sources, uint64_t isolate, uint64_t name);

@@ -1,13 +1,11 @@
 #include "agent/adapters/node/objects/text.h"
 
-#include "base/utf8.h"
-
 /* These are the bits of a string's type, and the offsets of its fields, in every release. */
 enum { SHAPE_MASK = 7, ONE_BYTE = 8, UNCACHED = 16, NOT_INTERNED = 32, FIRST_OTHER_TYPE = 128 };
 enum shape { FLAT = 0, JOINED = 1, EXTERNAL = 2, SLICED = 3, FORWARDED = 5 };
 enum { LENGTH_FIELD = 12, FIRST_FIELD = 16, SECOND_FIELD = 24 };
 
-enum { MOST_PIECES = 256, CHUNK = 1024 };
+enum { MOST_PIECES = 256 };
 
 static bool is_string_type(int32_t type)
 {
@@ -98,22 +96,5 @@ struct js_text v8_text(const struct heap *heap, uint64_t string)
 
 void v8_string_text(const struct heap *heap, uint64_t string, char *text, size_t size)
 {
-    enum { LONGEST_CHARACTER = 4 };
-    uint32_t length = v8_string_length(heap, string);
-    size_t written = 0;
-    *text = '\0';
-    for (uint32_t start = 0, count; start < length && written + LONGEST_CHARACTER < size;
-         start += count) {
-        uint16_t units[CHUNK];
-        count = length - start < CHUNK ? length - start : CHUNK;
-        if (!v8_string_units(heap, string, start, units, count)) {
-            *text = '\0';
-            return;
-        }
-        count -= count == CHUNK && utf16_is_lead(units[CHUNK - 1]);
-        size_t added = utf16_to_utf8(units, count, text + written, size - written);
-        if (added == 0)
-            return;
-        written += added;
-    }
+    js_write_text(v8_text(heap, string), text, size);
 }

@@ -2,7 +2,7 @@
 #ifndef NODE_TEXT_H
 #define NODE_TEXT_H
 
-#include "agent/adapters/common/javascript/scanner.h"
+#include "agent/adapters/common/javascript/text.h"
 #include "agent/adapters/node/objects/heap.h"
 
 /* Says whether V8 has only one string of this text, as it has for each that is in a script. */
