@@ -228,7 +228,7 @@ static bool command_names(const char *command, const struct method *method)
     const char *in = command + strcspn(command, ", ");
     for (in += strspn(in, ", "); *in && out < pattern + sizeof pattern - sizeof "(*"; in++)
         if (in[0] != ':' || in[1] != ':')
-            *out++ = strchr(":/, ", *in) ? '.' : *in;
+            *out++ = *(strchr(":/, ", *in) ? "." : in);
     memcpy(out, "(*", sizeof "(*");
     return fnmatch(pattern, method->function->name, 0) == 0;
 }
