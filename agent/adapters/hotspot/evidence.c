@@ -158,7 +158,7 @@ static void explain_type_check(const struct explanation *at)
 {
     const struct jvm *jvm = &at->causes->index->jvm;
     char class[NAME_SIZE], wanted[NAME_SIZE];
-    if (at->stack->state == CPU_COMPILED && !at->trail->step->tests_cache &&
+    if (at->stack->state == CPU_COMPILED && at->trail->step && !at->trail->step->tests_cache &&
         hotspot_class_name(jvm, at->sample->registers[SEARCHED_CLASS], class) &&
         hotspot_class_name(jvm, at->sample->registers[WANTED_CLASS], wanted))
         evidence_add(at->evidence, "This type check searched the interfaces of %s for %s.",

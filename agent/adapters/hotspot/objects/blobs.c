@@ -78,8 +78,7 @@ static const struct blob_kind *kind_of(const struct jvm *jvm, struct address_map
 
 size_t hotspot_blob_header_size(const struct layout *at)
 {
-    uint64_t size = at->block_size + at->nmethod_size;
-    return size < BLOB_HEADER_SIZE ? size : BLOB_HEADER_SIZE;
+    return smaller(at->block_size + at->nmethod_size, BLOB_HEADER_SIZE);
 }
 
 /* Reads an unsigned field of the blob, which follows the block's own header. */

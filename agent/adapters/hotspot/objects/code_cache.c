@@ -12,7 +12,7 @@ enum {
     MOST_HOPS = 1 << 12,
     /* These nanoseconds of rest are some hundreds of times what the work takes. */
     REST_PER_HEADER = 500000,
-    REST_PER_BLOCK = 20000,
+    REST_PER_BLOCK = 50000,
 };
 
 static void open_heap(struct code_cache *cache, uint64_t address)
@@ -103,8 +103,8 @@ static bool holds(const struct block *block, const struct blob *blob)
 static bool reread_fields(const struct code_cache *cache, struct heap *heap)
 {
     const struct jvm *jvm = cache->jvm;
-    uint64_t words[HEAP_WORDS] = {0}, size = jvm->at.heap_size - jvm->at.heap_segment_bits;
-    size = size < sizeof words ? size : sizeof words;
+    uint64_t words[HEAP_WORDS] = {0},
+             size = smaller(jvm->at.heap_size - jvm->at.heap_segment_bits, sizeof words);
     if (cache->times_full_variable)
         heap->counts.times_full = target_u32(jvm->target, cache->times_full_variable);
     if (target_read_fresh(jvm->target, heap->address + jvm->at.heap_segment_bits, words, size) !=
@@ -239,10 +239,9 @@ static size_t read_headers(struct code_cache *cache, struct heap *heap, bool is_
             /* The heap's last block may be shorter than an nmethod's header. */
             struct span span = span_of(heap, block);
             memset(headers[count], 0, size);
-            pieces[count] = (struct target_piece){
-                .address = span.start,
-                .bytes = headers[count],
-                .size = span.end - span.start < size ? span.end - span.start : size};
+            pieces[count] = (struct target_piece){.address = span.start,
+                                                  .bytes = headers[count],
+                                                  .size = smaller(span.end - span.start, size)};
             batch[count++] = block;
         }
         target_read_many(cache->jvm->target, pieces, count);
@@ -345,7 +344,7 @@ static struct blob read_blob(struct code_cache *cache, struct span block)
     uint8_t header[BLOB_HEADER_SIZE] = {0};
     size_t size = hotspot_blob_header_size(&cache->jvm->at);
     if (!target_read(cache->jvm->target, block.start, header,
-                     block.end - block.start < size ? block.end - block.start : size))
+                     smaller(block.end - block.start, size)))
         return (struct blob){.profile = PROFILE_UNKNOWN};
     return hotspot_blob_parse(cache->jvm, &cache->kinds, block, header);
 }

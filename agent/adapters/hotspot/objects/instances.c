@@ -38,7 +38,7 @@ static const char *const field_names[] = {
 bool hotspot_read_symbol(const struct jvm *jvm, uint64_t symbol, char text[NAME_SIZE])
 {
     size_t length = target_u16(jvm->target, symbol + jvm->at.symbol_length);
-    length = length < NAME_SIZE ? length : NAME_SIZE - 1;
+    length = smaller(length, NAME_SIZE - 1);
     text[length] = '\0';
     return length && target_read(jvm->target, symbol + jvm->at.symbol_text, text, length);
 }

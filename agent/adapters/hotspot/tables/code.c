@@ -55,7 +55,7 @@ static void count_version(struct code_table *table, const struct blob *blob)
 static void add_blob(void *data, const struct blob *blob)
 {
     struct code_table *table = data;
-    uint64_t bytes = blob->code.end - blob->code.start;
+    uint64_t bytes = size_of(blob->code);
     jittop_code_add(hotspot_profile_name(blob->profile), bytes);
     if (!blob->level)
         return;

@@ -65,7 +65,7 @@ void hotspot_compiled_methods_refresh(struct compiled_methods *table)
     uint64_t budget = (now - table->refreshed_at) / (NANOSECONDS_PER_SECOND / NAMES_A_SECOND);
     if (table->rows.count < NAMES_AT_ONCE)
         budget += NAMES_AT_ONCE - table->rows.count;
-    budget = budget < NAMES_AT_ONCE ? budget : NAMES_AT_ONCE;
+    budget = smaller(budget, NAMES_AT_ONCE);
     table->refreshed_at = now;
 
     for (struct heap *heap = cache->heaps; heap < cache->heaps + cache->heap_count; heap++) {

@@ -17,15 +17,9 @@ struct trap_site {
     struct storm *storm; /* or NULL */
 };
 
-static bool fill_storm(void *data, uint64_t key, void *value)
-{
-    (void)data, (void)key, (void)value;
-    return true;
-}
-
 void hotspot_traps_open(struct trap_table *table, struct code_index *index)
 {
-    static const struct cache_type type = {.size = sizeof(struct storm), .fill = fill_storm};
+    static const struct cache_type type = {.size = sizeof(struct storm)};
     *table =
         (struct trap_table){.index = index, .storms = cache_open(index->jvm.store, &type, NULL)};
 }
