@@ -196,7 +196,7 @@ def test_ever_new_code_shares_one_row_and_leaves_room_for_files(sandbox, luajit,
 @one_luajit
 @pytest.mark.parametrize("flags, is_exact", [([], False), (["--exact"], True)])
 def test_a_storm_of_exits_is_counted_in_full_only_on_request(sandbox, luajit, flags, is_exact):
-    exits = 1_000_000
+    exits = 300_000
     report, = sandbox.run([luajit, PROGRAMS / "storm.lua", exits], "--cpu=0", *flags,
                           env=ENV).reports
     assert (totals(report)["exits"] >= exits) == is_exact
@@ -205,8 +205,8 @@ def test_a_storm_of_exits_is_counted_in_full_only_on_request(sandbox, luajit, fl
 
 @one_luajit
 def test_counting_goes_on_after_a_storm_of_traces_with_the_code_that_is_live(sandbox, luajit):
-    code = f"""for _ = 1, 1e5 do jit.flush() end
-               local function idle() local ends = os.clock() + 0.3
+    code = f"""for _ = 1, 3e4 do jit.flush() end
+               local function idle() local ends = os.clock() + 1.2
                   repeat local _ = {{}} until os.clock() > ends end
                jit.off(idle) for _ = 1, 99 do end idle()
                collectgarbage("stop") dofile("{PROGRAMS}/mixed.lua") jit.off()
@@ -214,7 +214,7 @@ def test_counting_goes_on_after_a_storm_of_traces_with_the_code_that_is_live(san
                for trace = 1, 99 do bytes = bytes + #(util.tracemc(trace) or "") end
                print(bytes)"""
     result = watch(sandbox, [luajit, "-e", code], "--cpu=0")
-    assert by_name(result.report, "counters", "value")["flushes"] < 1e5
+    assert by_name(result.report, "counters", "value")["flushes"] < 3e4
     assert "lower bound" in notes(result.report, "counters")
     assert sum(by_name(result.report, "code", "live").values()) == int(result.stdout)
 

@@ -197,12 +197,14 @@ def test_events_pause_at_the_limit_of_a_stack_and_then_go_on(sandbox, luajit, wa
 
 
 @one_luajit
-def test_a_handler_of_the_programs_own_hears_what_we_step_aside_from(sandbox, luajit):
+def test_a_storm_is_counted_in_full_while_the_program_listens_too(sandbox, luajit):
     code = f"""local exits = 0
                jit.attach(function() exits = exits + 1 end, "texit")
-               arg = {{ 600000 }} dofile("{PROGRAMS}/storm.lua") print(exits)"""
+               arg = {{ 300000 }} dofile("{PROGRAMS}/storm.lua") print(exits)"""
     command = [luajit, "-e", code]
-    assert watch(sandbox, command, "--cpu=0").stdout == sandbox.execute(command).stdout
+    result = watch(sandbox, command, "--cpu=0")
+    assert result.stdout == sandbox.execute(command).stdout
+    assert totals(result.report)["exits"] == int(result.stdout)
 
 
 @one_luajit

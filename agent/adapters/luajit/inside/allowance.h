@@ -26,7 +26,7 @@ static inline void allowance_settle(allowance *self)
  * lower bound from the first pause on, so the later ones may as well be longer. */
 static inline bool allowance_spend(allowance *self)
 {
-    enum { BATCH = 1024, MOST_DEBT = NANOSECONDS_PER_SECOND / 4, MOST_DOUBLINGS = 3 };
+    enum { BATCH = 1024, MOST_DEBT = NANOSECONDS_PER_SECOND, MOST_DOUBLINGS = 2 };
     if (++self->events % BATCH)
         return true;
     self->debt += BATCH * self->spacing;

@@ -36,14 +36,15 @@ typedef struct watch {
 static int on_trace(lua_State *lua);
 static int on_trace_exit(lua_State *lua);
 
-/* The spacing is over ten times what an event costs, with LuaJIT's own part. */
+/* In a large program, whose caches are cold, a trace event costs about 3 microseconds and an exit
+ * 0.7, with LuaJIT's own part. The spacing is many times that. */
 static const struct {
     const char *name;
     lua_CFunction handler;
     uint64_t spacing;
     void (*miss)(const char *why);
-} events[EVENTS] = {[TRACE] = {"trace", on_trace, 20000, statistics_miss_traces},
-                    [TRACE_EXIT] = {"texit", on_trace_exit, 2500, statistics_miss_exits}};
+} events[EVENTS] = {[TRACE] = {"trace", on_trace, 80000, statistics_miss_traces},
+                    [TRACE_EXIT] = {"texit", on_trace_exit, 10000, statistics_miss_exits}};
 
 static watch *this_watch(lua_State *lua)
 {
@@ -140,7 +141,10 @@ static void begin_event(watch *self, lua_State *lua, event which)
         self->has_missed_traces = false;
         traces_catch_up(&self->traces);
     }
-    if (!self->options.spares_no_cost && !allowance_spend(&slot->allowance)) {
+    /* A pause would save little while the program listens too, as it does under -jv. */
+    bool may_pause = !self->options.spares_no_cost && self->slots[TRACE].next == LUA_REFNIL &&
+                     slot->next == LUA_REFNIL;
+    if (may_pause && !allowance_spend(&slot->allowance)) {
         slot->is_too_frequent = true;
         step_aside(self, "Counts are a lower bound: events came so often that counting them all "
                          "would slow the program. \"jittop run --exact\" counts them all.");
