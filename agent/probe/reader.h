@@ -29,7 +29,7 @@
 #ifndef PROBE_READER_H
 #define PROBE_READER_H
 
-#include "agent/probe/sampler/unwind.h"
+#include "agent/probe/native/unwind.h"
 #include "agent/probe/target/target.h"
 #include "base/map.h"
 #include "base/memory.h"

@@ -1,6 +1,6 @@
 /* The input is a library that this process maps, and also the stack that is unwound through it.
  * The probe reads the library once from its file, and once, with that deleted, from memory. */
-#include "agent/probe/sampler/unwind.h"
+#include "agent/probe/native/unwind.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -3,7 +3,7 @@
 #define PROBE_STACK_H
 
 #include "agent/probe/kit/store.h"
-#include "agent/probe/sampler/unwind.h"
+#include "agent/probe/native/unwind.h"
 #include "proto/profile.h"
 
 struct stack_frame {

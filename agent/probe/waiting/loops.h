@@ -5,7 +5,7 @@
 #ifndef PROBE_LOOPS_H
 #define PROBE_LOOPS_H
 
-#include "agent/probe/sampler/unwind.h"
+#include "agent/probe/native/unwind.h"
 
 struct loop {
     uint64_t clock;   /* the address of that time, in milliseconds, or 0 if there is no loop */

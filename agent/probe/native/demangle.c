@@ -1,4 +1,4 @@
-#include "agent/probe/sampler/demangle.h"
+#include "agent/probe/native/demangle.h"
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
-#include "agent/probe/sampler/unwind.h"
+#include "agent/probe/native/unwind.h"
 
 #include "agent/probe/arch/code.h"
 #include "agent/probe/kit/store.h"
-#include "agent/probe/sampler/demangle.h"
+#include "agent/probe/native/demangle.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
