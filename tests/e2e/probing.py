@@ -32,7 +32,8 @@ ON_DESCRIPTOR_3 = ["sh", "-c", 'exec "$@" 3<&0 </dev/null', "sh"]
 
 
 Function = namedtuple("Function", "name file line package own builtin")
-Frame = namedtuple("Frame", "name file line tier inlined package own builtin near", defaults=[False])
+Frame = namedtuple("Frame", "name file line tier inlined package own builtin near",
+                   defaults=[False])
 UNKNOWN = Frame(*[None] * 8)  # the mark of callers that are unknown, or of folded callees
 
 
