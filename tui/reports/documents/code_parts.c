@@ -93,7 +93,8 @@ static bool write_source(const struct document *document, const struct process *
     VECTOR(struct wanted_line) wanted = {0};
     PUSH(wanted) = (struct wanted_line){function->line, 0};
     for (size_t i = 1; i < process->store.frames.count; i++)
-        if (process->store.frames.items[i].function == number)
+        if (process->store.frames.items[i].function == number &&
+            process->store.frames.items[i].line)
             PUSH(wanted) = (struct wanted_line){process->store.frames.items[i].line, 1};
     struct listing listing =
         listing_of(document->report, process, function->file, wanted.items, wanted.count);
