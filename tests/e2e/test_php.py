@@ -123,6 +123,27 @@ TROUBLES = {
 }
 
 
+@every_php
+@pytest.mark.parametrize("mode", ["tracing", "function"])
+def test_a_helper_of_compiled_code_is_at_the_line_that_calls_it(sandbox, php, mode):
+    script = sandbox.folder / "lines.php"
+    script.write_text("""<?php function work($n, $item, $text, $other) {
+        $n = $n ** 1.5;
+        $order = $text <=> $other;
+        if ($n < 0)
+            $n = 7;
+        return $n + $order + $item["cost"]; }
+        $text = str_repeat("x", 90000); $other = "$text."; echo "ready\\n";
+        for ($i = 0;; $i++) work($i, ["cost" => 1], $text, $other);""")
+    probe = Probe(sandbox, start(sandbox, php, script, jit=mode).pid)
+    rows = probe.until_samples(100)
+    assert max(range(9), key=lambda line: total(rows, line=line)) == 3
+    assert total(rows, line=5) == 0
+    if mode == "tracing":
+        probe.until(lambda: any(row["stack"][0].inlined and row["stack"][1].tier == "root trace"
+                                for row in probe.table("jittop.stacks") if len(chain(row)) == 2))
+
+
 @pytest.mark.parametrize("trouble", TROUBLES)
 def test_a_trouble_is_found_and_its_cure_raises_nothing(sandbox, trouble):
     ill, cured, words = TROUBLES[trouble]

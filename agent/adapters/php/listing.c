@@ -28,21 +28,36 @@ static void list_bytecode(const struct php *php, const struct php_function *func
     }
 }
 
-/* A trace runs through calls, so a mark may be of another function than the one that it is listed
+/* A trace runs through calls, so code may be of another function than the one that it is listed
  * under. */
-static void list_mark(const struct php *php, const struct mark *mark, struct listed *listed,
-                      struct listing *listing)
+static void list_position(const struct php *php, const struct code *code,
+                          const struct php_function *function, const struct listed *listed,
+                          struct listing *listing, uint64_t address)
+{
+    uint64_t instruction = code_instruction(&php->codes, code, address, function);
+    struct stack_frame frames[] = {
+        {.function = function->function,
+         .line = instruction ? php_instruction_at(&php->layout, instruction).line : 0},
+        {.function = listed->functions[0]->function}};
+    listing_add_position(listing, address, frames, function == listed->functions[0] ? 1 : 2,
+                         instruction ? instruction_index(function, instruction) : NO_BYTECODE);
+}
+
+static void list_mark(const struct php *php, const struct code *code, const struct mark *mark,
+                      struct listed *listed, struct listing *listing)
 {
     const struct php_function *function = function_around(&php->functions, mark->instruction);
     if (!function)
         return;
     struct instruction instruction = php_instruction_at(&php->layout, mark->instruction);
     int32_t index = instruction_index(function, mark->instruction);
-    struct stack_frame frames[] = {{.function = function->function, .line = instruction.line},
-                                   {.function = listed->functions[0]->function}};
     list_bytecode(php, function, listed, listing);
-    listing_add_position(listing, mark->address, frames, function == listed->functions[0] ? 1 : 2,
-                         index);
+    list_position(php, code, function, listed, listing, mark->address);
+    if (mark->call.start)
+        list_position(php, code, function, listed, listing,
+                      mark->exit ? mark->call.start : mark->call.end);
+    if (mark->end)
+        list_position(php, code, function, listed, listing, mark->end);
     if (mark->exit)
         listing_add_exit(listing, (struct listed_exit){.address = mark->address,
                                                        .opcode = php_layout_opcode_name(
@@ -55,7 +70,7 @@ static void list_mark(const struct php *php, const struct mark *mark, struct lis
 bool php_list_code(void *state, const struct stack *stack, struct listing *listing)
 {
     struct php *php = state;
-    const struct php_function *function = php->innermost.function;
+    const struct php_function *function = php->innermost.compiled;
     const struct code *code = php_code_at(&php->codes, stack->code_address, function);
     struct listed listed = {0};
     if (!code)
@@ -65,7 +80,7 @@ bool php_list_code(void *state, const struct stack *stack, struct listing *listi
     listing_add_code(listing, code->span, NULL);
     list_bytecode(php, function, &listed, listing);
     for (size_t i = 0; i < code->mark_count; i++)
-        list_mark(php, &code->marks[i], &listed, listing);
+        list_mark(php, code, &code->marks[i], &listed, listing);
     return true;
 }
 

@@ -21,6 +21,7 @@ struct php {
     /* The last walk leaves here its innermost function that is no builtin. */
     struct {
         const struct php_function *function; /* or NULL */
+        const struct php_function *compiled; /* that, or the caller whose trace it is running in */
         uint64_t instruction;                /* or 0 */
         bool is_interpreted;                 /* It is the interpreter that runs it. */
     } innermost;

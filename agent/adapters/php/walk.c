@@ -96,8 +96,8 @@ static bool is_interpreter(void *data, uint64_t address)
 /* The rarer instructions have handlers outside the interpreter's own function. No export is one. */
 static bool is_in_handler(const struct php *php, const struct native_stack *native)
 {
-    const struct native_function *call = native->calls;
-    return native->count == 1 && call->module == php->layout.module &&
+    const struct native_function *call = &native->calls[native->count ? native->count - 1 : 0];
+    return native->count && call->module == php->layout.module &&
            (!call->symbol || fnmatch("*_SPEC*", call->symbol, 0) == 0);
 }
 
@@ -121,7 +121,8 @@ static struct position find_position(struct php *php, const struct sample *sampl
         position.frame = native->registers[FRAME_REGISTER];
         position.instruction = native->registers[INSTRUCTION_REGISTER];
     }
-    if (position.is_interpreted && (!stack->native.count || is_in_handler(php, &stack->native))) {
+    if (position.is_interpreted && (!stack->native.count || (stack->native.count == 1 &&
+                                                             is_in_handler(php, &stack->native)))) {
         stack->state = CPU_INTERPRETED;
         stack->symbol = NULL;
     } else if (is_found && !stack->native.count) {
@@ -154,13 +155,15 @@ static struct stack_frame innermost_frame(struct php *php, struct stack *stack,
                      : code ? TIER_FUNCTION
                             : NULL;
         stack->code_address = code ? position.code : 0;
-        if (!is_in_builtin)
-            instruction = code ? code_instruction(&php->codes, code, position.code, function,
-                                                  stack->native.count > 0)
-                               : 0;
+        uint64_t marked = code && !is_in_builtin
+                              ? code_instruction(&php->codes, code, position.code, function)
+                              : 0;
+        /* Compiled code leaves some instructions to their handlers, which keep the register. */
+        if (marked || !(is_in_builtin || is_in_handler(php, &stack->native)))
+            instruction = marked;
     }
     frame.line = line_of(php, function, instruction);
-    php->innermost.function = function;
+    php->innermost.function = php->innermost.compiled = function;
     php->innermost.instruction = frame.line ? instruction : 0;
     php->innermost.is_interpreted = position.is_interpreted;
     if (frame.line && stack->state == CPU_INTERPRETED)
@@ -262,6 +265,32 @@ static bool push_frame(struct php *php, const struct sample *sample, uint64_t fr
                                                   .is_inlined = false});
 }
 
+/* A trace runs through calls. If it began in a caller, the functions since then are inlined. */
+static void mark_inlined(struct php *php, struct stack *stack)
+{
+    const struct trace *trace = php_jit_trace_at(&php->jit, stack->code_address);
+    const struct code *code = trace ? php_code_at(&php->codes, stack->code_address, NULL) : NULL;
+    const struct php_function *host =
+        code && code->mark_count ? function_around(&php->functions, code->marks[0].instruction)
+                                 : NULL;
+    struct stack_frame *first = stack->frames, *end = first + stack->count;
+    while (first < end && first->function->is_builtin)
+        first++;
+    struct stack_frame *last = first;
+    while (host && last < end && last->function != host->function && !last->function->is_builtin)
+        last++;
+    if (!host || last == end || last->function != host->function) {
+        if (host && !stack->is_whole)
+            stack->code_address = 0; /* or the trace would be listed again, under a callee */
+        return;
+    }
+    php->innermost.compiled = host;
+    for (; first < last; first++) {
+        first->is_inlined = true;
+        first[1].tier = first->tier;
+    }
+}
+
 void php_walk(void *state, const struct sample *sample, struct stack *stack)
 {
     struct php *php = state;
@@ -272,6 +301,7 @@ void php_walk(void *state, const struct sample *sample, struct stack *stack)
     if (!php->layout.executor ||
         !sample_read(sample, php->layout.executor, &executor, sizeof executor)) {
         walk_without_stack(php, position, stack);
+        mark_inlined(php, stack);
         return;
     }
     follow_chain(from_sample, (void *)sample, executor.frame, &chain);
@@ -279,4 +309,5 @@ void php_walk(void *state, const struct sample *sample, struct stack *stack)
     while (count < chain.count && push_frame(php, sample, chain.frames[count], position, stack))
         count++;
     stack->is_whole = chain.is_whole && count == chain.count;
+    mark_inlined(php, stack);
 }

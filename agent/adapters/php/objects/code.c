@@ -6,7 +6,15 @@
 
 #include <stdlib.h>
 
-enum { LARGEST_CODE = 256 * 1024, MOST_SEARCHED_INSTRUCTIONS = 4096, LONGEST_LINE = 64 };
+enum {
+    LARGEST_CODE = 256 * 1024,
+    MOST_SEARCHED_INSTRUCTIONS = 4096,
+    LONGEST_LINE = 64,
+    LONGEST_BRANCH = 256
+};
+
+/* The bytes of code that prepare a call, that test its result, and that a short jump skips. */
+enum { LONGEST_ARGUMENTS = 64, LONGEST_TEST = 4, SHORT_JUMP_REACH = 128 };
 
 /* A guard that leads to a side trace no longer tells its exit. But guards and exits are in one
  * order. */
@@ -31,6 +39,19 @@ static bool is_side_trace_of(const struct jit *jit, const struct trace *parent, 
     return trace && trace->parent == parent->id && trace->code.start == address;
 }
 
+/* Tells the latest marks of the call or the far jump that follows them. */
+static void note_transfer(struct mark *marks, size_t count, uint64_t at,
+                          const struct instruction_facts *facts)
+{
+    for (size_t i = count; facts->is_call && i-- > 0 && !marks[i].exit && !marks[i].call.start &&
+                           !marks[i].end && at - marks[i].address <= LONGEST_ARGUMENTS;)
+        marks[i].call = (struct span){at, at + facts->size};
+    bool is_far =
+        facts->ends_path && facts->destination - (at - SHORT_JUMP_REACH) > 2 * SHORT_JUMP_REACH;
+    for (size_t i = count; is_far && i-- > 0 && !marks[i].end;)
+        marks[i].end = at + facts->size;
+}
+
 /* Code without a trace has no known end. It reaches at least to `span.end`, and as far as its own
  * jumps lead. */
 static bool read_marks(const struct jit *jit, const struct trace *trace, uint64_t first,
@@ -39,26 +60,31 @@ static bool read_marks(const struct jit *jit, const struct trace *trace, uint64_
     struct target *target = jit->layout->target;
     VECTOR(struct mark) marks = {0};
     if (first)
-        PUSH(marks) = (struct mark){code->span.start, first, 0};
+        PUSH(marks) = (struct mark){.address = code->span.start, .instruction = first};
     struct instruction_facts facts = {0};
+    struct span call = {0};
     uint64_t at = code->span.start,
              limit = smaller(at + LARGEST_CODE, trace ? code->span.end : jit->next_free);
     for (;
          at < limit && (at < code->span.end || !facts.ends_path) && code_facts(target, at, &facts);
          at += facts.size) {
         uint32_t exit;
+        struct span tested = at - call.end <= LONGEST_TEST ? call : (struct span){0};
         if (facts.constant > jit->layout->opcache.memory.start &&
             facts.constant < jit->buffer.start)
-            PUSH(marks) = (struct mark){at, facts.constant, 0};
+            PUSH(marks) = (struct mark){.address = at, .instruction = facts.constant};
         else if (trace && facts.destination && !span_has(code->span, facts.destination) &&
                  read_exit_stub(target, facts.destination, &exit))
-            PUSH(marks) =
-                (struct mark){at, trace_exit_instruction(jit, trace, exit), facts.destination};
+            PUSH(marks) = (struct mark){at, trace_exit_instruction(jit, trace, exit),
+                                        facts.destination, tested, 0};
         else if (trace && is_side_trace_of(jit, trace, facts.destination))
-            PUSH(marks) = (struct mark){at, 0, facts.destination};
+            PUSH(marks) = (struct mark){at, 0, facts.destination, tested, 0};
         else if (!trace && !facts.is_call && facts.destination >= code->span.end &&
                  facts.destination < limit)
             code->span.end = facts.destination + 1;
+        if (facts.is_call)
+            call = (struct span){at, at + facts.size};
+        note_transfer(marks.items, marks.count, at, &facts);
     }
     if (trace)
         name_linked_exits(jit, trace, marks.items,
@@ -150,7 +176,7 @@ const struct code *php_code_at(struct codes *codes, uint64_t address,
 }
 
 /* Says whether there is a way from one instruction to another that keeps to the first one's line.
- */
+ * If `to` is 0, the way leads out of the function. */
 static bool stays_on_line(const struct layout *layout, uint64_t from, uint64_t to)
 {
     uint64_t pending[LONGEST_LINE + 1] = {from};
@@ -162,27 +188,67 @@ static bool stays_on_line(const struct layout *layout, uint64_t from, uint64_t t
             return true;
         if (instruction.line != line)
             continue;
+        if (instruction.opcode == OPCODE_RETURN && !to)
+            return true;
         if (destination)
             pending[count++] = destination;
-        if (instruction.opcode != OPCODE_JMP)
+        if (instruction.opcode != OPCODE_JMP && instruction.opcode != OPCODE_RETURN)
             pending[count++] = at + sizeof instruction;
     }
     return false;
 }
 
-uint64_t code_instruction(const struct codes *codes, const struct code *code, uint64_t address,
-                          const struct php_function *function, bool is_call)
+/* The guard of a branch leaves at the way that the trace does not take. If a mark may be such a
+ * guard, this gives the branch's other way, and otherwise 0. */
+static uint64_t other_way(const struct layout *layout, const struct php_function *function,
+                          const struct mark *mark)
 {
-    uint64_t before = 0, after = 0;
+    uint64_t next = mark->instruction;
+    for (size_t step = 0;
+         mark->exit && next > function->instructions.start && step < LONGEST_BRANCH;
+         step++, next -= sizeof(struct instruction)) {
+        uint64_t at = next - sizeof(struct instruction), destination = jump_destination(layout, at);
+        if (destination && (!step || destination == mark->instruction) &&
+            php_instruction_at(layout, at).opcode != OPCODE_JMP)
+            return step ? next : destination;
+    }
+    return 0;
+}
+
+static uint64_t instruction_after(const struct layout *layout, const struct code *code,
+                                  const struct php_function *function, const struct mark *mark,
+                                  uint64_t next)
+{
+    uint64_t own = mark->instruction, other = other_way(layout, function, mark);
+    bool is_own =
+        (own == next && own != code->marks[0].instruction) || stays_on_line(layout, own, next);
+    if (!other || (other != next && !stays_on_line(layout, other, next)))
+        return is_own ? own : 0;
+    return !is_own || php_instruction_at(layout, own).line == php_instruction_at(layout, other).line
+               ? other
+               : 0;
+}
+
+uint64_t code_instruction(const struct codes *codes, const struct code *code, uint64_t address,
+                          const struct php_function *function)
+{
+    const struct layout *layout = codes->jit->layout;
+    const struct mark *before = NULL, *after = NULL;
     for (size_t i = 0; i < code->mark_count && !after; i++)
         if (function_has(function, code->marks[i].instruction))
-            *(code->marks[i].address <= address ? &before : &after) = code->marks[i].instruction;
-    if (is_call || !before)
-        return before;
-    /* Past its last mark, a loop's trace goes back to its first. */
-    after = after ? after : code->marks[0].instruction;
-    return (before == after && before != code->marks[0].instruction) ||
-                   stays_on_line(codes->jit->layout, before, after)
-               ? before
-               : 0;
+            *(code->marks[i].address <= address ? &before : &after) = &code->marks[i];
+    if (before && address < before->call.end)
+        return before->instruction;
+    if (after && span_has(after->call, address) && !other_way(layout, function, after))
+        return after->instruction;
+    if (!before)
+        return after && stays_on_line(layout, function->instructions.start, after->instruction)
+                   ? after->instruction
+                   : 0;
+    if (before->end && address >= before->end)
+        return 0; /* This is a rare path, which lies out of line. */
+    /* Past its last mark, a loop's trace goes back to its first, and a callee returns. */
+    after = after ? after : code->marks;
+    return instruction_after(layout, code, function, before,
+                             function_has(function, after->instruction) ? after->instruction : 0);
 }

@@ -11,6 +11,8 @@ struct mark {
     uint64_t address;
     uint64_t instruction; /* or any other constant, so a mark counts only within a function */
     uint64_t exit;        /* where it jumps to if it is an exit, or 0 */
+    struct span call;     /* that a constant was set for, or whose result an exit tests, if any */
+    uint64_t end;         /* of the first jump after it that goes far away, or 0 */
 };
 
 struct code {
@@ -32,9 +34,9 @@ void php_codes_open(struct codes *codes, const struct jit *jit);
 const struct code *php_code_at(struct codes *codes, uint64_t address,
                                const struct php_function *function);
 
-/* Gives the function's instruction that was last marked at or before an address, or 0. Only a call
- * is sure to have a mark of its own, so for other code this is 0 if it may be of another line. */
+/* Gives an instruction of the function that is on the line of the code at an address, or 0 if the
+ * marks around that address leave the line open. */
 uint64_t code_instruction(const struct codes *codes, const struct code *code, uint64_t address,
-                          const struct php_function *function, bool is_call);
+                          const struct php_function *function);
 
 #endif

@@ -6,7 +6,7 @@
 #include "agent/probe/kit/ranges.h"
 #include "agent/probe/sampler/sample.h"
 
-enum { OPCODE_JMP = 42, OPCODE_JMPZ = 43, OPCODE_JMPNZ = 44 };
+enum { OPCODE_JMP = 42, OPCODE_JMPZ = 43, OPCODE_JMPNZ = 44, OPCODE_RETURN = 62 };
 
 struct php_function {
     const struct function *function; /* NULL for a frame that PHP keeps for itself */
