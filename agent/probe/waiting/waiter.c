@@ -247,19 +247,40 @@ static void count_queued_time(struct waiters *waiters, struct waiter *waiter,
     waiter->queued = queued;
 }
 
-static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_holder);
+static bool is_still(const struct waiter *waiter, struct thread_clocks clocks)
+{
+    return waiter->is_blocked && clocks.turns == waiter->place.turns &&
+           clocks.running == waiter->blocked.clocks.running;
+}
 
 /* A holder that is blocked shows its stack. One that runs has only its samples, and one of those
- * counts if it was taken between two looks that both found this holder. */
+ * counts if it was taken between two looks that both found this holder.
+ *
+ * This is no sighting of the holder. Those stand for the waits that were missed, so they must be
+ * made regardless of what a thread does. */
 static uint32_t stack_of_holder(struct waiters *waiters, const struct place *place)
 {
-    struct waiter **found = address_map_find(&waiters->by_tid, (uint64_t)place->holder_tid);
+    pid_t tid = place->holder_tid;
+    struct waiter **found = address_map_find(&waiters->by_tid, (uint64_t)tid);
     struct waiter *holder = found ? *found : NULL;
-    if (!holder || !look(waiters, holder, false))
+    struct threads *threads = threads_of(waiters);
+    struct thread *thread = holder ? threads_get(threads, tid) : NULL;
+    if (!thread || !threads_read_clocks(threads, tid, thread))
         return 0;
+    uint64_t turns = thread->clocks.turns;
     /* A thread gives up the global lock before it blocks. */
-    if (holder->is_blocked)
-        return strcmp(place->symbol, GLOBAL_LOCK) != 0 ? holder->place.stack : 0;
+    if (strcmp(place->symbol, GLOBAL_LOCK) != 0) {
+        if (is_still(holder, thread->clocks))
+            return holder->place.stack;
+        if (holder->holding.stack && holder->holding.turns == turns)
+            return holder->holding.stack;
+        const struct stack *stack =
+            look_at_call(&waiters->looker, tid) ? look_at_stack(&waiters->looker) : NULL;
+        if (stack) {
+            holder->holding.turns = turns;
+            return holder->holding.stack = stack_tree_number(&profile_of(waiters)->tree, stack);
+        }
+    }
     return holder->ran.time > place->since ? holder->ran.stack : 0;
 }
 
@@ -301,17 +322,10 @@ static void begin_counting(const struct waiters *waiters, struct waiter *waiter,
     waiter->queued = waiter->blocked.clocks.queued;
 }
 
-static bool is_still(const struct waiter *waiter, struct thread_clocks clocks)
-{
-    return waiter->is_blocked && clocks.turns == waiter->place.turns &&
-           clocks.running == waiter->blocked.clocks.running;
-}
-
-static void count_sighting(struct waiters *waiters, struct waiter *waiter, struct sighting seen,
-                           bool seeks_holder)
+static void count_sighting(struct waiters *waiters, struct waiter *waiter, struct sighting seen)
 {
     struct place *place = &waiter->place;
-    if (seeks_holder && place->holder_tid && place->holder_tid != waiter->tid)
+    if (place->holder_tid && place->holder_tid != waiter->tid)
         find_holder(waiters, place, seen.time);
     blocked_time_see(
         &waiter->blocked,
@@ -319,7 +333,7 @@ static void count_sighting(struct waiters *waiters, struct waiter *waiter, struc
     threads_get(threads_of(waiters), waiter->tid)->log = (struct wait_log){.marked_at = seen.time};
 }
 
-static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_holder)
+static bool look(struct waiters *waiters, struct waiter *waiter)
 {
     struct threads *threads = threads_of(waiters);
     struct thread *thread = threads_get(threads, waiter->tid);
@@ -345,7 +359,7 @@ static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_hold
         blocked_time_stay(&waiter->blocked, seen.time);
     else if ((waiter->is_blocked =
                   may_be_blocked && find_place(waiters, waiter, seen.clocks.turns)))
-        count_sighting(waiters, waiter, seen, seeks_holder);
+        count_sighting(waiters, waiter, seen);
     else
         blocked_time_miss(&waiter->blocked, seen.time);
     if (waiter->loop.clock)
@@ -356,7 +370,7 @@ static bool look(struct waiters *waiters, struct waiter *waiter, bool seeks_hold
 bool waiter_look(struct waiters *waiters, struct waiter *waiter)
 {
     uint64_t turns = waiter->place.turns;
-    return look(waiters, waiter, true) &&
+    return look(waiters, waiter) &&
            (!waiter->is_blocked || waiter->place.turns != turns || waiter->place.retries);
 }
 

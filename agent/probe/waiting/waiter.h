@@ -35,6 +35,10 @@ struct waiter {
     struct glimpse ran;     /* its last sample */
     uint64_t *dump_cell;    /* in which it is counted, or NULL */
     const uint64_t *dumped; /* the cell of the wait that this stands for */
+    struct {
+        uint64_t turns;
+        uint32_t stack;
+    } holding; /* where it was last found blocked with a lock that another waits for */
 
     bool runs_program; /* It is the main thread, or has been seen with a frame. */
     bool is_event_loop, was_idle_in_loop;
