@@ -205,6 +205,7 @@ def test_typescripts_stacks_reach_the_root_and_equal_the_vms_own_trace(sandbox):
 @pytest.mark.parametrize("call, builtin, kind", [
     ("sleepSeconds(1000)", "sleepSeconds", "sleep"),
     ("Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)", "Atomics.wait", "lock"),
+    ("Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1e6)", "Atomics.wait", "sleep"),
     ("readFile('pipe')", "readFile", "io")])
 def test_a_waiting_thread_has_its_stack_and_its_kind_and_the_helpers_are_idle(sandbox, call,
                                                                               builtin, kind):

@@ -3,6 +3,8 @@
 #include "agent/adapters/common/declare.h"
 #include "webkitgtk.h"
 
+#include <sys/syscall.h>
+
 /* The VM waits on a condition for all of these, so the system call does not tell them apart. */
 const struct wait_pattern jsc_wait_patterns[] = {
     {"JSC::JSLock::*", WAIT_LOCK, "the VM's lock"},
@@ -24,7 +26,12 @@ static bool is_event_loop(const char *symbol)
 void jsc_explain_wait(void *state, const struct sample *sample, const struct stack *stack,
                       struct wait *wait)
 {
-    (void)state, (void)sample;
+    static const int arguments[] = SYSTEM_CALL_REGISTER_LIST;
+    enum { FUTEX_TIMEOUT = 3 };
+    (void)state;
+    if (stack->count && strcmp(stack->frames[0].function->name, "Atomics.wait") == 0 &&
+        wait->system_call == SYS_futex && sample->registers[arguments[FUTEX_TIMEOUT]])
+        wait->kind = WAIT_SLEEP;
     if (stack->count && stack->native.state == CPU_GC) {
         wait->kind = WAIT_CPU;
         wait->symbol = "garbage collector";

@@ -68,6 +68,7 @@ void node_explain_wait(const struct sample *sample, const struct stack *stack, b
     /* A pool's worker waits for its next job in this way, and a program sleeps in it. */
     if (!is_main && stack->is_whole && !has_own_frame(stack))
         wait->kind = WAIT_IDLE;
-    else if (wait->system_call == SYS_futex && sample->registers[arguments[FUTEX_TIMEOUT]])
+    else if (wait->system_call == SYS_restart_syscall || /* Only a timed wait is restarted. */
+             (wait->system_call == SYS_futex && sample->registers[arguments[FUTEX_TIMEOUT]]))
         wait->kind = WAIT_SLEEP;
 }
