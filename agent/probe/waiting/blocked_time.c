@@ -39,27 +39,36 @@ static void count_by_halves(const struct blocked_time *blocked, uint64_t *cell, 
     jittop_add(cell, time - time / 2);
 }
 
-static uint64_t *cell_near(const struct blocked_time *blocked, size_t index)
+static uint64_t *cell_at(const struct seen_waits *seen, size_t index, size_t distance)
 {
-    for (size_t distance = 0; distance <= CLASSES_IN_AN_OCTAVE; distance++) {
-        if (index >= distance && blocked->cells[index - distance])
-            return blocked->cells[index - distance];
-        if (index + distance < WAIT_CLASSES && blocked->cells[index + distance])
-            return blocked->cells[index + distance];
-    }
-    return NULL;
+    if (seen && index >= distance && seen->cells[index - distance])
+        return seen->cells[index - distance];
+    return seen && index + distance < WAIT_CLASSES ? seen->cells[index + distance] : NULL;
+}
+
+static uint64_t *cell_near(const struct seen_waits *own, const struct seen_waits *of_pool,
+                           size_t index)
+{
+    uint64_t *cell = NULL;
+    for (size_t distance = 0; !cell && distance <= CLASSES_IN_AN_OCTAVE; distance++)
+        if (!(cell = cell_at(own, index, distance)))
+            cell = cell_at(of_pool, index, distance);
+    return cell;
 }
 
 /* The log's lengths include the queue for a CPU, so they give only the proportions. */
-static void count_unseen(struct blocked_time *blocked, uint64_t time, const struct wait_log *log)
+static void count_unseen(struct blocked_time *blocked, uint64_t time,
+                         const struct sighting *sighting)
 {
+    const struct wait_log *log = &sighting->log;
     uint64_t logged = 0;
     for (size_t i = 0; i < WAIT_CLASSES; i++)
         logged += log->waited[i];
     double scale = logged > time ? (double)time / (double)logged : 1;
     for (size_t i = 0; i < WAIT_CLASSES; i++) {
         blocked->unseen[i] += (uint64_t)(scale * (double)log->waited[i]);
-        uint64_t *cell = blocked->unseen[i] ? cell_near(blocked, i) : NULL;
+        uint64_t *cell =
+            blocked->unseen[i] ? cell_near(&blocked->seen, sighting->of_pool, i) : NULL;
         if (cell) {
             jittop_add(cell, blocked->unseen[i]);
             blocked->unseen[i] = 0;
@@ -76,12 +85,15 @@ static void count_by_records(struct blocked_time *blocked, uint64_t time, struct
         earlier = smaller(time, span(blocked->time, end));
         jittop_add(blocked->cell, earlier);
     }
-    count_unseen(blocked, time - earlier, &sighting.log);
+    count_unseen(blocked, time - earlier, &sighting);
     /* The waits right after one that was seen are of other kinds, so it stands only for later ones.
      */
-    if (blocked->since)
-        blocked->cells[wait_class_of(span(blocked->since, sighting.log.resumed_at))] =
-            blocked->cell;
+    if (!blocked->since)
+        return;
+    size_t class = wait_class_of(span(blocked->since, sighting.log.resumed_at));
+    blocked->seen.cells[class] = blocked->cell;
+    if (sighting.of_pool)
+        sighting.of_pool->cells[class] = blocked->cell;
 }
 
 static void move_on(struct blocked_time *blocked, struct sighting sighting)

@@ -4,12 +4,18 @@
  * for one. Its clocks are exact only while it is blocked, so time is given out only then.
  *
  * Switch records tell when a wait that was seen began and ended, so that has its exact length. Each
- * wait in between goes to the last place that was seen with a wait of about its length. Without
- * records, the time between two places goes half to each, which is right on average. */
+ * wait in between goes to the last place that was seen with a wait of about its length. One of many
+ * threads is seldom seen, so the places of its pool count too. Without records, the time between
+ * two places goes half to each, which is right on average. */
 #ifndef PROBE_BLOCKED_TIME_H
 #define PROBE_BLOCKED_TIME_H
 
 #include "agent/probe/sampler/threads.h"
+
+/* For each class of length, the cell of the last wait that was seen, or NULL. */
+struct seen_waits {
+    uint64_t *cells[WAIT_CLASSES];
+};
 
 struct blocked_time {
     uint64_t *cell;              /* of the place where it was last seen, or NULL */
@@ -17,19 +23,18 @@ struct blocked_time {
     uint64_t time;               /* up to which all is accounted for */
     struct thread_clocks clocks; /* at that time */
     uint64_t looked_at;          /* when it was last looked at, blocked or not */
-
-    /* For each class of length, the last wait that was seen, and time that has none to go to. */
-    uint64_t *cells[WAIT_CLASSES];
-    uint64_t unseen[WAIT_CLASSES];
+    struct seen_waits seen;
+    uint64_t unseen[WAIT_CLASSES]; /* time that has no place of its length to go to yet */
 };
 
 /* What is known of a thread at a look. Without records, the log and `blocked_at` are zero. */
 struct sighting {
     uint64_t time;
     struct thread_clocks clocks;
-    struct wait_log log; /* since the last sighting */
-    uint64_t blocked_at; /* when its present wait began */
-    uint64_t interval;   /* the usual time between looks */
+    struct wait_log log;        /* since the last sighting */
+    uint64_t blocked_at;        /* when its present wait began */
+    uint64_t interval;          /* the usual time between looks */
+    struct seen_waits *of_pool; /* or NULL */
 };
 
 struct blocked_time blocked_time_begin(uint64_t time, struct thread_clocks clocks);

@@ -312,6 +312,13 @@ static struct sighting sighting_of(const struct waiters *waiters, const struct t
                              .interval = waiters->interval};
 }
 
+/* The address lasts until the next call. */
+static struct seen_waits *seen_in_pool(struct waiters *waiters, const struct waiter *waiter)
+{
+    const char *pool = threads_pool(threads_of(waiters), waiter->tid);
+    return pool ? address_map_add(&waiters->pools, (uintptr_t)pool) : NULL;
+}
+
 /* A thread that was there at the first round is counted from then, and another from its birth. */
 static void begin_counting(const struct waiters *waiters, struct waiter *waiter,
                            struct sighting seen)
@@ -327,6 +334,7 @@ static void count_sighting(struct waiters *waiters, struct waiter *waiter, struc
     struct place *place = &waiter->place;
     if (place->holder_tid && place->holder_tid != waiter->tid)
         find_holder(waiters, place, seen.time);
+    seen.of_pool = seen_in_pool(waiters, waiter);
     blocked_time_see(
         &waiter->blocked,
         profile_cell(profile_of(waiters), PROFILE_WAITS, 0, waiter_row(waiters, waiter)), seen);
@@ -384,7 +392,9 @@ void waiter_catch_up(struct waiters *waiters, struct waiter *waiter)
     if (is_still(waiter, thread->clocks)) {
         blocked_time_stay(&waiter->blocked, probe_now());
     } else if (waiters->interval > SECOND / 2) {
-        blocked_time_assume(&waiter->blocked, sighting_of(waiters, thread));
+        struct sighting seen = sighting_of(waiters, thread);
+        seen.of_pool = seen_in_pool(waiters, waiter);
+        blocked_time_assume(&waiter->blocked, seen);
         thread->log = (struct wait_log){.marked_at = waiter->blocked.time};
     }
 }

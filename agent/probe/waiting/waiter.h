@@ -58,6 +58,7 @@ struct waiters {
     struct address_map by_tid;   /* of pointers */
     struct address_map stalling; /* those of them that have `stalls` */
     struct address_map holders;  /* the latest glimpse of one, by the stack that waits for it */
+    struct address_map pools;    /* the seen_waits of each, by the address of its name */
     uint64_t sampled;            /* the CPU time of samples, until it is taken */
     uint64_t interval;           /* between looks, of late */
     uint64_t still_until; /* No thread but helpers has run between its last look and this time. */

@@ -26,7 +26,8 @@ struct waiting *waiting_open(struct sampler *sampler, struct resolver *resolver)
     waiting->waiters = (struct waiters){.looker = looker_open(sampler, resolver),
                                         .by_tid = ADDRESS_MAP(struct waiter *),
                                         .stalling = ADDRESS_MAP(struct waiter *),
-                                        .holders = ADDRESS_MAP(struct glimpse)};
+                                        .holders = ADDRESS_MAP(struct glimpse),
+                                        .pools = ADDRESS_MAP(struct seen_waits)};
     waiting->pauses.is_collectors = true;
     waiting->opened_at = waiting->looked_at = probe_now();
     waiting->savings = SAVINGS;
@@ -52,6 +53,7 @@ void waiting_close(struct waiting *waiting)
     address_map_clear(&waiting->waiters.by_tid);
     address_map_clear(&waiting->waiters.stalling);
     address_map_clear(&waiting->waiters.holders);
+    address_map_clear(&waiting->waiters.pools);
     free(waiting->round.items);
     looker_close(&waiting->waiters.looker);
     quota_close(&waiting->waiters.quota);

@@ -89,6 +89,26 @@ TEST(a_wait_that_was_missed_goes_to_the_place_with_its_length)
     assert_int_equal(lasting, 51 * 4100000);
 }
 
+TEST(a_wait_that_was_missed_goes_to_the_place_where_its_pool_was_seen)
+{
+    uint64_t brief = 0, lasting = 0;
+    struct seen_waits pool = {0};
+    struct blocked_time one = blocked_time_begin(0, (struct thread_clocks){0}), other = one;
+    struct sighting first = {1, .log.resumed_at = 1, .blocked_at = 1, .of_pool = &pool};
+    struct sighting next = first;
+    next.time = next.blocked_at = next.log.resumed_at = 1 + 10 * MS;
+    blocked_time_see(&one, &brief, first);
+    blocked_time_see(&one, &lasting, next);
+
+    blocked_time_see(&other, &lasting, first);
+    next.log.resumed_at = 1 + 60 * MS;
+    next.log.waited[wait_class_of(10 * MS)] = 50 * MS;
+    next.time = next.blocked_at = 1 + 110 * MS;
+    blocked_time_see(&other, &lasting, next);
+    assert_int_equal(brief, 60 * MS);
+    assert_int_equal(lasting, 60 * MS);
+}
+
 TEST(time_that_was_stolen_from_a_busy_thread_is_no_wait)
 {
     uint64_t waited = 0, now = 0;
@@ -147,6 +167,7 @@ int main(void)
         cmocka_unit_test(waits_that_are_much_shorter_have_their_time),
         cmocka_unit_test(brief_waits_among_long_ones_have_their_time),
         cmocka_unit_test(a_wait_that_was_missed_goes_to_the_place_with_its_length),
+        cmocka_unit_test(a_wait_that_was_missed_goes_to_the_place_where_its_pool_was_seen),
         cmocka_unit_test(time_that_was_stolen_from_a_busy_thread_is_no_wait),
         cmocka_unit_test(a_system_call_tells_the_kind_of_a_wait),
         cmocka_unit_test(the_first_pattern_that_matches_any_frame_counts),
