@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from javascript.recording import RecordingProbe
 from node.nodes import OLDEST_AND_NEWEST, attach_probe
 from probing import chain, needs_perf
 
@@ -59,3 +60,27 @@ def test_a_pattern_is_shown_only_if_a_file_has_it_as_a_literal(sandbox, engine):
 
     probe.until(lambda: wanted <= seen())
     assert not any("hunter" in function.name for function in probe.functions[1:])
+
+
+@on_every_engine
+def test_a_key_that_may_be_data_is_in_no_listing_and_no_evidence(sandbox, engine):
+    (sandbox.folder / "keys.js").write_text("""
+        const all = Array.from({length: 64}, (_, k) => ({[`hunter${k}@shop`]: k, weight: k}));
+        const rates = {"hunter2 key": 1};
+        function weigh() {
+            let sum = 0;
+            for (let i = 0; i < 1e4; i++) sum += all[i & 63].weight;
+            return sum + rates["hunter2 key"];
+        }
+        (globalThis.print ?? console.log)("ready");
+        for (;;) globalThis.kept = weigh();""")
+    program = sandbox.spawn([engine, "keys.js"])
+    program.stdout.readline()
+    probe = RecordingProbe(sandbox, program.pid)
+
+    def bytecodes():
+        return [text for each in probe.by_type["listed"] for *_, text in each.get("bytecodes", ())]
+
+    probe.until(lambda: any(" weight" in text for text in bytecodes()) and
+                any("shapes" in row["text"] for row in probe.table("jittop.evidence")))
+    assert "hunter" not in str(probe.by_type)

@@ -36,7 +36,7 @@ def causes_of(sandbox, *arguments, options=()):
     ("dynamic-scope", "with block", None),
     ("eval", "function once", None),
     ("parsing", "function once", None),
-    ("megamorphic-access", "same properties", ", weight}, {own"),
+    ("megamorphic-access", "same properties", ", weight}, {"),
     ("megamorphic-call", "its own call", None),
     ("large-integers", "Int32Array", "op_bitxor holds the operand as a double"),
     ("slow-property", "same properties", '"weight"'),

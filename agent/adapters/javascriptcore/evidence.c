@@ -1,6 +1,7 @@
 #include "evidence.h"
 
 #include "agent/adapters/common/declare.h"
+#include "agent/adapters/common/javascript/names.h"
 #include "objects/bytecode.h"
 #include "objects/heaps.h"
 #include "objects/shapes.h"
@@ -46,7 +47,7 @@ static void tell_shapes(const struct inquiry *inquiry)
     struct jsc_vm *vm = inquiry->vm;
     uint64_t string = name_looked_up(inquiry);
     char name[JSC_NAME_SIZE], shapes[SHOWN_SHAPES * (SHAPE_SIZE + 2)] = "", *end = shapes;
-    if (!jsc_text_read(&vm->memory, string, name, sizeof name))
+    if (!jsc_text_read(&vm->memory, string, name, sizeof name) || !js_is_plain_name(name))
         return;
     jsc_addresses found = jsc_structures_looked_up(vm, inquiry->sighting->code->block.vm, string);
     for (size_t i = 0; i < smaller(found.count, SHOWN_SHAPES); i++) {

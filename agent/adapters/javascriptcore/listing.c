@@ -1,6 +1,7 @@
 #include "listing.h"
 
 #include "agent/adapters/common/declare.h"
+#include "agent/adapters/common/javascript/names.h"
 #include "objects/bytecode.h"
 #include "objects/exits.h"
 #include "objects/guards.h"
@@ -41,7 +42,8 @@ static void add_bytecode(struct lister *lister, const struct jsc_known_function 
         char name[JSC_NAME_SIZE], text[2 * JSC_NAME_SIZE];
         jsc_text_read(&vm->memory, jsc_instruction_name(vm, &known->source, &instruction), name,
                       sizeof name);
-        snprintf(text, sizeof text, "%s%s%s", instruction.opcode, *name ? " " : "", name);
+        snprintf(text, sizeof text, "%s%s%s", instruction.opcode, *name ? " " : "",
+                 js_shown_name(name));
         if (!listing_add_bytecode(lister->listing, known->function, (int32_t)offset,
                                   jsc_level_at(vm, known, offset).line, text))
             return;

@@ -110,6 +110,22 @@ bool js_name_matches(const char *patterns, const char *name)
     return false;
 }
 
+bool js_is_plain_name(const char *name)
+{
+    enum { LONGEST = 32, MOST_DIGITS = 2 };
+    size_t length =
+        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_$#0123456789");
+    size_t digits = 0;
+    for (size_t i = 0; i < length; i++)
+        digits += isdigit((unsigned char)name[i]) != 0;
+    return length > digits && length <= LONGEST && digits <= MOST_DIGITS && !name[length];
+}
+
+const char *js_shown_name(const char *name)
+{
+    return !*name || js_is_plain_name(name) ? name : "?";
+}
+
 /* The name of a package follows the last of these. So it does under pnpm and in Yarn's archives. */
 bool js_package_of(const char *file, char package[PACKAGE_SIZE])
 {

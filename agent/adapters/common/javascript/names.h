@@ -20,6 +20,13 @@ size_t js_add_class(struct js_methods *methods, struct js_text text, uint32_t of
 /* Says whether a name matches any of the shell's patterns, which are joined by "|". */
 bool js_name_matches(const char *patterns, const char *name);
 
+/* Says whether a property's name looks like an identifier that someone wrote. Any other key may be
+ * the program's data, and is not shown. */
+bool js_is_plain_name(const char *name);
+
+/* Gives the name, or "?" in place of one that is not shown. */
+const char *js_shown_name(const char *name);
+
 /* The package of Node's own modules. */
 #define NODE_PACKAGE "node"
 

@@ -1,5 +1,6 @@
 #include "shapes.h"
 
+#include "agent/adapters/common/javascript/names.h"
 #include "block.h"
 #include "text.h"
 
@@ -134,7 +135,7 @@ bool jsc_structure_describe(struct jsc_vm *vm, uint64_t structure, char *text, s
     jsc_properties properties = jsc_structure_properties(vm, structure);
     for (size_t i = 0; i < properties.count && i <= MOST_SHOWN; i++) {
         jsc_text_read(&vm->memory, properties.items[i].name, name, sizeof name);
-        end = stpcpy(stpcpy(end, i ? ", " : ""), i < MOST_SHOWN ? name : "...");
+        end = stpcpy(stpcpy(end, i ? ", " : ""), i < MOST_SHOWN ? js_shown_name(name) : "...");
     }
     free(properties.items);
     read_class_name(vm, structure, name);

@@ -1,5 +1,6 @@
 #include "agent/adapters/node/objects/bytecode.h"
 
+#include "agent/adapters/common/javascript/names.h"
 #include "agent/adapters/node/objects/text.h"
 #include "base/memory.h"
 
@@ -154,7 +155,7 @@ static void write_operand(const struct bytecodes *bytecodes, const struct heap *
     else if (type == first_operand_type(bytecodes, "LdaSmi"))
         snprintf(text, size, width == 1 ? "#%d" : "#...", number);
     else
-        snprintf(text, size, "[%u]%s%s", value, *name ? " " : "", name);
+        snprintf(text, size, "[%u]%s%s", value, *name ? " " : "", js_shown_name(name));
 }
 
 bool v8_write_instruction(struct bytecodes *bytecodes, const struct heap *heap, uint64_t array,

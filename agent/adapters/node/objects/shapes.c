@@ -1,5 +1,6 @@
 #include "agent/adapters/node/objects/shapes.h"
 
+#include "agent/adapters/common/javascript/names.h"
 #include "agent/adapters/node/objects/text.h"
 
 #include <string.h>
@@ -49,11 +50,8 @@ uint64_t v8_shape_property(const struct heap *heap, uint64_t map, uint32_t index
 
 bool v8_write_property(const struct heap *heap, uint64_t name, char text[PROPERTY_SIZE])
 {
-    enum { LONGEST = 30, MOST_DIGITS = 2 };
     v8_string_text(heap, name, text, PROPERTY_SIZE);
-    size_t letters = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_$#");
-    size_t digits = strspn(text + letters, "0123456789");
-    return letters > 0 && letters <= LONGEST && digits <= MOST_DIGITS && !text[letters + digits];
+    return js_is_plain_name(text);
 }
 
 enum dictionary_reason v8_explain_dictionary(const struct heap *heap, uint64_t object,
