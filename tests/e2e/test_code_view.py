@@ -58,6 +58,20 @@ def test_a_function_is_found_where_it_is_inlined_and_by_any_of_its_lines(sandbox
         assert [each["tier"] for each in listings(sandbox, name)] == tiers
 
 
+def test_a_count_that_fits_two_versions_is_exact_in_neither(sandbox):
+    stream = program()
+    stream.declare("listing", id="new", function=stream.function(PRICE), tier="TurboFan")
+    stream.declare("listed", id="new", instructions=[[0x500, "c3", "ret", 0, -1, 0, None, None]])
+    stream.declare("listed", id="new", exits=[
+        [0x500, opcode, "overflow", stream.function(PRICE), 0, 2, False]
+        for opcode in ("Add", "Sub", "Sub")])
+    stream.sample(5)
+    path = save(sandbox.folder / "recording", stream)
+    text = sandbox.jittop("report", "--function=price", path).stdout
+    assert text.count("exited up to 204 times") == 3 and "exited 204" not in text
+    assert text.count("may exit: Sub") == 1
+
+
 def test_source_bytecode_and_machine_code_stand_side_by_side(terminal):
     (terminal.sandbox.folder / "cart.js").write_text(SOURCE)
     replay(terminal, program(), keys="a", flags=["--source", terminal.sandbox.folder],

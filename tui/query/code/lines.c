@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { MOST_COMPARED = 16 };
+
 /* Exits that belong to the same instruction or bytecode, as lists that are linked by number. */
 struct exit_lists {
     uint32_t *first, *next; /* each is an exit's number plus one, or 0 */
@@ -41,12 +43,28 @@ static struct exit_lists list_exits(const struct code_sheet *sheet, const struct
     return lists;
 }
 
+static bool reads_alike(const struct code_sheet *sheet, uint32_t a, uint32_t b)
+{
+    const struct code_exit *exits = sheet->code->exits.items;
+    const struct exit_figure *first = &sheet->exits[a], *second = &sheet->exits[b];
+    return (first->count > 0
+                ? first->is_shared && second->is_shared && first->count == second->count
+                : !(second->count > 0)) &&
+           exits[a].opcode == exits[b].opcode && exits[a].reason == exits[b].reason;
+}
+
+/* Exits that read alike are one line, unless each has a count of its own. */
 static void add_exits(code_lines *lines, const struct code_sheet *sheet, struct exit_lists lists,
                       size_t owner, bool needs_count)
 {
+    size_t first = lines->count;
     for (uint32_t at = lists.first[owner]; at; at = lists.next[at - 1]) {
         const struct code_exit *exit = &sheet->code->exits.items[at - 1];
-        if (!needs_count || sheet->exits[at - 1].count > 0)
+        bool is_new = !needs_count || sheet->exits[at - 1].count > 0;
+        for (size_t i = larger(first, time_between(MOST_COMPARED, lines->count));
+             is_new && i < lines->count; i++)
+            is_new = !reads_alike(sheet, lines->items[i].item, at - 1);
+        if (is_new)
             PUSH(*lines) = (struct code_line){CODE_LINE_EXIT, at - 1, .function = exit->function,
                                               .line = exit->line};
     }

@@ -73,16 +73,15 @@ static bool may_be_same(const char *ours, const char *theirs)
 
 /* A VM's adapter may call the function otherwise than its reader does, so a line is enough. For an
  * exit in an inlined function, a row may have the bytecode of the call. */
-static bool fits(const struct code_sheet *sheet, const struct code_exit *exit,
-                 const struct row *row)
+static bool fits(const struct process *process, const struct compiled_code *code,
+                 const struct code_exit *exit, const struct row *row)
 {
-    const struct process *process = sheet->process;
     const struct function *function = function_get(process, exit->function);
     const char *file = row_label(process, row, EXIT_FILE);
     uint64_t line = number_in(process, row, EXIT_LINE);
     bool has_lines = file && line && exit->line,
          has_bytecodes = exit->bytecode != NO_BYTECODE && row_label_id(row, EXIT_BYTECODE) &&
-                         (!has_lines || exit->function == sheet->code->function);
+                         (!has_lines || exit->function == code->function);
     bool is_there = has_lines ? file == function->file && line == exit->line
                               : has_bytecodes && may_be_same(file, function->file) &&
                                     row_label(process, row, EXIT_FUNCTION) == function->name;
@@ -92,16 +91,36 @@ static bool fits(const struct code_sheet *sheet, const struct code_exit *exit,
            may_be_same(exit->reason, row_label(process, row, EXIT_REASON));
 }
 
+static bool has_tier(const struct process *process, const struct compiled_code *code,
+                     const struct row *row)
+{
+    const char *tier = row_label(process, row, EXIT_TIER);
+    return !tier || !code->tier || strcasecmp(tier, code->tier) == 0;
+}
+
+/* A row counts the exits of a place, which may have been taken in any code that holds it. */
+static bool fits_other_code(const struct code_sheet *sheet, const struct row *row)
+{
+    const struct process *process = sheet->process;
+    for (size_t i = 0; i < process->code.pieces.count; i++) {
+        const struct compiled_code *code = &process->code.pieces.items[i];
+        size_t count = code != sheet->code && has_tier(process, code, row) ? code->exits.count : 0;
+        for (size_t exit = 0; exit < count; exit++)
+            if (fits(process, code, &code->exits.items[exit], row))
+                return true;
+    }
+    return false;
+}
+
 static void add_row_of_exits(struct code_sheet *sheet, const struct row *row, double count)
 {
     const struct compiled_code *code = sheet->code;
-    const char *tier = row_label(sheet->process, row, EXIT_TIER);
     struct exit_figure *first = NULL;
-    if (tier && code->tier && strcasecmp(tier, code->tier) != 0)
+    if (!has_tier(sheet->process, code, row))
         return;
     for (size_t i = 0; i < code->exits.count; i++) {
         struct exit_figure *figure = &sheet->exits[i];
-        if (!fits(sheet, &code->exits.items[i], row))
+        if (!fits(sheet->process, code, &code->exits.items[i], row))
             continue;
         figure->count += count;
         if (first)
@@ -109,6 +128,8 @@ static void add_row_of_exits(struct code_sheet *sheet, const struct row *row, do
         else if ((first = figure)->instruction != NONE)
             sheet->exit_counts[figure->instruction] += count;
     }
+    if (first && !first->is_shared)
+        first->is_shared = fits_other_code(sheet, row);
 }
 
 struct code_sheet code_sheet_of(const struct process *process, const struct compiled_code *code)

@@ -194,7 +194,7 @@ static void offer_keys(struct code_view *self, struct controls *controls)
     snprintf(self->help, sizeof self->help, "%s %s %s",
              place_text(self->sheet.process, place, room), symbol("│", "|"),
              source_at(self, place, source));
-    controls->help = place.file ? self->help : NULL;
+    controls->help = place.file && place.line ? self->help : NULL;
     controls->has_source = place.file;
     controls->enter = destination_of(self) != SIZE_MAX ? "follow" : NULL;
     controls_add_hint(controls, 'n', "next hot");
