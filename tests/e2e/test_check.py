@@ -111,6 +111,15 @@ def test_a_regression_in_a_library_is_blamed_on_the_users_line_on_both_sides(san
         "run": 3, "addNames": 3, "main": 2.9, "tidy": -0.1}
 
 
+def test_a_library_without_an_own_caller_is_named_with_its_package(sandbox):
+    for name, seconds in (("a", 1), ("b", 3)):
+        stream = Profile(level=2)
+        stream.run(seconds, [Call("flush", "/node_modules/log/i.js", 7, "log")])
+        stream.sample(seconds, last=True)
+        save(sandbox.folder / name, stream)
+    assert shows("flush (log) +2.00 s")(sandbox.jittop("diff", "a", "b").stdout)
+
+
 def test_functions_that_are_named_by_their_place_match_after_an_edit(sandbox):
     """Each is 10 lines further down, where its neighbour was, and a new one comes first."""
     for name, times in (("a", {10: 1, 20: 2, 30: 4}), ("b", {5: 0.2, 20: 1, 30: 2, 40: 6})):

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_LINES = 25, MOST_SHIFTED = 10, LINES_BESIDE_CHECK = 5 };
+enum { MOST_LINES = 25, MOST_SHIFTED = 10, LINES_BESIDE_CHECK = 5, LINES_OF_DETAIL = 3 };
 enum diff_field { DIFF_ROW, DIFF_BEFORE, DIFF_AFTER, DIFF_CHANGE, DIFF_PERCENT, DIFF_VERB };
 
 /* A line of a grid is about one value of a row. */
@@ -93,7 +93,8 @@ static void write_section(const struct document *document, const struct change *
     free(lines.items);
 }
 
-/* Beside a verdict, a format without room shows only the top of the headline tables. */
+/* Beside a verdict, a format without room shows only the top of the headline tables. Without one,
+ * it still keeps a VM's own tables short, lest they push the answer off the screen. */
 static void write_changes(const struct document *document, const struct comparison *comparison,
                           size_t limit)
 {
@@ -106,8 +107,11 @@ static void write_changes(const struct document *document, const struct comparis
         /* Stacks tell of the same time, and follow a function that has moved. */
         if (changes[first].table->index == TABLE_CPU && comparison->shift.spots.count > 0)
             continue;
+        bool is_detail = !document_is_page(document) && !document->report->filter &&
+                         !table_has(changes[first].table, TRAIT_HEADLINE | TRAIT_ESSENTIAL);
         if (limit > LINES_BESIDE_CHECK || table_has(changes[first].table, TRAIT_HEADLINE))
-            write_section(document, &changes[first], end - first, limit);
+            write_section(document, &changes[first], end - first,
+                          is_detail ? LINES_OF_DETAIL : limit);
     }
 }
 
@@ -254,7 +258,9 @@ void diff_write_document(struct document *document, const struct comparison *com
         write_page(document, comparison, sides);
     else
         write_text(document, comparison, sides,
-                   check && !document->report->filter ? LINES_BESIDE_CHECK : MOST_LINES);
+                   document->report->filter ? MOST_LINES
+                   : check                  ? LINES_BESIDE_CHECK
+                                            : MOST_SHIFTED);
     document_end(document);
     process_sum_free(&sums[BEFORE]);
     process_sum_free(&sums[AFTER]);

@@ -237,8 +237,11 @@ char *spot_phrase(const struct shifted_spot *spot)
     struct sighting seen = tally_latest(&spot->tally);
     char *callee =
         spot->callee.process ? callee_phrase(spot->callee.process, spot->callee.stack) : NULL;
-    char *phrase = xasprintf("%s%s%s", stack_function(seen.process, seen.stack)->short_name,
-                             callee ? " calls " : "", callee ? callee : "");
+    char *phrase = stack_get(seen.process, seen.stack)->own
+                       ? xstrdup(stack_function(seen.process, seen.stack)->short_name)
+                       : callee_phrase(seen.process, seen.stack);
+    if (callee)
+        replace_text(&phrase, xasprintf("%s calls %s", phrase, callee));
     free(callee);
     return phrase;
 }
