@@ -136,9 +136,10 @@ static char *coverage_of(const struct process *process, const struct finding *fi
              window = rule_of(process, finding)->window;
     char room[PLACE_ROOM];
     place_text(process, (struct place){finding->file, finding->line}, room);
-    if (shown <= window && !finding->ended && !process->is_marked)
-        return xasprintf("%.0f%% is this trouble on all its lines; %s has %.0f%% in all.",
-                         100 * finding->share, room, 100 * time / all);
+    if (shown <= window + window / 20 && !process->is_marked)
+        return xasprintf("%.0f%% is this trouble %s; %s has %.0f%% in all.", 100 * finding->share,
+                         finding->ended ? "at its worst" : "on all its lines", room,
+                         100 * time / all);
     return xasprintf("%.0f%% is this trouble in %s %s; %s has %.0f%% of all %s.",
                      100 * finding->share, finding->ended ? "its worst" : "the last",
                      format_duration(window).text, room, 100 * time / all,

@@ -132,7 +132,9 @@ char *hot_spot_spent_in(const struct process *process, const struct hot_spot *sp
         phrase = xasprintf("%s%s%s", wait_phrases[spot->wait].title, callee ? " in " : "",
                            callee ? callee : "");
     else if (!callee)
-        phrase = xasprintf("%s itself", name ? name : "the line");
+        phrase = xasprintf("%s itself", name                                      ? name
+                                        : stack_frame(process, spot->stack)->line ? "the line"
+                                                                                  : "the function");
     else
         phrase = spot->callee_part >= WHOLE_PART
                      ? xstrdup(callee)
