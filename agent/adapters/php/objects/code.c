@@ -234,9 +234,18 @@ uint64_t code_instruction(const struct codes *codes, const struct code *code, ui
 {
     const struct layout *layout = codes->jit->layout;
     const struct mark *before = NULL, *after = NULL;
-    for (size_t i = 0; i < code->mark_count && !after; i++)
-        if (function_has(function, code->marks[i].instruction))
-            *(code->marks[i].address <= address ? &before : &after) = &code->marks[i];
+    size_t later = 0;
+    for (size_t end = code->mark_count; later < end;) {
+        size_t middle = later + (end - later) / 2;
+        if (code->marks[middle].address <= address)
+            later = middle + 1;
+        else
+            end = middle;
+    }
+    for (size_t i = later; !before && i-- > 0;)
+        before = function_has(function, code->marks[i].instruction) ? &code->marks[i] : NULL;
+    for (size_t i = later; !after && i < code->mark_count; i++)
+        after = function_has(function, code->marks[i].instruction) ? &code->marks[i] : NULL;
     if (before && address < before->call.end)
         return before->instruction;
     if (after && span_has(after->call, address) && !other_way(layout, function, after))
