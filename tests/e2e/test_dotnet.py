@@ -225,3 +225,6 @@ def test_a_route_of_aspnet_core_has_its_time_and_the_rest_is_idle(sandbox, build
     for stack in stacks_in(probe, TOTAL):
         assert stack[-1] != UNKNOWN and stack[2].line == line("route")
     assert not total(probe.table("jittop.waits"), kind="io")
+    assert not any(frame.own and frame.line == line("forever")
+                   for row in probe.table("jittop.waits") if row["kind"] == "sleep"
+                   for frame in row.get("stack", ()))

@@ -1,9 +1,11 @@
 #include "agent/adapters/dotnet/waits.h"
 
 #include "agent/adapters/dotnet/dotnet.h"
+#include "agent/adapters/dotnet/x86_64.h"
 #include "agent/probe/target/namespace.h"
 
 #include <fnmatch.h>
+#include <sys/syscall.h>
 
 const struct wait_pattern dotnet_wait_patterns[] = {
     {"*.LowLevelLifoSemaphore.*|*.GateThread.*|*.WaitThread.*|*.TimerQueue.TimerThread|*."
@@ -72,6 +74,10 @@ void dotnet_explain_wait(void *state, const struct sample *sample, const struct 
     if (stack->count &&
         fnmatch("*.<Main>", stack->frames[stack->count - 1].function->name, 0) == 0 &&
         wait->symbol && strcmp(wait->symbol, "task") == 0)
+        wait->kind = WAIT_IDLE;
+    /* Thread.Sleep(Timeout.Infinite) only keeps the program alive. */
+    if (wait->kind == WAIT_SLEEP && wait->system_call == SYS_futex &&
+        !unwind_start(sample).registers[FUTEX_TIMEOUT_REGISTER])
         wait->kind = WAIT_IDLE;
     pid_t holder =
         wait->kind == WAIT_LOCK ? find_holder(&dotnet->layout, sample, &stack->native) : 0;

@@ -4,6 +4,9 @@
 
 #include "agent/probe/arch/code.h"
 
+/* The system call futex takes its time limit in this register. */
+enum { FUTEX_TIMEOUT_REGISTER = R10 };
+
 /* How to leave a frame. The offsets are from FP if `is_from_fp`, and else from SP. */
 struct way_out {
     bool is_from_fp, has_saved_fp;

@@ -44,7 +44,7 @@ static class Program {
     static void Contend() {
         Monitor.Enter(Gate);
         new Thread(() => { lock (Gate) kept++; }).Start(); // lock
-        Thread.Sleep(Timeout.Infinite); // sleep
+        Thread.Sleep(TimeSpan.FromHours(1)); // sleep
     }
 
     static void Serve() {
@@ -59,7 +59,7 @@ static class Program {
         });
         app.Start();
         foreach (var address in app.Urls) Console.WriteLine(address);
-        Thread.Sleep(Timeout.Infinite);
+        Thread.Sleep(Timeout.Infinite); // forever
     }
 
     static void Main(string[] arguments) {
