@@ -269,7 +269,7 @@ static uint32_t stack_of_holder(struct waiters *waiters, const struct place *pla
         return 0;
     uint64_t turns = thread->clocks.turns;
     /* A thread gives up the global lock before it blocks. */
-    if (strcmp(place->symbol, GLOBAL_LOCK) != 0) {
+    if (!(threads->has_records && thread->is_runnable) && strcmp(place->symbol, GLOBAL_LOCK) != 0) {
         if (is_still(holder, thread->clocks))
             return holder->place.stack;
         if (holder->holding.stack && holder->holding.turns == turns)
