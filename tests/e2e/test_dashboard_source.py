@@ -8,11 +8,11 @@ import pytest
 from screens import lacks, replay, shows, wait_for_selection
 from scripted_host import STATIC_HOST, ScriptedHost
 from support import JITTOP
+from users import needs_root
 from wire import SECOND, Stream, cpu
 
 CODE = "".join(f"statement_{number}()\n" for number in range(1, 201))
 USER, GROUP = 61001, 61005
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
 
 
 def write(path, text=CODE):

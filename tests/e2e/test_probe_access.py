@@ -11,13 +11,7 @@ from probe.tiny import FORBID_PERF, STATIC_TINY_JIT, TinyJit, copy_plugin
 from probing import PROBE, Probe, chain, chains, needs_perf, share, shares, total
 from support import PATIENCE, wait_for
 from timing.timed import MILLISECOND, TIMED_JIT, TimedJit, cpu_time, status
-
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
-ALICE, BOB = 61001, 61002
-
-
-def as_user(user):
-    return ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"]
+from users import ALICE, BOB, as_user, needs_root
 
 
 @pytest.fixture

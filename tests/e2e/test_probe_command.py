@@ -15,9 +15,7 @@ from probe.tiny import FORBID_PERF, STATIC_TINY_JIT, TinyJit
 from probing import PROBE, needs_perf, total
 from spinners import probes, recorded
 from support import BUILD, JITTOP, PATIENCE, has_ended, wait_for
-
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can imitate a setting")
-AS_ALICE = "setpriv --reuid=61001 --regid=61001 --clear-groups"
+from users import ALICE, as_user, needs_root
 
 
 def notes(report):
@@ -97,9 +95,9 @@ def under_yama(sandbox):
         [ -e no-ancestor ] && exec 4<&-
         exec unshare --mount sh -c '{with_setting("yama/ptrace_scope", 1)} &&
             for mem in /proc/$1/mem /proc/$1/task/*/mem; do mount --bind forbidden $mem; done &&
-            exec {AS_ALICE} ./probe "$@"' sh "$@"\n""")
+            exec {" ".join(as_user(ALICE))} ./probe "$@"' sh "$@"\n""")
     probe.chmod(stat.S_IRWXU)
-    return jittop, [*AS_ALICE.split(), install(sandbox, STATIC_TINY_JIT), "name loop.tiny", "loop"]
+    return jittop, [*as_user(ALICE), install(sandbox, STATIC_TINY_JIT), "name loop.tiny", "loop"]
 
 
 @needs_perf

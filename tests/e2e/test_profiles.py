@@ -1,5 +1,4 @@
 """The formats for other profilers, read by those, and the profiles that `serve` offers."""
-import os
 import re
 import shutil
 import sys
@@ -16,6 +15,7 @@ from screens import shows
 from spinners import needs_luajit, obey, start_spinner
 from support import JITTOP
 from test_documents import CHECKOUT, MAIN, PRICE, shop
+from users import ALICE, BOB, as_user, needs_root
 from wire import Profile, save
 
 FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
@@ -113,22 +113,19 @@ def test_serve_refuses_too_many_profiles_and_answers_the_rest_when_the_process_e
     assert server.wait() == 0
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
+@needs_root
 @isolated
 def test_serve_gives_stacks_only_to_who_could_read_them(sandbox):
     """A process without a JIT gives 404, which shows that the request was allowed."""
-    def as_user(user):
-        return ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"]
-
     def status_for(user, url):
         return int(sandbox.execute([*as_user(user), sys.executable, "-c", f"""import http.client
 client = http.client.HTTPConnection({url.split("/")[2]!r})
 client.request("GET", "/debug/pprof/profile?pid={owned.pid}")
 print(client.getresponse().status)"""], cwd="/").stdout)
 
-    owned = sandbox.spawn([*as_user(61001), "sh", "-c", "echo; read x"])
+    owned = sandbox.spawn([*as_user(ALICE), "sh", "-c", "echo; read x"])
     owned.stdout.readline()
     _, url = serve(sandbox, "--cpu=99")
-    assert [status_for(user, url) for user in (61001, 61002, 0)] == [404, 403, 404]
+    assert [status_for(user, url) for user in (ALICE, BOB, 0)] == [404, 403, 404]
     assert fetch(f"{url}?pid={owned.pid}", Host="site.example")[0] == 403
-    assert status_for(61002, serve(sandbox, "--cpu=99", "--share-profiles")[1]) == 404
+    assert status_for(BOB, serve(sandbox, "--cpu=99", "--share-profiles")[1]) == 404

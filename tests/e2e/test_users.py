@@ -10,13 +10,9 @@ import pytest
 
 from scripted_host import STATIC_HOST, ScriptedHost, script
 from support import JITTOP
+from users import ALICE, BOB, as_user, needs_root
 
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
-ALICE, BOB = 61001, 61002
-
-
-def as_user(user):
-    return ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"]
+pytestmark = needs_root
 
 
 @pytest.fixture(autouse=True)
