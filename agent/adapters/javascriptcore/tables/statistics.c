@@ -16,7 +16,8 @@ static bool refresh_sizes(const struct jsc_library *library, struct target *targ
             totals[which] += arrays[which][i];
     }
     const uint64_t *bytes = arrays[totals[1] > totals[0]], *counts = arrays[totals[1] <= totals[0]];
-    for (size_t i = 0; i < count; i++)
+    /* Rows of zeroes, from a VM that has only just started, would stand if it ended next. */
+    for (size_t i = 0; totals[0] && totals[1] && i < count; i++)
         jittop_code_set(library->profiles[i], bytes[i], counts[i]);
     return count > 0;
 }
