@@ -83,6 +83,9 @@ static void raise_finding(struct process *process, size_t index, const struct ve
         finding->worst_share = breach->share;
         replace_text(&finding->worst_message, xstrdup(finding->message));
     }
+    /* The last moments of a process say little about how much it waited. */
+    if (process->findings.is_final && verdict->table == process->profile[PROFILE_WAITS])
+        replace_text(&finding->message, xstrdup(finding->worst_message));
 }
 
 /* Functions of one name may be in several files, unless a rule says that the name is enough. */
