@@ -229,11 +229,17 @@ void write_chosen_tables(const struct document *document, const struct process *
             table_has(tables[i], TRAIT_HEADLINE) && !(is_told && lines < 2 * (TOP + FRAME + 1));
     }
     share_out(choices, count, lines);
+    const char *said = NULL;
     for (size_t i = 0; i < count; i++) {
         if (choices[i].limit)
             write_result(document, &choices[i].result, choices[i].limit);
-        if (choices[i].limit || table_has(tables[i], TRAIT_HEADLINE) || tables[i]->overflowed)
+        const char *note = process_note(process, tables[i]->shape.name);
+        bool is_repeated = !choices[i].limit && note && said && strcmp(note, said) == 0;
+        if (choices[i].limit || tables[i]->overflowed ||
+            (table_has(tables[i], TRAIT_HEADLINE) && !is_repeated)) {
             write_notes(document, process, tables[i]);
+            said = note;
+        }
     }
     name_the_rest(document, choices, count);
     for (size_t i = 0; i < count; i++)
