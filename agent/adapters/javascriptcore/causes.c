@@ -212,7 +212,8 @@ struct habits {
     uint32_t spoiler_line;
     uint64_t spoiling_samples, victims;
 
-    /* A cache that mostly fails is only the way to its generic helper, and has that one's cause. */
+    /* A cache that mostly fails is only the way to its generic helper or to a Proxy's trap, and
+     * has that one's cause. */
     const struct cause *generic;
     uint64_t generic_samples, cache_samples;
 };
@@ -255,6 +256,18 @@ static struct habits *learn_habits(struct jsc_causes *causes, const struct jsc_s
         habits->spoiler = cause;
         habits->spoiler_line = sighting->level->line;
         habits->spoiling_samples++;
+    }
+    return habits;
+}
+
+static struct habits *note_generic_helper(struct jsc_causes *causes,
+                                          const struct jsc_sighting *sighting,
+                                          const struct cause *cause)
+{
+    struct habits *habits = cache_get(causes->habits, (uintptr_t)sighting->code);
+    if (habits) {
+        habits->generic = cause;
+        habits->generic_samples++;
     }
     return habits;
 }
@@ -322,8 +335,11 @@ const struct cause *jsc_classify(struct jsc_causes *causes, const struct jsc_sig
     if (!stack_place(stack))
         return known && known->always ? known->always : sighting->is_parsing ? &parsing : NULL;
     struct habits *habits = learn_habits(causes, sighting, stack, known ? known->always : NULL);
-    if (known && known->always)
+    if (known && known->always) {
+        if (strcmp(known->always->id, "proxy") == 0)
+            note_generic_helper(causes, sighting, known->always);
         return known->always;
+    }
     if (sighting->is_parsing)
         return &parsing;
     /* The helper that truncates is brief. Most of the cost is around its call. */
@@ -333,13 +349,9 @@ const struct cause *jsc_classify(struct jsc_causes *causes, const struct jsc_sig
     bool is_in_builtin = stack->state == CPU_RUNTIME && stack->frames->function->is_builtin;
     if (sighting->tier < DFG_CODE)
         return is_in_builtin ? NULL : why_not_optimised(vm, sighting->code);
-    if (known && known->if_optimised) {
-        if ((habits = cache_get(causes->habits, (uintptr_t)sighting->code))) {
-            habits->generic = known->if_optimised;
-            habits->generic_samples++;
-        }
-        return blame_generic_helper(habits, known->if_optimised, sighting->level->line);
-    }
+    if (known && known->if_optimised)
+        return blame_generic_helper(note_generic_helper(causes, sighting, known->if_optimised),
+                                    known->if_optimised, sighting->level->line);
     const struct cause *cause = why_not_specialised(vm, sighting, stack, sample->registers[PC]);
     if (cause == &many_shapes && habits && ++habits->cache_samples <= habits->generic_samples)
         return blame_generic_helper(habits, habits->generic, sighting->level->line);
