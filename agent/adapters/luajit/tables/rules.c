@@ -8,7 +8,7 @@
 #define CPU "jittop.cpu"
 
 static const jittop_table tables[] = {
-    {.name = TIME_AT_OBSTACLES,
+    {.name = SAMPLES_AT_OBSTACLES,
      .labels = {"function", "file", "line", "cause", "finding", "reason"},
      .values = {{.name = "samples"}}},
     {.name = CALLS_TO_C,
@@ -20,7 +20,7 @@ static const jittop_table tables[] = {
 
 /* The rule takes its place and its words from the line that has most of the cause's samples. */
 #define OBSTACLE_OF(cause)                                                                         \
-    .id = (cause), .table = TIME_AT_OBSTACLES, .where = "finding=" cause, .limit = 1,              \
+    .id = (cause), .table = SAMPLES_AT_OBSTACLES, .where = "finding=" cause, .limit = 1,           \
     .flags = JITTOP_TOTAL, .cost = "cause=" cause, .advice = "{reason.help}"
 
 static const jittop_rule mode_rules[] = {
@@ -136,7 +136,7 @@ void luajit_add_reader_rules(bool is_sampling)
 {
     for (size_t i = 0; i < LENGTH(tables); i++)
         jittop_add_table(&tables[i]);
-    jittop_describe(TIME_AT_OBSTACLES, NULL, JITTOP_COUNT,
+    jittop_describe(SAMPLES_AT_OBSTACLES, NULL, JITTOP_COUNT,
                     "The samples in code that stays interpreted, by the line that is at fault.");
     jittop_describe(CALLS_TO_C, NULL, JITTOP_COUNT,
                     "Short, frequent calls of C functions, at each of which a trace ends.");
@@ -162,10 +162,10 @@ static bool count_at(const struct site *site, const char *finding, const struct 
                             reason->cause,
                             finding,
                             reason->text};
-    uint64_t *cell = jittop_cell(TIME_AT_OBSTACLES, "samples", labels, LENGTH(labels));
+    uint64_t *cell = jittop_cell(SAMPLES_AT_OBSTACLES, "samples", labels, LENGTH(labels));
     uint64_t before = *cell;
     if (!before)
-        jittop_describe(TIME_AT_OBSTACLES, reason->text, JITTOP_COUNT, reason->advice);
+        jittop_describe(SAMPLES_AT_OBSTACLES, reason->text, JITTOP_COUNT, reason->advice);
     jittop_add(cell, samples);
     return before < BUSY && before + samples >= BUSY;
 }

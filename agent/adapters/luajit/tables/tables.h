@@ -15,7 +15,7 @@
 #define OBSTACLES "obstacles"
 
 /* Only the reader fills these. */
-#define TIME_AT_OBSTACLES "time at obstacles"
+#define SAMPLES_AT_OBSTACLES "samples at obstacles"
 #define CALLS_TO_C "calls to C"
 #define LIMITS "limits"
 #define MODES "modes"
