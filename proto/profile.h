@@ -49,4 +49,7 @@ enum wait_kind { WAIT_LOCK, WAIT_IO, WAIT_SLEEP, WAIT_CHILD, WAIT_CPU, WAIT_IDLE
 
 extern const char *const wait_kind_names[WAIT_KINDS];
 
+/* The symbol of a wait for a VM's global lock. */
+#define GLOBAL_LOCK "global lock"
+
 #endif

@@ -242,5 +242,6 @@ def test_threads_that_queue_for_the_global_lock_are_found_and_one_thread_is_not(
 
     slow = report_under_load(6, lambda report: "global-lock" in findings(report))
     assert "more processes" in findings(slow)["global-lock"]["advice"]
+    assert "line" not in findings(slow)["global-lock"] and "wait" not in slow["hot_spots"][0]
     cured = report_under_load(1, lambda report: report["elapsed"] >= slow["elapsed"])
     assert "global-lock" not in findings(cured)

@@ -137,7 +137,7 @@ struct place row_place(const struct process *process, const struct table *table,
                        const struct row *row)
 {
     if (table->stack_labels)
-        return stack_place(process, stack_blamed(process, row_main_stack(table, row)));
+        return stack_place(process, stack_blamed(process, row_main_stack(process, table, row)));
     const char *line = row_label(process, row, (size_t)table->line_label);
     return (struct place){row_label(process, row, (size_t)table->file_label),
                           line ? strtoull(line, NULL, 10) : 0};

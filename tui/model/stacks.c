@@ -199,6 +199,12 @@ uint32_t stack_callee(const struct process *process, uint32_t stack)
     return choose_callee(process, stack_callee(process, known->parent), stack);
 }
 
+bool row_waits_for_turn(const struct process *process, const struct row *row)
+{
+    const char *symbol = row_label(process, row, WAITS_SYMBOL);
+    return symbol && strcmp(symbol, GLOBAL_LOCK) == 0;
+}
+
 enum wait_kind row_wait_kind(const struct process *process, const struct row *row)
 {
     const char *name = row_label(process, row, WAITS_KIND);

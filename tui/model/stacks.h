@@ -59,10 +59,17 @@ static inline uint32_t row_stack(const struct row *row, size_t label)
     return id & STACK_LABEL ? id & ~STACK_LABEL : 0;
 }
 
-/* The stack in the first label of that type, which the table must have. */
-static inline uint32_t row_main_stack(const struct table *table, const struct row *row)
+/* Whether a row of jittop.waits is of threads that queue for the VM's global lock. As with a CPU,
+ * they can lose it anywhere, so that is no fault of the line at which they stand. */
+bool row_waits_for_turn(const struct process *process, const struct row *row);
+
+/* The stack that answers for a row of a table with stacks, or 0. */
+static inline uint32_t row_main_stack(const struct process *process, const struct table *table,
+                                      const struct row *row)
 {
-    return row_stack(row, (size_t)__builtin_ctz(table->stack_labels));
+    return table == process->profile[PROFILE_WAITS] && row_waits_for_turn(process, row)
+               ? 0
+               : row_stack(row, (size_t)__builtin_ctz(table->stack_labels));
 }
 
 /* A row's first value as it is shown, or 0 if the row does not exist. */

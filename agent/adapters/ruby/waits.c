@@ -67,7 +67,7 @@ static bool explain_lock(const struct walker *walker, struct wait *wait)
     uint64_t mutex =
         target_u64(ruby->target, thread + ruby->layout->thread_mutex + walker->threads.growth);
     if (is_queued_for_gvl(walker, ractor)) {
-        wait->symbol = "global lock";
+        wait->symbol = GLOBAL_LOCK;
         holder = target_u64(ruby->target, ractor + ruby->layout->ractor_lock_owner);
     } else if (ruby_type_of(ruby, mutex) == TYPE_DATA) {
         wait->symbol = "Mutex";

@@ -26,9 +26,10 @@ static const jittop_rule wait_rules[] = {
          "long, and never across I/O or a sleep; or split it, or share nothing that changes."},
     {.id = global_lock,
      .limit = 1.5,
-     .message = "The VM's global lock keeps {threads} waiting, most at {place}",
+     .message = "The VM's global lock keeps {threads} waiting while one computes",
      .advice = "Only one thread of a process runs the VM's code at a time, so more threads only "
-               "add contention. Use more processes and fewer threads in each."},
+               "add contention. Make the hot spots cheaper, or use more processes and fewer "
+               "threads in each."},
     {.id = cause_of_throttling,
      .limit = 0.1,
      .message = "The cgroup's CPU quota is used up, and keeps {threads} waiting",

@@ -5,8 +5,6 @@
 #include "agent/probe/kit/stack.h"
 #include "agent/probe/kit/wait.h"
 
-#define GLOBAL_LOCK "global lock" /* the symbol that readers give it */
-
 extern const char cause_of_throttling[];
 
 void declare_waiting_rules(void);

@@ -97,7 +97,7 @@ static const char *function_of(const struct evaluation *run, const struct row *r
     const struct table *table = run->table;
     if (!table->stack_labels)
         return row_label(run->process, row, (size_t)table_label(table, "function"));
-    uint32_t line = stack_blamed(run->process, row_main_stack(table, row));
+    uint32_t line = stack_blamed(run->process, row_main_stack(run->process, table, row));
     return line ? stack_function(run->process, line)->name : NULL;
 }
 

@@ -103,7 +103,7 @@ uint32_t heaviest_row(const struct process *process, const struct table *table,
         uint32_t place[] = {row_label_id(row, (size_t)table->file_label),
                             row_label_id(row, (size_t)table->line_label)};
         if (table->stack_labels)
-            place[0] = site_of(process, row_main_stack(table, row));
+            place[0] = site_of(process, row_main_stack(process, table, row));
         total += weights[i];
         heaviest = heaviest == NONE || weights[i] > weights[heaviest] ? i : heaviest;
         if (!place[0])

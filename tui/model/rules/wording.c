@@ -66,7 +66,8 @@ static char *callee_blank(const struct subject *subject)
 {
     const struct table *table = subject->table;
     uint32_t callee = table->stack_labels
-                          ? stack_callee(subject->process, row_main_stack(table, row_of(subject)))
+                          ? stack_callee(subject->process,
+                                         row_main_stack(subject->process, table, row_of(subject)))
                           : 0;
     return callee && stack_function(subject->process, callee)->kind != FUNCTION_STATE
                ? callee_phrase(subject->process, callee)

@@ -84,9 +84,9 @@ static weighted_stacks stacks_at(const struct process *process, const struct fin
         const struct row *row = &table->rows.items[i];
         if ((cause && row_label_id(row, STACKS_CAUSE) != cause) || !row_exists(process, table, row))
             continue;
-        uint32_t stack = row_main_stack(table, row), line = is_cpu && !cause
-                                                                ? stack_get(process, stack)->code
-                                                                : stack_blamed(process, stack);
+        uint32_t stack = row_main_stack(process, table, row);
+        uint32_t line =
+            is_cpu && !cause ? stack_get(process, stack)->code : stack_blamed(process, stack);
         const struct function *function = stack_function(process, line);
         const struct cell *cell = row_cell(process, table, row, table->description->telling_value);
         bool is_wanted =
@@ -146,11 +146,23 @@ static char *coverage_of(const struct process *process, const struct finding *fi
                      format_duration(shown).text);
 }
 
+static bool is_only_near(const struct process *process, const struct finding *finding,
+                         uint32_t stack)
+{
+    uint32_t line =
+        is_at(finding, NULL, stack_place(process, stack)) ? stack : stack_blamed(process, stack);
+    return finding->line && is_at(finding, NULL, stack_place(process, line)) &&
+           stack_frame(process, line)->is_near;
+}
+
 struct grounds grounds_of(const struct process *process, const struct finding *finding)
 {
     struct grounds grounds = {.coverage = coverage_of(process, finding)};
     follow_callers(&grounds, process, finding);
     gather_evidence(&grounds, process, finding);
+    if (grounds.evidence_count < MOST_EVIDENCE && is_only_near(process, finding, grounds.stack))
+        grounds.evidence[grounds.evidence_count++] =
+            xstrdup("This line is only the nearest one that the VM has recorded.");
     return grounds;
 }
 

@@ -65,7 +65,7 @@ static void gather(struct ranking *ranking, bool is_waiting)
         if (i + LOOK_AHEAD < table->row_count)
             __builtin_prefetch(&stack_get(process, row_stack(row + LOOK_AHEAD, STACKS_STACK))->own);
         double time = choice_amount(process, (struct time_choice){is_waiting, 0}, row);
-        uint32_t stack = row_stack(row, STACKS_STACK), line = stack_blamed(process, stack);
+        uint32_t stack = row_main_stack(process, table, row), line = stack_blamed(process, stack);
         if (time == 0 || !line || (ranking->filter && !is_wanted(ranking, row, is_waiting)))
             continue;
         enum wait_kind wait = is_waiting ? row_wait_kind(process, row) : COMPUTING;

@@ -82,8 +82,10 @@ struct activity activity_of(const struct process *process)
                        *waits = process->profile[PROFILE_WAITS];
     struct activity activity = {.cpu = (double)table_sum(process, cpu, 0).value};
     for (size_t i = 0; waits && i < waits->row_count; i++) {
-        enum wait_kind kind = row_wait_kind(process, &waits->rows.items[i]);
-        double time = row_amount(process, waits, &waits->rows.items[i]);
+        const struct row *row = &waits->rows.items[i];
+        enum wait_kind kind = row_wait_kind(process, row);
+        double time = row_amount(process, waits, row);
+        activity.queued += kind == WAIT_CPU || row_waits_for_turn(process, row) ? time : 0;
         activity.waits[kind < WAIT_IDLE ? kind : WAIT_IDLE] += time;
         activity.waiting += kind < WAIT_IDLE ? time : 0;
     }
@@ -99,7 +101,7 @@ bool activity_is_blocked(const struct activity *activity)
 {
     const double margin = 1.25, harmless_sleepers = 2;
     double running = activity->cpu + activity->waits[WAIT_CPU],
-           blocked = activity->waiting - activity->waits[WAIT_CPU];
+           blocked = activity->waiting - activity->queued;
     if (running >= activity->elapsed / 2)
         blocked -= fmin(activity->waits[WAIT_SLEEP], harmless_sleepers * activity->elapsed);
     if (activity->has_children)

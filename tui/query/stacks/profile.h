@@ -67,13 +67,14 @@ static inline double choice_amount(const struct process *process, struct time_ch
 struct activity {
     double cpu, waits[WAIT_KINDS];
     double waiting;    /* all but idle */
+    double queued;     /* the part of that which is for a CPU or the VM's global lock */
     double elapsed;    /* the time in which these were counted */
     bool has_children; /* their CPU time is part of it */
 };
 
 struct activity activity_of(const struct process *process);
 
-/* Whether its threads wait for something other than a CPU, clearly more than they compute. */
+/* Whether its threads wait for something other than their turn, clearly more than they compute. */
 bool activity_is_blocked(const struct activity *activity);
 
 /* Whether it has done so little that where its time went would be noise. */

@@ -89,7 +89,7 @@ bool headline_draw_split(const struct process *process, const struct activity *a
 {
     struct time_split split = time_split_of(process);
     /* Even an idle process waits for a CPU now and then, and for longer than it computes. */
-    bool is_starved = activity->waits[WAIT_CPU] > fmax(activity->cpu, activity->elapsed / 4);
+    bool is_starved = activity->queued > fmax(activity->cpu, activity->elapsed / 4);
     bool is_waiting = is_starved || (activity_is_blocked(activity) && !activity_is_idle(activity));
     /* Without samples, nothing but the kernel's part is known. */
     bool is_sampled = split.total > split.times[CPU_KERNEL] + split.times[CPU_UNKNOWN];
