@@ -97,24 +97,29 @@ def test_a_line_is_the_costly_one_or_says_that_it_is_only_near(sandbox, jdk, fla
               flag, "-XX:CompileCommand=dontinline,*::shelve", "shop.Troubles", "shelve")
     probe = Probe(sandbox, jvm.pid, hz=1999)
     probe.until(lambda: total(probe.cpu(), tier="C2"))
-    hottest = max(probe.until_stacks(100), key=lambda row: row["nanoseconds"])["stack"][0]
+    rows = [row for row in probe.until_stacks(200)
+            if row.get("stack") and short(row["stack"][0]) == "shelve"]
+    hottest = max(rows, key=lambda row: row["nanoseconds"])["stack"][0]
     assert (hottest.line, bool(hottest.near)) == (
         line_marked("Troubles", "recorded" if near else "costly"), near)
 
 
 @on_every_release
-def test_a_loop_without_a_safepoint_keeps_its_time_from_the_line_after_it(sandbox, jdk):
+@pytest.mark.parametrize("kind, methods, marks", [("loops", {"digest", "stir"}, ["fold", "stir"]),
+                                                  ("casts", {"checkOut"}, ["total"])])
+def test_a_loop_without_a_safepoint_keeps_its_time_from_the_line_after_it(sandbox, jdk, kind,
+                                                                          methods, marks):
     jvm = Jvm(sandbox, jdk, "-Xbatch", "-XX:-TieredCompilation", "-XX:-UseOnStackReplacement",
               "-XX:CompileThreshold=1000", "-XX:+UseSerialGC",
-              "-XX:CompileCommand=exclude,*::lambda*", "shop.Troubles", "loops")
+              "-XX:CompileCommand=exclude,*::lambda*", "shop.Troubles", kind)
     probe = Probe(sandbox, jvm.pid, hz=1999)
 
     def compiled():
         return {short(frame) for row in probe.table("jittop.stacks")
                 for frame in row.get("stack", ()) if frame.tier == "C2"}
-    probe.until(lambda: {"digest", "stir"} <= compiled())
+    probe.until(lambda: methods <= compiled())
     lines = shares([row for row in probe.until_samples(200) if "tier" in row], "line")
-    assert sum(lines[line_marked("Troubles", mark)] for mark in ("fold", "stir")) > 0.95, lines
+    assert sum(lines[line_marked("Troubles", mark)] for mark in marks) > 0.95, lines
 
 
 @on_newest_jdk

@@ -4,8 +4,8 @@
 
 enum {
     MOST_INSTRUCTIONS = 512,
-    MOST_GUARDS = 3,
-    LONGEST_SLOW_PATH = 256, /* bytes from a guard's target to its call of a stub */
+    MOST_GUARDS = 8,
+    LONGEST_SLOW_PATH = 48,  /* instructions from a guard's target to its call of a stub */
     LONGEST_ALLOCATION = 96, /* bytes that set up an object after its room is taken */
     LONGEST_LEAD_IN = 2048,  /* bytes from a loop's checks to the last of its unrolled copies */
     LONGEST_CACHE_TEST = 6, /* instructions that load a class and the interface that it remembers */
@@ -19,25 +19,47 @@ struct slow_path {
     const char *symbol, *reason; /* The second is that of a trap. Either may be NULL. */
 };
 
-/* Follows a branch's target to the call that it leads straight to, or gives zeroes. */
+/* Follows a branch's target to the call that it leads straight to, or gives zeroes. The copies of
+ * an unrolled loop jump to one call that they share. */
 static struct slow_path slow_path(struct code_cache *cache, const struct debug_info *info,
                                   uint64_t address)
 {
     struct target *target = info->jvm->target;
-    struct slow_path path = {.point = hotspot_point_from(info, address + 1)}, none = {0};
+    struct slow_path path = {0}, none = {0};
+    struct instruction instruction = {0}, request = {0};
+    for (int i = 0; i < LONGEST_SLOW_PATH && span_has(info->blob->code, address) &&
+                    (instruction.flow == FLOW_ON || instruction.flow == FLOW_JUMP);
+         i++) {
+        instruction = hotspot_decode(target, address);
+        request = instruction.sets_request ? instruction : request;
+        address = instruction.flow == FLOW_JUMP ? instruction.target : instruction.end;
+    }
+    if (instruction.flow != FLOW_CALL)
+        return none;
     struct blob stub;
-    if (!span_has(info->blob->code, address) || path.point.address - address > LONGEST_SLOW_PATH ||
-        !hotspot_cache_find(cache, hotspot_callee_before(target, path.point.address), &stub) ||
+    path.point = hotspot_point_from(info, address);
+    if (path.point.address != address ||
+        !hotspot_cache_find(cache, hotspot_callee_before(target, address), &stub) ||
         !(stub.kind->traits & IS_SLOW_PATH))
         return none;
     path.symbol = stub.kind->symbol;
-    struct instruction instruction = {.end = address};
-    while (instruction.flow == FLOW_ON && instruction.end < path.point.address) {
-        instruction = hotspot_decode(target, instruction.end);
-        if (instruction.sets_request && is_symbol(path.symbol, SYMBOL_TRAP))
-            path.reason = hotspot_trap_reason(&info->jvm->at, instruction.request);
-    }
-    return instruction.end == path.point.address ? path : none;
+    if (request.sets_request && is_symbol(path.symbol, SYMBOL_TRAP))
+        path.reason = hotspot_trap_reason(&info->jvm->at, request.request);
+    return path;
+}
+
+/* A call that has met two classes tests for the second out of line, and traps only after that. */
+static struct point guarded_point(struct code_cache *cache, const struct debug_info *info,
+                                  uint64_t address)
+{
+    struct target *target = info->jvm->target;
+    struct slow_path path = slow_path(cache, info, address);
+    if (path.point.address)
+        return path.point;
+    struct instruction second = hotspot_decode(target, hotspot_decode(target, address).end);
+    if (second.flow == FLOW_BRANCH)
+        path = slow_path(cache, info, second.target);
+    return path.reason && strstr(path.reason, "bimorphic") ? path.point : (struct point){0};
 }
 
 static struct span code_before(const struct debug_info *info, uint64_t address, size_t reach)
@@ -92,6 +114,14 @@ static bool leaves(const struct blob *blob, const struct instruction *instructio
             (instruction->target || !blob->level));
 }
 
+/* The search of a class's interfaces may lie before the loop that branches to it. */
+static bool closes_loop(const struct debug_info *info, const struct instruction *instruction)
+{
+    return instruction->flow != FLOW_CALL && instruction->target < instruction->end &&
+           instruction->target > info->blob->frame_complete &&
+           !hotspot_search_from(info->jvm->target, instruction->target);
+}
+
 /* The frame is whole at a point, and throughout code that has none. Only the return address is left
  * where code leaves. */
 static struct outlook in_body(struct code_cache *cache, const struct debug_info *info,
@@ -112,8 +142,7 @@ static struct outlook in_body(struct code_cache *cache, const struct debug_info 
             i == 0 && address == outlook.point.address && instruction.flow == FLOW_CALL;
         if (instruction.flow == FLOW_BRANCH && !guards && i < LONGEST_CACHE_TEST)
             outlook.search = hotspot_search_from(info->jvm->target, instruction.target);
-        bool goes_back = instruction.flow != FLOW_CALL && instruction.target < address &&
-                         instruction.target > info->blob->frame_complete;
+        bool goes_back = closes_loop(info, &instruction) && instruction.target != outlook.bare_loop;
         if (leaves(info->blob, &instruction)) {
             outlook = (struct outlook){.has_saved_fp = restores_fp, .bare_loop = outlook.bare_loop};
             size = 8;
@@ -127,7 +156,7 @@ static struct outlook in_body(struct code_cache *cache, const struct debug_info 
             is_over = false;
         } else if (instruction.flow == FLOW_BRANCH && instruction.target > address &&
                    guards++ < MOST_GUARDS) {
-            struct point guarded = slow_path(cache, info, instruction.target).point;
+            struct point guarded = guarded_point(cache, info, instruction.target);
             outlook.point = guarded.address ? guarded : outlook.point;
             is_over = guarded.address != 0;
         }
@@ -153,7 +182,8 @@ struct outlook hotspot_look_ahead(struct code_cache *cache, const struct debug_i
         search += outlook.search;
         point = hotspot_point_from(info, search);
         outlook.is_exact = point.address - search < LONGEST_FAILED_CAST;
-        outlook.point = outlook.is_exact ? point : in_body(cache, info, search).point;
+        point = outlook.is_exact ? point : in_body(cache, info, search).point;
+        outlook.point = point.address ? point : outlook.point; /* A failed cast may just leave. */
     } else if (point.address) {
         outlook.symbol = SYMBOL_ALLOCATION;
         outlook.is_exact = true;

@@ -133,7 +133,7 @@ public class Troubles {
 
     /** Each of these products waits for the one before, and only the index is checked. */
     static long shelve(long key) {
-        long hash = key * key * key * key * key * key * key * key * key * key * key * key * key * key * key * key * key; // costly
+        long hash = ((((((((key * key ^ 1) * key ^ 2) * key ^ 3) * key ^ 4) * key ^ 5) * key ^ 6) * key ^ 7) * key ^ 8) * key; // costly
         return Listed.weights[(int) (hash >>> 58)]; // recorded
     }
 
@@ -154,6 +154,23 @@ public class Troubles {
         long hash = Console.result;
         for (int i = 0; i < 5000; i++) hash = hash * 33 + (hash >>> 9 ^ i); // stir
         return PAGES[(int) (hash >>> 59)];
+    }
+
+    interface Coin { long worth(); }
+    static class Euro implements Coin { int year; public long worth() { return year * 2 + 1; } }
+    static class Cent implements Coin { public long worth() { return 3; } }
+
+    static final Object[] PURSE = new Object[2000];
+
+    /** The loop's only checks are a cast to an interface and a call that has met two classes. */
+    static long total() {
+        long sum = 0;
+        for (Object item : PURSE) sum += ((Coin) item).worth(); // total
+        return sum;
+    }
+
+    static long checkOut() {
+        return PAGES[(int) total() & 255];
     }
 
     /** Needs more nodes than the test allows C2. */
@@ -271,6 +288,9 @@ public class Troubles {
         case "hoard": return () -> Console.result = hoard();
         case "hoardFixed": return () -> hoardFixed();
         case "shelve": return () -> Console.result = shelve(Console.result + 3);
+        case "casts":
+            for (int i = 0; i < PURSE.length; i++) PURSE[i] = i % 100 > 0 ? new Euro() : new Cent();
+            return () -> Console.result = checkOut();
         case "loops": return () -> Console.result = digest(PAGES) + stir();
         case "checksum": return () -> Console.result = checksum();
         case "tangle": return () -> Console.result = tangle(new long[30]);
