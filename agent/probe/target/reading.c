@@ -78,7 +78,7 @@ static size_t gather(struct target *target, struct target_piece *pieces, size_t 
     }
     ssize_t length = process_vm_readv(target->pid, ours, count, theirs, count, 0);
     /* This call goes by the pid, which after an exec or an exit is another program's. */
-    if ((length < 0 && errno != EFAULT) || target_has_ended(target))
+    if ((length < 0 && errno != EFAULT) || memory_is_gone(target->own_memory))
         target->may_gather = false;
     size_t done = 0, left = length > 0 && target->may_gather ? (size_t)length : 0;
     for (; done < count && pieces[done].size <= left; left -= pieces[done++].size)

@@ -26,7 +26,7 @@ enum {
     LARGEST_WORDS = 256 * 1024,
     MODULES_KEPT_RESIDENT = 16,   /* while a symbol is looked for in all */
     FAULTS_BETWEEN_RELEASES = 64, /* Each may bring in 64 KB of a file. */
-    MODEST_SIZE = 22 << 20
+    MODEST_SIZE = 36 << 20
 };
 
 static struct words read_words(int folder, const char *name)
