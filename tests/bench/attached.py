@@ -80,10 +80,11 @@ def hosts_cost(work: Workload, alone: Stepper, ours: Stepper, theirs: Stepper) -
 
 def probes_cost(work: Workload, host: Stepper) -> None:
     with probe_on(host.pid) as probe, perf_on(host.pid) as perf:
-        keep_busy(host, SECONDS / 2)
-        ours, perfs = cpu_shares(host.pid, [probe, perf], partial(keep_busy, host, SECONDS))
-        show(f"{work.name}: the probe's CPU, to the host's", f"{ours:.2%}; perf {perfs:.2%}",
-             "at most 1.5%", ours <= 0.015)
+        for when, pause in ("at first", SECONDS / 2), ("later", 2 * SECONDS):
+            keep_busy(host, pause)
+            ours, perfs = cpu_shares(host.pid, [probe, perf], partial(keep_busy, host, SECONDS))
+            show(f"{work.name}: the probe's CPU {when}, to the host's",
+                 f"{ours:.2%}; perf {perfs:.2%}", "at most 1.5%", ours <= 0.015)
         show(f"{work.name}: the probe's peak size",
              f"{megabytes(probe):.1f} MB; perf {megabytes(perf):.1f}", "under 64 MB",
              megabytes(probe) < 64)
