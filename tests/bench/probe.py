@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
 from hosts import FOLDER, HERE, JITTOP, PROGRAMS, Stepper, build, field, process_seconds, running
-from measure import TIME_LIMIT, interleave, show, time_limit
+from measure import TIME_LIMIT, interleave, ratio, show, time_limit
 from viewer import screen
 
 HOST = build("probe_host", HERE / "probe_host.c")
@@ -88,11 +88,11 @@ def cpu_shares(host: int, samplers: Sequence[int], work: Callable[[], object]) -
     return [part / whole for part in parts]
 
 
-def figures_of_hosts(kind: str) -> dict[str, list[float]]:
+def figures_of_hosts(kind: str, rounds: int) -> dict[str, list[float]]:
     with (running(HOST, kind, 0) as alone, running(HOST, kind, 0) as ours,
           running(HOST, kind, 0) as theirs, probe_on(ours.pid), perf_on(theirs.pid)):
         time.sleep(0.5)
-        return interleave(8, {"alone": alone.ask, "probe": ours.ask, "perf": theirs.ask})
+        return interleave(rounds, {"alone": alone.ask, "probe": ours.ask, "perf": theirs.ask})
 
 
 def show_hosts_cost(what: str, ours: float, perfs: float) -> None:
@@ -101,11 +101,14 @@ def show_hosts_cost(what: str, ours: float, perfs: float) -> None:
 
 
 def slowdown() -> None:
-    for kind, what in dict(spin="A busy thread", wake="20,000 wake-ups a second").items():
-        figures = figures_of_hosts(kind)
+    for kind, what, rounds in ("spin", "A busy thread", 8), ("wake", "20,000 wake-ups a second", 3):
+        figures = figures_of_hosts(kind, rounds)
         alone = figures.pop("alone")
         show_hosts_cost(what, *(statistics.median(a - b for a, b in zip(watched, alone))
                                 for watched in figures.values()))
+    alone, ours, perfs = figures_of_hosts("switch", 4).values()
+    show("Threads that only switch: the host's time",
+         f"{ratio(ours, alone)}; under perf {ratio(perfs, alone).mean:.2f}x")
 
 
 def first_screen(script: Path) -> None:

@@ -217,8 +217,8 @@ static void collect_timer_ring(struct sampler *sampler, size_t index)
 {
     const struct ring *ring = &sampler->timers.rings.all.items[index];
     struct seat *seat = &sampler->seats[index];
-    if (seat->copier)
-        sampler->threads.own_switches += copier_pause(seat->copier);
+    uint64_t own_switches = seat->copier ? copier_pause(seat->copier) : 0;
+    sampler->threads.own_switches += own_switches;
     uint64_t now = probe_now(), position = ring_tail(ring), head = ring_head(ring);
     bool is_full = ring_is_full(ring, sampler->orders.stack_size), has_sample = false;
     while (position < head && spool_has_room(&sampler->spool)) {
@@ -233,6 +233,7 @@ static void collect_timer_ring(struct sampler *sampler, size_t index)
         has_sample |= record.header.type == PERF_RECORD_SAMPLE;
     }
     ring_release(ring, position);
+    seat->switches -= smaller(seat->switches, own_switches);
     if (is_full)
         note_full_ring(sampler, seat);
     /* A thread that is still there may be in a long system call, and leave no record. */

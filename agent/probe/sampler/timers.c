@@ -14,8 +14,8 @@
 #define SHORTEST_REST (20 * MILLISECOND)
 #define TIME_FOR_HEIRS (150 * MILLISECOND)
 
-/* A CPU may have 25,000 switches a second with the timers on, and those of a second at once. */
-#define TIME_FOR_A_SWITCH (SECOND / 25000)
+/* A CPU may have 15,000 switches a second with the timers on, and half as many at once. */
+#define TIME_FOR_A_SWITCH (SECOND / 15000)
 
 enum {
     SAMPLES_WITH_ONE_PERIOD = 16, /* A change loses what has passed of the period. */
@@ -301,7 +301,8 @@ static void turn_off(struct timers *timers)
 uint64_t timers_pace(struct timers *timers, uint64_t switches)
 {
     uint64_t now = probe_now();
-    timers->paid_until = larger(timers->paid_until, now - SECOND) + switches * TIME_FOR_A_SWITCH;
+    timers->paid_until =
+        larger(timers->paid_until, now - SECOND / 2) + switches * TIME_FOR_A_SWITCH;
     if (timers->is_off)
         timers->off_at = now;
     if (timers->is_off && now >= larger(timers->paid_until, timers->rest_until)) {
