@@ -32,7 +32,7 @@ def check_adapter() -> None:
     """Without the adapter in Node, every figure would look good."""
     trial = subprocess.run([*RUN, "--format=json", "--", *STORM, "exits"], stdin=subprocess.DEVNULL,
                            capture_output=True, check=True, timeout=TIME_LIMIT)
-    if not json.loads(trial.stderr)["tables"].get("invalidated"):
+    if not json.loads(trial.stderr)["tables"].get("timers"):
         sys.exit("the adapter was not loaded into Node")
 
 
