@@ -11,6 +11,7 @@ enum { BLOCKS_A_TICK = 16384 };
 struct brink {
     lua_Alloc allocate;
     void *allocator;
+    size_t least_watched; /* the size from which a block is looked at; 0 while ticks are wanted */
     unsigned until_tick;
     void (*notify)(void *data, bool is_at_brink); /* or NULL once it is closed */
     void *data;
@@ -57,7 +58,8 @@ __attribute__((noinline)) static void *allocate_and_notice(struct brink *self, v
 static void *allocate(void *data, void *old, size_t old_size, size_t size)
 {
     struct brink *self = data;
-    if ((old_size | size) >= LEAST_BYTES || !--self->until_tick)
+    if (__builtin_expect((old_size | size) >= self->least_watched, 0) &&
+        ((old_size | size) >= LEAST_BYTES || !--self->until_tick))
         return allocate_and_notice(self, old, old_size, size);
     return self->allocate(self->allocator, old, old_size, size);
 }
@@ -66,11 +68,19 @@ struct brink *brink_open(lua_State *lua, void (*notify)(void *data, bool is_at_b
 {
     struct brink *self = malloc(sizeof *self);
     if (self) {
-        *self = (struct brink){.until_tick = BLOCKS_A_TICK, .notify = notify, .data = data};
+        *self = (struct brink){.least_watched = LEAST_BYTES,
+                               .until_tick = BLOCKS_A_TICK,
+                               .notify = notify,
+                               .data = data};
         self->allocate = lua_getallocf(lua, &self->allocator);
         lua_setallocf(lua, allocate, self);
     }
     return self;
+}
+
+void brink_want_ticks(struct brink *self, bool is_wanted)
+{
+    self->least_watched = is_wanted ? 0 : LEAST_BYTES;
 }
 
 /* A program that has put an allocator of its own in front goes on calling this one. */

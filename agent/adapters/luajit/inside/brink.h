@@ -12,10 +12,12 @@
 
 struct brink;
 
-/* `notify` is called at each change, and every few thousand allocations for a listener that no
- * event reaches. That is within the allocator, so it may neither allocate nor touch the running
- * thread. Returns NULL if there is no memory. */
+/* `notify` is called at each change. That is within the allocator, so it may neither allocate nor
+ * touch the running thread. Returns NULL if there is no memory. */
 struct brink *brink_open(lua_State *lua, void (*notify)(void *data, bool is_at_brink), void *data);
+
+/* A listener that no event reaches can have `notify` called every few thousand allocations too. */
+void brink_want_ticks(struct brink *self, bool is_wanted);
 
 /* Gives the state its own allocator back. */
 void brink_close(struct brink *self, lua_State *lua);

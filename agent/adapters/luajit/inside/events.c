@@ -126,6 +126,8 @@ static void on_allocator(void *data, bool is_at_brink)
             has_changed = true;
         }
     }
+    brink_want_ticks(self->brink,
+                     self->slots[TRACE].is_too_frequent || self->slots[TRACE_EXIT].is_too_frequent);
     if (has_changed && is_at_brink)
         step_aside(self, "Counts are a lower bound: they pause while a Lua stack is at its "
                          "largest size, where an event could crash LuaJIT.");
@@ -146,6 +148,7 @@ static void begin_event(watch *self, lua_State *lua, event which)
                      slot->next == LUA_REFNIL;
     if (may_pause && !allowance_spend(&slot->allowance)) {
         slot->is_too_frequent = true;
+        brink_want_ticks(self->brink, true);
         step_aside(self, "Counts are a lower bound: events came so often that counting them all "
                          "would slow the program. \"jittop run --exact\" counts them all.");
     }
