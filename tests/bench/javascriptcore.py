@@ -18,7 +18,7 @@ RUN = [JITTOP, "run", "--batch", "--format=json"]
 
 
 def typescript() -> None:
-    times = side_by_side(3, TYPESCRIPT, {"run": [*RUN, "--"], "adapter": [*RUN, "--cpu=0", "--"]})
+    times = side_by_side(5, TYPESCRIPT, {"run": [*RUN, "--"], "adapter": [*RUN, "--cpu=0", "--"]})
     cost = ratio(times["run"], times["alone"])
     show("JavaScriptCore, TypeScript: CPU, run", cost, "at most 1.15x", cost.mean <= 1.15)
     show("JavaScriptCore, TypeScript: CPU, run --cpu=0", ratio(times["adapter"], times["alone"]))
