@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from objdump import assert_objdump_agrees
 from probing import UNKNOWN, Probe, chain, needs_perf, total
 from slow_programs import attach, lines_marked
 from support import wait_for
@@ -133,6 +134,7 @@ def test_the_code_view_has_the_il_of_a_method(sandbox, builds):
     starts = {each["bytecode"] for each in listing["bytecodes"]}
     assert {int(text.split()[1]) for text in loop if text.startswith("br")} < starts
     assert {each["bytecode"] for each in listing["instructions"] if "bytecode" in each} < starts
+    assert_objdump_agrees(sandbox, listing)
 
 
 TIERS = {"QuickJitted": "Tier0", "InstrumentedTier": "Tier0 instrumented",

@@ -7,6 +7,7 @@ from functools import cache
 
 from hotspot.jvms import (JDKS, QUICK, Jvm, Watch, compiled_programs, line_marked, on_both_ends,
                           on_every_release)
+from objdump import assert_objdump_agrees
 from probing import needs_perf
 from support import wait_for
 
@@ -52,6 +53,7 @@ def test_a_listing_has_the_bytecode_the_inlining_and_the_exits_of_its_method(san
     listing = listing_of(jvm, "Listed.weigh")
     assert (listing["function"], listing["tier"]) == ("shop.Listed.weigh(int)", "C2")
     assert "shop.Listed.weightOf(int)" in [each["function"] for each in listing["inlining"]]
+    assert_objdump_agrees(sandbox, listing)
 
     texts = {each["bytecode"]: each["text"].split() for each in listing["bytecodes"]
              if each["function"] == listing["function"]}

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from luajit.vms import PROGRAMS, Dump, every_luajit, one_luajit, started
+from objdump import assert_objdump_agrees
 from probing import Probe, needs_perf
 from slow_programs import attach
 from support import wait_for
@@ -55,6 +56,7 @@ def test_a_listing_has_the_instructions_bytecode_and_exits_of_jit_dump(sandbox, 
     listing = wait_for(first_trace)
     code, bytecodes = dumped_trace(dump.read_text())
     assert (listing["tier"], listing["line"]) == ("root trace", 8)
+    assert_objdump_agrees(sandbox, listing)
 
     # jit.dump gives only the last digits of an address.
     ours = {int(each["address"], 16) % 2 ** 32: each for each in listing["instructions"]}

@@ -3,6 +3,7 @@ import json
 import re
 
 from node.nodes import IN_STEP, NATIVES, SUPPORTED, marked_lines, on
+from objdump import assert_objdump_agrees
 from probing import needs_perf
 from support import JITTOP, wait_for
 
@@ -35,6 +36,7 @@ def test_instructions_bytecode_and_exits_are_those_that_v8_prints(sandbox, node)
     theirs = INSTRUCTION.findall(printed.split("Instructions (size")[1].split("Source pos")[0])
     ours = [each["address"] for each in listing["instructions"]]
     assert len(ours) > 50 and ours == [address for address, _ in theirs][:len(ours)]
+    assert_objdump_agrees(sandbox, listing)
     assert "123456789" not in json.dumps(listing) and "75bcd15" not in json.dumps(listing)
 
     assert [(each["bytecode"], each["text"].split()[0].rstrip("0123456789"),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from objdump import assert_objdump_agrees
 from probing import UNKNOWN, Probe, chain, chains, growth, needs_perf, share, total
 from ruby.rubies import (ALL, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, WITH_JIT, WITH_YJIT, WITH_ZJIT,
                          catch_up, each, go_on, probed, tier_of, without_symbols)
@@ -276,6 +277,7 @@ def test_compiled_code_is_listed_with_rubys_own_bytecode_and_its_exits(sandbox, 
     listing = wait_for(lambda: sandbox.report(host.pid, "--duration=200ms", "--cpu=997",
                                               "--function=Object#sum").get("listings"))[0]
     assert listing["tier"] == tier_of(ruby)
+    assert_objdump_agrees(sandbox, listing)
     assert [(each["bytecode"], each["text"]) for each in listing["bytecodes"]] == [
         (int(index), opcode.removeprefix("zjit_")) for index, opcode in theirs]
     assert {each.get("line") for each in listing["instructions"] if each.get("nanoseconds")} <= {
