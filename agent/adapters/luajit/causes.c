@@ -138,7 +138,8 @@ static bool is_stitched_call(struct classifier *self, const struct sample *sampl
     return true;
 }
 
-/* Collecting the copies that ".." makes takes up to four times as long as making them. */
+/* Where ".." adds to a long string, copying is a tenth of its time or more, and most of the rest is
+ * collecting the copies. With short strings it is a hundredth. */
 static bool builds_strings(struct classifier *self, const struct stack *stack,
                            const struct activity *activity)
 {
@@ -147,7 +148,7 @@ static bool builds_strings(struct classifier *self, const struct stack *stack,
         return false;
     const struct split *split =
         add_to_split(self->joins, address_in(activity->sites[0]->in, 0), is_copying);
-    return split && split->part * 10 >= split->all;
+    return split && split->part * 25 >= split->all;
 }
 
 static enum luajit_cause cause_in_helper(struct classifier *self, const struct stack *stack,
