@@ -8,6 +8,13 @@
  * Threads. The agent's threads block every signal and keep their descriptors in a table of their
  * own, so the host may fork, exec, close any descriptor and exit from any thread.
  *
+ * Address space. The threads take about 10 MB, most of it the stack on which callbacks run. With
+ * the first viewer, libuv's loop adds a malloc arena of 64 MB and a second such stack, and from
+ * libuv 1.45 on it calls io_uring. So the agent does without that loop and without malloc under
+ * `jittop run`, under a limit on address space, and under a seccomp filter with such a libuv. It
+ * decides this when the first viewer comes, so set any limit or filter before that. A callback that
+ * calls malloc gets an arena in any case.
+ *
  * What a host must not do:
  *  - Call anything but the inline cell operations from a signal handler, or fork from a handler
  *    that interrupted a jittop call.
