@@ -61,7 +61,12 @@ static const struct cause *cause_of_name(const char *name)
     for (size_t i = 0; name && i < COUNT_OF(telling_functions); i++)
         if (strncmp(name, telling_functions[i].prefix, strlen(telling_functions[i].prefix)) == 0)
             return telling_functions[i].cause;
-    return NULL;
+    /* Libraries throw from helpers such as ThrowFormatException. A ThrowIf mostly only tests. */
+    const char *method = name ? strrchr(name, '.') : NULL;
+    return method && strncmp(method, ".Throw", 6) == 0 && strncmp(method, ".ThrowIf", 8) != 0 &&
+                   strstr(method, "Exception")
+               ? &throwing
+               : NULL;
 }
 
 /* The search ends at the program's own code, since a catch block runs above the throw. */
