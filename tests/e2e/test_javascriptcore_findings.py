@@ -21,7 +21,7 @@ def causes_of(sandbox, *arguments, options=()):
                           "--", *arguments])
     assert host.stdout.readline(), host.stderr.read()
     probe = RecordingProbe(sandbox, host.pid, hz=2999, interval=50)
-    rows = probe.until_samples(300 if "cured" in arguments else 500)
+    rows = probe.until_samples(300 if "cured" in arguments else 1000)
     host.kill()
     rules = {each["id"]: each for each in probe.by_type["rule"]}
     found = {cause: rules[cause] for cause, part in shares(rows, "cause").items()

@@ -180,7 +180,7 @@ def test_root_gives_system_time_to_its_stack_after_it_has_become_the_user(sandbo
 def test_system_time_that_a_user_may_not_sample_goes_to_its_thread(sandbox, alices_jit):
     jit = TimedJit(sandbox, program=[*as_user(ALICE), "./timed_jit"])
     probe = jit.watch(prefix=as_user(ALICE), program="./probe", interval=500)
-    clocks = jit.measure("call_kernel 60")
+    clocks = jit.measure("call_kernel 200")
     stacks = probe.table("jittop.stacks")
     assert total(stacks, state="kernel", thread="filler") > 0.8 * clocks["fill"]
     assert jit.times("steady")["steady"] == pytest.approx(clocks["steady"], rel=0.25)

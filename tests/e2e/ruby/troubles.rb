@@ -49,7 +49,7 @@ def cured_struct = Point.new(1, 2).left + count_to(50)
 
 Loud = Module.new { def shout = 1 }
 Speaker = Class.new { include Loud }
-def slow_extend = Object.new.extend(Loud).shout # extend
+def slow_extend = Object.new.extend(Loud) # extend
 def cured_extend = Speaker.new.shout + count_to(50)
 
 def slow_eval = eval('count_to(3) + [1, 2].sum', binding, __FILE__, __LINE__) # eval
