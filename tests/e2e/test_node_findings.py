@@ -65,7 +65,7 @@ def test_a_cause_has_its_line_and_its_evidence_and_the_cure_has_none(sandbox, no
     probe.until(lambda: any(
         (row["cause"], row.get("line"), row["current"]) == (cause, line, 1)
         and re.search(evidence, row["text"]) for row in probe.table("jittop.evidence")))
-    rows = probe.until_samples(300)
+    rows = probe.until_samples(900)
     program.kill()
     assert share(rows, cause=cause) > probe.limit_of(cause), shares(rows, "cause")
     placed = [row for row in rows if row.get("cause") == cause and "line" in row]

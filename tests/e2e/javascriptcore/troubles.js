@@ -26,9 +26,10 @@ function weigh(items) {
     return sum;
 }
 
+// The callees come in runs, since a jump that is mispredicted costs at its target.
 function apply(steps, value) {
-    for (let index = 0; index < 64; index++)
-        value = steps[index](value); // megamorphic-call
+    for (let index = 0; index < 4096; index++)
+        value = steps[index >> 6](value); // megamorphic-call
     return value;
 }
 

@@ -53,7 +53,8 @@ const kinds = {
     calls() {
         const steps = many(3000, (i) => new Function("x", `return x + ${i % 12}`));
         const amounts = many(3000, (i) => i % 12);
-        const few = many(3000, (i) => steps[i % 12]);
+        // They come in runs, since a jump that is mispredicted costs at its target.
+        const few = many(3000, (i) => steps[Math.floor(i / 250)]);
         return function apply() {
             let value = 0;
             if (isFixed) for (let i = 0; i < amounts.length; i++) value += amounts[i];
