@@ -170,9 +170,10 @@ def assert_phases_agree(rows, clocks, phases, points=4):
     `clocks` maps each phase to the CPU time, in any unit, that the program measured for it, and
     `phases` maps it to the labels of its rows. The program should run its phases in turn, a few
     milliseconds each, so that their shares are the same over any span. System time has no place, so
-    the phases should make few system calls, and it is left out."""
-    user = total(rows) - total(rows, state="kernel")
-    sampled = {name: total(rows, **labels) / user for name, labels in phases.items()}
+    the phases should make few system calls, and it is left out. Shorter turns are sampled at
+    random, and then 4 points are five standard deviations of 4,000 samples."""
+    user = [row for row in rows if row["state"] != "kernel"]
+    sampled = {name: share(user, **labels) for name, labels in phases.items()}
     measured = {name: clocks[name] / sum(clocks.values()) for name in phases}
     assert sampled == pytest.approx(measured, abs=points / 100), (
-        shares(rows, "state"), shares(rows, "function"))
+        sampled, measured, shares(rows, "state"), shares(rows, "function"))

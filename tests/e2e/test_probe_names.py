@@ -56,7 +56,7 @@ def test_forgotten_code_loses_its_name(sandbox):
 def test_a_stripped_function_is_not_named_after_its_neighbour(sandbox):
     plugin = copy_plugin("first", sandbox.folder / "plugin.so")
     jit = TinyJit(sandbox, "name loop.tiny", f"plugin {plugin}")
-    rows = Probe(sandbox, jit.pid).until_samples(1000)
+    rows = Probe(sandbox, jit.pid, hz=3989).until_samples(4000)
     assert_phases_agree(rows, dict(enumerate(jit.do("idle"))), {
         0: dict(function="caller", symbol="first_work"), 1: dict(function="caller", symbol=None)})
 

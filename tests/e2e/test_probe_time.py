@@ -25,7 +25,7 @@ def settled(probe, jit):
 @pytest.mark.parametrize("program", [TINY_JIT, STATIC_TINY_JIT], ids=["shared", "stripped"])
 def test_each_phase_has_the_share_that_the_program_measured(sandbox, program):
     jit = TinyJit(sandbox, "name /src/loop.tiny", "phases", program=[program])
-    rows = Probe(sandbox, jit.pid).until_samples(1500)
+    rows = Probe(sandbox, jit.pid, hz=3989).until_samples(5000)
     phases = {
         0: dict(state="compiled", tier="fast", function="loop", file="/src/loop.tiny", line=7),
         1: dict(state="interpreted", opcode="LOOP"),
@@ -63,7 +63,7 @@ def test_lost_samples_are_unknown_time_and_inflate_no_name(sandbox):
 
 def test_an_address_that_changes_its_name_many_times_between_drains(sandbox):
     jit = TinyJit(sandbox, "two-names")
-    rows = Probe(sandbox, jit.pid).until_samples(1000)
+    rows = Probe(sandbox, jit.pid, hz=3989).until_samples(4000)
     assert_phases_agree(rows, dict(enumerate(jit.do("idle"))),
                         {0: dict(function="long"), 1: dict(function="short")})
 
