@@ -51,7 +51,7 @@ def test_each_trouble_has_its_cause_and_its_cured_twin_has_none(sandbox, ruby):
         assert host.stdout.readline(), host.stderr.read()
         catch_up(probe)
         probe.until_samples(20)
-        rows = probe.until_samples(60)
+        rows = probe.until_samples(100)
         host.send_signal(signal.SIGUSR1)
         return rows
 

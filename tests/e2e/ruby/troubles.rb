@@ -101,6 +101,7 @@ def run(name)
     def rounds = 100.times { #{name} } # def rounds = 100.times { slow_eval }
   RUBY
   $is_over = false
+  GC.start # What the previous trouble left behind would be collected in this one's time.
   puts
   rounds until $is_over
 end
