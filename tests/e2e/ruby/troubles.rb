@@ -45,15 +45,15 @@ def cured_constant = stride
 
 Point = Struct.new(:left, :top)
 def slow_struct = OpenStruct.new(left: 1, top: 2).left # struct
-def cured_struct = Point.new(1, 2).left + count_to(50)
+def cured_struct = Point.new(1, 2).left + count_to(400)
 
 Loud = Module.new { def shout = 1 }
 Speaker = Class.new { include Loud }
 def slow_extend = Object.new.extend(Loud) # extend
-def cured_extend = Speaker.new.shout + count_to(50)
+def cured_extend = Speaker.new.shout + count_to(400)
 
 def slow_eval = eval('count_to(3) + [1, 2].sum', binding, __FILE__, __LINE__) # eval
-def cured_eval = count_to(50) + [1, 2].sum
+def cured_eval = count_to(400) + [1, 2].sum
 
 def slow_raise
   raise ArgumentError, 'no number' # raise
@@ -61,7 +61,7 @@ rescue ArgumentError
   nil
 end
 
-def cured_raise = count_to(50)
+def cured_raise = count_to(400)
 
 def slow_regexp = 'a-b'.match?(Regexp.new('(a|b)+-[a-f]{1,3}'.dup)) # regexp
 def cured_regexp = 'a-b'.match?(DIGITS)
@@ -91,7 +91,7 @@ def cured_shapes = total_area(UNIFORM)
 
 ACCENTED = "é#{'x' * 50_000}".freeze
 def slow_text = ACCENTED[49_000, 3] # text
-def cured_text = ACCENTED.byteslice(49_000, 3) && count_to(50)
+def cured_text = ACCENTED.byteslice(49_000, 3) && count_to(400)
 
 def slow_garbage = count_to(100) && GC.start # garbage
 def cured_garbage = count_to(100)
