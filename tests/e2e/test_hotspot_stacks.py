@@ -93,6 +93,7 @@ def test_every_stack_is_one_that_java_gives(sandbox, jdk):
 @pytest.mark.parametrize("flag, near", [("-XX:-DebugNonSafepoints", True),
                                         ("-XX:+DebugNonSafepoints", False)])
 def test_a_line_is_the_costly_one_or_says_that_it_is_only_near(sandbox, jdk, flag, near):
+    near = near or jdk.release < 21
     jvm = Jvm(sandbox, jdk, "-Xbatch", "-XX:-TieredCompilation", "-XX:+UnlockDiagnosticVMOptions",
               flag, "-XX:CompileCommand=dontinline,*::shelve", "shop.Troubles", "shelve")
     probe = Probe(sandbox, jvm.pid, hz=1999)

@@ -67,6 +67,9 @@ enum { FIRST_WITH_MONITOR_HANDLES = 16 };
 /* From this release on, ZGC is generational unless its flag says otherwise. */
 enum { FIRST_WITH_GENERATIONAL_ZGC = 21 };
 
+/* Before this release, C2 may give arithmetic a later line even under -XX:+DebugNonSafepoints. */
+enum { FIRST_WITH_EVERY_LINE = 21 };
+
 /* These are indexes of the words that begin at CodeHeap::_log2_segment_size. The name is at one of
  * two, and the check is that it begins with "Code". A heap of JDK 8 ends before it. */
 enum { HEAP_NEXT_SEGMENT = 1, HEAP_EARLIEST_NAME = 6, HEAP_FREE_BEFORE_NAME = 3, HEAP_WORDS = 11 };

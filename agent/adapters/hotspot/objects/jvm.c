@@ -76,7 +76,8 @@ bool hotspot_jvm_start(struct jvm *jvm)
         return false;
     if (jvm->at.has[PART_FLAGS])
         find_flags(jvm);
-    jvm->records_every_line = hotspot_flag_is(jvm, "DebugNonSafepoints", true);
+    jvm->records_every_line =
+        jvm->at.major >= FIRST_WITH_EVERY_LINE && hotspot_flag_is(jvm, "DebugNonSafepoints", true);
     return true;
 }
 
