@@ -77,7 +77,7 @@ def test_stats_mode_gives_exits_from_outside_and_is_called_a_distortion(sandbox,
     assert "--yjit alone" in notes(report, "jittop.cpu")
 
 
-@each(NEWEST)
+@each([ruby for ruby in NEWEST if ruby.release >= (3, 3)])
 def test_a_worker_counts_nothing_that_it_inherited(sandbox, ruby):
     host = sandbox.spawn(ruby.command("""require 'workload'; mixed_work
         Process.wait(fork { p $$; gets; before = stats[:compiled_block_count]

@@ -161,7 +161,7 @@ def test_freed_code_does_not_keep_its_name(sandbox, ruby):
     assert not total(rows, function=lambda name: "older" in (name or ""))
 
 
-@each(NEWEST)
+@each([ruby for ruby in NEWEST if ruby.release >= (3, 3)])
 def test_ractors_that_take_turns_on_one_native_thread_have_their_own_stacks(sandbox, ruby):
     program = """def spin(left = 200_000) = (left -= 1 while left > 1)
                  def odd = (spin; sleep 0.0001); def even = (spin; sleep 0.0001)

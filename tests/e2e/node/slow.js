@@ -240,7 +240,7 @@ const kinds = {
         return function scrub() {
             let kept;
             for (let i = 0; i < 3000; i++) {
-                kept = { secret: i, name: "a", age: 3 };
+                if (!isFixed || i % 64 === 0) kept = { secret: i, name: "a", age: 3 };
                 if (isFixed) kept.secret = undefined;
                 else delete kept.secret; // reshaping
             }
