@@ -12,8 +12,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A thread that is switched out this soon was still in the sample's interrupt. */
-#define LONGEST_DELAY (60 * MILLISECOND / 1000)
+/* A thread that is switched out this soon was still in the sample's interrupt, which takes up to
+ * 200 us in a virtual machine. One that the scheduler lets go on keeps its CPU for milliseconds. */
+#define LONGEST_DELAY (MILLISECOND / 4)
 #define LONGEST_CALL (3 * MILLISECOND)
 
 /* The kernel ends the probe if a copier with a real-time priority ever keeps a CPU for so long. */
