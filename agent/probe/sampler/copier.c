@@ -4,9 +4,9 @@
 #include "agent/probe/target/files.h"
 #include "proto/protocol.h"
 
-#include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -26,7 +26,8 @@ struct copier {
     const struct copy_orders *orders;
     struct ring ring;
     pthread_t thread;
-    int stop; /* an eventfd */
+    int stop;   /* an eventfd */
+    int events; /* an epoll for that and the ring, since poll would keep the host waiting longer */
     struct {
         pid_t pid;
         int memory;
@@ -186,10 +187,9 @@ static void look(struct copier *copier)
 static void *run(void *data)
 {
     struct copier *copier = data;
-    struct pollfd files[] = {{copier->ring.file, POLLIN, 0}, {copier->stop, POLLIN, 0}};
     take_seat(copier->ring.cpu);
-    while (!files[1].revents)
-        if (poll(files, COUNT_OF(files), -1) > 0)
+    for (struct epoll_event event = {.data.fd = -1}; event.data.fd != copier->stop;)
+        if (epoll_wait(copier->events, &event, 1, -1) > 0)
             look(copier);
     return NULL;
 }
@@ -197,9 +197,16 @@ static void *run(void *data)
 static void copier_free(struct copier *copier)
 {
     close_if_open(copier->stop);
+    close_if_open(copier->events);
     close_if_open(copier->fork.memory);
     free(copier->copies.items);
     free(copier);
+}
+
+static bool listen_to(const struct copier *copier, int file)
+{
+    struct epoll_event event = {.events = EPOLLIN | EPOLLET, .data.fd = file};
+    return epoll_ctl(copier->events, EPOLL_CTL_ADD, file, &event) == 0;
 }
 
 struct copier *copier_start(const struct copy_orders *orders, const struct ring *ring)
@@ -208,9 +215,11 @@ struct copier *copier_start(const struct copy_orders *orders, const struct ring 
     copier->orders = orders;
     copier->ring = *ring;
     copier->stop = eventfd(0, EFD_CLOEXEC);
+    copier->events = epoll_create1(EPOLL_CLOEXEC);
     copier->fork.memory = -1;
     pthread_mutex_init(&copier->lock, NULL);
-    if (copier->stop >= 0 && pthread_create(&copier->thread, NULL, run, copier) == 0)
+    if (listen_to(copier, copier->stop) && listen_to(copier, ring->file) &&
+        pthread_create(&copier->thread, NULL, run, copier) == 0)
         return copier;
     copier_free(copier);
     return NULL;
