@@ -12,6 +12,7 @@
 enum {
     SCANNED_PAGES = 64,   /* at a time */
     MOST_PAGES = 4 << 20, /* whose residence one call asks about */
+    CALLS_TO_GATHER = 2,
     SHORT_STRING = 128
 };
 
@@ -89,7 +90,8 @@ static size_t gather(struct target *target, struct target_piece *pieces, size_t 
 void target_read_many(struct target *target, struct target_piece *pieces, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        i += target->may_gather && target->memory.file == target->own_memory
+        i += count - i > CALLS_TO_GATHER && target->may_gather &&
+                     target->memory.file == target->own_memory
                  ? gather(target, pieces + i, count - i)
                  : 0;
         if (i == count)

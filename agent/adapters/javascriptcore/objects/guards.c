@@ -20,10 +20,9 @@ static void find_marks(struct jsc_vm *vm, const struct jsc_code *code, jsc_posit
     uint8_t *bytes = xcalloc(size + MARK_SIZE, 1);
     target_read(vm->target, code->span.start, bytes, size);
     for (size_t i = 0; i < size; i++) {
-        uint64_t address = code->span.start + i;
+        uint64_t address = code->span.start + i, target = guard_target(bytes + i, address);
         uint32_t call_site;
-        const struct jsc_origin *guarded =
-            address_map_find(&ramps, guard_target(bytes + i, address));
+        const struct jsc_origin *guarded = target ? address_map_find(&ramps, target) : NULL;
         if (guarded)
             PUSH(*marks) = (struct jsc_position){address, *guarded};
         else if (is_call_site_store(bytes + i, &call_site))
