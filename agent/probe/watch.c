@@ -294,9 +294,16 @@ static bool has_recent_fork(const struct watch *watch)
     return sampled_at && probe_now() - sampled_at < SECOND / 4;
 }
 
+static bool is_drain_due(const struct watch *watch, uint64_t now)
+{
+    return now + watch->drain_every / 3 >= watch->drain_at;
+}
+
 bool watch_may_have_ended(const struct watch *watch)
 {
-    return probe_now() < watch->ran_at + 5 * SECOND || !watch->sampler.threads.has_records;
+    uint64_t now = probe_now();
+    return is_drain_due(watch, now) &&
+           (now < watch->ran_at + 5 * SECOND || !watch->sampler.threads.has_records);
 }
 
 static bool is_quiet(const struct watch *watch)
@@ -364,8 +371,7 @@ unsigned watch_drain(struct watch *watch)
     uint64_t now = probe_now();
     bool is_look_due = waiting && now + MILLISECOND >= waiting->look_at;
     notice_activity(watch, now);
-    if (now + watch->drain_every / 3 >= watch->drain_at ||
-        (is_look_due && waiting->waiters.wants_samples))
+    if (is_drain_due(watch, now) || (is_look_due && waiting->waiters.wants_samples))
         drain_unless_quiet(watch, now);
     if (is_look_due)
         waiting_look(waiting, watch->ran_at);

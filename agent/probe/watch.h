@@ -47,7 +47,7 @@ bool watch_drop_privileges(struct watch *watch);
 void watch_start(struct watch *watch);
 void watch_close(struct watch *watch);
 
-/* Nothing tells of an exec, but a program must run to make one. */
+/* Nothing tells of an exec, but a program must run to make one. Once a drain is often enough. */
 bool watch_may_have_ended(const struct watch *watch);
 
 /* Call this when the sampler's alarm is readable. It says whether watch_drain is due at once. */
