@@ -1,27 +1,31 @@
 """attached.py PREFIX [VM...]: what attaching costs on a large program of each VM.
 
-The peers are perf record, rbspy, JFR and --cpu-prof. These programs vary by more than sampling
-costs them, so a host's cost is measured at a multiple of the rate, and divided by that.
+The peers are perf record, rbspy, JFR and --cpu-prof, and bare_copier.c where the probe has to copy
+the VM's own stack. These programs vary by more than sampling costs them, so a host's cost is
+measured at a multiple of the rate, and divided by that.
 """
 import contextlib
 import os
 import shutil
+import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Callable, Iterator, NamedTuple, Sequence
 
-from hosts import PROGRAMS, Stepper, cpu_nanoseconds, output, threads
+from hosts import HERE, PROGRAMS, Stepper, build, cpu_nanoseconds, output, threads
 from hotspot import compile_programs
 from measure import HostFailure, Ratio, interleave, ratio, show
-from probe import HZ, cpu_shares, keep_busy, megabytes, perf_on, probe_on, show_hosts_cost, started
+from probe import (HZ, await_sampler, cpu_shares, keep_busy, megabytes, perf_on, probe_on,
+                   show_hosts_cost, started)
 from ruby import newest_ruby
 from shared_cpu import SHARED, others_kept_off, together
 
 MULTIPLE, PEERS_MULTIPLE = 10, 4  # JFR samples at most once a millisecond.
 SECONDS, LEAST_ROUNDS, STEP_LIMIT = 7, 3, 40
 RBSPY = os.environ.get("JITTOP_BENCH_RBSPY") or shutil.which("rbspy")
+BARE_COPIER = build("bare_copier", HERE / "bare_copier.c")
 
 
 class Workload(NamedTuple):
@@ -30,6 +34,7 @@ class Workload(NamedTuple):
     program: Sequence[object]
     profiler: str = ""  # the VM's own
     options: Sequence[str] = ()  # that start it
+    has_own_stack: bool = False
 
     def start(self, options: Sequence[str] = ()) -> Stepper:
         return Stepper(*self.vm, *options, *self.program, seconds=STEP_LIMIT)
@@ -40,8 +45,9 @@ def workloads() -> list[Workload]:
            "+jdk.ExecutionSample#period=1ms", "-XX:FlightRecorderOptions=stackdepth=1024",
            "-Xlog:jfr+startup=off"]
     return [
-        Workload("LuaJIT, luacheck", ["luajit"], [PROGRAMS / "luacheck.lua"]),
-        Workload("Ruby, RDoc", [newest_ruby(), "--yjit"], [PROGRAMS / "rdoc.rb"]),
+        Workload("LuaJIT, luacheck", ["luajit"], [PROGRAMS / "luacheck.lua"], has_own_stack=True),
+        Workload("Ruby, RDoc", [newest_ruby(), "--yjit"], [PROGRAMS / "rdoc.rb"],
+                 has_own_stack=True),
         Workload("JavaScriptCore, TypeScript", ["stdbuf", "-oL", "jsc"],
                  [PROGRAMS / "javascriptcore_typescript.js"]),
         Workload("HotSpot, javac", ["java", "-cp", compile_programs()], ["shop.Javac", 20], "JFR",
@@ -91,6 +97,24 @@ def probes_cost(work: Workload, host: Stepper) -> None:
 
 
 @contextlib.contextmanager
+def bare_copier_on(pid: int, hz: int = HZ) -> Iterator[int]:
+    with started(BARE_COPIER, pid, hz) as copier:
+        yield await_sampler(copier.pid)
+
+
+def least_cost(work: Workload, ours: Stepper, theirs: Stepper) -> None:
+    """A copier would warm the caches for another, so each has a host, and those take turns."""
+    with (probe_on(ours.pid) as probe, bare_copier_on(theirs.pid) as bare):
+        keep_busy(ours, SECONDS / 2)
+        shares = interleave(4 * LEAST_ROUNDS, {
+            "ours": lambda: cpu_shares(ours.pid, [probe], ours.step)[0],
+            "bare": lambda: cpu_shares(theirs.pid, [bare], theirs.step)[0]})
+    show(f"{work.name}: a bare copier's CPU, to the host's",
+         f"{statistics.mean(shares['bare']):.2%}; the probe takes "
+         f"{ratio(shares['ours'], shares['bare'])}")
+
+
+@contextlib.contextmanager
 def several(*starts: Callable[[], Stepper]) -> Iterator[list[Stepper]]:
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(len(starts)) as pool:
         hosts = [pool.submit(start) for start in starts]
@@ -122,8 +146,11 @@ def rbspys_cost() -> None:
 def measure(work: Workload) -> None:
     with several(*[work.start] * 3) as (alone, ours, theirs):
         hosts_cost(work, alone, ours, theirs)
-        output("taskset", "--all-tasks", "--cpu-list", "--pid", f"0-{os.cpu_count()}", alone.pid)
+        for host in alone, ours, theirs:
+            output("taskset", "--all-tasks", "--cpu-list", "--pid", f"0-{os.cpu_count()}", host.pid)
         probes_cost(work, alone)
+        if work.has_own_stack:
+            least_cost(work, ours, theirs)
     if work.profiler:
         own_profiler(work)
     if work.name.startswith("Ruby"):
