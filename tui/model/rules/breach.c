@@ -79,6 +79,16 @@ static const struct slice *find_onset(const struct evaluation *run, const uint8_
     return onset;
 }
 
+/* The time of a table is that of an update, but a row of stalls knows its own. */
+static uint64_t time_of_onset(const struct evaluation *run, const struct row *row,
+                              const struct slice *onset)
+{
+    size_t clock = run->table->description->clock_value;
+    const struct cell *cell = clock ? row_cell(run->process, run->table, row, clock) : NULL;
+    uint64_t updated = onset ? onset->end : run->table->time;
+    return cell ? smaller(updated, cell->value) : updated;
+}
+
 /* Trouble is older than the watching if its window reaches back that far, and the row had counts
  * by then. A table that was not counted before cannot say otherwise. */
 static bool is_older(const struct evaluation *run, const struct row *row)
@@ -126,7 +136,7 @@ void breach_locate(struct evaluation *run, struct breach *breach)
     bool is_telling = !evaluation_is_summed(run) || choose_row(run, members, breach);
     const struct row *row = &table->rows.items[breach->row], *blamed;
     free(members);
-    breach->began = onset ? onset->end : table->time;
+    breach->began = time_of_onset(run, row, onset);
     breach->is_older = is_older(run, row) && (!onset || onset->start <= table->first_time);
     if (known->own && known->own != known->code) {
         breach->place = stack_place(run->process, known->own);
