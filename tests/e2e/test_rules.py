@@ -182,6 +182,16 @@ def test_a_finding_began_when_its_trouble_did_and_not_when_its_rule_fired(sandbo
     assert found["covers"].startswith("86% is this trouble in the last 10 s; cart.js:12 has 62%")
 
 
+@pytest.mark.parametrize("near", [True, False])
+def test_a_finding_says_so_if_its_line_is_only_the_nearest(sandbox, near):
+    stream = Profile()
+    cause(stream, "shapes")
+    stream.run(1, [PRICE._replace(near=near)], cause="shapes")
+    stream.sample(1)
+    found, = findings(sandbox, stream)
+    assert any("only the nearest" in each for each in found.get("evidence", [])) == near
+
+
 def test_waiting_is_judged_by_own_line_and_outranks_less_computing(sandbox):
     stream = Profile()
     cause(stream, "shapes")
@@ -197,6 +207,17 @@ def test_waiting_is_judged_by_own_line_and_outranks_less_computing(sandbox):
     assert (first["line"], first["via"][0]["line"], second["id"]) == (12, 40, "shapes")
 
 
+@pytest.mark.parametrize("has_ended, message", [(True, "15 threads"), (False, "4 threads")])
+def test_the_waiting_of_a_process_that_has_ended_is_not_that_of_its_last_moments(
+        sandbox, has_ended, message):
+    stream = Profile()
+    rule(stream, "lock", "jittop.waits", "rate", SECOND, "{threads}", total=True, window=1)
+    for second, threads in enumerate([15, 15, 4], 1):
+        stream.wait(threads, [MAIN, PRICE], "lock")
+        stream.sample(second, last=has_ended and second == 3)
+    assert [each["message"] for each in findings(sandbox, stream)] == [message]
+
+
 def test_a_stall_says_how_often_the_longest_when_and_where(sandbox):
     stream = Profile()
     rule(stream, "stall", "jittop.stalls", "growth", 1, "{times}, {longest} at {at} in {place}",
@@ -208,6 +229,7 @@ def test_a_stall_says_how_often_the_longest_when_and_where(sandbox):
             1, 300_000_000, 300_000_000, START + 21 * SECOND)})
     found, = findings(sandbox, stream)
     assert found["message"] == "5 times, 300 ms at 0:21 in cart.js:12"
+    assert found["began"] == 21
     assert [each["function"] for each in found["via"]] == ["main"]
 
 

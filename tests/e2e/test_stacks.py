@@ -166,9 +166,7 @@ def test_waiting_for_a_child_whose_work_is_counted_does_not_outrank_that_work(sa
 def test_a_line_that_is_mostly_only_the_nearest_is_said_to_be(sandbox, exact, message):
     profile = Profile()
     profile.run(exact, [PRICE])
-    frame = profile.number("frames", (profile.function(PRICE), 12, PRICE.tier, False, True))
-    stack = str(profile.number("stacks", (0, frame)))
-    profile.totals["jittop.stacks", (stack, "compiled")] = 2 * SECOND
+    profile.run(2, [PRICE._replace(near=True)])
     profile.sample(5)
     found = report(sandbox, profile)
     assert [spot["message"] for spot in found["hot_spots"]] == [f"100% of CPU: {message}, in price"]

@@ -161,6 +161,7 @@ class Call(NamedTuple):
     line: int = 0
     package: str | None = None
     tier: str | None = None
+    near: bool = False
 
 
 UNKNOWN = Call("")
@@ -191,7 +192,7 @@ class Profile(Stream):
         stack = 0
         for call in calls:
             innermost = 0 if call is UNKNOWN else self.number(
-                "frames", (self.function(call), call.line, call.tier, False))
+                "frames", (self.function(call), call.line, call.tier, False, call.near))
             stack = self.number("stacks", (stack, innermost))
         return str(stack) if stack else None
 
