@@ -95,6 +95,9 @@ def test_a_stack_has_every_call_with_its_class_line_and_tier(sandbox, ruby):
         leaf, through, caller = chain(row)[:3]
         assert (through, caller) == ("Object#through", leaf.replace("leaf", "caller"))
 
+    rows = scenes.play("after_c_method", ["Object#late_leaf", "block in Object#after_c_method"])
+    assert share(rows, stack=lambda stack: stack[0].name == "Object#late_leaf") > 0.5
+
     # The JITs call this helper without storing where they are.
     rows = scenes.play("helper", ["String#==", "Object#compare"], 30)
     assert share(rows, stack=lambda stack: next(frame.line for frame in stack if frame.own)

@@ -108,6 +108,11 @@ def left_caller = through(true)
 def right_caller = through(false)
 def turns = stay { [left_caller, right_caller] }
 
+# YJIT leaves the program counter of a leaf's frame as the last frame in its place had it, and that
+# of a C method has none. Until the leaf is compiled, it is too brief for a sample.
+def late_leaf(left) = (left -= 1 while left > 1)
+def after_c_method = stay { TREE.include?(0) || late_leaf($is_over ? 3 : 20_000) }
+
 $stdout.sync = true
 trap(:USR1) { $is_over = true }
 $is_over = true

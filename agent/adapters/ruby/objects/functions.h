@@ -56,7 +56,7 @@ struct iseq *ruby_iseq_around(struct functions *functions, struct view view, uin
 
 static inline bool ruby_iseq_has(const struct iseq *iseq, uint64_t pc)
 {
-    return iseq && pc >= iseq->code.start && pc <= iseq->code.end;
+    return iseq && pc && pc >= iseq->code.start && pc <= iseq->code.end;
 }
 
 /* Gives the line of the instruction that `pc` lies in, or 0. */
