@@ -50,6 +50,11 @@ def test_the_first_screen_answers_with_the_own_line_and_keeps_code_and_exits(ter
     terminal.wait_for("tree.js", lacks("YOUR LINE"))
 
 
+def test_a_busy_process_is_not_called_idle_right_after_a_reset(terminal):
+    replay(terminal, program(), keys="r")
+    terminal.wait_for("Since your reset", "no time has been watched", lacks("it is idle"))
+
+
 def test_functions_have_their_time_with_callees_and_recursion_counts_once(terminal):
     replay(terminal, program(), keys="c")
     terminal.wait_for(shows(

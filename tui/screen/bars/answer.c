@@ -98,6 +98,8 @@ static char *plain_answer(const struct scene *scene)
     const struct activity *activity = &scene->top.activity;
     if (!cpu->is_complete && activity->cpu == 0)
         return xasprintf("%zu rules watch its counts", process->findings.rules.count);
+    if (activity->cpu == 0 && activity->elapsed == 0)
+        return xstrdup("no time has been watched");
     if (activity->cpu == 0 || activity_is_idle(activity))
         return xstrdup("it is idle");
     double *times = xcalloc(cpu->row_count, sizeof *times), part;
