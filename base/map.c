@@ -64,6 +64,13 @@ void *address_map_add(struct address_map *map, uint64_t key)
     return &slot[SLOT_VALUE];
 }
 
+void *address_map_add_within(struct address_map *map, uint64_t key, size_t most)
+{
+    if (map->count >= most && !address_map_find(map, key))
+        address_map_clear(map);
+    return address_map_add(map, key);
+}
+
 void address_map_remove(struct address_map *map, uint64_t key)
 {
     if (!address_map_find(map, key))
@@ -107,7 +114,8 @@ void address_map_filter(struct address_map *map,
 void address_map_clear(struct address_map *map)
 {
     free(map->slots);
-    *map = (struct address_map){.value_size = map->value_size};
+    map->slots = NULL;
+    map->count = map->capacity = 0;
 }
 
 /* This is FNV-1a. The final NUL counts, so that a row of texts has one hash however it is cut. */

@@ -22,6 +22,10 @@ void *address_map_find(const struct address_map *map, uint64_t key);
 /* Returns the key's value, which is zeroed if the key is new. */
 __attribute__((returns_nonnull)) void *address_map_add(struct address_map *map, uint64_t key);
 
+/* Does the same for a cache, which is emptied when a new key would be one more than `most`. */
+__attribute__((returns_nonnull)) void *address_map_add_within(struct address_map *map, uint64_t key,
+                                                              size_t most);
+
 void address_map_remove(struct address_map *map, uint64_t key);
 
 /* Returns each value in turn and then NULL. The cursor starts at 0, and `key` may be NULL. */

@@ -26,22 +26,6 @@ struct time_split time_split_of(const struct process *process)
     return split;
 }
 
-double *time_split_series(const struct process *process, size_t steps)
-{
-    const struct table *cpu = process->tables.items[TABLE_CPU];
-    uint8_t *series_of_row = xcalloc(cpu->rows.count, 1);
-    for (size_t i = 0; i < cpu->rows.count; i++)
-        series_of_row[i] = (uint8_t)(1 + row_state(process, &cpu->rows.items[i]));
-    struct trend trend = {cpu->first_time, cpu->time,
-                          steps,           CPU_STATES,
-                          series_of_row,   xcalloc(CPU_STATES * steps, sizeof(double))};
-    history_trend(&cpu->history, &trend);
-    for (size_t i = 0; i < CPU_STATES * steps; i++)
-        trend.growths[i] *= (double)steps / (double)larger(time_between(trend.from, trend.to), 1);
-    free(series_of_row);
-    return trend.growths;
-}
-
 char *time_split_phrase(const struct time_split *split)
 {
     const double least_share = 0.02;

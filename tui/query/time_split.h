@@ -14,9 +14,6 @@ enum cpu_state row_state(const struct process *process, const struct row *row);
 /* Splits all the time that is shown: since watching began, or since a reset. */
 struct time_split time_split_of(const struct process *process);
 
-/* Gives an allocated [state][step] of CPUs in use, over the time that was watched. */
-double *time_split_series(const struct process *process, size_t steps);
-
 /* An allocated phrase such as "interpreted 68%, compiled 21%, gc 9%, other 2%". */
 char *time_split_phrase(const struct time_split *split);
 

@@ -59,9 +59,7 @@ static pid_t find_holder(const struct layout *layout, const struct sample *sampl
 
 static pid_t outer_id(struct dotnet *dotnet, pid_t inner)
 {
-    if (dotnet->holders.count >= MOST_HOLDERS)
-        address_map_clear(&dotnet->holders);
-    pid_t *outer = address_map_add(&dotnet->holders, (uint64_t)inner);
+    pid_t *outer = address_map_add_within(&dotnet->holders, (uint64_t)inner, MOST_HOLDERS);
     return *outer = *outer ? *outer : target_outer_tid(dotnet->layout.target, inner);
 }
 

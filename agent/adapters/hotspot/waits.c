@@ -1,5 +1,6 @@
 #include "waits.h"
 
+#include "agent/adapters/common/prefix.h"
 #include "agent/probe/target/namespace.h"
 #include "objects/blobs.h"
 #include "objects/names.h"
@@ -42,14 +43,10 @@ const struct wait_pattern hotspot_wait_patterns[] = {
     {NULL, WAIT_IDLE, NULL},
 };
 
-static bool starts_with(const struct stack_frame *frame, const char *prefix)
-{
-    return strncmp(frame->function->name, prefix, strlen(prefix)) == 0;
-}
-
 static bool is_of_jdk(const struct stack_frame *frame)
 {
-    return starts_with(frame, "java.") || starts_with(frame, "jdk.") || starts_with(frame, "sun.");
+    const char *name = frame->function->name;
+    return starts_with(name, "java.") || starts_with(name, "jdk.") || starts_with(name, "sun.");
 }
 
 /* A thread that waits for another is idle, unless own code has begun some work that this holds up:
@@ -59,7 +56,7 @@ static void judge_by_callers(const struct stack *stack, struct wait *wait)
     const struct stack_frame *frame = stack->frames, *end = frame + stack->count;
     bool is_timed = false, has_own = false;
     for (; frame < end && is_of_jdk(frame); frame++)
-        is_timed |= starts_with(frame, CONCURRENT "locks.LockSupport.parkNanos(");
+        is_timed |= starts_with(frame->function->name, CONCURRENT "locks.LockSupport.parkNanos(");
     bool is_by_library = frame < end && !frame->function->is_own;
     for (; frame < end; frame++)
         has_own |= frame->function->is_own;

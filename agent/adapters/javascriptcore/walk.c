@@ -1,5 +1,6 @@
 #include "walk.h"
 
+#include "agent/adapters/common/prefix.h"
 #include "frames.h"
 #include "names.h"
 #include "objects/heaps.h"
@@ -22,19 +23,14 @@ struct walk {
 
 /* ---- The symbol ---------------------------------------------------------------------------- */
 
-static bool begins_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* A sample's symbol is what its place called, unless one that tells more is further in. */
 static bool is_telling(const char *symbol)
 {
     size_t length = strlen(symbol);
     if (length >= strlen("Error") && !strcmp(symbol + length - strlen("Error"), "Error"))
-        return begins_with(symbol, "JSC::") || !strpbrk(symbol, ":_");
-    return begins_with(symbol, JSC_REGEXP_INTERPRETER) || begins_with(symbol, JSC_THROWING) ||
-           begins_with(symbol, JSC_JOINING_STRINGS) || begins_with(symbol, JSC_MAKING_EXCEPTION);
+        return starts_with(symbol, "JSC::") || !strpbrk(symbol, ":_");
+    return starts_with(symbol, JSC_REGEXP_INTERPRETER) || starts_with(symbol, JSC_THROWING) ||
+           starts_with(symbol, JSC_JOINING_STRINGS) || starts_with(symbol, JSC_MAKING_EXCEPTION);
 }
 
 static void set_symbol(struct walk *walk, const char *symbol)

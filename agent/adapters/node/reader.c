@@ -195,9 +195,7 @@ static void walk(void *state, const struct sample *sample, struct stack *stack)
     }
     if (is_main(node, sample->tid) || strcmp(sample->thread, "node") != 0)
         return;
-    if (node->jobs.count > MOST_THREADS)
-        address_map_clear(&node->jobs);
-    const char **job = address_map_add(&node->jobs, (uint64_t)sample->tid);
+    const char **job = address_map_add_within(&node->jobs, (uint64_t)sample->tid, MOST_THREADS);
     *job = *job ? *job : node_thread_job(stack);
 }
 

@@ -2,6 +2,7 @@
 
 #include "agent/adapters/common/declare.h"
 #include "agent/adapters/common/path.h"
+#include "agent/adapters/common/prefix.h"
 #include "class_files.h"
 #include "names.h"
 
@@ -39,11 +40,6 @@ static const char *const hosts[] = {"com/github/", "com/google/", "io/github/", 
 /* Libraries are published under these, and a program in the unnamed package is not. */
 static const char *const publishers[] = {"com/",   "io/",    "net/",     "org/",    "jakarta/",
                                          "kotlin", "scala/", "clojure/", "groovy/", NULL};
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {

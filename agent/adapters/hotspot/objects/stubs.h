@@ -5,7 +5,7 @@
 
 #include "blobs.h"
 
-/* How far a part of the interpreter can be trusted to have the running method's frame at RBP. */
+/* How far a part of the interpreter can be trusted to have the running method's frame at FP. */
 enum codelet_role { CODELET_PLAIN, CODELET_ENTERS, CODELET_LEAVES, CODELET_THROWS, CODELET_LOCKS };
 
 enum { STUB_NAME_SIZE = 48 };

@@ -39,10 +39,8 @@ static void count_recompilation(const struct method *method, uint32_t so_far)
 static void count_version(struct code_table *table, const struct blob *blob)
 {
     const struct jvm *jvm = &table->index->jvm;
-    if (table->versions.count >= MOST_VERSIONS)
-        address_map_clear(&table->versions);
     uint64_t key = blob->method ^ (uint64_t)blob->entry_bci << 48 ^ blob->level;
-    struct version *version = address_map_add(&table->versions, key);
+    struct version *version = address_map_add_within(&table->versions, key, MOST_VERSIONS);
     const struct method *method = NULL;
     if (table->is_following && version->id && is_same_method(jvm, version, blob->method))
         method = hotspot_method(&table->index->methods, blob->method);

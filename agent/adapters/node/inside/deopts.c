@@ -1,6 +1,7 @@
 #include "agent/adapters/node/inside/deopts.h"
 
 #include "agent/adapters/common/declare.h"
+#include "agent/adapters/common/prefix.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,11 +13,6 @@ static const struct {
     const char *prefix;
     enum deopt_kind kind;
 } kinds[] = {{"deopt-eager,", EAGER}, {"deopt-lazy", LAZY}, {"dependency-change,", INVALIDATED}};
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 bool deopt_parse(const char *line, struct deopt *deopt)
 {

@@ -1,5 +1,6 @@
 #include "builtins.h"
 
+#include "agent/adapters/common/prefix.h"
 #include "agent/probe/kit/patterns.h"
 #include "values.h"
 
@@ -22,11 +23,6 @@ static const struct pair classes[] = {
     {"rb_big_", "Integer"}, {"rb_int_", "Integer"},     {"rb_fix_", "Integer"},
     {"rb_float_", "Float"}, {"rb_flo_", "Float"},       {"rb_reg_", "Regexp"},
 };
-
-static bool starts_with(const char *text, const char *start)
-{
-    return text && strncmp(text, start, strlen(start)) == 0;
-}
 
 bool ruby_is_dispatch(const char *symbol)
 {

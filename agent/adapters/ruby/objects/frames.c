@@ -243,9 +243,8 @@ uint64_t ruby_thread_with(struct threads *threads, const struct ruby *ruby, pid_
 {
     if (tid == target_pid(ruby->target))
         return target_u64(ruby->target, ruby->vm + VM_MAIN_THREAD);
-    if (threads->by_tid.count >= MOST_THREADS)
-        address_map_clear(&threads->by_tid);
-    struct known_thread *known = address_map_add(&threads->by_tid, (uint64_t)tid);
+    struct known_thread *known =
+        address_map_add_within(&threads->by_tid, (uint64_t)tid, MOST_THREADS);
     if (known->address && inner_tid_of(ruby, known->address) == known->inner &&
         target_u64(ruby->target, context_in(ruby, known->address) + CONTEXT_STACK))
         return known->address;

@@ -1,10 +1,11 @@
 #include "memory.h"
 
+#include "x86_64.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-/* YJIT fills what it has yet to write. */
-enum { HALF = CODE_PAGE / 2, FILLER = 0x1e, LARGEST_REGION = INT32_MAX };
+enum { HALF = CODE_PAGE / 2, LARGEST_REGION = INT32_MAX };
 
 static const char *const SIZE_KEYS[] = {"inline_code_size", "outlined_code_size"};
 
@@ -71,13 +72,12 @@ size_t ruby_memory_add_area(struct area *areas, size_t count, struct area area)
     return count;
 }
 
-/* Other libraries generate code too. YJIT's has, near its start, the way back to the interpreter,
- * which restores three registers and returns. */
+/* Other libraries generate code too. YJIT's has, near its start, the way back to the interpreter.
+ */
 size_t ruby_memory_find_yjit(const struct jit_memory *memory, const struct area *areas,
                              size_t count)
 {
     enum { MOST_TRIES = 8 };
-    static const uint8_t leave[] = {0x5b, 0x41, 0x5c, 0x41, 0x5d, 0xc3};
     for (size_t i = 0, tries = 0; i < count && tries < MOST_TRIES; i++) {
         if (!areas[i].is_executable)
             continue;
@@ -85,7 +85,7 @@ size_t ruby_memory_find_yjit(const struct jit_memory *memory, const struct area 
         uint64_t size = areas[i].end - areas[i].start;
         size = size < sizeof bytes ? size : sizeof bytes;
         if (memory->read(memory->source, areas[i].start, bytes, size) &&
-            memmem(bytes, size, leave, sizeof leave))
+            memmem(bytes, size, WAY_BACK, strlen(WAY_BACK)))
             return i;
         tries++;
     }
@@ -109,7 +109,6 @@ void ruby_memory_find_code(struct jit_memory *memory, int release, const struct 
  * a half that reaches the very end of its page. Memory that code GC gave back holds zeroes. */
 static int64_t written_bytes(const struct jit_memory *memory, uint64_t start, uint64_t end)
 {
-    enum { JUMP = 0xe9, JUMP_SIZE = 5 };
     uint8_t bytes[HALF];
     size_t size = end - start < HALF ? end - start : HALF;
     if (start >= end || !memory->read(memory->source, start, bytes, size))
