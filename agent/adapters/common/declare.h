@@ -4,9 +4,8 @@
 
 #include <jittop.h>
 
-#ifndef LENGTH
-#define LENGTH(array) (sizeof(array) / sizeof *(array))
-#endif
+/* The protocol's header has this too, but an adapter needs only the public one. */
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 struct help {
     const char *name; /* the text of a label, or NULL for the table itself */
@@ -18,7 +17,7 @@ void declare_help(const char *table, const struct help *rows, size_t count);
 
 void declare_rules(const jittop_rule *rules, size_t count);
 
-#define DECLARE_HELP(table, array) declare_help(table, array, LENGTH(array))
-#define DECLARE_RULES(array) declare_rules(array, LENGTH(array))
+#define DECLARE_HELP(table, array) declare_help(table, array, COUNT_OF(array))
+#define DECLARE_RULES(array) declare_rules(array, COUNT_OF(array))
 
 #endif

@@ -221,7 +221,7 @@ void hotspot_causes_open(struct jvm_causes *causes, bool is_sampling)
 
 void hotspot_causes_close(struct jvm_causes *causes)
 {
-    for (size_t i = 0; i < LENGTH(causes->texts); i++)
+    for (size_t i = 0; i < COUNT_OF(causes->texts); i++)
         free(causes->texts[i]);
 }
 

@@ -80,7 +80,7 @@ static void explain_collector(const struct explanation *at)
     static const char *const ranks[] = {"most", "second most", "third most"};
     struct allocators sorted = *at->allocators;
     qsort(sorted.lines, MOST_ALLOCATORS, sizeof *sorted.lines, compare_allocators);
-    for (size_t i = 0; i < LENGTH(ranks) && sorted.lines[i].samples > sorted.lines[0].samples / 8;
+    for (size_t i = 0; i < COUNT_OF(ranks) && sorted.lines[i].samples > sorted.lines[0].samples / 8;
          i++)
         evidence_add(at->evidence, "The %s time in allocating is at %s.", ranks[i],
                      sorted.lines[i].text);
@@ -145,7 +145,7 @@ static void explain_not_inlined(const struct explanation *at)
     const struct method *methods[MOST_NAMED + 1];
     const char *names[MOST_NAMED];
     char list[LIST_SIZE];
-    size_t count = hotspot_methods_in(&info, &index->methods, methods, LENGTH(methods));
+    size_t count = hotspot_methods_in(&info, &index->methods, methods, COUNT_OF(methods));
     for (size_t i = 1; i < count; i++)
         names[i - 1] = methods[i]->short_name;
     if (count > 1)

@@ -166,12 +166,12 @@ void hotspot_layout_read(struct layout *layout, struct target *target, struct mo
 {
     struct catalogue catalogue = {target, library, ADDRESS_MAP(uint64_t)};
     *layout = (struct layout){0};
-    for (size_t i = 0; i < LENGTH(tables); i++)
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
         read_table(&catalogue, &tables[i], layout);
 
-    for (size_t part = 0; part < LENGTH(layout->has); part++)
+    for (size_t part = 0; part < COUNT_OF(layout->has); part++)
         layout->has[part] = true;
-    for (size_t i = 0; i < LENGTH(items); i++) {
+    for (size_t i = 0; i < COUNT_OF(items); i++) {
         uint64_t value = look_up(&catalogue, items[i].names);
         memcpy((char *)layout + items[i].offset, &value, sizeof value);
         layout->has[items[i].part] &= value != ABSENT;
@@ -185,7 +185,7 @@ bool hotspot_layout_gaps(const struct layout *layout, char *text, size_t size)
 {
     char missing[256] = "";
     size_t used = 0;
-    for (size_t part = 0; part < LENGTH(part_names); part++)
+    for (size_t part = 0; part < COUNT_OF(part_names); part++)
         if (!layout->has[part])
             used +=
                 (size_t)snprintf(missing + used, sizeof missing - used, ", %s", part_names[part]);

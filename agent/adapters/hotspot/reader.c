@@ -262,7 +262,7 @@ static const char *name_in_full(const struct target *target, pid_t tid)
     char path[32], name[32];
     snprintf(path, sizeof path, "task/%d/comm", tid);
     proc_read(target_folder(target), path, name, sizeof name);
-    for (size_t i = 0; i < LENGTH(names); i++)
+    for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strncmp(name, names[i], 15) == 0)
             return names[i];
     return NULL;

@@ -196,8 +196,8 @@ static bool fill_symbol(void *data, uint64_t key, void *value)
     (void)data;
     const char *symbol = (const char *)(uintptr_t)key;
     *(struct symbol_causes *)value =
-        (struct symbol_causes){find_helper(helpers, LENGTH(helpers), symbol),
-                               find_helper(generic_helpers, LENGTH(generic_helpers), symbol)};
+        (struct symbol_causes){find_helper(helpers, COUNT_OF(helpers), symbol),
+                               find_helper(generic_helpers, COUNT_OF(generic_helpers), symbol)};
     return true;
 }
 
@@ -247,7 +247,7 @@ static struct habits *learn_habits(struct jsc_causes *causes, const struct jsc_s
     uint64_t key = (uintptr_t)sighting->code;
     struct habits *habits =
         truncates || spoils ? cache_get(causes->habits, key) : cache_peek(causes->habits, key);
-    if (habits && truncates && habits->count < LENGTH(habits->truncations) &&
+    if (habits && truncates && habits->count < COUNT_OF(habits->truncations) &&
         !is_within_truncation(habits, stack->code_address) &&
         find_truncation(causes->vm->target, stack->code_address,
                         habits->truncations + habits->count))

@@ -115,7 +115,7 @@ void jsc_give_evidence(struct jsc_vm *vm, const struct jsc_sighting *sighting,
     } witnesses[] = {{"megamorphic-access", tell_shapes}, {"slow-property", tell_shapes},
                      {"dynamic-scope", tell_variable},    {"regexp-interpreted", tell_regexp},
                      {"large-integers", tell_doubles},    {"collecting", tell_allocation}};
-    for (size_t i = 0; i < LENGTH(witnesses); i++)
+    for (size_t i = 0; i < COUNT_OF(witnesses); i++)
         if (strcmp(witnesses[i].cause, cause->id) == 0)
             witnesses[i].tell(&(struct inquiry){vm, sighting, stack, evidence});
 }

@@ -130,7 +130,7 @@ void jsc_explain_exits(void)
 
 void jsc_explain_samples(void)
 {
-    for (size_t i = 0; i < LENGTH(sampled_tables); i++)
+    for (size_t i = 0; i < COUNT_OF(sampled_tables); i++)
         jittop_add_table(&sampled_tables[i]);
     DECLARE_HELP("jittop.cpu", symbols);
     jittop_describe(JSC_OPTIONS_TABLE, NULL, JITTOP_COUNT,

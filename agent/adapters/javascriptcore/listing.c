@@ -115,7 +115,7 @@ static void find_callees(struct jsc_vm *vm, const struct jsc_code *code,
     callees->count = 0;
     for (uint64_t at = code->span.start;
          at < code->span.end && at - code->span.start < LONGEST_CODE &&
-         callees->count < LENGTH(callees->blocks);
+         callees->count < COUNT_OF(callees->blocks);
          at++)
         if (jsc_block_read(&vm->memory, constant_loaded_at(vm->target, at), &block) &&
             block.address != code->block.address)

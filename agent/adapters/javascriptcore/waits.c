@@ -16,7 +16,7 @@ const struct wait_pattern jsc_wait_patterns[] = {
 static bool is_event_loop(const char *symbol)
 {
     static const char *const loops[] = {WEBKITGTK_EVENT_LOOPS};
-    for (size_t i = 0; symbol && i < LENGTH(loops); i++)
+    for (size_t i = 0; symbol && i < COUNT_OF(loops); i++)
         if (strcmp(symbol, loops[i]) == 0)
             return true;
     return false;

@@ -68,7 +68,7 @@ static const char *product_of(const char *opcode)
                                            {"CAT", "strings"},
                                            {"FNEW", "closures"},
                                            {"CALL", "C data"}};
-    for (size_t i = 0; opcode && i < LENGTH(products); i++)
+    for (size_t i = 0; opcode && i < COUNT_OF(products); i++)
         if (strcmp(opcode, products[i].name) == 0)
             return products[i].text;
     return NULL;

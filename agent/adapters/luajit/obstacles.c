@@ -67,7 +67,7 @@ static const struct surroundings *surroundings_of(const struct obstacles *self,
     if (luajit_is_excluded(&self->vm->functions, function)) /* That marks its loops alike. */
         return found;
     size_t length = smaller(function->prototype.bytecode_count, LONGEST);
-    for (unsigned i = 0; i < length && found->count < LENGTH(found->loops); i++)
+    for (unsigned i = 0; i < length && found->count < COUNT_OF(found->loops); i++)
         if (is_failing(self, function, i))
             found->loops[found->count++] = loop_marked_at(self->vm, function, i);
     return found;

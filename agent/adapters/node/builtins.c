@@ -130,13 +130,13 @@ static const char *write_member(char *name, const char *object, const char *join
 
 static const char *name_in_javascript(const char *builtin, char name[NAME_SIZE])
 {
-    for (size_t i = 0; i < LENGTH(special_names); i++)
+    for (size_t i = 0; i < COUNT_OF(special_names); i++)
         if (js_name_matches(special_names[i].patterns, builtin))
             return special_names[i].name;
     size_t i = 0;
-    while (i < LENGTH(objects) && !after(builtin, objects[i].prefix))
+    while (i < COUNT_OF(objects) && !after(builtin, objects[i].prefix))
         i++;
-    if (i == LENGTH(objects))
+    if (i == COUNT_OF(objects))
         return NULL;
 
     const char *member = after(builtin, objects[i].prefix), *method = after(member, "Prototype");
@@ -160,7 +160,7 @@ static bool fill_builtin(void *data, uint64_t key, void *value)
     struct routine *builtin = value;
     char name[NAME_SIZE];
     (void)key;
-    for (size_t i = LENGTH(roles); i-- > 0;)
+    for (size_t i = COUNT_OF(roles); i-- > 0;)
         if (js_name_matches(roles[i].patterns, symbol) && (own || roles[i].role == GATE))
             builtin->role = roles[i].role;
     if (builtin->role == HANDLER) {
@@ -211,7 +211,7 @@ const struct routine *v8_builtin_at(struct builtins *builtins, const struct samp
 {
     const struct engine *engine = builtins->engine;
     struct known_address *known =
-        &builtins->known[hash_number(0, address) % LENGTH(builtins->known)];
+        &builtins->known[hash_number(0, address) % COUNT_OF(builtins->known)];
     if (known->address == address && known->era == store_era(engine->store))
         return known->builtin;
     struct native_function function = native_function_at(sample, address);

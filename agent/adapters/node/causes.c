@@ -44,7 +44,7 @@ static bool fill_meaning(void *data, uint64_t key, void *value)
     const struct causes *causes = data;
     struct meaning *meaning = value;
     (void)key;
-    for (size_t i = 0; i < LENGTH(signs) && !meaning->sign; i++)
+    for (size_t i = 0; i < COUNT_OF(signs) && !meaning->sign; i++)
         if (js_name_matches(signs[i].symbols, causes->symbol))
             meaning->sign = &signs[i];
     for (size_t i = 0; i < PROTECTORS; i++)
@@ -87,7 +87,7 @@ static bool has_stray_index(const struct heap *heap, const struct sample *sample
     uint64_t arguments[3]; /* the last ones, last first */
     sample_read(sample, stack->native.frame.registers[FP] + FP_TO_CALLER_SP, arguments,
                 sizeof arguments);
-    for (size_t i = 0; i + 1 < LENGTH(arguments); i++) {
+    for (size_t i = 0; i + 1 < COUNT_OF(arguments); i++) {
         uint64_t key = arguments[i], object = arguments[i + 1];
         if ((uint32_t)key != 0)
             continue;

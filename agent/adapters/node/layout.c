@@ -144,7 +144,7 @@ static bool load_constant(struct layout *layout, const struct constant *constant
                           layout_lookup *lookup, void *data)
 {
     int32_t *field = (int32_t *)((char *)layout + constant->field);
-    for (size_t i = 0; i < LENGTH(constant->names) && constant->names[i]; i++) {
+    for (size_t i = 0; i < COUNT_OF(constant->names) && constant->names[i]; i++) {
         char symbol[128];
         snprintf(symbol, sizeof symbol, "v8dbg_%s", constant->names[i]);
         if (lookup(data, symbol, field))
@@ -165,7 +165,7 @@ const char *v8_load_layout(struct layout *layout, layout_lookup *lookup, void *d
         return "it does not tell its version";
 
     int32_t release = major * 100 + minor;
-    for (size_t i = 0; i < LENGTH(releases) && releases[i].release <= release; i++)
+    for (size_t i = 0; i < COUNT_OF(releases) && releases[i].release <= release; i++)
         *layout = releases[i];
     layout->release = release;
     if (release < V8_OF_NODE_18)
@@ -173,7 +173,7 @@ const char *v8_load_layout(struct layout *layout, layout_lookup *lookup, void *d
     if (!lookup(data, "v8dbg_TaggedSize", &pointer_size) || pointer_size != 8)
         return "it was built with compressed pointers, or without the v8dbg constants";
 
-    for (size_t i = 0; i < LENGTH(constants); i++)
+    for (size_t i = 0; i < COUNT_OF(constants); i++)
         if (!load_constant(layout, &constants[i], lookup, data))
             return "it lacks a v8dbg constant that jittop needs";
     return NULL;

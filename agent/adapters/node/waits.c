@@ -36,7 +36,7 @@ const char *node_thread_job(const struct stack *stack)
         return WORKER;
     for (size_t call = stack->native.count; call-- > 0;) {
         const char *symbol = stack->native.calls[call].symbol;
-        for (size_t i = 0; symbol && i < LENGTH(jobs); i++)
+        for (size_t i = 0; symbol && i < COUNT_OF(jobs); i++)
             if (fnmatch(jobs[i].pattern, symbol, 0) == 0)
                 return jobs[i].job;
     }

@@ -198,8 +198,8 @@ static struct meaning meaning_of(struct causes *causes, const char *name)
 {
     struct meaning *meaning = name ? cache_get(causes->by_symbol, hash_text(0, name)) : NULL;
     if (meaning && !meaning->is_known)
-        *meaning = (struct meaning){true, first_fit(signs, LENGTH(signs), name),
-                                    first_fit(generic_helpers, LENGTH(generic_helpers), name)};
+        *meaning = (struct meaning){true, first_fit(signs, COUNT_OF(signs), name),
+                                    first_fit(generic_helpers, COUNT_OF(generic_helpers), name)};
     return meaning ? *meaning : (struct meaning){0};
 }
 

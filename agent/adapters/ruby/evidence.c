@@ -124,7 +124,7 @@ static void explain_text(const struct walker *walker, const struct sample *sampl
     uint64_t values[4] = {walker->last.c_frame.self};
     if (!values[0])
         sample_read(sample, walker->last.frame.sp - 3 * sizeof *values, values, sizeof values);
-    for (size_t i = 0; i < LENGTH(values); i++) {
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
         if (!ruby_is_wide_text(&walker->ruby, values[i]))
             continue;
         struct span bytes = ruby_string_bytes(&walker->ruby, values[i]);

@@ -19,7 +19,7 @@ static const struct ruby_layout layouts[] = {
 
 const struct ruby_layout *ruby_layout_of(int release)
 {
-    for (size_t i = 0; i < LENGTH(layouts); i++) {
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
         if (layouts[i].release == release)
             return &layouts[i];
     }

@@ -118,7 +118,7 @@ void ruby_explain_wait(const struct walker *walker, const struct sample *sample,
         return;
     /* A C extension that waits has released the GVL for work of its own, such as a query. */
     struct blocking_method method = {.kind = wait->kind == WAIT_IDLE ? WAIT_IO : wait->kind};
-    for (size_t i = 0; i < LENGTH(blocking_methods) && !method.names; i++) {
+    for (size_t i = 0; i < COUNT_OF(blocking_methods) && !method.names; i++) {
         if (name_fits(blocking_methods[i].names, stack->frames[0].function->name))
             method = blocking_methods[i];
     }

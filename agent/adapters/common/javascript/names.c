@@ -59,8 +59,8 @@ static void put_class_first(struct js_text text, struct js_word word, char *name
 static bool is_written_as_method(struct js_text text, uint32_t offset)
 {
     uint16_t units[128];
-    char before[LENGTH(units) + 1] = "";
-    uint32_t count = MIN(offset, (uint32_t)LENGTH(units));
+    char before[COUNT_OF(units) + 1] = "";
+    uint32_t count = MIN(offset, (uint32_t)COUNT_OF(units));
     if (offset > text.length || !text.read(text.engine, text.string, offset - count, units, count))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -133,7 +133,7 @@ bool js_package_of(const char *file, char package[PACKAGE_SIZE])
                                           "/vendor/",         "/usr/share/nodejs/",
                                           "/usr/lib/nodejs/", "/usr/share/javascript/"};
     const char *name = NULL;
-    for (size_t i = 0; i < LENGTH(folders); i++)
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
         for (const char *at = file; (at = strstr(at, folders[i])); at++)
             if (!name || at + strlen(folders[i]) > name)
                 name = at + strlen(folders[i]);

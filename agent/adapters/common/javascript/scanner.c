@@ -61,7 +61,7 @@ uint64_t js_hash(struct js_text text)
     uint64_t hash = 0;
     for (uint32_t start = 0, count; start < text.length; start += count) {
         uint16_t units[256];
-        count = MIN(text.length - start, (uint32_t)LENGTH(units));
+        count = MIN(text.length - start, (uint32_t)COUNT_OF(units));
         if (text.length > LONGEST || !text.read(text.engine, text.string, start, units, count))
             return 0;
         for (size_t i = 0; i < count; i++)

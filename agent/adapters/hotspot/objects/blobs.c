@@ -50,7 +50,7 @@ static const char *const profile_names[] = {
 
 const char *hotspot_profile_name(enum profile profile)
 {
-    return profile < LENGTH(profile_names) ? profile_names[profile] : NULL;
+    return profile < COUNT_OF(profile_names) ? profile_names[profile] : NULL;
 }
 
 const char *hotspot_tier_name(const struct blob *blob)
@@ -66,7 +66,7 @@ static const struct blob_kind *kind_of(const struct jvm *jvm, struct address_map
         return *known;
     char name[128];
     target_string(jvm->target, name_address, name, sizeof name);
-    for (size_t i = 0; i < LENGTH(kinds_by_name); i++) {
+    for (size_t i = 0; i < COUNT_OF(kinds_by_name); i++) {
         if (fnmatch(kinds_by_name[i].pattern, name, 0) != 0)
             continue;
         if (span_has(jvm->library->span, name_address) && kinds->count < MOST_KINDS)

@@ -50,7 +50,7 @@ const char *hotspot_opcode(const struct stubs *stubs, struct java_frame frame)
 
 void hotspot_bytecode_open(struct stubs *stubs)
 {
-    for (size_t i = 0; i < LENGTH(stubs->formats); i++)
+    for (size_t i = 0; i < COUNT_OF(stubs->formats); i++)
         while (fnmatch(formats[stubs->formats[i]].pattern, stubs->opcodes[i], 0) != 0)
             stubs->formats[i]++;
 }
@@ -58,7 +58,7 @@ void hotspot_bytecode_open(struct stubs *stubs)
 static const struct format *format_at(const struct stubs *stubs, struct java_frame frame)
 {
     if (!hotspot_opcode(stubs, frame))
-        return &formats[LENGTH(formats) - 1];
+        return &formats[COUNT_OF(formats) - 1];
     return &formats[stubs->formats[target_u8(stubs->jvm->target, address_of(frame))]];
 }
 
@@ -175,7 +175,7 @@ const char *hotspot_operand_name(const struct stubs *stubs, struct java_frame fr
         return pooled_class(jvm, frame.method->pool, big_endian_operand(jvm, frame));
     if (operand == FIELD || operand == METHOD)
         return pooled_member(jvm, frame.method->pool, original_index(jvm, frame, operand));
-    return operand == ELEMENT_TYPE && type < LENGTH(element_types) ? element_types[type] : NULL;
+    return operand == ELEMENT_TYPE && type < COUNT_OF(element_types) ? element_types[type] : NULL;
 }
 
 const char *hotspot_instruction_text(const struct stubs *stubs, struct java_frame frame)

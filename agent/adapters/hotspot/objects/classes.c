@@ -80,7 +80,7 @@ static void read_manifest(struct classes *classes, const char *jar)
     char *manifest = hotspot_read_resource(
         target, path_absolute(path, sizeof path, target_working_folder(target), jar),
         "META-INF/MANIFEST.MF", &size);
-    for (size_t i = 0; manifest && i < LENGTH(keys); i++) {
+    for (size_t i = 0; manifest && i < COUNT_OF(keys); i++) {
         const char *line = strstr(manifest, keys[i]);
         if (line)
             take_main_class(classes, line + strlen(keys[i]));

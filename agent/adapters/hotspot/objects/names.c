@@ -127,7 +127,7 @@ const char *hotspot_simple_name(struct store *store, const char *class)
 
 bool hotspot_is_of_jdk(const char *class)
 {
-    for (size_t i = 0; i < LENGTH(jdk_packages); i++)
+    for (size_t i = 0; i < COUNT_OF(jdk_packages); i++)
         if (strncmp(class, jdk_packages[i], strlen(jdk_packages[i])) == 0)
             return true;
     return false;

@@ -41,7 +41,8 @@ static void add_codelet(struct stubs *stubs, struct span code)
     target_string(jvm->target, target_u64(jvm->target, code.start + jvm->at.codelet_name), name,
                   sizeof name);
     const struct codelet_kind *kind = codelet_kinds;
-    while (kind < codelet_kinds + LENGTH(codelet_kinds) - 1 && fnmatch(kind->pattern, name, 0) != 0)
+    while (kind < codelet_kinds + COUNT_OF(codelet_kinds) - 1 &&
+           fnmatch(kind->pattern, name, 0) != 0)
         kind++;
     struct stub codelet = {.code = code, .role = kind->role};
     snprintf(codelet.name, sizeof codelet.name, "%.*s", STUB_NAME_SIZE - 1,
@@ -49,7 +50,7 @@ static void add_codelet(struct stubs *stubs, struct span code)
     PUSH(stubs->codelets) = codelet;
 
     uint32_t bytecode = target_u32(jvm->target, code.start + jvm->at.codelet_bytecode);
-    if (bytecode < LENGTH(stubs->opcodes))
+    if (bytecode < COUNT_OF(stubs->opcodes))
         memcpy(stubs->opcodes[bytecode], codelet.name, sizeof codelet.name);
 }
 
@@ -200,13 +201,13 @@ static const char *alias_of(const struct alias *aliases, size_t count, const cha
 
 const struct function *hotspot_builtin_named(struct store *store, const char *name, bool is_native)
 {
-    const char *alias = is_native ? alias_of(native_builtins, LENGTH(native_builtins), name)
-                                  : alias_of(builtins, LENGTH(builtins), name);
+    const char *alias = is_native ? alias_of(native_builtins, COUNT_OF(native_builtins), name)
+                                  : alias_of(builtins, COUNT_OF(builtins), name);
     return alias ? store_function(store, (struct function){.name = alias, .is_builtin = true})
                  : NULL;
 }
 
 const char *hotspot_helper_symbol(const char *name)
 {
-    return name && strstr(name, "Runtime::") ? alias_of(helpers, LENGTH(helpers), name) : NULL;
+    return name && strstr(name, "Runtime::") ? alias_of(helpers, COUNT_OF(helpers), name) : NULL;
 }

@@ -32,7 +32,7 @@ static void count_recompilation(const struct method *method, uint32_t so_far)
     char line[LINE_LABEL_SIZE];
     const char *labels[] = {method->function->name, method->function->file,
                             hotspot_line_label(line, method->function->line)};
-    jittop_add(jittop_cell(TABLE_UNSTABLE, "count", labels, LENGTH(labels)), 1);
+    jittop_add(jittop_cell(TABLE_UNSTABLE, "count", labels, COUNT_OF(labels)), 1);
 }
 
 /* Moving up a tier is no recompilation, so only the tiers in which a method stays are counted. */

@@ -31,8 +31,8 @@ static void list_block(struct compiled_methods *table, struct heap *heap, struct
     const char *labels[] = {method->function->name, hotspot_profile_name(blob.profile),
                             method->function->file,
                             hotspot_line_label(line, method->function->line)};
-    block->listed_bytes = jittop_cell(TABLE_METHODS, "bytes", labels, LENGTH(labels));
-    block->listed_count = jittop_cell(TABLE_METHODS, "versions", labels, LENGTH(labels));
+    block->listed_bytes = jittop_cell(TABLE_METHODS, "bytes", labels, COUNT_OF(labels));
+    block->listed_count = jittop_cell(TABLE_METHODS, "versions", labels, COUNT_OF(labels));
     jittop_add(block->listed_bytes, block->code_size);
     jittop_add(block->listed_count, 1);
     address_map_add(&table->rows, (uintptr_t)block->listed_bytes);

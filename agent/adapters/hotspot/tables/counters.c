@@ -48,7 +48,7 @@ static void show_queues(struct counter_table *table)
     enum { MOST_SEARCHES = 8 };
     bool is_sought = !table->queues[0] && !table->queues[1] && table->searches < MOST_SEARCHES;
     table->searches += is_sought;
-    for (size_t i = 0; i < LENGTH(queues); i++) {
+    for (size_t i = 0; i < COUNT_OF(queues); i++) {
         if (is_sought)
             table->queues[i] = hotspot_find_object(table->jvm, &queues[i].object);
         if (table->queues[i])
@@ -65,7 +65,7 @@ void hotspot_counters_refresh(struct counter_table *table)
 {
     const struct jvm *jvm = table->jvm;
     int64_t value, ticks_a_second;
-    for (size_t i = 0; i < LENGTH(counters); i++)
+    for (size_t i = 0; i < COUNT_OF(counters); i++)
         if (read_counter(jvm, counters[i].source, &value))
             jittop_set(jittop_counter(counters[i].name), value);
     show_queues(table);

@@ -135,9 +135,9 @@ static const struct help counters[] = {
 
 void hotspot_declare_tables(void)
 {
-    for (size_t i = 0; i < LENGTH(tables); i++)
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
         jittop_add_table(&tables[i]);
-    for (size_t i = 0; i < LENGTH(table_help); i++)
+    for (size_t i = 0; i < COUNT_OF(table_help); i++)
         jittop_describe(table_help[i].name, NULL, JITTOP_COUNT, table_help[i].text);
     jittop_describe("timers", "compile", JITTOP_NANOSECONDS,
                     "Elapsed time of all compilations, also while a compiler waited for a CPU.");
@@ -154,7 +154,7 @@ void hotspot_declare_tables(void)
 
 const char *hotspot_reason_help(const char *reason)
 {
-    for (size_t i = 0; i < LENGTH(reasons); i++)
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
         if (strcmp(reasons[i].name, reason) == 0)
             return reasons[i].text;
     return NULL;

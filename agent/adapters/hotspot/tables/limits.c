@@ -55,7 +55,7 @@ static const char *const exclusions[] = {"CompileOnly", "CompileCommandFile",
 static void show_limit(const char *flag, const char *label, bool is_in_force)
 {
     const char *labels[] = {flag, label};
-    jittop_set(jittop_cell(TABLE_LIMITS, "in_force", labels, LENGTH(labels)), is_in_force);
+    jittop_set(jittop_cell(TABLE_LIMITS, "in_force", labels, COUNT_OF(labels)), is_in_force);
 }
 
 static void add_limit(struct limits *limits, const char *flag, const char *label)
@@ -113,7 +113,7 @@ static void list_switches(struct limits *limits)
 {
     const struct jvm *jvm = &limits->index->jvm;
     char flag[FLAG_TEXT_SIZE];
-    for (size_t i = 0; i < LENGTH(switches); i++) {
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
         snprintf(flag, sizeof flag, "-XX:%c%s", switches[i].value ? '+' : '-', switches[i].name);
         if (hotspot_flag_is(jvm, switches[i].name, switches[i].value))
             add_limit(limits, flag, switches[i].effect);
@@ -133,7 +133,7 @@ static void list_numbers(struct limits *limits)
         add_limit(limits, flag, FLAG_LATE);
         return;
     }
-    for (size_t i = 0; i < LENGTH(numbers); i++) {
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         uint32_t value;
         if (!target_read(jvm->target, hotspot_flag(jvm, numbers[i].name), &value, sizeof value) ||
             (value >= numbers[i].least && value <= numbers[i].most))
@@ -154,7 +154,7 @@ static void read_commands(struct limits *limits)
                  strcasestr(text, "exclude") ? "exclude" : "compileonly");
     while ((text = strchr(text, '\n')))
         *text++ = '\0';
-    for (size_t i = 0; i < LENGTH(exclusions) && !flag[0]; i++) {
+    for (size_t i = 0; i < COUNT_OF(exclusions) && !flag[0]; i++) {
         hotspot_flag_text(jvm, exclusions[i], value, sizeof value);
         if (value[0])
             snprintf(flag, FLAG_TEXT_SIZE, "-XX:%s", exclusions[i]);
@@ -286,7 +286,7 @@ enum verdict hotspot_limits_examine(const struct limits *limits, const struct me
                             verdict == VERDICT_EXCLUDED ? limits->exclusion : NULL,
                             method->function->file,
                             hotspot_line_label(line, method->function->line)};
-    jittop_set(jittop_cell(TABLE_REFUSED, "bytecode_bytes", labels, LENGTH(labels)),
+    jittop_set(jittop_cell(TABLE_REFUSED, "bytecode_bytes", labels, COUNT_OF(labels)),
                size_of(method->bytecode));
     return verdict;
 }

@@ -126,7 +126,7 @@ static bool counts_only_traps(const char *reason)
 {
     static const char *const throwing[] = {"null_check", "range_check", "class_check",
                                            "array_check", "div0_check"};
-    for (size_t i = 0; i < LENGTH(throwing); i++)
+    for (size_t i = 0; i < COUNT_OF(throwing); i++)
         if (strcmp(reason, throwing[i]) == 0)
             return false;
     return reason[0] != '\0';

@@ -76,7 +76,7 @@ static uint64_t *line_cell(const struct layout *at, const struct step *step, int
         labels[3] = frame.function->file;
         labels[4] = hotspot_line_label(line, frame.line);
     }
-    return jittop_cell(TABLE_TRAPS, "count", labels, LENGTH(labels));
+    return jittop_cell(TABLE_TRAPS, "count", labels, COUNT_OF(labels));
 }
 
 uint64_t *hotspot_trap_total(const char *reason, const char *value)

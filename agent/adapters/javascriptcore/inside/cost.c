@@ -103,7 +103,7 @@ void budget_spend(struct budget *budget)
     if (before > 0)
         return;
     turn_off(budget->exits_option);
-    for (size_t i = 0; i < LENGTH(tables); i++)
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
         jittop_lower_bound(tables[i]);
     jittop_note("exits", "Following new code had become costly, so only the earlier sites are "
                          "still counted. \"jittop run --exact\" counts all.");

@@ -103,7 +103,7 @@ static void count_type_change(const struct exits *exits, const struct function *
     if (place.line)
         snprintf(line, sizeof line, "%" PRIu64, place.line);
     const char *labels[] = {name, name, *place.file ? place.file : NULL, *line ? line : NULL};
-    jittop_add_atomic(jittop_cell(JSC_TYPE_CHANGES_TABLE, "count", labels, LENGTH(labels)), 1);
+    jittop_add_atomic(jittop_cell(JSC_TYPE_CHANGES_TABLE, "count", labels, COUNT_OF(labels)), 1);
 }
 
 /* A script that is loaded again shares its Baseline code, so the log tells nothing of its new code
@@ -292,7 +292,7 @@ struct log_listener exits_listen(struct exits *exits, const struct library *libr
     exits->with_opcodes = !library_lacks(library, FEATURE_OPCODES);
     for (enum tier tier = 0; tier < TIERS; tier++)
         exits->compilations[tier] = jittop_tally(JSC_COMPILATIONS_TABLE, tier_names[tier]);
-    for (size_t i = 0; i < LENGTH(tables); i++)
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
         jittop_complete(tables[i], 0);
     return (struct log_listener){code_made, compiled, site_made, exited, exits};
 }

@@ -51,7 +51,7 @@ uint64_t jsc_instruction_name(const struct jsc_vm *vm, const struct jsc_function
                               const struct jsc_instruction *instruction)
 {
     uint64_t names = jsc_u64(&vm->memory, function->block.unlinked + UNLINKED_IDENTIFIERS);
-    for (size_t i = 0; names && i < LENGTH(naming_opcodes); i++) {
+    for (size_t i = 0; names && i < COUNT_OF(naming_opcodes); i++) {
         if (strcmp(instruction->opcode, naming_opcodes[i].opcode) != 0)
             continue;
         uint64_t index = operand(vm, instruction, naming_opcodes[i].operand);

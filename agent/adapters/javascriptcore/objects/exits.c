@@ -19,7 +19,7 @@ static const char *const kinds[] = {
 
 const char *jsc_exit_kind(const struct jsc_vm *vm, uint8_t kind)
 {
-    return kind < vm->memory.release.exit_kinds && kind < LENGTH(kinds) ? kinds[kind] : NULL;
+    return kind < vm->memory.release.exit_kinds && kind < COUNT_OF(kinds) ? kinds[kind] : NULL;
 }
 
 static uint64_t list_of(const struct jsc_vm *vm, const struct jsc_code *code)

@@ -117,7 +117,7 @@ static size_t list_known_lengths(const struct jsc_library *library, int known[JS
     size_t count = 0;
     for (; count < JSC_OPCODES && *library->opcodes[count]; count++) {
         known[count] = -1;
-        for (size_t i = 0; i < LENGTH(lengths); i++)
+        for (size_t i = 0; i < COUNT_OF(lengths); i++)
             if (strcmp(library->opcodes[count], lengths[i].name) == 0)
                 known[count] = lengths[i].operands;
     }

@@ -22,7 +22,7 @@ static void find_refusal(void *result, const uint8_t *pattern, size_t size)
     } signs[] = {{"(?<=", JSC_LOOKBEHIND}, {"(?<!", JSC_LOOKBEHIND}, {"){", JSC_COUNTED_GROUP},
                  {"\\1", JSC_REFERENCE},   {"\\2", JSC_REFERENCE},   {"\\k<", JSC_REFERENCE}};
     enum jsc_refusal *refusal = result;
-    for (size_t i = 0; i < LENGTH(signs) && *refusal == JSC_UNKNOWN_REFUSAL; i++)
+    for (size_t i = 0; i < COUNT_OF(signs) && *refusal == JSC_UNKNOWN_REFUSAL; i++)
         if (memmem(pattern, size, signs[i].text, strlen(signs[i].text)))
             *refusal = signs[i].refusal;
 }

@@ -24,7 +24,7 @@ static uint64_t *cell_for(const char *table, const char *value, const struct fun
     char number[12];
     snprintf(number, sizeof number, "%" PRIu32, line);
     const char *labels[] = {function->name, function->file, line ? number : NULL, reason};
-    return jittop_cell(table, value, labels, LENGTH(labels));
+    return jittop_cell(table, value, labels, COUNT_OF(labels));
 }
 
 static const char *obstacle_of(const struct jsc_block *block)

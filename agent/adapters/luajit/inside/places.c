@@ -11,8 +11,8 @@
 static uint32_t marks_in_files[1 << 15], marks_elsewhere[1 << 10];
 static struct named {
     uint32_t *marks, slots, count;
-} in_files = {marks_in_files, LENGTH(marks_in_files), 0},
-  elsewhere = {marks_elsewhere, LENGTH(marks_elsewhere), 0};
+} in_files = {marks_in_files, COUNT_OF(marks_in_files), 0},
+  elsewhere = {marks_elsewhere, COUNT_OF(marks_elsewhere), 0};
 
 /* Half of the slots stay empty, so that a search is short. */
 static bool admit(struct named *named, uint64_t hash)
@@ -71,7 +71,7 @@ static bool find_folder(const places *self, const char *chunk, char folder[LABEL
 /* A chunk's name may be all of its source, and looking for its file takes a system call. */
 static const struct known_chunk *chunk_of(places *self, struct place where)
 {
-    struct known_chunk *chunk = &self->chunks[where.chunk_id % LENGTH(self->chunks)];
+    struct known_chunk *chunk = &self->chunks[where.chunk_id % COUNT_OF(self->chunks)];
     if (!where.chunk_id || chunk->id != where.chunk_id || chunk->text != where.chunk) {
         char folder[LABEL_SIZE];
         bool is_found = find_folder(self, where.chunk, folder);

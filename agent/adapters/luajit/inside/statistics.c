@@ -62,7 +62,7 @@ void statistics_declare(statistics *self, bool counts_exits)
     jittop_ratio("abort ratio", counters[TRACES_ABORTED].name, counters[TRACES_STARTED].name);
     describe();
 
-    for (size_t i = 0; i < LENGTH(complete_tables); i++)
+    for (size_t i = 0; i < COUNT_OF(complete_tables); i++)
         jittop_complete(complete_tables[i], 0);
     if (counts_exits)
         jittop_complete("exits", 0);
@@ -93,9 +93,9 @@ void statistics_miss_exits(const char *why)
 void statistics_miss_traces(const char *why)
 {
     static const char *const others[] = {"code", "counters", "timers"};
-    for (size_t i = 0; i < LENGTH(complete_tables); i++)
+    for (size_t i = 0; i < COUNT_OF(complete_tables); i++)
         jittop_lower_bound(complete_tables[i]);
-    for (size_t i = 0; i < LENGTH(others); i++)
+    for (size_t i = 0; i < COUNT_OF(others); i++)
         jittop_lower_bound(others[i]);
     jittop_note("counters", why);
 }

@@ -63,7 +63,7 @@ static void add_name(struct builtins *self, uint64_t value, const char *text)
     if (closure.tag != CLOSURE_TAG)
         return;
     keep_name(self, key_of(self->states->target, &closure), text);
-    for (size_t i = 0; i < LENGTH(hidden_builtins); i++)
+    for (size_t i = 0; i < COUNT_OF(hidden_builtins); i++)
         if (strcmp(text, hidden_builtins[i].next) == 0 && closure.builtin > hidden_builtins[i].from)
             for (unsigned back = hidden_builtins[i].from; back >= hidden_builtins[i].to; back--)
                 keep_name(self, closure.builtin - back, hidden_builtins[i].name);
@@ -113,7 +113,7 @@ static int rank_of(const char *module)
 {
     static const char *const libraries[] = {"string", "table", "math",  "bit", "coroutine",
                                             "io",     "os",    "debug", "jit", "ffi"};
-    for (size_t i = 0; i < LENGTH(libraries); i++)
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
         if (strcmp(module, libraries[i]) == 0)
             return LIBRARY;
     return strcmp(module, "_G") == 0 ? GLOBAL : strchr(module, '.') ? SUBMODULE : MODULE;

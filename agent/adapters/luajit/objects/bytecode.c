@@ -39,7 +39,7 @@ const char *luajit_opcode_name(unsigned first_header, unsigned opcode)
     if (opcode >= first_header)
         return opcode - first_header < HEADERS ? header_names[opcode - first_header] : NULL;
     bool is_known =
-        first_header > OP_JMP && (opcode <= OP_JMP || first_header == LENGTH(opcode_names));
+        first_header > OP_JMP && (opcode <= OP_JMP || first_header == COUNT_OF(opcode_names));
     return is_known ? opcode_names[opcode] : NULL;
 }
 

@@ -36,7 +36,7 @@ static uint64_t stamp_chunk(void *data, uint64_t address)
 static const char *folder_of(struct target *target, const char *chunk)
 {
     const char *folders[] = {target_working_folder(target), target_variable(target, "PWD")};
-    for (size_t i = 0; *chunk == '@' && i < LENGTH(folders); i++) {
+    for (size_t i = 0; *chunk == '@' && i < COUNT_OF(folders); i++) {
         char path[LABEL_SIZE];
         int file =
             target_open_file(target, path_absolute(path, sizeof path, folders[i], chunk + 1));

@@ -113,7 +113,7 @@ void luajit_helpers_learn(struct helpers *self, const struct interpreter *interp
 
 const struct helper *luajit_helper_at(const struct helpers *self, uint64_t address)
 {
-    for (size_t i = 0; i < LENGTH(helpers); i++)
+    for (size_t i = 0; i < COUNT_OF(helpers); i++)
         if (span_has(self->functions[i], address))
             return &helpers[i];
     return NULL;

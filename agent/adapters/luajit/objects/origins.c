@@ -24,7 +24,7 @@ bool luajit_package_of(const char *file, char package[ORIGIN_NAME_SIZE])
     /* Neovim has some of its modules built in, under relative names. */
     if (strncmp(file, "vim/", 4) == 0 || strncmp(file, "vim.", 4) == 0)
         return snprintf(package, ORIGIN_NAME_SIZE, "nvim") > 0;
-    for (size_t i = 0; i < LENGTH(homes); i++) {
+    for (size_t i = 0; i < COUNT_OF(homes); i++) {
         const char *name = strstr(file, homes[i].marker);
         name = name ? name + strlen(homes[i].marker) : NULL;
         for (unsigned skipped = 0; name && skipped < homes[i].skipped; skipped++)

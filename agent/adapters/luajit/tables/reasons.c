@@ -123,7 +123,7 @@ static const struct reason unknown = {
 /* The search runs backwards, so that "NYI: bytecode FNEW" comes before "NYI: bytecode". */
 const struct reason *luajit_reason_named(const char *text)
 {
-    for (size_t i = LENGTH(reasons); i-- > 0;)
+    for (size_t i = COUNT_OF(reasons); i-- > 0;)
         if (strncmp(text, reasons[i].text, strlen(reasons[i].text)) == 0)
             return &reasons[i];
     return &unknown;
@@ -149,7 +149,7 @@ bool luajit_is_second_hand(const struct reason *reason)
 
 void luajit_describe_reasons(const char *table)
 {
-    for (size_t i = 0; i < LENGTH(reasons); i++) {
+    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
         char help[512];
         snprintf(help, sizeof help, "The code %s. %s", reasons[i].cause, reasons[i].advice);
         jittop_describe(table, reasons[i].text, JITTOP_COUNT, help);

@@ -115,7 +115,7 @@ static const struct help c_functions[] = {
 static const char *advice_on(const char *c_function)
 {
     const struct help *entry = c_functions;
-    while (entry + 1 < c_functions + LENGTH(c_functions) && fnmatch(entry->name, c_function, 0))
+    while (entry + 1 < c_functions + COUNT_OF(c_functions) && fnmatch(entry->name, c_function, 0))
         entry++;
     return entry->text;
 }
@@ -126,7 +126,7 @@ static const char *const costly[] = {"load",         "loadstring",      "collect
 
 bool luajit_is_costly(const char *builtin)
 {
-    for (size_t i = 0; builtin && i < LENGTH(costly); i++)
+    for (size_t i = 0; builtin && i < COUNT_OF(costly); i++)
         if (strcmp(builtin, costly[i]) == 0)
             return true;
     return false;
@@ -134,13 +134,13 @@ bool luajit_is_costly(const char *builtin)
 
 void luajit_add_reader_rules(bool is_sampling)
 {
-    for (size_t i = 0; i < LENGTH(tables); i++)
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
         jittop_add_table(&tables[i]);
     jittop_describe(SAMPLES_AT_OBSTACLES, NULL, JITTOP_COUNT,
                     "The samples in code that stays interpreted, by the line that is at fault.");
     jittop_describe(CALLS_TO_C, NULL, JITTOP_COUNT,
                     "Short, frequent calls of C functions, at each of which a trace ends.");
-    for (size_t i = 0; i < LENGTH(costly); i++)
+    for (size_t i = 0; i < COUNT_OF(costly); i++)
         jittop_describe(CPU, costly[i], JITTOP_COUNT, advice_on(costly[i]));
     DECLARE_RULES(mode_rules);
     if (is_sampling)
@@ -162,7 +162,7 @@ static bool count_at(const struct site *site, const char *finding, const struct 
                             reason->cause,
                             finding,
                             reason->text};
-    uint64_t *cell = jittop_cell(SAMPLES_AT_OBSTACLES, "samples", labels, LENGTH(labels));
+    uint64_t *cell = jittop_cell(SAMPLES_AT_OBSTACLES, "samples", labels, COUNT_OF(labels));
     uint64_t before = *cell;
     if (!before)
         jittop_describe(SAMPLES_AT_OBSTACLES, reason->text, JITTOP_COUNT, reason->advice);
@@ -189,7 +189,7 @@ void luajit_count_excluded(const struct site *start, unsigned samples)
         luajit_name_site(start, &names);
         const char *labels[] = {TURNED_OFF, start->in->function->name, label_or_none(names.file),
                                 label_or_none(names.line)};
-        jittop_set(jittop_cell(MODES, "count", labels, LENGTH(labels)), 1);
+        jittop_set(jittop_cell(MODES, "count", labels, COUNT_OF(labels)), 1);
     }
 }
 
@@ -199,7 +199,7 @@ void luajit_count_crossing(const struct site *call, const char *callee, unsigned
     luajit_name_site(call, &names);
     const char *labels[] = {callee, call->in->function->name, label_or_none(names.file),
                             label_or_none(names.line)};
-    uint64_t *cell = jittop_cell(CALLS_TO_C, "samples", labels, LENGTH(labels));
+    uint64_t *cell = jittop_cell(CALLS_TO_C, "samples", labels, COUNT_OF(labels));
     if (!*cell)
         jittop_describe(CALLS_TO_C, callee, JITTOP_COUNT, advice_on(callee));
     jittop_add(cell, samples);

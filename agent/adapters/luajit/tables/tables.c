@@ -37,12 +37,12 @@ static const jittop_table tables[] = {
 
 void luajit_add_tables(bool sees_every_flush)
 {
-    for (size_t i = 0; i < LENGTH(tables); i++)
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
         jittop_add_table(&tables[i]);
     jittop_counter(FLUSHES);
     jittop_describe("counters", FLUSHES, JITTOP_COUNT,
                     "Times that all compiled code was thrown away.");
-    for (size_t i = 0; sees_every_flush && i < LENGTH(flush_counters); i++)
+    for (size_t i = 0; sees_every_flush && i < COUNT_OF(flush_counters); i++)
         jittop_counter(flush_counters[i].name);
     DECLARE_HELP("counters", flush_counters);
 }
@@ -59,13 +59,13 @@ uint64_t *luajit_abort_site(const struct place_names *site, const char *reason)
     char name[2 * LABEL_SIZE];
     snprintf(name, sizeof name, "%s: %s", site->origin, reason);
     const char *labels[] = {name, label_or_none(site->file), label_or_none(site->line), reason};
-    return jittop_cell(ABORT_SITES, "count", labels, LENGTH(labels));
+    return jittop_cell(ABORT_SITES, "count", labels, COUNT_OF(labels));
 }
 
 void luajit_count_fallback(const struct place_names *start)
 {
     const char *labels[] = {start->origin, label_or_none(start->file), label_or_none(start->line)};
-    jittop_add_atomic(jittop_cell(FALLBACKS, "count", labels, LENGTH(labels)), 1);
+    jittop_add_atomic(jittop_cell(FALLBACKS, "count", labels, COUNT_OF(labels)), 1);
 }
 
 uint64_t *luajit_blacklisted(enum blocked what, const struct place_names *start, const char *reason,
@@ -81,7 +81,7 @@ uint64_t *luajit_blacklisted(enum blocked what, const struct place_names *start,
                             site ? label_or_none(site->file) : NULL,
                             site ? label_or_none(site->line) : NULL};
     return jittop_cell(what == BLOCKED_LOOP ? BLACKLISTED_LOOPS : BLACKLISTED_FUNCTIONS, "count",
-                       labels, LENGTH(labels));
+                       labels, COUNT_OF(labels));
 }
 
 static void set_obstacle(const char *function, enum blocked what, const struct reason *reason,
@@ -94,7 +94,7 @@ static void set_obstacle(const char *function, enum blocked what, const struct r
                             reason->cause,
                             blocked[what],
                             reason->text};
-    jittop_set(jittop_cell(OBSTACLES, "count", labels, LENGTH(labels)), 1);
+    jittop_set(jittop_cell(OBSTACLES, "count", labels, COUNT_OF(labels)), 1);
 }
 
 /* The place is the line to change. The function is one that stays interpreted for it, as does that
@@ -197,7 +197,7 @@ static const jittop_rule rules[] = {
 
 void luajit_explain(void)
 {
-    for (size_t i = 0; i < LENGTH(help); i++)
+    for (size_t i = 0; i < COUNT_OF(help); i++)
         jittop_describe(help[i].table, help[i].row, JITTOP_COUNT, help[i].text);
     DECLARE_RULES(rules);
 }

@@ -24,7 +24,7 @@ static const struct {
 
 bool api_find(struct api *api)
 {
-    for (size_t i = 0; i < LENGTH(functions); i++) {
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
         void *function = dlsym(RTLD_DEFAULT, functions[i].symbol);
         if (!function)
             return false;

@@ -61,7 +61,7 @@ void compiles_learn_opcode(struct opcode_names *names, const struct code_event *
 void *compiles_find_timer(const char *histogram, int least, int most, size_t buckets)
 {
     (void)least, (void)most, (void)buckets;
-    for (size_t i = 0; i < LENGTH(histograms); i++)
+    for (size_t i = 0; i < COUNT_OF(histograms); i++)
         if (fnmatch(histograms[i].pattern, histogram, 0) == 0)
             return jittop_timer(v8_tier_names[histograms[i].tier], "compile");
     return NULL;

@@ -25,7 +25,7 @@ bool deopt_parse(const char *line, struct deopt *deopt)
             return false;
         fields[i] = comma + 1;
     }
-    for (size_t i = 0; i < LENGTH(kinds); i++) {
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (starts_with(fields[KIND], kinds[i].prefix)) {
             *deopt = (struct deopt){
                 .kind = kinds[i].kind,

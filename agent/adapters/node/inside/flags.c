@@ -103,7 +103,7 @@ static void set_flag(const struct flags *flags, const char *prefix, const char *
                      const char *text)
 {
     char word[128], program[] = "node", *words[] = {program, word};
-    int count = LENGTH(words);
+    int count = COUNT_OF(words);
     snprintf(word, sizeof word, "%s%s%s%s", prefix, name, text ? "=" : "", text ? text : "");
     flags->api->set_flags(&count, words, true);
 }
@@ -140,13 +140,13 @@ bool flags_set(struct flags *flags, const char *log, const char *trace)
         {"--", "log", NULL},
         {"--", "log-deopt", NULL},
     };
-    for (size_t i = 0; i < LENGTH(ours); i++)
+    for (size_t i = 0; i < COUNT_OF(ours); i++)
         if (!flags_have(flags, ours[i].name))
             return false;
     if (!value_follows_flag(flags, "log-deopt"))
         return false;
 
-    for (size_t i = 0; i < LENGTH(ours); i++) {
+    for (size_t i = 0; i < COUNT_OF(ours); i++) {
         set_flag(flags, ours[i].prefix, ours[i].name, ours[i].text);
         make_default(flags, value_of(flags, ours[i].name));
     }

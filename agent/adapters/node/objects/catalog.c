@@ -130,7 +130,7 @@ static size_t read_url(void *data, size_t offset, char *bytes, size_t size)
     }
     while (done < size && offset + done < length && length <= LONGEST_SOURCE) {
         uint16_t units[2048];
-        size_t count = MIN(LENGTH(units), MIN(size - done, length - offset - done));
+        size_t count = MIN(COUNT_OF(units), MIN(size - done, length - offset - done));
         if (!v8_string_units(url->heap, url->string, (uint32_t)(offset + done), units,
                              (uint32_t)count))
             break;

@@ -39,7 +39,7 @@ static void find_values(struct settings *settings, struct target *target)
         char name[40];
         target_read(target, array.address + i * sizeof flag, &flag, sizeof flag);
         target_string(target, flag.name, name, sizeof name);
-        for (size_t j = 0; j < LENGTH(switches); j++)
+        for (size_t j = 0; j < COUNT_OF(switches); j++)
             if (strcmp(name, switches[j].name) == 0)
                 settings->switches[j] = flag.value;
         if (strcmp(name, "max_optimized_bytecode_size") == 0)
@@ -65,7 +65,7 @@ void v8_settings_refresh(struct settings *settings, struct target *target)
     uint32_t limit = target_u32(target, settings->bytecode_limit);
     settings->largest_taken = limit ? limit : USUAL_BYTECODE_LIMIT;
     settings->harmful = NULL;
-    for (size_t i = 0; i < LENGTH(switches) && !settings->harmful; i++)
+    for (size_t i = 0; i < COUNT_OF(switches) && !settings->harmful; i++)
         if (is_harmful(target, settings->switches[i], switches[i].is_harmful))
             settings->harmful = switches[i].as_typed;
     if (settings->listed)

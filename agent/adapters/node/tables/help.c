@@ -133,7 +133,7 @@ static const jittop_rule recompilation_loop = {
 
 static void declare_shared(void)
 {
-    for (size_t i = 0; i < LENGTH(tables); i++)
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
         jittop_add_table(&tables[i]);
     DECLARE_HELP("code", tiers);
     DECLARE_HELP("jittop.cpu", tiers);
@@ -181,7 +181,7 @@ void v8_declare_inside(void)
     jittop_describe("timers", "compile", JITTOP_NANOSECONDS,
                     "Wall time, summed over V8's compiler threads, with their waits for a CPU.");
     DECLARE_HELP(INVALIDATED_TABLE, reasons);
-    for (size_t i = 0; i < LENGTH(table_help); i++) {
+    for (size_t i = 0; i < COUNT_OF(table_help); i++) {
         jittop_describe(table_help[i].name, NULL, JITTOP_COUNT, table_help[i].text);
         jittop_complete(table_help[i].name, 0);
     }

@@ -63,5 +63,5 @@ uint64_t *v8_function_counter(const char *table, const struct js_function *funct
     snprintf(line, sizeof line, "%u", place.line);
     const char *labels[] = {function ? v8_function_label(function, maps, label) : NULL, place.file,
                             place.line ? line : NULL, reason};
-    return jittop_cell(table, "count", labels, LENGTH(labels));
+    return jittop_cell(table, "count", labels, COUNT_OF(labels));
 }

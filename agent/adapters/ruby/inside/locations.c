@@ -48,7 +48,7 @@ static void count_sample(const struct samples *samples, long opcode_index, uint6
 
     const char *labels[] = {name, opcode, method, file, file ? number : NULL};
     jittop_add_table(&table);
-    jittop_add(jittop_cell(table.name, "count", labels, LENGTH(labels)), count);
+    jittop_add(jittop_cell(table.name, "count", labels, COUNT_OF(labels)), count);
 }
 
 void locations_absorb(struct locations *locations, const struct jit *jit, VALUE opcodes,

@@ -28,7 +28,7 @@ bool ruby_is_dispatch(const char *symbol)
 {
     static const char *const starts[] = {"vm_",      "rb_vm_",  "rb_call",     "rb_funcall",
                                          "rb_yield", "invoke_", "opt_equality"};
-    for (size_t i = 0; i < LENGTH(starts); i++) {
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
         if (starts_with(symbol, starts[i]))
             return true;
     }
@@ -89,7 +89,7 @@ static const char *class_of_helper(const struct native_stack *native)
     size_t i = native->count;
     while (i > 0 && native->calls[i - 1].symbol && ruby_is_dispatch(native->calls[i - 1].symbol))
         i--;
-    for (const struct pair *each = classes; i > 0 && each < classes + LENGTH(classes); each++) {
+    for (const struct pair *each = classes; i > 0 && each < classes + COUNT_OF(classes); each++) {
         if (starts_with(native->calls[i - 1].symbol, each->key))
             return each->name;
     }
@@ -106,7 +106,7 @@ const struct function *ruby_frameless_method(struct functions *functions,
     if (!class)
         return NULL;
     struct instruction instruction = ruby_instruction_at(interpreter, ruby, iseq->code, pc);
-    for (size_t i = 0; instruction.opcode && i < LENGTH(operators); i++) {
+    for (size_t i = 0; instruction.opcode && i < COUNT_OF(operators); i++) {
         if (strcmp(instruction.opcode, operators[i].key) == 0)
             return ruby_builtin(ruby, store_format(ruby->store, "%s#%s", class, operators[i].name));
     }

@@ -65,7 +65,7 @@ const char *ruby_package_of(struct store *store, const char *path)
             gem = first_part(store, past_release(next + strlen("/ruby/")));
     }
     bool is_namespace = name_fits("*/app/*s/vendor/*", path); /* as for Vendor::OrdersController */
-    for (size_t i = 0; !gem && !is_namespace && i < LENGTH(libraries); i++)
+    for (size_t i = 0; !gem && !is_namespace && i < COUNT_OF(libraries); i++)
         gem = first_part(store, past_release(after_last(path, libraries[i])));
     return gem;
 }

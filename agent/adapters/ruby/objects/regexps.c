@@ -155,7 +155,7 @@ static struct regexp *running_regexp(struct regexps *regexps, const struct sampl
     sample_read(sample, native->frame.registers[SP] - 8 * (uint64_t)SAVED, &values[1 + OPERANDS],
                 8 * (size_t)SAVED);
     for (int is_new = false; is_new <= true; is_new++) { /* Trying a new value costs a read. */
-        for (const uint64_t *value = values; value < values + LENGTH(values); value++) {
+        for (const uint64_t *value = values; value < values + COUNT_OF(values); value++) {
             bool is_regexp = is_new ? *value >= LOWEST_OBJECT && *value >> 47 == 0 &&
                                           *value - sample->registers[SP] > NEARBY &&
                                           ruby_type_of(regexps->ruby, *value) == TYPE_REGEXP
