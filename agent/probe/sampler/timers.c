@@ -211,10 +211,8 @@ void timers_close(struct timers *timers)
 static uint64_t weigh_by_credit(struct timers *timers, uint64_t writer, uint64_t first_period)
 {
     uint64_t period = timers->event.period;
-    if (timers->credits.count >= MOST_CREDITS)
-        address_map_clear(&timers->credits);
     bool is_first = !address_map_find(&timers->credits, writer);
-    int64_t *credit = address_map_add(&timers->credits, writer);
+    int64_t *credit = address_map_add_within(&timers->credits, writer, MOST_CREDITS);
     if (is_first || first_period >= period)
         return larger(period, first_period);
     *credit += (int64_t)first_period;

@@ -127,9 +127,7 @@ static size_t row_of(struct wait_matcher *matcher, const char *name)
     size_t row = 0;
     while (matcher->patterns[row].pattern && !name_fits(matcher->patterns[row].pattern, name))
         row++;
-    if (matcher->rows.count >= MOST_NAMES)
-        address_map_clear(&matcher->rows);
-    return *(size_t *)address_map_add(&matcher->rows, key) =
+    return *(size_t *)address_map_add_within(&matcher->rows, key, MOST_NAMES) =
                matcher->patterns[row].pattern ? row : SIZE_MAX;
 }
 

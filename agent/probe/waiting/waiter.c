@@ -289,9 +289,7 @@ static uint32_t stack_of_holder(struct waiters *waiters, const struct place *pla
 static void find_holder(struct waiters *waiters, struct place *place, uint64_t now)
 {
     uint32_t stack = stack_of_holder(waiters, place);
-    if (waiters->holders.count >= MOST_HOLDERS)
-        address_map_clear(&waiters->holders);
-    struct glimpse *known = address_map_add(&waiters->holders, place->stack);
+    struct glimpse *known = address_map_add_within(&waiters->holders, place->stack, MOST_HOLDERS);
     if (stack)
         *known = (struct glimpse){.time = now, .stack = stack};
     if (known->stack && now < known->time + SECOND) {
