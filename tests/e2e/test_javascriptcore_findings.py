@@ -84,6 +84,26 @@ def test_a_finding_has_its_place_its_callers_and_its_evidence(sandbox):
     assert finding["evidence"] == [r"/(?<=user:)\w+/ has a lookbehind."]
 
 
+def test_evidence_tells_of_no_call_that_only_led_to_the_trouble(sandbox):
+    script = """
+        const proxy = new Proxy({}, {get() {
+            let sum = 0;
+            for (let i = 0; i < 1000; i++) sum = (sum * 41 + i) | 0;
+            return sum;
+        }});
+        function read() { return proxy.x + 1; }
+        noInline(read);
+        for (let round = 0, all = 0; ; round++) { all ^= read(); round == 50000 && print(); }"""
+    path = sandbox.folder / "trap.js"
+    path.write_text(script)
+    host = sandbox.spawn(["jsc", IN_STEP, path])
+    assert host.stdout.readline(), host.stderr.read()
+    probe = RecordingProbe(sandbox, host.pid, hz=2999, interval=50)
+    assert share(probe.until_samples(1000), cause="large-integers") > 0
+    assert not [row for row in probe.table("jittop.evidence")
+                if "op_get_by_id holds" in row["text"]]
+
+
 def test_a_hot_function_that_is_held_back_is_named(sandbox):
     (finding,) = findings_of(sandbox, "plain", "--maximumOptimizationCandidateBytecodeCost=1",
                              seconds=1.1)

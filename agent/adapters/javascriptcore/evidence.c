@@ -83,9 +83,12 @@ static void tell_regexp(const struct inquiry *inquiry)
                      reasons[regexp->refusal]);
 }
 
+/* If the helper was called from a builtin, the place has only the call that led there. */
 static void tell_doubles(const struct inquiry *inquiry)
 {
     const char *opcode = inquiry->sighting->level->opcode;
+    if (stack_place(inquiry->stack) != inquiry->stack->frames)
+        return;
     evidence_add(inquiry->evidence,
                  "%s code%s%s holds the operand as a double, and calls the helper whenever it does "
                  "not fit a signed 32-bit integer.",
