@@ -38,6 +38,8 @@ def classes = Billing::Cart.checkout # classes
 
 def fiber = Fiber.new { hold }.resume # fiber
 
+def enumerator = Enumerator.new { |out| out << hold }.next # enumerator
+
 def thread
   Thread.new do
     Thread.current.name = 'a name of more than fifteen bytes'

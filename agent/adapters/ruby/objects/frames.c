@@ -79,6 +79,19 @@ static bool capture_context(const struct threads *threads, struct capture *captu
                                     capture_read(capture, address, CONTEXT_SIZE), context);
 }
 
+/* A C method that makes a Proc of a block written in C, as enumerators do, moves its environment to
+ * the heap. Only that environment tells which method it is. The outermost frame is a dummy. */
+static void capture_moved_methods(const struct threads *threads, struct capture *capture,
+                                  const struct context *context, const void *frames, size_t size)
+{
+    size_t step = threads->layout->frame_size;
+    for (size_t at = 0; at + step < size; at += step) {
+        const struct frame *frame = (const void *)((const char *)frames + at);
+        if (!frame->iseq && !span_has(context->values, frame->env))
+            capture_read(capture, frame->env + (uint64_t)ENV_METHOD, 3 * sizeof(uint64_t));
+    }
+}
+
 static void capture_stack(const struct threads *threads, struct capture *capture,
                           const struct context *context)
 {
@@ -90,9 +103,10 @@ static void capture_stack(const struct threads *threads, struct capture *capture
     uint64_t end = span_has(context->values, top->env) ? larger(top->sp, top->env) : top->sp;
     end = smaller(end + UNSAVED_VALUE_BYTES, context->frames.start);
     if (end > context->values.start) {
-        size = smaller(end - context->values.start, MOST_VALUE_BYTES);
-        capture_read(capture, end - size, size);
+        size_t value_bytes = smaller(end - context->values.start, MOST_VALUE_BYTES);
+        capture_read(capture, end - value_bytes, value_bytes);
     }
+    capture_moved_methods(threads, capture, context, top, size);
 }
 
 static bool capture_through(const struct threads *threads, const struct sample *sample,
