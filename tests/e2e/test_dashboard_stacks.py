@@ -70,6 +70,23 @@ def test_functions_have_their_time_with_callees_and_recursion_counts_once(termin
     terminal.wait_for(shows("CALLS", "checkout server.js 60.0%", "walk tree.js 30.0%"))
 
 
+def test_a_function_says_which_of_its_calls_count_as_its_own_time(terminal):
+    stream = Profile(command="node server.js")
+    for second in 1, 2:
+        stream.run(0.2, [CHECKOUT])
+        stream.run(0.5, [CHECKOUT], "kernel")
+        stream.run(0.3, [CHECKOUT, VALIDATE], "gc")
+        stream.sample(second, {})
+    replay(terminal, stream, keys="c")
+    terminal.wait_for(shows("checkout server.js 70.0% 100.0%"))
+    terminal.press("Enter")
+    terminal.wait_for(shows("100.0% of CPU with callees, 70.0% without",
+                            "Both include 50.0% in its calls to builtins, the VM and the kernel."),
+                      shows("CALLS", "(kernel) - 50.0%", "Cart.validate server.js 30.0%"))
+    terminal.press("Down", "Enter")
+    terminal.wait_for(shows("(kernel)", "50.0% of CPU with callees"), lacks("without"))
+
+
 def test_time_groups_and_filters_by_package_class_file_and_thread(terminal):
     replay(terminal, program(), keys="c")
     for keys, wanted in (

@@ -120,6 +120,12 @@ static uint32_t key_of_row(const struct tally *tally, const struct row *row)
     return key_of(tally, code ? code : stack);
 }
 
+static bool is_in_helper(const struct process *process, uint32_t stack)
+{
+    enum function_kind kind = stack_function(process, stack)->kind;
+    return stack_get(process, stack)->code && kind > FUNCTION_OWN && kind != FUNCTION_GAP;
+}
+
 static void add_own_times(struct tally *tally)
 {
     const struct process *process = tally->process;
@@ -139,6 +145,7 @@ static void add_own_times(struct tally *tally)
         breakdown->part_of_row[i] = index + 1;
         part->own += time;
         part->total = part->own > part->total ? part->own : part->total;
+        part->in_helpers += is_in_helper(process, row_stack(row, STACKS_STACK)) ? time : 0;
         part->interpreted +=
             interpreted && row_label_id(row, STACKS_STATE) == interpreted ? time : 0;
     }

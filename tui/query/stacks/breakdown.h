@@ -29,6 +29,7 @@ struct part {
     double own;     /* with the builtins and the VM's helpers that it calls, as in jittop.cpu */
     double total;
     double interpreted; /* of `own` */
+    double in_helpers;  /* of `own`: in builtins, the VM and the kernel */
 };
 
 struct breakdown {

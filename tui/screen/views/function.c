@@ -25,15 +25,24 @@ static void draw_title(const struct function_view *self, const struct process *p
     char room[PLACE_ROOM];
     area_paragraph(area, STYLE_STRONG, function->name, 2);
     struct pen pen = area_pen(area);
-    pen_format(&pen, STYLE_PLAIN, "%s of %s with callees, %s without",
+    pen_format(&pen, STYLE_PLAIN, "%s of %s with callees",
                format_quantity(quantity_real(part.total / all.whole, UNIT_PERCENT), false).text,
-               self->time.is_waiting ? "waiting" : "CPU",
-               format_quantity(quantity_real(part.own / all.whole, UNIT_PERCENT), false).text);
+               self->time.is_waiting ? "waiting" : "CPU");
+    /* A builtin or a helper has no time of its own, since that counts for its caller. */
+    if (function->kind <= FUNCTION_OWN)
+        pen_format(&pen, STYLE_PLAIN, ", %s without",
+                   format_quantity(quantity_real(part.own / all.whole, UNIT_PERCENT), false).text);
     if (function->file)
         pen_format(&pen, STYLE_FAINT, "  %s",
                    place_text(process, (struct place){function->file, function->line}, room));
     if (function->package)
         pen_format(&pen, STYLE_FAINT, " (%s)", function->package);
+    if (part.in_helpers > 0 && !self->time.is_waiting) {
+        pen = area_pen(area);
+        pen_format(
+            &pen, STYLE_PLAIN, "Both include %s in its calls to builtins, the VM and the kernel.",
+            format_quantity(quantity_real(part.in_helpers / all.whole, UNIT_PERCENT), false).text);
+    }
     breakdown_free(&all);
 }
 
