@@ -37,6 +37,8 @@ CALLS = {
     "enumerator": [*HOLD, ("block in Object#enumerator", "enumerator"),
                    ("Enumerator::Generator#each", None), ("Enumerator#each", None),
                    ("Enumerator#next", None), ("Object#enumerator", "enumerator"), *MAIN],
+    "evaluated": [*HOLD, ("Object#evaluated", "evaluated"), ("Binding#eval", None),
+                  ("Object#evaluated", "evaluated"), *MAIN],
     "thread": [*HOLD, ("block in Object#thread", "thread")],
     "native": [("Marshal.dump", None), ("block in Object#native", "native"),
                ("Object#stay", "stay"), ("Object#native", "native"), *MAIN],

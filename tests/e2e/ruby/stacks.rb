@@ -40,6 +40,8 @@ def fiber = Fiber.new { hold }.resume # fiber
 
 def enumerator = Enumerator.new { |out| out << hold }.next # enumerator
 
+def evaluated = binding.eval('hold', __FILE__, __LINE__) # evaluated
+
 def thread
   Thread.new do
     Thread.current.name = 'a name of more than fifteen bytes'

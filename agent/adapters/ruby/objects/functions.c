@@ -140,7 +140,26 @@ static const char *find_prefix(struct view view, uint64_t env, uint64_t outermos
     return NULL;
 }
 
-/* The label is as in "block in total", and ends with the base label. */
+/* A label is as in "block in total", and ends with the base label, before which the class goes.
+ * Code from `eval` may have "<compiled>" instead. It goes by the base label, as in backtraces. */
+static const char *full_name(const struct ruby *ruby, uint64_t body, const char *prefix)
+{
+    struct target *target = ruby->target;
+    char label[LONGEST_NAME], base[LONGEST_NAME];
+    struct span whole = ruby_string_bytes(ruby, target_u64(target, body + BODY_LABEL));
+    struct span end = ruby_string_bytes(ruby, target_u64(target, body + BODY_BASE_LABEL));
+    size_t length = target_text(target, whole.start, whole.end - whole.start, ENCODING_UTF8, label,
+                                sizeof label);
+    if (!length ||
+        !target_text(target, end.start, end.end - end.start, ENCODING_UTF8, base, sizeof base))
+        return NULL;
+    size_t head = smaller((whole.end - whole.start) - (end.end - end.start), length);
+    if (whole.end - whole.start < end.end - end.start ||
+        strncmp(base, label + head, length - head) != 0)
+        head = 0;
+    return store_format(ruby->store, "%.*s%s%s", (int)head, label, prefix, base);
+}
+
 static void name_iseq(struct functions *functions, struct view view, uint64_t env,
                       struct iseq *iseq)
 {
@@ -154,19 +173,13 @@ static void name_iseq(struct functions *functions, struct view view, uint64_t en
     if (iseq->function && !prefix)
         return;
 
-    char label[LONGEST_NAME], path[PATH_MAX];
-    struct span whole = ruby_string_bytes(ruby, target_u64(target, iseq->body + BODY_LABEL));
-    struct span base = ruby_string_bytes(ruby, target_u64(target, iseq->body + BODY_BASE_LABEL));
-    size_t length = target_text(target, whole.start, whole.end - whole.start, ENCODING_UTF8, label,
-                                sizeof label);
-    size_t head = smaller((whole.end - whole.start) - (base.end - base.start), length);
-    if (!length)
+    char path[PATH_MAX];
+    const char *name = full_name(ruby, iseq->body, prefix ? prefix : "");
+    if (!name)
         return;
     uint32_t line = target_u32(target, iseq->body + BODY_FIRST_LINE);
     line = (int32_t)line < 0 ? 0 : line >> (ruby->layout->release == 301); /* It was an Integer. */
-    struct function function = {.name = store_format(ruby->store, "%.*s%s%s", (int)head, label,
-                                                     prefix ? prefix : "", label + head),
-                                .line = line};
+    struct function function = {.name = name, .line = line};
     if (read_file(ruby, target_u64(target, iseq->body + BODY_PATH), path, sizeof path))
         ruby_place_function(ruby, functions->launchers, path, &function);
     iseq->function = store_function(ruby->store, function);
