@@ -61,9 +61,12 @@ def test_a_deep_stack_is_whole_and_a_deeper_one_is_cut(sandbox, luajit):
 def test_no_stack_is_shown_that_never_existed(sandbox, luajit, option):
     real = re.compile("(((((leaf )?spread )?pcall )?guarded |math.abs )countdown countdown "
                       f"countdown |(countdown ){{0,3}})scenes.brief {MAIN}")
-    seen = {" ".join(chain(row)) for row in sampled(probed(sandbox, luajit, "brief", option), 300)}
+    probe = probed(sandbox, luajit, "brief", option)
+    if option == "-joff":  # The briefest call has about one sample in a hundred.
+        probe.until(lambda: any(chain(row)[:2] == ("leaf", "spread")
+                                for row in probe.table("jittop.stacks")))
+    seen = {" ".join(chain(row)) for row in sampled(probe, 300)}
     assert [each for each in seen if not real.fullmatch(each)] == []
-    assert option == "-jon" or any(each.startswith("leaf") for each in seen)
 
 
 @every_build
