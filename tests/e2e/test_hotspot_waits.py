@@ -84,15 +84,17 @@ def test_a_wait_for_a_thread_that_does_not_stop_is_named_so(sandbox, jdk, stop):
 @on_newest_jdk
 def test_a_long_collection_is_a_stall_of_the_length_that_the_jvm_logs(sandbox, jdk):
     jvm = Jvm(sandbox, jdk, "-XX:+UseSerialGC", "-Xms400m", "-Xmn300m",
-              "-Xlog:gc:file=gc.log", "shop.Pause")
+              "-Xlog:gc,gc+phases:file=gc.log", "shop.Pause")
     probe = Probe(sandbox, jvm.pid, hz=99)
     probe.until(lambda: True)
     jvm.step()
-    logged, = re.findall(r"System\.gc.* ([\d.]+)ms", (sandbox.folder / "gc.log").read_text())
+    log = (sandbox.folder / "gc.log").read_text()
+    (number, whole), = re.findall(r"GC\((\d+)\).*System\.gc.* ([\d.]+)ms", log)
+    phases = sum(map(float, re.findall(rf"GC\({number}\) Phase .* ([\d.]+)ms", log)))
     stall, = probe.until(lambda: [row for row in probe.table("jittop.stalls")
-                                  if row["longest"] > 0.9e6 * float(logged)])
+                                  if row["longest"] > 1e6 * phases])
     assert (stall["state"], stall["count"]) == ("gc", 1)
-    assert stall["longest"] == pytest.approx(float(logged) * 1e6, rel=0.1)
+    assert 0 < phases < stall["longest"] / 1e6 < float(whole) + 1
     waits = [row for row in probe.table("jittop.waits")
              if row["thread"] == "main" and row["kind"] == "lock"]
     assert {row["symbol"] for row in waits} == {"garbage collection"}

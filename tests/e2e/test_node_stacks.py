@@ -102,8 +102,9 @@ def test_an_express_route_has_the_share_that_its_own_clock_gives(sandbox, node):
     after, ended, spent = look()
     rows = [row for row in growth(before, after) if row.get("thread") == "main"]
     four_deviations = 4 * math.sqrt(0.25 / 1000)
-    assert share(rows, stack=calls("validate")) == pytest.approx(
-        (spent - spent_before) / (ended - began), abs=four_deviations)
+    # The time between two readings of the clock includes that of one reading.
+    ours = share(rows, stack=calls("validate")) + share(rows, stack=calls("threadTime")) / 2
+    assert ours == pytest.approx((spent - spent_before) / (ended - began), abs=four_deviations)
 
     stack = max((row for row in rows if calls("validate")(row.get("stack"))
                  and row["stack"][0].package == "ajv"), key=lambda row: row["nanoseconds"])["stack"]

@@ -177,7 +177,12 @@ def test_ractors_that_take_turns_on_one_native_thread_have_their_own_stacks(sand
                  puts; $stdout.flush; sleep"""
     _, probe = probed(sandbox, ruby.plus("-W0").command(program), {"RUBY_MAX_CPU": "1"})
     probe.until_stacks(20)
-    rows = [row for row in probe.until_stacks(100) if chain(row)[:1] == ("Object#spin",)]
+    rows = []
+
+    def has_seen_both():  # One may keep the thread for a tenth of a second.
+        rows.extend(row for row in probe.until_stacks(100) if chain(row)[:1] == ("Object#spin",))
+        return len({chain(row) for row in rows if is_whole(row)}) > 1
+    probe.until(has_seen_both)
     assert {chain(row) for row in rows if is_whole(row)} == {
         ("Object#spin", name, "block in <main>") for name in ("Object#odd", "Object#even")}
     assert share(rows, stack=lambda stack: stack[-1] != UNKNOWN) > 0.5
