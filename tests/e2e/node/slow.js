@@ -51,9 +51,9 @@ const kinds = {
     },
 
     calls() {
-        const steps = many(3000, (i) => new Function("x", `return x + ${i % 12}`));
+        const steps = many(3000, (i) => new Function("x", `return x + ${i % 12}`).bind());
         const amounts = many(3000, (i) => i % 12);
-        // They come in runs, since a jump that is mispredicted costs at its target.
+        // A mispredicted jump costs at its target, so they come in runs, and are bound.
         const few = many(3000, (i) => steps[Math.floor(i / 250)]);
         return function apply() {
             let value = 0;
