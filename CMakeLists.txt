@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(jittop VERSION 1.1.0 DESCRIPTION "top for JITs" LANGUAGES C)
+project(jittop VERSION 1.1.1 DESCRIPTION "top for JITs" LANGUAGES C)
 
 # Inside another project (FetchContent) only the library is built.
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" standalone)
