@@ -58,6 +58,16 @@ static void declare(const struct cause *cause)
                                    .advice = cause->advice});
 }
 
+static void take_back_sentences(struct place *place)
+{
+    for (size_t i = 0; i < MOST_SENTENCES && place->sentences[i]; i++) {
+        jittop_set(place->sentences[i], 0);
+        place->sentences[i] = NULL;
+    }
+}
+
+/* One sample may show nothing of what another did, so old sentences stand until there is a new one.
+ */
 void evidence_add(struct evidence *evidence, const char *format, ...)
 {
     char text[TEXT_LIMIT];
@@ -71,6 +81,8 @@ void evidence_add(struct evidence *evidence, const char *format, ...)
     if (evidence->count == MOST_SENTENCES ||
         (rows->count >= MOST_ROWS && !address_map_find(rows, key)))
         return;
+    if (!evidence->count)
+        take_back_sentences(evidence->place);
     uint64_t **cell = address_map_add(rows, key);
     evidence->labels[EVIDENCE_TEXT] = text;
     *cell = shaped_cell(&profile_shapes[PROFILE_EVIDENCE], 0, evidence->labels);
@@ -92,20 +104,13 @@ static bool is_due(struct schedule *schedule)
     return true;
 }
 
-/* Counts a sample at a place. If it is time to explain that anew, it takes the old sentences back.
- */
+/* Counts a sample at a place, and gives the place if it is time to explain it anew. */
 static struct place *place_if_due(struct causes *causes, uint64_t key, bool is_cause_due)
 {
     if (causes->places.count >= MOST_PLACES + MOST_ROWS)
         address_map_filter(&causes->places, has_evidence, NULL);
     struct place *place = address_map_add(&causes->places, key);
-    if (!is_due(&place->schedule) && !is_cause_due)
-        return NULL;
-    for (size_t i = 0; i < MOST_SENTENCES && place->sentences[i]; i++) {
-        jittop_set(place->sentences[i], 0);
-        place->sentences[i] = NULL;
-    }
-    return place;
+    return is_due(&place->schedule) || is_cause_due ? place : NULL;
 }
 
 const char *causes_classify(struct causes *causes, const struct vm_reader *reader, void *state,
