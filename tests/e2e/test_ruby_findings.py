@@ -26,7 +26,7 @@ KINDS = {
     "text": ("non-ascii-text", "byteslice", "50002 bytes of UTF-8", WITH_JIT),
     "garbage": ("collecting", "fewer objects", "troubles.rb:{} sets off collections", WITH_YJIT),
     "classes": ("generic-calls", "few classes", "The call of area has met at least", NEWER),
-    "shapes": ("generic-variables", "initialize", "layouts, in objects of: Record.", NEWER),
+    "shapes": ("generic-variables", "initialize", "its name, in objects of: Record.", NEWER),
     "constant": ("changing-constant", "variable", "Object#stride reads STEP.", WITH_JIT),
 }
 

@@ -8,12 +8,12 @@
 
 enum { MOST_SEEN = 8, MOST_NAMED = 5 };
 
-/* The classes that a call has met, or the shapes that an instance variable has. A line has them
- * only for the first call or variable that was seen to be slow there. */
+/* The classes that a call or an instance variable has met. A line has them only for the first call
+ * or variable that was seen to be slow there. */
 struct sightings {
     const char *name;
-    uint64_t kinds[MOST_SEEN];
-    const char *classes[MOST_SEEN];
+    uint64_t classes[MOST_SEEN];
+    const char *class_names[MOST_SEEN];
     size_t count;
 };
 
@@ -36,7 +36,7 @@ static struct sightings *sightings_here(struct witness *witness)
     return cache_get(witness->sightings, hash_number(walker->last.iseq->age.stamp, line));
 }
 
-static void add_sighting(struct witness *witness, uint64_t kind, uint64_t class)
+static void add_sighting(struct witness *witness, uint64_t class)
 {
     const struct walker *walker = witness->causes->walker;
     const struct ruby *ruby = &walker->ruby;
@@ -45,12 +45,12 @@ static void add_sighting(struct witness *witness, uint64_t kind, uint64_t class)
     if (seen && !seen->name)
         seen->name = subject;
     if (!seen || seen->name != subject || seen->count == MOST_SEEN ||
-        memmem(seen->kinds, 8 * seen->count, &kind, sizeof kind))
+        memmem(seen->classes, 8 * seen->count, &class, sizeof class))
         return;
     const char *name =
         ruby_is_singleton(ruby, class) ? "a singleton class" : ruby_class_name(ruby, class);
-    seen->kinds[seen->count] = kind;
-    seen->classes[seen->count++] = name ? name : "an anonymous class";
+    seen->classes[seen->count] = class;
+    seen->class_names[seen->count++] = name ? name : "an anonymous class";
 }
 
 /* Gives the innermost line that the user can change, or else the sample's place. */
@@ -70,39 +70,40 @@ static const char *own_line(const struct stack *stack, char *text, size_t size)
 
 void ruby_witness(struct witness *witness, const struct stack *stack, enum ruby_cause cause)
 {
-    enum { SHAPE_SHIFT = 32 };
     const struct walker *walker = witness->causes->walker;
     const struct ruby *ruby = &walker->ruby;
-    if (cause == CHANGING_CONSTANT && ruby_sets_constant(witness->causes, stack)) {
+    if (cause == CHANGING_CONSTANT && ruby_sets_constant(witness->causes, stack))
         own_line(stack, witness->setter, sizeof witness->setter);
-    } else if (cause == GENERIC_CALLS) {
-        uint64_t class = ruby_call_site(ruby, last_instruction(walker)).class;
-        add_sighting(witness, class, class);
-    } else if (cause == GENERIC_VARIABLES) {
-        uint64_t self = walker->last.frame.self,
-                 class = target_u64(ruby->target, self + OBJECT_CLASS);
-        uint64_t shape =
-            ruby->layout->release == 301 ? class : target_u64(ruby->target, self) >> SHAPE_SHIFT;
-        add_sighting(witness, shape, class);
-    }
+    else if (cause == GENERIC_CALLS)
+        add_sighting(witness, ruby_call_site(ruby, last_instruction(walker)).class);
+    else if (cause == GENERIC_VARIABLES)
+        add_sighting(witness, target_u64(ruby->target, walker->last.frame.self + OBJECT_CLASS));
 }
 
-static void explain_sightings(struct witness *witness, const char *what, const char *kinds,
+static const char *list_classes(struct store *store, const struct sightings *seen)
+{
+    const char *list = "";
+    for (size_t i = 0, named = 0; i < seen->count && named < MOST_NAMED && list; i++) {
+        if (!memmem(seen->class_names, 8 * i, &seen->class_names[i], 8))
+            list = store_format(store, "%s%s%s", list, named++ ? ", " : "", seen->class_names[i]);
+    }
+    return list;
+}
+
+/* Layouts are not counted. After a class's eighth, Ruby gives all its further objects one shape. */
+static void explain_sightings(struct witness *witness, enum ruby_cause cause,
                               struct evidence *evidence)
 {
-    const struct walker *walker = witness->causes->walker;
     const struct sightings *seen = sightings_here(witness);
-    const char *list = "";
-    if (!seen || seen->count < 2)
+    const char *list = seen ? list_classes(witness->causes->walker->ruby.store, seen) : NULL;
+    if (!list || !*list)
         return;
-    for (size_t i = 0, named = 0; i < seen->count && named < MOST_NAMED && list; i++) {
-        if (!memmem(seen->classes, 8 * i, &seen->classes[i], 8))
-            list = store_format(walker->ruby.store, "%s%s%s", list, named++ ? ", " : "",
-                                seen->classes[i]);
-    }
-    if (list)
-        evidence_add(evidence, "%s %s has met at least %zu %s: %s.", what, seen->name, seen->count,
-                     kinds, list);
+    if (cause == GENERIC_VARIABLES)
+        evidence_add(evidence, "The variable %s is looked up by its name, in objects of: %s.",
+                     seen->name, list);
+    else if (seen->count > 1)
+        evidence_add(evidence, "The call of %s has met at least %zu classes: %s.", seen->name,
+                     seen->count, list);
 }
 
 static void explain_opcode(struct witness *witness, struct evidence *evidence)
@@ -191,10 +192,8 @@ void ruby_explain(struct witness *witness, const struct sample *sample, const st
         explain_opcode(witness, evidence);
     else if (cause == CHANGING_CONSTANT)
         explain_constants(witness, evidence);
-    else if (cause == GENERIC_CALLS)
-        explain_sightings(witness, "The call of", "classes", evidence);
-    else if (cause == GENERIC_VARIABLES)
-        explain_sightings(witness, "The variable", "layouts, in objects of", evidence);
+    else if (cause == GENERIC_CALLS || cause == GENERIC_VARIABLES)
+        explain_sightings(witness, cause, evidence);
     else if (cause == WIDE_TEXT)
         explain_text(walker, sample, evidence);
     else if (cause == COLLECTING)
