@@ -52,7 +52,8 @@ def test_ctrl_z_stops_the_command_and_bg_lets_it_finish(sandbox, terminal, prefi
     wait_for((sandbox.folder / "ready").exists)
     terminal.press("C-z")
     assert_ends(terminal, 148)
-    terminal.enter("bg; touch go; wait %1")
+    # After any command but a builtin, the shell would forget a job that has ended.
+    terminal.enter("bg; : >go; wait %1")
     terminal.wait_for("finished")
     assert_ends(terminal, 7)
 
