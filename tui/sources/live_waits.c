@@ -2,6 +2,7 @@
 #include "tui/sources/live.h"
 
 #include "tui/sources/connection.h"
+#include "tui/sources/processes/probe.h"
 
 static void expect_samples(struct live *live, uint64_t more)
 {
@@ -19,12 +20,12 @@ static bool awaits(const struct live *live, bool is_probe)
     return false;
 }
 
-/* A probe that someone has stopped would never answer. It is our own child, so its pid is safe. */
+/* A probe that someone has stopped would never answer. */
 static void continue_probes(const struct live *live)
 {
     for (size_t i = 0; i < live->connections.count; i++)
         if (live->connections.items[i]->link.probe)
-            kill(live->connections.items[i]->link.probe, SIGCONT);
+            probe_continue(live->connections.items[i]->link.probe);
 }
 
 int live_await_samples(struct live *live, uint64_t more, uint64_t patience)

@@ -122,6 +122,15 @@ char *probe_reap_crashed(pid_t probe)
                                : xasprintf("its probe gave up with status %d", WEXITSTATUS(status));
 }
 
+/* A running probe gets no SIGCONT, since that would cancel the stop with which a debugger or
+ * LeakSanitizer attaches to it, and leave them waiting for ever. */
+void probe_continue(pid_t probe)
+{
+    siginfo_t stop = {0};
+    if (waitid(P_PID, (id_t)probe, &stop, WSTOPPED | WNOHANG | WNOWAIT) == 0 && stop.si_pid)
+        kill(probe, SIGCONT);
+}
+
 void probes_reap(pid_list *leaving)
 {
     for (size_t i = leaving->count; i-- > 0;)
@@ -133,7 +142,7 @@ void probes_finish(pid_list *leaving)
 {
     uint64_t deadline = clock_now() + EXIT_PATIENCE;
     for (size_t i = 0; i < leaving->count; i++)
-        kill(leaving->items[i], SIGCONT);
+        probe_continue(leaving->items[i]);
     for (probes_reap(leaving); leaving->count > 0 && clock_now() < deadline; probes_reap(leaving))
         usleep(500);
     for (size_t i = 0; i < leaving->count; i++)

@@ -16,6 +16,9 @@ int probe_start_search(struct link *link, const pid_list *pids);
 /* Waits for a probe that has hung up in mid-stream, and returns an allocated account of its end. */
 char *probe_reap_crashed(pid_t probe);
 
+/* Has a probe go on if someone has stopped it. */
+void probe_continue(pid_t probe);
+
 /* Takes the probes that have exited off the list. */
 void probes_reap(pid_list *leaving);
 
