@@ -141,9 +141,11 @@ def test_builtins_have_the_names_that_users_know(sandbox):
     probe = start(sandbox, BUILTINS, "--jitPolicyScale=0.1")
 
     def called():
+        """A caller whose code the VM has freed before the probe reads it has no name."""
         return {(names(row)[0], next(bare(each.name) for each in row["stack"] if each.own))
                 for row in probe.table("jittop.stacks")
-                if "stack" in row and row["stack"][0].builtin and row["stack"][-1].own}
+                if "stack" in row and row["stack"][0].builtin and row["stack"][-1].own
+                and "(unknown function)" not in names(row)}
     probe.until(lambda: called() >= expected)
     assert {caller for name, caller in called() if name.startswith("/")} == {"match"}
 

@@ -108,7 +108,8 @@ def test_threads_too_brief_for_a_sample_are_unknown_with_the_cause(sandbox):
     jit.watch(hz=20)
     clocks = jit.measure("start_brief_threads 800")
     ended = total(jit.probe.table("jittop.stacks"), state="unknown", thread="(ended threads)")
-    assert ended > clocks["job"] - 201 * MILLISECOND and jit.times("job") == {"job": 0}
+    # A thread that the machine holds up while it has the CPU gets a sample after all.
+    assert ended > 0 and ended + jit.times("job")["job"] > clocks["job"] - 201 * MILLISECOND
     assert "threads end before they have run for 3.1 ms" in jit.probe.notes["jittop.cpu"]
 
 
