@@ -10,6 +10,7 @@ import pytest
 from node.nodes import (BAILOUT, ENV, NATIVES, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, SUPPORTED,
                         TYPESCRIPT, attach_probe, marked_lines, on)
 from probing import chain, growth, needs_perf, share, shares, total
+from support import LIBDIR
 
 pytestmark = needs_perf
 
@@ -45,6 +46,19 @@ def test_every_sample_under_a_known_chain_is_that_chain(sandbox, node):
         assert tuple((each.name, each.line, each.tier, each.inlined) for each in frames) == callers
         assert (root.name, root.package, root.own) == ("processImmediate", "node", False)
         assert row["thread"] == "main"
+
+
+@on(NEWEST)
+def test_code_that_is_first_met_during_a_collection_gets_its_name_later(sandbox, node):
+    moving = sandbox.folder / "moving"
+    moving.touch()
+    sandbox.env["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
+    _, probe = attach_probe(sandbox, node.command("chain.js", flags=[NATIVES]),
+                            prefix=["env", f"LD_PRELOAD={LIBDIR}/libmoving_source.so"])
+    probe.until_samples(100)
+    moving.unlink()
+    probe.until(lambda: any(chain(row)[-2:] == ("ignition", "processImmediate")
+                            for row in probe.table("jittop.stacks")))
 
 
 @on(OLDEST_AND_NEWEST)

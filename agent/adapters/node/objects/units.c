@@ -92,25 +92,6 @@ static bool is_same(const struct heap *heap, uint64_t key, struct code_unit *uni
     return is_equal;
 }
 
-/* Code that has stayed for long, and runs for the very closure that it did before, is checked ever
- * more seldom. A program that keeps making new code never earns that trust. */
-static uint64_t stamp_unit(void *data, uint64_t key)
-{
-    struct units *units = data;
-    const struct engine *engine = units->engine;
-    struct code_unit *unit = cache_peek(units->by_start, key);
-    uint64_t closure = units->visit.closure;
-    if (!unit)
-        return ++units->stamps;
-    if (engine->drain < unit->trusted && closure && closure == unit->closure)
-        return unit->stamp;
-    if (!is_attested(engine, unit) && (!unit->function || !is_same(&engine->heap, key, unit)))
-        return ++units->stamps;
-    unit->closure = closure;
-    unit->trusted = engine->drain + smaller(++unit->checks / 2, LONGEST_TRUST);
-    return unit->stamp;
-}
-
 static position_table read_positions(const struct engine *engine, struct code_unit *unit)
 {
     const struct heap *heap = &engine->heap;
@@ -130,11 +111,52 @@ static position_table read_positions(const struct engine *engine, struct code_un
     return table;
 }
 
+static uint64_t function_of(const struct heap *heap, const struct code_unit *unit)
+{
+    struct position caller;
+    return is_optimized(unit->code.tier) ? v8_function_at(heap, &unit->code, -1, &caller)
+                                         : unit->object;
+}
+
+/* What is read while the collector moves objects may lack its function, a name or its places. */
+static bool was_misread(struct engine *engine, uint64_t key, struct code_unit *unit)
+{
+    if (!is_same(&engine->heap, key, unit))
+        return false;
+    const struct js_function *function =
+        v8_catalog_function(&engine->catalog, function_of(&engine->heap, unit));
+    position_table table = unit->has_positions ? (position_table){0} : read_positions(engine, unit);
+    free(table.items);
+    return table.count > 0 || (function && function != unit->function);
+}
+
+/* Code that has stayed for long, and runs for the very closure that it did before, is checked ever
+ * more seldom. A program that keeps making new code never earns that trust. */
+static uint64_t stamp_unit(void *data, uint64_t key)
+{
+    struct units *units = data;
+    struct engine *engine = units->engine;
+    struct code_unit *unit = cache_peek(units->by_start, key);
+    uint64_t closure = units->visit.closure;
+    if (!unit)
+        return ++units->stamps;
+    if (engine->drain < unit->trusted && closure && closure == unit->closure)
+        return unit->stamp;
+    if (!is_attested(engine, unit) && (!unit->function || !is_same(&engine->heap, key, unit)))
+        return ++units->stamps;
+    if ((!unit->function || unit->checks == SEASONED) && was_misread(engine, key, unit))
+        return ++units->stamps;
+    unit->closure = closure;
+    unit->trusted = engine->drain + smaller(++unit->checks / 2, LONGEST_TRUST);
+    return unit->stamp;
+}
+
 static bool read_stretches(const struct engine *engine, struct code_unit *unit)
 {
     position_table table = read_positions(engine, unit);
     struct position last = {-1, -1};
     size_t count = 0;
+    unit->has_positions = table.count > 0;
     for (size_t i = 0; i < table.count; i++) {
         if (memcmp(&table.items[i].position, &last, sizeof last) != 0)
             table.items[count++] = table.items[i];
@@ -162,10 +184,9 @@ static bool fill_unit(void *data, uint64_t key, void *value)
     uint64_t bytecode = unit->code.data;
     if (is_optimized(unit->code.tier)) {
         uint8_t start[CODE_ALIGNMENT];
-        struct position caller;
         target_read(engine->target, key, start, sizeof start);
         unit->prologue = prologue_size(start, sizeof start);
-        unit->object = v8_function_at(heap, &unit->code, -1, &caller);
+        unit->object = function_of(heap, unit);
         unit->function = v8_catalog_function(&engine->catalog, unit->object);
         bytecode = unit->code.tier == MAGLEV && unit->code.size > LARGE_CODE
                        ? v8_bytecode_of(heap, unit->object)

@@ -20,7 +20,8 @@ struct code_unit {
     struct code code;       /* For Ignition, `data` is the BytecodeArray and `size` its length. */
     uint32_t prologue;      /* how many bytes of machine code may run without the frame */
     uint32_t bytecode_size; /* or 0 where it cannot be too large */
-    bool is_counted;        /* as a recompilation, if it is one */
+    bool has_positions;
+    bool is_counted; /* as a recompilation, if it is one */
 
     /* Only optimised code tells which function it is of. Other code must be adopted. */
     const struct js_function *function;
