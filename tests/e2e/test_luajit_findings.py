@@ -65,12 +65,15 @@ def test_the_only_finding_has_the_line_and_a_cure(sandbox, luajit, findings_of, 
 
 
 def rows_of(sandbox, luajit, kind, way, condition):
-    """The rows of a kind of trouble, without those of its driver, once they meet the condition."""
+    """The rows of a kind of trouble, without those of its driver, once they meet the condition.
+    The driver is under jit.off, which also blocks the way back to it from a loop."""
+    leaving = line_number("troubles.lua", "leaving")
     host = started(sandbox, [luajit, TROUBLES, kind, way, 500 if way == "cured" else 1])
     probe = Probe(sandbox, host.pid, hz=4999, interval=10)
 
     def rows():
-        own = [row for row in probe.cpu() if row.get("function") not in ("drive", "dispatch")]
+        own = [row for row in probe.cpu() if row.get("function") not in ("drive", "dispatch")
+               and row.get("line") != leaving]
         return condition(own) and own
     found = probe.until(rows)
     host.kill()

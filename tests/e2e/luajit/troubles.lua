@@ -251,7 +251,7 @@ local function weigh(get)
    for i = 1, COUNT do
       sum = (sum + get(i) * 3 + i * 5 - i / 7 + i * i - i / 3) / 2
    end
-   return sum
+   return sum -- leaving
 end
 function slow.blocked()
    weigh(lookup)
