@@ -89,8 +89,7 @@ def test_javac_has_the_code_that_jcmd_lists_and_names_for_its_time_and_no_findin
     assert sum(total(report, "code", "count", name=f"{compiler} OSR")
                for compiler in ("C1", "C2")) == counters["sun.ci.osrCompiles"] > 0
     assert report["vm"].startswith(f"HotSpot {jdk.release}")
-    # On a busy machine a collection really takes long enough to be a stall.
-    assert [each for each in report["findings"] if each["id"] != "stall"] == []
+    assert report["findings"] == []
 
     java = [{"state": "compiled"}, {"state": "interpreted"}]
     assert sum(time_in(report, **labels, function=None) for labels in java) < 0.1 * sum(

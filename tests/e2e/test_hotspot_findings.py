@@ -64,8 +64,7 @@ def test_one_finding_names_the_cause(sandbox, jdk, flags, method, rule, mark, wo
     jvm.work(0.1)
     report = Watch(jvm).report_when(
         lambda report: any(words in words_of(each) for each in report["findings"]), work=0.6)
-    # A busy machine, or stopping the JVM, makes a collection long.
-    finding, = (each for each in report["findings"] if each["id"] != "stall")
+    finding, = report["findings"]
     assert finding["id"] == rule, finding
     assert finding["share"] > 0.1
     if mark:

@@ -19,11 +19,6 @@ def place(mark):
     return "store/Pages.java", line_marked("Pages", mark)
 
 
-def troubles(report):
-    """On a busy machine a collection really takes long enough to be a stall."""
-    return [each for each in report["findings"] if each["id"] != "stall"]
-
-
 def check_shares(probe, address):
     def requests():
         return [row for row in probe.table("jittop.stacks")
@@ -57,9 +52,9 @@ def test_a_war_has_its_true_shares_and_no_finding_until_its_clients_queue(sandbo
     watch = Watch(SimpleNamespace(sandbox=sandbox, pid=server.pid), hz=249)
     check_shares(probe, address)
     probe.close()
-    assert troubles(watch.report()) == []
+    assert watch.report()["findings"] == []
 
     with tomcat.load(address + "?queue", clients=16):
-        finding, = troubles(watch.report_when(troubles))
+        finding, = watch.report_when(lambda report: report["findings"])["findings"]
     assert (finding["id"], finding["file"], finding["line"]) == ("lock-contention", *place("queue"))
     assert f"held at Pages.java:{place('hold')[1]}" in finding["message"]

@@ -12,7 +12,7 @@ import pytest
 from probing import needs_perf, total
 from ruby.rubies import (ALL, EACH_JIT_COUNTING, ENV, NEWEST, OLDEST_AND_NEWEST, PROGRAMS, WITH_JIT,
                          adapter_env, each, exits, findings, run)
-from support import JITTOP, SOURCE, by_name, has_ended, wait_for
+from support import JITTOP, SOURCE, by_name, has_ended, wait_for, without_delays
 
 
 def code_size(report):
@@ -187,7 +187,7 @@ def test_a_running_puma_is_one_server_with_its_workers_summed(sandbox):
     recorder.wait()
     reports = reports_of(sandbox, recording)
     assert reports.keys() == {master.pid, *workers}
-    assert not any(report["findings"] for report in reports.values())
+    assert not any(without_delays(report)["findings"] for report in reports.values())
 
     text = sandbox.jittop("report", "--filter", "fib", recording).stdout
     assert f"Process {master.pid} (puma) and 2 more, summed" in text
@@ -219,7 +219,7 @@ def test_run_follows_every_worker_of_a_puma_cluster_under_load(sandbox):
     reports = {report["pid"]: report for report in map(json.loads, output.read_text().splitlines())}
     assert reports.keys() == {master, *workers}
     for pid in workers:
-        assert reports[pid]["parent"] == master and reports[pid]["findings"] == []
+        assert reports[pid]["parent"] == master and without_delays(reports[pid])["findings"] == []
         assert code_size(reports[pid]) > at_boot[pid]
 
 

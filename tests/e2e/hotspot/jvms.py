@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import pytest
 
-from support import JITTOP, wait_for
+from support import JITTOP, wait_for, without_delays
 
 SOURCES = Path(__file__).parent
 # The JDK's tools are JVMs too, and these flags halve their CPU time.
@@ -173,7 +173,7 @@ class Watch:
 
     def report(self):
         self.catch_up()
-        return self.sandbox.report(self.path)
+        return without_delays(self.sandbox.report(self.path))
 
     def report_when(self, condition, work=0):
         """Gives the JVM so many seconds of `work` before each try."""
