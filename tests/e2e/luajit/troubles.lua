@@ -316,10 +316,13 @@ function slow.flush()
    jit.flush()
 end
 
-local long_loop = "local t, x = ... for i = 1, 20 do "
+-- It never ends, since a recording that began in its last turn would be aborted for another reason.
+local long_loop = "local t, x = ... for i = 1, 1e15 do "
    .. ("x = t[x % 999 + 1] + i "):rep(1500) .. "end"
 long_loop = loadstring(long_loop, "=generated")
 function slow.long()
+   print("ready")
+   io.flush()
    long_loop(numbers, 0)
 end
 
